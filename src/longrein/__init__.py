@@ -1,0 +1,46 @@
+"""Longrein: an agent harness with one loop, a durable log, and guards that are on by default."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from longrein.agent import Agent
+    from longrein.core.errors import ConfigError, LongreinError, ModelError, SessionBusyError, StoreError, ToolError
+    from longrein.core.limits import Limits
+    from longrein.core.messages import Delta
+    from longrein.core.protocols import Middleware
+    from longrein.result import Result
+    from longrein.tools.tool import tool
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Agent",
+    "ConfigError",
+    "Delta",
+    "Limits",
+    "LongreinError",
+    "Middleware",
+    "ModelError",
+    "Result",
+    "SessionBusyError",
+    "StoreError",
+    "ToolError",
+    "tool",
+]
+
+# Loaded on first use, so that `longrein --help` imports almost nothing.
+_MODULES = {
+    "Agent": "agent",
+    "Delta": "core.messages",
+    "Limits": "core.limits",
+    "Middleware": "core.protocols",
+    "Result": "result",
+    "tool": "tools.tool",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'longrein' has no attribute {name!r}")
+    return getattr(import_module(f"longrein.{_MODULES.get(name, 'core.errors')}"), name)

@@ -1,0 +1,3 @@
+from longrein.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The terminal front end, and the only part of Longrein that prints."""

@@ -1,0 +1,158 @@
+"""The chat, and its slash commands."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from longrein.agent import Agent
+from longrein.cli.flags import Flags
+from longrein.cli.keyboard import ctrl_c_calls, typing_held
+from longrein.cli.live_view import show, show_turn
+from longrein.cli.output import one_line, printable
+from longrein.cli.prompt import make_prompt
+from longrein.cli.transcript import transcript
+from longrein.cli.wiring import build_agent
+from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text
+from longrein.config.settings import home_folder
+from longrein.core.abort import Abort, Aborted
+from longrein.core.errors import ConfigError, LongreinError
+from longrein.core.ids import new_id
+from longrein.core.messages import Usage
+from longrein.core.tokens import message_tokens, text_tokens, tools_tokens
+
+_COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
+
+
+class Chat:
+    def __init__(self, agent: Agent, flags: Flags, session: str | None) -> None:
+        self._agent, self._flags, self._session = agent, flags, session or new_id()
+        self._console = Console(highlight=False)
+        self._spent: list[tuple[Usage, float | None]] = []
+        self._commands: dict[str, tuple[Callable[[str], None], str]] = {
+            "/reset": (self._reset, "Start a new session; the cost total carries on"),
+            "/cost": (self._cost, "Tokens and money since this chat opened"),
+            "/context": (self._context, "What fills the model's window"),
+            "/compact": (self._compact, "Summarise the conversation so far"),
+            "/drop": (self._drop, "Hide the latest tool results from the model"),
+            "/tools": (self._tools, "The tools on offer"),
+            "/save": (self._save, "Write this session to a Markdown file: /save [FILE]"),
+            "/model": (self._model, "Show or change the model: /model [NAME]"),
+            "/help": (self._help, "This list"),
+            "/quit": (self._quit, "Leave; Ctrl-D does too"),
+        }
+
+    def run(self) -> None:
+        prompt = make_prompt(home_folder() / "history", {name: text for name, (_, text) in self._commands.items()})
+        self._say(f"Longrein · {self._model_name()} · {self._agent._runner.workspace.root}", "bold")
+        self._say("/help lists the commands. Ctrl-C cancels a turn, and Ctrl-D leaves.")
+        while True:
+            try:
+                self._console.print()
+                if text := prompt.prompt().strip():
+                    with typing_held():
+                        self._take(text)
+            except (KeyboardInterrupt, Aborted):
+                continue
+            except EOFError:
+                return
+            except LongreinError as error:
+                self._say(f"error: {error}", "red")
+
+    def _take(self, text: str) -> None:
+        if command := _COMMAND.fullmatch(text):
+            name = {"/exit": "/quit", "/clear": "/reset"}.get(name := f"/{command[1].lower()}", name)
+            if name not in self._commands:
+                raise ConfigError(f"There is no command {name}. /help lists them.")
+            return self._commands[name][0]((command[2] or "").strip())
+        stream = self._agent.stream(text, session=self._session)
+        with ctrl_c_calls(stream.cancel):
+            result = show_turn(stream, self._console)
+        return self._spent.append((result.usage, result.cost))
+
+    def _reset(self, _: str) -> None:
+        self._session = new_id()
+        self._say("Started a new session.")
+
+    def _cost(self, _: str) -> None:
+        known = [cost for _, cost in self._spent if cost is not None]
+        cost = cost_text(sum(known))
+        if len(known) < len(self._spent):
+            cost = f"unknown (at least {cost})" if sum(known) else "unknown (set PRICE_IN and PRICE_OUT)"
+        self._say(f"Total: {tokens_text(sum((usage for usage, _ in self._spent), Usage()))} · cost {cost}", "")
+
+    def _context(self, _: str) -> None:
+        runner = self._agent._runner
+        with runner.reading(self._session) as journal:
+            request, context = runner.next_request(journal), journal.context
+        window = context.window_of(request.model.name, request.model.profile(Abort()).window)
+        ratio, summary = context.token_ratios.get(request.model.name, 1.0), text_tokens(context.summary)
+        sizes = {
+            "Instructions": text_tokens(request.instructions),
+            "Tool definitions": tools_tokens(request.tools),
+            "Summary": summary,
+            "Messages": sum(message_tokens(m) for m in request.messages if m.role != "tool") - summary,
+            "Tool results": sum(message_tokens(m) for m in request.messages if m.role == "tool"),
+        }
+        used = int(sum(sizes.values()) * ratio)
+        share = f" of a window of {window:,} ({used / window:.0%})." if window else "; the window is unknown."
+        self._say(f"About {used:,} tokens{share}", "")
+        self._table({name: f"{int(size * ratio):>7,}" for name, size in sizes.items()})
+
+    def _compact(self, _: str) -> None:
+        abort = Abort()
+        with ctrl_c_calls(abort.cancel), self._console.status("Summarising"):
+            event = self._agent._runner.compact(self._session, abort)
+        if event:
+            self._spent.append((event.usage, event.cost))
+        self._say(compaction_text(event) if event else "There is nothing to compact yet.")
+
+    def _drop(self, _: str) -> None:
+        count = self._agent.drop_results(self._session)
+        self._say(f"Hid {counted(count, 'tool result')} from the model." if count else "There is no result to hide.")
+
+    def _tools(self, _: str) -> None:
+        self._table({spec.name: spec.description for spec in self._agent._runner.registry.specs} or {"none": ""})
+
+    def _save(self, name: str) -> None:
+        events = self._agent.events(self._session)
+        if not events:
+            raise ConfigError("There is nothing to save yet.")
+        path = Path(name.strip("'\"") or f"longrein-{datetime.now():%Y%m%d-%H%M%S}.md").expanduser()
+        try:
+            with path.open("x", encoding="utf-8") as file:
+                file.write(transcript(self._session, events))
+        except OSError as error:
+            raise ConfigError(f"Cannot save to {path}: {error.strerror}. Choose another name.") from error
+        self._say(f"Saved to {path.absolute()}")
+
+    def _model(self, name: str) -> None:
+        if name:
+            flags = replace(self._flags, model=name)
+            earlier, self._agent, self._flags = self._agent, build_agent(flags), flags
+            earlier.close()
+        self._say(f"Model: {self._model_name()}", "")
+
+    def _help(self, _: str) -> None:
+        self._table({name: text for name, (_, text) in self._commands.items()} | {"Alt-Enter": "A new line"})
+
+    def _quit(self, _: str) -> None:
+        raise EOFError
+
+    def _model_name(self) -> str:
+        name = self._agent._runner.routing.first.name
+        return "demo (rules, not a language model)" if name == "demo" else name
+
+    def _say(self, text: str, style: str = "dim") -> None:
+        show(self._console, Line(one_line(text), style))
+
+    def _table(self, rows: dict[str, str]) -> None:
+        table = Table.grid(padding=(0, 2))
+        for name, text in rows.items():
+            table.add_row(Text(one_line(name), "cyan"), Text(printable(text.partition("\n")[0])))
+        self._console.print(table)

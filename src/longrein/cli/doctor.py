@@ -1,0 +1,146 @@
+"""`longrein doctor`: tries the set-up for real, and says what to change."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from longrein.cli.flags import Flags
+from longrein.cli.output import one_line, write_json
+from longrein.cli.wiring import load_settings, routing_of
+from longrein.config.toolkit import STORE_FILE, open_workspace
+from longrein.core.abort import Abort, Aborted
+from longrein.core.errors import LongreinError, ModelError
+from longrein.core.messages import Message, Reply, ToolSpec
+from longrein.core.protocols import Model, Request
+from longrein.store.sqlite import SqliteStore
+
+SMALL_WINDOW = 8000
+_SECONDS = 300
+_ADAPTATIONS = 4
+
+_LOOK_UP = ToolSpec(
+    "look_up",
+    "The code stored under a name.",
+    {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
+)
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "warn", "fail"]
+    detail: str
+
+
+def run_doctor(flags: Flags, as_json: bool) -> int:
+    checks = []
+    for check in _all_checks(flags):
+        checks.append(check)
+        if not as_json:
+            print(f"{check.status:<5}{check.name:<11}{one_line(check.detail)}", flush=True)
+    ok = all(check.status != "fail" for check in checks)
+    if as_json:
+        write_json({"ok": ok, "checks": [check._asdict() for check in checks]}, sys.stdout)
+    return 0 if ok else 1
+
+
+def _all_checks(flags: Flags) -> Iterator[Check]:
+    models: list[Model] = []
+    try:
+        settings = load_settings()
+        yield from (Check("settings", "warn", text) for text in settings.notes)
+        yield Check("workspace", "ok", str(open_workspace(settings, flags.workspace).root))
+        yield Check("store", "ok", SqliteStore(settings.home / STORE_FILE).path)
+        models = routing_of(flags, settings).models
+    except LongreinError as error:
+        yield Check("settings", "fail", str(error))
+    for model in models:
+        yield Check("model", "ok", model.name + (", on this machine" if model.is_local else ", remote"))
+        yield from _model_checks(model, flags)
+    yield _sandbox()
+
+
+def _model_checks(model: Model, flags: Flags) -> Iterator[Check]:
+    if model.name == "demo":
+        yield Check("model", "warn", "The demo is a few rules, with no server to check. Choose a real model with -m.")
+        return
+    abort, pieces = Abort(), list[str]()
+    abort.allow(flags.max_seconds or _SECONDS)
+    request = Request(model=model, instructions="Be brief.", messages=[Message("user", "Count from 1 to 5.")])
+    stage = "reach"
+    try:
+        _asked(request, abort, pieces)
+        yield Check("reach", "ok", "The server answers.")
+        yield Check("key", "ok", "The server accepts the request.")
+        if len(pieces) > 1:
+            yield Check("streaming", "ok", f"The reply came in {len(pieces)} pieces.")
+        elif not flags.no_stream:
+            yield Check("streaming", "warn", "The reply came in one piece. Turn off buffering in any proxy between.")
+        stage = "tool calls"
+        yield _tool_calls(request, abort)
+        yield _window(model, abort)
+    except ModelError as error:
+        if error.fault == "account":
+            yield Check("reach", "ok", "The server answers.")
+            stage = "key"
+        yield Check(stage, "fail", str(error))
+    except Aborted:
+        yield Check(stage, "fail", "No answer in time. Check the server's load, or wait longer with --max-seconds.")
+
+
+def _asked(request: Request, abort: Abort, pieces: list[str]) -> Reply:
+    """No retries, which would hide a fault; but as many changes of form as a run would make."""
+    for _ in range(_ADAPTATIONS):
+        try:
+            return request.model.complete(request, lambda _, text: pieces.append(text), abort)
+        except ModelError as error:
+            failure = error
+            if error.retry_after != 0:
+                break
+    raise failure
+
+
+def _tool_calls(request: Request, abort: Abort) -> Check:
+    question = Message("user", "Use the look_up tool to get the code stored under the name maple, and tell me it.")
+    request = replace(request, messages=[question], tools=(_LOOK_UP,))
+    reply = _asked(request, abort, [])
+    call = next((call for call in reply.calls if call.name == _LOOK_UP.name and not call.fault), None)
+    if call is None:
+        advice = "Try LONGREIN_TOOL_MODE=text, or a model that is trained to call tools."
+        return Check("tool calls", "fail", f"The model did not call the tool that it was asked to. {advice}")
+    called = Message("assistant", reply.text, (call,), model=reply.model, reasoning=reply.reasoning, echo=reply.echo)
+    answer = _asked(replace(request, messages=[question, called, Message("tool", "7391", (call,))]), abort, [])
+    if "7391" not in answer.text:
+        advice = "If the server drops tool messages, set LONGREIN_TOOL_MODE=text."
+        return Check("tool calls", "warn", f"The model called the tool, but did not use its result. {advice}")
+    how = "as text, which Longrein reads" if "text" in call.repair else "natively"
+    return Check("tool calls", "ok", f"The model calls tools {how}, and uses their results.")
+
+
+def _window(model: Model, abort: Abort) -> Check:
+    profile = model.profile(abort)
+    if profile.window is None:
+        return Check("window", "warn", "The server does not tell. Set LONGREIN_CONTEXT_WINDOW to compact in good time.")
+    if profile.window < SMALL_WINDOW:
+        return Check("window", "warn", f"Only {profile.window:,} tokens. {profile.window_advice}.")
+    return Check("window", "ok", f"{profile.window:,} tokens.")
+
+
+def _sandbox() -> Check:
+    bwrap = shutil.which("bwrap")
+    if bwrap is None:
+        advice = "Install it (apt install bubblewrap)." if sys.platform == "linux" else "It exists only on Linux."
+        return Check("sandbox", "warn", f"bubblewrap, which confines commands, is missing. {advice}")
+    system = [part for path in ("/usr", "/bin", "/lib", "/lib64") for part in ("--ro-bind-try", path, path)]
+    command = [bwrap, "--unshare-all", "--new-session", "--cap-drop", "ALL", *system, "/bin/sh", "-c", ":"]
+    try:
+        trial = subprocess.run(command, env={}, capture_output=True, text=True, errors="replace", timeout=10)
+        problem = trial.stderr.strip() or "it gave no reason" if trial.returncode else ""
+    except (OSError, subprocess.TimeoutExpired) as error:
+        problem = str(error)
+    if problem:
+        return Check("sandbox", "warn", f"bubblewrap cannot start ({problem}). Allow unprivileged user namespaces.")
+    return Check("sandbox", "ok", "bubblewrap starts a confined process.")

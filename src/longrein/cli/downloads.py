@@ -1,0 +1,40 @@
+"""Progress of a model's download: a bar on a terminal, and a line now and then anywhere else."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from longrein.cli.output import note, one_line
+from longrein.models.local.hub import Progress
+
+
+@contextmanager
+def download_progress() -> Iterator[Progress]:
+    tenths: dict[str, int] = {}
+    tasks: dict[str, Any] = {}
+    bars: Any = None
+
+    def as_lines(task: str, done: int, total: int) -> None:
+        if tenths.get(task) != (tenth := 10 * done // max(total, 1)):
+            tenths[task] = tenth
+            note(f"{task}: {tenth * 10}% of {total / 1e6:,.0f} MB")
+
+    def as_bars(task: str, done: int, total: int) -> None:
+        nonlocal bars
+        bars = bars or stack.enter_context(_bars())
+        if task not in tasks:
+            tasks[task] = bars.add_task(one_line(task), total=total, completed=done)
+        bars.update(tasks[task], completed=done)
+
+    with ExitStack() as stack:
+        yield as_bars if sys.stderr.isatty() else as_lines
+
+
+def _bars() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    name = progress.TextColumn("{task.description}", markup=False)
+    columns = (name, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    return progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)

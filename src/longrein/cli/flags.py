@@ -1,0 +1,59 @@
+"""The options that describe an agent, which every command shares. Light to import, so that `--help` is quick."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Flags:
+    model: str | None
+    workspace: str | None
+    instructions: str
+    temperature: float | None
+    no_stream: bool
+    tools: str | None
+    tool_files: tuple[str, ...]
+    allow: tuple[str, ...]
+    fallback: tuple[str, ...]
+    escalate_to: str | None
+    private: tuple[str, ...]
+    max_steps: int | None
+    max_tokens: int | None
+    max_seconds: float | None
+    max_cost: float | None
+    max_output_tokens: int | None
+    tool_timeout: float | None
+
+
+_COUNT = {"type": click.IntRange(min=1), "metavar": "N"}
+_AMOUNT = {"type": click.FloatRange(min=0, min_open=True), "metavar": "X"}
+_OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (
+    ("-m --model", "PROVIDER/MODEL, local or demo.", {"metavar": "NAME"}),
+    ("-w --workspace", "The folder that file tools see.", {"metavar": "DIR"}),
+    ("-s --system instructions", "Extra instructions.", {"metavar": "TEXT", "default": ""}),
+    ("--temperature", "Sampling temperature, from 0 to 2.", {"type": float, "metavar": "X"}),
+    ("--no-stream", "Ask the server for whole replies.", {"is_flag": True}),
+    ("--tools", "Offer only these tools.", {"metavar": "A,B"}),
+    ("--tool-file tool_files", "Add the tools in a Python file.", {"metavar": "FILE", "multiple": True}),
+    ("--allow", "Approve a tool beforehand.", {"metavar": "TOOL", "multiple": True}),
+    ("--fallback", "A model to try when the one before is down.", {"metavar": "NAME", "multiple": True}),
+    ("--escalate-to", "A stronger model, for runs that do not finish.", {"metavar": "NAME"}),
+    ("--private", "Files that must stay on this machine.", {"metavar": "PATTERN", "multiple": True}),
+    ("--max-steps", "Model calls in a run.", _COUNT),
+    ("--max-tokens", "Tokens in a run.", _COUNT),
+    ("--max-seconds", "Seconds for a run.", _AMOUNT),
+    ("--max-cost", "Dollars for a run.", _AMOUNT),
+    ("--max-output-tokens", "Tokens in one reply.", _COUNT),
+    ("--tool-timeout", "Seconds for one tool call.", _AMOUNT),
+)
+
+
+def agent_options(command: Command) -> Command:
+    for names, description, details in reversed(_OPTIONS):
+        command = click.option(*names.split(), help=description, **details)(command)
+    return command

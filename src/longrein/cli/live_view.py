@@ -1,0 +1,91 @@
+"""A turn on a terminal: finished lines scroll up, and what is under way is redrawn beneath them."""
+
+import time
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.live import Live
+from rich.segment import Segment
+from rich.spinner import Spinner
+from rich.text import Text
+
+from longrein.cli.markdown import rendered
+from longrein.cli.output import one_line
+from longrein.cli.wording import Line, Narrator, call_text, status_line
+from longrein.core import events as ev
+from longrein.core.messages import Delta
+from longrein.result import Result
+from longrein.stream import Stream
+
+_FRAMES_PER_SECOND = 6  # a local model wants the processor
+_PREVIEW_CHARS = 20_000
+
+
+def show_turn(stream: Stream, console: Console) -> Result:
+    view = _View(console)
+    with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND):
+        for item in stream:
+            view.take(item)
+    result = stream.result
+    if text := result.answer or view.cancelled_text:
+        console.print(rendered(text))
+    if result.status == "failed":
+        show(console, Line(f"error: {one_line(result.error or '')}", "red"))
+    show(console, status_line(result))
+    return result
+
+
+def show(console: Console, line: Line) -> None:
+    console.print(Text(line.text, line.style))
+
+
+class _View:
+    """Streamed text stays in the redrawn part until it is final, so that a retry can take it back."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self._narrator = Narrator()
+        self._spinner = Spinner("dots", style="cyan")
+        self._since = time.monotonic()
+        self._activity = "Starting"
+        self._text = self._reasoning = self.cancelled_text = ""
+        self._drawn: tuple[str, int, list[list[Segment]]] = ("", 0, [])
+
+    def take(self, item: ev.Event | Delta) -> None:
+        match item:
+            case Delta(kind="text"):
+                self._text += item.text
+            case Delta(kind="reasoning"):
+                self._reasoning = (self._reasoning + item.text)[-200:]
+            case Delta() | ev.ModelFailed():
+                self._text = self._reasoning = ""
+            case ev.ModelRequested():
+                self._text = self._reasoning = ""
+                self._activity = "Summarising" if item.purpose == "summary" else f"Asking {one_line(item.model, 60)}"
+            case ev.ModelReplied() if item.calls:
+                self._text = self._reasoning = ""
+                if item.text:
+                    self._console.print(rendered(item.text))
+            case ev.RunEnded(status="cancelled"):
+                self.cancelled_text = self._text
+        if isinstance(item, ev.Event):
+            for line in self._narrator.lines(item):
+                show(self._console, line)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]
+        thinking = f"Thinking: {one_line(self._reasoning)[-50:]}" if self._reasoning and not self._text else ""
+        activities = calls or [
+            f"{thinking or self._activity} · {time.monotonic() - self._since:.0f} s · Ctrl-C cancels"
+        ]
+        for line in self._text_lines(console, options)[-max(1, console.height - len(activities) - 2) :]:
+            yield from (*line, Segment.line())
+        frame = self._spinner.render(time.monotonic())
+        for activity in activities:
+            yield Text.assemble(frame, " ", (activity, "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
+
+    def _text_lines(self, console: Console, options: ConsoleOptions) -> list[list[Segment]]:
+        text = self._text[-_PREVIEW_CHARS:]
+        if (text, options.max_width) != self._drawn[:2]:
+            lines = console.render_lines(rendered(text), options.update(height=None), pad=False) if text else []
+            self._drawn = (text, options.max_width, lines)
+        return self._drawn[2]

@@ -1,0 +1,44 @@
+"""Everything printed passes through here, so that no control sequence and no key reaches the terminal."""
+
+import json
+import logging
+import re
+import sys
+from typing import Any, TextIO
+
+import msgspec
+
+from longrein.safety.secrets import Secrets
+from longrein.tools.execution import as_json
+
+secrets = Secrets()
+
+_SEQUENCE = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|(?:\x1b\]|\x9d)[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSAFE_IN_JSON = re.compile(r"[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7e]")
+
+
+def printable(text: str) -> str:
+    return secrets.redact(_CONTROL.sub("", _SEQUENCE.sub("", text)))
+
+
+def one_line(text: str, width: int = 2000) -> str:
+    line = " ".join(printable(text[: width * 4 + 500]).split())
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def note(text: str) -> None:
+    print(one_line(text), file=sys.stderr, flush=True)
+
+
+def write_json(value: Any, file: TextIO) -> None:
+    """On one line. It is escaped where the terminal's encoding needs that, and so always parses to the same value."""
+    unsafe = _UNSAFE_IN_JSON if (file.encoding or "").lower().replace("-", "") == "utf8" else _NOT_ASCII
+    text = secrets.redact(msgspec.json.format(as_json(value), indent=0))
+    print(unsafe.sub(lambda found: json.dumps(found[0])[1:-1], text), file=file, flush=True)
+
+
+class NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"warning: {record.getMessage()}")

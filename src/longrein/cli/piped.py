@@ -1,0 +1,37 @@
+"""Input that is piped in."""
+
+import os
+import select
+import stat
+import sys
+
+from longrein.agent import MAX_INPUT_CHARS
+from longrein.cli.output import note
+from longrein.core.errors import ConfigError
+from longrein.support import text
+
+_MAX_BYTES = 4 * MAX_INPUT_CHARS
+_QUIET_SECONDS = 2
+
+
+def piped_text() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        return ""
+    if sys.platform != "win32" and not select.select([sys.stdin], [], [], _QUIET_SECONDS)[0]:
+        if stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode):  # inherited from a service manager, and never closed
+            return ""
+        note("Waiting for piped input. If there is none, add </dev/null to the command.")
+    data = sys.stdin.buffer.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise ConfigError(f"The piped input is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
+    decoded = text.decode(data)
+    if decoded is None:
+        raise ConfigError("The piped input is not text. Convert it to text first.")
+    return decoded.strip("\n")
+
+
+def argument_text(argument: str) -> str:
+    """An argument that is not in the system's encoding, as from a GBK script, arrives as escaped bytes."""
+    if text.well_formed(argument) == argument:
+        return argument
+    return text.decode(os.fsencode(argument)) or text.well_formed(argument)

@@ -1,0 +1,49 @@
+"""Loads the tools in a user's Python file."""
+
+import inspect
+import sys
+import traceback
+import types
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from longrein.core.errors import ConfigError
+from longrein.support import text
+from longrein.tools.tool import Tool
+
+
+def load_tools(file: str) -> list[Tool[..., Any]]:
+    """Those marked with `@tool`; or, if none is, each public function that the file defines."""
+    module = _executed(Path(file).expanduser())
+    tools = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Tool))) or [
+        Tool(value)
+        for name, value in vars(module).items()
+        if inspect.isfunction(value) and value.__module__ == module.__name__ and not name.startswith("_")
+    ]
+    if not tools:
+        raise ConfigError(f"{file} defines no tool. Write a function in it, and mark it with @tool.")
+    return tools
+
+
+def _executed(path: Path) -> types.ModuleType:
+    try:
+        source = text.decode(path.read_bytes())
+    except OSError as error:
+        raise ConfigError(f"Cannot read the tool file {path}: {error.strerror}.") from error
+    if source is None:
+        raise ConfigError(f"The tool file {path} is not text.")
+    module = types.ModuleType(f"longrein_tools_{len(sys.modules)}")
+    module.__file__ = str(path.absolute())
+    sys.modules[module.__name__] = module  # dataclasses and type hints look their module up by name
+    sys.path.append(str(path.absolute().parent))
+    try:
+        with redirect_stdout(sys.stderr):
+            exec(compile(source, module.__file__, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
+        ]
+        where = f"{path}, line {lines[-1]}," if lines else path
+        raise ConfigError(f"The tool file {where} raised {type(error).__name__}: {error}") from error
+    return module

@@ -1,0 +1,32 @@
+"""A session's log as a Markdown document."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from longrein.cli.output import printable
+from longrein.core import events as ev
+from longrein.core.messages import ToolCall
+
+
+def transcript(session: str, events: Iterable[ev.Event]) -> str:
+    return printable("\n\n".join([f"# Session {session}", *_sections(events)])) + "\n"
+
+
+def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
+    calls: dict[str, ToolCall] = {}
+    for event in events:
+        match event:
+            case ev.RunStarted():
+                yield f"## You\n\n{event.input}\n\n## Longrein"
+            case ev.ModelReplied():
+                calls |= {call.id: call for call in event.calls}
+                if event.text:
+                    yield event.text
+            case ev.ToolFinished():
+                call = calls[event.call_id]
+                text = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}\n→ {event.text[: event.shown]}"
+                fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+                yield f"{fence}\n{text}\n{fence}"
+            case ev.RunEnded() if event.status != "ok":
+                yield "\n\n".join(filter(None, [event.answer, f"*Ended: {event.status}.* {event.error or ''}".strip()]))

@@ -1,0 +1,79 @@
+"""Events and results in words, the same with and without a live display."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from longrein.cli.output import one_line, printable
+from longrein.core import events as ev
+from longrein.core.messages import ToolCall, Usage
+from longrein.result import Result
+
+
+class Line(NamedTuple):
+    text: str
+    style: str = "dim"
+
+
+class Narrator:
+    """Remembers the calls that are under way, since a result names its call only by id."""
+
+    def __init__(self) -> None:
+        self.open_calls: dict[str, ToolCall] = {}
+
+    def lines(self, event: ev.Event) -> Iterator[Line]:
+        match event:
+            case ev.ModelReplied():
+                self.open_calls |= {call.id: call for call in event.calls}
+            case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
+                ok = event.outcome == "ok"
+                text = f"{'✓' if ok else '✗'} {call_text(call)} → {one_line(event.text, 120 if ok else 200)}"
+                yield Line(text, "dim" if ok else "yellow")
+            case ev.ModelFailed() if event.retry_in is not None:
+                yield Line(f"↻ {one_line(event.error)} Retrying in {event.retry_in:.1f} s.", "yellow")
+            case ev.Routed():
+                yield Line(one_line(f"⇄ Now using {event.model}: {event.reason}"), "yellow")
+            case ev.Compacted():
+                yield Line(f"⋯ {compaction_text(event)}")
+            case ev.Nudged():
+                yield Line(f"↩ {one_line(event.text, 120)}")
+            case ev.Warned():
+                yield Line(f"warning: {one_line(event.text)}", "yellow")
+            case ev.LimitReached():
+                yield Line(f"■ Stopping: {event.reason}. Asking for a partial answer.", "yellow")
+
+
+def call_text(call: ToolCall) -> str:
+    arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+    return f"{printable(call.name)}({one_line(arguments, 100)})"
+
+
+def compaction_text(event: ev.Compacted) -> str:
+    done = [f"{counted(len(event.shortened), 'tool result')} put aside"] if event.shortened else []
+    if event.cut:
+        done.append("earlier messages summarised" + " by rule" * event.by_rule)
+    return f"Compacted from about {event.tokens_before:,} tokens: {', '.join(done)}."
+
+
+def status_line(result: Result) -> Line:
+    status = result.status + " (needs a human)" * result.needs_human
+    parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
+    style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
+    return Line(" · ".join((*parts, f"cost {cost_text(result.cost)}")), style)
+
+
+def tokens_text(usage: Usage) -> str:
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    return f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens{cached}"
+
+
+def cost_text(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    if 0 < cost < 0.000001:
+        return "under $0.000001"
+    return f"${cost:.2f}" if cost >= 1 else f"${cost:.6f}".rstrip("0").rstrip(".")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,1 @@
+"""Settings, and the models and tools that they describe."""

@@ -1,0 +1,63 @@
+"""The workspace and the tools that an agent's arguments and the settings describe."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from longrein.config.settings import Settings, checked_key, split_list
+from longrein.core.errors import ConfigError
+from longrein.safety.workspace import Workspace
+from longrein.tools.builtin.catalog import builtin_tools
+from longrein.tools.builtin.search import SearchServices
+from longrein.tools.builtin.weather import OpenMeteo
+from longrein.tools.tool import Tool
+
+STORE_FILE = "longrein.db"
+
+ToolLike = Tool[..., Any] | Callable[..., Any] | str
+PathLike = str | os.PathLike[str]
+
+
+def open_workspace(
+    settings: Settings, folder: PathLike | None, private: Sequence[str] = (), store: PathLike | None = None
+) -> Workspace:
+    if folder is None and (found := settings.find("AGENT_WORKSPACE")):
+        folder = os.path.expanduser(found.value)
+        if not found.trusted and not _is_below_here(folder):
+            raise ConfigError(f"{found} points outside this folder, which a .env may not do. Pass it with -w instead.")
+    if folder is None:  # a link named workspace is the folder's choice, not the user's
+        folder = "workspace" if os.path.isdir("workspace") and _is_below_here("workspace") else "."
+    # Every source adds to the private paths, and none can take one away.
+    patterns = [pattern for found in settings.everywhere("LONGREIN_PRIVATE") for pattern in split_list(found.value)]
+    own_files = [settings.home / "config.toml", settings.home / "history", settings.home / STORE_FILE]
+    return Workspace(Path(folder), hidden=own_files + ([Path(store)] if store else []), private=[*private, *patterns])
+
+
+def choose_tools(
+    wanted: Iterable[ToolLike] | None, settings: Settings, workspace: Workspace, *, may_read_private: bool
+) -> list[Tool[..., Any]]:
+    """A string names a built-in tool, and None means all of them."""
+    if isinstance(wanted, str) or callable(wanted):
+        raise ConfigError("tools must be a list, even of one tool.")
+    available = builtin_tools(workspace, _open_meteo(settings), _search(settings), may_read_private=may_read_private)
+    tools = []
+    for each in available if wanted is None else wanted:
+        if isinstance(each, str) and each not in available:
+            raise ConfigError(f"There is no tool named {each!r}. The built-in tools are: {', '.join(available)}.")
+        tools.append(available[each] if isinstance(each, str) else each if isinstance(each, Tool) else Tool(each))
+    return tools
+
+
+def _is_below_here(folder: PathLike) -> bool:
+    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath("."))
+
+
+def _open_meteo(settings: Settings) -> OpenMeteo:
+    geocoding, forecast = settings.url("LONGREIN_GEOCODING_URL"), settings.url("LONGREIN_FORECAST_URL")
+    return OpenMeteo(geocoding or OpenMeteo.geocoding_url, forecast or OpenMeteo.forecast_url)
+
+
+def _search(settings: Settings) -> SearchServices:
+    tavily, bocha = (checked_key(settings.find(name)) for name in ("TAVILY_API_KEY", "BOCHA_API_KEY"))
+    return SearchServices(tavily, bocha, settings.url("SEARXNG_URL"))

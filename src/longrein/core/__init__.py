@@ -1,0 +1,1 @@
+"""Messages, events, the two folds and the loop. Imports nothing else from Longrein."""

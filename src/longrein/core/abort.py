@@ -1,0 +1,86 @@
+"""Ends any wait when a run is cancelled or out of time."""
+
+import contextvars
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.05
+
+
+class Aborted(BaseException):
+    """Not an `Exception`, so that a tool's or a middleware's broad `except` cannot swallow a cancel."""
+
+    def __init__(self, cancelled: bool) -> None:
+        self.cancelled = cancelled
+
+
+class Abort:
+    def __init__(self) -> None:
+        self._cancelled = threading.Event()
+        self._deadline = math.inf
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def allow(self, seconds: float | None) -> None:
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def check(self) -> None:
+        if self._cancelled.is_set() or self.seconds_left <= 0:
+            raise Aborted(self._cancelled.is_set())
+
+    def sleep(self, seconds: float) -> None:
+        self._cancelled.wait(max(0.0, min(seconds, self.seconds_left)))
+        self.check()
+
+    def take(self, source: "queue.SimpleQueue[T]", timeout: float = math.inf) -> T:
+        """The queue's next item. Raises `queue.Empty` after `timeout` seconds."""
+        give_up = time.monotonic() + timeout
+        while True:
+            try:
+                return source.get(timeout=max(0.0, min(_POLL_SECONDS, give_up - time.monotonic())))
+            except queue.Empty:
+                self.check()
+                if time.monotonic() >= give_up:
+                    raise
+
+
+class Background(Generic[T]):
+    """Work on a daemon thread. Unlike an executor's, a hung one does not keep the process from exiting."""
+
+    THREAD_NAME = "longrein-background"
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._outcome: queue.SimpleQueue[tuple[T] | BaseException] = queue.SimpleQueue()
+        in_context = contextvars.copy_context().run
+        threading.Thread(target=in_context, args=(self._run, work), name=self.THREAD_NAME, daemon=True).start()
+
+    def _run(self, work: Callable[[], T]) -> None:
+        try:
+            self._outcome.put((work(),))
+        except BaseException as error:
+            self._outcome.put(error)
+
+    def result(self, abort: Abort | None = None, timeout: float = math.inf) -> T:
+        """What the work returned or raised. Raises `StillRunningError` after `timeout` seconds."""
+        try:
+            outcome = (abort or Abort()).take(self._outcome, timeout)
+        except queue.Empty:
+            raise StillRunningError from None
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome[0]
+
+
+class StillRunningError(Exception):
+    """Apart from `TimeoutError`, which the work itself may raise."""

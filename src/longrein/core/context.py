@@ -1,0 +1,164 @@
+"""The second fold of the log: what the model sees of a session.
+
+Whatever the events were, `messages()` starts with a user message, holds the current request word for word, and has
+exactly one result straight after each call. That holds by construction: a call and its result enter together, and
+a cut never falls between them.
+"""
+
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core import events as ev
+from longrein.core.messages import Message, ToolSpec
+
+PAGING_TOOL = "result_read"
+OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
+WITHDRAWN = "[This result was removed at the user's request.]"
+SUMMARY_HEADING = "[Summary of the earlier conversation. It is a record, not a new request.]"
+PARTIAL_ANSWER_REQUEST = (
+    "Stop here: {reason}. Call no more tools. Tell the user what you have found so far and what is still open, "
+    "in the language that they wrote in."
+)
+
+
+@dataclass
+class StoredResult:
+    seq: int
+    length: int
+    shown: int
+    withdrawn: bool = False
+
+
+@dataclass
+class Context:
+    instructions: str = ""
+    tools: tuple[ToolSpec, ...] = ()
+    request: Message | None = None
+    history: list[Message] = field(default_factory=list)
+    summary: str = ""
+    results: dict[str, StoredResult] = field(default_factory=dict)
+    has_hidden_text: bool = False  # some result can only be read whole through the paging tool
+    open_run: str = ""
+    private_paths: list[str] = field(default_factory=list)
+    windows: dict[str, int] = field(default_factory=dict)
+    token_ratios: dict[str, float] = field(default_factory=dict)  # a model's count over our estimate
+    _estimate: int = 0
+
+    def messages(self) -> list[Message]:
+        messages = list(self.history)
+        if self.request and not (messages and messages[0].seq <= self.request.seq):
+            messages.insert(0, self.request)
+        if self.summary:
+            if messages[0].role == "user":
+                messages.insert(0, Message("assistant", "Understood."))
+            messages.insert(0, Message("user", f"{SUMMARY_HEADING}\n{self.summary}"))
+        return messages
+
+    def window_of(self, model: str, told: int | None) -> int | None:
+        """The smaller of the context window that a model's server told, and the one that it turned out to have."""
+        return min(filter(None, (told, self.windows.get(model))), default=None)
+
+    def latest_results(self) -> tuple[str, ...]:
+        """The call ids of the newest step whose results the model can still see."""
+        calls = [(m.seq, m.calls[0].id) for m in self.history if m.role == "tool"]
+        in_view = [(seq, key) for seq, key in calls if key in self.results and self.results[key].shown]
+        return tuple(key for seq, key in in_view if seq == in_view[-1][0])
+
+    def apply(self, event: ev.Event) -> None:
+        match event:
+            case ev.RunStarted():
+                self.open_run = event.run_id
+                self.request = Message("user", _request_text(event), seq=event.seq)
+                self.history.append(self.request)
+            case ev.Configured():
+                self.instructions, self.tools = event.instructions, event.tools
+            case ev.ModelRequested():
+                self._estimate = event.estimate
+            case ev.ModelReplied():
+                self._replied(event)
+            case ev.ToolFinished():
+                self._finished(event)
+            case ev.Nudged():
+                self.history.append(Message("user", event.text, seq=event.seq))
+            case ev.LimitReached():
+                self.history.append(Message("user", PARTIAL_ANSWER_REQUEST.format(reason=event.reason), seq=event.seq))
+            case ev.Compacted():
+                self._compacted(event)
+            case ev.Withdrawn():
+                self._withdrawn(event)
+            case ev.MarkedPrivate():
+                self.private_paths.append(event.path)
+            case ev.WindowLearned():
+                self.windows[event.model] = event.tokens
+            case ev.RunEnded():
+                self.open_run = ""
+                if not self.history or self.history[-1].role != "assistant":  # many templates need turns to alternate
+                    note = f"[This turn ended without an answer: {event.status}.]"
+                    self.history.append(Message("assistant", note, seq=event.seq))
+
+    def _replied(self, event: ev.ModelReplied) -> None:
+        if self._estimate and not event.usage.estimated:
+            ratio = event.usage.input_tokens / self._estimate
+            if 0.5 <= ratio <= 4:  # anything else is a server that truncates or miscounts
+                self.token_ratios[event.model] = ratio
+        self._estimate = 0
+        if event.text or event.calls:  # providers refuse an empty message
+            self.history.append(
+                Message("assistant", event.text, event.calls, True, event.model, event.reasoning, event.echo, event.seq)
+            )
+            self.history += [Message("tool", OUTCOME_UNKNOWN, (call,), False, seq=event.seq) for call in event.calls]
+
+    def _finished(self, event: ev.ToolFinished) -> None:
+        index = self._result_index(event.call_id)
+        if index is not None:
+            self.results[event.call_id] = StoredResult(event.seq, len(event.text), len(event.text))
+            self.history[index] = replace(self.history[index], text=event.text, ok=event.outcome == "ok")
+            if event.shown is not None:
+                self._shorten(event.call_id, event.shown)
+
+    def _compacted(self, event: ev.Compacted) -> None:
+        if event.cut:
+            self.summary = event.summary
+            self.history = [message for message in self.history if message.seq >= event.cut]
+            self.has_hidden_text |= bool(self.results)
+        for call_id, shown in event.shortened.items():
+            self._shorten(call_id, shown)
+
+    def _withdrawn(self, event: ev.Withdrawn) -> None:
+        for call_id in event.call_ids:
+            if (index := self._result_index(call_id)) is not None and call_id in self.results:
+                self.results[call_id].withdrawn, self.results[call_id].shown = True, 0
+                self.history[index] = replace(self.history[index], text=WITHDRAWN)
+
+    def _shorten(self, call_id: str, shown: int) -> None:
+        index, stored = self._result_index(call_id), self.results.get(call_id)
+        if index is None or stored is None or shown >= stored.shown:
+            return
+        stored.shown, self.has_hidden_text = shown, True
+        message = self.history[index]
+        self.history[index] = replace(message, text=message.text[:shown] + paging_note(call_id, shown, stored.length))
+
+    def _result_index(self, call_id: str) -> int | None:
+        for index in reversed(range(len(self.history))):
+            message = self.history[index]
+            if message.role == "tool" and message.calls[0].id == call_id:
+                return index
+        return None
+
+
+def paging_note(call_id: str, shown: int, length: int) -> str:
+    if not shown:
+        return f'[Cleared to save room. To see it again, call {PAGING_TOOL} with id "{call_id}".]'
+    return (
+        f"\n[Cut at character {shown} of {length}. "
+        f'For more, call {PAGING_TOOL} with id "{call_id}" and offset {shown}.]'
+    )
+
+
+def _request_text(event: ev.RunStarted) -> str:
+    if event.output_schema is None:
+        return event.input
+    schema = msgspec.json.encode(event.output_schema).decode()
+    return f"{event.input}\n\nGive your final answer as JSON alone, fitting this JSON Schema:\n{schema}"

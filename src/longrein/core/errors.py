@@ -1,0 +1,42 @@
+"""Errors whose message names the cause and, where there is one, the fix."""
+
+from typing import Literal
+
+
+class LongreinError(Exception):
+    """Base of every error that Longrein raises on purpose."""
+
+
+class ConfigError(LongreinError):
+    """A setting, an argument or a tool definition is wrong."""
+
+
+class StoreError(LongreinError):
+    """The log could not be read or written."""
+
+
+class SessionBusyError(LongreinError):
+    """Another run holds the session, or has taken it over."""
+
+
+class ToolError(LongreinError):
+    """Raise it in a tool to give the model this message, as it is, in place of a result."""
+
+
+Fault = Literal["passing", "overflow", "refused", "account", "final"]
+
+
+class ModelError(LongreinError):
+    """A model call failed.
+
+    `fault` says what may help: a retry (passing), a shorter request (overflow), other content (refused), or
+    nothing that Longrein can do (account: a bad key or no money; final: anything else).
+    """
+
+    def __init__(
+        self, message: str, fault: Fault = "final", *, retry_after: float | None = None, window: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+        self.window = window

@@ -1,0 +1,160 @@
+"""The log's vocabulary. These are stored: add fields with defaults, and never change what one means."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from longrein.core.limits import Limits
+from longrein.core.messages import Finish, Json, Outcome, ToolCall, ToolSpec, Usage
+
+LimitStatus = Literal["max_steps", "budget", "timeout", "loop"]
+Status = Literal["ok", "failed", "cancelled"] | LimitStatus
+LIMIT_STATUSES: tuple[LimitStatus, ...] = get_args(LimitStatus)
+
+Purpose = Literal["step", "partial_answer", "summary"]
+
+
+def _snake_case(name: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name).lstrip("_")
+
+
+class Event(Struct, kw_only=True, frozen=True, omit_defaults=True, tag_field="type", tag=_snake_case):
+    """`seq`, `run_id` and `at` are filled in when the event is recorded."""
+
+    seq: int = 0
+    run_id: str = ""
+    at: float = 0
+
+
+class RunStarted(Event, frozen=True):
+    input: str
+    limits: Limits
+    output_schema: Json | None = None
+
+
+class RunResumed(Event, frozen=True):
+    pass
+
+
+class Configured(Event, frozen=True):
+    """The prompt's prefix from here on. Recorded only when it changes."""
+
+    instructions: str
+    tools: tuple[ToolSpec, ...]
+
+
+class ModelRequested(Event, frozen=True):
+    model: str
+    estimate: int  # of the request's tokens, uncalibrated
+    purpose: Purpose = "step"
+
+
+class ModelFailed(Event, frozen=True):
+    error: str
+    retry_in: float | None = None
+
+
+class ModelReplied(Event, frozen=True):
+    model: str
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    finish: Finish = "stop"
+    usage: Usage = Usage()
+    cost: float | None = None
+    echo: Json = {}
+
+
+class ToolStarted(Event, frozen=True):
+    call_id: str
+    arguments: Json | None = None  # the validated ones, where they differ from the model's
+
+
+class ToolFinished(Event, frozen=True):
+    call_id: str
+    text: str
+    outcome: Outcome = "ok"
+    shown: int | None = None
+
+
+class Nudged(Event, frozen=True):
+    """Longrein speaks to the model, in the user's role."""
+
+    kind: str
+    text: str
+
+
+class Warned(Event, frozen=True):
+    """Longrein speaks to the user."""
+
+    kind: str
+    text: str
+
+
+class Routed(Event, frozen=True):
+    """Another model takes the run from here. After an escalation it has the full number of steps."""
+
+    model: str
+    reason: str
+    escalated: bool = False
+
+
+class MarkedPrivate(Event, frozen=True):
+    path: str
+
+
+class Compacted(Event, frozen=True):
+    """Messages before `cut` give way to `summary`, and each result in `shortened` keeps that many characters."""
+
+    reason: Literal["full", "overflow", "asked"]
+    tokens_before: int
+    cut: int = 0
+    summary: str = ""
+    by_rule: bool = False
+    shortened: dict[str, int] = {}
+    usage: Usage = Usage()
+    cost: float | None = 0.0
+
+
+class WindowLearned(Event, frozen=True):
+    model: str
+    tokens: int
+
+
+class Withdrawn(Event, frozen=True):
+    """Results that no model is to see again."""
+
+    call_ids: tuple[str, ...]
+
+
+class LimitReached(Event, frozen=True):
+    status: LimitStatus
+    reason: str
+
+
+class RunEnded(Event, frozen=True):
+    status: Status
+    answer: str | None = None  # None where it is the text of the model's last reply
+    error: str | None = None
+    fault: str = ""
+
+
+AnyEvent = (
+    RunStarted
+    | RunResumed
+    | Configured
+    | ModelRequested
+    | ModelFailed
+    | ModelReplied
+    | ToolStarted
+    | ToolFinished
+    | Nudged
+    | Warned
+    | Routed
+    | MarkedPrivate
+    | Compacted
+    | WindowLearned
+    | Withdrawn
+    | LimitReached
+    | RunEnded
+)

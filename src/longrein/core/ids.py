@@ -1,0 +1,12 @@
+import os
+
+_ALPHABET = "abcdefghijkmnpqrstuvwxyz23456789"  # 32 signs, none that look alike
+
+
+def new_id(length: int = 12) -> str:
+    return "".join(_ALPHABET[byte % 32] for byte in os.urandom(length))
+
+
+def new_call_id() -> str:
+    """Nine letters and digits: the strictest rule of any server (Mistral's)."""
+    return new_id(9)

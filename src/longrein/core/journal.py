@@ -1,0 +1,79 @@
+"""One session's log, with its context fold kept up to date."""
+
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort
+from longrein.core.context import Context
+from longrein.core.errors import LongreinError, SessionBusyError
+from longrein.core.events import Event
+from longrein.core.protocols import Lease, Redactor, Store
+
+_COMMAND_POLL_SECONDS = 0.25
+_POLLS_PER_RENEWAL = 20
+
+
+class Journal:
+    def __init__(self, store: Store, session_id: str, redactor: Redactor) -> None:
+        self.store = store
+        self.session_id = session_id
+        self.redactor = redactor
+        self.context = Context()
+        self._seq = 0
+        self._lease: Lease | None = None
+        self._lock = threading.Lock()
+
+    def catch_up(self) -> None:
+        """Fold what other processes have written since."""
+        with self._lock:
+            self._fold(self.store.read(self.session_id, after=self._seq))
+
+    @contextmanager
+    def writing(self, workspace: str, abort: Abort) -> Iterator[None]:
+        """Hold the session's lease, renewing it and taking cancel commands meanwhile."""
+        lease = self._lease = self.store.acquire(self.session_id, workspace)
+        released = threading.Event()
+        try:
+            self.catch_up()
+            threading.Thread(target=self._keep, args=(lease, abort, released), daemon=True).start()
+            yield
+        finally:
+            released.set()
+            self._lease = None
+            with suppress(LongreinError):  # it expires by itself, and must not hide why the run stopped
+                self.store.release(lease)
+
+    def append(self, run_id: str, events: Sequence[Event]) -> list[Event]:
+        with self._lock:
+            if self._lease is None:
+                raise SessionBusyError(f"This run no longer holds session {self.session_id}.")
+            now = round(time.time(), 3)
+            stamped = [
+                replace(self.redactor.event(event), seq=seq, run_id=run_id, at=now)
+                for seq, event in enumerate(events, self._seq + 1)
+            ]
+            self.store.append(self._lease, stamped)
+            self._fold(stamped)
+            return stamped
+
+    def event(self, seq: int) -> Event:
+        return self.store.read(self.session_id, after=seq - 1, limit=1)[0]
+
+    def _fold(self, events: Sequence[Event]) -> None:
+        for event in events:
+            self.context.apply(event)
+            self._seq = event.seq
+
+    def _keep(self, lease: Lease, abort: Abort, released: threading.Event) -> None:
+        polls = 0
+        while not released.wait(_COMMAND_POLL_SECONDS):
+            polls += 1
+            with suppress(LongreinError):  # a store that stays broken stops the run at its next append
+                if self.store.cancel_requested(self.context.open_run):
+                    abort.cancel()
+                if polls % _POLLS_PER_RENEWAL == 0:
+                    self.store.renew(lease)

@@ -1,0 +1,161 @@
+"""The agent loop. It holds no state of its own, so resuming is running it again on the same log."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from typing import TypeVar
+
+from msgspec.structs import asdict, replace
+
+from longrein.core import events as ev
+from longrein.core.abort import Aborted, Background
+from longrein.core.context import OUTCOME_UNKNOWN
+from longrein.core.errors import ModelError
+from longrein.core.messages import Reply, ToolCall, ToolResult
+from longrein.core.partial import answer_from_results
+from longrein.core.protocols import Ending, Middleware, Model, Request, Review, Toolbox
+from longrein.core.run import Run
+from longrein.core.state import CallState
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+Hook = Callable[[In, Run, Callable[[In], Out]], Out]
+
+MAX_PARALLEL_CALLS = 16
+SMALLEST_REPLY_TOKENS = 512
+UNCAPPED_REPLY_TOKENS = 4096  # many models refuse a cap above their own, so the budget only sets one below this
+
+
+@dataclass(frozen=True)
+class Loop:
+    run: Run
+    model: Model
+    instructions: str
+    tools: Toolbox
+    middleware: Sequence[Middleware]
+    reviews: Sequence[Review]
+
+    def advance(self) -> None:
+        """Work until the run has ended."""
+        state = self.run.state
+        self.run.abort.allow(state.limits.max_seconds and state.limits.max_seconds - state.seconds)
+        while not state.ended:
+            try:
+                ending = self._step()
+            except Aborted as abort:
+                out_of_time = Ending("timeout", f"the limit of {state.limits.max_seconds or 0:g} seconds is reached")
+                ending = Ending("cancelled") if abort.cancelled else out_of_time
+            except ModelError as error:
+                ending = Ending("failed", str(error), error.fault)
+            for review in self.reviews:
+                ending = ending and review(ending, self.run)
+            if ending:
+                self.end(ending)
+
+    def _step(self) -> Ending | None:
+        state = self.run.state
+        if state.limit:
+            return Ending(state.limit.status, state.limit.reason)
+        if state.reply:
+            return Ending("ok")
+        self.run.abort.check()
+        if state.open_calls:
+            self._settle_next_calls()
+        elif limit := state.limit_reached():
+            return Ending(*limit)
+        else:
+            self._ask("step")
+        return None
+
+    def _ask(self, purpose: ev.Purpose) -> None:
+        run, context = self.run, self.run.context
+        tools = self.tools.offered(run)
+        if (self.instructions, tools) != (context.instructions, context.tools):
+            run.record(ev.Configured(self.instructions, tools))
+        request = Request(
+            model=self.model,
+            instructions=context.instructions,
+            messages=context.messages(),
+            tools=context.tools,
+            purpose=purpose,
+            max_output_tokens=self._reply_allowance(),
+        )
+        reply = self.call_model(request)
+        run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))
+
+    def _reply_allowance(self) -> int | None:
+        limits = self.run.state.limits
+        left = max(SMALLEST_REPLY_TOKENS, (limits.max_tokens or 2**62) - self.run.state.usage.total_tokens)
+        if limits.max_output_tokens:
+            return min(left, limits.max_output_tokens)
+        return left if left < UNCAPPED_REPLY_TOKENS else None
+
+    def call_model(self, request: Request) -> Reply:
+        return _layered([layer.on_model for layer in self.middleware], self.run, self._send, request)
+
+    def _send(self, request: Request) -> Reply:
+        run = self.run
+        run.record(ev.ModelRequested(request.model.name, request.estimate(), request.purpose))
+        reply = request.model.complete(request, _unheard if request.purpose == "summary" else run.emit, run.abort)
+        run.flush()
+        return reply
+
+    def _settle_next_calls(self) -> None:
+        """Run the leading read-only calls together, or else the first call alone."""
+        waiting = list(self.run.state.open_calls.values())[:MAX_PARALLEL_CALLS]
+        together = list(takewhile(lambda open_call: self.tools.is_read_only(open_call.call.name), waiting))
+        others = [Background(partial(self._settle, open_call)) for open_call in together[1:]]
+        try:
+            self._settle(waiting[0])
+        finally:
+            for other in others:
+                with suppress(Aborted):  # the next step notices it again
+                    other.result()
+
+    def _settle(self, open_call: CallState) -> None:
+        if open_call.started and not self.tools.is_read_only(open_call.call.name):
+            result = ToolResult(OUTCOME_UNKNOWN, "unknown")  # it was under way when a process died
+        else:
+            hooks = [layer.on_tool for layer in self.middleware]
+            result = _layered(hooks, self.run, partial(self._invoke, open_call), open_call.call)
+        self.run.record(ev.ToolFinished(open_call.call.id, **asdict(result)))
+
+    def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
+        changed = call.arguments if call.arguments != open_call.call.arguments else None
+        self.run.record(ev.ToolStarted(open_call.call.id, changed))
+        return self.tools.invoke(call, self.run)
+
+    def end(self, ending: Ending) -> None:
+        """Close the calls that are still open, get a partial answer if a limit was reached, and end the run."""
+        run, state = self.run, self.run.state
+        for call_id, open_call in list(state.open_calls.items()):
+            if open_call.started:
+                run.record(ev.ToolFinished(call_id, OUTCOME_UNKNOWN, "unknown"))
+            else:
+                run.record(ev.ToolFinished(call_id, "Not run: the turn ended first.", "skipped"))
+        answer = None if ending.status == "ok" else ""
+        if ending.status in ev.LIMIT_STATUSES:
+            if not state.reply and not state.limit:
+                self._ask_for_partial_answer(ev.LimitReached(ending.status, ending.reason))
+            answer = None if state.answer else answer_from_results(state, ending.reason)
+        run.record(ev.RunEnded(ending.status, answer, ending.reason or None, ending.fault))
+
+    def _ask_for_partial_answer(self, limit: ev.LimitReached) -> None:
+        self.run.record(limit)
+        if seconds := self.run.state.limits.max_seconds:
+            grace = min(max(seconds / 4, 3), 60)
+            self.run.abort.allow(max(grace, self.run.abort.seconds_left))
+        with suppress(ModelError, Aborted):
+            self._ask("partial_answer")
+
+
+def _layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In], Out], subject: In) -> Out:
+    if not hooks:
+        return innermost(subject)
+    return hooks[0](subject, run, partial(_layered, hooks[1:], run, innermost))
+
+
+def _unheard(kind: str, text: str) -> None:
+    """A summary is not part of the answer, so nobody sees it stream."""

@@ -1,0 +1,91 @@
+"""What passes between the loop, models and tools, in no provider's format."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from longrein.core.ids import new_call_id
+
+Json = dict[str, Any]
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Tokens used. `input_tokens` includes those read from and written to the provider's cache."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    estimated: bool = False
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            self.estimated or other.estimated,
+        )
+
+
+class ToolSpec(Struct, frozen=True):
+    """A tool as the model sees it."""
+
+    name: str
+    description: str
+    parameters: Json
+
+
+class ToolCall(Struct, frozen=True, omit_defaults=True):
+    name: str
+    arguments: Json = {}
+    id: str = field(default_factory=new_call_id)
+    fault: str = ""  # why the arguments could not be read; such a call never runs
+    repair: str = ""  # what had to be mended to read the call
+    echo: Json = {}  # what the server that made the call wants back: its own id, a signature
+
+
+Outcome = Literal["ok", "error", "repeat", "timeout", "unknown", "skipped"]
+
+
+class ToolResult(Struct, frozen=True):
+    text: str
+    outcome: Outcome = "ok"
+    shown: int | None = None  # how many characters the model sees, if not all
+
+
+class Message(Struct, frozen=True):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: tuple[ToolCall, ...] = ()  # an assistant's calls, or the one call that a tool message answers
+    ok: bool = True
+    model: str = ""
+    reasoning: str = ""
+    echo: Json = {}
+    seq: int = 0  # the event that put it here; a result has that of its call
+
+
+Finish = Literal["stop", "length", "filtered"]
+
+
+class Reply(Struct, frozen=True):
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    finish: Finish = "stop"
+    usage: Usage = Usage()
+    cost: float | None = 0.0  # dollars; None if the price is unknown
+    model: str = ""
+    echo: Json = {}  # opaque reasoning that the same model wants back
+
+
+class Delta(Struct, frozen=True, tag_field="type", tag="delta"):
+    """Live text, never stored. `reset` takes back what was sent so far; a new `attempt` starts afresh."""
+
+    kind: Literal["text", "reasoning", "reset"]
+    text: str
+    attempt: int

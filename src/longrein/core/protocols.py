@@ -1,0 +1,116 @@
+"""The seams between the core and everything that touches the world."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
+
+from msgspec import Struct
+
+from longrein.core.abort import Abort
+from longrein.core.events import Event, Purpose, Status
+from longrein.core.messages import Message, Reply, ToolCall, ToolResult, ToolSpec
+from longrein.core.tokens import prompt_tokens
+
+if TYPE_CHECKING:
+    from longrein.core.run import Run
+
+Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
+
+
+class Profile(Struct, frozen=True):
+    """What is known of a model, from its server or its name."""
+
+    window: int | None = None
+    window_advice: str = "Raise the server's context length"
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    model: "Model"
+    instructions: str
+    messages: Sequence[Message]
+    tools: tuple[ToolSpec, ...] = ()
+    purpose: Purpose = "step"
+    max_output_tokens: int | None = None
+
+    @property
+    def may_call(self) -> bool:
+        return bool(self.tools) and self.purpose == "step"
+
+    def estimate(self) -> int:
+        return prompt_tokens(self.instructions, self.tools, self.messages)
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_local(self) -> bool:
+        """Whether what it is sent stays on this machine."""
+
+    def profile(self, abort: Abort) -> Profile: ...
+
+    def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
+        """Make one attempt, with no retry. Raises `ModelError`."""
+
+
+class Toolbox(Protocol):
+    def offered(self, run: "Run") -> tuple[ToolSpec, ...]: ...
+
+    def is_read_only(self, name: str) -> bool: ...
+
+    def invoke(self, call: ToolCall, run: "Run") -> ToolResult: ...
+
+
+class Lease(Struct, frozen=True):
+    """The right to write to a session. The store refuses an append once the session's epoch has moved on."""
+
+    session_id: str
+    epoch: int
+
+
+class Store(Protocol):
+    def acquire(self, session_id: str, workspace: str) -> Lease:
+        """Take the session, creating it if it is new. Raises `SessionBusyError`."""
+
+    def renew(self, lease: Lease) -> None: ...
+
+    def release(self, lease: Lease) -> None: ...
+
+    def append(self, lease: Lease, events: Sequence[Event]) -> None:
+        """Commit all of the events, durably, or none."""
+
+    def read(self, session_id: str, after: int = 0, limit: int = -1) -> list[Event]: ...
+
+    def read_run(self, run_id: str) -> list[Event]: ...
+
+    def cancel_requested(self, run_id: str) -> bool: ...
+
+
+class Ending(Struct, frozen=True):
+    """How a run is about to end."""
+
+    status: Status
+    reason: str = ""
+    fault: str = ""
+
+
+class Middleware:
+    """Wraps a run's model calls and tool calls. Override either or both, and keep no state of the run in it."""
+
+    def on_model(self, request: Request, run: "Run", proceed: Callable[[Request], Reply]) -> Reply:
+        return proceed(request)
+
+    def on_tool(self, call: ToolCall, run: "Run", proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        return proceed(call)
+
+
+class Review(Protocol):
+    def __call__(self, ending: Ending, run: "Run", /) -> Ending | None:
+        """Pass or change an ending; or record why the run goes on (a nudge, a new route) and return None."""
+
+
+class Redactor(Protocol):
+    def event(self, event: Event) -> Event: ...
+
+    def split(self, text: str) -> tuple[str, str]:
+        """Redact live text: what can be shown now, and a tail that may turn out to start a secret."""

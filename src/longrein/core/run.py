@@ -1,0 +1,60 @@
+"""A run in progress, as the loop, middleware and built-in tools see it."""
+
+import threading
+from collections.abc import Callable
+from typing import Literal
+
+from longrein.core.abort import Abort
+from longrein.core.events import Event, ModelRequested, Warned
+from longrein.core.journal import Journal
+from longrein.core.messages import Delta
+from longrein.core.protocols import Model
+from longrein.core.state import RunState
+
+Listener = Callable[[Event | Delta], None]
+
+
+class Run:
+    def __init__(self, journal: Journal, state: RunState, model: Model, abort: Abort, listener: Listener) -> None:
+        self.id = state.run_id
+        self.session_id = journal.session_id
+        self.journal = journal
+        self.context = journal.context
+        self.state = state
+        self.model = model  # the one that was last asked
+        self.abort = abort
+        self._listener = listener
+        self._attempt = 0
+        self._held: dict[str, str] = {}
+        self._lock = threading.Lock()  # parallel tools record from their own threads
+
+    def record(self, *events: Event) -> None:
+        """Commit events, then fold and announce them."""
+        with self._lock:
+            for event in self.journal.append(self.id, events):
+                self.state.apply(event)
+                if isinstance(event, ModelRequested):
+                    self._attempt, self._held = event.seq, {}
+                self._listener(event)
+
+    def warn(self, kind: str, text: str) -> None:
+        """Tell the user, once a run for each kind."""
+        if all(warning.kind != kind for warning in self.state.warnings):
+            self.record(Warned(kind, text))
+
+    def emit(self, kind: Literal["text", "reasoning", "reset"], text: str) -> None:
+        if kind == "reset":
+            self._held = {}
+        else:
+            text, self._held[kind] = self.journal.redactor.split(self._held.get(kind, "") + text)
+        if text or kind == "reset":
+            self._listener(Delta(kind, text, self._attempt))
+
+    def flush(self) -> None:
+        """The reply is whole, so a tail that was held back starts no secret."""
+        if tail := self._held.pop("text", ""):
+            self._listener(Delta("text", tail, self._attempt))
+
+    @property
+    def window(self) -> int | None:
+        return self.context.window_of(self.model.name, self.model.profile(self.abort).window)

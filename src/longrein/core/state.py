@@ -1,0 +1,129 @@
+"""The first fold of the log: where one run stands."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from longrein.core import events as ev
+from longrein.core.limits import Limits
+from longrein.core.messages import Json, ToolCall, Usage
+
+STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
+
+
+@dataclass
+class CallState:
+    call: ToolCall
+    step: int
+    started: ev.ToolStarted | None = None
+    finished: ev.ToolFinished | None = None
+
+    @property
+    def arguments(self) -> Json:
+        return self.started.arguments if self.started and self.started.arguments is not None else self.call.arguments
+
+    @property
+    def ok(self) -> bool:
+        return self.finished is not None and self.finished.outcome == "ok"
+
+    @property
+    def text(self) -> str:
+        return self.finished.text if self.finished else ""
+
+
+@dataclass
+class RunState:
+    run_id: str = ""
+    input: str = ""
+    limits: Limits = field(default_factory=Limits)
+    output_schema: Json | None = None
+    steps: int = 0
+    usage: Usage = field(default_factory=Usage)
+    cost: float | None = 0.0
+    known_cost: float = 0.0
+    seconds: float = 0.0
+    calls: dict[str, CallState] = field(default_factory=dict)
+    open_calls: dict[str, CallState] = field(default_factory=dict)
+    reply: ev.ModelReplied | None = None  # a reply without calls that nothing has answered yet
+    answer: str = ""
+    nudges: Counter[str] = field(default_factory=Counter)
+    warnings: list[ev.Warned] = field(default_factory=list)
+    routed: ev.Routed | None = None
+    escalated_at_step: int | None = None
+    stuck_steps: int = 0
+    limit: ev.LimitReached | None = None
+    ended: ev.RunEnded | None = None
+    _last_at: float = 0.0
+    _answer_so_far: str = ""
+    _only_repeats: bool = False
+
+    @classmethod
+    def fold(cls, events: Iterable[ev.Event]) -> "RunState":
+        state = cls()
+        for event in events:
+            state.apply(event)
+        return state
+
+    def apply(self, event: ev.Event) -> None:
+        if not isinstance(event, ev.RunStarted | ev.RunResumed):  # time spent stopped is not the run's
+            self.seconds += max(0.0, event.at - self._last_at)
+        self._last_at = event.at
+        match event:
+            case ev.RunStarted():
+                self.run_id, self.input = event.run_id, event.input
+                self.limits, self.output_schema = event.limits, event.output_schema
+            case ev.ModelReplied():
+                self._replied(event)
+            case ev.ToolStarted():
+                self.calls[event.call_id].started = event
+            case ev.ToolFinished():
+                self.open_calls.pop(event.call_id).finished = event
+                self._only_repeats &= event.outcome == "repeat"
+                if not self.open_calls:
+                    self.stuck_steps = self.stuck_steps + 1 if self._only_repeats else 0
+            case ev.Nudged():
+                self.nudges[event.kind] += 1
+                self._answer_so_far = self.answer if event.kind == "continue" else ""
+                self.reply = None
+            case ev.Warned():
+                self.warnings.append(event)
+            case ev.Routed():
+                self.routed = event
+                if event.escalated:
+                    self.escalated_at_step, self.stuck_steps, self.reply = self.steps, 0, None
+                    self.nudges.clear()
+            case ev.Compacted():
+                self._spent(event.usage, event.cost)
+            case ev.LimitReached():
+                self.limit, self.reply, self.answer, self._answer_so_far = event, None, "", ""
+            case ev.RunEnded():
+                self.ended = event
+                if event.answer is not None:
+                    self.answer = event.answer
+
+    def _replied(self, event: ev.ModelReplied) -> None:
+        self._spent(event.usage, event.cost)
+        self.steps += self.limit is None
+        self.reply = None if event.calls else event
+        self.answer = "" if event.calls else self._answer_so_far + event.text
+        self._answer_so_far, self._only_repeats = "", True
+        for call in event.calls:
+            self.calls[call.id] = self.open_calls[call.id] = CallState(call, self.steps)
+
+    def _spent(self, usage: Usage, cost: float | None) -> None:
+        self.usage += usage
+        self.known_cost += cost or 0.0
+        self.cost = None if cost is None or self.cost is None else self.known_cost
+
+    def limit_reached(self) -> tuple[ev.LimitStatus, str] | None:
+        """The limit that forbids another step, if any. Time is watched apart, since it runs out within a step."""
+        limits = self.limits
+        if limits.max_tokens and self.usage.total_tokens >= limits.max_tokens:
+            return "budget", f"the budget of {limits.max_tokens:,} tokens is spent"
+        if limits.max_cost and self.known_cost >= limits.max_cost:
+            return "budget", f"the budget of ${limits.max_cost:g} is spent"
+        if self.stuck_steps >= STUCK_STEPS:
+            return "loop", "the model kept repeating the same tool calls"
+        if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:
+            return "max_steps", f"the limit of {limits.max_steps} steps is reached"
+        return None

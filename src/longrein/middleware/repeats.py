@@ -1,0 +1,52 @@
+"""Answers a call that is going round in circles with a hint, instead of running it."""
+
+from collections.abc import Callable
+
+from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
+from longrein.core.state import CallState
+from longrein.tools.registry import Registry
+
+RUNS_ALLOWED = 2
+HINT = (
+    "Not run: you have already made this same call twice, and repeating it will not help. "
+    "Use the result that you have, try something different, or give your answer."
+)
+
+
+class Repeats(Middleware):
+    """Counts each call over the whole run, so that A-A-A, A-B-A-B and longer circles are all the same case."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        tool = self._registry.get(call.name)
+        if not (tool and tool.repeatable):
+            same = self._since_last_change(call, run)[-RUNS_ALLOWED:]
+            watching_it_change = tool and tool.read_only and len({earlier.text for earlier in same}) > 1
+            if len(same) == RUNS_ALLOWED and not watching_it_change:
+                return ToolResult(HINT, "repeat")
+        return proceed(call)
+
+    def _since_last_change(self, call: ToolCall, run: Run) -> list[CallState]:
+        """Runs of this call since the model last tried something new that may have changed the result."""
+        same: list[CallState] = []
+        effects: list[ToolCall] = []
+        for earlier in list(run.state.calls.values()):
+            if earlier.finished is None or earlier.finished.outcome == "repeat":
+                continue
+            if _alike(earlier.call, call):
+                same.append(earlier)
+            elif self._had_effect(earlier) and not any(_alike(effect, earlier.call) for effect in effects):
+                effects.append(earlier.call)
+                same.clear()
+        return same
+
+    def _had_effect(self, earlier: CallState) -> bool:
+        return earlier.ok and not self._registry.is_read_only(earlier.call.name)
+
+
+def _alike(one: ToolCall, other: ToolCall) -> bool:
+    return one.name == other.name and one.arguments == other.arguments

@@ -1,0 +1,41 @@
+"""The only layer that retries."""
+
+import random
+from collections.abc import Callable
+
+from longrein.core.errors import ModelError
+from longrein.core.events import ModelFailed
+from longrein.core.messages import Reply
+from longrein.core.protocols import Middleware, Request
+from longrein.core.run import Run
+
+ATTEMPTS = 4
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 120
+
+
+class Retry(Middleware):
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        attempt = 1
+        while True:
+            try:
+                return proceed(request)
+            except ModelError as error:
+                wait = _wait(error, attempt)
+                wanted = error.fault == "passing" and attempt < ATTEMPTS and request.purpose != "partial_answer"
+                if not wanted or wait > min(LONGEST_WAIT_SECONDS, run.abort.seconds_left):
+                    run.record(ModelFailed(str(error)))
+                    if wanted and error.retry_after:
+                        raise ModelError(
+                            f"{error} It asks for a wait of {error.retry_after:.0f} s.", "passing"
+                        ) from error
+                    raise
+                run.record(ModelFailed(str(error), round(wait, 2)))
+            run.abort.sleep(wait)
+            attempt += 1
+
+
+def _wait(error: ModelError, attempt: int) -> float:
+    if error.retry_after is not None:
+        return error.retry_after + random.uniform(0, min(1.0, error.retry_after / 10))
+    return FIRST_WAIT_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.5, 1)

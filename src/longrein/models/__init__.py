@@ -1,0 +1,1 @@
+"""Adapters from model servers to the core's `Model` protocol."""

@@ -1,0 +1,52 @@
+"""A reply as it comes off the wire, before anything in it has been interpreted."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from longrein.core.messages import Finish, Json, Usage
+from longrein.core.protocols import Emit
+
+
+@dataclass
+class RawCall:
+    name: str = ""
+    fragments: list[str] = field(default_factory=list)
+    echo: Json = field(default_factory=dict)
+    cut_off: bool = False
+    form: str = ""  # the text format that it was written in, if it was not a native call
+
+    @property
+    def arguments(self) -> str:
+        return "".join(self.fragments)
+
+
+@dataclass
+class Draft:
+    emit: Emit
+    text: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    calls: list[RawCall] = field(default_factory=list)
+    echo: Json = field(default_factory=dict)
+    finish: Finish | None = None
+    usage: Usage | None = None
+    cost: float | None = None
+    closed: bool = False  # the server has said that nothing follows
+    progress: int = 0  # grows with every piece of the reply, and not with keep-alives
+
+    def add_text(self, piece: Any) -> None:
+        if piece and isinstance(piece, str):
+            self.text.append(piece)
+            self.progress += 1
+            self.emit("text", piece)
+
+    def add_reasoning(self, piece: Any) -> None:
+        if piece and isinstance(piece, str):
+            self.reasoning.append(piece)
+            self.progress += 1
+            self.emit("reasoning", piece)
+
+    def add_arguments(self, call: RawCall, piece: Any) -> None:
+        self.progress += 1
+        if piece not in (None, ""):
+            call.fragments.append(piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False))

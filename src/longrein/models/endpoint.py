@@ -1,0 +1,30 @@
+from dataclasses import dataclass, field
+
+from longrein.models.prices import Price
+from longrein.models.providers import GENERIC, Provider
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """What the user may set for any model."""
+
+    temperature: float | None = None
+    stream: bool = True
+    window: int | None = None
+    text_tools: bool | None = None  # None: as the server needs
+    stall_seconds: float | None = None
+    price: Price | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """One model on one server."""
+
+    name: str  # as the user knows it
+    model: str  # as the server knows it; "" for the only one that it has
+    url: str
+    full_url: str = ""  # where requests go, if not to the wire's usual path
+    key: str = field(default="", repr=False)
+    key_variable: str = "LLM_API_KEY"
+    provider: Provider = GENERIC
+    options: Options = Options()

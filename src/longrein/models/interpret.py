@@ -1,0 +1,147 @@
+"""From a draft to a reply. It sees only the whole text, so how a stream was chunked cannot change its meaning."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from longrein.core.messages import Json, Message, Reply, ToolCall, Usage
+from longrein.core.protocols import Request
+from longrein.core.tokens import message_tokens
+from longrein.models.draft import Draft, RawCall
+from longrein.models.text_calls import calls_within, split_calls
+from longrein.support import lenient_json
+from longrein.support.text import well_formed
+
+THINK_OPEN = re.compile(r"\s*<think(?:ing)?>")
+THINK_CLOSE = re.compile(r"</think(?:ing)?>")
+# A template that opens the tag in the prompt leaves only this in the reply. Within a sentence it is being talked about.
+_LONE_CLOSE = re.compile(r"(?m)^</think>|(?<![ `\"'])</think>|</think>[ \t]*$")
+
+CUT_OFF = "its arguments were cut off before their end. Send the call again, in smaller pieces if it is long."
+UNREADABLE = 'it could not be read. Write it as {"name": "tool_name", "arguments": {"parameter": "value"}}.'
+
+
+def interpret(draft: Draft, request: Request) -> Reply:
+    thought, text = split_thinking(well_formed("".join(draft.text)))
+    reasoning = well_formed("".join(draft.reasoning)) + thought
+    offered = [spec.name for spec in request.tools]
+    raw = draft.calls
+    if offered:
+        prose, written = split_calls(text, offered)
+        if not raw and not text.strip() and draft.finish != "length":
+            written = _closing_calls(reasoning, offered)
+        if raw or not _copied_from_a_result(written, request):
+            text, raw = prose, raw or written
+    if raw and draft.finish in ("length", "filtered") and not (raw[-1].form and _is_whole(raw[-1].arguments)):
+        raw[-1].cut_off = True
+    calls = tuple(call for each in raw for call in _calls(each, offered))
+    # Kept as it is where the reply was cut, since its continuation is joined on.
+    text = text.lstrip() if draft.finish == "length" and not calls else text.rstrip()
+    written_tokens = message_tokens(Message("assistant", text, calls, reasoning=reasoning))
+    usage = draft.usage or Usage(request.estimate(), written_tokens, estimated=True)
+    return Reply(
+        text.lstrip("\n"), calls, reasoning, draft.finish or "stop", usage, echo=lenient_json.cleaned(draft.echo)
+    )
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """The reasoning, and the rest."""
+    if opened := THINK_OPEN.match(text):
+        thought, *rest = THINK_CLOSE.split(text[opened.end() :], maxsplit=1)
+        return thought.strip(), "".join(rest).lstrip()
+    if closed := _LONE_CLOSE.search(text):
+        before = text[: closed.start()]
+        if (
+            "<think>" not in before
+            and before.count("```") % 2 == 0
+            and "<tool_call>" not in before.rpartition("</tool_call>")[2]
+        ):
+            return before.strip(), text[closed.end() :].lstrip()
+    return "", text
+
+
+def _closing_calls(reasoning: str, offered: list[str]) -> list[RawCall]:
+    """A model that forgets to stop thinking leaves its call at the end of its reasoning."""
+    prose, calls = split_calls(reasoning.strip(), offered)
+    return calls if reasoning.strip().startswith(prose) else []
+
+
+def _copied_from_a_result(written: list[RawCall], request: Request) -> bool:
+    """A model that is asked what a file says will repeat it, calls and all."""
+    names = {call.name for call in written if call.name}
+    results = [
+        m.text.replace('\\"', '"').replace("\\n", "\n") if m.text.startswith(("{", "[")) else m.text
+        for m in request.messages
+        if m.role == "tool" and any(name in m.text for name in names)
+    ]
+    planted = [_meaning(call) for text in results for call in calls_within(text)]
+    return any(_meaning(call) in planted for call in written if call.name)
+
+
+def _meaning(call: RawCall) -> tuple[str, Any]:
+    with suppress(ValueError):
+        return call.name, {key: str(value) for key, value in _arguments(call.arguments)[0].items()}
+    return call.name, call.arguments
+
+
+def _is_whole(arguments: str) -> bool:
+    return lenient_json.value_end(arguments) is not None
+
+
+def _calls(raw: RawCall, offered: list[str]) -> Iterator[ToolCall]:
+    name = _offered_name(raw.name, offered)
+    for number, written in enumerate(_objects(raw)):
+        arguments, fault, mended = dict[str, Any](), "", False
+        try:
+            arguments, mended = _arguments(written)
+        except lenient_json.CutOffError:
+            fault = CUT_OFF
+        except ValueError as error:
+            fault = UNREADABLE if raw.form else f"its arguments are not one valid JSON object ({error}). Send it again."
+        if raw.cut_off:
+            arguments, fault = {}, CUT_OFF
+        repairs = (
+            raw.form and f"read from text ({raw.form})",
+            mended and "JSON mended",
+            name != raw.name and "renamed",
+        )
+        repair = ", ".join(note for note in repairs if note)
+        yield ToolCall(
+            name, arguments, fault=fault, repair=repair, echo={} if number else lenient_json.cleaned(raw.echo)
+        )
+
+
+def _objects(raw: RawCall) -> list[str]:
+    """Usually one. Servers also glue calls together, send `{}` first, repeat the whole, or resend all so far."""
+    fragments, text = raw.fragments, raw.arguments.strip()
+    if not _is_whole(text) and len(fragments) > 2 and all(b.startswith(a) for a, b in itertools.pairwise(fragments)):
+        return [fragments[-1]]
+    pieces = []
+    while text.startswith("{") and (end := lenient_json.value_end(text)) and text[end:].lstrip().startswith("{"):
+        pieces.append(text[:end])
+        text = text[end:].lstrip()
+    return list(dict.fromkeys(piece for piece in (*pieces, text) if piece != "{}")) or ["{}"]
+
+
+def _arguments(written: str) -> tuple[Json, bool]:
+    if written.strip() in ("", "null"):
+        return {}, False
+    value, mended = lenient_json.parse(written)
+    if isinstance(value, str) and value.lstrip().startswith("{"):  # encoded twice
+        value, mended = lenient_json.parse(value)[0], True
+    if not isinstance(value, dict):
+        raise ValueError("they must be an object of names and values")
+    return value, mended
+
+
+def _offered_name(name: str, offered: list[str]) -> str:
+    """The offered tool that `name` spells in another way; or else a name that providers accept in history."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text).lower()
+
+    bare = re.sub(r"^(functions?|tools?|default_api)[.:]|:\d+$|<\|.*", "", name.strip())
+    fits = [name] if name in offered else [each for each in offered if letters(each) == letters(bare)]
+    return fits[0] if len(fits) == 1 else re.sub(r"[^A-Za-z0-9_-]", "_", bare)[:64] or "unnamed"

@@ -1,0 +1,83 @@
+"""Asks a self-hosted server what it is, and what it is running. Every question is a GET, and may go unanswered."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from longrein.core.errors import ConfigError
+from longrein.core.messages import Json
+from longrein.models.endpoint import Endpoint
+from longrein.models.wires.common import count, items, part
+from longrein.support import net
+
+PROBE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Findings:
+    server: str = ""  # a provider's name
+    window: int | None = None
+    text_tools: bool = False
+    models: tuple[str, ...] = ()
+    settled: bool = True  # False while the server is down or loading: worth asking again
+
+
+class _UnavailableError(Exception):
+    pass
+
+
+def probe(endpoint: Endpoint) -> Findings:
+    try:
+        return _ollama(endpoint) if endpoint.provider.name == "ollama" else _by_model_list(endpoint)
+    except _UnavailableError:
+        return Findings(settled=False)
+
+
+def _by_model_list(endpoint: Endpoint) -> Findings:
+    props = _get(endpoint, f"{_root(endpoint)}/props") if endpoint.provider.name in ("", "llamacpp") else {}
+    if props.keys() & {"default_generation_settings", "chat_template_caps"}:
+        window = count(part(props, "default_generation_settings"), "n_ctx") or None
+        return Findings("llamacpp", window, part(props, "chat_template_caps").get("supports_tool_calls") is False)
+    listed = items(_get(endpoint, f"{endpoint.url}/models").get("data"))
+    entry = _entry(listed, endpoint.model, "id")
+    names = tuple(str(each.get("id")) for each in listed)
+    if entry.get("owned_by") == "library":
+        return _ollama(endpoint, names)
+    if endpoint.provider.name == "lmstudio" or entry.get("owned_by") == "organization_owner":
+        loaded = _entry(items(_get(endpoint, f"{_root(endpoint)}/api/v0/models").get("data")), endpoint.model, "id")
+        window = count(loaded, "loaded_context_length") or None
+        return Findings("lmstudio", window, models=names, settled=bool(window) or not loaded)
+    window = count(entry, "max_model_len", "context_length", "context_window") or count(part(entry, "meta"), "n_ctx")
+    return Findings("vllm" if entry.get("owned_by") == "vllm" else "", window or None, models=names)
+
+
+def _ollama(endpoint: Endpoint, names: tuple[str, ...] = ()) -> Findings:
+    """The window in force is known only once the model is loaded, which the first request brings about."""
+    running = _get(endpoint, f"{_root(endpoint)}/api/ps")
+    entry = _entry(items(running.get("models")), endpoint.model, "name")
+    return Findings("ollama", count(entry, "context_length") or None, models=names, settled=bool(entry) or not running)
+
+
+def _entry(entries: list[Json], model: str, key: str) -> Json:
+    fitting = [entry for entry in entries if entry.get(key) in (model, f"{model}:latest") or not model]
+    return fitting[0] if len(fitting) == 1 else {}
+
+
+def _root(endpoint: Endpoint) -> str:
+    return endpoint.url.removesuffix("/v1")
+
+
+def _get(endpoint: Endpoint, url: str) -> Json:
+    import httpx2
+
+    headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
+    try:
+        response = net.client_for(url).get(url, headers=headers, timeout=PROBE_SECONDS)
+    except (httpx2.ConnectError, httpx2.ConnectTimeout, ConfigError) as error:
+        raise _UnavailableError from error
+    except Exception:  # the request that follows will name what is wrong
+        return {}
+    if response.status_code == 503:
+        raise _UnavailableError
+    with suppress(ValueError):
+        return part(response.json()) if response.is_success else {}
+    return {}

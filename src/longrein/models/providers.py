@@ -1,0 +1,186 @@
+"""What differs between providers, as data. Code reads these fields and never asks which provider it has."""
+
+import re
+from typing import Literal
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.messages import Json
+
+WireName = Literal["chat", "messages", "responses"]
+
+
+class Provider(Struct, frozen=True):
+    name: str
+    url: str = ""
+    key_variables: tuple[str, ...] = ()
+    other_hosts: str = ""  # a pattern
+    model_names: str = ""  # a pattern, by which its models are known behind a gateway
+    self_hosted: bool = False  # free, keyless by default, and asked what it is running
+    price_list: str = ""  # its id in genai-prices
+    window: int | None = None
+    window_advice: str = "Raise the server's context length"
+    throttled: str = ""  # a pattern for a throttle that reads like an empty account
+
+    wire: WireName = "chat"
+    token_field: str = "max_tokens"
+    takes_temperature: bool = True
+    takes_stream_options: bool = True
+    must_stream: bool = False
+    text_tools: bool = False  # tools are described and called in plain text
+    obeys_tool_choice: bool = False  # if not, calls are forbidden by leaving the tools out
+    takes_reasoning: bool = True
+    needs_reasoning: bool = False  # on every assistant message, empty if there was none
+    binds_thinking: bool = False  # to everything before it, unless told to drop what no longer fits
+    unsigned_call: Json = {}  # added to a call that another model made
+    with_tools: Json = {}  # added to a request that has tools
+    with_streamed_tools: Json = {}
+
+
+GENERIC = Provider("")
+
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            "deepseek",
+            "https://api.deepseek.com",
+            ("DEEPSEEK_API_KEY",),
+            model_names="deepseek-",
+            price_list="deepseek",
+            window=1_000_000,
+            obeys_tool_choice=True,
+            needs_reasoning=True,
+        ),
+        Provider(
+            "qwen",
+            "https://dashscope.aliyuncs.com/compatible-mode/v1",
+            ("DASHSCOPE_API_KEY",),
+            other_hosts=r"dashscope-\w+\.aliyuncs\.com|.+\.maas\.aliyuncs\.com",
+            model_names=r"qwen[\d.]*-(max|plus|flash|turbo|coder-plus|long)",
+            throttled="insufficient_quota",
+            with_tools={"parallel_tool_calls": True},
+        ),
+        Provider(
+            "kimi",
+            "https://api.moonshot.cn/v1",
+            ("MOONSHOT_API_KEY",),
+            other_hosts=r"api\.moonshot\.ai",
+            model_names="kimi-|moonshot-",
+            price_list="moonshotai",
+            takes_temperature=False,
+            needs_reasoning=True,
+        ),
+        Provider(
+            "glm",
+            "https://open.bigmodel.cn/api/paas/v4",
+            ("ZAI_API_KEY", "ZHIPUAI_API_KEY"),
+            other_hosts=r"api\.z\.ai",
+            model_names="glm-",
+            price_list="zhipuai",
+            with_streamed_tools={"tool_stream": True},
+        ),
+        Provider(
+            "openai",
+            "https://api.openai.com/v1",
+            ("OPENAI_API_KEY",),
+            model_names=r"gpt-\d|o\d",
+            price_list="openai",
+            token_field="max_completion_tokens",
+            obeys_tool_choice=True,
+        ),
+        Provider("openrouter", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), price_list="openrouter"),
+        Provider(
+            "gemini",
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+            ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+            model_names="gemini-",
+            price_list="google",
+            window=1_000_000,
+            unsigned_call={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}},
+        ),
+        Provider(
+            "anthropic",
+            "https://api.anthropic.com/v1",
+            ("ANTHROPIC_API_KEY",),
+            model_names="claude-",
+            price_list="anthropic",
+            window=200_000,
+            wire="messages",
+        ),
+        Provider(
+            "ollama",
+            "http://localhost:11434/v1",
+            self_hosted=True,
+            window_advice="Raise OLLAMA_CONTEXT_LENGTH (or num_ctx in a Modelfile) and restart Ollama",
+        ),
+        Provider(
+            "llamacpp",
+            "http://localhost:9931/v1",
+            ("LLAMA_API_KEY",),
+            self_hosted=True,
+            window_advice="Start llama-server with a larger --ctx-size",
+            obeys_tool_choice=True,
+        ),
+        Provider(
+            "vllm",
+            "http://localhost:8000/v1",
+            ("VLLM_API_KEY",),
+            self_hosted=True,
+            window_advice="Start vLLM with a larger --max-model-len",
+            obeys_tool_choice=True,
+        ),
+        Provider(
+            "lmstudio",
+            "http://localhost:1234/v1",
+            ("LM_API_TOKEN",),
+            self_hosted=True,
+            window_advice="Load the model in LM Studio with a larger context length",
+        ),
+    )
+}
+ALIASES = {"dashscope": "qwen", "moonshot": "kimi", "zai": "glm", "zhipu": "glm", "llama.cpp": "llamacpp"}
+
+# Provider, a pattern for the model's name, and what is different for it. Later rows win.
+_MODEL_RULES: tuple[tuple[str, str, Json], ...] = (
+    ("openai", r"o\d|gpt-[5-9]", {"takes_temperature": False}),
+    # These refuse tools on Chat Completions while they reason, and some cannot stop reasoning.
+    ("openai", r"gpt-5\.[4-9]|gpt-[6-9]|.*(astra|codex|-pro\b)", {"wire": "responses"}),
+    ("anthropic", r"claude-(\w+-[5-9]|fable)", {"takes_temperature": False}),
+    ("anthropic", r"claude-(\w+-(5-[5-9]|[6-9])|fable-5-[1-9])\b", {"binds_thinking": True}),
+)
+
+
+def named(name: str) -> Provider | None:
+    return PROVIDERS.get(ALIASES.get(name, name))
+
+
+def at(url: str) -> Provider | None:
+    """The provider whose own address this is. Of local ports, only Ollama's is used by nothing else."""
+    parts = urlsplit(url)
+    if parts.port == 11434:
+        return PROVIDERS["ollama"]
+    for provider in PROVIDERS.values():
+        hosts = "|".join(filter(None, (re.escape(urlsplit(provider.url).netloc), provider.other_hosts)))
+        if not provider.self_hosted and parts.scheme == "https" and re.fullmatch(hosts, parts.hostname or ""):
+            return provider
+    return None
+
+
+def serving(model: str) -> Provider:
+    """For an unknown server: the provider that the model's name suggests, reached by Chat Completions."""
+    for provider in PROVIDERS.values():
+        if provider.model_names and re.match(provider.model_names, bare := model.rpartition("/")[2]):
+            tuned = for_model(provider, bare)
+            no_reasoning = {"reasoning_effort": "none"} if tuned.wire == "responses" else {}
+            return replace(tuned, name="", wire="chat", window=None, with_tools=tuned.with_tools | no_reasoning)
+    return GENERIC
+
+
+def for_model(provider: Provider, model: str) -> Provider:
+    for name, pattern, changes in _MODEL_RULES:
+        if name == provider.name and re.match(pattern, model):
+            provider = replace(provider, **changes)
+    return provider

@@ -1,0 +1,160 @@
+"""A model behind an HTTP API."""
+
+import math
+import queue
+import time
+from dataclasses import replace as copy_with
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort, Background
+from longrein.core.errors import ModelError
+from longrein.core.messages import Json, Reply, Usage
+from longrein.core.protocols import Emit, Profile, Request
+from longrein.models import providers, text_mode
+from longrein.models.draft import Draft
+from longrein.models.endpoint import Endpoint
+from longrein.models.faults import ServerError
+from longrein.models.interpret import interpret
+from longrein.models.live import LiveText
+from longrein.models.payloads import DONE, Payloads
+from longrein.models.prices import listed_cost
+from longrein.models.probe import Findings, probe
+from longrein.models.transport import Exchange
+from longrein.models.wires import chat, messages, responses
+from longrein.models.wires.common import Outgoing, Reader, Wire
+from longrein.support import net
+
+FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
+STALL_SECONDS = 90
+_USAGE_SECONDS = 5  # for the counts that follow the end of a reply
+
+WIRES: dict[providers.WireName, Wire] = {"chat": chat.WIRE, "messages": messages.WIRE, "responses": responses.WIRE}
+
+
+class ServerModel:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.name = endpoint.name
+        # Ollama serves its hosted models from the local port too.
+        self.is_local = net.is_loopback(endpoint.url) and not endpoint.model.endswith(("-cloud", ":cloud"))
+        self._tells_nothing = bool(endpoint.provider.name) and not endpoint.provider.self_hosted
+        self._findings: Findings | None = Findings() if self._tells_nothing else None
+        self._learned: Json = {}
+
+    @property
+    def provider(self) -> providers.Provider:
+        """The table's row, as changed by what the server has told or complained of, and by the user."""
+        found, wanted = self._findings or Findings(), self.endpoint.options.text_tools
+        row = providers.named(found.server) if found.server and not self.endpoint.provider.name else None
+        changes = {"text_tools": found.text_tools} | self._learned | ({} if wanted is None else {"text_tools": wanted})
+        if row and self.endpoint.full_url:
+            changes["wire"] = self.endpoint.provider.wire
+        return replace(row or self.endpoint.provider, **changes)
+
+    def profile(self, abort: Abort) -> Profile:
+        told = self._ask_server(abort).window if self._findings is None else self._findings.window
+        return Profile(self.endpoint.options.window or told or self.provider.window, self.provider.window_advice)
+
+    def _ask_server(self, abort: Abort) -> Findings:
+        self._findings = Background(lambda: probe(self.endpoint)).result(abort)
+        return self._findings
+
+    def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
+        if self._findings is None or not self._findings.settled:
+            self._ask_server(abort)
+        live = LiveText(emit, has_tools=bool(request.tools))
+        draft = Draft(live.feed)
+        try:
+            self._exchange(request, draft, abort)
+        except ServerError as error:
+            raise self._adapted(error) or error.explained(self.endpoint, self.provider) from None
+        if draft.echo.get("field") == "reasoning_content":
+            self._learned["needs_reasoning"] = True
+        reply = interpret(draft, request)
+        live.finish(reply.text)
+        return replace(reply, model=self.name, cost=self._cost(reply.usage, draft.cost))
+
+    def _exchange(self, request: Request, draft: Draft, abort: Abort) -> None:
+        endpoint, provider = self.endpoint, self.provider
+        out = Outgoing(
+            request=text_mode.as_text(request) if provider.text_tools else request,
+            name=self.name,
+            model=endpoint.model or self._only_model(),
+            provider=provider,
+            key=endpoint.key,
+            stream=endpoint.options.stream or provider.must_stream,
+            temperature=endpoint.options.temperature if provider.takes_temperature else None,
+        )
+        wire = WIRES[provider.wire]
+        url = endpoint.full_url if provider.wire == endpoint.provider.wire else ""
+        headers = wire.headers(out) | {"Content-Type": "application/json"}
+        exchange = Exchange(url or endpoint.url + wire.path, headers, msgspec.json.encode(wire.body(out)))
+        try:
+            self._read(exchange, wire.reader(draft, [spec.name for spec in request.tools]), draft, abort)
+        except BaseException:
+            exchange.abandon()
+            raise
+
+    def _read(self, exchange: Exchange, reader: Reader, draft: Draft, abort: Abort) -> None:
+        """The stall clock runs from the last piece of the reply, so keep-alives do not reset it."""
+        payloads, progress, since = Payloads(), 0, time.monotonic()
+        while True:
+            patience = self._patience(draft)
+            try:
+                if (left := since + patience - time.monotonic()) <= 0:
+                    raise queue.Empty
+                chunk = exchange.read(abort, left)
+            except (queue.Empty, ModelError) as error:
+                exchange.abandon()
+                if draft.finish or draft.closed:
+                    break
+                if isinstance(error, ModelError):
+                    raise
+                raise ModelError(f"{self.name} stalled: nothing new for {patience:g} seconds.", "passing") from None
+            for payload in payloads.feed(chunk) if chunk else payloads.end():
+                draft.closed |= payload is DONE
+                reader.feed(payload)
+            if not chunk:
+                break
+            if progress != (progress := draft.progress + bool(draft.finish) + draft.closed):
+                since = time.monotonic()
+        if not draft.finish and not (draft.closed and draft.progress):
+            raise ModelError(f"The reply from {self.name} ended before it was complete.", "passing")
+
+    def _patience(self, draft: Draft) -> float:
+        if draft.closed or draft.finish:
+            return 0.2 if draft.closed else _USAGE_SECONDS
+        if chosen := self.endpoint.options.stall_seconds:
+            return chosen
+        if draft.progress and self.provider.wire != "responses":  # which is silent while its model reasons
+            return STALL_SECONDS
+        return math.inf if self.provider.self_hosted else FIRST_DATA_SECONDS  # a CPU may read a prompt for very long
+
+    def _adapted(self, error: ServerError) -> ModelError | None:
+        """Change what the server objects to, where that is possible, and ask for a retry at once."""
+        before = self.provider
+        self._learned |= error.remedy(before) or {}
+        if self.provider == before:
+            if error.status != 404 or self.endpoint.full_url or urlsplit(self.endpoint.url).path or self._tells_nothing:
+                return None
+            self.endpoint, self._findings = copy_with(self.endpoint, url=f"{self.endpoint.url}/v1"), None
+        said = error.message(self.endpoint.key)
+        return ModelError(f"{self.name} needs the request in another form: {said}.", "passing", retry_after=0)
+
+    def _only_model(self) -> str:
+        listed = self._findings.models if self._findings else ()
+        if len(listed) > 1:
+            raise ModelError(f"The server has several models. Set LLM_MODEL to one of: {', '.join(listed[:12])}.")
+        return listed[0] if listed else "default"
+
+    def _cost(self, usage: Usage, billed: float | None) -> float | None:
+        if price := self.endpoint.options.price:
+            return price.of(usage)
+        if billed is not None:
+            return billed
+        if self.provider.self_hosted:
+            return None if self.endpoint.model.endswith("cloud") else 0.0
+        return listed_cost(self.provider.price_list, self.endpoint.model, usage)

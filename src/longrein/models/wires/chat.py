@@ -1,0 +1,174 @@
+"""OpenAI's Chat Completions, as it and a dozen imitators speak it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from longrein.core.errors import ModelError
+from longrein.core.messages import Finish, Json, Message, Usage
+from longrein.models.draft import Draft, RawCall
+from longrein.models.faults import ServerError
+from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, count, history, items, part, wire_ids
+from longrein.support.lenient_json import value_end
+
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "max_tokens": "length",
+    "content_filter": "filtered",
+    "sensitive": "filtered",
+}
+_BROKEN_OFF = ("error", "network_error", "insufficient_system_resource", "aborted", "abort")
+
+
+def body(out: Outgoing) -> Json:
+    request, provider, messages = out.request, out.provider, history(out)
+    ids = wire_ids(messages)
+    needs_reasoning = provider.needs_reasoning or any(m.echo.get("field") == "reasoning_content" for m in messages)
+    written = [{"role": "system", "content": request.instructions}]
+    written += [_message(message, ids, out, needs_reasoning) for message in messages]
+    fields: Json = {"model": out.model, "messages": written, "stream": out.stream}
+    if out.stream and provider.takes_stream_options:
+        fields["stream_options"] = {"include_usage": True}
+    if out.temperature is not None:
+        fields["temperature"] = out.temperature
+    if request.max_output_tokens:
+        fields[provider.token_field] = request.max_output_tokens
+    if request.may_call or (request.tools and provider.obeys_tool_choice):  # kept where it can be, for the cache
+        fields["tools"] = [
+            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
+            for t in request.tools
+        ]
+        fields |= provider.with_tools | (provider.with_streamed_tools if out.stream else {})
+        if not request.may_call:
+            fields["tool_choice"] = "none"
+    return fields
+
+
+def _message(message: Message, ids: dict[str, str], out: Outgoing, needs_reasoning: bool) -> Json:
+    written: Json = {"role": message.role, "content": message.text}
+    if message.role == "tool":
+        return written | {"tool_call_id": ids[message.calls[0].id]}
+    if message.role == "assistant" and out.provider.takes_reasoning:
+        if "details" in message.echo:
+            written["reasoning_details"] = message.echo["details"]
+        elif "field" in message.echo:
+            written[message.echo["field"]] = message.reasoning
+        if needs_reasoning:
+            written.setdefault("reasoning_content", "")
+    if message.calls:
+        signed = any("extra_content" in call.echo for call in message.calls)
+        written["tool_calls"] = [
+            {"id": ids[call.id], "type": "function", "function": {"name": call.name, "arguments": arguments_json(call)}}
+            | ({} if signed else out.provider.unsigned_call)
+            | {key: value for key, value in call.echo.items() if key == "extra_content"}
+            for call in message.calls
+        ]
+    return written
+
+
+class Reader:
+    def __init__(self, draft: Draft, offered: Sequence[str]) -> None:
+        self._draft = draft
+        self._offered = offered
+        self._by_index: dict[Any, RawCall] = {}
+
+    def feed(self, payload: Json) -> None:
+        draft, choice = self._draft, next(iter(items(payload.get("choices"))), {})
+        failed = payload.get("error") or choice.get("error") or payload.get("object") == "error"
+        if failed or ("choices" not in payload and payload.get("code") and payload.keys() & {"message", "msg"}):
+            raise ServerError(choice if choice.get("error") else payload)
+        self._usage(part(payload, "usage") or part(choice, "usage"), part(payload, "timings"))
+        if part(choice, "message") and "delta" not in choice and not draft.progress:
+            self._content(choice["message"], whole=True)
+            draft.finish = "stop"
+        else:
+            self._content(part(choice, "delta"), whole=False)
+        if reason := str(choice.get("finish_reason") or "").lower().replace("null", ""):
+            if reason in _BROKEN_OFF:
+                raise ModelError(f"The server broke off its reply ({reason}).", "passing")
+            if reason == "model_context_window_exceeded":
+                raise ModelError("The reply ran past the model's context window.", "overflow")
+            draft.finish = "length" if draft.finish == "length" else _FINISHES.get(reason, "stop")
+
+    def _usage(self, usage: Json, timings: Json) -> None:
+        details = part(usage, "prompt_tokens_details")
+        cached = count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens", "cached_tokens")
+        counted = Usage(
+            count(usage, "prompt_tokens", "input_tokens"),
+            count(usage, "completion_tokens", "output_tokens"),
+            cached or count(timings, "cache_n"),
+            count(details, "cache_write_tokens"),
+        )
+        if counted.total_tokens:
+            self._draft.usage = counted
+        if type(usage.get("cost")) in (int, float):
+            self._draft.cost = float(usage["cost"])
+
+    def _content(self, delta: Json, whole: bool) -> None:
+        draft = self._draft
+        fields = [name for name in ("reasoning_content", "reasoning") if isinstance(delta.get(name), str)]
+        if fields:
+            draft.echo.setdefault("field", fields[0])
+            draft.add_reasoning(delta[fields[0]] or delta[fields[-1]])
+        for detail in items(delta.get("reasoning_details")):
+            _add_detail(draft.echo.setdefault("details", []), detail)
+            draft.progress += 1
+        draft.add_text(delta.get("content") or delta.get("refusal"))
+        for piece in items(delta.get("content")):
+            draft.add_text(piece.get("text"))
+        legacy = [{"function": delta["function_call"]}] if part(delta, "function_call") else []
+        for position, fragment in enumerate(items(delta.get("tool_calls")) or legacy):
+            self._call_fragment(fragment | {"index": position} if whole else fragment)
+
+    def _call_fragment(self, fragment: Json) -> None:
+        function = part(fragment, "function")
+        name, their_id = str(function.get("name") or ""), str(fragment.get("id") or "")
+        index = fragment.get("index") if isinstance(fragment.get("index"), int | str) else None
+        arguments = function.get("arguments")
+        call = self._continued(index, their_id, name, bool(arguments))
+        if call is None:
+            if not (name or arguments or their_id):
+                return
+            call = RawCall()
+            self._draft.calls.append(call)
+        self._by_index[index] = call
+        if name != call.name:
+            call.name = name if name.startswith(call.name) else call.name + name
+        if their_id:
+            call.echo.setdefault("id", their_id)
+        if part(fragment, "extra_content"):
+            call.echo["extra_content"] = fragment["extra_content"]
+        self._draft.add_arguments(call, arguments)
+
+    def _continued(self, index: Any, their_id: str, name: str, has_arguments: bool) -> RawCall | None:
+        """The call that a fragment belongs to, or None if it starts one. Neither index nor id can be trusted alone."""
+        calls, call = self._draft.calls, self._by_index.get(index)
+        same_id = [each for each in calls if their_id and each.echo.get("id") == their_id]
+        if not name:
+            if len(same_id) == 1 and (call or index is None):
+                return same_id[0]
+            unfinished = calls and has_arguments and value_end(calls[-1].arguments) is None
+            return call or (calls[-1] if calls and (unfinished or index is None) else None)
+        if call is None or not call.name:
+            return call
+        new_id = bool(their_id) and their_id != call.echo.get("id")
+        if name != call.name:
+            is_part_of_name = not call.fragments and not new_id and call.name not in self._offered
+            return call if is_part_of_name else None
+        if not new_id:
+            return call
+        midway = value_end(call.arguments) is None if call.fragments else has_arguments and index is not None
+        return call if midway else None
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """Streamed pieces of one block of reasoning are joined, since its signature covers the whole."""
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+    last = details[-1] if details else {}
+    if field and not last.get("signature") and all(last.get(key) == piece.get(key) for key in ("type", "index")):
+        joined = (last.get(field) or "") + (piece.get(field) or "")
+        last |= {key: value for key, value in piece.items() if value} | {field: joined}
+    else:
+        details.append(dict(piece))
+
+
+WIRE = Wire("/chat/completions", bearer, body, Reader)

@@ -1,0 +1,93 @@
+"""What the three wire formats share."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core.messages import Json, Message, ToolCall
+from longrein.core.protocols import Request
+from longrein.models.draft import Draft
+from longrein.models.providers import Provider
+
+_USABLE_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    request: Request
+    name: str  # the model as the log names it, to know which earlier messages are its own
+    model: str
+    provider: Provider
+    key: str
+    stream: bool
+    temperature: float | None
+
+
+class Reader(Protocol):
+    def feed(self, payload: Json) -> None:
+        """Take one streamed event, or a whole reply. Raises `ServerError` or `ModelError`."""
+
+
+@dataclass(frozen=True)
+class Wire:
+    path: str
+    headers: Callable[[Outgoing], dict[str, str]]
+    body: Callable[[Outgoing], Json]
+    reader: Callable[[Draft, Sequence[str]], Reader]  # given the draft to fill, and the names of the tools on offer
+
+
+def bearer(out: Outgoing) -> dict[str, str]:
+    return {"Authorization": f"Bearer {out.key}"} if out.key else {}
+
+
+def history(out: Outgoing) -> list[Message]:
+    """The messages as this model may see them: with no other model's reasoning, and no two plain turns in a row."""
+    messages: list[Message] = []
+    for message in out.request.messages:
+        if message.role == "assistant" and message.model != out.name:
+            calls = tuple(replace(call, echo={}) for call in message.calls)
+            message = Message("assistant", message.text, calls)
+        if messages and message.role == messages[-1].role != "tool":
+            message = replace(message, text=f"{messages.pop().text}\n\n{message.text}".strip("\n"))
+        messages.append(message)
+    return messages
+
+
+def wire_ids(messages: Sequence[Message]) -> dict[str, str]:
+    """For each call, the server's own id where that is usable (some bind their reasoning to it), or else ours."""
+    ids: dict[str, str] = {}
+    taken: set[str] = set()
+    for message in messages:
+        for call in message.calls if message.role == "assistant" else ():
+            theirs = call.echo.get("id", "")
+            ids[call.id] = theirs if theirs not in taken and _USABLE_ID.fullmatch(theirs) else call.id
+            taken.add(ids[call.id])
+    return ids
+
+
+def arguments_json(call: ToolCall) -> str:
+    return msgspec.json.encode(call.arguments).decode()
+
+
+def present(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def part(value: Any, *path: str) -> Json:
+    """The object at `path`, or an empty one: any part of a reply may be null or missing."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: Any) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def count(holder: Json, *names: str) -> int:
+    """The first of the named token counts that is there."""
+    return next((int(holder[n]) for n in names if type(holder.get(n)) in (int, float) and 0 < holder[n] < 1e12), 0)

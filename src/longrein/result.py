@@ -1,0 +1,66 @@
+"""What a run came to."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from longrein.core.events import LIMIT_STATUSES, RunEnded
+from longrein.core.messages import Json, Usage
+from longrein.core.state import RunState
+
+
+class CallRecord(Struct, frozen=True):
+    name: str
+    arguments: Json
+    ok: bool
+    step: int  # calls of one step were asked for together
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    answer: str
+    status: str
+    needs_human: bool
+    steps: int
+    usage: Usage
+    cost: float | None
+    seconds: float
+    run_id: str
+    session_id: str
+    tool_calls: tuple[CallRecord, ...]
+    approvals: tuple[Json, ...] = ()
+    warnings: tuple[str, ...]
+    error: str | None
+    output: Any = None
+
+    def to_dict(self) -> Json:
+        """The object that `--json` prints."""
+        fields = msgspec.structs.asdict(self) | {"usage": msgspec.structs.asdict(self.usage)}
+        fields["usage"]["total_tokens"] = self.usage.total_tokens
+        del fields["output"]
+        plain: Json = msgspec.json.decode(msgspec.json.encode(fields))
+        return plain
+
+
+def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
+    status = state.ended.status if state.ended else "running"
+    return Result(
+        answer=state.answer.strip(),
+        status=status,
+        needs_human=status in LIMIT_STATUSES,
+        steps=state.steps,
+        usage=state.usage,
+        cost=None if state.cost is None else round(state.cost, 10),
+        seconds=round(state.seconds, 3),
+        run_id=state.run_id,
+        session_id=session_id,
+        tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
+        warnings=tuple(warning.text for warning in state.warnings),
+        error=state.ended.error if state.ended else None,
+        output=output,
+    )
+
+
+def refused(reason: str) -> Result:
+    """For a request that never became a run, in the same shape as any other."""
+    return result_of(RunState(ended=RunEnded("failed", error=reason)), "")

@@ -1,0 +1,142 @@
+"""Puts the parts together for each piece of work on a session: a new run, a resumed one, or upkeep between runs."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from longrein.core import events as ev
+from longrein.core.abort import Abort
+from longrein.core.errors import ConfigError
+from longrein.core.ids import new_id
+from longrein.core.journal import Journal
+from longrein.core.limits import Limits
+from longrein.core.loop import Loop
+from longrein.core.protocols import Ending, Middleware, Request, Review
+from longrein.core.run import Listener, Run
+from longrein.core.state import RunState
+from longrein.instructions import system_prompt
+from longrein.middleware.answers import TypedOutput, offer_to_drop_results, whole_answer
+from longrein.middleware.compaction import Compaction, compact
+from longrein.middleware.long_results import LongResults
+from longrein.middleware.repeats import Repeats
+from longrein.middleware.retry import Retry
+from longrein.middleware.routing import PrivateSessions, Routing
+from longrein.middleware.truncation import SilentTruncation
+from longrein.middleware.unknown_price import UnknownPrice
+from longrein.result import Result, result_of
+from longrein.safety.secrets import Secrets
+from longrein.safety.workspace import Workspace
+from longrein.store.sqlite import SqliteStore
+from longrein.tools.registry import Registry
+
+_FOLDS_KEPT = 64
+
+
+def unheard(item: object) -> None:
+    pass
+
+
+@dataclass
+class Runner:
+    store: SqliteStore
+    workspace: Workspace
+    routing: Routing
+    registry: Registry
+    secrets: Secrets
+    limits: Limits
+    instructions: str
+    middleware: Sequence[Middleware]
+    _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def start(self, text: str, session: str, output: TypedOutput | None, abort: Abort, listener: Listener) -> Result:
+        with self._writing(session, abort) as journal:
+            if unfinished := journal.context.open_run:  # its process died, and the user has moved on
+                self._loop(journal, self.state_of(unfinished), abort, unheard).end(Ending("cancelled"))
+            loop = self._loop(journal, RunState(new_id()), abort, listener, output)
+            loop.run.record(ev.RunStarted(text, self.limits, output.schema if output else None))
+            return _advanced(loop, output)
+
+    def resume(self, run_id: str, output: TypedOutput | None, abort: Abort, listener: Listener) -> Result:
+        session = self.store.session_of(run_id)
+        if session is None:
+            raise ConfigError(f"There is no run {run_id} in {self.store.path}.")
+        with self._writing(session, abort) as journal:
+            loop = self._loop(journal, self.state_of(run_id), abort, listener, output)
+            if not loop.run.state.ended:
+                loop.run.record(ev.RunResumed())
+            if self.store.cancel_requested(run_id):
+                abort.cancel()
+            return _advanced(loop, output)
+
+    def compact(self, session: str, abort: Abort) -> ev.Compacted | None:
+        recorded: list[object] = []
+        with self._writing(session, abort) as journal:
+            loop = self._loop(journal, RunState(), abort, recorded.append)
+            compact(self.next_request(journal), loop.run, loop.call_model, "asked")
+        return next((event for event in recorded if isinstance(event, ev.Compacted)), None)
+
+    def drop_results(self, session: str) -> int:
+        """Hide the newest step's results that are still in view from every later request. Returns how many."""
+        with self._writing(session, Abort()) as journal:
+            if latest := journal.context.latest_results():
+                journal.append("", [ev.Withdrawn(latest)])
+            return len(latest)
+
+    def state_of(self, run_id: str) -> RunState:
+        return RunState.fold(self.store.read_run(run_id))
+
+    def next_request(self, journal: Journal) -> Request:
+        context = journal.context
+        return Request(
+            model=self.routing.first,
+            instructions=context.instructions or self._system_prompt(),
+            messages=context.messages(),
+            tools=context.tools or self.registry.specs,
+        )
+
+    @contextmanager
+    def reading(self, session: str) -> Iterator[Journal]:
+        """A journal that no other thread has. It is kept afterwards, so that the next turn need not fold it again."""
+        with self._lock:
+            journal = self._idle.pop(session, None) or Journal(self.store, session, self.secrets)
+        journal.catch_up()
+        yield journal
+        with self._lock:
+            self._idle[session] = journal
+            if len(self._idle) > _FOLDS_KEPT:
+                self._idle.popitem(last=False)
+
+    @contextmanager
+    def _writing(self, session: str, abort: Abort) -> Iterator[Journal]:
+        with self.reading(session) as journal, journal.writing(str(self.workspace.root), abort):
+            yield journal
+
+    def _system_prompt(self) -> str:
+        return system_prompt(self.registry.tools, self.instructions)
+
+    def _loop(
+        self, journal: Journal, state: RunState, abort: Abort, listener: Listener, output: TypedOutput | None = None
+    ) -> Loop:
+        registry, routing = self.registry, self.routing
+        # Outermost first. The user's layers see each request and each call as it will really be made.
+        around_models = [routing, UnknownPrice(), Compaction(), SilentTruncation()]
+        around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]
+        reviews: list[Review] = [whole_answer, *([output] if output else []), routing.escalate, offer_to_drop_results]
+        return Loop(
+            run=Run(journal, state, routing.first, abort, listener),
+            model=routing.first,
+            instructions=self._system_prompt(),
+            tools=registry,
+            middleware=[*around_models, *around_tools, *self.middleware, Retry()],
+            reviews=reviews,
+        )
+
+
+def _advanced(loop: Loop, output: TypedOutput | None) -> Result:
+    loop.advance()
+    state = loop.run.state
+    value = output.parse(state.answer) if output and state.ended and state.ended.status == "ok" else None
+    return result_of(state, loop.run.session_id, value)

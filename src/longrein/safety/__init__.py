@@ -1,0 +1,1 @@
+"""What must not leave: paths outside the workspace, secret files and keys."""

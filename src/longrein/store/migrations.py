@@ -1,0 +1,68 @@
+"""The stored format, as the ordered steps that build it. Add a step; never edit a released one."""
+
+import sqlite3
+
+from longrein.core.errors import StoreError
+
+APPLICATION_ID = 0x4C52_4E31  # "LRN1"
+
+MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
+    (
+        "the log, its leases and its commands",
+        (
+            """CREATE TABLE sessions (
+                key INTEGER PRIMARY KEY,
+                id TEXT NOT NULL UNIQUE,
+                workspace TEXT NOT NULL,
+                used_at REAL NOT NULL,
+                epoch INTEGER NOT NULL DEFAULT 0,
+                holder TEXT,
+                lease_until REAL NOT NULL DEFAULT 0
+            )""",
+            "CREATE INDEX sessions_by_workspace ON sessions (workspace, used_at)",
+            """CREATE TABLE events (
+                session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                seq INTEGER NOT NULL,
+                run_id TEXT NOT NULL,
+                at REAL NOT NULL,
+                body TEXT NOT NULL,
+                PRIMARY KEY (session, seq)
+            )""",
+            """CREATE TABLE runs (
+                id TEXT PRIMARY KEY,
+                session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                first_seq INTEGER NOT NULL,
+                last_seq INTEGER,
+                status TEXT NOT NULL
+            )""",
+            "CREATE INDEX runs_by_session ON runs (session, first_seq)",
+            """CREATE TABLE commands (
+                run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+                kind TEXT NOT NULL,
+                at REAL NOT NULL
+            )""",
+            "CREATE INDEX commands_by_run ON commands (run_id)",
+        ),
+    ),
+)
+
+
+def pending(db: sqlite3.Connection, path: str) -> range:
+    """The steps that the store lacks. Refuses a file that is not ours to change."""
+    version, application, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise StoreError(f"{path} is another program's database. Choose another path for Longrein's store.")
+    if version > len(MIGRATIONS):
+        raise StoreError(f"{path} was written by a newer Longrein (format {version}). Upgrade Longrein to open it.")
+    return range(version, len(MIGRATIONS))
+
+
+def migrate(db: sqlite3.Connection, path: str) -> None:
+    """Call it inside a write transaction, so that processes which start together take turns."""
+    for index in pending(db, path):
+        for statement in MIGRATIONS[index][1]:
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {index + 1}")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -1,0 +1,58 @@
+"""The tools of one agent."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from longrein.core.context import PAGING_TOOL
+from longrein.core.errors import ConfigError, ToolError
+from longrein.core.messages import ToolCall, ToolResult, ToolSpec
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
+from longrein.tools.builtin.paging import result_read
+from longrein.tools.execution import ToolTimeoutError, as_text, execute
+from longrein.tools.tool import Tool
+
+
+class Registry(Middleware):
+    """As middleware it checks each call, so that inner layers see only valid arguments, and reports each failure."""
+
+    def __init__(self, tools: Iterable[Tool[..., Any]]) -> None:
+        self.tools: dict[str, Tool[..., Any]] = {}
+        for tool in tools:
+            if tool.name in self.tools or tool.name == PAGING_TOOL:
+                raise ConfigError(f"Two tools are named {tool.name}. Rename one with tool(name=...).")
+            self.tools[tool.name] = tool
+        self.specs = tuple(tool.spec for tool in self.tools.values())
+
+    def offered(self, run: Run) -> tuple[ToolSpec, ...]:
+        return (*self.specs, result_read.spec) if run.context.has_hidden_text else self.specs
+
+    def get(self, name: str) -> Tool[..., Any] | None:
+        return result_read if name == PAGING_TOOL else self.tools.get(name)
+
+    def find(self, name: str) -> Tool[..., Any]:
+        if tool := self.get(name):
+            return tool
+        if not self.tools:
+            raise ToolError(f"There is no tool named {name!r}, nor any other. Answer without one.")
+        from difflib import get_close_matches
+
+        guess = "".join(f" Did you mean {self.tools[n].usage()}?" for n in get_close_matches(name, self.tools, 1, 0.5))
+        raise ToolError(f"There is no tool named {name!r}.{guess} The tools are: {', '.join(self.tools)}.")
+
+    def is_read_only(self, name: str) -> bool:
+        tool = self.get(name)
+        return tool is None or tool.read_only
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        try:
+            if call.fault:
+                raise ToolError(f"The call was not run: {call.fault}")
+            return proceed(replace(call, arguments=self.find(call.name).checked(call.arguments)))
+        except ToolError as error:
+            return ToolResult(f"Error: {error}", "timeout" if isinstance(error, ToolTimeoutError) else "error")
+
+    def invoke(self, call: ToolCall, run: Run) -> ToolResult:
+        return ToolResult(as_text(execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)))

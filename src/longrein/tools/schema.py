@@ -1,0 +1,136 @@
+"""A function's parameters as one flat JSON Schema, and checked arguments as the values that it expects."""
+
+import dataclasses
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+import msgspec
+
+from longrein.core.errors import ConfigError
+from longrein.core.messages import Json
+
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+_HOLDS_SCHEMAS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
+
+
+class TypeAdapter:
+    """One type hint's schema, and the conversion of JSON to it. pydantic is used only for its own types."""
+
+    def __init__(self, hint: Any) -> None:
+        self._convert: Callable[[Any], Any]
+        if any(_is_pydantic(part) for part in _parts(hint)):
+            import pydantic
+
+            adapter = pydantic.TypeAdapter(hint)
+            schema, self._convert = adapter.json_schema(), adapter.validate_python
+        else:
+            schema = msgspec.json.schema(hint, schema_hook=_path_schema)
+            self._convert = lambda value: msgspec.convert(value, hint, strict=False, dec_hook=_path)
+        for part in _parts(hint):
+            if isinstance(part, type) and (fields := schema.get("$defs", {}).get(part.__name__, {}).get("properties")):
+                for name, field_hint in _field_hints(part).items():
+                    _describe(fields.get(name, {}), field_hint)
+        self.schema = _describe(flattened(schema), hint)
+
+    def convert(self, value: Any) -> Any:
+        """Raises `ValueError`, with one line that says what is wrong."""
+        try:
+            return self._convert(value)
+        except msgspec.ValidationError as error:
+            choices = self.schema.get("enum")
+            raise ValueError(f"{error}; choose from {choices}" if choices else str(error)) from None
+        except ValueError as error:
+            problems = error.errors() if hasattr(error, "errors") else [{"loc": (), "msg": str(error)}]
+            raise ValueError(
+                "; ".join(f"{'.'.join(map(str, p['loc']))} {p['msg']}".strip() for p in problems)
+            ) from None
+
+
+def describe_function(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
+    """The docstring's prose, and what it says of each parameter (Google, NumPy or reST style)."""
+    doc = inspect.getdoc(getattr(function, "func", function)) or ""
+    if not re.search(r"^(\w[\w ]*:\s*$|:param|-{3,}$)", doc, re.MULTILINE):
+        return doc, {}
+    import docstring_parser
+
+    parsed = docstring_parser.parse(doc)
+    return (parsed.description or "").strip(), {p.arg_name: p.description for p in parsed.params if p.description}
+
+
+def parameter_adapter(tool: str, parameter: inspect.Parameter) -> TypeAdapter:
+    where = f"Parameter {parameter.name} of tool {tool}"
+    if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+        raise ConfigError(f"{where} cannot be passed by name. Name each parameter, or give the tool a schema.")
+    hint = parameter.annotation
+    if hint is parameter.empty:
+        hint = type(parameter.default) if type(parameter.default) in _JSON_TYPES else Any
+    if _is_pydantic(parameter.default) and hasattr(parameter.default, "is_required"):
+        raise ConfigError(f"{where} has Field(...) as its default. Write it as Annotated[type, Field(...)].")
+    try:
+        return TypeAdapter(hint)
+    except Exception as error:
+        reason = str(error).splitlines()[0]
+        raise ConfigError(f"{where} has a type that JSON cannot express ({hint!r}): {reason}") from error
+
+
+def flattened(schema: Json) -> Json:
+    """Without references and titles: several providers refuse the first, and the second only costs tokens."""
+    definitions = schema.get("$defs", {}) | schema.get("definitions", {})
+
+    def flat(node: Any, inside: tuple[str, ...]) -> Any:
+        if isinstance(node, list):
+            return [flat(item, inside) for item in node]
+        if not isinstance(node, dict):
+            return node
+        out = {k: v for k, v in node.items() if k not in ("title", "$defs", "definitions", "$schema", "discriminator")}
+        if reference := out.pop("$ref", None):
+            name = reference.rpartition("/")[2]
+            if name in inside or name not in definitions:  # a type that holds itself cannot be written out
+                return {"type": "object"} | out
+            return flat(definitions[name] | out, (*inside, name))
+        out |= {key: flat(out[key], inside) for key in _HOLDS_SCHEMAS if key in out}
+        if "properties" in out:
+            out["properties"] = {name: flat(child, inside) for name, child in out["properties"].items()}
+        kinds = {_JSON_TYPES.get(type(choice)) for choice in out.get("enum", ())}
+        return {"type": kinds.pop()} | out if len(kinds) == 1 and None not in kinds else out
+
+    result: Json = flat(schema, ())
+    return result
+
+
+def _describe(schema: Json, hint: Any) -> Json:
+    for candidate in (hint, *get_args(hint)) if get_origin(hint) is not list else (hint,):
+        if get_origin(candidate) is Annotated and (notes := [n for n in get_args(candidate)[1:] if isinstance(n, str)]):
+            schema["description"] = " ".join(notes)
+            break
+    return schema
+
+
+def _parts(hint: Any, seen: tuple[Any, ...] = ()) -> Iterator[Any]:
+    """The hint and every type, field and annotation within it."""
+    if not any(hint is outer for outer in seen):
+        yield hint
+        for part in (*get_args(hint), *_field_hints(hint).values()):
+            yield from _parts(part, (*seen, hint))
+
+
+def _field_hints(hint: Any) -> dict[str, Any]:
+    has_fields = dataclasses.is_dataclass(hint) or hasattr(hint, "__struct_fields__") or hasattr(hint, "__total__")
+    return get_type_hints(hint, include_extras=True) if isinstance(hint, type) and has_fields else {}
+
+
+def _is_pydantic(part: Any) -> bool:
+    kind = part if isinstance(part, type) else type(part)
+    return any(base.__module__.startswith(("pydantic", "annotated_types")) for base in kind.__mro__)
+
+
+def _path_schema(kind: type) -> Json:
+    if hasattr(kind, "__fspath__"):
+        return {"type": "string"}
+    raise NotImplementedError
+
+
+def _path(kind: type, value: Any) -> Any:
+    return kind(value)

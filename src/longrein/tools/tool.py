@@ -1,0 +1,196 @@
+"""A function that a model may call."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import cached_property, update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+import msgspec
+
+from longrein.core.errors import ConfigError, ToolError
+from longrein.core.messages import Json, ToolSpec
+from longrein.core.run import Run
+from longrein.tools.coerce import coerced
+from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Tool(Generic[P, R]):
+    """Made by `tool`. Calling it calls the function."""
+
+    def __init__(
+        self,
+        function: Callable[P, R],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        schema: Json | None = None,
+        read_only: bool = False,
+        network: bool = False,
+        repeatable: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        if not callable(function):
+            raise ConfigError(f"A tool must be a function, not {function!r}.")
+        update_wrapper(self, function, updated=())
+        self.function = function
+        self.name: str = name or getattr(getattr(function, "func", function), "__name__", "")
+        self.read_only, self.network, self.repeatable, self.timeout = read_only, network, repeatable, timeout
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
+            raise ConfigError(
+                f"{self.name!r} cannot be a tool's name. Give it name= of 1 to 64 letters, digits, _ or -."
+            )
+        if timeout is not None and not timeout > 0:
+            raise ConfigError(f"The timeout of tool {self.name} must be above zero.")
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise ConfigError(f"Tool {self.name} is a generator. Return its whole result instead.")
+        prose, notes = describe_function(function)
+        self._adapters: dict[str, TypeAdapter] | None = None
+        self._run_parameter: str | None = None
+        parameters = self._from_hints(notes) if schema is None else self._from_schema(schema)
+        self.spec = ToolSpec(self.name, prose if description is None else description, parameters)
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> "Tool[..., R]":
+        """Lets `tool` decorate a method."""
+        if instance is None:
+            return self
+        return Tool(
+            self.function.__get__(instance, owner),
+            name=self.name,
+            description=self.spec.description,
+            schema=self.spec.parameters if self._adapters is None else None,
+            read_only=self.read_only,
+            network=self.network,
+            repeatable=self.repeatable,
+            timeout=self.timeout,
+        )
+
+    def checked(self, arguments: Json) -> Json:
+        """The arguments as they will be used. Raises `ToolError`, naming every fault."""
+        arguments = coerced(arguments, self.spec.parameters)
+        if self._adapters is None:
+            problems = [
+                f"{'.'.join(map(str, error.path))} {error.message[:200]}".strip()
+                for error in self._validator.iter_errors(arguments)
+            ]
+        else:
+            required = self.spec.parameters["required"]
+            problems = [f"{name} is missing" for name in required if name not in arguments]
+            problems += filter(None, (self._problem(name, value) for name, value in arguments.items()))
+        if problems:
+            raise ToolError(f"Invalid arguments: {'; '.join(problems)}. Call it again as {self.usage()}.")
+        return dict(arguments)
+
+    def call(self, arguments: Json, run: Run | None) -> Any:
+        values = {k: self._adapters[k].convert(v) for k, v in arguments.items()} if self._adapters else dict(arguments)
+        if self._run_parameter:
+            values[self._run_parameter] = run
+        function: Callable[..., Any] = self.function
+        return function(**values)
+
+    def usage(self) -> str:
+        """Such as `weather_now(city: string, unit?: "celsius"|"fahrenheit")`."""
+        required = self.spec.parameters.get("required", ())
+        parameters = self.spec.parameters["properties"].items()
+        listed = ", ".join(f"{name}{'?' * (name not in required)}: {_type_name(schema)}" for name, schema in parameters)
+        return f"{self.name}({listed})"
+
+    def _problem(self, name: str, value: Any) -> str | None:
+        if not self._adapters or name not in self._adapters:
+            return f"there is no parameter {name}"
+        try:
+            self._adapters[name].convert(value)
+        except ValueError as error:
+            return f"{name}: {error}"
+        return None
+
+    def _from_hints(self, notes: dict[str, str]) -> Json:
+        try:
+            parameters = list(inspect.signature(self.function, eval_str=True).parameters.values())
+        except (NameError, ValueError) as error:
+            raise ConfigError(f"Cannot read the parameters of tool {self.name}: {error}.") from error
+        self._adapters, properties, required = {}, {}, []
+        for position, parameter in enumerate(parameters):
+            if parameter.annotation in (Run, Run | None):
+                self._run_parameter = parameter.name
+            elif (position, parameter.name) != (0, "self"):
+                adapter = self._adapters[parameter.name] = parameter_adapter(self.name, parameter)
+                schema = properties[parameter.name] = dict(adapter.schema)
+                if parameter.name in notes:
+                    schema.setdefault("description", notes[parameter.name])
+                default = getattr(parameter.default, "value", parameter.default)
+                if parameter.default is parameter.empty:
+                    required.append(parameter.name)
+                elif type(default) in (str, int, float, bool) and default != "":
+                    schema["default"] = default
+        return {"type": "object", "properties": properties, "required": required}
+
+    def _from_schema(self, schema: Json) -> Json:
+        import jsonschema
+
+        try:
+            jsonschema.validators.validator_for(schema).check_schema(schema)
+        except (jsonschema.SchemaError, TypeError) as error:
+            reason = getattr(error, "message", error)
+            raise ConfigError(f"The schema of tool {self.name} is not valid JSON Schema: {reason}.") from error
+        flat = {"type": "object", "properties": {}} | flattened(schema)
+        if flat["type"] != "object":
+            raise ConfigError(f'The schema of tool {self.name} must have the type "object".')
+        self._given_schema = schema
+        return flat
+
+    @cached_property
+    def _validator(self) -> Any:
+        import jsonschema
+        import referencing
+
+        kind = jsonschema.validators.validator_for(self._given_schema)
+        return kind(self._given_schema, registry=referencing.Registry())  # an empty one fetches no remote $ref
+
+
+def _type_name(schema: Any) -> str:
+    if not isinstance(schema, dict):
+        return "any"
+    if "enum" in schema:
+        return "|".join(msgspec.json.encode(choice).decode() for choice in schema["enum"])
+    if "anyOf" in schema:
+        return "|".join(map(_type_name, schema["anyOf"]))
+    if "properties" in schema:
+        return "{" + ", ".join(f"{name}: {_type_name(child)}" for name, child in schema["properties"].items()) + "}"
+    return f"[{_type_name(schema['items'])}]" if "items" in schema else str(schema.get("type", "any"))
+
+
+@overload
+def tool(function: Callable[P, R], /, **options: Any) -> Tool[P, R]: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    schema: Json | None = None,
+    read_only: bool = False,
+    network: bool = False,
+    repeatable: bool = False,
+    timeout: float | None = None,
+) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
+    """Make a function, plain or async, into a tool.
+
+    Args:
+        name: By default, the function's.
+        description: By default, its docstring.
+        schema: A JSON Schema for the arguments, in place of the type hints.
+        read_only: It changes nothing, so it may run beside other calls and again after a crash.
+        network: It sends its arguments off this machine, so it is closed to a session that has read a private file.
+        repeatable: Calling it again with the same arguments is normal, as when polling or rolling a die.
+        timeout: Seconds, in place of the agent's `tool_timeout`.
+    """
+    if function is None:
+        return lambda decorated: Tool(decorated, **options)
+    return Tool(function, **options)
