@@ -65,14 +65,14 @@ class ServerModel:
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
         if self._findings is None or not self._findings.settled:
             self._ask_server(abort)
+        if any(m.model == self.name and m.echo.get("field") == "reasoning_content" for m in request.messages):
+            self._learned["needs_reasoning"] = True  # and it stays so when those messages have been compacted away
         live = LiveText(emit, has_tools=bool(request.tools))
         draft = Draft(live.feed)
         try:
             self._exchange(request, draft, abort)
         except ServerError as error:
             raise self._adapted(error) or error.explained(self.endpoint, self.provider) from None
-        if draft.echo.get("field") == "reasoning_content":
-            self._learned["needs_reasoning"] = True
         reply = interpret(draft, request)
         live.finish(reply.text)
         return replace(reply, model=self.name, cost=self._cost(reply.usage, draft.cost))

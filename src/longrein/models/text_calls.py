@@ -65,7 +65,7 @@ def _is_quoted(before: str, after: str, through: str) -> bool:
     if _INTENT.search(lead_in) and not _EXAMPLE.search(lead_in):
         return False
     if lead_in.endswith((".", "。", "!", "！", "?", "？", "…")):
-        return goes_on and bool(_EXAMPLE.search(lead_in + after) or _MENTION.search(lead_in + after))
+        return goes_on and bool(_EXAMPLE.search(f"{lead_in} {after}") or _MENTION.search(f"{lead_in} {after}"))
     mid_sentence = "\n" not in before[len(before.rstrip()) :] and not lead_in.endswith((":", "："))
     return (
         goes_on

@@ -22,9 +22,8 @@ _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource", "aborte
 def body(out: Outgoing) -> Json:
     request, provider, messages = out.request, out.provider, history(out)
     ids = wire_ids(messages)
-    needs_reasoning = provider.needs_reasoning or any(m.echo.get("field") == "reasoning_content" for m in messages)
     written = [{"role": "system", "content": request.instructions}]
-    written += [_message(message, ids, out, needs_reasoning) for message in messages]
+    written += [_message(message, ids, out) for message in messages]
     fields: Json = {"model": out.model, "messages": written, "stream": out.stream}
     if out.stream and provider.takes_stream_options:
         fields["stream_options"] = {"include_usage": True}
@@ -43,7 +42,7 @@ def body(out: Outgoing) -> Json:
     return fields
 
 
-def _message(message: Message, ids: dict[str, str], out: Outgoing, needs_reasoning: bool) -> Json:
+def _message(message: Message, ids: dict[str, str], out: Outgoing) -> Json:
     written: Json = {"role": message.role, "content": message.text}
     if message.role == "tool":
         return written | {"tool_call_id": ids[message.calls[0].id]}
@@ -52,7 +51,7 @@ def _message(message: Message, ids: dict[str, str], out: Outgoing, needs_reasoni
             written["reasoning_details"] = message.echo["details"]
         elif "field" in message.echo:
             written[message.echo["field"]] = message.reasoning
-        if needs_reasoning:
+        if out.provider.needs_reasoning:
             written.setdefault("reasoning_content", "")
     if message.calls:
         signed = any("extra_content" in call.echo for call in message.calls)

@@ -1,0 +1,112 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+from scripted_server import ScriptedServer
+
+from longrein import Agent, tool
+from longrein.middleware import retry
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_OUTSIDE = re.compile(r"^(LLM_|MODEL_|LONGREIN_|PRICE_|AGENT_|SEARXNG|HF_)|_(API_KEY|TOKEN|PROXY|BASE_URL)$", re.I)
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, with its own home and none of the developer's settings."""
+    for name in filter(_OUTSIDE.search, list(os.environ)):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("LONGREIN_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LONGREIN_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0.01)
+    folder = tmp_path / "work"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def make_server():
+    servers = []
+
+    def make():
+        servers.append(ScriptedServer())
+        return servers[-1]
+
+    yield make
+    for each in servers:
+        each.close()
+    assert [fault for each in servers for fault in each.refusals] == []
+
+
+@pytest.fixture
+def server(make_server, monkeypatch):
+    """The model server that the settings point at. The test fails if it was ever sent a malformed history."""
+    server = make_server()
+    monkeypatch.setenv("LLM_BASE_URL", server.url)
+    monkeypatch.setenv("LLM_MODEL", "test-model")
+    return server
+
+
+@pytest.fixture
+def ran():
+    """The calls that the `agent` fixture's tools have really carried out."""
+    return []
+
+
+@pytest.fixture
+def make_agent(ran):
+    def weather(city: str):
+        ran.append(("weather", city))
+        return f"{city}: 7 degrees"
+
+    def calc(expr: str):
+        ran.append(("calc", expr))
+        return f"value of {expr}"
+
+    def now():
+        ran.append(("now",))
+        return "noon"
+
+    def read_file(path: str):
+        ran.append(("read_file", path))
+        with open(path, encoding="utf-8") as file:
+            return file.read()
+
+    def write_file(path: str, text: str):
+        ran.append(("write_file", path, text))
+
+    tools = [*(tool(each, read_only=True) for each in (weather, calc, now, read_file)), write_file]
+    return lambda *model, **options: Agent(*model, **{"tools": tools} | options)
+
+
+@pytest.fixture
+def agent(server, make_agent):
+    with make_agent() as agent:
+        yield agent
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, stdin=b"", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "longrein", *arguments],
+            input=stdin,
+            capture_output=True,
+            env=os.environ | (env or {}),
+            timeout=120,
+        )
+        out, err = done.stdout.decode(), done.stderr.decode()
+        assert "Traceback" not in err
+        return SimpleNamespace(code=done.returncode, out=out, err=err, json=lambda: json.loads(out))
+
+    return run
