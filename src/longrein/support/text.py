@@ -21,7 +21,7 @@ _EVERYDAY = {
     "cp950": ("cp950", ((b"\xa1\x40", b"\xa2\xfe"), (b"\xa4\x40", b"\xc6\x7e"))),
     "cp932": ("cp932", ((b"\x81\x40", b"\x83\x96"), (b"\x88\x9f", b"\x98\x72"))),
 }
-_WESTERN_WORD = re.compile(rb"[A-Za-z][\x80-\xff]{1,2}[A-Za-z]")
+_WESTERN_WORD = re.compile(rb"[A-Za-z][\x92\xdf-\xff]{1,2}[a-z]|[A-Z][\xc0-\xde][A-Z]|\d ?(?:\xb0[CF]|\xb5[a-z])\b")
 
 
 def detect_encoding(sample: bytes) -> str | None:

@@ -27,7 +27,7 @@ class TypeAdapter:
             schema, self._convert = adapter.json_schema(), adapter.validate_python
         else:
             schema = msgspec.json.schema(hint, schema_hook=_path_schema)
-            self._convert = lambda value: msgspec.convert(value, hint, strict=False, dec_hook=_path)
+            self._convert = lambda value: msgspec.convert(value, hint, str_keys=True, dec_hook=_path)
         for part in _parts(hint):
             if isinstance(part, type) and (fields := schema.get("$defs", {}).get(part.__name__, {}).get("properties")):
                 for name, field_hint in _field_hints(part).items():

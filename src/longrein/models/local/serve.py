@@ -14,7 +14,7 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     announce = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # llama.cpp logs to both streams, and nobody would drain the pipe
-    orphaned = threading.Thread(target=_exit_with_parent)
+    orphaned = threading.Thread(target=_exit_with_parent, daemon=True)
     orphaned.start()
 
     import xllamacpp
@@ -34,7 +34,7 @@ def main() -> None:
 
 
 def _exit_with_parent() -> None:
-    sys.stdin.read()
+    os.read(0, 1)
     os._exit(0)
 
 

@@ -84,6 +84,8 @@ def _power(base: Number, exponent: Number) -> Number:
         bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
         if bits * abs(exponent) <= 2 * _MAX_BITS:
             return base ** int(exponent)
+        context = Context(prec=_EXACT_DIGITS, traps=[])  # rounding the base to a float first would cost digits
+        return float(context.power(context.divide(base.numerator, base.denominator), int(exponent)))
     if float(base) < 0 and exponent != int(exponent):
         raise ValueError("a negative number has no real root of that kind")
     return math.pow(base, exponent)
