@@ -85,12 +85,8 @@ class Agent:
 
     def stream(self, input: str, *, session: str | None = None, output: Any = None) -> Stream:
         """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
-        if not isinstance(input, str) or not input.strip():
-            raise ConfigError("The request is empty. Give the agent some text.")
-        if len(input) > MAX_INPUT_CHARS:
-            raise ConfigError(f"The request is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
         name = new_id() if session is None else checked_session(session)
-        return Stream(partial(self._runner.start, input, name, _typed(output)))
+        return Stream(partial(self._runner.start, checked_input(input), name, _typed(output)))
 
     async def arun(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
         """`run`, without blocking the event loop."""
@@ -130,6 +126,14 @@ class Agent:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def checked_input(text: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise ConfigError("The request is empty. Give the agent some text.")
+    if len(text) > MAX_INPUT_CHARS:
+        raise ConfigError(f"The request is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
+    return text
 
 
 def checked_session(name: str) -> str:

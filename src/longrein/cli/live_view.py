@@ -35,7 +35,7 @@ def show_turn(stream: Stream, console: Console) -> Result:
 
 
 def show(console: Console, line: Line) -> None:
-    console.print(Text(line.text, line.style))
+    console.print(Text(line.text, line.style), no_wrap=line.clipped, overflow="ellipsis" if line.clipped else "fold")
 
 
 class _View:

@@ -46,6 +46,7 @@ def converse(
       longrein tool NAME 'JSON'   Run one tool by hand
       longrein doctor             Check the model and the set-up
     """
+    from longrein.agent import checked_input
     from longrein.cli import ask, output, piped, wiring
 
     if as_json and events:
@@ -55,6 +56,8 @@ def converse(
     is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
     if not text.strip() and not is_chat:
         raise click.UsageError('There is no question. Write one, as in: longrein "What is 3+5?"')
+    if not is_chat:
+        checked_input(text)  # before a model is downloaded for it
     agent = wiring.build_agent(flags, may_ask=not (as_json or events))
     session = wiring.session_of(agent, session, latest)
     if drop_results and session:

@@ -13,6 +13,7 @@ from longrein.result import Result
 class Line(NamedTuple):
     text: str
     style: str = "dim"
+    clipped: bool = False  # to the terminal's width
 
 
 class Narrator:
@@ -28,7 +29,7 @@ class Narrator:
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
                 ok = event.outcome == "ok"
                 text = f"{'✓' if ok else '✗'} {call_text(call)} → {one_line(event.text, 120 if ok else 200)}"
-                yield Line(text, "dim" if ok else "yellow")
+                yield Line(text, "dim" if ok else "yellow", clipped=ok)
             case ev.ModelFailed() if event.retry_in is not None:
                 yield Line(f"↻ {one_line(event.error)} Retrying in {event.retry_in:.1f} s.", "yellow")
             case ev.Routed():

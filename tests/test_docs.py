@@ -1,0 +1,35 @@
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from scripted_server import call
+
+from longrein.core.events import AnyEvent
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("code", [code for page in PAGES[1:] for code in examples(page)], ids=lambda _: "")
+def test_the_manuals_examples_hold(code):
+    assert "assert" in code
+    exec(code, {"__name__": __name__})
+
+
+def test_the_readmes_example(server, capsys):
+    server.script(call("stock", item="A-17"), "Yes.")
+    exec(examples(PAGES[0])[0], {})
+    assert (server.results(), capsys.readouterr().out[:7]) == (["42"], "Yes. ok")
+
+
+def test_every_event_and_field_is_documented():
+    page = (ROOT / "docs/store.md").read_text("utf-8")
+    rows = {row.split("`")[1]: row for row in page.splitlines() if row.startswith("| `")}
+    for kind in get_args(AnyEvent):
+        fields = set(kind.__struct_fields__) - {"seq", "run_id", "at"}
+        assert {name for name in fields if f"`{name}`" not in rows[kind.__struct_config__.tag]} == set()
