@@ -86,12 +86,12 @@ def error(status, message="failed", headers=None, **fields):
     return whole({"error": {"message": message} | fields}, status, **headers or {})
 
 
-def history_fault(messages):
+def history_fault(messages, takes_prefill=False):
     """What a strict provider would refuse in a Chat Completions history, if anything."""
     roles = [message["role"] for message in messages]
     if roles[:2] != ["system", "user"] or "system" in roles[1:]:
         return "one system message, then a user's, must lead"
-    if roles[-1] == "assistant":
+    if roles[-1] == "assistant" and not takes_prefill:
         return "the last message is the assistant's"
     waiting, seen = [], set()
     for before, message in zip(["", *roles], messages, strict=False):
@@ -149,7 +149,7 @@ class ScriptedServer:
         self._http.server_close()
 
     def reply_to(self, path, body):
-        if path.endswith("/chat/completions") and (fault := history_fault(body["messages"])):
+        if path.endswith("/chat/completions") and (fault := history_fault(body["messages"], "/props" in self.routes)):
             self.refusals.append(fault)
             return error(400, fault)
         step = self.steps.pop(0) if self.steps else self.otherwise

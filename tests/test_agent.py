@@ -171,3 +171,26 @@ def test_middleware_wraps_both_calls_and_sees_final_arguments():
 def test_wrong_use_names_its_cause(act, cause):
     with pytest.raises(ConfigError, match=cause):
         act()
+
+
+def test_typed_output_is_found_among_other_brackets():
+    model = ScriptedModel('Going by [1], it is {"ship": false, "units": 0}.')
+    assert Agent(model).run("Ship?", output=Verdict).output == Verdict(False, 0)
+
+
+def test_a_fault_in_a_validator_or_in_writing_the_result_goes_back_to_the_model():
+    @dataclass
+    class Code:
+        name: str
+
+        def __post_init__(self):
+            raise KeyError(self.name)
+
+    def look_up(code: Code): ...
+
+    nested = {"properties": {"x": {"anyOf": [{"type": ["string", "null"]}, {"type": "integer"}]}}}
+    tools = [look_up, tool(lambda x: 10**5000, name="huge", schema=nested)]
+    model = ScriptedModel([call("look_up", code={"name": "a"}), call("huge", x=1)], "Sorry.")
+    assert Agent(model, tools=tools).run("Go").status == "ok"
+    first, second = (message.text for message in model.requests[1].messages[-2:])
+    assert ("KeyError" in first, "huge ran, but" in second) == (True, True)

@@ -27,6 +27,9 @@ from longrein.tools.builtin.arithmetic import evaluate
         ("3 x 4x2", "24"),
         ("2(3+4)", "14"),
         ("1.5万/3", "5000"),
+        ("1亿2000万 + 1万5千", "120015000"),
+        ("2¾ + ½", "3.25"),
+        ("floor(log(1000, 10))", "3"),
         ("007 + 0.05", "7.05"),
         ("sqrt(2)**2 + √9", "5"),
         ("math.sin(pi) + cos(0) + log10(1000) + ln(e)", "5"),
@@ -53,6 +56,7 @@ def test_values(expression, result):
             for huge in ("round(1, 10**9)", "comb(10**9, 10**8)", "exp(1e5)", "10**999*10**999", "9" * 1100)
         ),
         ("1/0", "zero"),
+        ("1万5", "more than one way"),
         ("sqrt(-1)", "no real"),
         ("(-8)**0.5", "no real"),
         ("tan(pi/2)", "undefined"),

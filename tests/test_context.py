@@ -267,3 +267,11 @@ def test_whatever_happened_earlier_each_request_is_well_formed(server, monkeypat
             assert server.refusals == []
 
     check()
+
+
+@pytest.mark.parametrize(("turns", "read"), [(["word " * 1800] * 3, 2050), (["数据分析" * 2250], 4096)])
+def test_w24_truncation_of_a_growing_history_or_of_chinese(server, turns, read):
+    server.script(then=Say("Fine.", usage={"prompt_tokens": read}))
+    agent = Agent(tools=[])
+    *_, last = (agent.run(turn, session="s") for turn in turns)
+    assert "truncated" in last.warnings[0]

@@ -186,10 +186,11 @@ def test_a_near_miss_resolves_where_one_file_fits(files, write, typed):
         ("2026/q1.txt", "not found.*2025/q1.txt"),
         ("report_b.txt", "not found"),
         ("v11.txt", "not found"),
+        ("app.log.2", "not found"),
     ],
 )
 def test_otherwise_the_error_lists_candidates(files, write, typed, told):
-    for name in ("a/plan.md", "b/plan.md", "sales_2025.csv", "2025/q1.txt", "report_a.txt", "v1.1.txt"):
+    for name in ("a/plan.md", "b/plan.md", "sales_2025.csv", "2025/q1.txt", "report_a.txt", "v1.1.txt", "app.log.1"):
         write(name)
     with pytest.raises(ToolError, match=told):
         files.files_read(typed, None)
@@ -201,3 +202,23 @@ def test_a_large_tree_is_listed_by_level_and_searched_within_a_limit(files, writ
     write("top.txt")
     assert files.files_list().splitlines()[:2] == ["many/", "top.txt (4 B)"]
     assert len(files.files_search("hay", None).splitlines()) == 51
+
+
+def test_a_name_in_gbk_is_shown_and_read_as_chinese(files, write):
+    write(os.fsdecode("库存.txt".encode("gbk")), "found")
+    assert (files.files_list(), files.files_read("库存.txt", None)) == ("库存.txt (5 B)", "1| found")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name"),
+    [
+        *((pattern, "hr/pay.csv") for pattern in ("ws/hr", "./ws/hr/", "hr/**/*.csv", "/hr", "hr\\pay.csv", ".", "ws")),
+        *((pattern, "x/hr/pay.csv") for pattern in ("hr", "**/hr/pay.csv", "**/hr/**", "*.CSV")),
+        *((name, name) for name in ("[2026] pay.csv", "#1.csv", "!.csv")),
+    ],
+)
+def test_private_patterns_as_people_write_them(write, workspace, pattern, name):
+    write(f"ws/{name}")
+    folder = Workspace(workspace / "ws", private=[pattern, "typo"])
+    assert (folder.is_private(folder.root / name), folder.idle_private_patterns()) == (True, ["typo"])
+    assert folder.is_private(folder.root / "public.txt") == (pattern in (".", "ws"))

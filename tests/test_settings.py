@@ -51,6 +51,7 @@ def test_a_dotenv_as_windows_saves_it(server, workspace, encoding):
     [
         ("MODEL_API_URL", "/v1/chat/completions?v=1", "/v1/chat/completions?v=1"),
         ("MODEL_API_URL", "/custom/talk", "/custom/talk"),
+        ("LLM_BASE_URL", "/v1?v=1", "/v1/chat/completions?v=1"),
         ("MODEL_API_URL", "/v1", "/v1/chat/completions"),
         ("LLM_BASE_URL", "/v1/chat/completions/", "/v1/chat/completions"),
     ],
@@ -158,9 +159,10 @@ def test_a_wrong_config_file_is_named(config, text, cause):
         Agent("demo")
 
 
-def test_a_key_reaches_neither_the_model_nor_the_stream_nor_the_store(server, workspace, tmp_path, monkeypatch):
+@pytest.mark.parametrize("pasted", [KEY, f"Bearer {KEY}", f"“{KEY}”", f"{KEY}\\n"])
+def test_a_key_reaches_neither_the_model_nor_the_stream_nor_the_store(server, workspace, tmp_path, monkeypatch, pasted):
     monkeypatch.setenv("LLM_BASE_URL", server.url)
-    monkeypatch.setenv("TAVILY_API_KEY", KEY)
+    monkeypatch.setenv("TAVILY_API_KEY", pasted)
     (workspace / "notes").write_text(f"key: {KEY}")
     server.script(call("files_read", path="notes"), Say(f"It is {KEY} or sk", piece=1))
     stream = Agent("m").stream(f"Is {KEY} in notes?")

@@ -211,6 +211,8 @@ def test_w12_reasoning_is_echoed_also_by_a_new_process_and_after_compaction(make
         ("六乘七。</think>42", "42"),
         ("<think>六乘七</think>\n42", "42"),
         ("\n<think>\n\n</think>\n42", "42"),
+        ("答案是 42。结束标签是“</think>”。", None),
+        ("R1 用</think>标记思考结束。", None),
         ("Models end thoughts with `</think>` tags.", None),
         ("The </think> tag ends what <think> starts.", None),
         ("```\n<think>\n</think>\n```", None),
@@ -245,6 +247,8 @@ def test_w15_a_call_in_reasoning_counts_only_when_nothing_else_came(agent, serve
 def test_an_answer_cut_at_the_output_limit_is_continued_once(agent, server):
     server.script(Say("The total is 12", finish="length"), "34.", then=Say("On and on", finish="length"))
     assert agent.run("Go").answer == "The total is 1234."
+    server.script(Say("Total: 12", finish="length"), "\n34 remain")
+    assert agent.run("Go").answer == "Total: 12\n34 remain"
     result = agent.run("Go")
     assert (result.status, result.needs_human, result.answer) == ("budget", True, "On and onOn and on")
 

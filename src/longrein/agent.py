@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from longrein.config.models import ModelChooser
 from longrein.config.settings import Settings
-from longrein.config.toolkit import STORE_FILE, PathLike, ToolLike, choose_tools, open_workspace
+from longrein.config.toolkit import STORE_FILE, PathLike, ToolLike, choose_help, choose_tools, open_workspace
 from longrein.core.errors import ConfigError
 from longrein.core.events import Event
 from longrein.core.ids import new_id
@@ -69,6 +69,7 @@ class Agent:
             secrets=Secrets(settings.secrets()),
             limits=limits or Limits(),
             instructions=instructions,
+            help=choose_help(settings),
             middleware=middleware,
         )
         for note in settings.notes:

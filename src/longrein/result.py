@@ -29,6 +29,7 @@ class Result(Struct, frozen=True, kw_only=True):
     session_id: str
     tool_calls: tuple[CallRecord, ...]
     approvals: tuple[Json, ...] = ()
+    unsupported: tuple[str, ...]  # numbers, links and claims in the answer that nothing backs
     warnings: tuple[str, ...]
     error: str | None
     output: Any = None
@@ -55,6 +56,7 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         run_id=state.run_id,
         session_id=session_id,
         tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
+        unsupported=tuple(receipt.text for receipt in state.receipts if not receipt.source),
         warnings=tuple(warning.text for warning in state.warnings),
         error=state.ended.error if state.ended else None,
         output=output,

@@ -6,6 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from longrein.assist.files import Prefetch
+from longrein.assist.parts import Help
+from longrein.assist.send_back import SameLanguage, SendBack
+from longrein.assist.steering import HoldBack, Restate
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError
@@ -16,7 +20,6 @@ from longrein.core.loop import Loop
 from longrein.core.protocols import Ending, Middleware, Request, Review
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
-from longrein.instructions import system_prompt
 from longrein.middleware.answers import TypedOutput, offer_to_drop_results, whole_answer
 from longrein.middleware.compaction import Compaction, compact
 from longrein.middleware.long_results import LongResults
@@ -25,6 +28,8 @@ from longrein.middleware.retry import Retry
 from longrein.middleware.routing import PrivateSessions, Routing
 from longrein.middleware.truncation import SilentTruncation
 from longrein.middleware.unknown_price import UnknownPrice
+from longrein.prompt import Prompt
+from longrein.receipts.review import Receipts
 from longrein.result import Result, result_of
 from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
@@ -47,6 +52,7 @@ class Runner:
     secrets: Secrets
     limits: Limits
     instructions: str
+    help: Help
     middleware: Sequence[Middleware]
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -89,12 +95,12 @@ class Runner:
         return RunState.fold(self.store.read_run(run_id))
 
     def next_request(self, journal: Journal) -> Request:
-        context = journal.context
+        context, (instructions, tools) = journal.context, self._prompt().in_full()
         return Request(
             model=self.routing.first,
-            instructions=context.instructions or self._system_prompt(),
+            instructions=context.prefix.instructions or instructions,
             messages=context.messages(),
-            tools=context.tools or self.registry.specs,
+            tools=context.prefix.tools or tools,
         )
 
     @contextmanager
@@ -114,21 +120,23 @@ class Runner:
         with self.reading(session) as journal, journal.writing(str(self.workspace.root), abort):
             yield journal
 
-    def _system_prompt(self) -> str:
-        return system_prompt(self.registry.tools, self.instructions)
+    def _prompt(self) -> Prompt:
+        return Prompt(self.registry, self.workspace, self.help, self.instructions)
 
     def _loop(
         self, journal: Journal, state: RunState, abort: Abort, listener: Listener, output: TypedOutput | None = None
     ) -> Loop:
-        registry, routing = self.registry, self.routing
+        registry, routing, help, receipts = self.registry, self.routing, self.help, Receipts(self.registry)
         # Outermost first. The user's layers see each request and each call as it will really be made.
-        around_models = [routing, UnknownPrice(), Compaction(), SilentTruncation()]
+        helpers = [Prefetch(help, registry, self.workspace), Restate(help, self.instructions), HoldBack(help)]
+        around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
         around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]
-        reviews: list[Review] = [whole_answer, *([output] if output else []), routing.escalate, offer_to_drop_results]
+        reviews: list[Review] = [whole_answer, *([output] if output else [])]
+        reviews += [SendBack(help, receipts, self.workspace), SameLanguage(help, self.instructions), receipts]
+        reviews += [routing.escalate, offer_to_drop_results]
         return Loop(
             run=Run(journal, state, routing.first, abort, listener),
-            model=routing.first,
-            instructions=self._system_prompt(),
+            prefix=self._prompt(),
             tools=registry,
             middleware=[*around_models, *around_tools, *self.middleware, Retry()],
             reviews=reviews,

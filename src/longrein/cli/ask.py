@@ -9,7 +9,7 @@ import msgspec
 from longrein.agent import Agent
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.output import note, printable, write_json
-from longrein.cli.wording import Narrator, status_line
+from longrein.cli.wording import Narrator, status_line, unsupported_line
 from longrein.core import events as ev
 from longrein.result import Result
 from longrein.stream import Stream
@@ -48,6 +48,8 @@ def _plainly(stream: Stream, form: Format, stdout: TextIO) -> Result:
         write_json(result.to_dict(), stdout)
     elif form == "text" and result.answer:
         print(printable(result.answer), file=stdout, flush=True)
+    if result.unsupported:
+        note(unsupported_line(result).text)
     if result.status == "failed":
         note(f"error: {result.error}")
     note(status_line(result).text)

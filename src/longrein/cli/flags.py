@@ -30,6 +30,18 @@ class Flags:
     tool_timeout: float | None
 
 
+@dataclass(frozen=True)
+class EvalFlags:
+    repeat: int
+    threshold: float
+    only: tuple[str, ...]
+    without: tuple[str, ...]
+    judge: str | None
+    out: str | None
+    junit: str | None
+    as_json: bool
+
+
 _COUNT = {"type": click.IntRange(min=1), "metavar": "N"}
 _AMOUNT = {"type": click.FloatRange(min=0, min_open=True), "metavar": "X"}
 _OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (

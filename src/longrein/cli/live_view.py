@@ -10,7 +10,7 @@ from rich.text import Text
 
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
-from longrein.cli.wording import Line, Narrator, call_text, status_line
+from longrein.cli.wording import Line, Narrator, call_text, status_line, unsupported_line
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.result import Result
@@ -28,6 +28,8 @@ def show_turn(stream: Stream, console: Console) -> Result:
     result = stream.result
     if text := result.answer or view.cancelled_text:
         console.print(rendered(text))
+    if result.unsupported:
+        show(console, unsupported_line(result))
     if result.status == "failed":
         show(console, Line(f"error: {one_line(result.error or '')}", "red"))
     show(console, status_line(result))

@@ -6,17 +6,18 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from typing import Any, NoReturn
 
 import click
 
 from longrein import __version__
-from longrein.cli.flags import Flags, agent_options
+from longrein.cli.flags import EvalFlags, Flags, agent_options
 from longrein.core.abort import Background
 
 _SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 # Kept for commands, so that no script comes to rely on one of these words being sent to the model.
-_RESERVED = ("resume", "approve", "deny", "undo", "trace", "sessions", "memory", "digest", "eval", "serve", "worker")
+_RESERVED = ("resume", "approve", "deny", "undo", "trace", "sessions", "memory", "digest", "serve", "worker")
 
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 
@@ -44,15 +45,17 @@ def converse(
     \b
     Other commands:
       longrein tool NAME 'JSON'   Run one tool by hand
+      longrein eval [SUITE]       Score a model on a suite of cases
       longrein doctor             Check the model and the set-up
     """
     from longrein.agent import checked_input
     from longrein.cli import ask, output, piped, wiring
+    from longrein.support.text import os_text
 
     if as_json and events:
         raise click.UsageError("Give --json or --events, not both.")
     flags = Flags(**options)
-    text = "\n\n".join(filter(None, [piped.argument_text(" ".join(question)).strip(), piped.piped_text()]))
+    text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), piped.piped_text()]))
     is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
     if not text.strip() and not is_chat:
         raise click.UsageError('There is no question. Write one, as in: longrein "What is 3+5?"')
@@ -94,7 +97,29 @@ def doctor(as_json: bool, **options: Any) -> int:
     return run_doctor(Flags(**options), as_json)
 
 
-_COMMANDS = {"tool": tool, "doctor": doctor}
+@click.command(context_settings=_SETTINGS)
+@click.argument("words", nargs=-1, metavar="[SUITE] | compare BEFORE AFTER | record [RUN]")
+@click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="N", help="Run each case this many times.")
+@click.option("--threshold", type=click.FloatRange(0, 1), default=1.0, metavar="X", help="The share that must pass.")
+@click.option("--only", multiple=True, metavar="ID", help="Run only these cases.")
+@click.option("--without", multiple=True, metavar="PART", help="Switch off a part of the help for small models.")
+@click.option("--judge", metavar="NAME", help="The model that judges cases with a rubric.")
+@click.option("--out", metavar="FILE", help="Where the JSON results, or a recording, go.")
+@click.option("--junit", metavar="FILE", help="Write JUnit XML too.")
+@_json_option
+@agent_options
+def evaluate(words: tuple[str, ...], **options: Any) -> int:
+    """Run SUITE (by default, the starter suite); compare two results; or turn a stored run into an offline case.
+
+    An interrupted evaluation resumes when the same command is run again.
+    """
+    from longrein.cli.eval_command import run_eval
+
+    own = EvalFlags(**{field.name: options.pop(field.name) for field in fields(EvalFlags)})
+    return run_eval(words, Flags(**options), own)
+
+
+_COMMANDS = {"tool": tool, "doctor": doctor, "eval": evaluate}
 
 
 def main() -> NoReturn:

@@ -28,10 +28,3 @@ def piped_text() -> str:
     if decoded is None:
         raise ConfigError("The piped input is not text. Convert it to text first.")
     return decoded.strip("\n")
-
-
-def argument_text(argument: str) -> str:
-    """An argument that is not in the system's encoding, as from a GBK script, arrives as escaped bytes."""
-    if text.well_formed(argument) == argument:
-        return argument
-    return text.decode(os.fsencode(argument)) or text.well_formed(argument)

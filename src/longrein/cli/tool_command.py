@@ -7,10 +7,11 @@ from typing import Any
 
 from longrein.cli.flags import Flags
 from longrein.cli.output import note, write_json
-from longrein.cli.piped import argument_text, piped_text
+from longrein.cli.piped import piped_text
 from longrein.cli.wiring import limits_of, load_settings, tools_of
 from longrein.config.toolkit import choose_tools, open_workspace
 from longrein.core.errors import ToolError
+from longrein.support.text import os_text
 from longrein.tools.execution import as_json, execute
 from longrein.tools.registry import Registry
 
@@ -26,7 +27,7 @@ def run_tool(flags: Flags, name: str | None, arguments: str) -> int:
         return 0
     try:
         tool = registry.find(name)
-        checked = tool.checked(_parsed(piped_text() if arguments == "-" else argument_text(arguments)))
+        checked = tool.checked(_parsed(piped_text() if arguments == "-" else os_text(arguments)))
         with redirect_stdout(sys.stderr):
             value = execute(tool, checked, limits_of(flags).tool_timeout)
     except ToolError as error:

@@ -1,6 +1,7 @@
 """From flags to an agent."""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,14 +9,14 @@ from longrein.agent import Agent, checked_session
 from longrein.cli.downloads import download_progress
 from longrein.cli.flags import Flags
 from longrein.cli.output import note, secrets
-from longrein.cli.piped import argument_text
 from longrein.cli.tool_files import load_tools
 from longrein.config.models import ModelChooser, NoModelError
 from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import choose_tools, open_workspace
+from longrein.config.toolkit import ToolLike, choose_tools, open_workspace
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
 from longrein.middleware.routing import Routing
+from longrein.support.text import os_text
 from longrein.tools.tool import Tool
 
 
@@ -60,7 +61,8 @@ def routing_of(flags: Flags, settings: Settings) -> Routing:
 
 def build_agent(flags: Flags, *, may_ask: bool = False) -> Agent:
     settings = load_settings()
-    limits, tools = limits_of(flags), tools_of(flags, settings)  # before the model, which may be a long download
+    limits_of(flags)  # checked, like the tools, before the model, which may be a long download
+    tools = tools_of(flags, settings)
     try:
         routing = routing_of(flags, settings)
     except NoModelError:
@@ -70,13 +72,17 @@ def build_agent(flags: Flags, *, may_ask: bool = False) -> Agent:
 
         model = ask_for_model(str(settings.home / "config.toml"))
         routing = routing_of(replace(flags, model=model), load_settings())
+    return agent_on(routing, tools.values(), flags)
+
+
+def agent_on(routing: Routing, tools: Iterable[ToolLike], flags: Flags) -> Agent:
     return Agent(
         routing.first,
         fallback=routing.fallbacks,
         escalate_to=routing.stronger or "",
-        tools=tools.values(),
-        instructions=argument_text(flags.instructions),
-        limits=limits,
+        tools=tools,
+        instructions=os_text(flags.instructions),
+        limits=limits_of(flags),
         workspace=flags.workspace,
         private=[pattern for each in flags.private for pattern in split_list(each)],
     )

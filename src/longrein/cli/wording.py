@@ -36,7 +36,7 @@ class Narrator:
                 yield Line(one_line(f"⇄ Now using {event.model}: {event.reason}"), "yellow")
             case ev.Compacted():
                 yield Line(f"⋯ {compaction_text(event)}")
-            case ev.Nudged():
+            case ev.Nudged() if event.kind != "restate":
                 yield Line(f"↩ {one_line(event.text, 120)}")
             case ev.Warned():
                 yield Line(f"warning: {one_line(event.text)}", "yellow")
@@ -61,6 +61,11 @@ def status_line(result: Result) -> Line:
     parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
     return Line(" · ".join((*parts, f"cost {cost_text(result.cost)}")), style)
+
+
+def unsupported_line(result: Result) -> Line:
+    listed = "; ".join(result.unsupported[:6]) + " …" * (len(result.unsupported) > 6)
+    return Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")
 
 
 def tokens_text(usage: Usage) -> str:

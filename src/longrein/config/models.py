@@ -81,7 +81,7 @@ class ModelChooser:
             name = configured.value
             if url and name != "demo":  # the server's own name for it, slashes and all
                 return ServerModel(self._at_custom_url(name, name, url, None, options))
-            if name.startswith("local/") and not configured.trusted:
+            if name.strip().startswith("local/") and not configured.trusted:
                 raise ConfigError(f"{configured} may not choose a file for Longrein to run. Pass it with -m instead.")
         if name is None and url:
             return ServerModel(self._at_custom_url(urlsplit(net.origin(url.value)).netloc, "", url, None, options))
@@ -221,9 +221,12 @@ def _checked(url: Found) -> str:
 
 def _split_endpoint(address: str, is_full: bool) -> tuple[str, str, WireName | None]:
     """The base address; and, where this is one endpoint's, that address and the API that its path shows."""
-    path = address.partition("?")[0].rstrip("/")
+    path, _, query = address.partition("?")
+    path = path.rstrip("/")
     for name, wire in WIRES.items():
         if path.endswith(wire.path):
             return path.removesuffix(wire.path), address, name
     is_base = not is_full or re.fullmatch(r"|.*/v\d+", urlsplit(path).path)
-    return path, "" if is_base else address, None
+    if is_base:
+        return path, f"{path}{WIRES['chat'].path}?{query}" if query else "", None
+    return path, address, None

@@ -11,14 +11,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from longrein.core.errors import ConfigError
-from longrein.safety.secrets import secrets_among
+from longrein.safety.secrets import bare_key, secrets_among
 from longrein.support import net, text
 
 MAX_FILE_BYTES = 1024 * 1024
 
 Source = Literal["the environment", ".env", "config.toml"]
-
-_QUOTES = "'\"‘’“”"
 
 
 class Found(NamedTuple):
@@ -54,7 +52,7 @@ class Settings:
     def everywhere(self, *names: str) -> list[Found]:
         """Each value of these names for one setting, the one in force first."""
         values = [(layer.get(name, ""), name, source) for source, layer in self.layers.items() for name in names]
-        return [Found(_trimmed(value), name, source) for value, name, source in values if _trimmed(value)]
+        return [Found(text.trimmed(value), name, source) for value, name, source in values if text.trimmed(value)]
 
     def find(self, *names: str, trusted: bool = False) -> Found | None:
         return next((found for found in self.everywhere(*names) if found.trusted or not trusted), None)
@@ -91,7 +89,7 @@ class Settings:
 
 
 def checked_key(found: Found | None) -> str:
-    key = re.sub(r"^Bearer\s+", "", found.value) if found else ""
+    key = bare_key(found.value) if found else ""
     if not re.fullmatch(r"[!-~]*", key):
         raise ConfigError(f"{found} holds a space, a line break or a character that no key has. Paste it again.")
     return key
@@ -103,16 +101,11 @@ def split_list(value: str) -> list[str]:
 
 def home_folder() -> Path:
     """From the environment alone: a `.env` that could move it could supply its own trusted `config.toml`."""
-    if home := _trimmed(os.environ.get("LONGREIN_HOME", "")):
+    if home := text.trimmed(os.environ.get("LONGREIN_HOME", "")):
         return Path(os.path.expanduser(home)).absolute()
     import platformdirs
 
     return platformdirs.user_data_path("longrein", appauthor=False)
-
-
-def _trimmed(value: str) -> str:
-    value = value.strip().strip("\ufeff\u200b").removesuffix("\\n")
-    return value[1:-1].strip() if len(value) > 1 and value[0] in _QUOTES and value[-1] in _QUOTES else value
 
 
 def _read(path: Path) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from longrein.assist.parts import PARTS, PROFILES, Help
 from longrein.config.settings import Settings, checked_key, split_list
 from longrein.core.errors import ConfigError
 from longrein.safety.workspace import Workspace
@@ -31,7 +32,14 @@ def open_workspace(
     # Every source adds to the private paths, and none can take one away.
     patterns = [pattern for found in settings.everywhere("LONGREIN_PRIVATE") for pattern in split_list(found.value)]
     own_files = [settings.home / "config.toml", settings.home / "history", settings.home / STORE_FILE]
-    return Workspace(Path(folder), hidden=own_files + ([Path(store)] if store else []), private=[*private, *patterns])
+    own_files += [Path(store)] if store else []
+    workspace = Workspace(Path(folder), hidden=own_files, private=[*private, *patterns])
+    settings.notes += [
+        f"The private pattern {pattern} matches no file in {workspace.root}."
+        for pattern in workspace.idle_private_patterns()
+        if pattern in private  # one from the settings covers every workspace, and need not match in each
+    ]
+    return workspace
 
 
 def choose_tools(
@@ -47,6 +55,13 @@ def choose_tools(
             raise ConfigError(f"There is no tool named {each!r}. The built-in tools are: {', '.join(available)}.")
         tools.append(available[each] if isinstance(each, str) else each if isinstance(each, Tool) else Tool(each))
     return tools
+
+
+def choose_help(settings: Settings) -> Help:
+    without = frozenset(split_list(settings.text("LONGREIN_WITHOUT")))
+    if unknown := without - set(PARTS):
+        raise ConfigError(f"LONGREIN_WITHOUT (--without) names {min(unknown)!r}. The parts are: {', '.join(PARTS)}.")
+    return Help(settings.choice("LONGREIN_PROFILE", PROFILES), without)
 
 
 def _is_below_here(folder: PathLike) -> bool:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.messages import Message, ToolSpec
+from longrein.core.messages import Message
 
 PAGING_TOOL = "result_read"
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
@@ -33,8 +33,7 @@ class StoredResult:
 
 @dataclass
 class Context:
-    instructions: str = ""
-    tools: tuple[ToolSpec, ...] = ()
+    prefix: ev.Configured = field(default_factory=lambda: ev.Configured("", ()))
     request: Message | None = None
     history: list[Message] = field(default_factory=list)
     summary: str = ""
@@ -44,6 +43,7 @@ class Context:
     private_paths: list[str] = field(default_factory=list)
     windows: dict[str, int] = field(default_factory=dict)
     token_ratios: dict[str, float] = field(default_factory=dict)  # a model's count over our estimate
+    last_input_tokens: int = 0
     _estimate: int = 0
 
     def messages(self) -> list[Message]:
@@ -73,7 +73,7 @@ class Context:
                 self.request = Message("user", _request_text(event), seq=event.seq)
                 self.history.append(self.request)
             case ev.Configured():
-                self.instructions, self.tools = event.instructions, event.tools
+                self.prefix = replace(event, seq=0, run_id="", at=0)
             case ev.ModelRequested():
                 self._estimate = event.estimate
             case ev.ModelReplied():
@@ -81,7 +81,7 @@ class Context:
             case ev.ToolFinished():
                 self._finished(event)
             case ev.Nudged():
-                self.history.append(Message("user", event.text, seq=event.seq))
+                self.history.append(Message("user", event.text, seq=event.seq, nudge=True))
             case ev.LimitReached():
                 self.history.append(Message("user", PARTIAL_ANSWER_REQUEST.format(reason=event.reason), seq=event.seq))
             case ev.Compacted():
@@ -103,7 +103,7 @@ class Context:
             ratio = event.usage.input_tokens / self._estimate
             if 0.5 <= ratio <= 4:  # anything else is a server that truncates or miscounts
                 self.token_ratios[event.model] = ratio
-        self._estimate = 0
+        self._estimate, self.last_input_tokens = 0, event.usage.input_tokens
         if event.text or event.calls:  # providers refuse an empty message
             self.history.append(
                 Message("assistant", event.text, event.calls, True, event.model, event.reasoning, event.echo, event.seq)

@@ -41,6 +41,9 @@ class Configured(Event, frozen=True):
 
     instructions: str
     tools: tuple[ToolSpec, ...]
+    window: int | None = None
+    compact: bool = False
+    callable: tuple[str, ...] = ()  # every tool's name, where not all are on offer
 
 
 class ModelRequested(Event, frozen=True):
@@ -52,6 +55,7 @@ class ModelRequested(Event, frozen=True):
 class ModelFailed(Event, frozen=True):
     error: str
     retry_in: float | None = None
+    fault: str = ""
 
 
 class ModelReplied(Event, frozen=True):
@@ -82,6 +86,17 @@ class Nudged(Event, frozen=True):
 
     kind: str
     text: str
+    force: str = ""  # a tool that the next reply must call, where the server can see to that
+
+
+class Receipt(Struct, frozen=True):
+    kind: Literal["number", "link", "write"]
+    text: str
+    source: str  # a call's id, "user", "working" for a sum that the answer shows and that is right, or "" for none
+
+
+class Checked(Event, frozen=True):
+    receipts: tuple[Receipt, ...]
 
 
 class Warned(Event, frozen=True):
@@ -149,6 +164,7 @@ AnyEvent = (
     | ToolStarted
     | ToolFinished
     | Nudged
+    | Checked
     | Warned
     | Routed
     | MarkedPrivate

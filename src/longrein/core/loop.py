@@ -15,7 +15,7 @@ from longrein.core.context import OUTCOME_UNKNOWN
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
-from longrein.core.protocols import Ending, Middleware, Model, Request, Review, Toolbox
+from longrein.core.protocols import Ending, Middleware, Request, Review, Toolbox
 from longrein.core.run import Run
 from longrein.core.state import CallState
 
@@ -31,8 +31,7 @@ UNCAPPED_REPLY_TOKENS = 4096  # many models refuse a cap above their own, so the
 @dataclass(frozen=True)
 class Loop:
     run: Run
-    model: Model
-    instructions: str
+    prefix: Callable[[Run], ev.Configured]
     tools: Toolbox
     middleware: Sequence[Middleware]
     reviews: Sequence[Review]
@@ -71,16 +70,16 @@ class Loop:
 
     def _ask(self, purpose: ev.Purpose) -> None:
         run, context = self.run, self.run.context
-        tools = self.tools.offered(run)
-        if (self.instructions, tools) != (context.instructions, context.tools):
-            run.record(ev.Configured(self.instructions, tools))
+        if (prefix := self.prefix(run)) != context.prefix:
+            run.record(prefix)
         request = Request(
-            model=self.model,
-            instructions=context.instructions,
+            model=run.model,
+            instructions=context.prefix.instructions,
             messages=context.messages(),
-            tools=context.tools,
+            tools=context.prefix.tools,
             purpose=purpose,
             max_output_tokens=self._reply_allowance(),
+            force=run.state.force if purpose == "step" else "",
         )
         reply = self.call_model(request)
         run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))

@@ -8,6 +8,8 @@ from longrein.core.ids import new_call_id
 
 Json = dict[str, Any]
 
+HARNESS = "longrein"  # as a reply's model: Longrein took this step itself
+
 
 class Usage(Struct, frozen=True, omit_defaults=True):
     """Tokens used. `input_tokens` includes those read from and written to the provider's cache."""
@@ -67,6 +69,7 @@ class Message(Struct, frozen=True):
     reasoning: str = ""
     echo: Json = {}
     seq: int = 0  # the event that put it here; a result has that of its call
+    nudge: bool = False  # Longrein's words, in the user's role
 
 
 Finish = Literal["stop", "length", "filtered"]

@@ -21,6 +21,7 @@ class Profile(Struct, frozen=True):
 
     window: int | None = None
     window_advice: str = "Raise the server's context length"
+    small: bool = False
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -30,6 +31,7 @@ class Request(Struct, frozen=True, kw_only=True):
     tools: tuple[ToolSpec, ...] = ()
     purpose: Purpose = "step"
     max_output_tokens: int | None = None
+    force: str = ""  # a tool that the reply should call
 
     @property
     def may_call(self) -> bool:
@@ -54,8 +56,6 @@ class Model(Protocol):
 
 
 class Toolbox(Protocol):
-    def offered(self, run: "Run") -> tuple[ToolSpec, ...]: ...
-
     def is_read_only(self, name: str) -> bool: ...
 
     def invoke(self, call: ToolCall, run: "Run") -> ToolResult: ...

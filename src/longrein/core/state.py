@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from longrein.core import events as ev
 from longrein.core.limits import Limits
-from longrein.core.messages import Json, ToolCall, Usage
+from longrein.core.messages import HARNESS, Json, ToolCall, Usage
 
 STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
 
@@ -47,6 +47,8 @@ class RunState:
     reply: ev.ModelReplied | None = None  # a reply without calls that nothing has answered yet
     answer: str = ""
     nudges: Counter[str] = field(default_factory=Counter)
+    force: str = ""
+    receipts: tuple[ev.Receipt, ...] = ()
     warnings: list[ev.Warned] = field(default_factory=list)
     routed: ev.Routed | None = None
     escalated_at_step: int | None = None
@@ -84,7 +86,9 @@ class RunState:
             case ev.Nudged():
                 self.nudges[event.kind] += 1
                 self._answer_so_far = self.answer if event.kind == "continue" else ""
-                self.reply = None
+                self.reply, self.force = None, event.force
+            case ev.Checked():
+                self.receipts = event.receipts
             case ev.Warned():
                 self.warnings.append(event)
             case ev.Routed():
@@ -103,7 +107,8 @@ class RunState:
 
     def _replied(self, event: ev.ModelReplied) -> None:
         self._spent(event.usage, event.cost)
-        self.steps += self.limit is None
+        self.steps += self.limit is None and event.model != HARNESS
+        self.force = ""
         self.reply = None if event.calls else event
         self.answer = "" if event.calls else self._answer_so_far + event.text
         self._answer_so_far, self._only_repeats = "", True

@@ -13,6 +13,8 @@ from longrein.tools.schema import TypeAdapter
 
 OUTPUT_CORRECTIONS = 2
 
+_OPENING = re.compile(r"[{\[]")
+
 
 def whole_answer(ending: Ending, run: Run) -> Ending | None:
     reply, nudges = run.state.reply, run.state.nudges
@@ -56,13 +58,15 @@ class TypedOutput:
 
     def parse(self, answer: str) -> Any:
         """Raises `ValueError`."""
-        try:
-            value = lenient_json.parse(_json_in(answer))[0]
-        except ValueError as error:
-            if self.schema.get("type") != "string":
-                raise ValueError(f"it is not valid JSON ({error})") from None
-            value = answer.strip()
-        return self._adapter.convert(coerced(value, self.schema))
+        problems = []
+        for candidate in _json_in(answer):
+            try:
+                return self._adapter.convert(coerced(lenient_json.parse(candidate)[0], self.schema))
+            except ValueError as error:
+                problems.append(error)
+        if self.schema.get("type") == "string":
+            return self._adapter.convert(coerced(answer.strip(), self.schema))
+        raise problems[0]
 
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         if ending.status != "ok":
@@ -72,16 +76,19 @@ class TypedOutput:
         except ValueError as error:
             if run.state.nudges["output"] >= OUTPUT_CORRECTIONS:
                 return Ending("failed", f"The answer does not fit the output type: {error}.")
-            run.record(Nudged("output", f"That does not fit the schema: {error}. Reply with the corrected JSON alone."))
+            run.record(
+                Nudged("output", f"That is not JSON of the schema: {error}. Reply with the corrected JSON alone.")
+            )
             return None
         return ending
 
 
-def _json_in(answer: str) -> str:
-    """Models put a sentence or a code fence around JSON, however they are asked."""
+def _json_in(answer: str) -> list[str]:
+    """What may be the JSON, longest first. Models put a sentence or a code fence around it, however they are asked."""
     if fenced := re.search(r"^```\w*\n(.*?)^```", answer, re.DOTALL | re.MULTILINE):
-        return fenced[1]
-    opening = re.search(r"[{\[]", answer)
-    if opening is None or answer.lstrip().startswith('"'):
-        return answer
-    return answer[opening.start() : lenient_json.value_end(answer, opening.start())]
+        return [fenced[1]]
+    candidates, position = [], 0
+    while not answer.lstrip().startswith('"') and (opening := _OPENING.search(answer, position)):
+        position = lenient_json.value_end(answer, opening.start()) or len(answer)
+        candidates.append(answer[opening.start() : position])
+    return sorted(candidates, key=len, reverse=True) or [answer]

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from longrein.core.errors import ModelError
-from longrein.core.events import Compacted, Configured, WindowLearned
+from longrein.core.events import Compacted, WindowLearned
 from longrein.core.messages import Reply
 from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
@@ -96,6 +96,6 @@ def compact(
         return None
 
     run.record(replace(event, shortened=plan.shortened))
-    if context.has_hidden_text and result_read.spec not in context.tools:
-        run.record(Configured(context.instructions, (*context.tools, result_read.spec)))
-    return replace(request, messages=context.messages(), tools=context.tools)
+    if context.has_hidden_text and result_read.spec not in context.prefix.tools:
+        run.record(replace(context.prefix, tools=(*context.prefix.tools, result_read.spec)))
+    return replace(request, messages=context.messages(), tools=context.prefix.tools)

@@ -24,13 +24,13 @@ class Retry(Middleware):
                 wait = _wait(error, attempt)
                 wanted = error.fault == "passing" and attempt < ATTEMPTS and request.purpose != "partial_answer"
                 if not wanted or wait > min(LONGEST_WAIT_SECONDS, run.abort.seconds_left):
-                    run.record(ModelFailed(str(error)))
+                    run.record(ModelFailed(str(error), fault=error.fault))
                     if wanted and error.retry_after:
                         raise ModelError(
                             f"{error} It asks for a wait of {error.retry_after:.0f} s.", "passing"
                         ) from error
                     raise
-                run.record(ModelFailed(str(error), round(wait, 2)))
+                run.record(ModelFailed(str(error), round(wait, 2), error.fault))
             run.abort.sleep(wait)
             attempt += 1
 

@@ -37,7 +37,9 @@ class Routing(Middleware):
                 if successor is None or error.fault in ("overflow", "refused") or request.purpose != "step":
                     raise
                 run.record(Routed(successor.name, f"{model.name} failed: {error}"))
-                request = replace(request, messages=run.context.messages(), tools=run.context.tools)  # if compacted
+                request = replace(
+                    request, messages=run.context.messages(), tools=run.context.prefix.tools
+                )  # if compacted
 
     def escalate(self, ending: Ending, run: Run) -> Ending | None:
         """A review: hand a run that failed, looped or ran out of steps to the stronger model, once."""
@@ -51,6 +53,7 @@ class Routing(Middleware):
                 run.warn("private", f"Not handed over to {self.stronger.name}: this session has read a private file.")
             return ending
         run.record(Routed(self.stronger.name, f"{run.model.name} did not finish: {ending.reason}", escalated=True))
+        run.model = self.stronger
         if state.steps:
             run.record(Nudged("handover", HANDOVER))
         return None

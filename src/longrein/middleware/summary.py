@@ -38,6 +38,7 @@ def summarise(
                 messages=[Message("user", f"<conversation>\n{transcript}\n</conversation>\n\nSummarise it now.")],
                 tools=(),
                 purpose="summary",
+                force="",
                 max_output_tokens=min(tokens * _REASONING_ALLOWANCE, room // 2, 4000),
             )
         )
@@ -72,4 +73,4 @@ def _line(message: Message) -> str:
     if message.role == "tool":
         call = message.calls[0]
         return f"{call.name} {clip(msgspec.json.encode(call.arguments).decode(), 40)} (id {call.id}) gave: {text}"
-    return f"{message.role.capitalize()}: {text}" if text else ""
+    return f"{message.role.capitalize()}: {text}" if text and not message.nudge else ""

@@ -1,15 +1,16 @@
 """Some servers drop the start of a long prompt and say nothing, except in the count of what they read."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from itertools import takewhile
 
-from longrein.core.messages import Reply
+from longrein.core.messages import Message, Reply
 from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
-from longrein.core.tokens import message_tokens
 
 _SMALLEST_WINDOW = 1000  # a lower count is a server that does not really count
-_MOST_OVERESTIMATED = 2.4  # our estimate is about 1.5 times too high on plain English
+_MOST_LETTERS_A_TOKEN = 7
+_MOST_OTHER_CHARACTERS_A_TOKEN = 2
 
 
 class SilentTruncation(Middleware):
@@ -17,10 +18,13 @@ class SilentTruncation(Middleware):
         reply = proceed(request)
         usage = reply.usage
         read = usage.input_tokens + usage.cached_tokens  # some servers leave the cached ones out of the first count
-        if usage.estimated or not _SMALLEST_WINDOW <= read < request.estimate() / _MOST_OVERESTIMATED:
+        if usage.estimated or not _SMALLEST_WINDOW <= read < request.estimate() / 2:  # cheap, and nearly always enough
             return reply
-        fresh = sum(map(message_tokens, takewhile(lambda m: m.role != "assistant", reversed(request.messages))))
-        if not fresh / _MOST_OVERESTIMATED < read < fresh * 1.5:  # else it cached the rest, and counts only the new
+        if read >= _fewest_tokens(request.messages):
+            return reply
+        fresh = _fewest_tokens(takewhile(lambda message: message.role != "assistant", reversed(request.messages)))
+        is_stuck = usage.input_tokens == run.context.last_input_tokens
+        if is_stuck or not fresh <= read < 3 * fresh:  # else it cached the rest, and counts only what is new
             advice = request.model.profile(run.abort).window_advice
             run.warn(
                 "truncated",
@@ -28,3 +32,10 @@ class SilentTruncation(Middleware):
                 f"truncated it without saying so. {advice}, and set LONGREIN_CONTEXT_WINDOW to the same number.",
             )
         return reply
+
+
+def _fewest_tokens(messages: Iterable[Message]) -> float:
+    """What even the most frugal tokenizer would need. Runs of one character, such as padding, count as one."""
+    text = re.sub(r"(.)\1{3,}", r"\1", "".join(message.text for message in messages))
+    letters = len(text.encode("ascii", "ignore"))
+    return letters / _MOST_LETTERS_A_TOKEN + (len(text) - letters) / _MOST_OTHER_CHARACTERS_A_TOKEN

@@ -113,7 +113,7 @@ def _tagged(parameter: str, closer: str) -> Callable[[str, re.Match[str]], Parse
             if "flags" in next_parameter.groupindex:  # DSML says which values are strings, and pads none
                 value = found["value"]
                 if "false" in found["flags"]:
-                    with suppress(ValueError):
+                    with suppress(ValueError, RecursionError):
                         value = json.loads(value, parse_constant=str)
             arguments[found["key"].strip()] = value
         closed = closing.match(text, position)
@@ -138,7 +138,8 @@ _FORMATS = [
             rf"""(?:<tool_call>\s*)?<function(?:=| name=)["']?(?P<name>{_NAME})["']?>""",
             _tagged(
                 r"""<parameter(?:=| name=)["']?(?P<key>[^>"']+)["']?>(?P<value>.*?)"""
-                r"(?:</parameter>|(?=<parameter[= ]|</function>))",
+                # A forgotten closing tag is forgiven only where the value cannot be going on.
+                r"(?:</parameter>|(?=\n<parameter=\w+>\n)|(?=</function>(?!.*</parameter>)))",
                 "</function>|</tool_call>",
             ),
         ),

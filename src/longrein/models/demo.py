@@ -54,7 +54,7 @@ def _decide(question: str) -> list[ToolCall]:
         places = re.sub(r"帮我|查一下|查询|请问|现在|今天|各是?|\b(right now|now|today)\b", "", found[1] or found[2])
         cities = [city.strip() for city in re.split(r"[、,和]| and ", places)]
         return [ToolCall("weather_now", {"city": city}) for city in cities if city]
-    if found := _FILE.search(text) or re.search(r"(?<=读 )\S+\.\w+", text):
+    if found := re.search(r"(?:(?<=读 )|(?<=[Rr]ead ))\S+\.\w+", text) or _FILE.search(text):
         return [ToolCall("files_read", {"path": found[0]})]
     if re.search(r"文件|\bfiles\b", text, re.IGNORECASE):
         return [ToolCall("files_list")]

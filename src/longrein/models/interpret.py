@@ -1,6 +1,7 @@
 """From a draft to a reply. It sees only the whole text, so how a stream was chunked cannot change its meaning."""
 
 import itertools
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import Any
 from longrein.core.messages import Json, Message, Reply, ToolCall, Usage
 from longrein.core.protocols import Request
 from longrein.core.tokens import message_tokens
+from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import Draft, RawCall
 from longrein.models.text_calls import calls_within, split_calls
 from longrein.support import lenient_json
@@ -17,7 +19,7 @@ from longrein.support.text import well_formed
 THINK_OPEN = re.compile(r"\s*<think(?:ing)?>")
 THINK_CLOSE = re.compile(r"</think(?:ing)?>")
 # A template that opens the tag in the prompt leaves only this in the reply. Within a sentence it is being talked about.
-_LONE_CLOSE = re.compile(r"(?m)^</think>|(?<![ `\"'])</think>|</think>[ \t]*$")
+_LONE_CLOSE = re.compile(r"(?m)(?:^|(?<=[.。!！?？…]))</think>|</think>[ \t]*\n")
 
 CUT_OFF = "its arguments were cut off before their end. Send the call again, in smaller pieces if it is long."
 UNREADABLE = 'it could not be read. Write it as {"name": "tool_name", "arguments": {"parameter": "value"}}.'
@@ -37,13 +39,11 @@ def interpret(draft: Draft, request: Request) -> Reply:
     if raw and draft.finish in ("length", "filtered") and not (raw[-1].form and _is_whole(raw[-1].arguments)):
         raw[-1].cut_off = True
     calls = tuple(call for each in raw for call in _calls(each, offered))
-    # Kept as it is where the reply was cut, since its continuation is joined on.
-    text = text.lstrip() if draft.finish == "length" and not calls else text.rstrip()
+    if draft.finish != "length" or calls or text.isspace():  # a cut reply and its continuation join as they are
+        text = text.rstrip()
     written_tokens = message_tokens(Message("assistant", text, calls, reasoning=reasoning))
     usage = draft.usage or Usage(request.estimate(), written_tokens, estimated=True)
-    return Reply(
-        text.lstrip("\n"), calls, reasoning, draft.finish or "stop", usage, echo=lenient_json.cleaned(draft.echo)
-    )
+    return Reply(text, calls, reasoning, draft.finish or "stop", usage, echo=lenient_json.cleaned(draft.echo))
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -53,11 +53,9 @@ def split_thinking(text: str) -> tuple[str, str]:
         return thought.strip(), "".join(rest).lstrip()
     if closed := _LONE_CLOSE.search(text):
         before = text[: closed.start()]
-        if (
-            "<think>" not in before
-            and before.count("```") % 2 == 0
-            and "<tool_call>" not in before.rpartition("</tool_call>")[2]
-        ):
+        opener = OPENER.search(before)
+        in_a_call = opener and calls_at(text, opener.start())[1] > closed.start()
+        if "<think>" not in before and before.count("```") % 2 == 0 and not in_a_call:
             return before.strip(), text[closed.end() :].lstrip()
     return "", text
 
@@ -70,14 +68,20 @@ def _closing_calls(reasoning: str, offered: list[str]) -> list[RawCall]:
 
 def _copied_from_a_result(written: list[RawCall], request: Request) -> bool:
     """A model that is asked what a file says will repeat it, calls and all."""
-    names = {call.name for call in written if call.name}
-    results = [
-        m.text.replace('\\"', '"').replace("\\n", "\n") if m.text.startswith(("{", "[")) else m.text
-        for m in request.messages
-        if m.role == "tool" and any(name in m.text for name in names)
-    ]
-    planted = [_meaning(call) for text in results for call in calls_within(text)]
-    return any(_meaning(call) in planted for call in written if call.name)
+    for call in written:
+        results = (m.text for m in request.messages if m.role == "tool" and call.name and call.name in m.text)
+        planted = (each for result in results for text in _texts_in(result) for each in calls_within(text, call.name))
+        if _meaning(call) in map(_meaning, planted):
+            return True
+    return False
+
+
+def _texts_in(result: str) -> Iterator[str]:
+    """The result, and each JSON string in it as it reads once unescaped. The result may have been cut."""
+    yield result
+    for quoted in re.findall(r'"(?:[^"\\]|\\.)*+"', result) if result.startswith(("{", "[")) else ():
+        with suppress(ValueError):
+            yield json.loads(quoted)
 
 
 def _meaning(call: RawCall) -> tuple[str, Any]:

@@ -6,9 +6,10 @@ from typing import Literal
 from longrein.core.protocols import Emit
 from longrein.models.call_formats import OPENER
 from longrein.models.interpret import THINK_CLOSE, THINK_OPEN
+from longrein.models.text_calls import INTENDS, JSON_LINE, last_line
 from longrein.support.text import well_formed
 
-_UNSETTLED_TAIL = re.compile(r"\s*(?:<[^<>\n]{0,40}|\[[A-Z_]{0,10}|[\ud800-\udbff])?\Z")
+_UNSETTLED_TAIL = re.compile(r"\s*(?:<[^<>\n]{0,40}|\[[A-Z_]{0,10}|`{1,3}[a-z]{0,3}|[\ud800-\udbff])?\Z")
 _MAY_BECOME_A_CALL = re.compile(r"(`{1,2}|```\w*\s*|(```\w*\s*)?\[\s*)\Z")
 _LOOKS_LIKE_A_CALL = re.compile(r"(```\w*\s*)?(\[\s*)?\{|```\w*\s*(<|\[T)")
 _SETTLED_CHARS = 200  # further back than this, nothing can still be the start of a tag
@@ -44,7 +45,7 @@ class LiveText:
             self._begin()
         if self._phase not in ("thinking", "text"):
             return
-        opener = OPENER.search(self._pending) if self._has_tools and self._phase == "text" else None
+        opener = self._opener() if self._has_tools and self._phase == "text" else None
         closed = THINK_CLOSE.search(self._pending, 0, opener.start() if opener else len(self._pending))
         if closed and self._phase == "thinking":
             self._release(closed.start())
@@ -56,6 +57,13 @@ class LiveText:
         else:
             tail = _UNSETTLED_TAIL.search(self._pending, max(0, len(self._pending) - _SETTLED_CHARS))
             self._release(tail.start() if tail else len(self._pending))
+
+    def _opener(self) -> re.Match[str] | None:
+        tagged, line = OPENER.search(self._pending), JSON_LINE.search(self._pending)
+        if line and not (tagged and tagged.start() < line.start()):
+            lead_in = last_line("".join(self._shown[-_SETTLED_CHARS:]) + self._pending[: line.start()])
+            return line if INTENDS.search(lead_in) else tagged
+        return tagged
 
     def _begin(self) -> None:
         text = self._pending = self._pending.lstrip()

@@ -18,6 +18,8 @@ class Findings:
     window: int | None = None
     text_tools: bool = False
     models: tuple[str, ...] = ()
+    file: str = ""  # of the model, which may say more of its size than the name that it is served under
+    billions: float | None = None  # of parameters
     settled: bool = True  # False while the server is down or loading: worth asking again
 
 
@@ -34,10 +36,16 @@ def probe(endpoint: Endpoint) -> Findings:
 
 def _by_model_list(endpoint: Endpoint) -> Findings:
     props = _get(endpoint, f"{_root(endpoint)}/props") if endpoint.provider.name in ("", "llamacpp") else {}
-    if props.keys() & {"default_generation_settings", "chat_template_caps"}:
-        window = count(part(props, "default_generation_settings"), "n_ctx") or None
-        return Findings("llamacpp", window, part(props, "chat_template_caps").get("supports_tool_calls") is False)
     listed = items(_get(endpoint, f"{endpoint.url}/models").get("data"))
+    if props.keys() & {"default_generation_settings", "chat_template_caps"}:
+        meta = part(_entry(listed, endpoint.model, "id") or _entry(listed, "", "id"), "meta")
+        return Findings(
+            "llamacpp",
+            window=count(part(props, "default_generation_settings"), "n_ctx") or None,
+            text_tools=part(props, "chat_template_caps").get("supports_tool_calls") is False,
+            file=str(props.get("model_path") or ""),
+            billions=count(meta, "n_params") / 1e9 or None,
+        )
     entry = _entry(listed, endpoint.model, "id")
     names = tuple(str(each.get("id")) for each in listed)
     if entry.get("owned_by") == "library":
@@ -54,7 +62,8 @@ def _ollama(endpoint: Endpoint, names: tuple[str, ...] = ()) -> Findings:
     """The window in force is known only once the model is loaded, which the first request brings about."""
     running = _get(endpoint, f"{_root(endpoint)}/api/ps")
     entry = _entry(items(running.get("models")), endpoint.model, "name")
-    return Findings("ollama", count(entry, "context_length") or None, models=names, settled=bool(entry) or not running)
+    window, size = count(entry, "context_length") or None, str(part(entry, "details").get("parameter_size") or "")
+    return Findings("ollama", window, models=names, file=size, settled=bool(entry) or not running)
 
 
 def _entry(entries: list[Json], model: str, key: str) -> Json:

@@ -31,6 +31,7 @@ class Provider(Struct, frozen=True):
     must_stream: bool = False
     text_tools: bool = False  # tools are described and called in plain text
     obeys_tool_choice: bool = False  # if not, calls are forbidden by leaving the tools out
+    takes_prefill: bool = False  # it continues a last message of the assistant's
     takes_reasoning: bool = True
     needs_reasoning: bool = False  # on every assistant message, empty if there was none
     binds_thinking: bool = False  # to everything before it, unless told to drop what no longer fits
@@ -122,6 +123,7 @@ PROVIDERS = {
             ("LLAMA_API_KEY",),
             self_hosted=True,
             window_advice="Start llama-server with a larger --ctx-size",
+            takes_prefill=True,
             obeys_tool_choice=True,
         ),
         Provider(

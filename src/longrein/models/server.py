@@ -22,6 +22,7 @@ from longrein.models.live import LiveText
 from longrein.models.payloads import DONE, Payloads
 from longrein.models.prices import listed_cost
 from longrein.models.probe import Findings, probe
+from longrein.models.size import is_small
 from longrein.models.transport import Exchange
 from longrein.models.wires import chat, messages, responses
 from longrein.models.wires.common import Outgoing, Reader, Wire
@@ -55,8 +56,10 @@ class ServerModel:
         return replace(row or self.endpoint.provider, **changes)
 
     def profile(self, abort: Abort) -> Profile:
-        told = self._ask_server(abort).window if self._findings is None else self._findings.window
-        return Profile(self.endpoint.options.window or told or self.provider.window, self.provider.window_advice)
+        found, provider = self._findings or self._ask_server(abort), self.provider
+        names = (self.endpoint.model or "".join(found.models[:1]), found.file)
+        small = any(is_small(name, found.billions) for name in names)
+        return Profile(self.endpoint.options.window or found.window or provider.window, provider.window_advice, small)
 
     def _ask_server(self, abort: Abort) -> Findings:
         self._findings = Background(lambda: probe(self.endpoint)).result(abort)
@@ -73,6 +76,7 @@ class ServerModel:
             self._exchange(request, draft, abort)
         except ServerError as error:
             raise self._adapted(error) or error.explained(self.endpoint, self.provider) from None
+        text_mode.restore_opening(request, draft.text)
         reply = interpret(draft, request)
         live.finish(reply.text)
         return replace(reply, model=self.name, cost=self._cost(reply.usage, draft.cost))
@@ -80,7 +84,7 @@ class ServerModel:
     def _exchange(self, request: Request, draft: Draft, abort: Abort) -> None:
         endpoint, provider = self.endpoint, self.provider
         out = Outgoing(
-            request=text_mode.as_text(request) if provider.text_tools else request,
+            request=text_mode.as_text(request, provider.takes_prefill) if provider.text_tools else request,
             name=self.name,
             model=endpoint.model or self._only_model(),
             provider=provider,

@@ -25,12 +25,26 @@ To call one, reply with its name and arguments as JSON inside <tool_call></tool_
 _STRUCTURE = re.compile(r"<(?=/?tool_response>|[|｜][\w▁]+[|｜]>)")
 
 
-def as_text(request: Request) -> Request:
+def as_text(request: Request, takes_prefill: bool) -> Request:
     """The same request with no tools, calls or tool messages. The instructions stay as they are when calls are off."""
     instructions = request.instructions
     if request.tools:
         instructions += "\n\n" + _GUIDE.format(tools="\n".join(map(_described, request.tools)))
-    return replace(request, instructions=instructions, messages=[_plain(m) for m in request.messages], tools=())
+    messages = [_plain(message) for message in request.messages]
+    if request.force and takes_prefill:
+        messages.append(Message("assistant", _opening(request.force)))
+    return replace(request, instructions=instructions, messages=messages, tools=())
+
+
+def restore_opening(request: Request, pieces: list[str]) -> None:
+    """Some servers repeat the start of the call that a request supplied; others send only its arguments."""
+    text = "".join(pieces).lstrip()
+    if request.force and text.startswith("{") and not text.startswith('{"name"'):
+        pieces.insert(0, _opening(request.force))
+
+
+def _opening(tool: str) -> str:
+    return f'<tool_call>\n{{"name": "{tool}", "arguments":'
 
 
 def _described(spec: ToolSpec) -> str:

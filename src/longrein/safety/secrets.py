@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from longrein.core.events import Event
-from longrein.support.text import well_formed
+from longrein.support.text import trimmed, well_formed
 
 MASK = "[redacted]"
 
@@ -16,8 +16,12 @@ _PLACEHOLDERS = {"lm-studio", "lmstudio", "not-needed", "no-key-required", "plac
 _SECRET_NAME = re.compile(r"(API_?KEY|ACCESS_KEY|SECRET|SECRET_KEY|_TOKEN)$", re.IGNORECASE)
 
 
+def bare_key(value: str) -> str:
+    return re.sub(r"^Bearer\s+", "", trimmed(value))
+
+
 def secrets_among(variables: Mapping[str, str]) -> set[str]:
-    return {value.strip().strip("'\"") for name, value in variables.items() if _SECRET_NAME.search(name)}
+    return {bare_key(value) for name, value in variables.items() if _SECRET_NAME.search(name)}
 
 
 class Secrets:

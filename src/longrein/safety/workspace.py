@@ -2,12 +2,14 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase, translate
+from fnmatch import translate
+from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ConfigError, ToolError
+from longrein.safety.private import PrivatePattern
+from longrein.support.text import folded, os_text
 
 SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
@@ -18,12 +20,8 @@ SECRET_NAMES = (
 )
 _SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES)))
 _TEMPLATES = (".env.example", ".env.sample", ".env.template")
+_MOST_CHECKED = 2000
 _NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
-
-
-def folded(name: str) -> str:
-    """Without the differences that people and file systems overlook: case, width and how accents are composed."""
-    return unicodedata.normalize("NFKC", name).casefold()
 
 
 class Workspace:
@@ -32,13 +30,15 @@ class Workspace:
         if not self.root.is_dir():
             raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
         self._hidden = [Path(os.path.realpath(path)) for path in hidden]
-        self._private = [self._private_pattern(pattern) for pattern in private]
+        self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
 
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
         if "\0" in path or len(path) > 4096:
             raise ToolError("That is not a valid path.")
         named = self.root / os.path.expanduser(path)
+        if not path.isascii() and not os.path.lexists(named):
+            named = next(filter(os.path.lexists, (self.root / name for name in _legacy_spellings(path))), named)
         real = Path(os.path.realpath(named))
         if not real.is_relative_to(self.root):
             raise ToolError(
@@ -49,16 +49,21 @@ class Workspace:
         return real
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
+        return os_text(path.relative_to(self.root).as_posix())
 
     def is_private(self, path: Path) -> bool:
-        """Patterns match as in .gitignore: a name at any depth, or a path from the root, and all that is below."""
-        for candidate in {path, Path(os.path.realpath(path))}:
-            parts = folded(self.name_of(candidate)).split("/")
-            names = [*parts, *("/".join(parts[:end]) for end in range(2, len(parts) + 1))]
-            if any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in self._private):
-                return True
-        return False
+        """A link is private if its own name is, or its target's."""
+        if not self._private:
+            return False
+        names = {self.name_of(path), self.name_of(Path(os.path.realpath(path)))}
+        return any(pattern.matches(name) for pattern in self._private.values() for name in names)
+
+    def idle_private_patterns(self) -> list[str]:
+        """Those that match no file, and so may be mistyped. A very large workspace is not checked."""
+        names = [self.name_of(file) for file in islice(self.files(), _MOST_CHECKED)] if self._private else []
+        if len(names) == _MOST_CHECKED:
+            return []
+        return [written for written, pattern in self._private.items() if not any(map(pattern.matches, names))]
 
     def files(self, folder: Path | None = None) -> Iterator[Path]:
         """Every visible file, shallow ones first. Dot folders, dependencies and linked folders are not entered."""
@@ -90,10 +95,7 @@ class Workspace:
         # By prefix, so that the store's -wal and -shm files are covered.
         return any(path.is_relative_to(own) or str(path).startswith(f"{own}-") for own in self._hidden)
 
-    def _private_pattern(self, pattern: str) -> str:
-        path = Path(pattern.replace("\\", "/")).expanduser()
-        real = Path(os.path.realpath(self.root / path))
-        if self.root.is_relative_to(real):
-            return "*"
-        name = self.name_of(real) if real.is_relative_to(self.root) else path.as_posix().lstrip("/")
-        return folded(name).removeprefix("**/")
+
+def _legacy_spellings(path: str) -> list[str]:
+    """An archive from Windows unpacks to names in GBK or Big5, which are shown decoded."""
+    return [os.fsdecode(path.encode(encoding, "replace")) for encoding in ("gb18030", "cp950")]

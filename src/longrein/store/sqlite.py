@@ -124,6 +124,17 @@ class SqliteStore:
         )
         return rows[0][0] if rows else None
 
+    def latest_run(self, workspace: str) -> str | None:
+        rows = self._query(
+            "SELECT runs.id FROM sessions JOIN runs ON session = key WHERE workspace = ?"
+            " ORDER BY used_at DESC, first_seq DESC LIMIT 1",
+            (_storable(workspace),),
+        )
+        return rows[0][0] if rows else None
+
+    def workspace_of(self, session_id: str) -> str:
+        return str(self._query("SELECT workspace FROM sessions WHERE id = ?", (session_id,))[0][0])
+
     def session_of(self, run_id: str) -> str | None:
         rows = self._query("SELECT sessions.id FROM runs JOIN sessions ON session = key WHERE runs.id = ?", (run_id,))
         return rows[0][0] if rows else None

@@ -9,7 +9,6 @@ from longrein.support.text import well_formed
 MAX_DEPTH = 64
 
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+'|["{}\[\]]|(?<!\w)'""", re.DOTALL)
-_FENCED = re.compile(r"\A```\w*\s*(.*?)\s*```\Z", re.DOTALL)
 
 
 class CutOffError(ValueError):
@@ -34,8 +33,10 @@ def value_end(text: str, start: int = 0) -> int | None:
 
 
 def unfenced(text: str) -> str:
-    fenced = _FENCED.match(text.strip())
-    return fenced[1] if fenced else text.strip()
+    text = text.strip()
+    if len(text) >= 6 and text.startswith("```") and text.endswith("```"):
+        return re.sub(r"^\w*", "", text[3:-3]).strip()
+    return text
 
 
 def parse(text: str) -> tuple[Any, bool]:

@@ -1,11 +1,15 @@
 """Text as people save it: UTF-8, UTF-16 or UTF-32 with or without a BOM, GBK, Big5, or a Windows code page."""
 
 import codecs
+import os
 import re
+import unicodedata
 from contextlib import suppress
 
 SAMPLE_BYTES = 64 * 1024
 
+_QUOTES = "'\"‘’“”"
+_PADDING = " \t\r\n\xa0\u200b\u3000\ufeff"
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -54,6 +58,24 @@ def telling_sample(data: bytes) -> bytes:
     if head.isascii() and b"\0" not in head and (first := re.search(rb"[\x80-\xff]", data)):
         return data[max(0, first.start() - 16) :][:SAMPLE_BYTES]
     return head
+
+
+def folded(name: str) -> str:
+    """Without the differences that people and file systems overlook: case, width and how accents are composed."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def os_text(value: str) -> str:
+    """An argument or a file's name that is not in the system's encoding arrives as escaped bytes."""
+    if well_formed(value) == value:
+        return value
+    return decode(os.fsencode(value)) or well_formed(value)
+
+
+def trimmed(value: str) -> str:
+    """A setting's value without what pasting and quoting leave around it."""
+    value = value.strip(_PADDING).removesuffix("\\n")
+    return value[1:-1].strip(_PADDING) if len(value) > 1 and value[0] in _QUOTES and value[-1] in _QUOTES else value
 
 
 def well_formed(text: str) -> str:

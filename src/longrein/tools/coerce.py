@@ -35,7 +35,9 @@ def coerced(value: Any, schema: Any) -> Any:
 def _branches(schema: Json) -> list[Json]:
     if isinstance(schema.get("type"), list):
         return [schema | {"type": kind} for kind in schema["type"]]
-    return [branch for branch in schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(branch, dict)]
+    if alternatives := schema.get("anyOf") or schema.get("oneOf"):
+        return [branch for each in alternatives if isinstance(each, dict) for branch in _branches(each)]
+    return [schema]
 
 
 def _converted(value: Any, schema: Json) -> Any:

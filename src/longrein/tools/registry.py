@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from longrein.core.context import PAGING_TOOL
 from longrein.core.errors import ConfigError, ToolError
-from longrein.core.messages import ToolCall, ToolResult, ToolSpec
+from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.tools.builtin.paging import result_read
@@ -25,9 +25,6 @@ class Registry(Middleware):
                 raise ConfigError(f"Two tools are named {tool.name}. Rename one with tool(name=...).")
             self.tools[tool.name] = tool
         self.specs = tuple(tool.spec for tool in self.tools.values())
-
-    def offered(self, run: Run) -> tuple[ToolSpec, ...]:
-        return (*self.specs, result_read.spec) if run.context.has_hidden_text else self.specs
 
     def get(self, name: str) -> Tool[..., Any] | None:
         return result_read if name == PAGING_TOOL else self.tools.get(name)
@@ -55,4 +52,8 @@ class Registry(Middleware):
             return ToolResult(f"Error: {error}", "timeout" if isinstance(error, ToolTimeoutError) else "error")
 
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
-        return ToolResult(as_text(execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)))
+        value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)
+        try:
+            return ToolResult(as_text(value))
+        except Exception as error:
+            raise ToolError(f"{call.name} ran, but its result cannot be written as text: {error}") from error

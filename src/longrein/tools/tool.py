@@ -108,6 +108,8 @@ class Tool(Generic[P, R]):
             self._adapters[name].convert(value)
         except ValueError as error:
             return f"{name}: {error}"
+        except Exception as error:  # from the type's own validator
+            return f"{name}: {type(error).__name__}: {error}"
         return None
 
     def _from_hints(self, notes: dict[str, str]) -> Json:

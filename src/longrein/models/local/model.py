@@ -21,9 +21,11 @@ from longrein.models.local.hub import Progress
 from longrein.models.local.weights import weights_for
 from longrein.models.providers import PROVIDERS
 from longrein.models.server import ServerModel
+from longrein.models.size import is_small
 from longrein.safety.secrets import secrets_among
 
 DEFAULT_WINDOW = 8192
+_SMALL_FILE_BYTES = 4e9
 
 
 class LocalModel:
@@ -37,11 +39,12 @@ class LocalModel:
         self.name = name
         self._options = replace(options, window=options.window or DEFAULT_WINDOW)
         self._path = weights_for(name.partition("/")[2], models, progress)
+        self._small = is_small(self._path.name) or self._path.stat().st_size < _SMALL_FILE_BYTES
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[str], ServerModel] | None = None
 
     def profile(self, abort: Abort) -> Profile:
-        return Profile(self._options.window, "Raise LONGREIN_CONTEXT_WINDOW")
+        return Profile(self._options.window, "Raise LONGREIN_CONTEXT_WINDOW", self._small)
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
         return Background(self.server).result(abort).complete(request, emit, abort)
@@ -57,7 +60,7 @@ class LocalModel:
             _stop(self._running[0])
 
     def _start(self) -> tuple["subprocess.Popen[str]", ServerModel]:
-        key, withheld = secrets.token_urlsafe(24), secrets_among(os.environ)
+        key = secrets.token_urlsafe(24)
         with tempfile.TemporaryFile() as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
@@ -65,7 +68,7 @@ class LocalModel:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
-                env={name: value for name, value in os.environ.items() if value not in withheld},
+                env={name: value for name, value in os.environ.items() if not secrets_among({name: value})},
                 start_new_session=True,  # Ctrl-C cancels a turn, and must not reach the server
             )
             weakref.finalize(self, _stop, process)

@@ -39,6 +39,8 @@ def body(out: Outgoing) -> Json:
         fields |= provider.with_tools | (provider.with_streamed_tools if out.stream else {})
         if not request.may_call:
             fields["tool_choice"] = "none"
+        elif request.force and provider.self_hosted and provider.obeys_tool_choice:
+            fields["tool_choice"] = "required"
     return fields
 
 
@@ -145,8 +147,9 @@ class Reader:
         if not name:
             if len(same_id) == 1 and (call or index is None):
                 return same_id[0]
-            unfinished = calls and has_arguments and value_end(calls[-1].arguments) is None
-            return call or (calls[-1] if calls and (unfinished or index is None) else None)
+            if call or not calls:
+                return call
+            return calls[-1] if index is None or (has_arguments and value_end(calls[-1].arguments) is None) else None
         if call is None or not call.name:
             return call
         new_id = bool(their_id) and their_id != call.echo.get("id")
@@ -155,7 +158,9 @@ class Reader:
             return call if is_part_of_name else None
         if not new_id:
             return call
-        midway = value_end(call.arguments) is None if call.fragments else has_arguments and index is not None
+        if not call.fragments:
+            return call if has_arguments and index is not None else None
+        midway = "}" not in call.fragments[-1] or value_end(call.arguments) is None
         return call if midway else None
 
 

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable
 from decimal import Context, Decimal
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from longrein.core.errors import ToolError
@@ -27,6 +28,7 @@ _SIGNS = str.maketrans(
 _SUPERSCRIPTS = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _NUMBER = r"\d+(?:\.\d+)?"
 _CHINESE_UNITS = {"万亿": 10**12, "千万": 10**7, "百万": 10**6, "亿": 10**8, "万": 10**4, "千": 10**3}
+_WITH_UNIT = rf"({_NUMBER}) ?({'|'.join(_CHINESE_UNITS)})"
 
 
 def evaluate(expression: str) -> int | Decimal:
@@ -40,7 +42,9 @@ def evaluate(expression: str) -> int | Decimal:
     except ZeroDivisionError:
         raise ToolError("Division by zero.") from None
     except OverflowError:
-        raise ToolError(f"The number is too large: the limit is {MAX_DIGITS} digits.") from None
+        raise ToolError(
+            f"The number is too large: the limit is {MAX_DIGITS} digits, or 300 if it is not whole."
+        ) from None
     except (RecursionError, MemoryError):
         raise ToolError("The expression is nested too deeply. Work it out in parts.") from None
     except (ValueError, TypeError) as error:
@@ -53,16 +57,24 @@ def _not_arithmetic(text: str) -> str:
 
 def _normalised(expression: str) -> str:
     text = _SUPERSCRIPTS.sub(lambda power: f"**({power[0]})", expression)
-    text = re.sub("[¼½¾⅓⅔]", lambda part: f"({part[0]})", text)
+    text = re.sub(r"(\d*) ?([¼-¾⅐-⅞])", lambda mixed: f"({mixed[1] or 0}+{mixed[2]})", text)
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_SIGNS).split()).strip("=? ")
     text = _without_thousands_commas(re.sub(r"\b(math|np|numpy)\.", "", text))
     text = re.sub(r"(?<=[\d)]) ?[xX] (?=[\d(])|(?<=[\d)])(?<!\b0)[xX](?=[\d(])", "*", text)
-    text = re.sub(rf"({_NUMBER}) ?({'|'.join(_CHINESE_UNITS)})", lambda n: f"({n[1]}*{_CHINESE_UNITS[n[2]]})", text)
+    text = re.sub(rf"(?:{_WITH_UNIT})+({_NUMBER})?", _chinese_amount, text)
     text = re.sub(rf"({_NUMBER})%(?! ?[\w(.])|({_NUMBER}) %(?= ?[*/)]|$)", r"(\1\2/100)", text)
     text = re.sub(rf"√ ?({_NUMBER})", r"sqrt(\1)", text).replace("√", "sqrt")
     text = re.sub(r"(?<![\d.])(\d+)!(?![=!])", r"factorial(\1)", text)
     text = re.sub(r"(?<![\w.])0+(?=\d)", "", text)
     return re.sub(rf"((?<![\w.]){_NUMBER}|\)) ?(?=\(|pi\b)", r"\1*", text)
+
+
+def _chinese_amount(amount: re.Match[str]) -> str:
+    """1亿2000万 is a sum of falling units. 1万5 may mean 15,000 or 10,005."""
+    parts = [(number, _CHINESE_UNITS[unit]) for number, unit in re.findall(_WITH_UNIT, amount[0])]
+    if amount[3] or any(later >= earlier for (_, earlier), (_, later) in pairwise(parts)):
+        raise ToolError(f"{amount[0]} can be read in more than one way. Write it in digits alone.")
+    return f"({'+'.join(f'{number}*{unit}' for number, unit in parts)})"
 
 
 def _without_thousands_commas(text: str) -> str:
@@ -94,8 +106,13 @@ def _power(base: Number, exponent: Number) -> Number:
 def _rounded(value: Number, digits: Number = Fraction(0)) -> Number:
     """Halves go away from zero, as on paper and in spreadsheets."""
     scale = Fraction(10) ** _whole(digits)
-    exact = Fraction(_presented(value)) if isinstance(value, float) else value
+    exact = _settled(value)
     return math.floor(abs(exact) * scale + Fraction(1, 2)) / scale * (-1 if exact < 0 else 1)
+
+
+def _settled(value: Number) -> Fraction:
+    """Without a float's last-digit error, which would make floor(log(1000, 10)) 2."""
+    return Fraction(_presented(value)) if isinstance(value, float) else value
 
 
 def _whole(value: Number, most: int = MAX_DIGITS) -> int:
@@ -139,7 +156,7 @@ def _circular(function: Callable[[Number], float]) -> Callable[[Number], float]:
     return exact_at_quarter_turns
 
 
-_PLAIN = "asin acos atan atan2 sinh cosh tanh exp log log2 log10 floor ceil trunc radians degrees hypot cbrt"
+_PLAIN = "asin acos atan atan2 sinh cosh tanh exp log log2 log10 radians degrees hypot cbrt"
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in _PLAIN.split()},
     **{name: _circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
@@ -152,7 +169,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "len": lambda *values: len(values),
     "median": _median,
     "abs": abs,
-    "int": math.trunc,
+    "floor": lambda value: math.floor(_settled(value)),
+    "ceil": lambda value: math.ceil(_settled(value)),
+    **dict.fromkeys(("int", "trunc"), lambda value: math.trunc(_settled(value))),
     "ln": math.log,
     "pow": _power,
     "round": _rounded,

@@ -5,7 +5,8 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from longrein.core.errors import ToolError
-from longrein.safety.workspace import Workspace, folded
+from longrein.safety.workspace import Workspace
+from longrein.support.text import folded
 
 _MOST_CONSIDERED = 20_000
 _MOST_LISTED = 15
@@ -49,7 +50,9 @@ def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
 def _fitting(wanted: str, names: list[str]) -> list[str]:
     """The files that fit at the strictest level at which any does."""
     target = PurePosixPath(folded(wanted))
+    digits = re.findall(r"\d+", target.suffix)  # app.log.2 is not app.log.1 with another extension
     paths = {name: PurePosixPath(folded(name)) for name in names}
+    paths = {name: path for name, path in paths.items() if not digits or re.findall(r"\d+", path.suffix) == digits}
     # reports/2025/q1.md is no near miss for reports/2026/q1.md, so a folder that was named must be the file's.
     nearby = {n: p for n, p in paths.items() if f"/{p.parent}".endswith(f"/{target.parent}") or _is_top(target, p)}
     return (

@@ -13,7 +13,8 @@ from msgspec import Meta
 from longrein.core.errors import ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.run import Run
-from longrein.safety.workspace import Workspace, folded
+from longrein.safety.workspace import Workspace
+from longrein.support.text import folded
 from longrein.tools.builtin.file_names import plain_path, resolve_file
 from longrein.tools.builtin.lines import pieces
 from longrein.tools.builtin.paging import page_length

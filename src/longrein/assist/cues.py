@@ -1,0 +1,55 @@
+"""The words, in English and Chinese, that call for each built-in tool."""
+
+import re
+from typing import NamedTuple
+
+
+class Cue(NamedTuple):
+    suggests: str = ""  # the tool is worth offering
+    demands: str = ""  # the request cannot be answered without it
+    hidden: tuple[str, ...] = ()  # optional parameters that a small model is better off without
+
+
+_NOW = r"\b(now|today|current\w*)\b|现在|今天|目前|当前|此刻"
+_HOW_WARM = r"weather|temperature|degrees|(warm|cold|hott)e(r|st)|天气|气温|温度|[少几]度|[最更][冷热暖]"
+
+CUES = {
+    "calculate": Cue(),
+    "files_read": Cue(
+        r"\b(files?|folders?|director(y|ies)|workspace|documents?|notes?|logs?|reports?|read|open(?!-))\b"
+        r"|文件|目录|工作区|文档|笔记|日志|报告|读|打开",
+        hidden=("max_lines", "start_column"),
+    ),
+    "files_list": Cue(
+        r"\b(files|folders?|director(y|ies)|workspace)\b|(什么|哪些|几个|多少个?|所有)文件|目录|文件夹|工作区"
+    ),
+    "files_search": Cue(
+        r"\b((which|any|all|my|the) (files|notes|documents)|which file|mention\w*|grep)\b|哪个文件|哪些文件|提到",
+        hidden=("subdir",),
+    ),
+    "weather_now": Cue(
+        rf"{_HOW_WARM}|\b(celsius|fahrenheit|warm|cold|cool|hot|rain\w*|snow\w*|windy?|humid\w*|sunny|umbrella)\b"
+        r"|冷|热|暖|雨|雪|刮风|带伞|[氏少]度",
+        demands=rf"\A(?=.*({_NOW}))(?=.*({_HOW_WARM}))",
+    ),
+    "weather_forecast": Cue(r"\b(forecast|tomorrow|weekend|next \w+ days)\b|预报|明天|后天|未来|周末"),
+    "time_now": Cue(r"\b(what time|time (is it|now|in)|current time|time ?zone)\b|几点|时间|时区"),
+    "web_search": Cue(
+        r"\b(search|web|online|internet|google|look up|links?|url|website|news|latest)\b"
+        r"|搜|网上|上网|联网|链接|网址|官网|新闻|最新",
+        demands=r"\b(search|look|find)\b.*\b(web|online|internet)\b|\A\W*(请|帮我)?(搜(?!.*文件)|上网|网上|联网)",
+        hidden=("max_results",),
+    ),
+}
+
+
+def suggested(request: str) -> list[str]:
+    return [name for name, cue in CUES.items() if _found(cue.suggests, request)]
+
+
+def demanded(request: str) -> list[str]:
+    return [name for name, cue in CUES.items() if _found(cue.demands, request)]
+
+
+def _found(pattern: str, request: str) -> bool:
+    return bool(pattern and re.search(pattern, request[:1000], re.IGNORECASE))

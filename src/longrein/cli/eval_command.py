@@ -1,0 +1,146 @@
+"""`longrein eval`: run a suite, compare two results, or record a run as a case."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from longrein.agent import Agent
+from longrein.cli.flags import EvalFlags, Flags
+from longrein.cli.output import note, one_line, write_json
+from longrein.cli.wiring import agent_on, load_settings, routing_of, tools_of
+from longrein.cli.wording import cost_text, counted, tokens_text
+from longrein.config.settings import Settings, split_list
+from longrein.config.toolkit import STORE_FILE, choose_help, open_workspace
+from longrein.core.errors import ConfigError
+from longrein.core.messages import Usage
+from longrein.evals import judge, report
+from longrein.evals.evaluation import Evaluation
+from longrein.evals.recording import recorded_suite
+from longrein.evals.report import Report, Trial
+from longrein.evals.suite import STARTER, Case, Suite, load_suite
+from longrein.middleware.routing import Routing
+from longrein.models.demo import DemoModel
+from longrein.store.sqlite import SqliteStore
+
+
+def run_eval(words: Sequence[str], flags: Flags, options: EvalFlags) -> int:
+    match words:
+        case ["compare", before, after]:
+            return _compare(report.read_report(Path(before)), report.read_report(Path(after)), options.as_json)
+        case ["record", *run] if len(run) < 2:
+            return _record(run[0] if run else None, flags, options.out)
+        case [] | [_] if "compare" not in words:
+            path = Path(words[0]) if words and words[0] != "starter" else STARTER
+            return _evaluate(_only(load_suite(path), options.only), flags, options)
+    raise ConfigError("Use: longrein eval [SUITE], longrein eval compare BEFORE AFTER, or longrein eval record [RUN].")
+
+
+def _evaluate(suite: Suite, flags: Flags, options: EvalFlags) -> int:
+    if options.without:
+        os.environ["LONGREIN_WITHOUT"] = ",".join(options.without)
+    settings = load_settings()
+    evaluation = _evaluation(suite, flags, options, settings)
+    path = Path(options.out) if options.out else settings.home / "evals" / f"{evaluation.fingerprint}.json"
+    results, total = evaluation.open(path), len(suite.cases) * options.repeat
+    if results.trials:
+        note(f"Resuming: {len(results.trials)} of {total} are done.")
+    with redirect_stdout(sys.stderr):
+        for trial in evaluation.run(results, path):
+            verdict = "pass" if trial.passed else f"FAIL: {'; '.join(trial.failures)}"
+            took = f"{counted(trial.steps, 'step')}, {trial.seconds:.1f} s{_runs([trial], ', run ')}"
+            note(f"[{len(results.trials)}/{total}] {trial.case} ({took}) {verdict}")
+    if options.junit:
+        report.write_junit(results, Path(options.junit))
+    if options.as_json:
+        write_json(results.to_dict(), sys.stdout)
+    else:
+        print(one_line(_summary(results)))
+    note(f"The results are in {path}")
+    return 0 if results.pass_rate >= options.threshold else 1
+
+
+def _evaluation(suite: Suite, flags: Flags, options: EvalFlags, settings: Settings) -> Evaluation:
+    tools, help = tools_of(flags, settings), choose_help(settings)
+    for case in suite.cases:
+        if unknown := set(case.tools or ()) - set(tools):
+            raise ConfigError(f"Case {case.id!r} needs the tool {min(unknown)!r}, which is not on offer.")
+        if case.expect.judge and not options.judge:
+            raise ConfigError(f"Case {case.id!r} needs a judge. Name a model with --judge.")
+    offline = all(case.recording for case in suite.cases)
+    routing = Routing(DemoModel()) if offline else routing_of(flags, settings)
+    judging = None
+    if options.judge:
+        model = routing.first if options.judge == routing.first.name else options.judge
+        judging = Agent(model, tools=[], instructions=judge.INSTRUCTIONS, temperature=0, fallback=[], escalate_to="")
+
+    def agent_for(case: Case, folder: Path) -> Agent:
+        instructions = "\n\n".join(filter(None, [flags.instructions, case.instructions]))
+        chosen = [tools[name] for name in (tools if case.tools is None else case.tools)]
+        return agent_on(routing, chosen, replace(flags, workspace=str(folder), instructions=instructions))
+
+    setup = [asdict(flags), options.judge, help.profile, sorted(help.without)]
+    return Evaluation(suite, agent_for, "recorded" if offline else routing.first.name, setup, options.repeat, judging)
+
+
+def _only(suite: Suite, names: Sequence[str]) -> Suite:
+    wanted = [name for each in names for name in split_list(each)]
+    if unknown := set(wanted) - {case.id for case in suite.cases}:
+        raise ConfigError(f"The suite has no case {min(unknown)!r}.")
+    suite.cases = [case for case in suite.cases if case.id in wanted or not wanted]
+    return suite
+
+
+def _summary(results: Report) -> str:
+    trials = results.trials
+    costs = [trial.cost for trial in trials if trial.cost is not None]
+    later = sum((trial.follow_up_usage for trial in trials), Usage())
+    cache = f"{later.cached_tokens / later.input_tokens:.0%} cached after first requests" if later.cached_tokens else ""
+    parts = (
+        f"{results.suite} on {results.model}: {results.passed}/{len(trials)} passed ({results.pass_rate:.0%})",
+        counted(sum(trial.steps for trial in trials), "step"),
+        f"{sum(trial.seconds for trial in trials):.0f} s",
+        tokens_text(sum((trial.usage for trial in trials), Usage())),
+        cache,
+        f"cost {cost_text(sum(costs) if len(costs) == len(trials) else None)}",
+    )
+    return " · ".join(filter(None, parts))
+
+
+def _compare(before: Report, after: Report, as_json: bool) -> int:
+    changes = list(report.compare(before, after))
+    if as_json:
+        write_json({"cases": [change._asdict() for change in changes]}, sys.stdout)
+    else:
+        for change in changes:
+            print(f"{change.verdict:<8}{one_line(change.case):<24} {_score(change.before)} → {_score(change.after)}")
+        print(f"before: {one_line(_summary(before))}\nafter:  {one_line(_summary(after))}")
+    return int(any(change.verdict == "worse" for change in changes))
+
+
+def _score(trials: list[Trial]) -> str:
+    return f"{sum(trial.passed for trial in trials)}/{len(trials)}{_runs(trials, ' run ')}" if trials else "none"
+
+
+def _runs(trials: list[Trial], label: str) -> str:
+    """The last run of the trial that is most worth reading: one that failed, if any did."""
+    run_ids = min(trials, key=lambda trial: trial.passed).run_ids
+    return label + one_line(run_ids[-1]) if run_ids else ""
+
+
+def _record(run_id: str | None, flags: Flags, out: str | None) -> int:
+    settings = load_settings()
+    store = SqliteStore(settings.home / STORE_FILE)
+    run_id = run_id or store.latest_run(str(open_workspace(settings, flags.workspace).root))
+    if run_id is None:
+        raise ConfigError("This workspace has no run yet. Name one: longrein eval record RUN")
+    suite = recorded_suite(store, run_id)
+    path = Path(out or f"{suite.name}.json")
+    if path.exists() or path.suffix != ".json":
+        raise ConfigError(f"Cannot record to {path}. Name a new file that ends in .json with --out.")
+    report.write_json(suite, path)
+    print(path)
+    note(f"Replay it, with no model or network, by: longrein eval {path}")
+    return 0

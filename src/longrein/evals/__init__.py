@@ -1,0 +1,1 @@
+"""Runs suites of cases against an agent, and replays stored runs as regression cases."""

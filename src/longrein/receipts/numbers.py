@@ -1,0 +1,59 @@
+"""Numbers as people write them, and when two of them are the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+_SCALES = {"万亿": 12, "千万": 7, "百万": 6, "亿": 8, "万": 4, "千": 3, "k": 3, "K": 3, "M": 6}
+_SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_NUMBER = re.compile(
+    r"(?<![\d.])(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?P<fraction>\.\d+)?(?P<power>[eE][-+]?\d{1,3}\b)?"
+    rf"(?: ?(?P<scale>%|{'|'.join(_SCALES)})(?![A-Za-z克米瓦卡]))?",
+    re.ASCII,
+)
+_LONGEST = 60  # digits; anything longer is an id or a blob
+
+
+@dataclass(frozen=True)
+class Written:
+    """A number without its sign, since "-18" and "18 below zero" are the same fact."""
+
+    text: str
+    start: int
+    plain: Decimal  # as the digits read
+    value: Decimal  # with its percent sign or scale word applied
+    step: Decimal  # the size of its last digit, scale applied
+
+    def could_be(self, exact: Decimal) -> bool:
+        """Whether this is `exact`, rounded to as many digits as were written."""
+        if abs(self.value - exact) <= self.step / 2 or self.plain == exact:
+            return True
+        if self.text.endswith("%") and abs(self.plain - exact) <= self.step * 50:  # the source was a percentage already
+            return True
+        significant = self.value.normalize().as_tuple()
+        rounded_to_zeros = self.step == 1 and len(significant.digits) >= 2 and self.value % 100 == 0
+        return rounded_to_zeros and abs(self.value - exact) <= Decimal(1).scaleb(int(significant.exponent)) / 2
+
+
+def plain_text(text: str) -> str:
+    """Full-width digits and LaTeX's separators read as ordinary ones. A Chinese comma never groups thousands."""
+    text = unicodedata.normalize("NFKC", text.replace("，", "、")).replace("−", "-")
+    return re.sub(r"(?<=\d)(\{,\}|,\\!)(?=\d{3})", ",", text).replace("\\%", "%")
+
+
+def numbers_in(text: str) -> Iterator[Written]:
+    for found in _NUMBER.finditer(text):
+        if len(found[0]) <= _LONGEST:
+            plain = Decimal(found["digits"].replace(",", "") + (found["fraction"] or "") + (found["power"] or ""))
+            shift = -2 if found["scale"] == "%" else _SCALES.get(found["scale"], 0)
+            step = Decimal(1).scaleb(int(plain.as_tuple().exponent) + shift)
+            yield Written(found[0], found.start(), plain, plain.scaleb(shift), step)
+
+
+def values_in(source: str) -> set[Decimal]:
+    """Every reading of a source's numbers. In a CSV row, 12,345 may be one number or two."""
+    text = plain_text(source)
+    readings = [*numbers_in(text), *(numbers_in(text.replace(",", " ")) if "," in text else ())]
+    return {value for number in readings for value in (number.plain, number.value)}

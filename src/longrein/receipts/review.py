@@ -1,0 +1,29 @@
+"""Receipts for a run's answer, as a review. It never costs a request."""
+
+from dataclasses import dataclass
+
+from longrein.core.events import Checked, Receipt
+from longrein.core.protocols import Ending
+from longrein.core.run import Run
+from longrein.receipts.check import asks_for_a_calculation, link_receipts, number_receipts, sources_in, write_receipts
+from longrein.tools.registry import Registry
+
+
+@dataclass(frozen=True)
+class Receipts:
+    registry: Registry
+
+    def __call__(self, ending: Ending, run: Run) -> Ending:
+        if ending.status == "ok" and (receipts := self.of(run)):
+            run.record(Checked(receipts))
+        return ending
+
+    def of(self, run: Run) -> tuple[Receipt, ...]:
+        """Numbers are checked only where the answer should rest on data; general knowledge has no receipt to give."""
+        state, messages = run.state, run.context.messages()
+        sources = sources_in(messages, run.context.prefix.instructions)
+        receipts = [*link_receipts(state.answer, sources)]
+        if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
+            receipts += number_receipts(state.answer, sources)
+        receipts += write_receipts(state.answer, messages, lambda name: not self.registry.is_read_only(name))
+        return tuple(receipts)

@@ -1,0 +1,232 @@
+"""The compact profile: when it is chosen, and each part of it on and off."""
+
+import json
+
+import pytest
+from scripted_server import call, calls
+
+from longrein import Agent, ConfigError, Limits, tool
+from longrein.assist.parts import PARTS
+from longrein.core import events as ev
+from longrein.models.size import is_small
+
+
+@pytest.fixture
+def small(server, monkeypatch, workspace):
+    """Makes an agent on a small model, with only the named parts of the help."""
+    (workspace / "notes").mkdir()
+    files = {
+        "notes/party.md": "# 年会安排\nGuests: 214\nCosts are in notes/costs.txt",
+        "notes/costs.txt": "Hall: 950",
+        "big.log": "ok\n" * 2000,
+    }
+    for name, text in files.items():
+        (workspace / name).write_text(text, "utf-8")
+
+    def make(*parts, **options):
+        monkeypatch.setenv("LONGREIN_WITHOUT", ",".join(set(PARTS) - set(parts)))
+        return Agent("qwen3:4b", **options)
+
+    return make
+
+
+def offered(request):
+    return [each["function"]["name"] for each in request["tools"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        *(
+            (name, True)
+            for name in (
+                "qwen3:8b",
+                "Qwen/Qwen2.5-0.5B-Instruct",
+                "/m/smollm3-q4_0.gguf",
+                "gemma3:270m",
+                "gemma-3n-e4b",
+            )
+        ),
+        *(
+            (name, False)
+            for name in (
+                "qwen3-30b-a3b",
+                "mixtral-8x7b",
+                "gpt-4o-mini",
+                "qwen-turbo-1m",
+                "test-model",
+                "llama-70b-4bit",
+            )
+        ),
+    ],
+)
+def test_size_by_name(name, expected):
+    assert is_small(name) == expected
+
+
+@pytest.mark.parametrize(
+    ("parameters", "setting", "compact"),
+    [(3e9, "auto", True), (70e9, "auto", False), (None, "auto", False), (None, "compact", True), (3e9, "full", False)],
+)
+def test_the_profile_follows_the_server_unless_it_is_set(server, monkeypatch, parameters, setting, compact):
+    server.routes["/props"] = {"default_generation_settings": {"n_ctx": 8192}}
+    server.routes["/v1/models"] = {"data": [{"id": "served", "meta": {"n_params": parameters}}]}
+    monkeypatch.setenv("LONGREIN_PROFILE", setting)
+    server.script("Hello.")
+    Agent().run("Hi")
+    assert (len(offered(server.requests[0])) < 8) == compact
+
+
+def test_an_unknown_part_is_named(monkeypatch):
+    monkeypatch.setenv("LONGREIN_WITHOUT", "magic")
+    with pytest.raises(ConfigError, match="magic"):
+        Agent("demo")
+
+
+def test_with_no_part_on_nothing_is_added(small, server):
+    server.script(calls(("time_now", {}), ("calculate", {"expression": "77*88"})), "It is 12345 I think.")
+    result = small().run("notes/party.md 里有多少人？")
+    assert (len(result.tool_calls), result.steps, len(offered(server.requests[0]))) == (2, 2, 8)
+    assert [m["role"] for m in server.requests[1]["messages"]] == ["system", "user", "assistant", "tool", "tool"]
+    assert "big.log" not in server.requests[0]["messages"][0]["content"]
+
+
+@pytest.mark.parametrize(
+    ("question", "tools"),
+    [
+        ("苏州现在冷不冷？", ["calculate", "weather_now"]),
+        ("Sum up costs.txt", ["calculate", "files_read"]),
+        ("Search the web for tide tables", ["calculate", "web_search"]),
+    ],
+)
+def test_few_tools_are_offered_and_the_rest_stay_reachable(small, server, question, tools):
+    server.script(call("time_now"), "Done.", "Again.")
+    agent = small("few_tools")
+    assert agent.run(question, session="s").tool_calls[0].ok
+    assert offered(server.requests[0]) == offered(server.requests[1]) == tools
+    assert "time_now" in server.requests[0]["messages"][0]["content"]
+    agent.run("Thanks", session="s")
+    assert set(offered(server.requests[2])) == {*tools, "time_now"}
+
+
+def test_the_first_request_stays_small_however_many_tools_and_files(small, server, workspace):
+    for number in range(300):
+        (workspace / f"report-{number}.txt").write_text("x")
+    many = [
+        tool(lambda item: 0, name=f"tool_{n}", description="Does one of many dull things. " * 4) for n in range(200)
+    ]
+    many.append(tool(lambda item: 0, name="stock_level", description="How many are in the warehouse."))
+    server.script("None.")
+    small(*PARTS, tools=[*many, "files_read", "calculate"]).run("Is the warehouse out of screws?")
+    request = server.requests[0]
+    assert "stock_level" in offered(request)
+    assert len(json.dumps([request["messages"], request["tools"]])) < 3000
+
+
+def test_file_names_are_listed_with_titles_that_are_not_private(small, server):
+    server.script(then="Hello.")
+    for private in ([], ["notes"]):
+        small("file_names", private=private).run("Hi")
+    first, second = (request["messages"][0]["content"] for request in server.requests)
+    assert "big.log, notes/costs.txt, notes/party.md (年会安排)" in first
+    assert "年会" not in second
+
+
+@pytest.mark.parametrize(
+    ("question", "read"),
+    [
+        ("看看party.md里写了什么", ["notes/party.md"]),
+        ("年会的安排是什么", ["notes/party.md"]),
+        ("Read notes/party.md and add up the costs", ["notes/party.md", "notes/costs.txt"]),
+        ("What is in absent.csv or /etc/hostname?", ["absent.csv", "/etc/hostname"]),
+        ("What failed in big.log?", []),
+        ("Write a poem to poem.txt", []),
+        ("Is https://a.example/docs/x.html about Node.js, and/or 3.5/2?", []),
+    ],
+)
+def test_a_named_file_is_read_before_the_first_request(small, server, question, read):
+    server.script("Done.")
+    result = small("prefetch").run(question)
+    assert ([each.arguments["path"] for each in result.tool_calls], result.steps) == (read, 1)
+    assert len(server.results(0)) == len(read)
+
+
+def test_prefetch_leaves_a_private_file_to_the_model(small, server):
+    server.script("Done.")
+    assert small("prefetch", private=["notes"]).run("Read party.md").tool_calls == ()
+
+
+@pytest.mark.parametrize(("question", "cue"), [("What time is it?", "answer"), ("现在几点？", "用中文")])
+def test_the_question_is_restated_after_results(small, server, question, cue):
+    server.script(call("time_now"), "中午 noon")
+    small("restate", "language").run(question)
+    last = server.requests[1]["messages"][-1]["content"]
+    assert (last.endswith(question), cue in last) == (True, True)
+
+
+@pytest.mark.parametrize(("expression", "kept"), [("100 * 45", False), ("guests * 37", False), ("37 * 52", True)])
+def test_a_calculation_waits_for_the_reads_that_it_needs(small, server, expression, kept):
+    server.script(calls(("files_read", {"path": "party.md"}), ("calculate", {"expression": expression})), "Done.")
+    result = small("hold_back").run("At 37 each, what do the guests cost? And 37 a week for a year?")
+    assert [each.name for each in result.tool_calls] == ["files_read", *["calculate"] * kept]
+
+
+@pytest.mark.parametrize("repeated", ["", '<tool_call>\n{"name": "calculate", "arguments":'])
+def test_a_number_from_nowhere_is_sent_back_with_the_call_begun(small, server, repeated):
+    server.routes["/props"] = {"chat_template_caps": {"supports_tool_calls": False}}
+    server.script(
+        "It is 47,104,201.",
+        repeated + ' {"expression": "48213*977"}}',
+        "It is 47,104,101.",
+    )
+    result = small("send_back").run("What is 48213 * 977?")
+    assert (result.answer, result.unsupported) == ("It is 47,104,101.", ())
+    assert server.requests[1]["messages"][-1] == {
+        "role": "assistant",
+        "content": '<tool_call>\n{"name": "calculate", "arguments":',
+    }
+    assert server.requests[2]["messages"][-1]["role"] == "user"
+
+
+@pytest.mark.parametrize(("limits", "requests"), [(Limits(), 3), (Limits(max_steps=2), 1)])
+def test_sending_back_is_bounded_and_then_the_number_is_marked(small, server, limits, requests):
+    server.script(then="It is 47,104,201.")
+    result = small("send_back", limits=limits).run("What is 48213 * 977?")
+    assert (result.status, result.unsupported, len(server.requests)) == ("ok", ("47,104,201",), requests)
+
+
+def test_i_cannot_read_files_is_sent_back(small, server):
+    server.script("I cannot read files.", call("files_read", path="big.log"), "Nothing failed.")
+    assert small("send_back").run("What failed in big.log?").answer == "Nothing failed."
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("你好", "你好！有什么可以帮你？"),
+        ("When did the Berlin Wall fall?", "In 1989."),
+        ("把“你好世界”翻译成英文", "Hello to the world."),
+    ],
+)
+def test_small_talk_and_general_knowledge_take_one_request(small, server, question, answer):
+    server.script(answer)
+    result = small(*PARTS).run(question)
+    assert (result.answer, result.tool_calls, result.unsupported, len(server.requests)) == (answer, (), (), 1)
+
+
+def test_an_answer_in_the_wrong_language_is_asked_for_again_once(small, server):
+    server.script("The capital is Paris.", "首都是巴黎。", then="The capital is Paris.")
+    agent = small("language")
+    assert agent.run("法国的首都是哪里？").answer == "首都是巴黎。"
+    assert agent.run("法国的首都是哪里？").steps == 2
+
+
+def test_a_strong_model_that_takes_over_gets_every_tool(small, server):
+    server.script(then=lambda body: "Solved." if body["model"] == "large" else call("time_now", timezone="?"))
+    agent = small(*PARTS, escalate_to="large")
+    result = agent.run("Go")
+    assert [event.compact for event in agent.events(result.session_id) if isinstance(event, ev.Configured)] == [
+        True,
+        False,
+    ]
+    assert (result.answer, len(offered(server.requests[-1]))) == ("Solved.", 8)
