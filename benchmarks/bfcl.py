@@ -45,7 +45,7 @@ def bare_calls(url: str, case: dict[str, Any]) -> list[Call]:
 
 
 def longrein_calls(url: str, case: dict[str, Any]) -> list[Call]:
-    """The calls of the first step, as the tools would get them. The functions are only descriptions, so it ends there."""
+    """The first step's calls, as the tools would get them. The functions are only descriptions, so it ends there."""
     os.environ["LLM_BASE_URL"] = url
     tools = [
         tool(lambda **_: None, name=each["name"], description=each["description"], schema=each["parameters"])

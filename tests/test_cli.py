@@ -58,7 +58,7 @@ def test_json_has_the_contracts_fields_and_a_tools_print_stays_out(server, cli, 
 
 def test_events_are_json_lines(cli):
     events = [json.loads(line) for line in cli("-m", "demo", "--events", "1+1").out.splitlines()]
-    assert [event["seq"] for event in events] == list(range(1, 10))
+    assert [event["seq"] for event in events] == list(range(1, 11))
     assert (events[0]["type"], events[-1]["type"], events[-1]["status"]) == ("run_started", "run_ended", "ok")
 
 

@@ -128,7 +128,11 @@ class Runner:
     ) -> Loop:
         registry, routing, help, receipts = self.registry, self.routing, self.help, Receipts(self.registry)
         # Outermost first. The user's layers see each request and each call as it will really be made.
-        helpers = [Prefetch(help, registry, self.workspace), Restate(help, self.instructions), HoldBack(help)]
+        helpers = [
+            Prefetch(help, registry, self.workspace),
+            Restate(help, self.instructions, self.workspace),
+            HoldBack(help),
+        ]
         around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
         around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]
         reviews: list[Review] = [whole_answer, *([output] if output else [])]

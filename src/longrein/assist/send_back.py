@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from longrein.assist.cues import demanded
-from longrein.assist.files import files_to_read
+from longrein.assist.next_step import unused_tool
 from longrein.assist.parts import Help
 from longrein.assist.words import language_of, wanted_language
 from longrein.core.events import Nudged
@@ -34,7 +33,7 @@ class SendBack:
     def _objection(self, run: Run) -> Nudged | None:
         state, offered = run.state, {spec.name for spec in run.context.prefix.tools}
         missing = [receipt for receipt in self.receipts.of(run) if not receipt.source]
-        if not state.calls and not state.nudges["receipts"] and (tool := self._unused_tool(run, offered)):
+        if not state.calls and not state.nudges["receipts"] and (tool := unused_tool(run, self.workspace)):
             return Nudged("receipts", f"You can do this yourself. Call {tool} now.", force=tool)
         if numbers := [receipt.text for receipt in missing if receipt.kind == "number"]:
             if "calculate" in offered:
@@ -44,14 +43,6 @@ class SendBack:
             text = f'No tool result backs "{missing[-1].text}". Use a tool for it, or answer without it.'
             return Nudged("receipts", text)
         return None
-
-    def _unused_tool(self, run: Run, offered: set[str]) -> str:
-        """The tool that a request plainly needs, where the session has never used it."""
-        used = {message.calls[0].name for message in run.context.history if message.role == "tool"}
-        request = run.state.input
-        names_a_file = any(path in request for path in files_to_read(request, self.workspace))
-        needed = [*["files_read"] * names_a_file, *demanded(request)]
-        return next((name for name in needed if name in offered - used), "")
 
 
 @dataclass(frozen=True)

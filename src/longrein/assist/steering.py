@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from longrein.assist.next_step import is_ready_to_calculate, unused_tool
 from longrein.assist.parts import Help
 from longrein.assist.words import wanted_language
 from longrein.core.events import Nudged
@@ -14,6 +15,7 @@ from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.receipts.check import number_receipts, sources_in
+from longrein.safety.workspace import Workspace
 
 _RESTATED_TOKENS = 100
 
@@ -24,17 +26,23 @@ class Restate(Middleware):
 
     help: Help
     instructions: str
+    workspace: Workspace
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         if request.purpose == "step" and request.messages[-1].role == "tool" and self.help.gives("restate", run):
-            question = clip(run.state.input, _RESTATED_TOKENS)
+            tool, question = self._next_tool(run), clip(run.state.input, _RESTATED_TOKENS)
             if self.help.gives("language", run) and wanted_language(run.state.input, self.instructions) == "zh":
-                text = f"如果还缺信息或需要计算，就调用工具；否则用中文简短回答：{question}"
+                lead = f"下一步调用 {tool}，以便回答：" if tool else "根据以上结果，用中文简短回答："
             else:
-                text = f"Call a tool if you need more facts or a calculation. Otherwise answer briefly: {question}"
-            run.record(Nudged("restate", text))
-            request = replace(request, messages=run.context.messages())
+                lead = f"Next call {tool}, to answer: " if tool else "With these results, answer briefly: "
+            run.record(Nudged("restate", lead + question, force=tool))
+            request = replace(request, messages=run.context.messages(), force=tool)
         return proceed(request)
+
+    def _next_tool(self, run: Run) -> str:
+        if not self.help.gives("next_step", run):
+            return ""
+        return unused_tool(run, self.workspace) or "calculate" * is_ready_to_calculate(run)
 
 
 @dataclass(frozen=True)
