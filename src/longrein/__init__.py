@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from longrein.agent import Agent
-    from longrein.core.errors import ConfigError, LongreinError, ModelError, SessionBusyError, StoreError, ToolError
+    from longrein.core.errors import (
+        ConfigError,
+        LongreinError,
+        ModelError,
+        SessionBusyError,
+        StoreError,
+        ToolError,
+        UndoError,
+    )
     from longrein.core.limits import Limits
     from longrein.core.messages import Delta
     from longrein.core.protocols import Middleware
+    from longrein.mcp_client.tools import mcp_tools
     from longrein.result import Result
     from longrein.tools.tool import tool
 
@@ -26,6 +35,8 @@ __all__ = [
     "SessionBusyError",
     "StoreError",
     "ToolError",
+    "UndoError",
+    "mcp_tools",
     "tool",
 ]
 
@@ -36,6 +47,7 @@ _MODULES = {
     "Limits": "core.limits",
     "Middleware": "core.protocols",
     "Result": "result",
+    "mcp_tools": "mcp_client.tools",
     "tool": "tools.tool",
 }
 

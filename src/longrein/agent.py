@@ -8,21 +8,32 @@ from typing import Any, Self
 
 from longrein.config.models import ModelChooser
 from longrein.config.settings import Settings
-from longrein.config.toolkit import STORE_FILE, PathLike, ToolLike, choose_help, choose_tools, open_workspace
+from longrein.config.toolkit import (
+    STORE_FILE,
+    PathLike,
+    ToolLike,
+    choose_help,
+    choose_rules,
+    choose_tools,
+    open_workspace,
+)
 from longrein.core.errors import ConfigError
-from longrein.core.events import Event
+from longrein.core.events import ApprovalDecided, Decision, Event
 from longrein.core.ids import new_id
 from longrein.core.limits import Limits
 from longrein.core.protocols import Middleware, Model
 from longrein.middleware.answers import TypedOutput
+from longrein.middleware.approvals import FOR_SESSION
 from longrein.result import Result
 from longrein.runner import Runner
 from longrein.safety.secrets import Secrets
 from longrein.store.sqlite import SqliteStore
 from longrein.stream import Stream
 from longrein.tools.registry import Registry
+from longrein.undo.restore import Undo
 
 MAX_INPUT_CHARS = 2_000_000
+MAX_REASON_CHARS = 10_000
 
 
 class Agent:
@@ -38,6 +49,9 @@ class Agent:
         fallback: Models to try in turn when the provider before them is down.
         escalate_to: A stronger model that takes over a run which fails, loops or runs out of steps.
         private: Patterns for workspace files that must never reach a remote model or a network tool.
+        allow: Rules, `TOOL` or `TOOL(PATTERN)`, for calls that run without asking.
+        ask: Rules for calls that wait for approval. They beat `allow`.
+        deny: Rules for calls that never run. They beat both.
         stream: Whether to ask the server for a stream.
     """
 
@@ -54,11 +68,16 @@ class Agent:
         fallback: Sequence[str | Model] | None = None,
         escalate_to: str | Model | None = None,
         private: Sequence[str] = (),
+        allow: Sequence[str] = (),
+        ask: Sequence[str] = (),
+        deny: Sequence[str] = (),
         temperature: float | None = None,
         stream: bool = True,
     ) -> None:
         settings = Settings.load()
-        folder = open_workspace(settings, workspace, [private] if isinstance(private, str) else private, store)
+        private, allow, ask, deny = ([each] if isinstance(each, str) else each for each in (private, allow, ask, deny))
+        folder, rules = open_workspace(settings, workspace, private, store), choose_rules(settings, allow, ask, deny)
+        bounds = {"private": private, "ask": ask, "deny": deny}  # these hold even if the command line takes a run over
         routing = ModelChooser(settings, temperature, stream).route(model, fallback, escalate_to)
         chosen = choose_tools(tools, settings, folder, may_read_private=any(m.is_local for m in routing.models))
         self._runner = Runner(
@@ -66,11 +85,13 @@ class Agent:
             workspace=folder,
             routing=routing,
             registry=Registry(chosen),
-            secrets=Secrets(settings.secrets()),
+            secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in chosen))),
             limits=limits or Limits(),
             instructions=instructions,
             help=choose_help(settings),
             middleware=middleware,
+            rules=rules,
+            setup={name: list(values) for name, values in bounds.items() if values},
         )
         for note in settings.notes:
             logging.getLogger("longrein").warning(note)
@@ -102,11 +123,37 @@ class Agent:
 
     def resume(self, run_id: str, *, output: Any = None) -> Result:
         """Carry on a run whose process died. For one that has ended, just its result."""
-        return Stream(partial(self._runner.resume, run_id, _typed(output))).result
+        return Stream(partial(self._runner.resume, run_id, None, _typed(output))).result
+
+    def decide(
+        self, approval_id: str, decision: Decision, *, for_session: bool = False, reason: str = "", output: Any = None
+    ) -> Result:
+        """Answer an approval that a run is waiting for, from any process, and carry the run on.
+
+        Args:
+            decision: "approve" or "deny".
+            for_session: Approve what the approval's `grant` names for the rest of the session.
+            reason: Why not. The model sees it.
+        """
+        decided = decision_on(approval_id, decision, for_session, reason)
+        run_id = self._runner.store.run_asking(approval_id)
+        return Stream(partial(self._runner.resume, run_id, decided, _typed(output))).result
+
+    def undo(self, run_id: str, *, force: bool = False) -> Undo:
+        """Put back the files that a run changed. Raises `UndoError` if the user has changed one since.
+
+        Args:
+            force: Go ahead all the same, keeping each of the user's versions as NAME.before-undo.
+        """
+        return self._runner.undo(run_id, force)
+
+    def fork(self, session: str) -> str:
+        """A new session that starts with this one's history. Both share the workspace."""
+        return self._runner.fork(checked_session(session))
 
     def cancel(self, run_id: str) -> bool:
         """Cancel a run, in whichever process it is. False if it is not under way."""
-        return self._runner.store.request_cancel(run_id)
+        return self._runner.cancel(run_id)
 
     def drop_results(self, session: str) -> int:
         """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""
@@ -117,10 +164,12 @@ class Agent:
         return self._runner.store.read(checked_session(session))
 
     def close(self) -> None:
-        """Close the store and stop a local model now, rather than at exit."""
+        """Close the store, and stop a local model and MCP servers now, rather than at exit."""
         self._runner.store.close()
         for model in self._runner.routing.models:
             getattr(model, "close", lambda: None)()
+        for tool in self._runner.registry.tools.values():
+            tool.release()
 
     def __enter__(self) -> Self:
         return self
@@ -141,6 +190,14 @@ def checked_session(name: str) -> str:
     if not isinstance(name, str) or not re.fullmatch(r"[\w.:@-]{1,128}", name):
         raise ConfigError(f"{name!r} cannot name a session. Use up to 128 letters, digits and . : @ _ -")
     return name
+
+
+def decision_on(approval_id: str, decision: Decision, for_session: bool, reason: str) -> ApprovalDecided:
+    if decision not in ("approve", "deny"):
+        raise ConfigError(f'The decision must be "approve" or "deny", not {decision!r}.')
+    if len(reason) > MAX_REASON_CHARS:
+        raise ConfigError(f"The reason is over {MAX_REASON_CHARS:,} characters. Shorten it.")
+    return ApprovalDecided(approval_id, decision, FOR_SESSION * (for_session and decision == "approve"), reason.strip())
 
 
 def _typed(output: Any) -> TypedOutput | None:

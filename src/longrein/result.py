@@ -17,6 +17,15 @@ class CallRecord(Struct, frozen=True):
     step: int  # calls of one step were asked for together
 
 
+class Approval(Struct, frozen=True):
+    id: str
+    tool: str
+    arguments: Json
+    title: str
+    preview: str  # the exact command, code, address or diff
+    grant: str  # what approving it for the session would cover; empty where that is not on offer
+
+
 class Result(Struct, frozen=True, kw_only=True):
     answer: str
     status: str
@@ -28,7 +37,7 @@ class Result(Struct, frozen=True, kw_only=True):
     run_id: str
     session_id: str
     tool_calls: tuple[CallRecord, ...]
-    approvals: tuple[Json, ...] = ()
+    approvals: tuple[Approval, ...]  # those that the run is waiting for
     unsupported: tuple[str, ...]  # numbers, links and claims in the answer that nothing backs
     warnings: tuple[str, ...]
     error: str | None
@@ -44,11 +53,11 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
-    status = state.ended.status if state.ended else "running"
+    status = state.ended.status if state.ended else "waiting" if state.waiting else "running"
     return Result(
         answer=state.answer.strip(),
         status=status,
-        needs_human=status in LIMIT_STATUSES,
+        needs_human=status in (*LIMIT_STATUSES, "waiting"),
         steps=state.steps,
         usage=state.usage,
         cost=None if state.cost is None else round(state.cost, 10),
@@ -56,6 +65,7 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         run_id=state.run_id,
         session_id=session_id,
         tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
+        approvals=tuple(Approval(a.id, a.tool, a.arguments, a.title, a.preview, a.grant) for a in state.undecided),
         unsupported=tuple(receipt.text for receipt in state.receipts if not receipt.source),
         warnings=tuple(warning.text for warning in state.warnings),
         error=state.ended.error if state.ended else None,

@@ -1,26 +1,30 @@
 """Puts the parts together for each piece of work on a session: a new run, a resumed one, or upkeep between runs."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from longrein.assist.files import Prefetch
+from longrein.assist.glosses import Glosses
 from longrein.assist.parts import Help
 from longrein.assist.send_back import SameLanguage, SendBack
 from longrein.assist.steering import HoldBack, Restate
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError
+from longrein.core.errors import ConfigError, SessionBusyError
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
 from longrein.core.loop import Loop
+from longrein.core.messages import Json
 from longrein.core.protocols import Ending, Middleware, Request, Review
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.middleware.answers import TypedOutput, offer_to_drop_results, whole_answer
+from longrein.middleware.approvals import Approvals, checked_decision
 from longrein.middleware.compaction import Compaction, compact
 from longrein.middleware.long_results import LongResults
 from longrein.middleware.repeats import Repeats
@@ -31,10 +35,14 @@ from longrein.middleware.unknown_price import UnknownPrice
 from longrein.prompt import Prompt
 from longrein.receipts.review import Receipts
 from longrein.result import Result, result_of
+from longrein.safety.rules import Rules
 from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
+from longrein.store.database import storable
 from longrein.store.sqlite import SqliteStore
 from longrein.tools.registry import Registry
+from longrein.undo.checkpoints import Checkpoints
+from longrein.undo.restore import Undo, restore
 
 _FOLDS_KEPT = 64
 
@@ -54,28 +62,65 @@ class Runner:
     instructions: str
     help: Help
     middleware: Sequence[Middleware]
+    rules: Rules = field(default_factory=Rules)
+    setup: Json = field(default_factory=dict)
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def start(self, text: str, session: str, output: TypedOutput | None, abort: Abort, listener: Listener) -> Result:
         with self._writing(session, abort) as journal:
-            if unfinished := journal.context.open_run:  # its process died, and the user has moved on
-                self._loop(journal, self.state_of(unfinished), abort, unheard).end(Ending("cancelled"))
+            self._abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output)
-            loop.run.record(ev.RunStarted(text, self.limits, output.schema if output else None))
+            schema = output.schema if output else None
+            loop.run.record(ev.RunStarted(text, self.limits, schema, self.folder, self.setup))
             return _advanced(loop, output)
 
-    def resume(self, run_id: str, output: TypedOutput | None, abort: Abort, listener: Listener) -> Result:
-        session = self.store.session_of(run_id)
-        if session is None:
-            raise ConfigError(f"There is no run {run_id} in {self.store.path}.")
-        with self._writing(session, abort) as journal:
+    def resume(
+        self,
+        run_id: str,
+        decided: ev.ApprovalDecided | None,
+        output: TypedOutput | None,
+        abort: Abort,
+        listener: Listener,
+    ) -> Result:
+        with self._writing(self._own_session_of(run_id), abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output)
-            if not loop.run.state.ended:
-                loop.run.record(ev.RunResumed())
+            state = loop.run.state
+            answer = [checked_decision(decided, state, self.registry)] if decided else []
+            if not state.ended:
+                loop.run.record(ev.RunResumed(), *answer)
+                self._checkpoints().settle(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
             return _advanced(loop, output)
+
+    def cancel(self, run_id: str) -> bool:
+        """A waiting run has no process to hear the command, so it is ended here."""
+        posted = self.store.request_cancel(run_id)
+        if posted and self.store.status_of(run_id) == "waiting":
+            with suppress(SessionBusyError), self._writing(self.store.session_of(run_id), Abort()) as journal:
+                if journal.context.open_run == run_id:
+                    self._abandon_open_run(journal)
+        return posted
+
+    def undo(self, run_id: str, force: bool) -> Undo:
+        with self._writing(self._own_session_of(run_id), Abort()) as journal:
+            self._abandon_open_run(journal)
+            if not self.store.has_changes(run_id):
+                return Undo(run_id)
+            done = restore(run_id, self.state_of(run_id).changes, self.workspace.root, self.store.copies, force)
+            journal.append("", [ev.Undone(run_id, done.restored + done.removed)])
+            return done
+
+    def fork(self, session: str) -> str:
+        """From the last point at which no run was open."""
+        with self.reading(session) as journal:
+            unfinished = journal.context.open_run
+            through = self.store.read_run(unfinished)[0].seq - 1 if unfinished else journal.seq
+        if not through:
+            raise ConfigError(f"Session {session} has no finished turn to fork from.")
+        self.store.sessions.copy(session, fork := new_id(), ev.Forked(session, seq=through + 1, at=time.time()))
+        return fork
 
     def compact(self, session: str, abort: Abort) -> ev.Compacted | None:
         recorded: list[object] = []
@@ -90,6 +135,10 @@ class Runner:
             if latest := journal.context.latest_results():
                 journal.append("", [ev.Withdrawn(latest)])
             return len(latest)
+
+    @property
+    def folder(self) -> str:
+        return storable(str(self.workspace.root))
 
     def state_of(self, run_id: str) -> RunState:
         return RunState.fold(self.store.read_run(run_id))
@@ -120,6 +169,25 @@ class Runner:
         with self.reading(session) as journal, journal.writing(str(self.workspace.root), abort):
             yield journal
 
+    def _own_session_of(self, run_id: str) -> str:
+        """A path in a call means nothing, or something else, in another workspace."""
+        session, folder = self.store.session_of(run_id), self.store.start_of(run_id).workspace
+        if folder != self.folder:
+            raise ConfigError(f"Run {run_id} belongs to the workspace {folder}, and this one is {self.folder}.")
+        return session
+
+    def _abandon_open_run(self, journal: Journal) -> None:
+        """It was waiting, or its process died, and the user has moved on."""
+        if unfinished := journal.context.open_run:
+            loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
+            loop.run.record(ev.RunResumed())
+            if loop.run.state.workspace == self.folder:
+                self._checkpoints().settle(loop.run)
+            loop.end(Ending("cancelled"))
+
+    def _checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.registry, self.workspace, self.store.copies)
+
     def _prompt(self) -> Prompt:
         return Prompt(self.registry, self.workspace, self.help, self.instructions)
 
@@ -130,11 +198,13 @@ class Runner:
         # Outermost first. The user's layers see each request and each call as it will really be made.
         helpers = [
             Prefetch(help, registry, self.workspace),
+            Glosses(help),
             Restate(help, self.instructions, self.workspace),
             HoldBack(help),
         ]
         around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
         around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]
+        innermost = [Approvals(registry, self.rules), self._checkpoints(), Retry()]
         reviews: list[Review] = [whole_answer, *([output] if output else [])]
         reviews += [SendBack(help, receipts, self.workspace), SameLanguage(help, self.instructions), receipts]
         reviews += [routing.escalate, offer_to_drop_results]
@@ -142,7 +212,7 @@ class Runner:
             run=Run(journal, state, routing.first, abort, listener),
             prefix=self._prompt(),
             tools=registry,
-            middleware=[*around_models, *around_tools, *self.middleware, Retry()],
+            middleware=[*around_models, *around_tools, *self.middleware, *innermost],
             reviews=reviews,
         )
 

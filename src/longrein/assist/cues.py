@@ -10,8 +10,14 @@ class Cue(NamedTuple):
     hidden: tuple[str, ...] = ()  # optional parameters that a small model is better off without
 
 
-_NOW = r"\b(now|today|current\w*)\b|现在|今天|目前|当前|此刻"
-_HOW_WARM = r"weather|temperature|degrees|(warm|cold|hott)e(r|st)|天气|气温|温度|[少几]度|[最更][冷热暖]"
+_NOW = r"\b(now|today|current\w*|at the moment)\b|现在|今天|目前|当前|此刻"
+_HOW_WARM = (
+    r"weather|temperature|degrees|(warm|cold|hott)e(r|st)|how (warm|cold|hot)|天气|气温|温度|[少几]度|[最更][冷热暖]"
+)
+_A_FILE = r"\w\.[a-z]{1,4}\b|\bfile\b|文件"
+_NOT_ASKING = r"\A(?!.*(\?|？|吗|\bhow\b|怎么|如何))"
+_WRITE = r"\b(write|save|create|export|append)\b|写(?![了的着])|保存|存[到为成]|创建|新建|导出|追加"
+_EDIT = r"\b(change|edit|replace|update|fix|correct|set)\b|改[成为]|修改|替换|换成|更新|更正"
 
 CUES = {
     "calculate": Cue(),
@@ -27,6 +33,12 @@ CUES = {
         r"\b((which|any|all|my|the) (files|notes|documents)|which file|mention\w*|grep)\b|哪个文件|哪些文件|提到",
         hidden=("subdir",),
     ),
+    "files_write": Cue(rf"\A(?=.*({_WRITE}))(?=.*({_A_FILE}))", rf"{_NOT_ASKING}(?=.*({_WRITE}))(?=.*({_A_FILE}))"),
+    "files_edit": Cue(
+        rf"{_EDIT}|\b(add|insert|remove|delete)\b.*\b(lines?|rows?|\w+\.[a-z]+)\b|删[除掉]|添加|加上一行",
+        demands=rf"{_NOT_ASKING}(?=.*({_EDIT}))(?=.*({_A_FILE}))",
+        hidden=("replace_all",),
+    ),
     "weather_now": Cue(
         rf"{_HOW_WARM}|\b(celsius|fahrenheit|warm|cold|cool|hot|rain\w*|snow\w*|windy?|humid\w*|sunny|umbrella)\b"
         r"|冷|热|暖|雨|雪|刮风|带伞|[氏少]度",
@@ -40,6 +52,9 @@ CUES = {
         demands=r"\b(search|look|find)\b.*\b(web|online|internet)\b|\A\W*(请|帮我)?(搜(?!.*文件)|上网|网上|联网)",
         hidden=("max_results",),
     ),
+    "web_fetch": Cue(r"https?://|\bwww\.|\b(fetch|web ?page)\b|网页", hidden=("offset",)),
+    "shell_run": Cue(r"\b(shell|bash|terminal|commands?|git|run|rename|move|unzip)\b|命令|终端|运行|执行|重命名|解压"),
+    "python_run": Cue(r"\b(python|script)\b|脚本"),
 }
 
 
@@ -52,4 +67,4 @@ def demanded(request: str) -> list[str]:
 
 
 def _found(pattern: str, request: str) -> bool:
-    return bool(pattern and re.search(pattern, request[:1000], re.IGNORECASE))
+    return bool(pattern and re.search(pattern, request[:1000], re.IGNORECASE | re.ASCII))

@@ -5,7 +5,18 @@ from typing import Literal, get_args
 
 from longrein.core.run import Run
 
-Part = Literal["few_tools", "file_names", "prefetch", "restate", "next_step", "hold_back", "send_back", "language"]
+Part = Literal[
+    "few_tools",
+    "file_names",
+    "prefetch",
+    "glosses",
+    "restate",
+    "focus",
+    "next_step",
+    "hold_back",
+    "send_back",
+    "language",
+]
 PARTS: tuple[Part, ...] = get_args(Part)
 PROFILES = ("auto", "compact", "full")
 

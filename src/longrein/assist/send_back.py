@@ -3,13 +3,17 @@
 import math
 from dataclasses import dataclass
 
-from longrein.assist.next_step import unused_tool
+from longrein.assist.cues import demanded
+from longrein.assist.next_step import combines_figures, offered, unused_tool
 from longrein.assist.parts import Help
 from longrein.assist.words import language_of, wanted_language
-from longrein.core.events import Nudged
+from longrein.core.events import Event, ModelReplied, Nudged
+from longrein.core.messages import HARNESS, ToolCall
 from longrein.core.protocols import Ending
 from longrein.core.run import Run
+from longrein.receipts.numbers import plain_text
 from longrein.receipts.review import Receipts
+from longrein.receipts.working import worked_sums
 from longrein.safety.workspace import Workspace
 
 TRIES = 2
@@ -24,25 +28,38 @@ class SendBack:
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         if not _may_try_again(ending, run) or run.state.nudges["receipts"] >= TRIES:
             return ending
-        nudge = self._objection(run) if self.help.gives("send_back", run) else None
-        if nudge is None:
+        objection = self._objection(run) if self.help.gives("send_back", run) else []
+        if not objection:
             return ending
-        run.record(nudge)
+        run.record(*objection)
         return None
 
-    def _objection(self, run: Run) -> Nudged | None:
-        state, offered = run.state, {spec.name for spec in run.context.prefix.tools}
+    def _objection(self, run: Run) -> list[Event]:
+        state, is_first = run.state, not run.state.nudges["receipts"]
+        if is_first and (tool := unused_tool(run, self.workspace)):
+            return [Nudged("receipts", f"Call {tool} now, once for each item that needs it.", tool, retracts=True)]
         missing = [receipt for receipt in self.receipts.of(run) if not receipt.source]
-        if not state.calls and not state.nudges["receipts"] and (tool := unused_tool(run, self.workspace)):
-            return Nudged("receipts", f"You can do this yourself. Call {tool} now.", force=tool)
-        if numbers := [receipt.text for receipt in missing if receipt.kind == "number"]:
-            if "calculate" in offered:
-                text = f"No tool gave {numbers[-1]}. Call calculate with the whole sum, using the numbers above."
-                return Nudged("receipts", text, force="calculate")
-        elif missing and not state.nudges["receipts"] and (state.calls or missing[-1].kind == "write"):
+        if any(receipt.kind == "number" for receipt in missing):
+            return _for_a_number(run)
+        if missing and is_first and (state.calls or missing[-1].kind == "write"):
             text = f'No tool result backs "{missing[-1].text}". Use a tool for it, or answer without it.'
-            return Nudged("receipts", text)
-        return None
+            return [Nudged("receipts", text)]
+        return []
+
+
+def _for_a_number(run: Run) -> list[Event]:
+    state, tools = run.state, offered(run)
+    wrong = next((each for each in worked_sums(plain_text(state.answer)) if not each.is_right), None)
+    if wrong and "calculate" in tools:  # the model chose the sum well, and only its arithmetic needs help
+        call = ToolCall("calculate", {"expression": wrong.expression})
+        return [
+            Nudged("receipts", "Use calculate for the arithmetic.", retracts=True),
+            ModelReplied(HARNESS, calls=(call,)),
+        ]
+    source = next((name for name in demanded(state.input) if name in tools), "")
+    if source and not combines_figures(state.input):
+        return [Nudged("receipts", f"One item has no result yet. Call {source} for it.", source)]
+    return [Nudged("receipts", "Check that result with calculate.", "calculate")] * ("calculate" in tools)
 
 
 @dataclass(frozen=True)

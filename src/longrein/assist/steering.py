@@ -6,18 +6,38 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from longrein.assist.next_step import is_ready_to_calculate, unused_tool
+from longrein.assist.focus import telling_lines
+from longrein.assist.next_step import combines_figures, unused_tool
 from longrein.assist.parts import Help
 from longrein.assist.words import wanted_language
 from longrein.core.events import Nudged
 from longrein.core.messages import Reply, ToolCall
 from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
+from longrein.core.state import CallState
 from longrein.core.tokens import clip
 from longrein.receipts.check import number_receipts, sources_in
 from longrein.safety.workspace import Workspace
 
 _RESTATED_TOKENS = 100
+_MENDABLE = ("calculate", "files_edit")  # a second try can work; a missing file stays missing
+_LEADS = {
+    "answer": ("With these results, answer briefly: ", "根据以上结果，用中文简短回答："),
+    "work out": (
+        "With these results, answer briefly, showing the calculation as one equation: ",
+        "根据以上结果，用中文简短回答，并写出算式：",
+    ),
+    "next": ("Now call {tool}, once for each item that needs it: ", "现在调用 {tool}，每一项各调用一次，全部写出："),
+    "again": (
+        "Call {tool} again, correctly, using only what is shown above: ",
+        "只用上面已有的内容，重新正确调用 {tool}：",
+    ),
+    "failed": (
+        "If the error says how to put it right, do so. If not, say that you cannot do this, and why: ",
+        "如果能按错误提示改正，就再调用工具；否则用中文告诉我你无法完成，并说明原因：",
+    ),
+    "focus": ("The lines that matter:", "相关的行："),
+}
 
 
 @dataclass(frozen=True)
@@ -30,30 +50,46 @@ class Restate(Middleware):
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         if request.purpose == "step" and request.messages[-1].role == "tool" and self.help.gives("restate", run):
-            tool, question = self._next_tool(run), clip(run.state.input, _RESTATED_TOKENS)
-            if self.help.gives("language", run) and wanted_language(run.state.input, self.instructions) == "zh":
-                lead = f"下一步调用 {tool}，以便回答：" if tool else "根据以上结果，用中文简短回答："
-            else:
-                lead = f"Next call {tool}, to answer: " if tool else "With these results, answer briefly: "
-            run.record(Nudged("restate", lead + question, force=tool))
-            request = replace(request, messages=run.context.messages(), force=tool)
+            run.record(nudge := self._nudge(run))
+            request = replace(request, messages=run.context.messages(), force=nudge.force)
         return proceed(request)
 
-    def _next_tool(self, run: Run) -> str:
-        if not self.help.gives("next_step", run):
-            return ""
-        return unused_tool(run, self.workspace) or "calculate" * is_ready_to_calculate(run)
+    def _nudge(self, run: Run) -> Nudged:
+        question, calls = run.state.input, list(run.state.calls.values())
+        is_chinese = self.help.gives("language", run) and wanted_language(question, self.instructions) == "zh"
+        latest = [each for each in calls if each.step == calls[-1].step]
+        situation, tool = self._situation(run, latest)
+        text = _LEADS[situation][is_chinese].format(tool=tool) + clip(question, _RESTATED_TOKENS)
+        pages = [each.text for each in latest if each.ok and each.call.name == "files_read"]
+        if pages and self.help.gives("focus", run) and (lines := telling_lines(question, pages[-1])):
+            text = f"{_LEADS['focus'][is_chinese]}\n{lines}\n\n{text}"
+        return Nudged("restate", text, force=tool)
+
+    def _situation(self, run: Run, latest: list[CallState]) -> tuple[str, str]:
+        """Which words fit, and the tool to call next, if that is plain."""
+        guides = self.help.gives("next_step", run)
+        if not any(each.ok for each in latest):
+            name, failed = latest[-1].call.name, [each for each in run.state.calls.values() if not each.ok]
+            is_mendable = name in _MENDABLE and latest[-1].text.startswith("Error") and len(failed) == 1
+            return ("again", name) if guides and is_mendable else ("failed", "")
+        if guides and (tool := unused_tool(run, self.workspace)):
+            return "next", tool
+        calculated = any(each.ok and each.call.name == "calculate" for each in run.state.calls.values())
+        return "work out" if combines_figures(run.state.input) and not calculated else "answer", ""
 
 
 @dataclass(frozen=True)
 class HoldBack(Middleware):
-    """Drops a calculation that was sent along with the reads that it depends on, since its numbers are guesses."""
+    """Drops what comes along with reads but depends on them: prose and calculations, whose numbers are guesses."""
 
     help: Help
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
-        if all(call.name == "calculate" for call in reply.calls) or not self.help.gives("hold_back", run):
+        if not reply.calls or not self.help.gives("hold_back", run):
+            return reply
+        reply = replace(reply, text="")
+        if all(call.name == "calculate" for call in reply.calls):
             return reply
         sources = sources_in(request.messages, request.instructions)
 

@@ -1,61 +1,71 @@
-"""One question: the answer alone on standard output, and progress on standard error."""
+"""One turn outside the chat: the answer alone on standard output, and progress on standard error."""
 
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Literal, TextIO
 
 import msgspec
 
 from longrein.agent import Agent
-from longrein.cli.keyboard import ctrl_c_calls
+from longrein.cli.approval import can_ask, described
 from longrein.cli.output import note, printable, write_json
-from longrein.cli.wording import Narrator, status_line, unsupported_line
+from longrein.cli.turn import Turn, carried_through
+from longrein.cli.wording import closing_lines
 from longrein.core import events as ev
 from longrein.result import Result
-from longrein.stream import Stream
 
 Format = Literal["text", "json", "events"]
 
 EXIT_CODES = {"ok": 0, "failed": 1, "waiting": 4, "cancelled": 130} | dict.fromkeys(ev.LIMIT_STATUSES, 3)
 
 
-def ask(agent: Agent, question: str, session: str | None, form: Format) -> int:
-    stdout = sys.stdout
+def ask(agent: Agent, begin: Callable[[], Turn], form: Format) -> int:
+    stdout, may_ask = sys.stdout, form == "text" and can_ask()
     with redirect_stdout(sys.stderr):  # whatever a tool prints is not the answer
-        stream = agent.stream(question, session=session)
-        with ctrl_c_calls(stream.cancel):
-            if form == "text" and stdout.isatty() and sys.stderr.isatty():
-                from rich.console import Console
+        if form == "text" and stdout.isatty() and sys.stderr.isatty():
+            from rich.console import Console
 
-                from longrein.cli.live_view import show_turn
+            from longrein.cli import live_view
 
-                return EXIT_CODES[show_turn(stream, Console(file=stdout)).status]
-            return EXIT_CODES[_plainly(stream, form, stdout).status]
+            console = Console(file=stdout)
+            result = carried_through(agent, begin(), partial(live_view.watch, console=console), may_ask)
+            _show_unasked(result, may_ask)
+            live_view.show_result(result, console)
+        else:
+            result = carried_through(agent, begin(), partial(_watch, form=form, stdout=stdout), may_ask)
+            _show_unasked(result, may_ask)
+            _show_result(result, form, stdout)
+    return EXIT_CODES[result.status]
 
 
-def _plainly(stream: Stream, form: Format, stdout: TextIO) -> Result:
-    narrator = Narrator()
-    for event in stream:
+def _watch(turn: Turn, form: Format, stdout: TextIO) -> Result:
+    for event in turn.stream:
         if isinstance(event, ev.Event):
             if form == "events":
-                write_json(_in_full(event), stdout)
+                write_json(in_full(event), stdout)
             if isinstance(event, ev.ModelReplied) and event.calls and event.text:
                 note(event.text)
-            for line in narrator.lines(event):
+            for line in turn.narrator.lines(event):
                 note(line.text)
-    result = stream.result
+    return turn.stream.result
+
+
+def _show_unasked(result: Result, may_ask: bool) -> None:
+    for approval in () if may_ask else result.approvals:
+        print("\n".join(line for line, _ in described(approval)), file=sys.stderr)
+
+
+def _show_result(result: Result, form: Format, stdout: TextIO) -> None:
     if form == "json":
         write_json(result.to_dict(), stdout)
     elif form == "text" and result.answer:
         print(printable(result.answer), file=stdout, flush=True)
-    if result.unsupported:
-        note(unsupported_line(result).text)
-    if result.status == "failed":
-        note(f"error: {result.error}")
-    note(status_line(result).text)
-    return result
+    for line in closing_lines(result):
+        note(line.text)
 
 
-def _in_full(event: ev.Event) -> dict[str, object]:
+def in_full(event: ev.Event) -> dict[str, object]:
     """With every field, where the store leaves out those that have their defaults."""
     return {"type": event.__struct_config__.tag} | msgspec.structs.asdict(event)

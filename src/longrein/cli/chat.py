@@ -11,20 +11,22 @@ from rich.table import Table
 from rich.text import Text
 
 from longrein.agent import Agent
+from longrein.cli import turn
 from longrein.cli.flags import Flags
 from longrein.cli.keyboard import ctrl_c_calls, typing_held
-from longrein.cli.live_view import show, show_turn
+from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.output import one_line, printable
 from longrein.cli.prompt import make_prompt
 from longrein.cli.transcript import transcript
 from longrein.cli.wiring import build_agent
-from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text
+from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text, undo_lines
 from longrein.config.settings import home_folder
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
 from longrein.core.tokens import message_tokens, text_tokens, tools_tokens
+from longrein.result import Result
 
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
 
@@ -33,9 +35,12 @@ class Chat:
     def __init__(self, agent: Agent, flags: Flags, session: str | None) -> None:
         self._agent, self._flags, self._session = agent, flags, session or new_id()
         self._console = Console(highlight=False)
+        self._forked_from: list[str] = []
         self._spent: list[tuple[Usage, float | None]] = []
         self._commands: dict[str, tuple[Callable[[str], None], str]] = {
             "/reset": (self._reset, "Start a new session; the cost total carries on"),
+            "/undo": (self._undo, "Put back the files that the last turn changed: /undo [--force]"),
+            "/fork": (self._fork, "Go on in a copy of this session"),
             "/cost": (self._cost, "Tokens and money since this chat opened"),
             "/context": (self._context, "What fills the model's window"),
             "/compact": (self._compact, "Summarise the conversation so far"),
@@ -51,12 +56,16 @@ class Chat:
         prompt = make_prompt(home_folder() / "history", {name: text for name, (_, text) in self._commands.items()})
         self._say(f"Longrein · {self._model_name()} · {self._agent._runner.workspace.root}", "bold")
         self._say("/help lists the commands. Ctrl-C cancels a turn, and Ctrl-D leaves.")
+        unfinished = self._agent._runner.store.unfinished_run(self._session)
         while True:
             try:
                 self._console.print()
-                if text := prompt.prompt().strip():
-                    with typing_held():
-                        self._take(text)
+                if run_id := unfinished:
+                    unfinished = ""
+                    self._say("Going on with the turn that was left unfinished.")
+                    self._carry(turn.resumed(self._agent, run_id))
+                elif text := prompt.prompt().strip():
+                    self._take(text)
             except (KeyboardInterrupt, Aborted):
                 continue
             except EOFError:
@@ -69,14 +78,38 @@ class Chat:
             name = {"/exit": "/quit", "/clear": "/reset"}.get(name := f"/{command[1].lower()}", name)
             if name not in self._commands:
                 raise ConfigError(f"There is no command {name}. /help lists them.")
-            return self._commands[name][0]((command[2] or "").strip())
-        stream = self._agent.stream(text, session=self._session)
-        with ctrl_c_calls(stream.cancel):
-            result = show_turn(stream, self._console)
-        return self._spent.append((result.usage, result.cost))
+            with typing_held():
+                self._commands[name][0]((command[2] or "").strip())
+        else:
+            self._carry(turn.started(self._agent, text, self._session))
+
+    def _carry(self, begun: turn.Turn) -> None:
+        result = turn.carried_through(self._agent, begun, self._watch, may_ask=True)
+        show_result(result, self._console)
+        self._spent.append((result.usage, result.cost))
+
+    def _watch(self, part: turn.Turn) -> Result:
+        with typing_held():
+            return watch(part, self._console)
+
+    def _undo(self, option: str) -> None:
+        runner = self._agent._runner
+        if option not in ("", "--force"):
+            raise ConfigError("Use /undo, or /undo --force. For a particular run: longrein undo RUN")
+        sessions = [self._session, *self._forked_from]
+        runs = (runner.store.latest_run(runner.folder, with_changes=True, session_id=each) for each in sessions)
+        if (run_id := next(filter(None, runs), None)) is None:
+            raise ConfigError("This session has no changes left to undo. For another session's: longrein undo")
+        for line in undo_lines(self._agent.undo(run_id, force=bool(option))):
+            self._say(line.text, line.style)
+
+    def _fork(self, _: str) -> None:
+        earlier, self._session = self._session, self._agent.fork(self._session)
+        self._forked_from.insert(0, earlier)
+        self._say(f"Now in session {self._session}. To go back: longrein --session {earlier}")
 
     def _reset(self, _: str) -> None:
-        self._session = new_id()
+        self._session, self._forked_from = new_id(), []
         self._say("Started a new session.")
 
     def _cost(self, _: str) -> None:

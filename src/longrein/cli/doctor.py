@@ -1,7 +1,5 @@
 """`longrein doctor`: tries the set-up for real, and says what to change."""
 
-import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -16,6 +14,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
+from longrein.sandbox import bubblewrap
 from longrein.store.sqlite import SqliteStore
 
 SMALL_WINDOW = 8000
@@ -130,17 +129,6 @@ def _window(model: Model, abort: Abort) -> Check:
 
 
 def _sandbox() -> Check:
-    bwrap = shutil.which("bwrap")
-    if bwrap is None:
-        advice = "Install it (apt install bubblewrap)." if sys.platform == "linux" else "It exists only on Linux."
-        return Check("sandbox", "warn", f"bubblewrap, which confines commands, is missing. {advice}")
-    system = [part for path in ("/usr", "/bin", "/lib", "/lib64") for part in ("--ro-bind-try", path, path)]
-    command = [bwrap, "--unshare-all", "--new-session", "--cap-drop", "ALL", *system, "/bin/sh", "-c", ":"]
-    try:
-        trial = subprocess.run(command, env={}, capture_output=True, text=True, errors="replace", timeout=10)
-        problem = trial.stderr.strip() or "it gave no reason" if trial.returncode else ""
-    except (OSError, subprocess.TimeoutExpired) as error:
-        problem = str(error)
-    if problem:
-        return Check("sandbox", "warn", f"bubblewrap cannot start ({problem}). Allow unprivileged user namespaces.")
+    if problem := bubblewrap.problem():
+        return Check("sandbox", "warn", f"Commands are unconfined and Python runs in Monty, because {problem}.")
     return Check("sandbox", "ok", "bubblewrap starts a confined process.")

@@ -10,10 +10,10 @@ from pathlib import Path
 from longrein.agent import Agent
 from longrein.cli.flags import EvalFlags, Flags
 from longrein.cli.output import note, one_line, write_json
-from longrein.cli.wiring import agent_on, load_settings, routing_of, tools_of
+from longrein.cli.wiring import agent_on, load_settings, open_store, routing_of, tools_of, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import STORE_FILE, choose_help, open_workspace
+from longrein.config.toolkit import choose_help
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
 from longrein.evals import judge, report
@@ -23,7 +23,6 @@ from longrein.evals.report import Report, Trial
 from longrein.evals.suite import STARTER, Case, Suite, load_suite
 from longrein.middleware.routing import Routing
 from longrein.models.demo import DemoModel
-from longrein.store.sqlite import SqliteStore
 
 
 def run_eval(words: Sequence[str], flags: Flags, options: EvalFlags) -> int:
@@ -131,9 +130,8 @@ def _runs(trials: list[Trial], label: str) -> str:
 
 
 def _record(run_id: str | None, flags: Flags, out: str | None) -> int:
-    settings = load_settings()
-    store = SqliteStore(settings.home / STORE_FILE)
-    run_id = run_id or store.latest_run(str(open_workspace(settings, flags.workspace).root))
+    store = open_store()
+    run_id = run_id or store.latest_run(workspace_path(flags))
     if run_id is None:
         raise ConfigError("This workspace has no run yet. Name one: longrein eval record RUN")
     suite = recorded_suite(store, run_id)

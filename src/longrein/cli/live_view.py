@@ -10,30 +10,31 @@ from rich.text import Text
 
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
-from longrein.cli.wording import Line, Narrator, call_text, status_line, unsupported_line
+from longrein.cli.turn import Turn
+from longrein.cli.wording import Line, Narrator, call_text, closing_lines
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.result import Result
-from longrein.stream import Stream
 
 _FRAMES_PER_SECOND = 6  # a local model wants the processor
 _PREVIEW_CHARS = 20_000
 
 
-def show_turn(stream: Stream, console: Console) -> Result:
-    view = _View(console)
+def watch(turn: Turn, console: Console) -> Result:
+    view = _View(console, turn.narrator)
     with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND):
-        for item in stream:
+        for item in turn.stream:
             view.take(item)
-    result = stream.result
-    if text := result.answer or view.cancelled_text:
-        console.print(rendered(text))
-    if result.unsupported:
-        show(console, unsupported_line(result))
-    if result.status == "failed":
-        show(console, Line(f"error: {one_line(result.error or '')}", "red"))
-    show(console, status_line(result))
-    return result
+    if view.cancelled_text:
+        console.print(rendered(view.cancelled_text))
+    return turn.stream.result
+
+
+def show_result(result: Result, console: Console) -> None:
+    if result.answer:
+        console.print(rendered(result.answer))
+    for line in closing_lines(result):
+        show(console, line)
 
 
 def show(console: Console, line: Line) -> None:
@@ -43,9 +44,9 @@ def show(console: Console, line: Line) -> None:
 class _View:
     """Streamed text stays in the redrawn part until it is final, so that a retry can take it back."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: Console, narrator: Narrator) -> None:
         self._console = console
-        self._narrator = Narrator()
+        self._narrator = narrator
         self._spinner = Spinner("dots", style="cyan")
         self._since = time.monotonic()
         self._activity = "Starting"

@@ -23,6 +23,12 @@ def printable(text: str) -> str:
     return secrets.redact(_CONTROL.sub("", _SEQUENCE.sub("", text)))
 
 
+def spelled_out(text: str) -> str:
+    """For what must be seen exactly, such as a command to approve: nothing is dropped, and nothing is invisible."""
+    shown = (c if c.isprintable() or c in "\n\t\u3000" else ascii(c)[1:-1] for c in secrets.redact(text))
+    return "".join(shown)
+
+
 def one_line(text: str, width: int = 2000) -> str:
     line = " ".join(printable(text[: width * 4 + 500]).split())
     return line if len(line) <= width else f"{line[: width - 1]}…"

@@ -28,5 +28,12 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
                 text = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}\n→ {event.text[: event.shown]}"
                 fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
                 yield f"{fence}\n{text}\n{fence}"
+            case ev.ApprovalDecided():
+                said = (
+                    "approved" + " for the session" * bool(event.grant) if event.decision == "approve" else "declined"
+                )
+                yield f"*You {said} the next call.* {event.reason}".strip()
+            case ev.Undone():
+                yield f"*You undid the changes to {', '.join(event.paths) or 'no file'}.*"
             case ev.RunEnded() if event.status != "ok":
                 yield "\n\n".join(filter(None, [event.answer, f"*Ended: {event.status}.* {event.error or ''}".strip()]))

@@ -1,8 +1,10 @@
 """From flags to an agent."""
 
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from fnmatch import filter as matching
 from typing import Any
 
 from longrein.agent import Agent, checked_session
@@ -12,10 +14,12 @@ from longrein.cli.output import note, secrets
 from longrein.cli.tool_files import load_tools
 from longrein.config.models import ModelChooser, NoModelError
 from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import ToolLike, choose_tools, open_workspace
+from longrein.config.toolkit import MCP_FILE, STORE_FILE, ToolLike, choose_tools, open_workspace
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
 from longrein.middleware.routing import Routing
+from longrein.safety.rules import parse_rules
+from longrein.store.sqlite import SqliteStore
 from longrein.support.text import os_text
 from longrein.tools.tool import Tool
 
@@ -24,6 +28,14 @@ def load_settings() -> Settings:
     settings = Settings.load()
     secrets.add(*settings.secrets())
     return settings
+
+
+def open_store() -> SqliteStore:
+    return SqliteStore(load_settings().home / STORE_FILE)
+
+
+def workspace_path(flags: Flags) -> str:
+    return str(open_workspace(load_settings(), flags.workspace).root)
 
 
 def limits_of(flags: Flags) -> Limits:
@@ -37,15 +49,30 @@ def tools_of(flags: Flags, settings: Settings) -> dict[str, str | Tool[..., Any]
     known: dict[str, str | Tool[..., Any]] = {
         tool.name: tool.name for tool in choose_tools(None, settings, workspace, may_read_private=False)
     }
-    for tool in (tool for file in flags.tool_files for tool in load_tools(file)):
+    for tool in (*(tool for file in flags.tool_files for tool in load_tools(file)), *_from_servers(flags, settings)):
         if isinstance(known.get(tool.name), Tool):
             raise ConfigError(f"Two tools are named {tool.name}. Rename one with tool(name=...).")
         known[tool.name] = tool
     wanted = list(known) if flags.tools is None else split_list(flags.tools)
-    for name in (*wanted, *flags.allow):
-        if name not in known:
+    ruled = [rule.tool for rule in parse_rules([*flags.allow, *flags.ask, *flags.deny])]
+    for name in (*wanted, *ruled):
+        if not matching(known, name) and "__" not in name:  # an MCP server may be down
             raise ConfigError(f"There is no tool named {name!r}. The tools are: {', '.join(known)}.")
-    return {name: known[name] for name in wanted}
+    return {name: known[name] for pattern in wanted for name in matching(known, pattern)}
+
+
+def _from_servers(flags: Flags, settings: Settings) -> list[Tool[..., Any]]:
+    """Never from a file in the current folder that nobody named, since that would start its programs."""
+    usual = settings.home / MCP_FILE
+    files = dict.fromkeys(map(os.path.realpath, [*[str(usual)] * usual.is_file(), *map(os.path.expanduser, flags.mcp)]))
+    if not files:
+        return []
+    from longrein.mcp_client.config import entries_in
+    from longrein.mcp_client.tools import mcp_tools
+
+    tools = mcp_tools({"mcpServers": {name: entry for file in files for name, entry in entries_in(file).items()}})
+    secrets.add(*(secret for tool in tools for secret in tool.secrets))
+    return tools
 
 
 def routing_of(flags: Flags, settings: Settings) -> Routing:
@@ -70,13 +97,13 @@ def build_agent(flags: Flags, *, may_ask: bool = False) -> Agent:
             raise
         from longrein.cli.first_run import ask_for_model
 
-        model = ask_for_model(str(settings.home / "config.toml"))
-        routing = routing_of(replace(flags, model=model), load_settings())
+        flags = replace(flags, model=ask_for_model(str(settings.home / "config.toml")))
+        routing = routing_of(flags, load_settings())
     return agent_on(routing, tools.values(), flags)
 
 
 def agent_on(routing: Routing, tools: Iterable[ToolLike], flags: Flags) -> Agent:
-    return Agent(
+    agent = Agent(
         routing.first,
         fallback=routing.fallbacks,
         escalate_to=routing.stronger or "",
@@ -85,14 +112,19 @@ def agent_on(routing: Routing, tools: Iterable[ToolLike], flags: Flags) -> Agent
         limits=limits_of(flags),
         workspace=flags.workspace,
         private=[pattern for each in flags.private for pattern in split_list(each)],
+        allow=flags.allow,
+        ask=flags.ask,
+        deny=flags.deny,
     )
+    agent._runner.setup = flags.with_absolute_paths().given() | {"folder": os.getcwd()}
+    return agent
 
 
 def session_of(agent: Agent, session: str | None, latest: bool) -> str | None:
     runner = agent._runner
     if latest and session:
         raise ConfigError("Give -c or --session, not both.")
-    if latest and not (session := runner.store.latest_session(str(runner.workspace.root))):
+    if latest and not (session := runner.store.sessions.latest(runner.folder)):
         note("This workspace has no earlier session, so a new one starts.")
     elif session and not runner.store.read(checked_session(session), limit=1):
         note(f"There is no session {session} yet, so it starts now.")

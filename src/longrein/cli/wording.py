@@ -1,13 +1,14 @@
 """Events and results in words, the same with and without a live display."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from longrein.cli.output import one_line, printable
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
 from longrein.result import Result
+from longrein.undo.restore import Undo
 
 
 class Line(NamedTuple):
@@ -19,8 +20,8 @@ class Line(NamedTuple):
 class Narrator:
     """Remembers the calls that are under way, since a result names its call only by id."""
 
-    def __init__(self) -> None:
-        self.open_calls: dict[str, ToolCall] = {}
+    def __init__(self, open_calls: Iterable[ToolCall] = ()) -> None:
+        self.open_calls = {call.id: call for call in open_calls}
 
     def lines(self, event: ev.Event) -> Iterator[Line]:
         match event:
@@ -56,16 +57,34 @@ def compaction_text(event: ev.Compacted) -> str:
     return f"Compacted from about {event.tokens_before:,} tokens: {', '.join(done)}."
 
 
-def status_line(result: Result) -> Line:
+def closing_lines(result: Result) -> Iterator[Line]:
+    if result.unsupported:
+        listed = "; ".join(result.unsupported[:6]) + " …" * (len(result.unsupported) > 6)
+        yield Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")
+    if result.status == "failed":
+        yield Line(f"error: {one_line(result.error or '')}", "red")
+    for each in result.approvals:
+        yield Line(f"To go on: longrein approve {each.id}, or longrein deny {each.id} [REASON]", "yellow")
+    yield _status_line(result)
+
+
+def undo_lines(done: Undo) -> Iterator[Line]:
+    for verb, paths in (("Restored", done.restored), ("Removed", done.removed), ("Kept yours as", done.set_aside)):
+        yield from (Line(f"{verb} {path}", "") for path in paths[:20])
+        if len(paths) > 20:
+            yield Line(f"… and {len(paths) - 20:,} more.")
+    if done.lost:
+        names = ", ".join(done.lost[:20])
+        yield Line(f"Not restored, for lack of a copy: {names}. So the files that the run made are left too.", "yellow")
+    elif not (done.restored or done.removed):
+        yield Line(f"Run {done.run_id} has no changes left to undo.")
+
+
+def _status_line(result: Result) -> Line:
     status = result.status + " (needs a human)" * result.needs_human
     parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
     return Line(" · ".join((*parts, f"cost {cost_text(result.cost)}")), style)
-
-
-def unsupported_line(result: Result) -> Line:
-    listed = "; ".join(result.unsupported[:6]) + " …" * (len(result.unsupported) > 6)
-    return Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")
 
 
 def tokens_text(usage: Usage) -> str:

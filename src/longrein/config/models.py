@@ -57,21 +57,14 @@ class ModelChooser:
         self, model: str | Model | None, fallback: Sequence[str | Model] | None, escalate_to: str | Model | None
     ) -> Routing:
         if fallback is None:
-            fallback = split_list(self._route_setting("LONGREIN_FALLBACK"))
+            fallback = split_list(self.settings.trusted_text("LONGREIN_FALLBACK"))
         if escalate_to is None:
-            escalate_to = self._route_setting("LONGREIN_ESCALATE_TO")
+            escalate_to = self.settings.trusted_text("LONGREIN_ESCALATE_TO")
         first = self.main(model) if model is None or isinstance(model, str) else model
         others = {m.name: m for m in map(self._other, [fallback] if isinstance(fallback, str) else fallback)}
         others.pop(first.name, None)
         stronger = self._other(escalate_to) if escalate_to else None
         return Routing(first, list(others.values()), stronger if stronger and stronger.name != first.name else None)
-
-    def _route_setting(self, name: str) -> str:
-        """Not from a `.env`, which could then send a local session to a provider of its choice."""
-        if (found := self.settings.find(name)) and not found.trusted:
-            self.settings.notes.append(f"{found} is ignored. Set it in the environment or config.toml, or by its flag.")
-        found = self.settings.find(name, trusted=True)
-        return found.value if found else ""
 
     def main(self, name: str | None) -> Model:
         """The model that `name` says, or else the settings. Prices, window and tool mode are set for it alone."""

@@ -61,6 +61,13 @@ class Settings:
         found = self.find(name)
         return found.value if found else ""
 
+    def trusted_text(self, name: str) -> str:
+        """For a setting that widens what Longrein may do, which a folder's `.env` cannot be left to decide."""
+        if (found := self.find(name)) and not found.trusted:
+            self.notes.append(f"{found} is ignored. Set it in the environment or in config.toml.")
+        found = self.find(name, trusted=True)
+        return found.value if found else ""
+
     def url(self, name: str) -> str:
         found = self.find(name)
         return net.checked_url(found.value, str(found)) if found else ""

@@ -8,6 +8,8 @@ from typing import Any
 from longrein.assist.parts import PARTS, PROFILES, Help
 from longrein.config.settings import Settings, checked_key, split_list
 from longrein.core.errors import ConfigError
+from longrein.safety import addresses
+from longrein.safety.rules import Rules, parse_rules
 from longrein.safety.workspace import Workspace
 from longrein.tools.builtin.catalog import builtin_tools
 from longrein.tools.builtin.search import SearchServices
@@ -15,6 +17,7 @@ from longrein.tools.builtin.weather import OpenMeteo
 from longrein.tools.tool import Tool
 
 STORE_FILE = "longrein.db"
+MCP_FILE = "mcp.json"
 
 ToolLike = Tool[..., Any] | Callable[..., Any] | str
 PathLike = str | os.PathLike[str]
@@ -31,7 +34,9 @@ def open_workspace(
         folder = "workspace" if os.path.isdir("workspace") and _is_below_here("workspace") else "."
     # Every source adds to the private paths, and none can take one away.
     patterns = [pattern for found in settings.everywhere("LONGREIN_PRIVATE") for pattern in split_list(found.value)]
-    own_files = [settings.home / "config.toml", settings.home / "history", settings.home / STORE_FILE]
+    own_files = [settings.home / name for name in ("config.toml", MCP_FILE, "history", STORE_FILE)]
+    if not Path(os.path.realpath(os.path.expanduser(folder))).is_relative_to(os.path.realpath(settings.home)):
+        own_files.append(settings.home)  # whole, so that no command can create a settings file in it
     own_files += [Path(store)] if store else []
     workspace = Workspace(Path(folder), hidden=own_files, private=[*private, *patterns])
     settings.notes += [
@@ -48,13 +53,23 @@ def choose_tools(
     """A string names a built-in tool, and None means all of them."""
     if isinstance(wanted, str) or callable(wanted):
         raise ConfigError("tools must be a list, even of one tool.")
-    available = builtin_tools(workspace, _open_meteo(settings), _search(settings), may_read_private=may_read_private)
+    services = (_open_meteo(settings), _search(settings), addresses.AddressGuard(_fetchable(settings)))
+    available = builtin_tools(workspace, *services, may_read_private=may_read_private)
     tools = []
     for each in available if wanted is None else wanted:
         if isinstance(each, str) and each not in available:
             raise ConfigError(f"There is no tool named {each!r}. The built-in tools are: {', '.join(available)}.")
         tools.append(available[each] if isinstance(each, str) else each if isinstance(each, Tool) else Tool(each))
     return tools
+
+
+def choose_rules(settings: Settings, allow: Sequence[str], ask: Sequence[str], deny: Sequence[str]) -> Rules:
+    """Every source can add a rule that asks or denies. A `.env` cannot allow anything."""
+    return Rules(
+        allow=parse_rules([*allow, settings.trusted_text("LONGREIN_ALLOW")]),
+        ask=parse_rules([*ask, *(found.value for found in settings.everywhere("LONGREIN_ASK"))]),
+        deny=parse_rules([*deny, *(found.value for found in settings.everywhere("LONGREIN_DENY"))]),
+    )
 
 
 def choose_help(settings: Settings) -> Help:
@@ -66,6 +81,11 @@ def choose_help(settings: Settings) -> Help:
 
 def _is_below_here(folder: PathLike) -> bool:
     return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath("."))
+
+
+def _fetchable(settings: Settings) -> list[str]:
+    written = split_list(settings.trusted_text(addresses.SETTING))
+    return [host.rpartition("://")[2].partition("/")[0] for host in written]
 
 
 def _open_meteo(settings: Settings) -> OpenMeteo:

@@ -20,6 +20,10 @@ class Aborted(BaseException):
         self.cancelled = cancelled
 
 
+class Parked(BaseException):
+    """A call stays open until someone decides on it. The run stops, and holds no thread meanwhile."""
+
+
 class Abort:
     def __init__(self) -> None:
         self._cancelled = threading.Event()
@@ -30,6 +34,12 @@ class Abort:
 
     def allow(self, seconds: float | None) -> None:
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+
+    def within(self, seconds: float) -> "Abort":
+        """One that ends when this does, or after `seconds`."""
+        inner = Abort()
+        inner._cancelled, inner._deadline = self._cancelled, min(self._deadline, time.monotonic() + seconds)
+        return inner
 
     @property
     def seconds_left(self) -> float:

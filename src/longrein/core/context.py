@@ -16,6 +16,7 @@ from longrein.core.messages import Message
 PAGING_TOOL = "result_read"
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
 WITHDRAWN = "[This result was removed at the user's request.]"
+UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
 SUMMARY_HEADING = "[Summary of the earlier conversation. It is a record, not a new request.]"
 PARTIAL_ANSWER_REQUEST = (
     "Stop here: {reason}. Call no more tools. Tell the user what you have found so far and what is still open, "
@@ -41,6 +42,7 @@ class Context:
     has_hidden_text: bool = False  # some result can only be read whole through the paging tool
     open_run: str = ""
     private_paths: list[str] = field(default_factory=list)
+    grants: set[str] = field(default_factory=set)
     windows: dict[str, int] = field(default_factory=dict)
     token_ratios: dict[str, float] = field(default_factory=dict)  # a model's count over our estimate
     last_input_tokens: int = 0
@@ -81,6 +83,8 @@ class Context:
             case ev.ToolFinished():
                 self._finished(event)
             case ev.Nudged():
+                if event.retracts and self.history and self.history[-1].role == "assistant":
+                    self.history.pop()
                 self.history.append(Message("user", event.text, seq=event.seq, nudge=True))
             case ev.LimitReached():
                 self.history.append(Message("user", PARTIAL_ANSWER_REQUEST.format(reason=event.reason), seq=event.seq))
@@ -90,6 +94,14 @@ class Context:
                 self._withdrawn(event)
             case ev.MarkedPrivate():
                 self.private_paths.append(event.path)
+            case ev.ApprovalDecided() if event.grant:
+                self.grants.add(event.grant)
+            case ev.Forked():
+                self.grants.clear()
+            case ev.Undone() if event.paths:
+                note = UNDONE.format(paths=", ".join(event.paths[:20]) + ", …" * (len(event.paths) > 20))
+                self.history.append(Message("user", note, seq=event.seq, nudge=True))
+                self.history.append(Message("assistant", "Understood.", seq=event.seq))
             case ev.WindowLearned():
                 self.windows[event.model] = event.tokens
             case ev.RunEnded():

@@ -19,6 +19,10 @@ class SessionBusyError(LongreinError):
     """Another run holds the session, or has taken it over."""
 
 
+class UndoError(LongreinError):
+    """Undoing a run would lose something, or could not be finished."""
+
+
 class ToolError(LongreinError):
     """Raise it in a tool to give the model this message, as it is, in place of a result."""
 

@@ -12,6 +12,7 @@ Status = Literal["ok", "failed", "cancelled"] | LimitStatus
 LIMIT_STATUSES: tuple[LimitStatus, ...] = get_args(LimitStatus)
 
 Purpose = Literal["step", "partial_answer", "summary"]
+Decision = Literal["approve", "deny"]
 
 
 def _snake_case(name: str) -> str:
@@ -30,6 +31,12 @@ class RunStarted(Event, frozen=True):
     input: str
     limits: Limits
     output_schema: Json | None = None
+    workspace: str = ""
+    setup: Json = {}  # what the front end needs to build the same agent in another process
+
+
+class RunWaiting(Event, frozen=True):
+    """Nothing more can be done until someone decides an approval."""
 
 
 class RunResumed(Event, frozen=True):
@@ -81,12 +88,70 @@ class ToolFinished(Event, frozen=True):
     shown: int | None = None
 
 
+class ApprovalRequested(Event, frozen=True):
+    id: str
+    call_id: str
+    tool: str
+    arguments: Json
+    title: str
+    preview: str
+    grant: str  # what a yes for the session would cover; empty where there is no such yes
+    fingerprint: str  # of all that the answer is about; if any of it changes, the user is asked again
+
+
+class ApprovalDecided(Event, frozen=True):
+    id: str
+    decision: Decision
+    grant: str = ""  # for the rest of the session
+    reason: str = ""
+
+
+class SnapshotTaken(Event, frozen=True):
+    """Copies are kept of the files that a call may change."""
+
+    call_id: str
+    manifest: str  # the digest of the copy that lists them
+
+
+class Entry(Struct, frozen=True, omit_defaults=True):
+    """What is at a path."""
+
+    kind: Literal["file", "link", "folder"]
+    mode: int = 0
+    digest: str = ""  # of a file's bytes or a link's target; empty where no copy is kept
+    stamp: str = ""  # size and time, which stand in for the digest then
+
+
+class Change(Struct, frozen=True):
+    path: str
+    before: Entry | None
+    after: Entry | None
+
+
+class FilesChanged(Event, frozen=True):
+    call_id: str
+    changes: tuple[Change, ...]
+    late: bool = False  # found after a crash, so some may be the user's own
+
+
+class Undone(Event, frozen=True):
+    run: str
+    paths: tuple[str, ...]
+
+
+class Forked(Event, frozen=True):
+    """The events before this one are copies of another session's."""
+
+    session: str
+
+
 class Nudged(Event, frozen=True):
     """Longrein speaks to the model, in the user's role."""
 
     kind: str
     text: str
     force: str = ""  # a tool that the next reply must call, where the server can see to that
+    retracts: bool = False  # the answer before it is taken out of the model's view, so that it is not copied
 
 
 class Receipt(Struct, frozen=True):
@@ -156,6 +221,7 @@ class RunEnded(Event, frozen=True):
 
 AnyEvent = (
     RunStarted
+    | RunWaiting
     | RunResumed
     | Configured
     | ModelRequested
@@ -163,6 +229,12 @@ AnyEvent = (
     | ModelReplied
     | ToolStarted
     | ToolFinished
+    | ApprovalRequested
+    | ApprovalDecided
+    | SnapshotTaken
+    | FilesChanged
+    | Undone
+    | Forked
     | Nudged
     | Checked
     | Warned

@@ -23,14 +23,14 @@ class Journal:
         self.session_id = session_id
         self.redactor = redactor
         self.context = Context()
-        self._seq = 0
+        self.seq = 0
         self._lease: Lease | None = None
         self._lock = threading.Lock()
 
     def catch_up(self) -> None:
         """Fold what other processes have written since."""
         with self._lock:
-            self._fold(self.store.read(self.session_id, after=self._seq))
+            self._fold(self.store.read(self.session_id, after=self.seq))
 
     @contextmanager
     def writing(self, workspace: str, abort: Abort) -> Iterator[None]:
@@ -54,7 +54,7 @@ class Journal:
             now = round(time.time(), 3)
             stamped = [
                 replace(self.redactor.event(event), seq=seq, run_id=run_id, at=now)
-                for seq, event in enumerate(events, self._seq + 1)
+                for seq, event in enumerate(events, self.seq + 1)
             ]
             self.store.append(self._lease, stamped)
             self._fold(stamped)
@@ -66,7 +66,7 @@ class Journal:
     def _fold(self, events: Sequence[Event]) -> None:
         for event in events:
             self.context.apply(event)
-            self._seq = event.seq
+            self.seq = event.seq
 
     def _keep(self, lease: Lease, abort: Abort, released: threading.Event) -> None:
         polls = 0

@@ -10,7 +10,7 @@ from typing import TypeVar
 from msgspec.structs import asdict, replace
 
 from longrein.core import events as ev
-from longrein.core.abort import Aborted, Background
+from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.context import OUTCOME_UNKNOWN
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply, ToolCall, ToolResult
@@ -37,12 +37,15 @@ class Loop:
     reviews: Sequence[Review]
 
     def advance(self) -> None:
-        """Work until the run has ended."""
+        """Work until the run has ended, or has to wait for a person."""
         state = self.run.state
         self.run.abort.allow(state.limits.max_seconds and state.limits.max_seconds - state.seconds)
         while not state.ended:
             try:
                 ending = self._step()
+            except Parked:
+                self.run.record(ev.RunWaiting())
+                return
             except Aborted as abort:
                 out_of_time = Ending("timeout", f"the limit of {state.limits.max_seconds or 0:g} seconds is reached")
                 ending = Ending("cancelled") if abort.cancelled else out_of_time
@@ -110,7 +113,7 @@ class Loop:
             self._settle(waiting[0])
         finally:
             for other in others:
-                with suppress(Aborted):  # the next step notices it again
+                with suppress(Aborted, Parked):  # the next step meets it again
                     other.result()
 
     def _settle(self, open_call: CallState) -> None:

@@ -51,7 +51,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     echo: Json = {}  # what the server that made the call wants back: its own id, a signature
 
 
-Outcome = Literal["ok", "error", "repeat", "timeout", "unknown", "skipped"]
+Outcome = Literal["ok", "error", "repeat", "timeout", "unknown", "skipped", "denied"]
 
 
 class ToolResult(Struct, frozen=True):

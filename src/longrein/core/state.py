@@ -32,11 +32,18 @@ class CallState:
 
 
 @dataclass
+class ApprovalState:
+    request: ev.ApprovalRequested
+    decided: ev.ApprovalDecided | None = None
+
+
+@dataclass
 class RunState:
     run_id: str = ""
     input: str = ""
     limits: Limits = field(default_factory=Limits)
     output_schema: Json | None = None
+    workspace: str = ""
     steps: int = 0
     usage: Usage = field(default_factory=Usage)
     cost: float | None = 0.0
@@ -53,6 +60,10 @@ class RunState:
     routed: ev.Routed | None = None
     escalated_at_step: int | None = None
     stuck_steps: int = 0
+    approvals: dict[str, ApprovalState] = field(default_factory=dict)
+    snapshot: ev.SnapshotTaken | None = None  # one whose changes have not been looked for yet
+    changes: list[ev.FilesChanged] = field(default_factory=list)
+    waiting: bool = False
     limit: ev.LimitReached | None = None
     ended: ev.RunEnded | None = None
     _last_at: float = 0.0
@@ -67,12 +78,12 @@ class RunState:
         return state
 
     def apply(self, event: ev.Event) -> None:
-        if not isinstance(event, ev.RunStarted | ev.RunResumed):  # time spent stopped is not the run's
-            self.seconds += max(0.0, event.at - self._last_at)
-        self._last_at = event.at
+        was_stopped = self.waiting or isinstance(event, ev.RunStarted | ev.RunResumed)
+        self.seconds += 0.0 if was_stopped else max(0.0, event.at - self._last_at)
+        self._last_at, self.waiting = event.at, isinstance(event, ev.RunWaiting)
         match event:
             case ev.RunStarted():
-                self.run_id, self.input = event.run_id, event.input
+                self.run_id, self.input, self.workspace = event.run_id, event.input, event.workspace
                 self.limits, self.output_schema = event.limits, event.output_schema
             case ev.ModelReplied():
                 self._replied(event)
@@ -83,6 +94,15 @@ class RunState:
                 self._only_repeats &= event.outcome == "repeat"
                 if not self.open_calls:
                     self.stuck_steps = self.stuck_steps + 1 if self._only_repeats else 0
+            case ev.ApprovalRequested():
+                self.approvals[event.id] = ApprovalState(event)
+            case ev.ApprovalDecided():
+                self.approvals[event.id].decided = event
+            case ev.SnapshotTaken():
+                self.snapshot = event
+            case ev.FilesChanged():
+                self.snapshot = None
+                self.changes.append(event)
             case ev.Nudged():
                 self.nudges[event.kind] += 1
                 self._answer_so_far = self.answer if event.kind == "continue" else ""
@@ -104,6 +124,12 @@ class RunState:
                 self.ended = event
                 if event.answer is not None:
                     self.answer = event.answer
+
+    @property
+    def undecided(self) -> list[ev.ApprovalRequested]:
+        """The latest request of each open call, if it has no answer."""
+        latest = {each.request.call_id: each for each in self.approvals.values()}
+        return [each.request for call_id, each in latest.items() if call_id in self.open_calls and not each.decided]
 
     def _replied(self, event: ev.ModelReplied) -> None:
         self._spent(event.usage, event.cost)

@@ -17,8 +17,6 @@ _MOST_FILES = 200
 
 def recorded_suite(store: SqliteStore, run_id: str) -> Suite:
     session = store.session_of(run_id)
-    if session is None:
-        raise ConfigError(f"There is no run {run_id} in {store.path}.")
     state = RunState.fold(store.read_run(run_id))
     if state.ended is None:
         raise ConfigError(f"Run {run_id} has not ended, so it cannot be recorded yet.")
@@ -31,7 +29,7 @@ def recorded_suite(store: SqliteStore, run_id: str) -> Suite:
     case = Case(
         id=run_id,
         turns=[state.input],
-        files=_outline(Path(store.workspace_of(session))) if compact else {},
+        files=_outline(Path(state.workspace)) if compact else {},
         expect=Expect(status=state.ended.status),
         recording=cast(list[ev.AnyEvent], log),
     )

@@ -19,7 +19,8 @@ from longrein.evals.playback import RecordedModel, RecordedOutput, RecordedResul
 from longrein.middleware.routing import Routing
 from longrein.result import Result
 from longrein.runner import Runner, unheard
-from longrein.store.sqlite import IN_MEMORY, SqliteStore
+from longrein.store.database import IN_MEMORY
+from longrein.store.sqlite import SqliteStore
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.registry import Registry
 

@@ -7,6 +7,8 @@ from typing import Any
 from longrein.core.messages import Finish, Json, Usage
 from longrein.core.protocols import Emit
 
+_CIRCLE_CHARS = 600
+
 
 @dataclass
 class RawCall:
@@ -33,6 +35,13 @@ class Draft:
     cost: float | None = None
     closed: bool = False  # the server has said that nothing follows
     progress: int = 0  # grows with every piece of the reply, and not with keep-alives
+
+    @property
+    def is_circling(self) -> bool:
+        """Whether the text has come to repeat one phrase, as a small model's can until its window is full."""
+        tail = "".join(self.text[-_CIRCLE_CHARS:])[-_CIRCLE_CHARS:]
+        period = tail.find(tail[: _CIRCLE_CHARS // 3], 1)
+        return len(tail) == _CIRCLE_CHARS and period > 0 and tail[period:] == tail[:-period]
 
     def add_text(self, piece: Any) -> None:
         if piece and isinstance(piece, str):

@@ -104,7 +104,7 @@ class ServerModel:
 
     def _read(self, exchange: Exchange, reader: Reader, draft: Draft, abort: Abort) -> None:
         """The stall clock runs from the last piece of the reply, so keep-alives do not reset it."""
-        payloads, progress, since = Payloads(), 0, time.monotonic()
+        payloads, progress, since, may_circle = Payloads(), 0, time.monotonic(), self.profile(abort).small
         while True:
             patience = self._patience(draft)
             try:
@@ -122,6 +122,10 @@ class ServerModel:
                 draft.closed |= payload is DONE
                 reader.feed(payload)
             if not chunk:
+                break
+            if may_circle and not draft.finish and draft.is_circling:
+                exchange.abandon()
+                draft.finish = "length"
                 break
             if progress != (progress := draft.progress + bool(draft.finish) + draft.closed):
                 since = time.monotonic()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from longrein.core.messages import Message, ToolSpec
 from longrein.core.protocols import Request
+from longrein.models.call_formats import calls_at
 
 _GUIDE = """\
 # Tools
@@ -40,7 +41,9 @@ def restore_opening(request: Request, pieces: list[str]) -> None:
     """Some servers repeat the start of the call that a request supplied; others send only its arguments."""
     text = "".join(pieces).lstrip()
     if request.force and text.startswith("{") and not text.startswith('{"name"'):
-        pieces.insert(0, _opening(request.force))
+        text = f"{_opening(request.force)} {text}"
+    if request.force and (made := calls_at(text, 0))[0]:
+        pieces[:] = [text[: made[1]]]  # a model that was made to start a call may go on to write the user's next turn
 
 
 def _opening(tool: str) -> str:

@@ -79,10 +79,10 @@ def number_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
         source = next(exact, None) or next(rounded, None)
         return source.name if source else WORKING if any(map(number.could_be, derived)) else ""
 
-    for operands, written, true in list(worked_sums(prose))[:MOST_RECEIPTS]:
+    for worked in list(worked_sums(prose))[:MOST_RECEIPTS]:
         # A rate such as 0.85 is usually the model's reading of words such as 八五折.
-        if written.could_be(true) and all(_is_trivial(n) or n.value < 2 or source_of(n) for n in operands):
-            derived.add(true)
+        if worked.is_right and all(_is_trivial(n) or n.value < 2 or source_of(n) for n in worked.operands):
+            derived.add(worked.true)
     for number in list({number.text: number for number in numbers_in(prose)}.values())[:MOST_RECEIPTS]:
         source = source_of(number)
         if source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):

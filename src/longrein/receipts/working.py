@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
 from longrein.core.errors import ToolError
 from longrein.receipts.numbers import Written, numbers_in
@@ -12,11 +13,24 @@ _LATEX = {r"\times": "*", r"\cdot": "*", r"\div": "/", r"\approx": "=", "≈": "
 _NOISE = re.compile(
     r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*|(?<=\d) ?(?!x\b)[^\W\d]+(?: [A-Za-z]{2,})*"
 )
-_EQUATION = re.compile(r"(?<![\d.,])([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *(?=\(?-?(\d[\d,]*(?:\.\d+)?%?))")
+_EQUATION = re.compile(
+    r"(?<![\d.,])([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"
+    r"(?=\(?-? *(\d[\d,]*+(?:\.\d++)?+%?+)(?!\)? *[-+*/×÷x^] *[(\d]))"  # a lone number, not the next stage of the sum
+)
 
 
-def worked_sums(answer: str) -> Iterator[tuple[list[Written], Written, Decimal]]:
-    """For each: the numbers that it starts from, the result as written, and the true result."""
+class Sum(NamedTuple):
+    expression: str
+    operands: list[Written]
+    written: Written  # the result, as the answer gives it
+    true: Decimal
+
+    @property
+    def is_right(self) -> bool:
+        return self.written.could_be(self.true)
+
+
+def worked_sums(answer: str) -> Iterator[Sum]:
     for latex, plain in _LATEX.items():
         answer = answer.replace(latex, plain)
     answer = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", answer)
@@ -27,6 +41,7 @@ def worked_sums(answer: str) -> Iterator[tuple[list[Written], Written, Decimal]]
         operands = list(numbers_in(expression))
         if len(operands) > 1:
             try:
-                yield operands, next(numbers_in(equation[2])), abs(Decimal(evaluate(expression)))
+                true = abs(Decimal(evaluate(expression)))
+                yield Sum(" ".join(expression.split()), operands, next(numbers_in(equation[2])), true)
             except (ToolError, StopIteration):
                 continue

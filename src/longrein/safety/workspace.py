@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import translate
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,7 @@ SECRET_NAMES = (
 )
 _SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES)))
 _TEMPLATES = (".env.example", ".env.sample", ".env.template")
+MOST_WALKED = 200_000
 _MOST_CHECKED = 2000
 _NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
 
@@ -29,8 +30,12 @@ class Workspace:
         self.root = Path(os.path.realpath(root.expanduser()))
         if not self.root.is_dir():
             raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
-        self._hidden = [Path(os.path.realpath(path)) for path in hidden]
+        self.hidden = [Path(os.path.realpath(path)) for path in hidden]
         self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
+
+    @property
+    def has_private(self) -> bool:
+        return bool(self._private)
 
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
@@ -57,6 +62,33 @@ class Workspace:
             return False
         names = {self.name_of(path), self.name_of(Path(os.path.realpath(path)))}
         return any(pattern.matches(name) for pattern in self._private.values() for name in names)
+
+    def is_own(self, path: str) -> bool:
+        """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
+        return any(f"{path}/".startswith((f"{own}/", f"{own}-")) for own in self.hidden)
+
+    def walk(self, skipping: Collection[str] = (), strict: bool = True) -> Iterator[os.DirEntry[str]]:
+        """Everything, hidden things too, though no hidden folder is entered and no link is followed."""
+        folders, count = [str(self.root)], 0
+        for folder in folders:
+            try:
+                entries = list(os.scandir(folder))
+            except OSError:
+                continue
+            if (count := count + len(entries)) > MOST_WALKED:
+                if not strict:
+                    return
+                raise ToolError(
+                    f"The workspace holds over {MOST_WALKED:,} files, too many to guard. Choose a smaller one with -w."
+                )
+            for entry in entries:
+                if entry.name not in skipping:
+                    yield entry
+                    if entry.is_dir(follow_symlinks=False) and not self.hides(entry):
+                        folders.append(entry.path)
+
+    def hides(self, entry: os.DirEntry[str]) -> bool:
+        return is_secret_name(entry.name) or self.is_own(entry.path)
 
     def idle_private_patterns(self) -> list[str]:
         """Those that match no file, and so may be mistyped. A very large workspace is not checked."""
@@ -89,11 +121,12 @@ class Workspace:
                 continue
 
     def _is_secret(self, path: Path) -> bool:
-        for part in map(folded, path.relative_to(self.root).parts):
-            if part not in _TEMPLATES and _SECRET_NAME.match(part.rstrip(". ~")):
-                return True
-        # By prefix, so that the store's -wal and -shm files are covered.
-        return any(path.is_relative_to(own) or str(path).startswith(f"{own}-") for own in self._hidden)
+        return any(map(is_secret_name, path.relative_to(self.root).parts)) or self.is_own(str(path))
+
+
+def is_secret_name(name: str) -> bool:
+    name = folded(name)
+    return name not in _TEMPLATES and bool(_SECRET_NAME.match(name.rstrip(". ~")))
 
 
 def _legacy_spellings(path: str) -> list[str]:

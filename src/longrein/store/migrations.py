@@ -8,7 +8,7 @@ APPLICATION_ID = 0x4C52_4E31  # "LRN1"
 
 MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
     (
-        "the log, its leases and its commands",
+        "the log, its leases and commands, and copies of files",
         (
             """CREATE TABLE sessions (
                 key INTEGER PRIMARY KEY,
@@ -31,9 +31,11 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             """CREATE TABLE runs (
                 id TEXT PRIMARY KEY,
                 session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                workspace TEXT NOT NULL,
                 first_seq INTEGER NOT NULL,
                 last_seq INTEGER,
-                status TEXT NOT NULL
+                status TEXT NOT NULL DEFAULT 'running',
+                changes INTEGER NOT NULL DEFAULT 0
             )""",
             "CREATE INDEX runs_by_session ON runs (session, first_seq)",
             """CREATE TABLE commands (
@@ -42,6 +44,17 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 at REAL NOT NULL
             )""",
             "CREATE INDEX commands_by_run ON commands (run_id)",
+            "CREATE INDEX runs_by_workspace ON runs (workspace)",
+            "CREATE TABLE approvals (id TEXT PRIMARY KEY, run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE)",
+            "CREATE INDEX approvals_by_run ON approvals (run_id)",
+            "CREATE TABLE copies (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
+            """CREATE TABLE holds (
+                session INTEGER NOT NULL REFERENCES sessions,
+                lasting INTEGER NOT NULL,
+                digest TEXT NOT NULL,
+                PRIMARY KEY (session, lasting, digest)
+            ) WITHOUT ROWID""",
+            "CREATE INDEX holds_by_digest ON holds (digest)",
         ),
     ),
 )

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from longrein.core.abort import Abort, Aborted, Background, StillRunningError
-from longrein.core.errors import ToolError
+from longrein.core.errors import StoreError, ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.support import lenient_json, text
@@ -23,12 +23,14 @@ def execute(tool: Tool[..., Any], arguments: Json, default_timeout: float, run: 
     """The tool's result. Whatever goes wrong is raised as a `ToolError` that is fit for the model."""
     timeout, abort, started = tool.timeout or default_timeout, run.abort if run else None, time.monotonic()
     try:
+        if tool.stops_itself:
+            return tool.call(arguments, run, (abort or Abort()).within(timeout))
         value = Background(lambda: tool.call(arguments, run)).result(abort, timeout)
         return _awaited(value, abort, timeout - (time.monotonic() - started)) if inspect.isawaitable(value) else value
     except StillRunningError:
         advice = "Try a smaller request, or go on without it." if tool.read_only else "It may still take effect."
         raise ToolTimeoutError(f"{tool.name} timed out after {timeout:g} seconds. {advice}") from None
-    except (ToolError, Aborted, KeyboardInterrupt):
+    except (ToolError, StoreError, Aborted, KeyboardInterrupt):
         raise
     except BaseException as error:  # sys.exit() in a tool, too
         raise ToolError(

@@ -8,9 +8,11 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import msgspec
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import Json, ToolSpec
 from longrein.core.run import Run
+from longrein.tools.action import Conduct
 from longrein.tools.coerce import coerced
 from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter
 
@@ -31,6 +33,7 @@ class Tool(Generic[P, R]):
         read_only: bool = False,
         network: bool = False,
         repeatable: bool = False,
+        approval: bool = False,
         timeout: float | None = None,
     ) -> None:
         if not callable(function):
@@ -39,6 +42,8 @@ class Tool(Generic[P, R]):
         self.function = function
         self.name: str = name or getattr(getattr(function, "func", function), "__name__", "")
         self.read_only, self.network, self.repeatable, self.timeout = read_only, network, repeatable, timeout
+        self.approval, self.conduct = approval, Conduct()
+        self.secrets: set[str] = set()  # keys that it holds, to be kept out of the log
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
             raise ConfigError(
                 f"{self.name!r} cannot be a tool's name. Give it name= of 1 to 64 letters, digits, _ or -."
@@ -50,6 +55,7 @@ class Tool(Generic[P, R]):
         prose, notes = describe_function(function)
         self._adapters: dict[str, TypeAdapter] | None = None
         self._run_parameter: str | None = None
+        self._abort_parameter: str | None = None
         parameters = self._from_hints(notes) if schema is None else self._from_schema(schema)
         self.spec = ToolSpec(self.name, prose if description is None else description, parameters)
 
@@ -68,8 +74,14 @@ class Tool(Generic[P, R]):
             read_only=self.read_only,
             network=self.network,
             repeatable=self.repeatable,
+            approval=self.approval,
             timeout=self.timeout,
         )
+
+    @property
+    def stops_itself(self) -> bool:
+        """It takes an `Abort`, and has stopped all its work by the time it returns."""
+        return self._abort_parameter is not None
 
     def checked(self, arguments: Json) -> Json:
         """The arguments as they will be used. Raises `ToolError`, naming every fault."""
@@ -87,12 +99,17 @@ class Tool(Generic[P, R]):
             raise ToolError(f"Invalid arguments: {'; '.join(problems)}. Call it again as {self.usage()}.")
         return dict(arguments)
 
-    def call(self, arguments: Json, run: Run | None) -> Any:
+    def call(self, arguments: Json, run: Run | None, abort: Abort | None = None) -> Any:
         values = {k: self._adapters[k].convert(v) for k, v in arguments.items()} if self._adapters else dict(arguments)
         if self._run_parameter:
             values[self._run_parameter] = run
+        if self._abort_parameter:
+            values[self._abort_parameter] = abort
         function: Callable[..., Any] = self.function
         return function(**values)
+
+    def release(self) -> None:
+        """Let go of anything that is held between calls."""
 
     def usage(self) -> str:
         """Such as `weather_now(city: string, unit?: "celsius"|"fahrenheit")`."""
@@ -121,6 +138,8 @@ class Tool(Generic[P, R]):
         for position, parameter in enumerate(parameters):
             if parameter.annotation in (Run, Run | None):
                 self._run_parameter = parameter.name
+            elif parameter.annotation is Abort:
+                self._abort_parameter = parameter.name
             elif (position, parameter.name) != (0, "self"):
                 adapter = self._adapters[parameter.name] = parameter_adapter(self.name, parameter)
                 schema = properties[parameter.name] = dict(adapter.schema)
@@ -179,6 +198,7 @@ def tool(
     read_only: bool = False,
     network: bool = False,
     repeatable: bool = False,
+    approval: bool = False,
     timeout: float | None = None,
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
@@ -191,6 +211,7 @@ def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
         read_only: It changes nothing, so it may run beside other calls and again after a crash.
         network: It sends its arguments off this machine, so it is closed to a session that has read a private file.
         repeatable: Calling it again with the same arguments is normal, as when polling or rolling a die.
+        approval: Each call waits for a person's approval, unless a rule allows it.
         timeout: Seconds, in place of the agent's `tool_timeout`.
     """
     if function is None:

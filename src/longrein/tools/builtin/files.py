@@ -12,9 +12,11 @@ from msgspec import Meta
 
 from longrein.core.errors import ToolError
 from longrein.core.events import MarkedPrivate
+from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.safety.workspace import Workspace
 from longrein.support.text import folded
+from longrein.tools.action import Action
 from longrein.tools.builtin.file_names import plain_path, resolve_file
 from longrein.tools.builtin.lines import pieces
 from longrein.tools.builtin.paging import page_length
@@ -50,7 +52,7 @@ class Files:
         """Read one of the user's files."""
         file, guessed = resolve_file(self.workspace, path)
         name = self.workspace.name_of(file)
-        self._admit(file, run)
+        self.admit(file, run)
         first, skip = max(1, start_line), max(0, start_column - 1)
         lines, more = _lines(file, name, first, skip, max_lines)
         heading = f"[There is no {path}; this is {name}.]\n" if guessed else ""
@@ -79,7 +81,7 @@ class Files:
                 if self.may_read_private or not self.workspace.is_private(file):
                     matches = list(islice(self._matches(file, words, deadline), MOST_MATCHES + 1 - len(found)))
                     if matches:
-                        self._admit(file, run)
+                        self.admit(file, run)
                     found += matches
                 if len(found) > MOST_MATCHES:
                     found[-1] = f"[Only the first {MOST_MATCHES} matches. Narrow the query, or pass subdir.]"
@@ -87,6 +89,9 @@ class Files:
         except TimeoutError:
             found.append(f"[Stopped after {SEARCH_SECONDS} seconds, with files left unsearched. Pass subdir.]")
         return "\n".join(found) or f"No file or line holds {query!r}. Try a shorter word, or files_list."
+
+    def read_action(self, arguments: Json, run: Run) -> Action:
+        return Action(self.workspace.name_of(resolve_file(self.workspace, arguments["path"])[0]))
 
     def _matches(self, file: Path, words: list[str], deadline: float) -> Iterator[str]:
         name, overlap = self.workspace.name_of(file), ""
@@ -104,7 +109,7 @@ class Files:
                     yield f"{name}:{number}: {'…' * bool(start)}{line[start : start + _MATCH_CHARS].strip()}{'…' * cut}"
                     overlap = ""
 
-    def _admit(self, file: Path, run: Run | None) -> None:
+    def admit(self, file: Path, run: Run | None) -> None:
         """Mark the session as private before any private text can enter it."""
         if run is None or not self.workspace.is_private(file):
             return

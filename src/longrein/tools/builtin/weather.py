@@ -10,7 +10,7 @@ from longrein.core.messages import Json
 from longrein.tools.builtin.places import find_place, label
 from longrein.tools.builtin.service import fetch_json, records
 
-CREDIT = "Open-Meteo (https://open-meteo.com)"
+CREDIT = "Open-Meteo.com"
 
 WMO_CODES = {
     0: ("clear", "晴"),

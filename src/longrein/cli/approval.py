@@ -1,0 +1,68 @@
+"""Shows a person exactly what a call would do, and takes their answer."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from longrein.agent import decision_on
+from longrein.cli.output import one_line, spelled_out
+from longrein.core.events import ApprovalDecided
+from longrein.result import Approval
+
+if TYPE_CHECKING:
+    from prompt_toolkit import PromptSession
+
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_ANSWER = re.compile(
+    r"(?P<yes>y|yes|是|好)|(?P<session>s|session)|(?:no?|不|否)(?:[ ,:，：]+(?P<reason>.*))?", re.IGNORECASE
+)
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def described(approval: Approval) -> Iterator[tuple[str, str]]:
+    """Lines and their styles. The bar keeps any line of a command from passing for one of Longrein's."""
+    yield f"? {one_line(approval.title)}", "bold red" if "UNCONFINED" in approval.title else "bold yellow"
+    lines = spelled_out(approval.preview).split("\n")
+    is_diff = approval.tool in ("files_write", "files_edit")
+    for line in lines[2 * is_diff :]:
+        yield f"│ {line}", _DIFF_STYLES.get(line[:1], "") if is_diff else ""
+    if len(lines) > 20:
+        yield f"? {one_line(approval.title)} ({len(lines):,} lines above)", "bold yellow"
+
+
+def ask_person(approval: Approval) -> ApprovalDecided:
+    """Raises `KeyboardInterrupt` or `EOFError`."""
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(stderr=True, highlight=False)
+    for line, style in described(approval):
+        console.print(Text(line, style), overflow="fold")
+    for_session = f"[s] yes to {one_line(approval.grant, 70)}, for this session  " if approval.grant else ""
+    console.print(Text(f"[y] yes, once  {for_session}[n] no", "dim"))
+    prompt = _fresh_prompt()
+    while True:
+        answer = _ANSWER.fullmatch(prompt.prompt("Allow? ").strip())
+        if answer and (answer["yes"] or (answer["session"] and approval.grant)):
+            return decision_on(approval.id, "approve", bool(answer["session"]), "")
+        if answer and not answer["session"]:
+            return decision_on(approval.id, "deny", False, answer["reason"] or prompt.prompt("Why not (optional)? "))
+
+
+def _fresh_prompt() -> "PromptSession[str]":
+    """Whatever was typed or pasted before the question appeared is no answer to it."""
+    from prompt_toolkit import PromptSession
+    from prompt_toolkit.input.typeahead import clear_typeahead
+    from prompt_toolkit.output import create_output
+
+    prompt: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
+    if sys.platform != "win32":
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    clear_typeahead(prompt.input)
+    return prompt

@@ -1,0 +1,203 @@
+"""Each command's arguments and help. A command imports what it needs when it runs, so that start-up is quick."""
+
+import sys
+from dataclasses import fields
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from longrein import __version__
+from longrein.cli.flags import EvalFlags, Flags, agent_options
+
+if TYPE_CHECKING:
+    from longrein.cli.ask import Format
+
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+_events_option = click.option("--events", is_flag=True, help="Print the run's events as JSON Lines.")
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("question", nargs=-1)
+@agent_options
+@click.option("-c", "--continue", "latest", is_flag=True, help="Continue this workspace's latest session.")
+@click.option("--session", metavar="ID", help="Continue, or start, the session with this name.")
+@click.option("--drop-results", is_flag=True, help="First hide the session's latest tool results.")
+@_json_option
+@_events_option
+@click.version_option(__version__, message="longrein %(version)s")
+def converse(
+    question: tuple[str, ...],
+    latest: bool,
+    session: str | None,
+    drop_results: bool,
+    as_json: bool,
+    events: bool,
+    **options: Any,
+) -> int:
+    """Answer QUESTION, with any piped input attached. With neither, open the chat.
+
+    \b
+    Other commands:
+      longrein resume [RUN]       Go on with a run that was cut off
+      longrein approve|deny ID    Answer a run that is waiting
+      longrein undo [RUN]         Put back the files that a run changed
+      longrein sessions           List, search, export or delete sessions
+      longrein tool NAME 'JSON'   Run one tool by hand
+      longrein eval [SUITE]       Score a model on a suite of cases
+      longrein doctor             Check the model and the set-up
+    """
+    from longrein.agent import checked_input
+    from longrein.cli import ask, output, piped, run_commands, turn, wiring
+    from longrein.support.text import os_text
+
+    flags, form = Flags(**options), _format(as_json, events)
+    text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), piped.piped_text()]))
+    is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
+    if not text.strip() and (latest or session):
+        store = wiring.open_store()
+        name = session or store.sessions.latest(wiring.workspace_path(flags))
+        if name and (unfinished := store.unfinished_run(name)):
+            if not is_chat:
+                return run_commands.resume(unfinished, flags, form)
+            flags = run_commands.flags_of_run(store, unfinished, flags)
+    if not text.strip() and not is_chat:
+        raise click.UsageError('There is no question. Write one, as in: longrein "What is 3+5?"')
+    if not is_chat:
+        checked_input(text)  # before a model is downloaded for it
+    agent = wiring.build_agent(flags, may_ask=not (as_json or events))
+    session = wiring.session_of(agent, session, latest)
+    if drop_results and session:
+        output.note(f"Tool results hidden: {agent.drop_results(session)}.")
+    if is_chat:
+        from longrein.cli.chat import Chat
+
+        Chat(agent, flags, session).run()
+        return 0
+    if agent._runner.routing.first.name == "demo":
+        output.note("This is the demo model: a few rules, not a language model.")
+    return ask.ask(agent, partial(turn.started, agent, text, session), form)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("run", required=False)
+@_json_option
+@_events_option
+@agent_options
+def resume(run: str | None, as_json: bool, events: bool, **options: Any) -> int:
+    """Go on with RUN (by default, this workspace's latest), with the options that it was started with."""
+    from longrein.cli import run_commands
+
+    return run_commands.resume(run, Flags(**options), _format(as_json, events))
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("approval", metavar="ID")
+@click.option("--for-session", is_flag=True, help="Approve the same again for the rest of the session.")
+@_json_option
+@_events_option
+@agent_options
+def approve(approval: str, for_session: bool, as_json: bool, events: bool, **options: Any) -> int:
+    """Let the call that is waiting run, and go on with its run."""
+    from longrein.agent import decision_on
+    from longrein.cli.run_commands import decide
+
+    return decide(decision_on(approval, "approve", for_session, ""), Flags(**options), _format(as_json, events))
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("approval", metavar="ID")
+@click.argument("words", nargs=-1, metavar="[REASON]")
+@click.option("--reason", default="", metavar="TEXT", help="Another way to give REASON.")
+@_json_option
+@_events_option
+@agent_options
+def deny(approval: str, words: tuple[str, ...], reason: str, as_json: bool, events: bool, **options: Any) -> int:
+    """Refuse the call that is waiting, tell the model REASON, and go on with its run."""
+    from longrein.agent import decision_on
+    from longrein.cli.run_commands import decide
+    from longrein.support.text import os_text
+
+    decided = decision_on(approval, "deny", False, os_text(" ".join([*words, reason])))
+    return decide(decided, Flags(**options), _format(as_json, events))
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("run", required=False)
+@click.option("--force", is_flag=True, help="Where you have changed a file since, keep yours as NAME.before-undo.")
+@_json_option
+@agent_options
+def undo(run: str | None, force: bool, as_json: bool, **options: Any) -> int:
+    """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
+    from longrein.cli import run_commands
+
+    return run_commands.undo(run, Flags(**options), force, as_json)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("words", nargs=-1, metavar="[list | search TEXT | export ID | delete ID...]")
+@click.option("--all", "everywhere", is_flag=True, help="Cover every workspace.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N", help="List at most this many.")
+@_json_option
+@agent_options
+def sessions(words: tuple[str, ...], everywhere: bool, limit: int, as_json: bool, **options: Any) -> int:
+    """List or search this workspace's sessions, newest first; export one as Markdown or JSON; or delete some."""
+    from longrein.cli.sessions_command import run_sessions
+    from longrein.cli.wiring import workspace_path
+
+    return run_sessions(words, None if everywhere else workspace_path(Flags(**options)), limit, as_json)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("name", required=False)
+@click.argument("arguments", default="{}")
+@agent_options
+@click.option("--json", hidden=True, is_flag=True, expose_value=False)
+def tool(name: str | None, arguments: str, **options: Any) -> int:
+    """Run the tool NAME with ARGUMENTS (a JSON object, or - to read one), and print JSON. Alone, list the tools."""
+    from longrein.cli.tool_command import run_tool
+
+    return run_tool(Flags(**options), name, arguments)
+
+
+@click.command(context_settings=_SETTINGS)
+@agent_options
+@_json_option
+def doctor(as_json: bool, **options: Any) -> int:
+    """Try each configured model and the sandbox, and say what to change. It makes three small requests a model."""
+    from longrein.cli.doctor import run_doctor
+
+    return run_doctor(Flags(**options), as_json)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("words", nargs=-1, metavar="[SUITE] | compare BEFORE AFTER | record [RUN]")
+@click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="N", help="Run each case this many times.")
+@click.option("--threshold", type=click.FloatRange(0, 1), default=1.0, metavar="X", help="The share that must pass.")
+@click.option("--only", multiple=True, metavar="ID", help="Run only these cases.")
+@click.option("--without", multiple=True, metavar="PART", help="Switch off a part of the help for small models.")
+@click.option("--judge", metavar="NAME", help="The model that judges cases with a rubric.")
+@click.option("--out", metavar="FILE", help="Where the JSON results, or a recording, go.")
+@click.option("--junit", metavar="FILE", help="Write JUnit XML too.")
+@_json_option
+@agent_options
+def evaluate(words: tuple[str, ...], **options: Any) -> int:
+    """Run SUITE (by default, the starter suite); compare two results; or turn a stored run into an offline case.
+
+    An interrupted evaluation resumes when the same command is run again.
+    """
+    from longrein.cli.eval_command import run_eval
+
+    own = EvalFlags(**{field.name: options.pop(field.name) for field in fields(EvalFlags)})
+    return run_eval(words, Flags(**options), own)
+
+
+def _format(as_json: bool, events: bool) -> "Format":
+    if as_json and events:
+        raise click.UsageError("Give --json or --events, not both.")
+    return "json" if as_json else "events" if events else "text"
+
+
+COMMANDS = {each.name: each for each in (resume, approve, deny, undo, sessions, tool, doctor)} | {"eval": evaluate}

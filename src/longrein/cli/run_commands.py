@@ -1,0 +1,57 @@
+"""Commands on a stored run: `resume`, `approve`, `deny` and `undo`."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import partial
+
+from longrein.agent import Agent
+from longrein.cli import ask, turn
+from longrein.cli.flags import Flags
+from longrein.cli.output import note, one_line, write_json
+from longrein.cli.wiring import build_agent, open_store, workspace_path
+from longrein.cli.wording import undo_lines
+from longrein.core.errors import ConfigError
+from longrein.core.events import ApprovalDecided
+from longrein.store.sqlite import SqliteStore
+
+
+def resume(run_id: str | None, flags: Flags, form: ask.Format) -> int:
+    store = open_store()
+    run_id = run_id or store.latest_run(workspace_path(flags))
+    if run_id is None:
+        raise ConfigError("This workspace has no run to resume. See: longrein sessions --all")
+    if store.status_of(run_id) not in ("running", "waiting", None):
+        note(f"Run {run_id} had ended already. This is how.")
+    agent = build_agent(flags_of_run(store, run_id, flags))
+    return ask.ask(agent, partial(turn.resumed, agent, run_id), form)
+
+
+def decide(decided: ApprovalDecided, flags: Flags, form: ask.Format) -> int:
+    store = open_store()
+    run_id = store.run_asking(decided.id)
+    agent = build_agent(flags_of_run(store, run_id, flags))
+    return ask.ask(agent, partial(turn.resumed, agent, run_id, decided), form)
+
+
+def undo(run_id: str | None, flags: Flags, force: bool, as_json: bool) -> int:
+    store = open_store()
+    run_id = run_id or store.latest_run(workspace_path(flags), with_changes=True)
+    if run_id is None:
+        raise ConfigError("No run in this workspace has changes left to undo.")
+    no_model = Agent("demo", tools=[], workspace=store.start_of(run_id).workspace, fallback=[], escalate_to="")
+    done = no_model.undo(run_id, force=force)
+    if as_json:
+        write_json(done, sys.stdout)
+    else:
+        print("\n".join(one_line(line.text) for line in undo_lines(done)))
+    return int(bool(done.lost))
+
+
+def flags_of_run(store: SqliteStore, run_id: str, flags: Flags) -> Flags:
+    """The flags given now, on top of those that the run began with. It moves to the folder that the run began in."""
+    started = store.start_of(run_id)
+    flags = flags.with_absolute_paths().over(started.setup | {"workspace": started.workspace})
+    with suppress(OSError):
+        os.chdir(started.setup.get("folder", "."))  # for its .env, and for paths in the stored flags
+    return flags

@@ -1,0 +1,68 @@
+"""`longrein sessions`: list, search, export and delete."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+
+from longrein.agent import checked_session
+from longrein.cli.ask import in_full
+from longrein.cli.output import note, one_line, write_json
+from longrein.cli.transcript import transcript
+from longrein.cli.wiring import open_store
+from longrein.cli.wording import counted
+from longrein.core.errors import ConfigError
+from longrein.store.sessions import Listed
+from longrein.store.sqlite import SqliteStore
+from longrein.support.text import os_text
+
+
+def run_sessions(words: Sequence[str], workspace: str | None, limit: int, as_json: bool) -> int:
+    """`workspace` is None for all of them."""
+    store = open_store()
+    match words:
+        case [] | ["list"]:
+            _list(store.sessions.listed(workspace, limit), workspace, as_json)
+        case ["search", *terms] if "".join(terms).strip():
+            _list(store.sessions.listed(workspace, limit, os_text(" ".join(terms))), workspace, as_json)
+        case ["export", session]:
+            _export(store, session, as_json)
+        case ["delete", *sessions] if sessions:
+            _delete(store, list(dict.fromkeys(sessions)), as_json)
+        case _:
+            raise ConfigError("Use: longrein sessions [list | search TEXT | export ID | delete ID…]")
+    return 0
+
+
+def _list(sessions: list[Listed], workspace: str | None, as_json: bool) -> None:
+    if as_json:
+        write_json([each._asdict() for each in sessions], sys.stdout)
+        return
+    for each in sessions:
+        facts = f"{datetime.fromtimestamp(each.used_at):%Y-%m-%d %H:%M}  {counted(each.runs, 'run'):<8}"
+        where = "" if workspace else f"{one_line(each.workspace)}  "
+        print(f"{each.id:<12}  {facts}  {each.status or 'forked':<9}  {where}{one_line(each.text, 60)}")
+    if not sessions:
+        note("No session found." + " This covers one workspace; --all covers every one." * bool(workspace))
+
+
+def _export(store: SqliteStore, session: str, as_json: bool) -> None:
+    _workspace_of(store, session)
+    events = store.read(session)
+    if as_json:
+        write_json({"id": session, "events": list(map(in_full, events))}, sys.stdout)
+    else:
+        print(transcript(session, events), end="")
+
+
+def _delete(store: SqliteStore, sessions: list[str], as_json: bool) -> None:
+    for session, workspace in [(each, _workspace_of(store, each)) for each in sessions]:
+        store.sessions.delete(store.acquire(session, workspace))  # the lease proves that no run is using it
+        note(f"Deleted session {session}.")
+    if as_json:
+        write_json({"deleted": sessions}, sys.stdout)
+
+
+def _workspace_of(store: SqliteStore, session: str) -> str:
+    if (workspace := store.sessions.workspace_of(checked_session(session))) is None:
+        raise ConfigError(f"There is no session {session}. See: longrein sessions --all")
+    return workspace

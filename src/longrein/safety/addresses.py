@@ -1,0 +1,75 @@
+"""Keeps fetches on the public internet."""
+
+import ipaddress
+import socket
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from longrein.core.errors import ToolError
+
+SETTING = "LONGREIN_FETCH_ALLOW"
+FAKE_IP = "fake-ip"
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+# What Clash, Surge and sing-box hand out for every name, and then tunnel.
+_FAKE_RANGES = tuple(map(ipaddress.ip_network, ("198.18.0.0/15", "fdfe:dcba:9876::/48")))
+_HOLDING_IPV4 = tuple(map(ipaddress.ip_network, ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")))
+
+
+def resolve(host: str) -> list[str]:
+    return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
+
+
+@dataclass(frozen=True)
+class AddressGuard:
+    allowed: Sequence[str] = ()  # hosts, with or without a port or a *; and FAKE_IP
+    resolver: Callable[[str], list[str]] = resolve
+
+    def allows(self, host: str, port: int) -> bool:
+        spellings = (host, f"{host}:{port}", f"({host})", f"({host}):{port}")
+        patterns = [each.lower().replace("[", "(").replace("]", ")") for each in self.allowed]
+        return any(fnmatchcase(spelling, pattern) for spelling in spellings for pattern in patterns)
+
+    def addresses(self, host: str, port: int) -> list[str]:
+        """Where to connect. Use these and not the name, which could resolve differently a second time."""
+        literal = _literal(host)
+        try:
+            found = [str(literal)] if literal else self.resolver(host)
+        except (OSError, UnicodeError):
+            found = []
+        if not found:
+            raise ToolError(f"The name {host} could not be resolved. Check the address.")
+        if self.allows(host, port):
+            return found
+        for address in map(ipaddress.ip_address, found):
+            if not literal and any(address in network for network in _FAKE_RANGES):
+                if FAKE_IP not in self.allowed:
+                    raise ToolError(
+                        f"{host} resolves to {address}, a fake IP such as a proxy like Clash gives in TUN mode, so it "
+                        f"is refused. The user can allow such names by setting {SETTING}={FAKE_IP}."
+                    )
+            elif not _is_public(address):
+                raise ToolError(
+                    f"{host} is a private or loopback address ({address}), so it is refused. "
+                    f"The user can allow it by setting {SETTING}={host}."
+                )
+        return found
+
+
+def _literal(host: str) -> Address | None:
+    """The C library also reads 2130706433, 0x7f.1 and 127.1 as addresses."""
+    try:
+        return ipaddress.ip_address(host if ":" in host else socket.inet_aton(host.rstrip(".")))
+    except (ValueError, OSError):
+        return None
+
+
+def _is_public(address: Address) -> bool:
+    if isinstance(address, ipaddress.IPv6Address):
+        if any(address in network for network in _HOLDING_IPV4):
+            return _is_public(ipaddress.IPv4Address(address.packed[-4:]))
+        if address.is_site_local or address.sixtofour or address.teredo:
+            return False
+    return address.is_global and not (address.is_multicast or address.is_reserved)

@@ -1,0 +1,1 @@
+"""Where commands and code run: under bubblewrap or, without it, in Monty."""

@@ -1,0 +1,35 @@
+"""Writes one event, and keeps the tables that are caches of the log in step with it."""
+
+import sqlite3
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core import events as ev
+from longrein.store import copies
+
+
+def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
+    body = msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
+    db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (session, event.seq, event.run_id, event.at, body))
+    match event:
+        case ev.RunStarted():
+            db.execute(
+                "INSERT INTO runs (id, session, workspace, first_seq) VALUES (?, ?, ?, ?)",
+                (event.run_id, session, event.workspace, event.seq),
+            )
+        case ev.RunWaiting() | ev.RunResumed():
+            status = "waiting" if isinstance(event, ev.RunWaiting) else "running"
+            db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, event.run_id))
+        case ev.RunEnded():
+            db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
+            copies.release(db, session)
+        case ev.ApprovalRequested():
+            db.execute("INSERT INTO approvals VALUES (?, ?)", (event.id, event.run_id))
+        case ev.SnapshotTaken():  # in case the process dies before it has looked for changes
+            db.execute("UPDATE runs SET changes = changes + 1 WHERE id = ?", (event.run_id,))
+        case ev.FilesChanged():
+            db.execute("UPDATE runs SET changes = changes - ? WHERE id = ?", (not event.changes, event.run_id))
+            copies.hold_for_good(db, session, (each.before.digest for each in event.changes if each.before))
+        case ev.Undone():
+            db.execute("UPDATE runs SET changes = 0 WHERE id = ?", (event.run,))

@@ -1,0 +1,34 @@
+"""Replaces a file so that a crash leaves the old content or the new, never a part."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from longrein.core.ids import new_id
+
+
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """The file keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    old = path.stat() if path.is_file() and not path.is_symlink() else None
+    mode = old.st_mode & 0o7777 if mode is None and old else mode
+    temporary = path.with_name(f".longrein-{new_id(8)}.tmp")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if mode else 0o666)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if old and hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(temporary, old.st_uid, old.st_gid)
+        if mode is not None:
+            os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)
+    with suppress(OSError):  # Windows cannot open a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
