@@ -11,6 +11,7 @@ from scripted_server import ScriptedServer
 
 from longrein import Agent, tool
 from longrein.middleware import retry
+from longrein.sandbox import bubblewrap
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -108,5 +109,25 @@ def cli():
         out, err = done.stdout.decode(), done.stderr.decode()
         assert "Traceback" not in err
         return SimpleNamespace(code=done.returncode, out=out, err=err, json=lambda: json.loads(out))
+
+    return run
+
+
+@pytest.fixture
+def sandbox():
+    if (problem := bubblewrap.problem()) and not os.environ.get("REQUIRE_SANDBOX"):
+        pytest.skip(problem)
+    assert problem is None
+
+
+@pytest.fixture
+def acting(server):
+    """Runs one step of calls with the built-in tools, and gives the agent and the result."""
+
+    def run(*steps, request="Go", session=None, **options):
+        server.steps[:] = steps
+        server.script(then="Done.")
+        agent = Agent(**options)
+        return agent, agent.run(request, session=session)
 
     return run

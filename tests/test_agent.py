@@ -19,14 +19,14 @@ from longrein.testing import ScriptedModel, call
 def test_the_public_names():
     assert sorted(longrein.__all__) == [
         *("Agent", "ConfigError", "Delta", "Limits", "LongreinError", "Middleware", "ModelError", "Result"),
-        *("SessionBusyError", "StoreError", "ToolError", "tool"),
+        *("SessionBusyError", "StoreError", "ToolError", "UndoError", "mcp_tools", "tool"),
     ]
     assert all(getattr(longrein, name).__name__ == name for name in longrein.__all__)
 
 
 def test_a_run_imports_nothing_heavy_and_an_import_leaves_no_trace(server, tmp_path):
     server.script("Hi.")
-    heavy = {"pydantic", "rich", "prompt_toolkit", "jsonschema", "genai_prices", "ddgs", "numpy"}
+    heavy = {"pydantic", "rich", "prompt_toolkit", "jsonschema", "genai_prices", "ddgs", "numpy", "mcp", "trafilatura"}
     code = (
         "import os, sys; from longrein import Agent; assert not os.path.exists(os.environ['LONGREIN_HOME']);"
         f"print(Agent().run('Go').answer, sorted({heavy} & set(sys.modules)))"

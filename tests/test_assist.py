@@ -6,6 +6,7 @@ import pytest
 from scripted_server import call, calls
 
 from longrein import Agent, ConfigError, Limits, tool
+from longrein.assist.cues import CUES
 from longrein.assist.parts import PARTS
 from longrein.core import events as ev
 from longrein.models.size import is_small
@@ -86,7 +87,7 @@ def test_an_unknown_part_is_named(monkeypatch):
 def test_with_no_part_on_nothing_is_added(small, server):
     server.script(calls(("time_now", {}), ("calculate", {"expression": "77*88"})), "It is 12345 I think.")
     result = small().run("notes/party.md 里有多少人？")
-    assert (len(result.tool_calls), result.steps, len(offered(server.requests[0]))) == (2, 2, 8)
+    assert (len(result.tool_calls), result.steps, len(offered(server.requests[0]))) == (2, 2, len(CUES))
     assert [m["role"] for m in server.requests[1]["messages"]] == ["system", "user", "assistant", "tool", "tool"]
     assert "big.log" not in server.requests[0]["messages"][0]["content"]
 
@@ -229,4 +230,4 @@ def test_a_strong_model_that_takes_over_gets_every_tool(small, server):
         True,
         False,
     ]
-    assert (result.answer, len(offered(server.requests[-1]))) == ("Solved.", 8)
+    assert (result.answer, len(offered(server.requests[-1]))) == ("Solved.", len(CUES))

@@ -144,3 +144,38 @@ def test_with_nothing_set_a_terminal_is_offered_the_choices(terminal):
     screen.process.send("4\r")
     screen.until("ok · 2 steps")
     assert "3+5 = 8" in screen.text
+
+
+def test_an_edit_is_shown_approved_and_undone(chat, server, workspace):
+    (workspace / "a.txt").write_bytes(before := "苏州,12\r\n".encode("gbk"))
+    server.script(call("files_edit", path="a.txt", old="12", new="13"), "Changed.")
+    chat.process.send("Edit\r")
+    chat.until("Allow?")
+    assert "? Change a.txt\n│ @@ -1,1 +1,1 @@\n│ -苏州,12\n│ +苏州,13" in chat.text
+    chat.say("y", "Changed.")
+    assert (workspace / "a.txt").read_bytes() != before
+    chat.say("/fork", "Now in session")
+    chat.say("/undo", "Restored a.txt")
+    assert (workspace / "a.txt").read_bytes() == before
+
+
+def test_keys_typed_before_the_question_do_not_answer_it(chat, server, workspace):
+    typed = threading.Event()
+    server.script(lambda _: typed.wait(60) and call("python_run", code="open('ran', 'w')"), "Very well.")
+    chat.process.send("Go\r")
+    chat.until("Asking")
+    chat.process.send("y\r")
+    typed.set()
+    chat.until("Allow?")
+    chat.say("n 太危险", "Very well.")
+    assert (server.results()[0].endswith("They said: 太危险"), (workspace / "ran").exists()) == (True, False)
+
+
+def test_ctrl_c_at_an_approval_cancels_the_turn(chat, server):
+    server.script(call("python_run", code="1"), "Still here.")
+    chat.process.send("Go\r")
+    chat.until("Allow?")
+    chat.process.sendintr()
+    chat.ready("cancelled")
+    chat.say("Hello", "Still here.")
+    assert server.results() == ["Not run: the turn ended first."]

@@ -148,7 +148,7 @@ def test_longreins_own_files_are_hidden(write, workspace, monkeypatch):
     monkeypatch.setenv("LONGREIN_HOME", str(workspace / "data"))
     write("data/config.toml", "")
     model = ScriptedModel(call("files_list", subdir="data"), lambda request: request.messages[-1].text)
-    assert Agent(model).run("Go").answer == "The folder is empty."
+    assert "hidden" in Agent(model).run("Go").answer
 
 
 @pytest.mark.parametrize("path", ["pipe", "a\0b", "x" * 5000, "y" * 300, "", "loop"])

@@ -122,7 +122,7 @@ def test_an_append_is_all_or_nothing():
     lease = store.acquire("s", ".")
     with pytest.raises(StoreError):
         store.append(lease, [ev.RunStarted("a", Limits(), seq=1, run_id="r"), ev.Nudged("same seq", "x", seq=1)])
-    assert (store.read("s"), store.session_of("r")) == ([], None)
+    assert (store.read("s"), store.status_of("r")) == ([], None)
 
 
 def test_many_can_open_a_new_store_at_once():

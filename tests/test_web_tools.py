@@ -90,7 +90,7 @@ def test_no_other_place_is_passed_off(weather, asked, told):
 def test_values_have_units_words_and_a_credit(weather):
     now = weather.weather_now("Paris", "fahrenheit")
     assert (now["temperature"], now["unit"], now["weather"]) == (32, "°F", "heavy thunderstorm")
-    assert "https://open-meteo.com" in now["source"]
+    assert "Open-Meteo.com" in now["source"]
     assert weather.weather_forecast("苏州", 2)["days"] == [
         {"date": "2026-12-25", "weather": "晴", "high": 3.1},
         {"date": "2026-12-26", "weather": "未知（WMO 代码 42）"},

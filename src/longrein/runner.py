@@ -83,7 +83,11 @@ class Runner:
         abort: Abort,
         listener: Listener,
     ) -> Result:
-        with self._writing(self._own_session_of(run_id), abort) as journal:
+        is_open = self.store.status_of(run_id) in ("running", "waiting")
+        session = self._own_session_of(run_id) if is_open else self.store.session_of(run_id)
+        if not (is_open or decided):
+            return _result(self.state_of(run_id), session, output)
+        with self._writing(session, abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output)
             state = loop.run.state
             answer = [checked_decision(decided, state, self.registry)] if decided else []
@@ -219,6 +223,9 @@ class Runner:
 
 def _advanced(loop: Loop, output: TypedOutput | None) -> Result:
     loop.advance()
-    state = loop.run.state
+    return _result(loop.run.state, loop.run.session_id, output)
+
+
+def _result(state: RunState, session: str, output: TypedOutput | None) -> Result:
     value = output.parse(state.answer) if output and state.ended and state.ended.status == "ok" else None
-    return result_of(state, loop.run.session_id, value)
+    return result_of(state, session, value)

@@ -22,6 +22,7 @@ from longrein.tools.registry import Registry
 LISTING_TOKENS = 130
 FIRST_REQUEST_TOKENS = 1100  # by our estimate; under 1,000 real ones
 MOST_PREFETCHED = 3
+_LATER_TOKENS = 600
 _MOST_CONSIDERED = 2000
 
 _TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|rst|env"
@@ -108,7 +109,9 @@ class Prefetch(Middleware):
             return proceed(request)
         paths = self._followed(run) if state.calls else files_to_read(state.input, self.workspace)
         read = [each.call.arguments.get("path") for each in state.calls.values()]
-        calls, room = [], FIRST_REQUEST_TOKENS - (request.estimate() if len(request.messages) <= 3 else 500)
+        calls, room = [], FIRST_REQUEST_TOKENS - request.estimate()
+        if room < 0 or len(request.messages) > 3:  # there is no small first request left to keep small
+            room = _LATER_TOKENS
         for path in [path for path in paths if path not in read][: MOST_PREFETCHED - len(read)]:
             if (room := room - self._tokens(path)) >= 0:
                 calls.append(ToolCall("files_read", {"path": path}))

@@ -13,10 +13,11 @@ from longrein.core.protocols import Ending
 from longrein.core.run import Run
 from longrein.receipts.numbers import plain_text
 from longrein.receipts.review import Receipts
-from longrein.receipts.working import worked_sums
+from longrein.receipts.working import sums_to_redo
 from longrein.safety.workspace import Workspace
 
 TRIES = 2
+_MOST_SUMS = 10
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,12 @@ class SendBack:
 
 def _for_a_number(run: Run) -> list[Event]:
     state, tools = run.state, offered(run)
-    wrong = next((each for each in worked_sums(plain_text(state.answer)) if not each.is_right), None)
-    if wrong and "calculate" in tools:  # the model chose the sum well, and only its arithmetic needs help
-        call = ToolCall("calculate", {"expression": wrong.expression})
+    wrong = sums_to_redo(plain_text(state.answer))[:_MOST_SUMS]
+    if wrong and "calculate" in tools:  # the model chose the sums well, and only its arithmetic needs help
+        calls = tuple(ToolCall("calculate", {"expression": expression}) for expression in wrong)
         return [
             Nudged("receipts", "Use calculate for the arithmetic.", retracts=True),
-            ModelReplied(HARNESS, calls=(call,)),
+            ModelReplied(HARNESS, calls=calls),
         ]
     source = next((name for name in demanded(state.input) if name in tools), "")
     if source and not combines_figures(state.input):

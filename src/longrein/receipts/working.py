@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -45,3 +46,20 @@ def worked_sums(answer: str) -> Iterator[Sum]:
                 yield Sum(" ".join(expression.split()), operands, next(numbers_in(equation[2])), true)
             except (ToolError, StopIteration):
                 continue
+
+
+def sums_to_redo(answer: str) -> list[str]:
+    """The sums that came out wrong and those that build on them, with the true figures carried forward."""
+    mended: dict[Decimal, Decimal] = {}
+    redone = []
+    for each in worked_sums(answer):
+        expression = each.expression
+        for number in reversed(list(numbers_in(expression))):
+            if number.value in mended:
+                end = number.start + len(number.text)
+                expression = f"{expression[: number.start]}{mended[number.value]:f}{expression[end:]}"
+        if expression != each.expression or not each.is_right:
+            with suppress(ToolError):
+                mended[each.written.value] = abs(Decimal(evaluate(expression)))
+                redone.append(expression)
+    return list(dict.fromkeys(redone))

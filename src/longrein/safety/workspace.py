@@ -60,7 +60,7 @@ class Workspace:
         """A link is private if its own name is, or its target's."""
         if not self._private:
             return False
-        names = {self.name_of(path), self.name_of(Path(os.path.realpath(path)))}
+        names = {self.name_of(each) for each in (path, Path(os.path.realpath(path))) if each.is_relative_to(self.root)}
         return any(pattern.matches(name) for pattern in self._private.values() for name in names)
 
     def is_own(self, path: str) -> bool:

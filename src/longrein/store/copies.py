@@ -24,7 +24,8 @@ class Copies:
         listed = json.dumps(list(digests))
         with self.database.transaction() as db:
             db.execute(
-                "INSERT OR IGNORE INTO holds SELECT key, 0, value FROM sessions, json_each(?) WHERE sessions.id = ?",
+                "INSERT OR IGNORE INTO holds SELECT sessions.key, 0, value FROM sessions, json_each(?)"
+                " WHERE sessions.id = ?",
                 (listed, session_id),
             )
             rows = db.execute(

@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.safety.secrets import MASK
 from longrein.support.atomic import write_atomically
 from longrein.support.text import well_formed
 from longrein.tools.action import Action
@@ -61,6 +62,8 @@ class Editing:
         if not os.path.lexists(file):
             return _within_limit(Planned(file, name, None, content.encode()))
         old = self._opened(file, name, run)
+        if content.count(MASK) > old.text.count(MASK):
+            raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
         return _within_limit(Planned(file, name, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff"))))
 
     def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Planned:
