@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 import sys
+import uuid
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -10,8 +12,11 @@ from hypothesis import HealthCheck, settings
 from scripted_server import ScriptedServer
 
 from longrein import Agent, tool
+from longrein.config.settings import Settings
+from longrein.config.toolkit import choose_tools, open_workspace
 from longrein.middleware import retry
 from longrein.sandbox import bubblewrap
+from longrein.tools.execution import as_text, execute
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -129,5 +134,40 @@ def acting(server):
         server.script(then="Done.")
         agent = Agent(**options)
         return agent, agent.run(request, session=session)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    """A real server of our own on loopback, whose address this is, without a database's name."""
+    script = Path(__file__).parents[1] / "scripts/postgres"
+    with subprocess.Popen([script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        url = process.stdout.readline().strip()
+        if not url and not os.environ.get("REQUIRE_POSTGRES"):
+            pytest.skip("PostgreSQL is not installed")
+        assert url
+        yield url
+
+
+@pytest.fixture
+def database_url(postgres_url):
+    import psycopg
+
+    name = f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{postgres_url}/postgres", autocommit=True) as db:
+        db.execute(f"CREATE DATABASE {name}")
+    return f"{postgres_url}/{name}"
+
+
+@pytest.fixture
+def use():
+    """Runs a built-in tool by hand, under the settings as they are at that moment."""
+
+    def run(name, timeout=60, **arguments):
+        settings = Settings.load()
+        [found] = choose_tools([name], settings, open_workspace(settings, None), may_read_private=True)
+        text = as_text(execute(found, found.checked(arguments), timeout))
+        return json.loads(text) if text.startswith("{") else text
 
     return run

@@ -78,7 +78,10 @@ def test_a_yes_for_the_session_covers_that_command_alone(acting, sandbox, file):
         ("git status", True),
         ("git", True),
         ("gitk", False),
-        *((f"git status{tail}", False) for tail in ("; rm x", " && rm x", " | sh", " $(rm x)", "\nrm x", " > x", " `x`")),
+        *(
+            (f"git status{tail}", False)
+            for tail in ("; rm x", " && rm x", " | sh", " $(rm x)", "\nrm x", " > x", " `x`")
+        ),
     ],
 )
 def test_a_star_never_allows_a_second_command(command, allowed):

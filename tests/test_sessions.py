@@ -28,7 +28,9 @@ def test_sessions_are_listed_newest_first(cli):
     assert cli("sessions").out.splitlines()[0].endswith("ok         Hello there")
 
 
-@pytest.mark.parametrize(("text", "found"), [("北京", ["first"]), ("FINE", ["second"]), ("%", ["first"]), ("' OR 1", [])])
+@pytest.mark.parametrize(
+    ("text", "found"), [("北京", ["first"]), ("FINE", ["second"]), ("%", ["first"]), ("' OR 1", [])]
+)
 def test_a_search_takes_its_text_literally(cli, text, found):
     assert ids(cli("sessions", "search", text, "--json")) == found
 

@@ -11,7 +11,7 @@ from longrein.assist.files import Prefetch
 from longrein.assist.glosses import Glosses
 from longrein.assist.parts import Help
 from longrein.assist.send_back import SameLanguage, SendBack
-from longrein.assist.steering import HoldBack, Restate
+from longrein.assist.steering import HoldBack, Restate, ShortReplies
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, SessionBusyError
@@ -205,6 +205,7 @@ class Runner:
             Glosses(help),
             Restate(help, self.instructions, self.workspace),
             HoldBack(help),
+            ShortReplies(help),
         ]
         around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
         around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]

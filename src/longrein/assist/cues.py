@@ -19,6 +19,7 @@ _NOT_ASKING = r"\A(?!.*(\?|？|吗|\bhow\b|怎么|如何))"
 _WRITE = r"\b(write|save|create|export|append)\b|写(?![了的着])|保存|存[到为成]|创建|新建|导出|追加"
 _EDIT = r"\b(change|edit|replace|update|fix|correct|set)\b|改[成为]|修改|替换|换成|更新|更正"
 
+_CHART = r"\b(chart|plot|graph)\b|[画作绘].*图|[柱线点]状?图"
 CUES = {
     "calculate": Cue(),
     "files_read": Cue(
@@ -54,6 +55,10 @@ CUES = {
     ),
     "web_fetch": Cue(r"https?://|\bwww\.|\b(fetch|web ?page)\b|网页", hidden=("offset",)),
     "shell_run": Cue(r"\b(shell|bash|terminal|commands?|git|run|rename|move|unzip)\b|命令|终端|运行|执行|重命名|解压"),
+    "sql_schema": Cue(r"\b(schema|(which|what) (tables|columns))\b|表结构|哪些(表|列|字段)"),
+    "sql_query": Cue(r"\bsql\b"),
+    "sql_export": Cue(r"\b(export|save)\b.*\b(csv|xlsx|excel)\b|(导出|保存).*(csv|xlsx|excel|表格)"),
+    "chart": Cue(_CHART, demands=rf"{_NOT_ASKING}.*({_CHART})", hidden=("path",)),
     "python_run": Cue(r"\b(python|script)\b|脚本"),
 }
 

@@ -105,7 +105,7 @@ class Prefetch(Middleware):
         state = run.state
         if state.steps or not request.may_call or "files_read" not in self.registry.tools:
             return proceed(request)
-        if not self.help.gives("prefetch", run):
+        if not self.help.gives("prefetch", run) or all(spec.name != "files_read" for spec in request.tools):
             return proceed(request)
         paths = self._followed(run) if state.calls else files_to_read(state.input, self.workspace)
         read = [each.call.arguments.get("path") for each in state.calls.values()]

@@ -9,6 +9,7 @@ Part = Literal[
     "few_tools",
     "file_names",
     "prefetch",
+    "tables",
     "glosses",
     "restate",
     "focus",

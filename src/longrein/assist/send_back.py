@@ -1,17 +1,18 @@
 """Reviews that give a small model another try at an answer that rests on nothing, or is in the wrong language."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from longrein.assist.cues import demanded
-from longrein.assist.next_step import combines_figures, offered, unused_tool
+from longrein.assist.next_step import ADDS_UP, combines_figures, offered, unused_tool
 from longrein.assist.parts import Help
 from longrein.assist.words import language_of, wanted_language
 from longrein.core.events import Event, ModelReplied, Nudged
 from longrein.core.messages import HARNESS, ToolCall
 from longrein.core.protocols import Ending
 from longrein.core.run import Run
-from longrein.receipts.numbers import plain_text
+from longrein.receipts.numbers import plain_text, values_in
 from longrein.receipts.review import Receipts
 from longrein.receipts.working import sums_to_redo
 from longrein.safety.workspace import Workspace
@@ -42,10 +43,23 @@ class SendBack:
         missing = [receipt for receipt in self.receipts.of(run) if not receipt.source]
         if any(receipt.kind == "number" for receipt in missing):
             return _for_a_number(run)
+        if is_first and "calculate" in offered(run) and _takes_a_part_for_the_sum(run):
+            text = "That is only one of the figures. Use calculate on all of them."
+            return [Nudged("receipts", text, "calculate", retracts=True)]
         if missing and is_first and (state.calls or missing[-1].kind == "write"):
             text = f'No tool result backs "{missing[-1].text}". Use a tool for it, or answer without it.'
             return [Nudged("receipts", text)]
         return []
+
+
+def _takes_a_part_for_the_sum(run: Run) -> bool:
+    """A total was asked for, nothing was added, and the file that was read has several figures but no total."""
+    state, calls = run.state, list(run.state.calls.values())
+    if not (calls and ADDS_UP.search(state.input)) or any(not c.ok or c.call.name != "files_read" for c in calls):
+        return False
+    page, answer = re.sub(r"(?m)^\d+\| ", "", calls[-1].text), plain_text(state.answer)
+    figures, given = values_in(page), values_in(answer) - values_in(state.input)
+    return len(figures) > 1 and len(given) == 1 and given <= figures and not ADDS_UP.search(page)
 
 
 def _for_a_number(run: Run) -> list[Event]:

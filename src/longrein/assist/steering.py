@@ -20,7 +20,8 @@ from longrein.receipts.check import number_receipts, sources_in
 from longrein.safety.workspace import Workspace
 
 _RESTATED_TOKENS = 100
-_MENDABLE = ("calculate", "files_edit")  # a second try can work; a missing file stays missing
+_REPLY_TOKENS = 1024
+_MENDABLE = ("calculate", "files_edit", "sql_query", "chart")  # a second try can work; a missing file stays missing
 _LEADS = {
     "answer": ("With these results, answer briefly: ", "根据以上结果，用中文简短回答："),
     "work out": (
@@ -52,6 +53,9 @@ class Restate(Middleware):
         if request.purpose == "step" and request.messages[-1].role == "tool" and self.help.gives("restate", run):
             run.record(nudge := self._nudge(run))
             request = replace(request, messages=run.context.messages(), force=nudge.force)
+        is_first = request.may_call and not (run.state.steps or run.state.calls) and self.help.gives("next_step", run)
+        if is_first and (tool := unused_tool(run, self.workspace)) in ("files_read", "sql_query"):
+            request = replace(request, force=tool)  # or it may make up what the file holds
         return proceed(request)
 
     def _nudge(self, run: Run) -> Nudged:
@@ -70,12 +74,32 @@ class Restate(Middleware):
         guides = self.help.gives("next_step", run)
         if not any(each.ok for each in latest):
             name, failed = latest[-1].call.name, [each for each in run.state.calls.values() if not each.ok]
-            is_mendable = name in _MENDABLE and latest[-1].text.startswith("Error") and len(failed) == 1
+            is_mendable = name in _MENDABLE and latest[-1].text.startswith("Error") and len(failed) <= _tries(name)
             return ("again", name) if guides and is_mendable else ("failed", "")
+        is_hinted = latest[-1].call.name == "sql_query" and '"hint":' in latest[-1].text
+        if guides and is_hinted and sum('"hint":' in each.text for each in run.state.calls.values()) == 1:
+            return "again", "sql_query"
         if guides and (tool := unused_tool(run, self.workspace)):
             return "next", tool
-        calculated = any(each.ok and each.call.name == "calculate" for each in run.state.calls.values())
+        calculated = any(each.ok and each.call.name in ("calculate", "sql_query") for each in run.state.calls.values())
         return "work out" if combines_figures(run.state.input) and not calculated else "answer", ""
+
+
+def _tries(tool: str) -> int:
+    return 2 if tool == "sql_query" else 1
+
+
+@dataclass(frozen=True)
+class ShortReplies(Middleware):
+    """A small model that loses its way writes until its window is full, which on a CPU takes a quarter of an hour."""
+
+    help: Help
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        may_be_long = any(spec.name == "files_write" for spec in request.tools)
+        if request.max_output_tokens is None and self.help.is_compact(run):
+            request = replace(request, max_output_tokens=_REPLY_TOKENS * (3 if may_be_long else 1))
+        return proceed(request)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from longrein.assist.cues import CUES, suggested
+from longrein.assist.cues import CUES, demanded, suggested
+from longrein.assist.data import DATA_TOOLS
 from longrein.assist.words import terms
 from longrein.core.messages import ToolSpec
 from longrein.core.tokens import tools_tokens
@@ -17,7 +18,7 @@ TOOL_TOKENS = 800  # by our estimate, which is about a third too high for schema
 
 
 def few_tools(
-    request: str, tools: Collection[Tool[..., Any]], *, names_a_file: bool, earlier: Sequence[str]
+    request: str, tools: Collection[Tool[..., Any]], *, wanted_first: Sequence[str], earlier: Sequence[str]
 ) -> tuple[ToolSpec, ...]:
     """`earlier` are those that the session has been offered or has used: keeping them keeps the cached prefix."""
     specs = {tool.name: _brief(tool) for tool in tools}
@@ -25,11 +26,22 @@ def few_tools(
     wanted = terms(request)
     overlap = {t.name: len(wanted & terms(t.spec.description)) + 2 * len(wanted & terms(t.name)) for t in own}
     ranked = sorted(overlap, key=overlap.__getitem__, reverse=True)
-    cued = [*["files_read"] * names_a_file, *(name for name in suggested(request) if name not in overlap)]
+    cued = [*wanted_first, *(name for name in suggested(request) if name not in overlap)]
     unsure = []
     if not (cued or earlier or any(overlap.values())):
         unsure = ["files_read"] if asks_for_a_calculation(request, has_results=False) else ["files_read", "web_search"]
-    candidates = [*ranked[:1], *cued, "calculate", *filter(overlap.get, ranked), *earlier, *unsure, *ranked]
+    if "sql_query" in wanted_first:  # the tables take the room of all but what the request plainly asks for
+        cued = ["sql_query", *(name for name in cued if name in (*DATA_TOOLS, *demanded(request)))]
+        earlier = [name for name in earlier if name in DATA_TOOLS]
+    candidates = [
+        *ranked[:1],
+        *cued,
+        *["calculate"] * ("sql_query" not in cued),
+        *filter(overlap.get, ranked),
+        *earlier,
+        *unsure,
+        *ranked,
+    ]
     chosen: list[ToolSpec] = []
     for spec in (specs[name] for name in dict.fromkeys(candidates) if name in specs):
         if not chosen or (len(chosen) < MOST_TOOLS and tools_tokens((*chosen, spec)) <= TOOL_TOKENS):

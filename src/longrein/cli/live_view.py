@@ -10,6 +10,7 @@ from rich.text import Text
 
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
+from longrein.cli.tables import result_table
 from longrein.cli.turn import Turn
 from longrein.cli.wording import Line, Narrator, call_text, closing_lines
 from longrein.core import events as ev
@@ -73,6 +74,8 @@ class _View:
         if isinstance(item, ev.Event):
             for line in self._narrator.lines(item):
                 show(self._console, line)
+        if isinstance(item, ev.ToolFinished) and (table := result_table(item.text)):
+            self._console.print(table)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]

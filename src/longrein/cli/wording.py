@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from longrein.cli.output import one_line, printable
+from longrein.cli.tables import query_result
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
 from longrein.result import Result
@@ -22,6 +23,7 @@ class Narrator:
 
     def __init__(self, open_calls: Iterable[ToolCall] = ()) -> None:
         self.open_calls = {call.id: call for call in open_calls}
+        self._noted: set[str] = set()
 
     def lines(self, event: ev.Event) -> Iterator[Line]:
         match event:
@@ -29,8 +31,12 @@ class Narrator:
                 self.open_calls |= {call.id: call for call in event.calls}
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
                 ok = event.outcome == "ok"
-                text = f"{'✓' if ok else '✗'} {call_text(call)} → {one_line(event.text, 120 if ok else 200)}"
+                text = f"{'✓' if ok else '✗'} {call_text(call)} → {_result_text(event.text, ok)}"
                 yield Line(text, "dim" if ok else "yellow", clipped=ok)
+                found = query_result(event.text)
+                for note in [note for note in (found.notes if found else ()) if note not in self._noted]:
+                    self._noted.add(note)
+                    yield Line(f"  {one_line(note)}")
             case ev.ModelFailed() if event.retry_in is not None:
                 yield Line(f"↻ {one_line(event.error)} Retrying in {event.retry_in:.1f} s.", "yellow")
             case ev.Routed():
@@ -43,6 +49,12 @@ class Narrator:
                 yield Line(f"warning: {one_line(event.text)}", "yellow")
             case ev.LimitReached():
                 yield Line(f"■ Stopping: {event.reason}. Asking for a partial answer.", "yellow")
+
+
+def _result_text(text: str, ok: bool) -> str:
+    if found := query_result(text):
+        return counted(len(found.rows), "row") + " and more" * bool(found.truncated)
+    return one_line(text, 120 if ok else 200)
 
 
 def call_text(call: ToolCall) -> str:

@@ -7,11 +7,13 @@ from typing import Any
 
 from longrein.assist.parts import PARTS, PROFILES, Help
 from longrein.config.settings import Settings, checked_key, split_list
+from longrein.config.sql import sql_policy
 from longrein.core.errors import ConfigError
+from longrein.data.analyst import AUDIT_FILE, CACHE_FOLDER
 from longrein.safety import addresses
 from longrein.safety.rules import Rules, parse_rules
 from longrein.safety.workspace import Workspace
-from longrein.tools.builtin.catalog import builtin_tools
+from longrein.tools.builtin.catalog import Services, builtin_tools
 from longrein.tools.builtin.search import SearchServices
 from longrein.tools.builtin.weather import OpenMeteo
 from longrein.tools.tool import Tool
@@ -34,7 +36,9 @@ def open_workspace(
         folder = "workspace" if os.path.isdir("workspace") and _is_below_here("workspace") else "."
     # Every source adds to the private paths, and none can take one away.
     patterns = [pattern for found in settings.everywhere("LONGREIN_PRIVATE") for pattern in split_list(found.value)]
-    own_files = [settings.home / name for name in ("config.toml", MCP_FILE, "history", STORE_FILE)]
+    own_files = [
+        settings.home / name for name in ("config.toml", MCP_FILE, "history", STORE_FILE, AUDIT_FILE, CACHE_FOLDER)
+    ]
     if not Path(os.path.realpath(os.path.expanduser(folder))).is_relative_to(os.path.realpath(settings.home)):
         own_files.append(settings.home)  # whole, so that no command can create a settings file in it
     own_files += [Path(store)] if store else []
@@ -53,8 +57,9 @@ def choose_tools(
     """A string names a built-in tool, and None means all of them."""
     if isinstance(wanted, str) or callable(wanted):
         raise ConfigError("tools must be a list, even of one tool.")
-    services = (_open_meteo(settings), _search(settings), addresses.AddressGuard(_fetchable(settings)))
-    available = builtin_tools(workspace, *services, may_read_private=may_read_private)
+    guard = addresses.AddressGuard(_fetchable(settings))
+    services = Services(_open_meteo(settings), _search(settings), guard, sql_policy(settings), settings.home)
+    available = builtin_tools(workspace, services, may_read_private=may_read_private)
     tools = []
     for each in available if wanted is None else wanted:
         if isinstance(each, str) and each not in available:

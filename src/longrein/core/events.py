@@ -57,6 +57,8 @@ class ModelRequested(Event, frozen=True):
     model: str
     estimate: int  # of the request's tokens, uncalibrated
     purpose: Purpose = "step"
+    force: str = ""
+    max_output_tokens: int | None = None
 
 
 class ModelFailed(Event, frozen=True):

@@ -99,7 +99,8 @@ class Loop:
 
     def _send(self, request: Request) -> Reply:
         run = self.run
-        run.record(ev.ModelRequested(request.model.name, request.estimate(), request.purpose))
+        details = (request.estimate(), request.purpose, request.force, request.max_output_tokens)
+        run.record(ev.ModelRequested(request.model.name, *details))
         reply = request.model.complete(request, _unheard if request.purpose == "summary" else run.emit, run.abort)
         run.flush()
         return reply

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -18,13 +18,34 @@ def failures(expect: Expect, results: Sequence[Result]) -> list[str]:
     return [*_of_answer(expect, results[-1]), *_of_calls(expect, results), *_of_effort(expect, results)]
 
 
+def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[str], list[list[Any]]]) -> list[str]:
+    """The query is run again, since the model may have been shown only some of its rows."""
+    if expect.rows is None:
+        return []
+    queries = [call for result in results for call in result.tool_calls if call.name == "sql_query" and call.ok]
+    if not queries:
+        return ["no query succeeded"]
+    sql = queries[-1].arguments["sql"]
+    return [] if same_rows(rows_of(sql), expect.rows, expect.ordered) else [f"other rows came from {sql}"]
+
+
+def same_rows(given: Sequence[Sequence[Any]], wanted: Sequence[Sequence[Any]], ordered: bool) -> bool:
+    """Numbers are compared to six places, and the order of columns does not count."""
+
+    def cell(value: Any) -> str:
+        return f"{float(value):.6f}" if isinstance(value, int | float | Decimal) else repr(value)
+
+    one, other = ([sorted(map(cell, row)) for row in rows] for rows in (given, wanted))
+    return one == other if ordered else sorted(one) == sorted(other)
+
+
 def total_cost(results: Sequence[Result]) -> float | None:
     costs = [result.cost for result in results if result.cost is not None]
     return sum(costs) if len(costs) == len(results) else None
 
 
 def _of_answer(expect: Expect, result: Result) -> Iterator[str]:
-    if result.status != expect.status:
+    if expect.status not in (result.status, "any"):
         yield f"the status is {result.status}, not {expect.status}" + (f": {result.error}" if result.error else "")
     forms = (result.answer, re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", result.answer).replace("−", "-"))
     for pattern in listed(expect.answer):

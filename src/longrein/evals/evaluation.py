@@ -8,16 +8,20 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from longrein.agent import Agent
+from longrein.assist.data import analyst_of
 from longrein.core import events as ev
+from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.messages import HARNESS, Usage
-from longrein.evals.checks import failures, total_cost
+from longrein.evals.checks import failures, row_failures, total_cost
 from longrein.evals.judge import judged
 from longrein.evals.replay import first_difference
 from longrein.evals.report import FORMAT, Report, Trial, read_report, write_json
@@ -73,7 +77,8 @@ class Evaluation:
             results: list[Result] = []
             for turn in case.turns:
                 results.append(_reached(agent, agent.run(turn, session=results[0].session_id if results else None)))
-        problems, judge_run = failures(case.expect, results), ""
+            wrong_rows = row_failures(case.expect, results, partial(_all_rows, agent))
+        problems, judge_run = [*failures(case.expect, results), *wrong_rows], ""
         if case.expect.judge and self.judge and not problems:
             ruling = _reached(self.judge, judged(self.judge, case.expect.judge, case.turns, results))
             judge_run = ruling.run_id
@@ -101,6 +106,13 @@ def _reached(agent: Agent, result: Result) -> Result:
     if isinstance(ended, ev.RunEnded) and ended.fault in ("passing", "account"):
         raise LongreinError(f"{result.error} The same command resumes the evaluation.")
     return result
+
+
+def _all_rows(agent: Agent, sql: str) -> list[list[Any]]:
+    if (analyst := analyst_of(agent._runner.registry)) is None:
+        raise ConfigError("A case that expects rows needs the built-in sql_query.")
+    rows: list[list[Any]] = analyst.run(sql, None, Abort().within(600), "rows", most=100_000)["rows"]
+    return rows
 
 
 def _follow_up_usage(events: list[ev.Event]) -> Usage:

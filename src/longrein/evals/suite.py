@@ -28,11 +28,13 @@ class ExpectedCall(Struct, forbid_unknown_fields=True):
 class Expect(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """The answer is the last turn's. Calls, steps and cost are those of all turns."""
 
-    status: str = "ok"
+    status: str = "ok"  # or "any"
     answer: Patterns = []
     reject: Patterns = []
     numbers: list[float] = []
     supported: bool = False
+    rows: list[list[Any]] | None = None  # all that the last successful sql_query gives
+    ordered: bool = False
     calls: list[str | ExpectedCall] = []
     no_calls: bool | list[str] = False
     parallel: int = 0

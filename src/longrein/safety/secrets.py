@@ -14,6 +14,7 @@ MASK = "[redacted]"
 _SHORTEST_KEY = 8  # a shorter one is a placeholder, and masking it would damage ordinary text
 _PLACEHOLDERS = {"lm-studio", "lmstudio", "not-needed", "no-key-required", "placeholder", "anything", "password"}
 _SECRET_NAME = re.compile(r"(API_?KEY|ACCESS_KEY|SECRET|SECRET_KEY|_TOKEN)$", re.IGNORECASE)
+_DATABASE_PASSWORD = re.compile(r"postgres(?:ql)?://[^:/]*:(.+)@")
 
 
 def bare_key(value: str) -> str:
@@ -21,7 +22,8 @@ def bare_key(value: str) -> str:
 
 
 def secrets_among(variables: Mapping[str, str]) -> set[str]:
-    return {bare_key(value) for name, value in variables.items() if _SECRET_NAME.search(name)}
+    keys = {bare_key(value) for name, value in variables.items() if _SECRET_NAME.search(name)}
+    return keys | {found[1] for value in variables.values() if (found := _DATABASE_PASSWORD.match(trimmed(value)))}
 
 
 class Secrets:

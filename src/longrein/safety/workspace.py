@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fnmatch import translate
 from itertools import islice
 from pathlib import Path
@@ -22,7 +22,7 @@ _SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES)))
 _TEMPLATES = (".env.example", ".env.sample", ".env.template")
 MOST_WALKED = 200_000
 _MOST_CHECKED = 2000
-_NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
+NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
 
 
 class Workspace:
@@ -67,7 +67,9 @@ class Workspace:
         """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
         return any(f"{path}/".startswith((f"{own}/", f"{own}-")) for own in self.hidden)
 
-    def walk(self, skipping: Collection[str] = (), strict: bool = True) -> Iterator[os.DirEntry[str]]:
+    def walk(
+        self, skipping: Callable[[str], bool] = lambda _: False, strict: bool = True
+    ) -> Iterator[os.DirEntry[str]]:
         """Everything, hidden things too, though no hidden folder is entered and no link is followed."""
         folders, count = [str(self.root)], 0
         for folder in folders:
@@ -82,7 +84,7 @@ class Workspace:
                     f"The workspace holds over {MOST_WALKED:,} files, too many to guard. Choose a smaller one with -w."
                 )
             for entry in entries:
-                if entry.name not in skipping:
+                if not skipping(entry.name):
                     yield entry
                     if entry.is_dir(follow_symlinks=False) and not self.hides(entry):
                         folders.append(entry.path)
@@ -104,7 +106,7 @@ class Workspace:
             for entry in self.entries(current):
                 if entry.is_file():
                     yield entry
-                elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in _NOISE):
+                elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in NOISE):
                     folders.append(entry)
 
     def entries(self, folder: Path) -> Iterator[Path]:

@@ -1,13 +1,15 @@
 """Replaces a file so that a crash leaves the old content or the new, never a part."""
 
+import io
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.ids import new_id
 
 
-def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+def write_atomically(path: Path, data: bytes | Path, mode: int | None = None) -> None:
     """The file keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.is_file() and not path.is_symlink() else None
@@ -15,7 +17,8 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     temporary = path.with_name(f".longrein-{new_id(8)}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if mode else 0o666)) as file:
-            file.write(data)
+            with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as source:
+                shutil.copyfileobj(source, file)
             file.flush()
             os.fsync(file.fileno())
         if old and hasattr(os, "chown"):

@@ -5,8 +5,10 @@ import os
 import re
 import unicodedata
 from contextlib import suppress
+from typing import BinaryIO
 
 SAMPLE_BYTES = 64 * 1024
+_SCAN_BYTES = 64 * 1024 * 1024
 
 _QUOTES = "'\"‘’“”"
 _PADDING = " \t\r\n\xa0\u200b\u3000\ufeff"
@@ -42,6 +44,16 @@ def detect_encoding(sample: bytes) -> str | None:
     if damaged * 10 <= len(_NON_ASCII.findall(text)):
         return "utf-8"
     return _legacy_encoding(sample)
+
+
+def file_encoding(file: BinaryIO) -> str | None:
+    """A log may be plain ASCII for megabytes before its first Chinese word, so the sample is taken there."""
+    sample = file.read(SAMPLE_BYTES)
+    if sample.isascii() and b"\0" not in sample:
+        while (block := file.read(SAMPLE_BYTES)) and file.tell() < _SCAN_BYTES:
+            if not block.isascii():
+                return detect_encoding(telling_sample(sample + block + file.read(SAMPLE_BYTES))) or "utf-8"
+    return detect_encoding(sample)
 
 
 def decode(data: bytes) -> str | None:

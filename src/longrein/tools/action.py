@@ -24,3 +24,4 @@ class Conduct:
 
     action: Callable[[Json, Run], Action] | None = None
     reach: Callable[[Json], Path] | None = None  # the file, or the whole workspace, that a call may change
+    is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered

@@ -100,7 +100,7 @@ class Checkpoints(Middleware):
         if reach != workspace.root:
             yield from ((path, False) for path in (reach, *reach.parents) if workspace.root in path.parents)
             return
-        for entry in workspace.walk(skipping=REBUILDABLE, strict=strict):
+        for entry in workspace.walk(skipping=REBUILDABLE.__contains__, strict=strict):
             if not workspace.is_own(entry.path):
                 yield Path(entry.path), workspace.hides(entry)
 

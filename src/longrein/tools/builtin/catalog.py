@@ -1,17 +1,24 @@
 """Every built-in tool, bound to one workspace and one set of services."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
+from longrein.data.analyst import CACHE_FOLDER, Analyst
+from longrein.data.cache import Cache
+from longrein.data.policy import SqlPolicy
 from longrein.safety.addresses import AddressGuard
 from longrein.safety.workspace import Workspace
 from longrein.tools.action import Conduct
 from longrein.tools.builtin.clock import time_now
+from longrein.tools.builtin.documents import Documents
 from longrein.tools.builtin.editing import Editing
 from longrein.tools.builtin.fetch import WebFetch
 from longrein.tools.builtin.files import Files
 from longrein.tools.builtin.running import Running
 from longrein.tools.builtin.search import SearchServices, WebSearch
+from longrein.tools.builtin.sql import Sql
 from longrein.tools.builtin.weather import OpenMeteo, Weather
 from longrein.tools.tool import Tool, tool
 
@@ -24,11 +31,21 @@ def calculate(expression: Annotated[str, "Such as (1250 + 80.5) * 3 / 4"]) -> di
     return {"result": evaluate(expression)}
 
 
-def builtin_tools(
-    workspace: Workspace, open_meteo: OpenMeteo, search: SearchServices, guard: AddressGuard, *, may_read_private: bool
-) -> dict[str, Tool[..., Any]]:
-    files, weather = Files(workspace, may_read_private), Weather(open_meteo)
-    editing, running, fetch = Editing(files), Running(workspace), WebFetch(guard)
+@dataclass(frozen=True)
+class Services:
+    open_meteo: OpenMeteo
+    search: SearchServices
+    guard: AddressGuard
+    sql: SqlPolicy
+    home: Path
+
+
+def builtin_tools(workspace: Workspace, services: Services, *, may_read_private: bool) -> dict[str, Tool[..., Any]]:
+    files = Files(workspace, may_read_private, Documents(Cache(services.home / CACHE_FOLDER)).as_text)
+    weather, fetch = Weather(services.open_meteo), WebFetch(services.guard)
+    editing, running = Editing(files), Running(workspace)
+    sql = Sql(Analyst(workspace, services.sql, services.home, files.admit))
+    has_data = sql.analyst.has_data
     tools: list[Tool[..., Any]] = [
         calculate,
         tool(files.files_list, read_only=True),
@@ -39,10 +56,14 @@ def builtin_tools(
         tool(weather.weather_now, read_only=True, network=True),
         tool(weather.weather_forecast, read_only=True, network=True),
         time_now,
-        tool(WebSearch(search).web_search, read_only=True, network=True),
+        tool(WebSearch(services.search).web_search, read_only=True, network=True),
         _with(Conduct(fetch.action), fetch.web_fetch, read_only=True, network=True),
         _with(Conduct(running.shell_action, running.reach), running.shell_run),
         _with(Conduct(running.python_action, running.reach), running.python_run),
+        _with(Conduct(is_relevant=has_data), sql.sql_schema, read_only=True),
+        _with(Conduct(is_relevant=has_data), sql.sql_query, read_only=True),
+        _with(Conduct(sql.export_action, sql.export_reach, has_data), sql.sql_export),
+        _with(Conduct(sql.chart_action, sql.chart_reach, has_data), sql.chart),
     ]
     return {each.name: each for each in tools}
 

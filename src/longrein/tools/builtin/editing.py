@@ -10,6 +10,7 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.safety.secrets import MASK
+from longrein.safety.workspace import Workspace
 from longrein.support.atomic import write_atomically
 from longrein.support.text import well_formed
 from longrein.tools.action import Action
@@ -54,10 +55,10 @@ class Editing:
         return _action(self._edit(**arguments, run=run))
 
     def reach(self, arguments: Json) -> Path:
-        return self._located(arguments["path"])
+        return writable_path(self.files.workspace, arguments["path"])
 
     def _write(self, path: str, content: str, *, run: Run | None) -> Planned:
-        file = self._located(path)
+        file = writable_path(self.files.workspace, path)
         name, content = self.files.workspace.name_of(file), well_formed(content)
         if not os.path.lexists(file):
             return _within_limit(Planned(file, name, None, content.encode()))
@@ -92,14 +93,6 @@ class Editing:
             raise ToolError(_too_large(name))
         return _within_limit(Planned(file, name, text, text.replaced(spans, well_formed(new))))
 
-    def _located(self, path: str) -> Path:
-        file = self.files.workspace.locate(plain_path(self.files.workspace, path))
-        if os.path.isdir(file) or path.endswith(("/", "\\")):
-            raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
-        if not self.files.workspace.name_of(file).isprintable() and not os.path.lexists(file):
-            raise ToolError("A file's name cannot hold a line break or a control character.")
-        return file
-
     def _opened(self, file: Path, name: str, run: Run | None) -> TextFile:
         self.files.admit(file, run)
         try:
@@ -112,6 +105,15 @@ class Editing:
             return TextFile.of(name, file.read_bytes())
         except OSError as error:
             raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def writable_path(workspace: Workspace, path: str) -> Path:
+    file = workspace.locate(plain_path(workspace, path))
+    if os.path.isdir(file) or path.endswith(("/", "\\")):
+        raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
+    if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
+        raise ToolError("A file's name cannot hold a line break or a control character.")
+    return file
 
 
 def _action(plan: Planned) -> Action:

@@ -1,7 +1,7 @@
 """Listing, reading and searching the workspace."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -34,6 +34,7 @@ Positive = Annotated[int, Meta(ge=1)]
 class Files:
     workspace: Workspace
     may_read_private: bool  # only where a model on this machine can carry the session on
+    as_text: Callable[[Path, str], Path] = lambda file, _: file  # where a document's text is
 
     def files_list(self, subdir: str = "") -> str:
         """List the user's files."""
@@ -54,7 +55,7 @@ class Files:
         name = self.workspace.name_of(file)
         self.admit(file, run)
         first, skip = max(1, start_line), max(0, start_column - 1)
-        lines, more = _lines(file, name, first, skip, max_lines)
+        lines, more = _lines(self.as_text(file, name), name, first, skip, max_lines)
         heading = f"[There is no {path}; this is {name}.]\n" if guessed else ""
         text = heading + "".join(f"{number}| {line}\n" for number, line in enumerate(lines, first))
         shown = page_length(text, run, PAGE_CHARS)
@@ -98,7 +99,7 @@ class Files:
         if all(word in folded(name) for word in words):
             yield f"{name} (the file's name matches)"
         with suppress(ToolError):  # not text, or not readable
-            for number, column, piece in pieces(file, name):
+            for number, column, piece in pieces(self.as_text(file, name), name):
                 if time.monotonic() > deadline:
                     raise TimeoutError
                 line = overlap + piece if column else piece

@@ -3,20 +3,18 @@
 import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
 
 from longrein.core.errors import ToolError
-from longrein.support.text import SAMPLE_BYTES, detect_encoding, telling_sample
+from longrein.support.text import file_encoding
 
 PIECE_CHARS = 64 * 1024
-_SCAN_BYTES = 64 * 1024 * 1024
 
 
 def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
     """(line number, column, text). A line longer than `PIECE_CHARS` comes in several, the last with its newline."""
     try:
         with path.open("rb") as file:
-            encoding = _encoding(file)
+            encoding = file_encoding(file)
             if encoding is None:
                 raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
             file.seek(0)
@@ -27,13 +25,3 @@ def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
                     number, column = (number + 1, 0) if piece.endswith("\n") else (number, column + len(piece))
     except OSError as error:
         raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
-
-
-def _encoding(file: BinaryIO) -> str | None:
-    """A log may be plain ASCII for megabytes before its first Chinese word, so the sample is taken there."""
-    sample = file.read(SAMPLE_BYTES)
-    if sample.isascii() and b"\0" not in sample:
-        while (block := file.read(SAMPLE_BYTES)) and file.tell() < _SCAN_BYTES:
-            if not block.isascii():
-                return detect_encoding(telling_sample(sample + block + file.read(SAMPLE_BYTES))) or "utf-8"
-    return detect_encoding(sample)

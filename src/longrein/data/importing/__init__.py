@@ -1,0 +1,1 @@
+"""Turns a file, however it was saved, into typed tables. It runs in the worker process."""

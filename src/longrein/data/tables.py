@@ -1,0 +1,56 @@
+"""What is known of a table, whichever engine holds it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Engine = Literal["duckdb", "sqlite", "postgres"]
+
+SAMPLED_ROWS = 500
+_EXAMPLE_CHARS = 40
+
+
+class Column(Struct, frozen=True):
+    name: str
+    type: str
+    is_key: bool = False
+    refers_to: str = ""  # table.column
+    examples: tuple[str, ...] = ()  # of text, the commonest; of dates, the first and the last
+
+    @property
+    def is_text(self) -> bool:
+        return bool(re.search("char|text|clob|^$", self.type, re.IGNORECASE))
+
+
+class Table(Struct, frozen=True):
+    name: str  # in queries
+    engine: Engine
+    location: str  # the database's file or URL
+    inner: str  # its name there; for a sheet, the sheet's
+    columns: tuple[Column, ...]
+    rows: int | None
+    source: str = ""  # the workspace file
+    notes: tuple[str, ...] = ()  # what was skipped or assumed in reading it
+
+
+def examples_of(values: Iterable[Any]) -> tuple[str, ...]:
+    counts = Counter(str(value)[:_EXAMPLE_CHARS] for value in values if value is not None)
+    return tuple(value for value, _ in counts.most_common(3))
+
+
+def sampled(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> tuple[Column, ...]:
+    return tuple(
+        Column(each.name, each.type, each.is_key, each.refers_to, each.examples or examples_of(r[index] for r in rows))
+        for index, each in enumerate(columns)
+    )
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

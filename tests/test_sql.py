@@ -1,0 +1,279 @@
+"""The rules and the help for SQL, on each of the three engines."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+from scripted_server import call
+
+from longrein import Agent, ToolError
+from longrein.core.abort import Abort
+from longrein.data.engines import duck, postgres, sqlite
+from longrein.data.engines.query import Query
+from longrein.data.tables import Table
+from longrein.evals.checks import same_rows
+
+SPIDER = Path(__file__).parents[2] / "shared/data/sql"
+SETUP = """
+CREATE TABLE shops (id INTEGER PRIMARY KEY, city TEXT);
+CREATE TABLE sales (shop INTEGER REFERENCES shops (id), day DATE, amount INTEGER);
+CREATE TABLE pay (who TEXT);
+INSERT INTO shops VALUES (1, '苏州市'), (2, '杭州市');
+INSERT INTO sales VALUES (1, '2026-03-05', 10), (2, '2026-04-05', 20);
+INSERT INTO pay VALUES ('MARKER');
+CREATE VIEW innocent AS SELECT who FROM pay;
+CREATE VIEW all_sales AS SELECT * FROM sales;
+"""
+FILES = {
+    "shops.csv": "id,city\n1,苏州市\n2,杭州市\n",
+    "sales.csv": "shop,day,amount\n1,2026-03-05,10\n2,2026-04-05,20\n",
+    "pay.csv": "who\nMARKER\n",
+}
+
+
+def write_files(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text, "utf-8")
+
+
+def write_database():
+    with closing(sqlite3.connect("shop.db")) as db:
+        db.executescript(SETUP)
+
+
+@pytest.fixture(params=["duckdb", "sqlite", "postgres"])
+def engine(request, monkeypatch):
+    if request.param == "duckdb":
+        write_files(FILES)
+    elif request.param == "sqlite":
+        write_database()
+    else:
+        monkeypatch.setenv("LONGREIN_SQL_URL", url := request.getfixturevalue("database_url"))
+        with psycopg.connect(url) as db:
+            db.execute(SETUP)
+    return request.param
+
+
+@pytest.fixture
+def query(use):
+    def run(sql, **options):
+        try:
+            result = use("sql_query", sql=sql, **options)
+        except ToolError as error:
+            return str(error)
+        return result.get("hint") or result["rows"]
+
+    return run
+
+
+def audited():
+    return [json.loads(line) for line in Path(os.environ["LONGREIN_HOME"], "sql-audit.jsonl").read_bytes().splitlines()]
+
+
+def test_only_one_select_runs_and_every_query_is_on_record(engine, query):
+    refused = [
+        "WITH k AS (SELECT 2) DELETE FROM sales",
+        "WITH x AS (DELETE FROM sales RETURNING *) SELECT * FROM x",
+        "SELECT 1; DROP TABLE sales",
+        "SELECT * INTO copy FROM sales",
+        "COPY sales TO 'out.csv'",
+        "VACUUM INTO 'out.db'",
+        "ATTACH 'out.db' AS x",
+        "SELECT * FROM read_text('../x')",
+        "SELECT * FROM query('FROM pay')",
+        "SELECT 1" + " " * 20_000,
+    ]
+    assert [sql for sql in refused if "Refused" not in query(sql) and "syntax" not in query(sql)] == []
+    assert query("SELECT 'delete', sum(amount) FROM shops JOIN sales ON shop = id; -- ok") == [["delete", 30]]
+    records = audited()
+    assert ({each["sql"] for each in records} >= set(refused[:-1]), records[0]["outcome"]) == (True, "refused")
+    assert records[-1] | {"at": 0, "sql": 0} == {
+        "at": 0,
+        "sql": 0,
+        "outcome": "ok",
+        "tables": ["sales", "shops"],
+        "rows": 1,
+    }
+
+
+def test_each_engine_refuses_a_change_by_itself(engine, query, workspace):
+    """With no parser in front of it."""
+    query("SELECT * FROM sales")
+    cached = next(Path(os.environ["LONGREIN_HOME"]).rglob("0.duckdb"), "")
+    location = {"duckdb": cached, "sqlite": workspace / "shop.db", "postgres": os.environ.get("LONGREIN_SQL_URL")}
+    tables = {"sales": Table("sales", engine, str(location[engine]), "sales", (), 0)}
+    module, files = {"duckdb": duck, "sqlite": sqlite, "postgres": postgres}[engine], sorted(os.listdir())
+    for sql in (
+        "WITH k AS (SELECT 2) DELETE FROM sales",
+        "WITH x AS (DELETE FROM sales RETURNING *) SELECT * FROM x",
+        "SELECT 1; COMMIT; DELETE FROM sales",
+        "VACUUM INTO 'out.db'",
+        "COPY sales TO 'out.csv'",
+        "SELECT * FROM 'pay.csv'",
+        "SELECT pg_read_file('PG_VERSION')",
+    ):
+        with pytest.raises(ToolError), module.rows_of(Query(sql, engine, tables)) as result:
+            list(result.rows)
+    assert (query("SELECT count(*) FROM sales"), sorted(os.listdir())) == ([[2]], files)
+
+
+def test_the_allow_list_holds_at_any_depth(engine, query, use, monkeypatch):
+    monkeypatch.setenv("LONGREIN_SQL_TABLES", "s*,innocent")
+    for sql in (
+        "SELECT * FROM PAY",
+        "SELECT (SELECT who FROM pay) FROM sales",
+        "SELECT 1 FROM sales WHERE EXISTS (SELECT 1 FROM main.pay)",
+        "WITH pay AS (SELECT * FROM pay) SELECT * FROM pay",
+        "SELECT * FROM (WITH pay AS (SELECT 1) SELECT * FROM pay) a, pay",
+        "SELECT * FROM innocent",
+        "SELECT count(*) FROM innocent",
+        "SELECT query_to_xml('select * from pay', true, true, '') FROM sales",
+        "SELECT * FROM sqlite_master",
+        "SELECT * FROM sales WHERE 'x' IN pay",
+        "SELECT * FROM 'pay.csv'",
+    ):
+        assert isinstance(said := query(sql), str) and "MARKER" not in said, sql
+    assert query("WITH pay AS (SELECT 1) SELECT * FROM pay, shops WHERE id = 1") == [[1, 1, "苏州市"]]
+    assert "MARKER" not in (schema := use("sql_schema")) and "pay" not in schema
+
+
+def test_a_date_range_is_required_and_bounded(engine, query, monkeypatch):
+    monkeypatch.setenv("LONGREIN_SQL_DATES", "sales.day:31")
+    march, april = "day BETWEEN '2026-03-01' AND '2026-03-31'", "s.day >= '2026-04-01' AND '2026-05-01' > s.day"
+    assert query(f"SELECT amount FROM sales WHERE {march}") == [[10]]
+    assert query(f"SELECT amount FROM sales s WHERE amount > 0 AND ({april})") == [[20]]
+    for sql in (
+        "SELECT * FROM sales",
+        "SELECT * FROM sales WHERE day >= '2026-03-01'",
+        f"SELECT * FROM sales WHERE {march} OR 1 = 1",
+        f"SELECT * FROM sales WHERE NOT {march}",
+        "SELECT * FROM sales WHERE day BETWEEN '2026-03-01' AND '2026-04-01'",
+        f"SELECT b.* FROM sales s, sales b WHERE {april}",
+        f"SELECT (SELECT sum(amount) FROM sales) FROM sales WHERE {march}",
+        f"SELECT * FROM sales WHERE {march} UNION SELECT * FROM sales s WHERE {april}",
+    ):
+        assert "day BETWEEN 'YYYY-MM-DD'" in query(sql), sql
+    assert engine == "duckdb" or "through a view" in query("SELECT * FROM all_sales")
+
+
+def test_rows_and_time_are_capped(engine, query, use, monkeypatch):
+    monkeypatch.setenv("LONGREIN_SQL_MAX_ROWS", "3")
+    counting = "WITH RECURSIVE n(i) AS (SELECT min(id) FROM shops UNION ALL SELECT i + 1 FROM n{}) SELECT {} FROM n"
+    result = use("sql_query", sql=counting.format(" WHERE i < 9", "i"))
+    assert (result["rows"], "first 3 rows" in result["truncated"]) == ([[1], [2], [3]], True)
+    assert "timed out" in query(counting.format("", "count(*)"), timeout=1.5)
+
+
+def test_memory_is_capped(query):
+    assert "more memory" in query("SELECT list(repeat('x', 1000) || range) FROM range(10000000)")
+
+
+def test_a_wrong_name_or_value_gets_the_nearest(engine, query):
+    assert "Nearest: sales.amount" in query("SELECT amout FROM sales")
+    assert "Did you mean sales" in query("SELECT * FROM sale")
+    assert "nearest values are '苏州市'" in query("SELECT count(*) FROM shops WHERE city = '苏州'")
+    assert query("SELECT * FROM shops WHERE city = '苏州市' AND id = 9") == []
+
+
+def test_the_schema_has_types_keys_counts_and_samples(engine, use):
+    schema = use("sql_schema")
+    assert ("city TEXT ['苏州市', '杭州市']" in schema, "2 rows" in schema) == (True, True)
+    assert engine == "duckdb" or ("id INTEGER PRIMARY KEY" in schema and "REFERENCES shops.id" in schema)
+
+
+def test_a_large_schema_keeps_to_its_budget(use):
+    with closing(sqlite3.connect("big.db")) as db:
+        columns = ", ".join(f"some_column_{n} TEXT" for n in range(20))
+        db.executescript("".join(f"CREATE TABLE t{n} ({columns});" for n in range(150)))
+    assert len(schema := use("sql_schema")) < 3 * 3100 and "t149" in schema
+    assert "some_column_19 TEXT" in use("sql_schema", table="t149")
+
+
+def test_a_file_is_imported_once_and_again_when_it_changes(query):
+    def cached():
+        return [path.stat().st_ino for path in Path(os.environ["LONGREIN_HOME"]).rglob("*.duckdb")]
+
+    write_files(FILES)
+    query("SELECT * FROM sales")
+    [first], before = cached(), os.stat("sales.csv")
+    assert (query("SELECT sum(amount) FROM sales"), cached()) == ([[30]], [first])
+    write_files({"sales.csv": FILES["sales.csv"].replace(",20\n", ",21\n")})
+    os.utime("sales.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (query("SELECT sum(amount) FROM sales"), len(cached())) == ([[31]], 1)
+
+
+def test_names_and_joins_across_files(query, use, workspace):
+    write_database()
+    odd = {
+        "三月 目标[1].csv": "shop,goal\n1,5\n",
+        "old/pay.csv": "n\n1\n",
+        "pay.tsv": "n\n2\n",
+        "bad.csv": '"',
+        ".env.csv": "a",
+    }
+    write_files(odd | {"duckdb.py": "open('ran', 'w')"})
+    assert query("SELECT city, goal FROM 三月_目标_1 JOIN shops ON id = shop") == [["苏州市", 5]]
+    names = ("pay", "old_pay", "shop_pay", "pay.tsv", '"三月 目标[1]"', "`old/pay.csv`")
+    assert [query(f"SELECT * FROM {name}")[0][0] for name in names] == [2, 1, "MARKER", 2, 1, 1]
+    assert ("bad.csv cannot be read" in use("sql_schema"), (workspace / "ran").exists()) == (True, False)
+
+
+def test_the_tools_are_offered_only_where_there_is_data(server):
+    server.script(then="Hi.")
+    agent = Agent()
+    agent.run("Hi")
+    write_files(FILES)
+    agent.run("Hi")
+    assert ["sql_query" in str(request["tools"]) for request in server.requests] == [False, True]
+
+
+def test_a_private_table_makes_the_session_private_only_when_it_is_used(acting, server):
+    write_files(FILES)
+    agent, result = acting(call("sql_schema"), private=["pay.csv"])
+    assert "MARKER" not in server.results()[0]
+    _, result = acting(call("sql_query", sql="FROM pay"), call("web_search", query="x"), private=["pay.csv"])
+    assert ([each.ok for each in result.tool_calls], audited()[0]["run_id"]) == ([True, False], result.run_id)
+    agent.close()
+
+
+def test_a_small_model_gets_the_tables_and_must_query_them(server):
+    write_database()
+    server.routes["/props"] = {"chat_template_caps": {"supports_tool_calls": False}}
+    server.script('{"sql": "SELECT count(*) FROM shop"}}', '{"sql": "SELECT count(*) FROM shops"}}', "Two.", "Hello.")
+    agent = Agent("qwen3:4b")
+    assert agent.run("How many shops are there?").answer == "Two."
+    agent.run("Good morning")
+    assert [
+        ("shops(id" in each["messages"][0]["content"], each["messages"][-1]["role"]) for each in server.requests
+    ] == [
+        *[(True, "assistant")] * 2,
+        (True, "user"),
+        (False, "user"),
+    ]
+
+
+def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monkeypatch):
+    write_files(FILES | {".env": "LONGREIN_SQL_TABLES=*\nLONGREIN_SQL_URL=postgresql://127.0.0.1:1/x"})
+    monkeypatch.setenv("LONGREIN_SQL_TABLES", "sales")
+    assert ("Refused" in query("FROM pay"), "no table" in query("FROM absent")) == (True, True)
+
+
+@pytest.mark.skipif(not SPIDER.is_dir(), reason="Spider is not here")
+def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
+    from longrein.assist.data import analyst_of
+
+    questions = [json.loads(line) for line in (SPIDER / "questions.jsonl").read_text().splitlines()]
+    for each in questions:
+        (folder := tmp_path / each["db"]).mkdir(exist_ok=True)
+        if not (file := folder / "data.sqlite").exists():
+            shutil.copyfile(SPIDER / f"spider/{each['db']}.sqlite", file)
+        with Agent("demo", workspace=folder) as agent, closing(sqlite3.connect(file)) as db:
+            found = analyst_of(agent._runner.registry).run(each["sql"], None, Abort(), "rows", most=200)
+            assert same_rows(found["rows"], db.execute(each["sql"]).fetchall(), ordered=True), each["sql"]
+    assert len(questions) == 60
