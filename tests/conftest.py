@@ -33,6 +33,9 @@ def workspace(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("LONGREIN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LONGREIN_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("LONGREIN_EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
     monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0.01)
     folder = tmp_path / "work"
     folder.mkdir()
@@ -164,7 +167,7 @@ def database_url(postgres_url):
 def use():
     """Runs a built-in tool by hand, under the settings as they are at that moment."""
 
-    def run(name, timeout=60, **arguments):
+    def run(name, /, timeout=60, **arguments):
         settings = Settings.load()
         [found] = choose_tools([name], settings, open_workspace(settings, None), may_read_private=True)
         text = as_text(execute(found, found.checked(arguments), timeout))

@@ -6,7 +6,6 @@ import pytest
 from scripted_server import call, calls
 
 from longrein import Agent, ConfigError, Limits, tool
-from longrein.assist.cues import CUES
 from longrein.assist.parts import PARTS
 from longrein.core import events as ev
 from longrein.models.size import is_small
@@ -87,7 +86,7 @@ def test_an_unknown_part_is_named(monkeypatch):
 def test_with_no_part_on_nothing_is_added(small, server):
     server.script(calls(("time_now", {}), ("calculate", {"expression": "77*88"})), "It is 12345 I think.")
     result = small().run("notes/party.md 里有多少人？")
-    assert (len(result.tool_calls), result.steps, len(offered(server.requests[0]))) == (2, 2, len(CUES))
+    assert (len(result.tool_calls), result.steps, len(offered(server.requests[0]))) == (2, 2, 17)
     assert [m["role"] for m in server.requests[1]["messages"]] == ["system", "user", "assistant", "tool", "tool"]
     assert "big.log" not in server.requests[0]["messages"][0]["content"]
 
@@ -230,4 +229,62 @@ def test_a_strong_model_that_takes_over_gets_every_tool(small, server):
         True,
         False,
     ]
-    assert (result.answer, len(offered(server.requests[-1]))) == ("Solved.", len(CUES))
+    assert (result.answer, len(offered(server.requests[-1]))) == ("Solved.", 17)
+
+
+def test_wrong_arithmetic_is_redone_with_the_true_figures_carried_forward(small, server):
+    server.script("2466 * 0.85 = 2100.1, and 2100.1 - 60 = 2040.1", "2036.1")
+    result = small("send_back").run("What is 85% of 2466, less 60?")
+    assert [each.arguments["expression"] for each in result.tool_calls] == ["2466 * 0.85", "2096.1 - 60"]
+    assert ("2100.1" in json.dumps(server.requests[1]), result.unsupported) == (False, ())
+
+
+@pytest.mark.parametrize(
+    ("page", "answer", "is_sent_back"),
+    [
+        ("Hall: 950\nBand: 430", "It is 950.", True),
+        ("Hall: 950\nBand: 430", 'Use {"name": "calculate"} on them.', True),
+        ("Hall: 950\nBand: 430", "950 + 430 = 1380", False),
+        ("Hall: 950\nTotal: 1380", "It is 1380.", False),
+    ],
+)
+def test_a_total_that_was_not_worked_out_is_sent_back(small, server, workspace, page, answer, is_sent_back):
+    (workspace / "notes/costs.txt").write_text(page)
+    server.script(answer, call("calculate", expression="950+430"), "1380")
+    assert (small("prefetch", "send_back").run("What is the total in costs.txt?").answer == "1380") == is_sent_back
+
+
+@pytest.mark.parametrize(
+    ("question", "gloss"), [("300 元打七五折是多少", "* 0.75"), ("涨了三成", "= 0.3"), ("折叠椅", "")]
+)
+def test_chinese_rates_are_glossed(small, server, question, gloss):
+    server.script(then="好的。")
+    small("glosses").run(question)
+    sent = server.requests[0]["messages"][-1]["content"]
+    assert (gloss in sent, sent != question) == (True, bool(gloss))
+
+
+def test_the_rows_that_a_request_names_are_pointed_out(small, server, workspace):
+    (workspace / "t.csv").write_text("item,team,n\na,red,1\nb,blue,2\nc,red,3\nd,blue,4\n")
+    server.script("Done.")
+    small("prefetch", "restate", "focus").run("List the red team's rows in t.csv")
+    assert "matter:\nitem,team,n\na,red,1\nc,red,3\n\n" in server.requests[0]["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    ("question", "tool"), [("What failed in big.log?", "files_read"), ("记住我爱喝茶", "memory_save")]
+)
+def test_the_first_call_is_begun_where_it_is_plain_and_replies_are_capped(small, server, question, tool):
+    server.routes["/props"] = {"chat_template_caps": {"supports_tool_calls": False}}
+    server.script(then="Hm.")
+    small("next_step", "few_tools").run(question)
+    assert (f'"{tool}"' in server.requests[0]["messages"][-1]["content"], server.requests[0]["max_tokens"]) == (
+        True,
+        1024,
+    )
+
+
+def test_a_sum_is_found_after_other_figures_and_a_line_number_needs_no_receipt(small, server):
+    server.script("It is 2647 metres long. 18 trips would be 18 * 2647 = 47546 metres.", "47646, as in line 84.")
+    result = small("send_back").run("How far is 18 times 2647 metres?")
+    assert ([each.arguments for each in result.tool_calls], result.unsupported) == ([{"expression": "18 * 2647"}], ())

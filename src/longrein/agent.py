@@ -2,10 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, Self
 
+from longrein.config.memory import open_memory
 from longrein.config.models import ModelChooser
 from longrein.config.settings import Settings
 from longrein.config.toolkit import (
@@ -29,8 +30,11 @@ from longrein.runner import Runner
 from longrein.safety.secrets import Secrets
 from longrein.store.sqlite import SqliteStore
 from longrein.stream import Stream
+from longrein.tools.builtin.delegate import Subagent
 from longrein.tools.registry import Registry
+from longrein.tools.tool import Tool
 from longrein.undo.restore import Undo
+from longrein.workflows.flow import Flow
 
 MAX_INPUT_CHARS = 2_000_000
 MAX_REASON_CHARS = 10_000
@@ -52,6 +56,7 @@ class Agent:
         allow: Rules, `TOOL` or `TOOL(PATTERN)`, for calls that run without asking.
         ask: Rules for calls that wait for approval. They beat `allow`.
         deny: Rules for calls that never run. They beat both.
+        workflow: A function that chooses the steps of each run, in place of the model.
         stream: Whether to ask the server for a stream.
     """
 
@@ -71,6 +76,7 @@ class Agent:
         allow: Sequence[str] = (),
         ask: Sequence[str] = (),
         deny: Sequence[str] = (),
+        workflow: Callable[[Flow, str], Any] | None = None,
         temperature: float | None = None,
         stream: bool = True,
     ) -> None:
@@ -79,7 +85,9 @@ class Agent:
         folder, rules = open_workspace(settings, workspace, private, store), choose_rules(settings, allow, ask, deny)
         bounds = {"private": private, "ask": ask, "deny": deny}  # these hold even if the command line takes a run over
         routing = ModelChooser(settings, temperature, stream).route(model, fallback, escalate_to)
-        chosen = choose_tools(tools, settings, folder, may_read_private=any(m.is_local for m in routing.models))
+        memory = open_memory(settings, folder, lambda: self._runner.store.notes)
+        has_local_model = any(each.is_local for each in routing.models)
+        chosen = choose_tools(tools, settings, folder, may_read_private=has_local_model, memory=memory)
         self._runner = Runner(
             store=SqliteStore(store or settings.home / STORE_FILE),
             workspace=folder,
@@ -91,6 +99,8 @@ class Agent:
             help=choose_help(settings),
             middleware=middleware,
             rules=rules,
+            memory=memory,
+            workflow=workflow,
             setup={name: list(values) for name, values in bounds.items() if values},
         )
         for note in settings.notes:
@@ -154,6 +164,10 @@ class Agent:
     def cancel(self, run_id: str) -> bool:
         """Cancel a run, in whichever process it is. False if it is not under way."""
         return self._runner.cancel(run_id)
+
+    def as_tool(self, name: str, description: str) -> Tool[..., str]:
+        """This agent as another's tool. Each call is a child run, within the caller's budget and rules."""
+        return Subagent(name, description, self._runner)
 
     def drop_results(self, session: str) -> int:
         """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""

@@ -11,12 +11,14 @@ from longrein.assist.data import mentions, tables_for, tables_in
 from longrein.assist.files import listing, named_files
 from longrein.assist.parts import Help
 from longrein.assist.toolset import few_tools
+from longrein.assist.words import terms
 from longrein.core.events import Configured
 from longrein.core.messages import ToolSpec
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.data.sources import kind_of
 from longrein.safety.workspace import Workspace
+from longrein.tools.builtin.guidance import Skills, agents_text
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
@@ -33,6 +35,7 @@ class Prompt:
     help: Help
     extra: str
     _compact: tuple[str, tuple[ToolSpec, ...]] | None = field(default=None, init=False)
+    _guides: dict[bool, str] = field(default_factory=dict, init=False)
 
     def __call__(self, run: Run) -> Configured:
         instructions, tools = self.in_full()
@@ -44,7 +47,16 @@ class Prompt:
         return Configured(instructions, tools, run.model.profile(run.abort).window, compact, names)
 
     def in_full(self) -> tuple[str, tuple[ToolSpec, ...]]:
-        return _joined(_rules(self._relevant), self.extra), tuple(tool.spec for tool in self._relevant.values())
+        return _joined(_rules(self._relevant), self.extra, self._guidance(False)), tuple(
+            tool.spec for tool in self._relevant.values()
+        )
+
+    def _guidance(self, compact: bool) -> str:
+        if compact not in self._guides:
+            guide = agents_text(self.workspace, "", compact) if "files_read" in self._relevant else ""
+            skills = Skills(self.workspace).listing(compact) if "skill_read" in self._relevant else ""
+            self._guides[compact] = _joined(guide, skills)
+        return self._guides[compact]
 
     @cached_property
     def _relevant(self) -> dict[str, Tool[..., Any]]:
@@ -66,6 +78,8 @@ class Prompt:
                 kind_of(Path(name), peek=False) for name in named
             )
             first = ["sql_query"] if is_about_tables else ["files_read"] * bool(named)
+            if "skill_read" in everything and terms(request) & terms(self._guidance(True).rpartition("loads:")[2]):
+                first.append("skill_read")
             tools = few_tools(
                 request,
                 everything.values(),
@@ -75,7 +89,7 @@ class Prompt:
             if len(tools) < len(everything):
                 names = ", ".join(everything)
                 notes.append(f"Every tool that you can call: {clip(names, _OTHER_TOOLS_TOKENS)}.")
-        return _joined(" ".join([_brief_rules(everything), *notes]), tables, self.extra), tools
+        return _joined(" ".join([_brief_rules(everything), *notes]), tables, self.extra, self._guidance(True)), tools
 
 
 def _rules(tools: Collection[str]) -> str:

@@ -6,12 +6,14 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from longrein.assist.files import Prefetch
 from longrein.assist.glosses import Glosses
 from longrein.assist.parts import Help
 from longrein.assist.send_back import SameLanguage, SendBack
 from longrein.assist.steering import HoldBack, Restate, ShortReplies
+from longrein.children import Delegation
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, SessionBusyError
@@ -23,6 +25,8 @@ from longrein.core.messages import Json
 from longrein.core.protocols import Ending, Middleware, Request, Review
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
+from longrein.memory.memory import Memory
+from longrein.memory.tools import Recall
 from longrein.middleware.answers import TypedOutput, offer_to_drop_results, whole_answer
 from longrein.middleware.approvals import Approvals, checked_decision
 from longrein.middleware.compaction import Compaction, compact
@@ -40,9 +44,12 @@ from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
 from longrein.store.database import storable
 from longrein.store.sqlite import SqliteStore
+from longrein.tools.builtin.guidance import NearestAgentsFile
+from longrein.tools.builtin.plan import remind_of_plan
 from longrein.tools.registry import Registry
 from longrein.undo.checkpoints import Checkpoints
 from longrein.undo.restore import Undo, restore
+from longrein.workflows.flow import Step, carry_out
 
 _FOLDS_KEPT = 64
 
@@ -63,17 +70,29 @@ class Runner:
     help: Help
     middleware: Sequence[Middleware]
     rules: Rules = field(default_factory=Rules)
+    memory: Memory | None = None
+    workflow: Step[str, Any] | None = None
     setup: Json = field(default_factory=dict)
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def start(self, text: str, session: str, output: TypedOutput | None, abort: Abort, listener: Listener) -> Result:
+    def start(
+        self,
+        text: str,
+        session: str,
+        output: TypedOutput | None,
+        abort: Abort,
+        listener: Listener,
+        parent: Run | None = None,
+    ) -> Result:
         with self._writing(session, abort) as journal:
             self._abandon_open_run(journal)
-            loop = self._loop(journal, RunState(new_id()), abort, listener, output)
-            schema = output.schema if output else None
-            loop.run.record(ev.RunStarted(text, self.limits, schema, self.folder, self.setup))
-            return _advanced(loop, output)
+            loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
+            schema, origin = output.schema if output else None, parent.id if parent else ""
+            inherited = map(ev.MarkedPrivate, parent.context.private_paths if parent else ())
+            started = ev.RunStarted(text, self.limits, schema, self.folder, self.setup, origin, bool(self.workflow))
+            loop.run.record(started, *inherited)
+            return self._advanced(loop, output)
 
     def resume(
         self,
@@ -82,13 +101,19 @@ class Runner:
         output: TypedOutput | None,
         abort: Abort,
         listener: Listener,
+        parent: Run | None = None,
     ) -> Result:
         is_open = self.store.status_of(run_id) in ("running", "waiting")
         session = self._own_session_of(run_id) if is_open else self.store.session_of(run_id)
         if not (is_open or decided):
             return _result(self.state_of(run_id), session, output)
+        started = self.store.start_of(run_id)
+        if started.parent and not parent:
+            raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
+        if started.workflow and not self.workflow:
+            raise ConfigError(f"Run {run_id} is a workflow's. Carry it on with the command or program that began it.")
         with self._writing(session, abort) as journal:
-            loop = self._loop(journal, self.state_of(run_id), abort, listener, output)
+            loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
             answer = [checked_decision(decided, state, self.registry)] if decided else []
             if not state.ended:
@@ -96,7 +121,7 @@ class Runner:
                 self._checkpoints().settle(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
-            return _advanced(loop, output)
+            return self._advanced(loop, output)
 
     def cancel(self, run_id: str) -> bool:
         """A waiting run has no process to hear the command, so it is ended here."""
@@ -112,7 +137,10 @@ class Runner:
             self._abandon_open_run(journal)
             if not self.store.has_changes(run_id):
                 return Undo(run_id)
-            done = restore(run_id, self.state_of(run_id).changes, self.workspace.root, self.store.copies, force)
+            changes = [each for run in self.store.family_of(run_id) for each in self.state_of(run).changes]
+            done = restore(
+                run_id, sorted(changes, key=lambda each: each.at), self.workspace.root, self.store.copies, force
+            )
             journal.append("", [ev.Undone(run_id, done.restored + done.removed)])
             return done
 
@@ -189,6 +217,20 @@ class Runner:
                 self._checkpoints().settle(loop.run)
             loop.end(Ending("cancelled"))
 
+    def _abandon_children(self, run: Run) -> None:
+        for session in [session for session, child in run.state.children.items() if not child.status]:
+            if self.store.unfinished_run(session):
+                with self._writing(session, Abort()) as journal:
+                    self._abandon_open_run(journal)
+
+    def _advanced(self, loop: Loop, output: TypedOutput | None) -> Result:
+        run = loop.run
+        if self.workflow and run.state.is_workflow and not run.state.ended:
+            value = carry_out(self.workflow, self, loop)
+            return result_of(run.state, run.session_id, value)
+        loop.advance()
+        return _result(run.state, run.session_id, output)
+
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(self.registry, self.workspace, self.store.copies)
 
@@ -196,11 +238,18 @@ class Runner:
         return Prompt(self.registry, self.workspace, self.help, self.instructions)
 
     def _loop(
-        self, journal: Journal, state: RunState, abort: Abort, listener: Listener, output: TypedOutput | None = None
+        self,
+        journal: Journal,
+        state: RunState,
+        abort: Abort,
+        listener: Listener,
+        output: TypedOutput | None = None,
+        parent: Run | None = None,
     ) -> Loop:
         registry, routing, help, receipts = self.registry, self.routing, self.help, Receipts(self.registry)
         # Outermost first. The user's layers see each request and each call as it will really be made.
         helpers = [
+            *([Recall(self.memory)] if self.memory and "memory_search" in registry.tools else []),
             Prefetch(help, registry, self.workspace),
             Glosses(help),
             Restate(help, self.instructions, self.workspace),
@@ -208,23 +257,25 @@ class Runner:
             ShortReplies(help),
         ]
         around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
-        around_tools = [LongResults(), Repeats(registry), registry, PrivateSessions(registry)]
-        innermost = [Approvals(registry, self.rules), self._checkpoints(), Retry()]
-        reviews: list[Review] = [whole_answer, *([output] if output else [])]
+        around_tools = [
+            LongResults(),
+            Repeats(registry),
+            registry,
+            PrivateSessions(registry),
+            NearestAgentsFile(self.workspace),
+        ]
+        innermost = [Approvals(registry, self.rules), Delegation(self), self._checkpoints(), Retry()]
+        reviews: list[Review] = [whole_answer, remind_of_plan, *([output] if output else [])]
         reviews += [SendBack(help, receipts, self.workspace), SameLanguage(help, self.instructions), receipts]
         reviews += [routing.escalate, offer_to_drop_results]
         return Loop(
-            run=Run(journal, state, routing.first, abort, listener),
+            run=Run(journal, state, routing.first, abort, listener, parent),
             prefix=self._prompt(),
             tools=registry,
             middleware=[*around_models, *around_tools, *self.middleware, *innermost],
             reviews=reviews,
+            before_end=self._abandon_children,
         )
-
-
-def _advanced(loop: Loop, output: TypedOutput | None) -> Result:
-    loop.advance()
-    return _result(loop.run.state, loop.run.session_id, output)
 
 
 def _result(state: RunState, session: str, output: TypedOutput | None) -> Result:

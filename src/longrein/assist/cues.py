@@ -20,6 +20,7 @@ _WRITE = r"\b(write|save|create|export|append)\b|写(?![了的着])|保存|存[�
 _EDIT = r"\b(change|edit|replace|update|fix|correct|set)\b|改[成为]|修改|替换|换成|更新|更正"
 
 _CHART = r"\b(chart|plot|graph)\b|[画作绘].*图|[柱线点]状?图"
+_REMEMBER = r"\b(remember|from now on|in future|keep in mind)\b|记住|记一下|记下|以后都|今后"
 CUES = {
     "calculate": Cue(),
     "files_read": Cue(
@@ -59,6 +60,11 @@ CUES = {
     "sql_query": Cue(r"\bsql\b"),
     "sql_export": Cue(r"\b(export|save)\b.*\b(csv|xlsx|excel)\b|(导出|保存).*(csv|xlsx|excel|表格)"),
     "chart": Cue(_CHART, demands=rf"{_NOT_ASKING}.*({_CHART})", hidden=("path",)),
+    "memory_save": Cue(_REMEMBER, demands=_NOT_ASKING + f".*({_REMEMBER})", hidden=("scope", "replaces")),
+    "memory_search": Cue(r"\b(do you (remember|recall)|did i (tell|say)|last time)\b|还记得|上次|我说过"),
+    "skill_read": Cue(r"\bskills?\b|技能", hidden=("file",)),
+    "plan": Cue(r"\bto-?do list\b|待办清单"),
+    "delegate": Cue(r"\b(delegate|sub-?agents?)\b|子代理|委派", hidden=("tools",)),
     "python_run": Cue(r"\b(python|script)\b|脚本"),
 }
 

@@ -16,7 +16,8 @@ ADDS_UP = re.compile(
 )
 _COMBINES_FIGURES = re.compile(
     rf"{ADDS_UP.pattern}|\b(difference|(more|less|fewer|\w{{3,}}er)\b.* than|percent\w*|times|twice"
-    r"|(if|when) (all|every|each)|work out|calculate|compute)\b|相差|差多少|比.*[多少高低大小贵][多几]|倍|算",
+    r"|(if|when|with) (all|every|each)|earn|revenue|work out|calculate|compute)\b"
+    r"|相差|差多少|比.*[多少高低大小贵][多几]|倍|算",
     re.IGNORECASE,
 )
 
@@ -27,7 +28,11 @@ def unused_tool(run: Run, workspace: Workspace) -> str:
     named = [path for path in files_to_read(request, workspace) if path in request]
     if is_about_data(run):
         return "sql_query" * (not any(each.call.name in DATA_TOOLS for each in run.state.calls.values()))
-    earlier = {message.calls[0].name for message in run.context.history if message.role == "tool"} - _CHANGING
+    earlier = (
+        {message.calls[0].name for message in run.context.history if message.role == "tool"}
+        - _CHANGING
+        - {"memory_save", "chart"}
+    )
     tried = earlier | {each.call.name for each in run.state.calls.values()}
     tried |= _CHANGING if tried & _CHANGING else set()  # any one of them can make the change
     needed = [name for name in [*["files_read"] * bool(named), *demanded(request)] if name not in tried]

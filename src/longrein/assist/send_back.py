@@ -40,6 +40,8 @@ class SendBack:
         state, is_first = run.state, not run.state.nudges["receipts"]
         if is_first and (tool := unused_tool(run, self.workspace)):
             return [Nudged("receipts", f"Call {tool} now, once for each item that needs it.", tool, retracts=True)]
+        if is_first and "calculate" in offered(run) and re.search(r'"name": ?"calculate"', state.answer):
+            return [Nudged("receipts", "Call calculate yourself.", "calculate", retracts=True)]
         missing = [receipt for receipt in self.receipts.of(run) if not receipt.source]
         if any(receipt.kind == "number" for receipt in missing):
             return _for_a_number(run)
@@ -71,9 +73,8 @@ def _for_a_number(run: Run) -> list[Event]:
             Nudged("receipts", "Use calculate for the arithmetic.", retracts=True),
             ModelReplied(HARNESS, calls=calls),
         ]
-    source = next((name for name in demanded(state.input) if name in tools), "")
-    if source and not combines_figures(state.input):
-        return [Nudged("receipts", f"One item has no result yet. Call {source} for it.", source)]
+    if "weather_now" in tools & set(demanded(state.input)) and not combines_figures(state.input):
+        return [Nudged("receipts", "One place has no result yet. Call weather_now for it.", "weather_now")]
     return [Nudged("receipts", "Check that result with calculate.", "calculate")] * ("calculate" in tools)
 
 

@@ -54,8 +54,10 @@ class Restate(Middleware):
             run.record(nudge := self._nudge(run))
             request = replace(request, messages=run.context.messages(), force=nudge.force)
         is_first = request.may_call and not (run.state.steps or run.state.calls) and self.help.gives("next_step", run)
-        if is_first and (tool := unused_tool(run, self.workspace)) in ("files_read", "sql_query"):
-            request = replace(request, force=tool)  # or it may make up what the file holds
+        if is_first and (tool := unused_tool(run, self.workspace)) in ("files_read", "sql_query", "memory_save"):
+            request = replace(
+                request, force=tool
+            )  # or it may make up a file's content, or only say that it will remember
         return proceed(request)
 
     def _nudge(self, run: Run) -> Nudged:

@@ -50,7 +50,7 @@ def few_tools(
 
 
 def _is_built_in(tool: Tool[..., Any]) -> bool:
-    return tool.name in CUES and getattr(tool.function, "__module__", "").startswith("longrein.")
+    return tool.name in CUES and tool.is_built_in
 
 
 def _brief(tool: Tool[..., Any]) -> ToolSpec:

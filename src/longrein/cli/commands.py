@@ -45,6 +45,8 @@ def converse(
       longrein approve|deny ID    Answer a run that is waiting
       longrein undo [RUN]         Put back the files that a run changed
       longrein sessions           List, search, export or delete sessions
+      longrein memory             List, add, search or forget notes
+      longrein digest SOURCE...   Write a report of what is new in feeds, pages and files
       longrein tool NAME 'JSON'   Run one tool by hand
       longrein eval [SUITE]       Score a model on a suite of cases
       longrein doctor             Check the model and the set-up
@@ -151,6 +153,41 @@ def sessions(words: tuple[str, ...], everywhere: bool, limit: int, as_json: bool
 
 
 @click.command(context_settings=_SETTINGS)
+@click.argument("words", nargs=-1, metavar="[list | add TEXT | add - | search QUERY | forget ID...]")
+@click.option("--user", "for_user", is_flag=True, help="Add the note for every workspace.")
+@click.option("--replaces", default="", metavar="ID", help="The note that the new one corrects.")
+@click.option("--all", "replaced_too", is_flag=True, help="List replaced notes too.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Show at most this many.")
+@_json_option
+@agent_options
+def memory(words: tuple[str, ...], **options: Any) -> int:
+    """The notes that are remembered in this workspace. `add -` reads one note from each line of standard input."""
+    from longrein.cli.memory_command import MemoryFlags, run_memory
+
+    return run_memory(words, MemoryFlags(*map(options.__getitem__, MemoryFlags._fields)))
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--sources", "lists", multiple=True, metavar="FILE", help="A file of sources: one a line, or OPML.")
+@click.option("--teach", multiple=True, metavar="RULE", help="Remember a rule for filing items.")
+@click.option("--out", default="digests", metavar="DIR", help="The reports' folder, in the workspace.")
+@click.option("--language", default="", metavar="NAME", help="Of the summaries. By default, each item's own.")
+@click.option("--limit", type=click.IntRange(min=1), default=50, metavar="N", help="New items from each source.")
+@_json_option
+@agent_options
+def digest(sources: tuple[str, ...], **options: Any) -> int:
+    """Summarise and file what is new in each SOURCE: a feed, a page, or a file or folder in the workspace.
+
+    It can be stopped and run again at any time, and repeats nothing.
+    """
+    from longrein.cli.digest_command import DigestFlags, run_digest
+
+    own = DigestFlags(*map(options.pop, DigestFlags._fields))
+    return run_digest(sources, Flags(**options), own)
+
+
+@click.command(context_settings=_SETTINGS)
 @click.argument("name", required=False)
 @click.argument("arguments", default="{}")
 @agent_options
@@ -200,4 +237,6 @@ def _format(as_json: bool, events: bool) -> "Format":
     return "json" if as_json else "events" if events else "text"
 
 
-COMMANDS = {each.name: each for each in (resume, approve, deny, undo, sessions, tool, doctor)} | {"eval": evaluate}
+COMMANDS = {each.name: each for each in (resume, approve, deny, undo, sessions, memory, digest, tool, doctor)} | {
+    "eval": evaluate
+}

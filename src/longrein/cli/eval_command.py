@@ -23,6 +23,8 @@ from longrein.evals.report import Report, Trial
 from longrein.evals.suite import STARTER, Case, Suite, load_suite
 from longrein.middleware.routing import Routing
 from longrein.models.demo import DemoModel
+from longrein.store.database import IN_MEMORY
+from longrein.store.sqlite import SqliteStore
 
 
 def run_eval(words: Sequence[str], flags: Flags, options: EvalFlags) -> int:
@@ -78,7 +80,10 @@ def _evaluation(suite: Suite, flags: Flags, options: EvalFlags, settings: Settin
     def agent_for(case: Case, folder: Path) -> Agent:
         instructions = "\n\n".join(filter(None, [flags.instructions, case.instructions]))
         chosen = [tools[name] for name in (tools if case.tools is None else case.tools)]
-        return agent_on(routing, chosen, replace(flags, workspace=str(folder), instructions=instructions))
+        agent = agent_on(routing, chosen, replace(flags, workspace=str(folder), instructions=instructions))
+        if memory := agent._runner.memory:  # a case neither sees the user's notes nor adds to them
+            memory.open_notes = lambda: SqliteStore(IN_MEMORY).notes
+        return agent
 
     setup = [asdict(flags), options.judge, help.profile, sorted(help.without)]
     return Evaluation(suite, agent_for, "recorded" if offline else routing.first.name, setup, options.repeat, judging)

@@ -17,6 +17,7 @@ class Flags:
     instructions: str
     temperature: float | None
     no_stream: bool
+    plan: bool
     tools: str | None
     tool_files: tuple[str, ...]
     mcp: tuple[str, ...]
@@ -75,6 +76,7 @@ _OPTIONS: tuple[tuple[str, str, dict[str, Any]], ...] = (
     ("-s --system instructions", "Extra instructions.", {"metavar": "TEXT", "default": ""}),
     ("--temperature", "Sampling temperature, from 0 to 2.", {"type": float, "metavar": "X"}),
     ("--no-stream", "Ask the server for whole replies.", {"is_flag": True}),
+    ("--plan", "Plan first, then take each step in turn.", {"is_flag": True}),
     ("--tools", "Offer only these tools.", {"metavar": "A,B"}),
     ("--tool-file tool_files", "Add the tools in a Python file.", {"metavar": "FILE", "multiple": True}),
     ("--mcp", "Add the tools of the servers in an mcpServers file.", {"metavar": "FILE", "multiple": True}),

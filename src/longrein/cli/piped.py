@@ -10,20 +10,19 @@ from longrein.cli.output import note
 from longrein.core.errors import ConfigError
 from longrein.support import text
 
-_MAX_BYTES = 4 * MAX_INPUT_CHARS
 _QUIET_SECONDS = 2
 
 
-def piped_text() -> str:
+def piped_text(most_chars: int = MAX_INPUT_CHARS) -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
     if sys.platform != "win32" and not select.select([sys.stdin], [], [], _QUIET_SECONDS)[0]:
         if stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode):  # inherited from a service manager, and never closed
             return ""
         note("Waiting for piped input. If there is none, add </dev/null to the command.")
-    data = sys.stdin.buffer.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise ConfigError(f"The piped input is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
+    data = sys.stdin.buffer.read(4 * most_chars + 1)
+    if len(data) > 4 * most_chars:
+        raise ConfigError(f"The piped input is over {most_chars:,} characters. Put it in a workspace file.")
     decoded = text.decode(data)
     if decoded is None:
         raise ConfigError("The piped input is not text. Convert it to text first.")

@@ -22,6 +22,7 @@ from longrein.safety.rules import parse_rules
 from longrein.store.sqlite import SqliteStore
 from longrein.support.text import os_text
 from longrein.tools.tool import Tool
+from longrein.workflows import plan_and_execute
 
 
 def load_settings() -> Settings:
@@ -115,6 +116,7 @@ def agent_on(routing: Routing, tools: Iterable[ToolLike], flags: Flags) -> Agent
         allow=flags.allow,
         ask=flags.ask,
         deny=flags.deny,
+        workflow=plan_and_execute() if flags.plan else None,
     )
     agent._runner.setup = flags.with_absolute_paths().given() | {"folder": os.getcwd()}
     return agent

@@ -11,6 +11,8 @@ from longrein.core.messages import ToolCall, Usage
 from longrein.result import Result
 from longrein.undo.restore import Undo
 
+_PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}
+
 
 class Line(NamedTuple):
     text: str
@@ -39,6 +41,15 @@ class Narrator:
                     yield Line(f"  {one_line(note)}")
             case ev.ModelFailed() if event.retry_in is not None:
                 yield Line(f"↻ {one_line(event.error)} Retrying in {event.retry_in:.1f} s.", "yellow")
+            case ev.Planned():
+                for item in event.items:
+                    yield Line(
+                        f"{_PLAN_MARKS[item.status]} {one_line(item.text, 200)}", "cyan" if item.is_open else "dim"
+                    )
+            case ev.Recalled():
+                yield Line(f"⋯ Recalled {counted(len(event.notes), 'note')}.")
+            case ev.ChildStarted():
+                yield Line(f"⤷ {one_line(event.task, 120)}", clipped=True)
             case ev.Routed():
                 yield Line(one_line(f"⇄ Now using {event.model}: {event.reason}"), "yellow")
             case ev.Compacted():

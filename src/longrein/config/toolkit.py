@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from longrein.assist.parts import PARTS, PROFILES, Help
+from longrein.config.memory import open_memory
 from longrein.config.settings import Settings, checked_key, split_list
 from longrein.config.sql import sql_policy
 from longrein.core.errors import ConfigError
 from longrein.data.analyst import AUDIT_FILE, CACHE_FOLDER
+from longrein.memory.memory import Memory
+from longrein.memory.tools import MemoryTools
 from longrein.safety import addresses
 from longrein.safety.rules import Rules, parse_rules
 from longrein.safety.workspace import Workspace
+from longrein.store.sqlite import SqliteStore
 from longrein.tools.builtin.catalog import Services, builtin_tools
 from longrein.tools.builtin.search import SearchServices
 from longrein.tools.builtin.weather import OpenMeteo
@@ -52,14 +56,21 @@ def open_workspace(
 
 
 def choose_tools(
-    wanted: Iterable[ToolLike] | None, settings: Settings, workspace: Workspace, *, may_read_private: bool
+    wanted: Iterable[ToolLike] | None,
+    settings: Settings,
+    workspace: Workspace,
+    *,
+    may_read_private: bool,
+    memory: Memory | None = None,
 ) -> list[Tool[..., Any]]:
     """A string names a built-in tool, and None means all of them."""
     if isinstance(wanted, str) or callable(wanted):
         raise ConfigError("tools must be a list, even of one tool.")
-    guard = addresses.AddressGuard(_fetchable(settings))
+    guard = addresses.AddressGuard(fetchable_hosts(settings))
     services = Services(_open_meteo(settings), _search(settings), guard, sql_policy(settings), settings.home)
     available = builtin_tools(workspace, services, may_read_private=may_read_private)
+    memory = memory or open_memory(settings, workspace, lambda: SqliteStore(settings.home / STORE_FILE).notes)
+    available |= {tool.name: tool for tool in MemoryTools(memory).tools()}
     tools = []
     for each in available if wanted is None else wanted:
         if isinstance(each, str) and each not in available:
@@ -88,7 +99,7 @@ def _is_below_here(folder: PathLike) -> bool:
     return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath("."))
 
 
-def _fetchable(settings: Settings) -> list[str]:
+def fetchable_hosts(settings: Settings) -> list[str]:
     written = split_list(settings.trusted_text(addresses.SETTING))
     return [host.rpartition("://")[2].partition("/")[0] for host in written]
 

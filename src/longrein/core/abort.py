@@ -27,13 +27,19 @@ class Parked(BaseException):
 class Abort:
     def __init__(self) -> None:
         self._cancelled = threading.Event()
-        self._deadline = math.inf
+        self._deadline = self._latest = math.inf
 
     def cancel(self) -> None:
         self._cancelled.set()
 
     def allow(self, seconds: float | None) -> None:
-        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self._deadline = min(self._latest, math.inf if seconds is None else time.monotonic() + seconds)
+
+    def inner(self) -> "Abort":
+        """For a child run: it is cancelled with this one, and can never be allowed more time."""
+        inner = self.within(math.inf)
+        inner._latest = inner._deadline
+        return inner
 
     def within(self, seconds: float) -> "Abort":
         """One that ends when this does, or after `seconds`."""

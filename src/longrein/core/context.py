@@ -42,6 +42,9 @@ class Context:
     has_hidden_text: bool = False  # some result can only be read whole through the paging tool
     open_run: str = ""
     private_paths: list[str] = field(default_factory=list)
+    recalled: set[str] = field(default_factory=set)  # the notes that are in view
+    plan: tuple[ev.PlanItem, ...] = ()
+    has_read_outside: bool = False  # some result may hold a stranger's words
     grants: set[str] = field(default_factory=set)
     windows: dict[str, int] = field(default_factory=dict)
     token_ratios: dict[str, float] = field(default_factory=dict)  # a model's count over our estimate
@@ -74,6 +77,14 @@ class Context:
                 self.open_run = event.run_id
                 self.request = Message("user", _request_text(event), seq=event.seq)
                 self.history.append(self.request)
+            case ev.Recalled() if self.request:
+                asked, self.request = self.request, replace(self.request, text=f"{event.text}\n\n{self.request.text}")
+                self.history = [self.request if message is asked else message for message in self.history]
+                self.recalled.update(event.notes)
+            case ev.Planned():
+                self.plan = event.items
+            case ev.ChildStarted():
+                self.has_read_outside = True
             case ev.Configured():
                 self.prefix = replace(event, seq=0, run_id="", at=0)
             case ev.ModelRequested():
@@ -125,6 +136,8 @@ class Context:
     def _finished(self, event: ev.ToolFinished) -> None:
         index = self._result_index(event.call_id)
         if index is not None:
+            name = self.history[index].calls[0].name
+            self.has_read_outside |= event.outcome == "ok" and (name.startswith("web_") or "__" in name)  # or MCP's
             self.results[event.call_id] = StoredResult(event.seq, len(event.text), len(event.text))
             self.history[index] = replace(self.history[index], text=event.text, ok=event.outcome == "ok")
             if event.shown is not None:
@@ -132,7 +145,9 @@ class Context:
 
     def _compacted(self, event: ev.Compacted) -> None:
         if event.cut:
-            self.summary = event.summary
+            self.summary, self.recalled = event.summary, set()
+            if any(item.is_open for item in self.plan):
+                self.summary += f"\n\nYour plan stood so:\n{ev.plan_text(self.plan)}"
             self.history = [message for message in self.history if message.seq >= event.cut]
             self.has_hidden_text |= bool(self.results)
         for call_id, shown in event.shortened.items():

@@ -1,5 +1,6 @@
 """The log's vocabulary. These are stored: add fields with defaults, and never change what one means."""
 
+from collections.abc import Iterable
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -33,6 +34,8 @@ class RunStarted(Event, frozen=True):
     output_schema: Json | None = None
     workspace: str = ""
     setup: Json = {}  # what the front end needs to build the same agent in another process
+    parent: str = ""  # the run that this one is a child of
+    workflow: bool = False  # code chooses its steps
 
 
 class RunWaiting(Event, frozen=True):
@@ -99,6 +102,7 @@ class ApprovalRequested(Event, frozen=True):
     preview: str
     grant: str  # what a yes for the session would cover; empty where there is no such yes
     fingerprint: str  # of all that the answer is about; if any of it changes, the user is asked again
+    child: str = ""  # the session of the child run that is asking
 
 
 class ApprovalDecided(Event, frozen=True):
@@ -145,6 +149,51 @@ class Forked(Event, frozen=True):
     """The events before this one are copies of another session's."""
 
     session: str
+
+
+class ChildStarted(Event, frozen=True):
+    session: str
+    key: str  # the id of the call, or of the workflow's step
+    task: str  # its start
+
+
+class ChildSpent(Event, frozen=True):
+    """In all, so far."""
+
+    session: str
+    usage: Usage
+    known_cost: float
+    is_priced: bool
+
+
+class ChildEnded(Event, frozen=True):
+    session: str
+    run: str
+    status: str
+
+
+class Recalled(Event, frozen=True):
+    """Notes go in front of the request."""
+
+    notes: tuple[str, ...]
+    text: str
+
+
+class PlanItem(Struct, frozen=True):
+    text: str
+    status: Literal["pending", "in_progress", "done", "dropped"] = "pending"
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("pending", "in_progress")
+
+
+class Planned(Event, frozen=True):
+    items: tuple[PlanItem, ...]
+
+
+def plan_text(items: Iterable[PlanItem]) -> str:
+    return "\n".join(f"- [{item.status}] {item.text}" for item in items)
 
 
 class Nudged(Event, frozen=True):
@@ -237,6 +286,11 @@ AnyEvent = (
     | FilesChanged
     | Undone
     | Forked
+    | ChildStarted
+    | ChildSpent
+    | ChildEnded
+    | Recalled
+    | Planned
     | Nudged
     | Checked
     | Warned

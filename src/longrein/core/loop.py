@@ -35,6 +35,7 @@ class Loop:
     tools: Toolbox
     middleware: Sequence[Middleware]
     reviews: Sequence[Review]
+    before_end: Callable[[Run], None]
 
     def advance(self) -> None:
         """Work until the run has ended, or has to wait for a person."""
@@ -133,8 +134,9 @@ class Loop:
     def end(self, ending: Ending) -> None:
         """Close the calls that are still open, get a partial answer if a limit was reached, and end the run."""
         run, state = self.run, self.run.state
+        self.before_end(run)
         for call_id, open_call in list(state.open_calls.items()):
-            if open_call.started:
+            if open_call.started or f"{run.id}.{call_id}" in state.children:
                 run.record(ev.ToolFinished(call_id, OUTCOME_UNKNOWN, "unknown"))
             else:
                 run.record(ev.ToolFinished(call_id, "Not run: the turn ended first.", "skipped"))

@@ -33,6 +33,9 @@ class Usage(Struct, frozen=True, omit_defaults=True):
             self.estimated or other.estimated,
         )
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self + Usage(-other.input_tokens, -other.output_tokens, -other.cached_tokens, -other.cache_write_tokens)
+
 
 class ToolSpec(Struct, frozen=True):
     """A tool as the model sees it."""

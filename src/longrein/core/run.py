@@ -15,14 +15,19 @@ Listener = Callable[[Event | Delta], None]
 
 
 class Run:
-    def __init__(self, journal: Journal, state: RunState, model: Model, abort: Abort, listener: Listener) -> None:
+    def __init__(
+        self, journal: Journal, state: RunState, model: Model, abort: Abort, listener: Listener, parent: "Run | None"
+    ) -> None:
+        self.lineage: list[Run] = [self, *(parent.lineage if parent else ())]
+        state.outer = parent.state if parent else None
         self.id = state.run_id
         self.session_id = journal.session_id
         self.journal = journal
         self.context = journal.context
-        self.state = state
+        self.state: RunState = state
         self.model = model  # the one that was last asked
         self.abort = abort
+        self.changing_files = threading.Lock()  # so that undo can tell which of its children changed what
         self._listener = listener
         self._attempt = 0
         self._held: dict[str, str] = {}

@@ -38,6 +38,14 @@ class ApprovalState:
 
 
 @dataclass
+class ChildState:
+    usage: Usage = field(default_factory=Usage)
+    known_cost: float = 0.0
+    run_id: str = ""
+    status: str = ""
+
+
+@dataclass
 class RunState:
     run_id: str = ""
     input: str = ""
@@ -63,6 +71,11 @@ class RunState:
     approvals: dict[str, ApprovalState] = field(default_factory=dict)
     snapshot: ev.SnapshotTaken | None = None  # one whose changes have not been looked for yet
     changes: list[ev.FilesChanged] = field(default_factory=list)
+    children: dict[str, ChildState] = field(default_factory=dict)  # by session
+    outer: "RunState | None" = None  # the parent's, whose budget is shared
+    is_workflow: bool = False
+    plan: tuple[ev.PlanItem, ...] = ()
+    has_recalled: bool = False
     waiting: bool = False
     limit: ev.LimitReached | None = None
     ended: ev.RunEnded | None = None
@@ -85,6 +98,7 @@ class RunState:
             case ev.RunStarted():
                 self.run_id, self.input, self.workspace = event.run_id, event.input, event.workspace
                 self.limits, self.output_schema = event.limits, event.output_schema
+                self.is_workflow = event.workflow
             case ev.ModelReplied():
                 self._replied(event)
             case ev.ToolStarted():
@@ -107,6 +121,19 @@ class RunState:
                 self.nudges[event.kind] += 1
                 self._answer_so_far = self.answer if event.kind == "continue" else ""
                 self.reply, self.force = None, event.force
+            case ev.ChildStarted():
+                self.children[event.session] = ChildState()
+            case ev.ChildSpent():
+                child = self.children[event.session]
+                self._spent(event.usage - child.usage, event.known_cost - child.known_cost)
+                child.usage, child.known_cost = event.usage, event.known_cost
+                self.cost = self.cost if event.is_priced else None
+            case ev.ChildEnded():
+                self.children[event.session].run_id, self.children[event.session].status = event.run, event.status
+            case ev.Planned():
+                self.plan = event.items
+            case ev.Recalled():
+                self.has_recalled = True
             case ev.Checked():
                 self.receipts = event.receipts
             case ev.Warned():
@@ -127,9 +154,10 @@ class RunState:
 
     @property
     def undecided(self) -> list[ev.ApprovalRequested]:
-        """The latest request of each open call, if it has no answer."""
-        latest = {each.request.call_id: each for each in self.approvals.values()}
-        return [each.request for call_id, each in latest.items() if call_id in self.open_calls and not each.decided]
+        """The latest request of each open call and each unfinished child, if it has no answer."""
+        latest = {each.request.child or each.request.call_id: each for each in self.approvals.values()}
+        unfinished = {*self.open_calls, *(session for session, child in self.children.items() if not child.status)}
+        return [each.request for key, each in latest.items() if key in unfinished and not (each.decided or self.ended)]
 
     def _replied(self, event: ev.ModelReplied) -> None:
         self._spent(event.usage, event.cost)
@@ -146,13 +174,19 @@ class RunState:
         self.known_cost += cost or 0.0
         self.cost = None if cost is None or self.cost is None else self.known_cost
 
+    def budget_spent(self) -> str:
+        limits = self.limits
+        if limits.max_tokens and self.usage.total_tokens >= limits.max_tokens:
+            return f"the budget of {limits.max_tokens:,} tokens is spent"
+        if limits.max_cost and self.known_cost >= limits.max_cost:
+            return f"the budget of ${limits.max_cost:g} is spent"
+        return self.outer.budget_spent() if self.outer else ""
+
     def limit_reached(self) -> tuple[ev.LimitStatus, str] | None:
         """The limit that forbids another step, if any. Time is watched apart, since it runs out within a step."""
         limits = self.limits
-        if limits.max_tokens and self.usage.total_tokens >= limits.max_tokens:
-            return "budget", f"the budget of {limits.max_tokens:,} tokens is spent"
-        if limits.max_cost and self.known_cost >= limits.max_cost:
-            return "budget", f"the budget of ${limits.max_cost:g} is spent"
+        if spent := self.budget_spent():
+            return "budget", spent
         if self.stuck_steps >= STUCK_STEPS:
             return "loop", "the model kept repeating the same tool calls"
         if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:

@@ -67,6 +67,16 @@ class RecordedResults(Middleware):
         return ToolResult(recorded.finished.text, recorded.finished.outcome)
 
 
+class RecordedNotes(Middleware):
+    def __init__(self, events: Sequence[ev.Event]) -> None:
+        self._recalled = [event for event in events if isinstance(event, ev.Recalled)]
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        if self._recalled and not run.state.has_recalled:
+            run.record(*self._recalled)
+        return proceed(request)
+
+
 class RecordedTool(Tool[[], None]):
     """Takes the place of a tool that the replay was not given, accepting and refusing what that tool did."""
 

@@ -20,6 +20,8 @@ def recorded_suite(store: SqliteStore, run_id: str) -> Suite:
     state = RunState.fold(store.read_run(run_id))
     if state.ended is None:
         raise ConfigError(f"Run {run_id} has not ended, so it cannot be recorded yet.")
+    if state.is_workflow:
+        raise ConfigError(f"Run {run_id} is a workflow's. Record one of its steps, which `longrein trace` lists.")
     log = store.read(session, limit=state.ended.seq)
     if private := next((event.path for event in log if isinstance(event, ev.MarkedPrivate)), None):
         raise ConfigError(

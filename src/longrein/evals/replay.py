@@ -15,7 +15,14 @@ from longrein.core.context import Context
 from longrein.core.errors import ConfigError
 from longrein.core.messages import HARNESS, ToolSpec
 from longrein.core.state import RunState
-from longrein.evals.playback import RecordedModel, RecordedOutput, RecordedResults, RecordedTool, model_steps
+from longrein.evals.playback import (
+    RecordedModel,
+    RecordedNotes,
+    RecordedOutput,
+    RecordedResults,
+    RecordedTool,
+    model_steps,
+)
 from longrein.middleware.routing import Routing
 from longrein.result import Result
 from longrein.runner import Runner, unheard
@@ -80,7 +87,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
         limits=recorded.limits,
         instructions=runner.instructions or prefix.instructions.partition("\n\n")[2],
         help=replace(runner.help, profile="auto"),
-        middleware=[RecordedResults(recorded)],
+        middleware=[RecordedNotes(events), RecordedResults(recorded)],
     )
 
 

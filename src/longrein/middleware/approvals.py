@@ -36,11 +36,13 @@ class Approvals(Middleware):
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         action = self._action(call, run)
         facts = (call.name, action.subject, call.arguments, action.is_command)
-        if rule := next((rule for rule in self.rules.deny if rule.touches(*facts)), None):
+        chain = self.rules.chain()
+        if rule := next((rule for rules in chain for rule in rules.deny if rule.touches(*facts)), None):
             return ToolResult(f"Not run: the user's rule {rule} forbids it. Do not try another way round.", "denied")
-        allowed = bool(action.grant) and any(rule.covers(*facts) for rule in self.rules.allow)
-        asks = any(rule.touches(*facts) for rule in self.rules.ask) or (action.asks and not allowed)
-        return _answer(call, action, asks and action.grant not in run.context.grants, run) or proceed(call)
+        allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
+        asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
+        granted = any(action.grant in each.context.grants for each in run.lineage)
+        return _answer(call, action, asks and not granted, run) or proceed(call)
 
     def _action(self, call: ToolCall, run: Run) -> Action:
         tool = self.registry.find(call.name)
@@ -64,7 +66,7 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
         raise NotOpenError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
     if request not in state.undecided:
         raise NotOpenError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
-    if decided.decision == "approve" and not registry.get(request.tool):
+    if decided.decision == "approve" and not (request.child or registry.get(request.tool)):
         raise ConfigError(f"This agent has no tool {request.tool}. Approve it from one that has the run's tools.")
     if decided.grant and not request.grant:
         raise ConfigError(f"Approval {request.id} can only be given once, not for the session.")
@@ -73,7 +75,7 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
 
 def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:
     """A refusal, or None for a call that may run. Raises `Parked` where there is no answer yet."""
-    approvals = list(run.state.approvals.values())
+    approvals = [each for each in list(run.state.approvals.values()) if not each.request.child]
     if not (must_ask or approvals):
         return None
     about = as_subject([call.name, call.arguments, action.title, action.preview])

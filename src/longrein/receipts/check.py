@@ -19,7 +19,7 @@ _SMALL = 12  # counts, months and list positions: too common for a match or a mi
 _CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
 _CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
-_LIST_NUMBER = re.compile(r"^[ #*]*\d+[.)、] ", re.MULTILINE)
+_POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
 _WROTE = re.compile(
     r"\b(?:I(?:'ve| have)?|(?:has|have) been|was|successfully|^)(?: (?:just|now|also|successfully))? "
     r"?(?:saved|wrote|written|created|updated|appended|exported)\b"
@@ -70,7 +70,7 @@ def link_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
 
 
 def number_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
-    prose = plain_text(_LIST_NUMBER.sub("", _LINK.sub("", _CODE_BLOCK.sub("", answer))))
+    prose = plain_text(_POSITION.sub("", _LINK.sub("", _CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
     def source_of(number: Written) -> str:

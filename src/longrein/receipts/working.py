@@ -18,6 +18,7 @@ _EQUATION = re.compile(
     r"(?<![\d.,])([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"
     r"(?=\(?-? *(\d[\d,]*+(?:\.\d++)?+%?+)(?!\)? *[-+*/×÷x^] *[(\d]))"  # a lone number, not the next stage of the sum
 )
+_WHERE_WORDS_WERE = re.compile(r"(?<=[\d.,]) +(?=[\d(])")  # as in "18 trips are 18 * 2647"
 
 
 class Sum(NamedTuple):
@@ -36,7 +37,7 @@ def worked_sums(answer: str) -> Iterator[Sum]:
         answer = answer.replace(latex, plain)
     answer = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", answer)
     for equation in _EQUATION.finditer(_NOISE.sub(" ", answer)):
-        expression = equation[1].removeprefix("- ")
+        expression = _WHERE_WORDS_WERE.split(equation[1])[-1].removeprefix("- ")
         while expression.count("(") > expression.count(")") and expression.startswith("("):
             expression = expression[1:]
         operands = list(numbers_in(expression))

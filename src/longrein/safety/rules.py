@@ -58,6 +58,10 @@ class Rules:
     allow: tuple[Rule, ...] = ()
     ask: tuple[Rule, ...] = ()
     deny: tuple[Rule, ...] = ()
+    outer: "Rules | None" = None  # a parent's, which a child's can only narrow
+
+    def chain(self) -> list["Rules"]:
+        return [self, *(self.outer.chain() if self.outer else ())]
 
 
 def parse_rules(written: Iterable[str]) -> tuple[Rule, ...]:

@@ -35,6 +35,9 @@ class Secrets:
         keys = {well_formed(v) for v in values if len(v) >= _SHORTEST_KEY and v.lower() not in _PLACEHOLDERS}
         self._values = sorted({*self._values, *keys}, key=len, reverse=True)
 
+    def joined(self, other: "Secrets") -> "Secrets":
+        return Secrets([*self._values, *other._values])
+
     def redact(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)

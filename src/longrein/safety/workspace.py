@@ -37,6 +37,11 @@ class Workspace:
     def has_private(self) -> bool:
         return bool(self._private)
 
+    def covers(self, other: "Workspace") -> bool:
+        """Whether nothing can be seen through `other` that cannot be through this."""
+        keeps_private = not self._private or (other.root == self.root and self._private.keys() <= other._private.keys())
+        return other.root.is_relative_to(self.root) and keeps_private
+
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
         if "\0" in path or len(path) > 4096:

@@ -58,6 +58,10 @@ class Database:
             self._db.execute("BEGIN IMMEDIATE")
             yield self._db
 
+    def scrub(self) -> None:
+        """After a deletion, or its text would stay in the write-ahead log."""
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def _use_write_ahead_log(self) -> None:
         """SQLite does not wait for the lock that this switch needs, so processes that start together must."""
         give_up = time.monotonic() + _BUSY_SECONDS

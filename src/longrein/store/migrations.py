@@ -8,7 +8,7 @@ APPLICATION_ID = 0x4C52_4E31  # "LRN1"
 
 MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
     (
-        "the log, its leases and commands, and copies of files",
+        "the log with its leases and commands, copies of files, notes and digests",
         (
             """CREATE TABLE sessions (
                 key INTEGER PRIMARY KEY,
@@ -17,8 +17,10 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 used_at REAL NOT NULL,
                 epoch INTEGER NOT NULL DEFAULT 0,
                 holder TEXT,
-                lease_until REAL NOT NULL DEFAULT 0
+                lease_until REAL NOT NULL DEFAULT 0,
+                root INTEGER REFERENCES sessions ON DELETE CASCADE
             )""",
+            "CREATE INDEX sessions_by_root ON sessions (root)",
             "CREATE INDEX sessions_by_workspace ON sessions (workspace, used_at)",
             """CREATE TABLE events (
                 session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -35,8 +37,10 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 first_seq INTEGER NOT NULL,
                 last_seq INTEGER,
                 status TEXT NOT NULL DEFAULT 'running',
-                changes INTEGER NOT NULL DEFAULT 0
+                changes INTEGER NOT NULL DEFAULT 0,
+                root TEXT NOT NULL
             )""",
+            "CREATE INDEX runs_by_root ON runs (root)",
             "CREATE INDEX runs_by_session ON runs (session, first_seq)",
             """CREATE TABLE commands (
                 run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -55,6 +59,39 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 PRIMARY KEY (session, lasting, digest)
             ) WITHOUT ROWID""",
             "CREATE INDEX holds_by_digest ON holds (digest)",
+            """CREATE TABLE notes (
+                key INTEGER PRIMARY KEY,
+                id TEXT NOT NULL UNIQUE,
+                scope TEXT NOT NULL,
+                replaced_by TEXT,
+                source TEXT NOT NULL,
+                batch TEXT NOT NULL,
+                at REAL NOT NULL,
+                text TEXT NOT NULL,
+                terms TEXT NOT NULL
+            )""",
+            "CREATE INDEX notes_by_text ON notes (text)",
+            "CREATE VIRTUAL TABLE note_terms USING fts5(terms, content=notes, content_rowid=key)",
+            """CREATE TRIGGER note_added AFTER INSERT ON notes BEGIN
+                INSERT INTO note_terms (rowid, terms) VALUES (new.key, new.terms);
+            END""",
+            """CREATE TRIGGER note_forgotten AFTER DELETE ON notes BEGIN
+                INSERT INTO note_terms (note_terms, rowid, terms) VALUES ('delete', old.key, old.terms);
+            END""",
+            """CREATE TABLE note_vectors (
+                note INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,
+                model TEXT NOT NULL,
+                vector BLOB NOT NULL,
+                PRIMARY KEY (note, model)
+            )""",
+            """CREATE TABLE digested (
+                key INTEGER PRIMARY KEY,
+                workspace TEXT NOT NULL,
+                item TEXT NOT NULL,
+                entry TEXT NOT NULL,
+                report TEXT,
+                UNIQUE (workspace, item)
+            )""",
         ),
     ),
 )

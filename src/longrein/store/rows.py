@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.store import copies
 
+_ROOT = "(SELECT root FROM runs WHERE id = ?)"  # a child's approvals and changes are its topmost parent's
+
 
 def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
     body = msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
@@ -15,9 +17,13 @@ def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
     match event:
         case ev.RunStarted():
             db.execute(
-                "INSERT INTO runs (id, session, workspace, first_seq) VALUES (?, ?, ?, ?)",
-                (event.run_id, session, event.workspace, event.seq),
+                "INSERT INTO runs (id, session, workspace, first_seq, root)"
+                " VALUES (?, ?, ?, ?, coalesce((SELECT root FROM runs WHERE id = ?), ?))",
+                (event.run_id, session, event.workspace, event.seq, event.parent, event.run_id),
             )
+            if event.parent:
+                owner = f"(SELECT session FROM runs WHERE id = {_ROOT})"
+                db.execute(f"UPDATE sessions SET root = {owner} WHERE key = ?", (event.run_id, session))
         case ev.RunWaiting() | ev.RunResumed():
             status = "waiting" if isinstance(event, ev.RunWaiting) else "running"
             db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, event.run_id))
@@ -25,11 +31,14 @@ def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
             db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
             copies.release(db, session)
         case ev.ApprovalRequested():
-            db.execute("INSERT INTO approvals VALUES (?, ?)", (event.id, event.run_id))
+            sql = f"INSERT INTO approvals VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"
+            db.execute(sql, (event.id, event.run_id))
         case ev.SnapshotTaken():  # in case the process dies before it has looked for changes
-            db.execute("UPDATE runs SET changes = changes + 1 WHERE id = ?", (event.run_id,))
+            db.execute(f"UPDATE runs SET changes = changes + 1 WHERE id = {_ROOT}", (event.run_id,))
         case ev.FilesChanged():
-            db.execute("UPDATE runs SET changes = changes - ? WHERE id = ?", (not event.changes, event.run_id))
+            db.execute(
+                f"UPDATE runs SET changes = changes - ? WHERE id = {_ROOT}", (int(not event.changes), event.run_id)
+            )
             copies.hold_for_good(db, session, (each.before.digest for each in event.changes if each.before))
         case ev.Undone():
             db.execute("UPDATE runs SET changes = 0 WHERE id = ?", (event.run,))

@@ -41,7 +41,8 @@ class Sessions:
                 (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                 (SELECT substr({_TEXT}, max(1, instr(lower({_TEXT}), lower(?1)) - 20), {_SNIPPET_CHARS})
                  FROM events WHERE session = key AND instr(lower({_TEXT}), lower(?1)) ORDER BY seq LIMIT 1) AS found
-            FROM sessions WHERE found IS NOT NULL {"AND workspace = ?3" if workspace else "AND ?3 = ''"}
+            FROM sessions WHERE root IS NULL AND found IS NOT NULL
+            {"AND workspace = ?3" if workspace else "AND ?3 = ''"}
             ORDER BY used_at DESC LIMIT ?2""",
             storable(holding),
             limit,
@@ -66,7 +67,8 @@ class Sessions:
 
     def delete(self, lease: Lease) -> None:
         with self.database.transaction() as db:
-            for (key,) in db.execute("SELECT key FROM sessions WHERE id = ?", (lease.session_id,)).fetchall():
+            family = "SELECT key FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
+            for (key,) in db.execute(f"{family} ORDER BY key DESC", (lease.session_id,) * 2).fetchall():
                 copies.release(db, key, lasting_too=True)
                 db.execute("DELETE FROM sessions WHERE key = ?", (key,))
-        self.database.query("PRAGMA wal_checkpoint(TRUNCATE)")  # or its text would stay in the write-ahead log
+        self.database.scrub()

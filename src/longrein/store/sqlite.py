@@ -12,6 +12,8 @@ from longrein.core.errors import ConfigError, SessionBusyError, StoreError
 from longrein.core.protocols import Lease
 from longrein.store import copies, holder
 from longrein.store.database import Database, storable
+from longrein.store.digested import Digested
+from longrein.store.notes import Notes
 from longrein.store.rows import insert_event
 from longrein.store.sessions import Sessions
 
@@ -25,6 +27,7 @@ class SqliteStore:
         self._database = database = Database(path)
         self.path, self.close = database.path, database.close
         self.sessions, self.copies = Sessions(database), copies.Copies(database)
+        self.notes, self.digested = Notes(database), Digested(database)
 
     def acquire(self, session_id: str, workspace: str) -> Lease:
         now = time.time()
@@ -86,10 +89,10 @@ class SqliteStore:
         """`with_changes` asks for one that has changed files and has not been undone."""
         found: str | None = self._database.value(
             "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND changes >= ?"
-            " AND sessions.id = coalesce(?, sessions.id) ORDER BY runs.rowid DESC LIMIT 1",
+            f" AND {'sessions.id = ?' if session_id else 'runs.root = runs.id'} ORDER BY runs.rowid DESC LIMIT 1",
             storable(workspace),
-            with_changes,
-            session_id,
+            int(with_changes),
+            *filter(None, [session_id]),
         )
         return found
 
@@ -117,6 +120,10 @@ class SqliteStore:
         [started] = self.read(session, after=first - 1, limit=1)
         assert isinstance(started, ev.RunStarted)
         return started
+
+    def family_of(self, run_id: str) -> list[str]:
+        """A topmost run, and its children at any depth."""
+        return [run for (run,) in self._database.query("SELECT id FROM runs WHERE root = ? ORDER BY rowid", run_id)]
 
     def has_changes(self, run_id: str) -> bool:
         return bool(self._database.value("SELECT changes FROM runs WHERE id = ?", run_id))

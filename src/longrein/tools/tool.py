@@ -79,6 +79,10 @@ class Tool(Generic[P, R]):
         )
 
     @property
+    def is_built_in(self) -> bool:
+        return getattr(self.function, "__module__", "").startswith(("longrein.tools.", "longrein.memory."))
+
+    @property
     def stops_itself(self) -> bool:
         """It takes an `Abort`, and has stopped all its work by the time it returns."""
         return self._abort_parameter is not None

@@ -12,10 +12,13 @@ from longrein.safety.addresses import AddressGuard
 from longrein.safety.workspace import Workspace
 from longrein.tools.action import Conduct
 from longrein.tools.builtin.clock import time_now
+from longrein.tools.builtin.delegate import Subagent
 from longrein.tools.builtin.documents import Documents
 from longrein.tools.builtin.editing import Editing
 from longrein.tools.builtin.fetch import WebFetch
 from longrein.tools.builtin.files import Files
+from longrein.tools.builtin.guidance import Skills
+from longrein.tools.builtin.plan import plan
 from longrein.tools.builtin.running import Running
 from longrein.tools.builtin.search import SearchServices, WebSearch
 from longrein.tools.builtin.sql import Sql
@@ -45,7 +48,7 @@ def builtin_tools(workspace: Workspace, services: Services, *, may_read_private:
     weather, fetch = Weather(services.open_meteo), WebFetch(services.guard)
     editing, running = Editing(files), Running(workspace)
     sql = Sql(Analyst(workspace, services.sql, services.home, files.admit))
-    has_data = sql.analyst.has_data
+    skills, has_data = Skills(workspace), sql.analyst.has_data
     tools: list[Tool[..., Any]] = [
         calculate,
         tool(files.files_list, read_only=True),
@@ -64,6 +67,9 @@ def builtin_tools(workspace: Workspace, services: Services, *, may_read_private:
         _with(Conduct(is_relevant=has_data), sql.sql_query, read_only=True),
         _with(Conduct(sql.export_action, sql.export_reach, has_data), sql.sql_export),
         _with(Conduct(sql.chart_action, sql.chart_reach, has_data), sql.chart),
+        _with(Conduct(is_relevant=lambda: bool(skills.found())), skills.skill_read, read_only=True),
+        plan,
+        Subagent(),
     ]
     return {each.name: each for each in tools}
 

@@ -1,0 +1,106 @@
+"""`longrein memory`: add, list, search and forget notes."""
+
+import sys
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from longrein.cli.downloads import download_progress
+from longrein.cli.output import note, one_line, secrets, write_json
+from longrein.cli.piped import piped_text
+from longrein.cli.wiring import load_settings, open_store
+from longrein.cli.wording import counted
+from longrein.config.memory import chosen_embedder, open_memory
+from longrein.config.settings import Settings
+from longrein.config.toolkit import open_workspace
+from longrein.core.errors import ConfigError, ToolError
+from longrein.memory.embedding import MODEL_FILE
+from longrein.memory.memory import Memory, described
+from longrein.store.notes import Note
+from longrein.support.text import os_text
+
+_MOST_PIPED_CHARS = 50_000_000
+
+
+class MemoryFlags(NamedTuple):
+    workspace: str | None
+    for_user: bool
+    replaces: str
+    replaced_too: bool
+    limit: int | None
+    as_json: bool
+
+
+def run_memory(words: Sequence[str], flags: MemoryFlags) -> int:
+    settings = load_settings()
+    memory = open_memory(settings, open_workspace(settings, flags.workspace), lambda: open_store().notes)
+    try:
+        match [os_text(word) for word in words]:
+            case [] | ["list"]:
+                _show(
+                    memory.notes.latest(memory.workspace, flags.limit or 2**62, replaced_too=flags.replaced_too), flags
+                )
+            case ["add", *text] if text:
+                _add(memory, text, flags)
+            case ["search", *query] if "".join(query).strip():
+                _embed(memory, settings)
+                _show(memory.search(" ".join(query), flags.limit or 10), flags)
+            case ["forget", *ids] if ids:
+                for each in [memory.get(note_id) for note_id in ids]:
+                    memory.notes.forget(each.id)
+                    note(f"Forgot: {each.text}")
+            case _:
+                raise ConfigError("Use: longrein memory [list | add TEXT | add - | search QUERY | forget ID…]")
+    except ToolError as error:
+        raise ConfigError(str(error)) from error
+    return 0
+
+
+def _add(memory: Memory, words: list[str], flags: MemoryFlags) -> None:
+    texts = piped_text(_MOST_PIPED_CHARS).split("\n") if words == ["-"] else [" ".join(words)]
+    if not (texts := [secrets.redact(text) for text in texts if text.strip()]):
+        raise ConfigError("There is no note to add. Give TEXT, or pipe in one note a line.")
+    old = memory.corrected_by(texts[0]) if words != ["-"] and not flags.replaces else None
+    ids = memory.add(
+        texts, "user" if flags.for_user else "workspace", "command line", old.id if old else flags.replaces
+    )
+    if flags.as_json:
+        write_json([{"id": each, "text": text} for each, text in zip(ids, texts, strict=True)], sys.stdout)
+    else:
+        print(ids[0] if len(ids) == 1 else f"Saved {counted(len(set(ids)), 'note')}.")
+    if old:
+        note(f"It replaces: {old.text}")
+
+
+def _embed(memory: Memory, settings: Settings) -> None:
+    """Without the model, search by words still works."""
+    if (embedder := chosen_embedder(settings)) is None or not memory.notes.latest(memory.workspace, 1):
+        return
+    if not (embedder.folder / MODEL_FILE).exists():
+        from filelock import FileLock
+
+        from longrein.memory.embedding_files import fetch_model
+
+        try:
+            with download_progress() as progress, FileLock(f"{embedder.folder}.lock"):
+                if not (embedder.folder / MODEL_FILE).exists():
+                    fetch_model(embedder.name, embedder.folder, progress)
+        except ConfigError as error:
+            note(f"warning: Searching by words alone. {error}")
+            return
+    memory.embedder, done = embedder, 0
+    while count := memory.embed_missing(1000):
+        if (done := done + count) >= 1000:
+            note(f"Indexed {done:,} notes by meaning.")
+
+
+def _show(notes: list[Note], flags: MemoryFlags) -> None:
+    if flags.as_json:
+        write_json(list(map(described, notes)), sys.stdout)
+        return
+    for each in map(described, notes):
+        replaced = f" (replaced by {each['replaced_by']})" if "replaced_by" in each else ""
+        print(
+            f"{each['id']}  {each['date']}  {each['scope']:<9}  {one_line(each['text'])}  [{each['source']}]{replaced}"
+        )
+    if not notes:
+        note("No note found.")

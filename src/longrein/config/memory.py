@@ -1,0 +1,32 @@
+"""The memory that the settings describe."""
+
+import re
+from collections.abc import Callable
+
+from longrein.config.models import models_folder
+from longrein.config.settings import Settings
+from longrein.core.errors import ConfigError
+from longrein.memory.embedding import DEFAULT_MODEL, MODEL_FILE, Embedder, has_extra
+from longrein.memory.memory import Memory
+from longrein.safety.workspace import Workspace
+from longrein.store.notes import Notes
+
+
+def open_memory(settings: Settings, workspace: Workspace, open_notes: Callable[[], Notes]) -> Memory:
+    """A run never downloads the sentence model: it is used once `longrein memory` has fetched it."""
+    embedder = chosen_embedder(settings)
+    is_ready = embedder and (embedder.folder / MODEL_FILE).exists()
+    return Memory(open_notes, str(workspace.root), embedder if is_ready else None)
+
+
+def chosen_embedder(settings: Settings) -> Embedder | None:
+    name = settings.trusted_text("LONGREIN_EMBEDDING_MODEL")
+    if name.lower() == "none" or not (name or has_extra()):
+        return None
+    if not has_extra():
+        raise ConfigError(
+            'LONGREIN_EMBEDDING_MODEL needs an extra. In Longrein\'s folder, run: pip install ".[embeddings]"'
+        )
+    if name and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
+        raise ConfigError(f"LONGREIN_EMBEDDING_MODEL must be ORG/REPO or none, not {name!r}.")
+    return Embedder(name or DEFAULT_MODEL, models_folder(settings) / (name or DEFAULT_MODEL).replace("/", "--"))

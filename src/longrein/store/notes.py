@@ -1,0 +1,102 @@
+"""Notes of the long-term memory, with their full-text index and their vectors."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from longrein.core.ids import new_id
+from longrein.store.database import Database, storable
+
+USER_SCOPE = ""  # any other scope is a workspace's folder
+
+_FIELDS = "key, id, text, scope, source, batch, at, replaced_by"
+_IN_VIEW = "scope IN ('', ?) AND replaced_by IS NULL"
+
+
+class Note(Struct, frozen=True):
+    key: int
+    id: str
+    text: str
+    scope: str
+    source: str
+    batch: str  # notes added together, in order, are each other's context
+    at: float
+    replaced_by: str | None
+
+
+@dataclass(frozen=True)
+class Notes:
+    database: Database
+
+    def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:
+        """Each text comes with its search terms. One that is there already keeps its id."""
+        ids, scope, batch, now = [], storable(scope), new_id(6), time.time()
+        with self.database.transaction() as db:
+            for text, terms in texts:
+                same = "SELECT id FROM notes WHERE scope = ? AND text = ? AND replaced_by IS NULL"
+                if not (found := db.execute(same, (scope, text)).fetchall()):
+                    found = db.execute(
+                        "INSERT INTO notes (id, text, terms, scope, source, batch, at) VALUES (?, ?, ?, ?, ?, ?, ?)"
+                        " RETURNING id",
+                        (new_id(10), text, terms, scope, source, batch, now),
+                    ).fetchall()
+                ids.append(found[0][0])
+            if replaces and replaces != ids[0]:
+                db.execute("UPDATE notes SET replaced_by = ? WHERE id = ?", (ids[0], replaces))
+        return ids
+
+    def latest(self, workspace: str, limit: int, *, replaced_too: bool = False, source: str = "") -> list[Note]:
+        where = ("scope IN ('', ?)" if replaced_too else _IN_VIEW) + " AND ? IN ('', source)"
+        return self._notes(f"{where} ORDER BY key DESC LIMIT ?", storable(workspace), source, limit)
+
+    def with_id(self, workspace: str, note_id: str) -> Note | None:
+        return next(iter(self._notes("scope IN ('', ?) AND id = ?", storable(workspace), storable(note_id))), None)
+
+    def with_keys(self, workspace: str, keys: Collection[int]) -> list[Note]:
+        where = f"key IN (SELECT value FROM json_each(?)) AND +{_IN_VIEW}"
+        return self._notes(where, json.dumps(list(keys)), storable(workspace))
+
+    def matches(self, workspace: str, terms: Collection[str], limit: int) -> dict[int, float]:
+        """BM25 scores by key."""
+        if not terms:
+            return {}
+        rows = self.database.query(
+            "SELECT key, -bm25(note_terms) AS score FROM note_terms CROSS JOIN notes ON key = note_terms.rowid"
+            f" WHERE note_terms MATCH ? AND {_IN_VIEW} ORDER BY score DESC, key DESC LIMIT ?",
+            " OR ".join(f'"{term}"' for term in terms),
+            storable(workspace),
+            limit,
+        )
+        return dict(rows)
+
+    def forget(self, note_id: str) -> None:
+        """With the notes that it replaced, and without a trace in the index or the write-ahead log."""
+        with self.database.transaction() as db:
+            db.execute(
+                "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"
+                " ON replaced_by = gone.id) DELETE FROM notes WHERE id IN (SELECT id FROM gone)",
+                (note_id,),
+            )
+            db.execute("INSERT INTO note_terms (note_terms) VALUES ('optimize')")
+        self.database.scrub()
+
+    def without_vectors(self, workspace: str, model: str, limit: int) -> list[Note]:
+        lacking = "NOT EXISTS (SELECT 1 FROM note_vectors WHERE note = key AND model = ?)"
+        return self._notes(f"{_IN_VIEW} AND {lacking} ORDER BY key DESC LIMIT ?", storable(workspace), model, limit)
+
+    def add_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
+        with self.database.transaction() as db:
+            db.executemany(
+                "INSERT INTO note_vectors SELECT key, ?, ? FROM notes WHERE key = ? ON CONFLICT DO NOTHING",
+                [(model, vector, key) for key, vector in vectors.items()],
+            )
+
+    def vectors(self, workspace: str, model: str) -> list[tuple[int, bytes]]:
+        sql = f"SELECT key, vector FROM note_vectors CROSS JOIN notes WHERE note = key AND model = ? AND {_IN_VIEW}"
+        return self.database.query(sql, model, storable(workspace))
+
+    def _notes(self, where: str, *values: object) -> list[Note]:
+        return [Note(*row) for row in self.database.query(f"SELECT {_FIELDS} FROM notes WHERE {where}", *values)]
