@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 from scripted_server import ScriptedServer
+from service import Served
 
 from longrein import Agent, tool
 from longrein.config.settings import Settings
@@ -123,7 +124,7 @@ def cli():
 
 @pytest.fixture
 def sandbox():
-    if (problem := bubblewrap.problem()) and not os.environ.get("REQUIRE_SANDBOX"):
+    if (problem := bubblewrap.problem()) and not os.environ.get("REQUIRE_PROGRAMS"):
         pytest.skip(problem)
     assert problem is None
 
@@ -147,7 +148,7 @@ def postgres_url():
     script = Path(__file__).parents[1] / "scripts/postgres"
     with subprocess.Popen([script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         url = process.stdout.readline().strip()
-        if not url and not os.environ.get("REQUIRE_POSTGRES"):
+        if not url and not os.environ.get("REQUIRE_PROGRAMS"):
             pytest.skip("PostgreSQL is not installed")
         assert url
         yield url
@@ -174,3 +175,16 @@ def use():
         return json.loads(text) if text.startswith("{") else text
 
     return run
+
+
+@pytest.fixture
+def serve(server):
+    started = []
+
+    def start(*arguments):
+        started.append(Served(*arguments))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()

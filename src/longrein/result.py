@@ -53,7 +53,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
-    status = state.ended.status if state.ended else "waiting" if state.waiting else "running"
+    status = state.status
     return Result(
         answer=state.answer.strip(),
         status=status,

@@ -16,7 +16,7 @@ from longrein.assist.steering import HoldBack, Restate, ShortReplies
 from longrein.children import Delegation
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, SessionBusyError
+from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
@@ -43,10 +43,11 @@ from longrein.safety.rules import Rules
 from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
 from longrein.store.database import storable
-from longrein.store.sqlite import SqliteStore
+from longrein.store.sqlite import OPEN, SqliteStore
 from longrein.tools.builtin.guidance import NearestAgentsFile
 from longrein.tools.builtin.plan import remind_of_plan
 from longrein.tools.registry import Registry
+from longrein.tracing import otel
 from longrein.undo.checkpoints import Checkpoints
 from longrein.undo.restore import Undo, restore
 from longrein.workflows.flow import Step, carry_out
@@ -103,7 +104,7 @@ class Runner:
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
-        is_open = self.store.status_of(run_id) in ("running", "waiting")
+        is_open = self.store.status_of(run_id) in OPEN
         session = self._own_session_of(run_id) if is_open else self.store.session_of(run_id)
         if not (is_open or decided):
             return _result(self.state_of(run_id), session, output)
@@ -123,10 +124,36 @@ class Runner:
                 abort.cancel()
             return self._advanced(loop, output)
 
+    def enqueue(self, text: str, session: str, key: str, history: tuple[ev.Turn, ...]) -> str:
+        """Commit a run for a worker to `advance`."""
+        with self._writing(session, Abort()) as journal:
+            if busy := journal.context.open_run:
+                raise ConflictError(f"Run {busy} of this session has not ended. Wait for it, or cancel it.")
+            if history:
+                journal.append("", [ev.Seeded(history)])
+            started = ev.RunStarted(text, self.limits, None, self.folder, self.setup, "", bool(self.workflow), key)
+            return journal.append(new_id(), [started, ev.RunQueued()])[0].run_id
+
+    def enqueue_decision(self, run_id: str, decided: ev.ApprovalDecided) -> None:
+        checked_decision(decided, self.state_of(run_id), self.registry)  # a second one is refused even while it runs
+        with self._writing(self._own_session_of(run_id), Abort()) as journal:
+            journal.append(run_id, [checked_decision(decided, self.state_of(run_id), self.registry), ev.RunQueued()])
+
+    def advance(self, run_id: str, abort: Abort, listener: Listener) -> None:
+        """For a worker, which has no caller to raise a fault to: that fails the run. A busy store is the worker's."""
+        try:
+            if self.store.status_of(run_id) in ("queued", "running"):
+                self.resume(run_id, None, None, abort, listener)
+        except (SessionBusyError, StoreError):
+            raise
+        except Exception as error:
+            with self._writing(self.store.session_of(run_id), Abort()) as journal:
+                if journal.context.open_run == run_id:
+                    self._abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))
+
     def cancel(self, run_id: str) -> bool:
-        """A waiting run has no process to hear the command, so it is ended here."""
-        posted = self.store.request_cancel(run_id)
-        if posted and self.store.status_of(run_id) == "waiting":
+        """A run that no process holds cannot hear the command, so it is ended here."""
+        if posted := self.store.request_cancel(run_id):
             with suppress(SessionBusyError), self._writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
                     self._abandon_open_run(journal)
@@ -208,14 +235,14 @@ class Runner:
             raise ConfigError(f"Run {run_id} belongs to the workspace {folder}, and this one is {self.folder}.")
         return session
 
-    def _abandon_open_run(self, journal: Journal) -> None:
+    def _abandon_open_run(self, journal: Journal, ending: Ending | None = None) -> None:
         """It was waiting, or its process died, and the user has moved on."""
         if unfinished := journal.context.open_run:
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
             loop.run.record(ev.RunResumed())
             if loop.run.state.workspace == self.folder:
                 self._checkpoints().settle(loop.run)
-            loop.end(Ending("cancelled"))
+            loop.end(ending or Ending("cancelled"))
 
     def _abandon_children(self, run: Run) -> None:
         for session in [session for session, child in run.state.children.items() if not child.status]:
@@ -227,9 +254,13 @@ class Runner:
         run = loop.run
         if self.workflow and run.state.is_workflow and not run.state.ended:
             value = carry_out(self.workflow, self, loop)
-            return result_of(run.state, run.session_id, value)
-        loop.advance()
-        return _result(run.state, run.session_id, output)
+            result = result_of(run.state, run.session_id, value)
+        else:
+            loop.advance()
+            result = _result(run.state, run.session_id, output)
+        if run.state.ended and not run.state.outer and otel.is_wanted():
+            otel.export(self.store, run.id, bool(run.context.private_paths))
+        return result
 
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(self.registry, self.workspace, self.store.copies)

@@ -6,8 +6,6 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import Literal, TextIO
 
-import msgspec
-
 from longrein.agent import Agent
 from longrein.cli.approval import can_ask, described
 from longrein.cli.output import note, printable, write_json
@@ -44,7 +42,7 @@ def _watch(turn: Turn, form: Format, stdout: TextIO) -> Result:
     for event in turn.stream:
         if isinstance(event, ev.Event):
             if form == "events":
-                write_json(in_full(event), stdout)
+                write_json(ev.in_full(event), stdout)
             if isinstance(event, ev.ModelReplied) and event.calls and event.text:
                 note(event.text)
             for line in turn.narrator.lines(event):
@@ -64,8 +62,3 @@ def _show_result(result: Result, form: Format, stdout: TextIO) -> None:
         print(printable(result.answer), file=stdout, flush=True)
     for line in closing_lines(result):
         note(line.text)
-
-
-def in_full(event: ev.Event) -> dict[str, object]:
-    """With every field, where the store leaves out those that have their defaults."""
-    return {"type": event.__struct_config__.tag} | msgspec.structs.asdict(event)

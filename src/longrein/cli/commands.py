@@ -44,6 +44,8 @@ def converse(
       longrein resume [RUN]       Go on with a run that was cut off
       longrein approve|deny ID    Answer a run that is waiting
       longrein undo [RUN]         Put back the files that a run changed
+      longrein trace [RUN]        Show every step of a run, with its time and cost
+      longrein serve              Run the HTTP service and the web console
       longrein sessions           List, search, export or delete sessions
       longrein memory             List, add, search or forget notes
       longrein digest SOURCE...   Write a report of what is new in feeds, pages and files
@@ -188,6 +190,36 @@ def digest(sources: tuple[str, ...], **options: Any) -> int:
 
 
 @click.command(context_settings=_SETTINGS)
+@click.argument("run", required=False)
+@click.option("--request", type=int, metavar="N", help="Print, as JSON, what the model was sent at #N.")
+@_json_option
+@agent_options
+def trace(run: str | None, request: int | None, as_json: bool, **options: Any) -> int:
+    """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
+    from longrein.cli.trace_command import run_trace
+
+    return run_trace(run, Flags(**options), request, as_json)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.option("--port", type=click.IntRange(0, 65535), default=8080, metavar="N", help="0 takes any free one.")
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on.")
+@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A name that it is reached by.")
+@click.option("--workers", type=click.IntRange(min=1), default=256, metavar="N", help="Runs at once.")
+@click.option("--queue", type=click.IntRange(min=0), default=1000, metavar="N", help="Runs that may wait.")
+@agent_options
+def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int, **options: Any) -> int:
+    """Serve the agent over HTTP, with a web console."""
+    from longrein import server
+    from longrein.cli.wiring import build_agent, load_settings
+
+    agent, is_secret = build_agent(Flags(**options), may_ask=True), load_settings().find("LONGREIN_TOKEN", trusted=True)
+    app = server.create_app(agent, hosts=[*hosts, host], workers=workers, queue=queue)
+    server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))
+    return 0
+
+
+@click.command(context_settings=_SETTINGS)
 @click.argument("name", required=False)
 @click.argument("arguments", default="{}")
 @agent_options
@@ -237,6 +269,6 @@ def _format(as_json: bool, events: bool) -> "Format":
     return "json" if as_json else "events" if events else "text"
 
 
-COMMANDS = {each.name: each for each in (resume, approve, deny, undo, sessions, memory, digest, tool, doctor)} | {
-    "eval": evaluate
-}
+COMMANDS = {
+    each.name: each for each in (resume, approve, deny, undo, sessions, trace, serve, memory, digest, tool, doctor)
+} | {"eval": evaluate}

@@ -14,7 +14,7 @@ from longrein.cli.commands import COMMANDS, converse
 from longrein.core.abort import Background
 
 # Kept for commands, so that no script comes to rely on one of these words being sent to the model.
-_RESERVED = ("trace", "serve", "worker")
+_RESERVED = ("worker",)
 
 
 def main() -> NoReturn:

@@ -13,7 +13,7 @@ from longrein.cli.wiring import build_agent, open_store, workspace_path
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
-from longrein.store.sqlite import SqliteStore
+from longrein.store.sqlite import OPEN, SqliteStore
 
 
 def resume(run_id: str | None, flags: Flags, form: ask.Format) -> int:
@@ -21,7 +21,7 @@ def resume(run_id: str | None, flags: Flags, form: ask.Format) -> int:
     run_id = run_id or store.latest_run(workspace_path(flags))
     if run_id is None:
         raise ConfigError("This workspace has no run to resume. See: longrein sessions --all")
-    if store.status_of(run_id) not in ("running", "waiting", None):
+    if store.status_of(run_id) not in (*OPEN, None):
         note(f"Run {run_id} had ended already. This is how.")
     agent = build_agent(flags_of_run(store, run_id, flags))
     return ask.ask(agent, partial(turn.resumed, agent, run_id), form)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from longrein.agent import checked_session
-from longrein.cli.ask import in_full
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.transcript import transcript
 from longrein.cli.wiring import open_store
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
+from longrein.core.events import in_full
 from longrein.store.sessions import Listed
 from longrein.store.sqlite import SqliteStore
 from longrein.support.text import os_text

@@ -5,18 +5,22 @@ exactly one result straight after each call. That holds by construction: a call 
 a cut never falls between them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby, takewhile
+from operator import eq
 
 import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.messages import Message
+from longrein.core.messages import Message, ToolSpec
 
 PAGING_TOOL = "result_read"
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
 WITHDRAWN = "[This result was removed at the user's request.]"
 UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
+NOTES_HEADING = "[Your notes from earlier sessions, newest last. Follow the user's preferences in them.]"
 SUMMARY_HEADING = "[Summary of the earlier conversation. It is a record, not a new request.]"
 PARTIAL_ANSWER_REQUEST = (
     "Stop here: {reason}. Call no more tools. Tell the user what you have found so far and what is still open, "
@@ -61,6 +65,26 @@ class Context:
             messages.insert(0, Message("user", f"{SUMMARY_HEADING}\n{self.summary}"))
         return messages
 
+    def changes_in(
+        self, instructions: str, tools: tuple[ToolSpec, ...], messages: Sequence[Message]
+    ) -> ev.RequestChanges | None:
+        """None, unless it is a summary's request or middleware has changed it."""
+        own, prefix = self.messages(), self.prefix
+        if (instructions, tools, list(messages)) == (prefix.instructions, prefix.tools, own):
+            return None
+        kept = sum(takewhile(bool, map(eq, own, messages)))
+        new_instructions = None if instructions == prefix.instructions else instructions
+        return ev.RequestChanges(
+            kept, tuple(messages[kept:]), new_instructions, None if tools == prefix.tools else tools
+        )
+
+    def as_sent(self, changes: ev.RequestChanges | None) -> tuple[str, tuple[ToolSpec, ...], list[Message]]:
+        own, prefix = self.messages(), self.prefix
+        changes = changes or ev.RequestChanges(len(own))
+        instructions = prefix.instructions if changes.instructions is None else changes.instructions
+        tools = prefix.tools if changes.tools is None else changes.tools
+        return instructions, tools, [*own[: changes.kept], *changes.messages]
+
     def window_of(self, model: str, told: int | None) -> int | None:
         """The smaller of the context window that a model's server told, and the one that it turned out to have."""
         return min(filter(None, (told, self.windows.get(model))), default=None)
@@ -81,6 +105,12 @@ class Context:
                 asked, self.request = self.request, replace(self.request, text=f"{event.text}\n\n{self.request.text}")
                 self.history = [self.request if message is asked else message for message in self.history]
                 self.recalled.update(event.notes)
+            case ev.Seeded():
+                turns = [ev.Turn("user", "Hello."), *event.turns] if event.turns[0].role != "user" else event.turns
+                for role, alike in groupby(turns, lambda turn: turn.role):
+                    self.history.append(Message(role, "\n\n".join(turn.text for turn in alike), seq=event.seq))
+                if self.history[-1].role == "user":
+                    self.history.append(Message("assistant", "Understood.", seq=event.seq))
             case ev.Planned():
                 self.plan = event.items
             case ev.ChildStarted():

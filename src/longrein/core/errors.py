@@ -11,6 +11,14 @@ class ConfigError(LongreinError):
     """A setting, an argument or a tool definition is wrong."""
 
 
+class NotFoundError(ConfigError):
+    """There is no session, run or approval with that id."""
+
+
+class ConflictError(ConfigError):
+    """It has been done already, or cannot be while something else is under way."""
+
+
 class StoreError(LongreinError):
     """The log could not be read or written."""
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from longrein.core.limits import Limits
-from longrein.core.messages import Finish, Json, Outcome, ToolCall, ToolSpec, Usage
+from longrein.core.messages import Finish, Json, Message, Outcome, ToolCall, ToolSpec, Usage
 
 LimitStatus = Literal["max_steps", "budget", "timeout", "loop"]
 Status = Literal["ok", "failed", "cancelled"] | LimitStatus
@@ -28,6 +29,11 @@ class Event(Struct, kw_only=True, frozen=True, omit_defaults=True, tag_field="ty
     at: float = 0
 
 
+def in_full(event: Event) -> dict[str, object]:
+    """With every field, where the store leaves out those that have their defaults."""
+    return {"type": event.__struct_config__.tag} | asdict(event)
+
+
 class RunStarted(Event, frozen=True):
     input: str
     limits: Limits
@@ -36,10 +42,15 @@ class RunStarted(Event, frozen=True):
     setup: Json = {}  # what the front end needs to build the same agent in another process
     parent: str = ""  # the run that this one is a child of
     workflow: bool = False  # code chooses its steps
+    key: str = ""  # the caller's own name for the run, by which asking again is harmless
 
 
 class RunWaiting(Event, frozen=True):
     """Nothing more can be done until someone decides an approval."""
+
+
+class RunQueued(Event, frozen=True):
+    """It is for a worker to take up."""
 
 
 class RunResumed(Event, frozen=True):
@@ -56,12 +67,33 @@ class Configured(Event, frozen=True):
     callable: tuple[str, ...] = ()  # every tool's name, where not all are on offer
 
 
+class Turn(Struct, frozen=True):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class Seeded(Event, frozen=True):
+    """A conversation that took place elsewhere."""
+
+    turns: tuple[Turn, ...]
+
+
+class RequestChanges(Struct, frozen=True, omit_defaults=True):
+    """How a request differs from the context: it keeps that many of its messages, and adds these."""
+
+    kept: int
+    messages: tuple[Message, ...] = ()
+    instructions: str | None = None
+    tools: tuple[ToolSpec, ...] | None = None
+
+
 class ModelRequested(Event, frozen=True):
     model: str
     estimate: int  # of the request's tokens, uncalibrated
     purpose: Purpose = "step"
     force: str = ""
     max_output_tokens: int | None = None
+    changes: RequestChanges | None = None
 
 
 class ModelFailed(Event, frozen=True):
@@ -273,7 +305,9 @@ class RunEnded(Event, frozen=True):
 AnyEvent = (
     RunStarted
     | RunWaiting
+    | RunQueued
     | RunResumed
+    | Seeded
     | Configured
     | ModelRequested
     | ModelFailed

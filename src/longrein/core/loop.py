@@ -101,7 +101,8 @@ class Loop:
     def _send(self, request: Request) -> Reply:
         run = self.run
         details = (request.estimate(), request.purpose, request.force, request.max_output_tokens)
-        run.record(ev.ModelRequested(request.model.name, *details))
+        changes = run.context.changes_in(request.instructions, request.tools, request.messages)
+        run.record(ev.ModelRequested(request.model.name, *details, changes))
         reply = request.model.complete(request, _unheard if request.purpose == "summary" else run.emit, run.abort)
         run.flush()
         return reply

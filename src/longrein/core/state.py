@@ -77,6 +77,8 @@ class RunState:
     plan: tuple[ev.PlanItem, ...] = ()
     has_recalled: bool = False
     waiting: bool = False
+    queued: bool = False
+    started_at: float = 0.0
     limit: ev.LimitReached | None = None
     ended: ev.RunEnded | None = None
     _last_at: float = 0.0
@@ -94,11 +96,12 @@ class RunState:
         was_stopped = self.waiting or isinstance(event, ev.RunStarted | ev.RunResumed)
         self.seconds += 0.0 if was_stopped else max(0.0, event.at - self._last_at)
         self._last_at, self.waiting = event.at, isinstance(event, ev.RunWaiting)
+        self.queued = isinstance(event, ev.RunQueued)
         match event:
             case ev.RunStarted():
                 self.run_id, self.input, self.workspace = event.run_id, event.input, event.workspace
                 self.limits, self.output_schema = event.limits, event.output_schema
-                self.is_workflow = event.workflow
+                self.is_workflow, self.started_at = event.workflow, event.at
             case ev.ModelReplied():
                 self._replied(event)
             case ev.ToolStarted():
@@ -151,6 +154,12 @@ class RunState:
                 self.ended = event
                 if event.answer is not None:
                     self.answer = event.answer
+
+    @property
+    def status(self) -> str:
+        return (
+            self.ended.status if self.ended else "waiting" if self.waiting else "queued" if self.queued else "running"
+        )
 
     @property
     def undecided(self) -> list[ev.ApprovalRequested]:

@@ -76,6 +76,8 @@ class Analyst:
         record: Json = {"outcome": "refused"}
         try:
             with self._opened(run, abort) as (catalog, worker):
+                if any(kind_of(file) != "sqlite" for file in catalog.files.values()):
+                    worker.warm_up()
                 from longrein.data.planning import plan
 
                 planned = plan(sql, catalog, self.policy, min(abort.seconds_left + 1, 10**6))

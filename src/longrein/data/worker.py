@@ -93,6 +93,8 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    for name in sys.argv[1:]:
+        import_module(name)
     encode = msgspec.json.Encoder(decimal_format="number").encode
     while True:
         replies.write(encode(_answer(requests.get())) + b"\n")

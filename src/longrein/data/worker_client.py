@@ -30,6 +30,10 @@ class Worker:
         self.abort = abort
         self._process: subprocess.Popen[bytes] | None = None
 
+    def warm_up(self) -> None:
+        """So that it loads DuckDB while this process loads the parser."""
+        self._process = self._process or _started("duckdb")
+
     def call(self, job: str, **arguments: Any) -> Any:
         """Raises `ToolError` or `Aborted`."""
         process = self._process = self._process or _started()
@@ -59,10 +63,10 @@ class Worker:
         self.close()
 
 
-def _started() -> "subprocess.Popen[bytes]":
+def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
     require_extra()
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "longrein.data.worker"],  # -P: a duckdb.py in the current folder must not run
+        [sys.executable, "-P", "-m", "longrein.data.worker", *preloaded],  # -P: not a duckdb.py in the current folder
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from msgspec.structs import replace
 
+from longrein.core.context import NOTES_HEADING
 from longrein.core.errors import ToolError
 from longrein.core.events import Recalled
 from longrein.core.messages import Json, Reply
@@ -19,7 +20,6 @@ from longrein.tools.tool import Tool
 
 RECALLED_TOKENS, COMPACT_RECALLED_TOKENS = 600, 150
 _MOST_RECALLED = 12
-_HEADING = "[Your notes from earlier sessions, newest last. Follow the user's preferences in them.]"
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Recall(Middleware):
         is_first = request.purpose == "step" and not (run.state.steps or run.state.calls or run.state.has_recalled)
         if is_first and (notes := self._chosen(run)):
             lines = [f"- {_line(note, run.context.prefix.compact)}" for note in sorted(notes, key=lambda n: n.key)]
-            run.record(Recalled(tuple(note.id for note in notes), "\n".join([_HEADING, *lines])))
+            run.record(Recalled(tuple(note.id for note in notes), "\n".join([NOTES_HEADING, *lines])))
             request = replace(request, messages=run.context.messages())
         return proceed(request)
 

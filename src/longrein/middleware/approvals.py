@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from longrein.core.abort import Parked
-from longrein.core.errors import ConfigError
+from longrein.core.errors import ConfigError, ConflictError
 from longrein.core.events import ApprovalDecided, ApprovalRequested
 from longrein.core.ids import new_id
 from longrein.core.messages import ToolCall, ToolResult
@@ -20,10 +20,6 @@ from longrein.tools.action import Action
 from longrein.tools.registry import Registry
 
 FOR_SESSION = "session"  # as a decision's grant, until `checked_decision` puts in what that covers
-
-
-class NotOpenError(ConfigError):
-    """An approval has been decided already, or its run has moved on."""
 
 
 @dataclass(frozen=True)
@@ -60,12 +56,13 @@ class Approvals(Middleware):
 
 
 def checked_decision(decided: ApprovalDecided, state: RunState, registry: Registry) -> ApprovalDecided:
-    approval = state.approvals[decided.id]
+    if (approval := state.approvals.get(decided.id)) is None:
+        raise ConflictError(f"Approval {decided.id} is not open yet: the run is asking about another first.")
     request = approval.request
     if approval.decided:
-        raise NotOpenError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
+        raise ConflictError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
     if request not in state.undecided:
-        raise NotOpenError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
+        raise ConflictError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
     if decided.decision == "approve" and not (request.child or registry.get(request.tool)):
         raise ConfigError(f"This agent has no tool {request.tool}. Approve it from one that has the run's tools.")
     if decided.grant and not request.grant:

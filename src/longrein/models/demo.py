@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from longrein.core.abort import Abort
+from longrein.core.context import NOTES_HEADING
 from longrein.core.messages import Message, Reply, ToolCall
 from longrein.core.protocols import Emit, Profile, Request
 
@@ -33,6 +34,7 @@ class DemoModel:
             return Reply(model=self.name)
         start = max(index for index, message in enumerate(request.messages) if message.role == "user")
         question, results = request.messages[start].text, request.messages[start + 2 :]
+        question = question.partition("\n\n")[2] if question.startswith(NOTES_HEADING) else question
         chinese = bool(re.search("[\u3400-\u9fff]", question))
         offered = {spec.name for spec in request.tools if request.may_call}
         calls = () if results else tuple(call for call in _decide(question[:2000]) if call.name in offered)

@@ -83,7 +83,9 @@ def _get(endpoint: Endpoint, url: str) -> Json:
         response = net.client_for(url).get(url, headers=headers, timeout=PROBE_SECONDS)
     except (httpx2.ConnectError, httpx2.ConnectTimeout, ConfigError) as error:
         raise _UnavailableError from error
-    except Exception:  # the request that follows will name what is wrong
+    except Exception as error:  # the request that follows will name what is wrong
+        if isinstance(error, httpx2.TimeoutException) and net.is_loopback(url):  # busy, which is not telling nothing
+            raise _UnavailableError from error
         return {}
     if response.status_code == 503:
         raise _UnavailableError

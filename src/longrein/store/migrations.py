@@ -38,7 +38,8 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 last_seq INTEGER,
                 status TEXT NOT NULL DEFAULT 'running',
                 changes INTEGER NOT NULL DEFAULT 0,
-                root TEXT NOT NULL
+                root TEXT NOT NULL,
+                caller_key TEXT NOT NULL
             )""",
             "CREATE INDEX runs_by_root ON runs (root)",
             "CREATE INDEX runs_by_session ON runs (session, first_seq)",

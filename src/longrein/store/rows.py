@@ -17,15 +17,15 @@ def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
     match event:
         case ev.RunStarted():
             db.execute(
-                "INSERT INTO runs (id, session, workspace, first_seq, root)"
-                " VALUES (?, ?, ?, ?, coalesce((SELECT root FROM runs WHERE id = ?), ?))",
-                (event.run_id, session, event.workspace, event.seq, event.parent, event.run_id),
+                "INSERT INTO runs (id, session, workspace, first_seq, caller_key, root)"
+                " VALUES (?, ?, ?, ?, ?, coalesce((SELECT root FROM runs WHERE id = ?), ?))",
+                (event.run_id, session, event.workspace, event.seq, event.key, event.parent, event.run_id),
             )
             if event.parent:
                 owner = f"(SELECT session FROM runs WHERE id = {_ROOT})"
                 db.execute(f"UPDATE sessions SET root = {owner} WHERE key = ?", (event.run_id, session))
-        case ev.RunWaiting() | ev.RunResumed():
-            status = "waiting" if isinstance(event, ev.RunWaiting) else "running"
+        case ev.RunWaiting() | ev.RunQueued() | ev.RunResumed():
+            status = {ev.RunWaiting: "waiting", ev.RunQueued: "queued", ev.RunResumed: "running"}[type(event)]
             db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, event.run_id))
         case ev.RunEnded():
             db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))

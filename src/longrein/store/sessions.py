@@ -30,10 +30,10 @@ class Sessions:
         return next((each.id for each in self.listed(workspace, 1)), None)
 
     def workspace_of(self, session_id: str) -> str | None:
-        found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", session_id)
+        found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))
         return found
 
-    def listed(self, workspace: str | None, limit: int, holding: str = "") -> list[Listed]:
+    def listed(self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False) -> list[Listed]:
         """Newest first. `holding` is looked for in requests, replies and tool results."""
         rows = self.database.query(
             f"""SELECT id, workspace, used_at,
@@ -41,14 +41,14 @@ class Sessions:
                 (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                 (SELECT substr({_TEXT}, max(1, instr(lower({_TEXT}), lower(?1)) - 20), {_SNIPPET_CHARS})
                  FROM events WHERE session = key AND instr(lower({_TEXT}), lower(?1)) ORDER BY seq LIMIT 1) AS found
-            FROM sessions WHERE root IS NULL AND found IS NOT NULL
+            FROM sessions WHERE root IS NULL {"" if empty_too else "AND found IS NOT NULL"}
             {"AND workspace = ?3" if workspace else "AND ?3 = ''"}
             ORDER BY used_at DESC LIMIT ?2""",
             storable(holding),
             limit,
             storable(workspace or ""),
         )
-        return [Listed(*row) for row in rows]
+        return [Listed._make([*facts, text or ""]) for *facts, text in rows]
 
     def copy(self, source: str, target: str, mark: Forked) -> None:
         """The copy gets the events before `mark`, and no runs: their costs, approvals and undo stay with the source."""

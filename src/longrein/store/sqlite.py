@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.errors import ConfigError, SessionBusyError, StoreError
+from longrein.core.errors import NotFoundError, SessionBusyError, StoreError
 from longrein.core.protocols import Lease
 from longrein.store import copies, holder
 from longrein.store.database import Database, storable
@@ -18,6 +18,7 @@ from longrein.store.rows import insert_event
 from longrein.store.sessions import Sessions
 
 LEASE_SECONDS = 30
+OPEN = ("queued", "running", "waiting")
 
 _decode = msgspec.json.Decoder(ev.AnyEvent).decode
 
@@ -76,12 +77,14 @@ class SqliteStore:
         sql = "SELECT seq, run_id, at, body FROM events JOIN sessions ON session = key WHERE id = ? AND seq > ?"
         return self._events(self._database.query(f"{sql} ORDER BY seq LIMIT ?", session_id, after, limit))
 
-    def read_run(self, run_id: str) -> list[ev.Event]:
+    def read_run(self, run_id: str, after: int = 0, limit: int = 2**62) -> list[ev.Event]:
         return self._events(
             self._database.query(
                 "SELECT seq, run_id, at, body FROM runs JOIN events USING (session) WHERE id = ? AND run_id = id"
-                " AND seq BETWEEN first_seq AND coalesce(last_seq, 1 << 62) ORDER BY seq",
+                " AND seq BETWEEN max(first_seq, ?) AND coalesce(last_seq, 1 << 62) ORDER BY seq LIMIT ?",
                 run_id,
+                after + 1,
+                limit,
             )
         )
 
@@ -96,6 +99,23 @@ class SqliteStore:
         )
         return found
 
+    def runs(self, workspace: str, session_id: str = "", *, status: str = "", limit: int = 2**62) -> list[str]:
+        """Newest first, and no children."""
+        rows = self._database.query(
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
+            " AND ? IN ('', sessions.id) AND ? IN ('', status) ORDER BY runs.rowid DESC LIMIT ?",
+            storable(workspace),
+            session_id,
+            status,
+            limit,
+        )
+        return [run for (run,) in rows]
+
+    def run_keyed(self, session_id: str, key: str) -> str | None:
+        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND caller_key = ?"
+        found: str | None = self._database.value(sql, session_id, key)
+        return found
+
     def unfinished_run(self, session_id: str) -> str | None:
         sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND last_seq IS NULL"
         found: str | None = self._database.value(sql, storable(session_id))
@@ -104,12 +124,12 @@ class SqliteStore:
     def session_of(self, run_id: str) -> str:
         sql = "SELECT sessions.id FROM runs JOIN sessions ON session = key WHERE runs.id = ?"
         if (session := self._database.value(sql, storable(run_id))) is None:
-            raise ConfigError(f"There is no run {run_id} in {self.path}.")
+            raise NotFoundError(f"There is no run {run_id}.")
         return str(session)
 
     def run_asking(self, approval_id: str) -> str:
         if (run := self._database.value("SELECT run_id FROM approvals WHERE id = ?", storable(approval_id))) is None:
-            raise ConfigError(f"There is no approval {approval_id} in {self.path}.")
+            raise NotFoundError(f"There is no approval {approval_id}.")
         return str(run)
 
     def start_of(self, run_id: str) -> ev.RunStarted:

@@ -63,7 +63,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         signs = [*TOTAL_WORDS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
         blanks, rows, has_quotes = ["\n\n", f"\n{delimiter * (width - 1)}\n", '\n""'], 0, False
         while block:
-            if any(sign in block for sign in signs) or any(sign in f"\n{block}" for sign in blanks):
+            if _holds_any(f"\n{block}", [*signs, *blanks]):
                 return None
             out.write(block.encode())
             rows, has_quotes, last = rows + block.count("\n"), has_quotes or '"' in block, block
@@ -73,6 +73,11 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         return None
     counted = None if has_quotes else rows + (not last.endswith("\n"))
     return Staged(target, header.cells, width, delimiter, counted, comma_is_usual=delimiter == ";", notes=header.notes)
+
+
+def _holds_any(text: str, signs: list[str]) -> bool:
+    """Looking for one character is many times quicker, and rules most signs out."""
+    return any(all(letter in text for letter in sign) and sign in text for sign in signs)
 
 
 def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterator[Row]:

@@ -1,0 +1,50 @@
+"""`longrein trace`: a run's tree, or one of its requests."""
+
+import sys
+from collections.abc import Iterator
+
+from longrein.cli.flags import Flags
+from longrein.cli.output import one_line, write_json
+from longrein.cli.wiring import open_store, workspace_path
+from longrein.cli.wording import cost_text, tokens_text
+from longrein.core.errors import ConfigError
+from longrein.tools.execution import as_json
+from longrein.tracing.requests import request_at
+from longrein.tracing.spans import Span, trace_of
+
+_BAR = 16
+
+
+def run_trace(run_id: str | None, flags: Flags, request: int | None, as_json: bool) -> int:
+    store = open_store()
+    if (run_id := run_id or store.latest_run(workspace_path(flags))) is None:
+        raise ConfigError("This workspace has no run yet. See: longrein sessions --all")
+    if request is not None:
+        write_json(request_at(store, run_id, request), sys.stdout)
+    elif as_json:
+        write_json(trace_of(store, run_id), sys.stdout)
+    else:
+        root = trace_of(store, run_id)
+        print("\n".join(_lines(root, root, "", "")))
+    return 0
+
+
+def _lines(span: Span, root: Span, branch: str, below: str) -> Iterator[str]:
+    scale = _BAR / (root.seconds or 1)
+    offset = max(0, min(_BAR - 1, int((span.start - root.start) * scale)))
+    bar = " " * offset + ("█" * max(1, round(span.seconds * scale)) if span.seconds else "·")
+    yield f"{bar[:_BAR]:<{_BAR}} {span.seconds:7.2f} s  {branch}{one_line(_label(span))}"
+    for child in span.children:
+        is_last = child is span.children[-1]
+        yield from _lines(child, root, below + ("└ " if is_last else "├ "), below + ("  " if is_last else "│ "))
+
+
+def _label(span: Span) -> str:
+    details = span.details
+    name = {"run": span.run_id, "model": f"#{span.seq} {span.name}"}.get(span.kind, span.name)
+    spent = [tokens_text(span.usage), cost_text(span.cost).replace("unknown", "cost unknown")] if span.usage else []
+    said = details.get("error") or details.get("input") or details.get("text") or ""
+    if span.kind == "tool":
+        said = f"{one_line(as_json(details.get('arguments', {})), 50)} → {details.get('result', '')}"
+    status = span.status if span.status != "ok" or span.kind == "run" else ""
+    return " · ".join(filter(None, [f"{span.kind} {name}", status, *spent, one_line(said, 100)]))

@@ -1,0 +1,123 @@
+"""The Flask application: who may ask, how errors look, and which routes there are."""
+
+import hmac
+import logging
+import re
+import secrets
+from collections.abc import Sequence
+from http import HTTPStatus
+from pathlib import Path
+
+from flask import Flask, Response, request, send_from_directory
+from werkzeug.exceptions import Forbidden, HTTPException, Unauthorized
+
+from longrein.agent import Agent
+from longrein.config.settings import Settings
+from longrein.core.errors import (
+    ConfigError,
+    ConflictError,
+    NotFoundError,
+    SessionBusyError,
+    StoreError,
+    ToolError,
+    UndoError,
+)
+from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
+from longrein.server.openapi import document
+from longrein.server.routes import chat, files, runs, sessions
+from longrein.server.service import OverloadedError, Service
+
+WORKERS, QUEUE = 256, 1000
+_CONSOLE = Path(__file__).with_name("console")
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_STATUSES = (
+    (NotFoundError, 404),
+    (ConflictError | SessionBusyError | UndoError, 409),
+    (OverloadedError, 429),
+    (ConfigError | ToolError, 400),
+    (StoreError, 503),
+)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_MEDIA = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+
+
+def create_app(
+    agent: Agent, *, token: str | None = None, hosts: Sequence[str] = (), workers: int = WORKERS, queue: int = QUEUE
+) -> Flask:
+    """A WSGI application that serves the agent. It takes up the runs that an earlier one left unfinished.
+
+    Args:
+        token: By default LONGREIN_TOKEN, or else a new one. It is in `app.config["TOKEN"]`.
+        hosts: Names that it is reached by, other than loopback's.
+        workers: How many runs go on at once.
+        queue: How many more may wait.
+    """
+    token = token or Settings.load().trusted_text("LONGREIN_TOKEN") or secrets.token_urlsafe(24)
+    if not re.fullmatch("[!-~]+", token):
+        raise ConfigError("The token may hold only letters, digits and ASCII signs, with no space.")
+    app, service = Flask("longrein", static_folder=None), Service(agent, workers, queue)
+    service.runner.secrets.add(token)
+    app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
+    app.extensions["longrein"], app.url_map.merge_slashes = service, False
+    names = {*_LOOPBACK, *map(str.lower, hosts)}
+
+    routes = [*sessions.routes, *runs.routes, *files.routes, *chat.routes]
+    for route in routes:
+        app.add_url_rule(route.path, route.handler.__name__, route.view(service), methods=[route.method])
+
+    @app.get("/openapi.json")
+    def specification() -> Response:
+        return json_response(document(routes))
+
+    @app.get("/")
+    @app.get("/console/<name>")
+    def console(name: str = "index.html") -> Response:
+        return send_from_directory(_CONSOLE, name, mimetype=_MEDIA.get(Path(name).suffix))
+
+    @app.before_request
+    def admit() -> None:
+        """The Host check stops a page that points its own name at loopback; the Origin check, any other page."""
+        host = request.headers.get("Host", "").lower()
+        if re.sub(r":\d+$", "", host) not in names and request.path != "/healthz":
+            raise Forbidden("The service does not go by that name. Start it with --allow-host NAME.")
+        if request.headers.get("Origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
+            raise Forbidden("Requests from other web pages are refused.")
+        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        is_known = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
+        if request.path.startswith("/v1/") and not is_known:
+            raise Unauthorized("Send the service's token as: Authorization: Bearer TOKEN")
+
+    @app.after_request
+    def harden(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(Exception)
+    def explain(error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            status, message = error.code or 500, error.description or ""
+        elif status := next((code for kind, code in _STATUSES if isinstance(error, kind)), 0):
+            message = str(error)
+        else:
+            logging.getLogger("longrein").error("%s %s failed: %r", request.method, request.path, error)
+            status, message = 500, "Something went wrong. The service's log says what."
+        response = json_response(error_reply(status, service.runner.secrets.redact(message)), status)
+        allowed = {"Allow": ", ".join(getattr(error, "valid_methods", None) or ())}
+        response.headers.update(
+            {401: {"WWW-Authenticate": "Bearer"}, 405: allowed, 429: {"Retry-After": "1"}}.get(status, {})
+        )
+        return response
+
+    return app
+
+
+def error_reply(status: int, message: str) -> ErrorReply:
+    return ErrorReply(Problem("too_large" if status == 413 else HTTPStatus(status).name.lower(), message))

@@ -1,0 +1,40 @@
+// A run's spans as a waterfall.
+import { get } from "./api.js";
+import { button, h, money, panel, seconds, tokens } from "./dom.js";
+import { t } from "./words.js";
+
+export async function showTrace(runId) {
+  const root = await get(`runs/${runId}/trace`);
+  panel(t("trace"), h(".waterfall", rows(root, root, 0)));
+}
+
+function rows(span, root, depth) {
+  const percent = (value) => `${Math.min(100, (100 * value) / (root.seconds || 1))}%`;
+  const bar = h("i", { style: { left: percent(span.start - root.start), width: percent(span.seconds) } });
+  const name = span.kind === "run" ? span.run_id : span.name;
+  const status = span.status !== "ok" && h("em", span.status);
+  const summary = h(
+    "summary",
+    h("span.name", { style: { paddingLeft: `${depth * 14}px` } }, h("small", span.kind), name, status),
+    h("span.track", bar),
+    h("span.time", span.seconds ? seconds(span.seconds) : ""),
+    h("span.spent", span.usage && `${tokens(span.usage)} · ${money(span.cost)}`),
+  );
+  const request = button(".link", t("request"), async () => {
+    request.replaceWith(sentRequest(await get(`runs/${span.run_id}/requests/${span.seq}`)));
+  });
+  const facts = Object.entries(span.details).map(([key, value]) => fact(key, value));
+  const row = h("details", { "data-kind": span.kind }, summary, h("dl", facts), span.kind === "model" && request);
+  return [row, span.children.map((child) => rows(child, root, depth + 1))];
+}
+
+function sentRequest({ instructions, tools, messages, force }) {
+  const said = ({ role, text, calls }) => {
+    const made = role === "assistant" ? calls.map((call) => `${call.name} ${JSON.stringify(call.arguments ?? {})}`) : [];
+    return fact(role, [text, ...made].join("\n").trim());
+  };
+  const offered = tools.map((tool) => JSON.stringify(tool)).join("\n");
+  return h("dl.sent", fact(t("instructions"), instructions), fact(t("tools"), offered), messages.map(said), force && fact("force", force));
+}
+
+const fact = (key, value) => [h("dt", key), h("dd", h("pre", typeof value === "string" ? value : JSON.stringify(value, null, 2)))];

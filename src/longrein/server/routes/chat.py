@@ -1,0 +1,159 @@
+"""The agent as a model, for chat apps. Each request is a run in a new session that starts with the app's history."""
+
+import time
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from flask import Response
+from msgspec import Meta, Struct
+from werkzeug.exceptions import BadGateway, BadRequest
+
+from longrein.core import events as ev
+from longrein.core.messages import Delta, Json
+from longrein.result import Result
+from longrein.server.api import ErrorReply, Problem, Routes, event_stream, json_response, sse
+from longrein.server.routes.following import Follower
+from longrein.server.service import Service
+
+routes = Routes()
+MODEL = "longrein"
+
+
+class Part(Struct):
+    type: Literal["text"]
+    text: str
+
+
+class ChatMessage(Struct):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: str | list[Part] | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+
+
+class StreamOptions(Struct):
+    include_usage: bool = False
+
+
+class ChatRequest(Struct):
+    """Other fields are ignored: the agent has its own model, tools and settings."""
+
+    messages: Annotated[list[ChatMessage], Meta(min_length=1, max_length=2000)]
+    stream: bool | None = False
+    stream_options: StreamOptions | None = None
+
+
+class Choice(Struct):
+    index: int
+    message: ChatMessage
+    finish_reason: str
+
+
+class Completion(Struct):
+    id: str
+    object: str
+    created: int
+    model: str
+    choices: list[Choice]
+    usage: dict[str, int]
+
+
+class ModelEntry(Struct):
+    id: str
+    object: str
+    created: int
+    owned_by: str
+    runs_on: str
+
+
+class ModelList(Struct):
+    object: str
+    data: list[ModelEntry]
+
+
+@routes.add("GET /v1/models")
+def list_models(service: Service) -> ModelList:
+    """The one model that stands for the agent."""
+    return ModelList("list", [ModelEntry(MODEL, "model", 0, MODEL, service.runner.routing.first.name)])
+
+
+@routes.add(
+    "POST /v1/chat/completions", errors=(429, 502), content={"application/json": Completion, "text/event-stream": str}
+)
+def complete_chat(service: Service, body: ChatRequest) -> Response:
+    """Answer the last message, which must be the user's."""
+    *earlier, last = body.messages
+    if last.role != "user" or not last.text.strip():
+        raise BadRequest("The last message must be the user's, and hold some text.")
+    service.check_room()
+    follower = Follower(service)
+    try:
+        run_id = service.start(service.new_session(), last.text, history=_turns(earlier))
+        if body.stream:
+            with_usage = bool(body.stream_options and body.stream_options.include_usage)
+            response = event_stream(_chunks(service, follower, run_id, with_usage))
+        else:
+            for _ in follower.batches(run_id):
+                pass
+            response = json_response(_completion(service.result(run_id)))
+    except BaseException:
+        follower.close()
+        raise
+    response.call_on_close(follower.close)
+    return response
+
+
+def _turns(messages: list[ChatMessage]) -> tuple[ev.Turn, ...]:
+    turns = []
+    for message in (each for each in messages if each.text.strip() and each.role != "tool"):
+        turns.append(ev.Turn("assistant" if message.role == "assistant" else "user", message.text))
+    return tuple(turns)
+
+
+def _completion(result: Result) -> Completion:
+    if result.status in ("failed", "cancelled", "queued", "running"):
+        raise BadGateway(result.error or f"Run {result.run_id} gave no answer: it is {result.status}.")
+    asks = (
+        f"Waiting for approval {each.id}: {each.title}. Answer it in Longrein's console." for each in result.approvals
+    )
+    message = ChatMessage("assistant", "\n\n".join(filter(None, [result.answer, *asks])))
+    choice = Choice(0, message, "length" if result.status in ev.LIMIT_STATUSES else "stop")
+    counts = (result.usage.input_tokens, result.usage.output_tokens, result.usage.total_tokens)
+    usage = dict(zip(("prompt_tokens", "completion_tokens", "total_tokens"), counts, strict=True))
+    return Completion(f"chatcmpl-{result.run_id}", "chat.completion", int(time.time()), MODEL, [choice], usage)
+
+
+def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool) -> Iterator[bytes]:
+    """This protocol cannot take text back. So a small model's, which is often redone, waits until it is final."""
+    head = {"id": f"chatcmpl-{run_id}", "object": "chat.completion.chunk", "created": int(time.time()), "model": MODEL}
+
+    def chunk(delta: Json, finish: str | None = None) -> bytes:
+        return sse(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+
+    yield chunk({"role": "assistant", "content": ""})
+    is_live, sent, gap = True, "", ""
+    for batch in follower.batches(run_id):
+        yield b": waiting\n\n" * (not batch)
+        for item in batch:
+            if isinstance(item, ev.Configured):
+                is_live = not item.compact
+            elif isinstance(item, Delta) and item.kind == "text" and is_live:
+                yield chunk({"content": gap + item.text})
+                sent, gap = sent + item.text, ""
+            elif sent and (isinstance(item, ev.ModelFailed) or getattr(item, "kind", "") == "reset"):
+                sent, gap = "", "\n\n[Starting again.]\n\n"
+            elif sent and isinstance(item, ev.ModelReplied) and item.calls:
+                sent, gap = "", "\n\n"
+    try:
+        completion = _completion(service.result(run_id))
+    except BadGateway as error:
+        yield sse(ErrorReply(Problem("bad_gateway", error.description)))
+        return
+    [choice], sent = completion.choices, sent.strip()
+    text = choice.message.text
+    if rest := text.removeprefix(sent) if text.startswith(sent) else f"\n\n{text}" * (not sent.endswith(text)):
+        yield chunk({"content": gap + rest})
+    yield chunk({}, choice.finish_reason) + sse(head | {"choices": [], "usage": completion.usage}) * with_usage
+    yield b"data: [DONE]\n\n"

@@ -1,0 +1,69 @@
+import os
+import shutil
+import tempfile
+from itertools import islice
+from pathlib import Path
+
+from flask import Response, request, send_file
+from msgspec import Struct
+from werkzeug.exceptions import BadRequest
+
+from longrein.core.errors import ConflictError, NotFoundError
+from longrein.server.api import Routes
+from longrein.server.service import Service
+from longrein.support.atomic import write_atomically
+from longrein.tools.builtin.editing import writable_path
+
+routes = Routes()
+_MOST_LISTED = 2000
+
+
+class File(Struct):
+    path: str
+    size: int
+    modified_at: float
+
+
+class FileList(Struct):
+    files: list[File]
+    truncated: bool
+
+
+@routes.add("GET /v1/files")
+def list_files(service: Service) -> FileList:
+    """The workspace's files, as the agent sees them."""
+    found = list(islice(service.runner.workspace.files(), _MOST_LISTED + 1))
+    return FileList(
+        [_described(service, each) for each in found[:_MOST_LISTED] if each.exists()], len(found) > _MOST_LISTED
+    )
+
+
+@routes.add("GET /v1/files/<path:path>", content={"application/octet-stream": bytes})
+def download(service: Service, path: str) -> Response:
+    """A file's bytes, always as an attachment, so that no browser runs it as a page of this origin."""
+    if not os.path.isfile(file := service.runner.workspace.locate(path)):
+        raise NotFoundError(f"The workspace has no file {path}.")
+    name = "".join(filter(str.isprintable, Path(path).name))
+    return send_file(
+        file, "application/octet-stream", as_attachment=True, download_name=name, conditional=False, etag=False
+    )
+
+
+@routes.add("PUT /v1/files/<path:path>", status=201, errors=(409, 413), takes_bytes=True)
+def upload(service: Service, path: str, overwrite: bool = False) -> File:
+    """Save the body as a file. One that exists is replaced only with `overwrite`."""
+    file = writable_path(service.runner.workspace, path)
+    with tempfile.NamedTemporaryFile() as received:
+        shutil.copyfileobj(request.stream, received)
+        received.flush()
+        if os.path.lexists(file) and not overwrite:
+            raise ConflictError(f"{path} exists already. Choose another name, or pass overwrite=true.")
+        try:
+            write_atomically(file, Path(received.name))
+        except OSError as error:
+            raise BadRequest(f"Cannot write {path}: {error.strerror}.") from error
+    return _described(service, file)
+
+
+def _described(service: Service, file: Path) -> File:
+    return File(service.runner.workspace.name_of(file), (found := file.stat()).st_size, found.st_mtime)

@@ -1,0 +1,163 @@
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from flask import Response, request
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+from werkzeug.exceptions import BadRequest
+
+from longrein.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
+from longrein.core.events import Decision, Event, in_full
+from longrein.core.messages import Delta
+from longrein.result import Approval, Result, result_of
+from longrein.server.api import Routes, event_stream, json_response, sse
+from longrein.server.routes.following import Follower
+from longrein.server.routes.sessions import Limit
+from longrein.server.service import Service, patiently
+from longrein.tracing.requests import SentRequest, request_at
+from longrein.tracing.spans import Span, trace_of
+from longrein.undo.restore import Undo
+
+routes = Routes()
+
+
+class NewRun(Struct):
+    input: Annotated[str, Meta(pattern=r"\S", max_length=MAX_INPUT_CHARS)]
+
+
+class Accepted(Struct):
+    run_id: str
+    status: str
+
+
+class RunSummary(Struct):
+    run_id: str
+    session_id: str
+    input: str
+    status: str
+    started_at: float
+    total_tokens: int
+    cost: float | None
+    can_undo: bool
+
+
+class RunList(Struct):
+    runs: list[RunSummary]
+
+
+class OpenApproval(Approval, frozen=True):
+    run_id: str
+    session_id: str
+
+
+class ApprovalList(Struct):
+    approvals: list[OpenApproval]
+
+
+class Answer(Struct):
+    decision: Decision
+    for_session: bool = False
+    reason: Annotated[str, Meta(max_length=MAX_REASON_CHARS)] = ""
+
+
+class UndoOptions(Struct):
+    force: bool = False
+
+
+@routes.add("POST /v1/sessions/<id>/runs", status=202, errors=(409, 429), headers=("Idempotency-Key",))
+def start_run(service: Service, id: str, body: NewRun) -> Accepted:
+    """Queue a run. It goes on whether or not anyone is connected."""
+    return _accepted(service, service.start(id, body.input, request.headers.get("Idempotency-Key", "")))
+
+
+@routes.add("GET /v1/runs", errors=(404,))
+def list_runs(service: Service, session_id: str = "", limit: Limit = 100) -> RunList:
+    """The runs of this workspace or of one session, newest first."""
+    store, summaries = service.store, []
+    for run_id in store.runs(service.runner.folder, session_id and service.own_session(session_id), limit=limit):
+        state = service.runner.state_of(run_id)
+        facts = (state.input[:200], state.status, state.started_at, state.usage.total_tokens, state.cost)
+        summaries.append(RunSummary(run_id, store.session_of(run_id), *facts, store.has_changes(run_id)))
+    return RunList(summaries)
+
+
+@routes.add("GET /v1/sessions/<id>/runs")
+def list_session_runs(service: Service, id: str, limit: Limit = 100) -> RunList:
+    """A session's runs, newest first."""
+    return list_runs(service, id, limit)
+
+
+@routes.add("GET /v1/runs/<id>", content={"application/json": Result})
+def get_run(service: Service, id: str) -> Response:
+    """Where a run stands, as `--json` prints it."""
+    return json_response(service.result(id).to_dict())
+
+
+@routes.add("GET /v1/runs/<id>/events", content={"text/event-stream": str}, errors=(429,), headers=("Last-Event-ID",))
+def follow_run(service: Service, id: str) -> Response:
+    """A run's events and live text, until it ends or has to wait for an approval."""
+    if not re.fullmatch(r"[0-9]{1,15}", after := request.headers.get("Last-Event-ID") or "0"):
+        raise BadRequest("Last-Event-ID must be an id that this stream gave.")
+    run_id, follower = service.own_run(id), Follower(service)
+
+    def chunks() -> Iterator[bytes]:
+        for batch in follower.batches(run_id, int(after)):
+            yield b"".join(map(_framed, batch)) or b": waiting\n\n"
+
+    response = event_stream(chunks())
+    response.call_on_close(follower.close)
+    return response
+
+
+@routes.add("GET /v1/runs/<id>/trace")
+def get_trace(service: Service, id: str) -> Span:
+    """A run as a tree of spans."""
+    return trace_of(service.store, service.own_run(id))
+
+
+@routes.add("GET /v1/runs/<id>/requests/<seq>")
+def get_request(service: Service, id: str, seq: Annotated[int, Meta(ge=1)]) -> SentRequest:
+    """What the model was sent at the span with this `seq`."""
+    return request_at(service.store, service.own_run(id), seq)
+
+
+@routes.add("POST /v1/runs/<id>/cancel")
+def cancel_run(service: Service, id: str) -> Accepted:
+    """Stop a run. One that has ended stays as it is."""
+    service.runner.cancel(service.own_run(id))
+    return _accepted(service, id)
+
+
+@routes.add("POST /v1/runs/<id>/undo", errors=(409,))
+def undo_run(service: Service, id: str, body: UndoOptions) -> Undo:
+    """Put back the files that a run changed."""
+    return patiently(lambda: service.runner.undo(service.own_run(id), body.force))
+
+
+@routes.add("GET /v1/approvals")
+def list_approvals(service: Service) -> ApprovalList:
+    """Those that runs are waiting for."""
+    waiting = service.store.runs(service.runner.folder, status="waiting", limit=1000)
+    results = (result_of(service.runner.state_of(run), service.store.session_of(run)) for run in waiting)
+    return ApprovalList(
+        [
+            OpenApproval(**asdict(each), run_id=r.run_id, session_id=r.session_id)
+            for r in results
+            for each in r.approvals
+        ]
+    )
+
+
+@routes.add("POST /v1/approvals/<id>", errors=(409,))
+def decide(service: Service, id: str, body: Answer) -> Accepted:
+    """Approve or deny a call, once. Its run goes on."""
+    return _accepted(service, service.decide(decision_on(id, body.decision, body.for_session, body.reason)))
+
+
+def _accepted(service: Service, run_id: str) -> Accepted:
+    return Accepted(run_id, service.store.status_of(run_id) or "")
+
+
+def _framed(item: Event | Delta) -> bytes:
+    return sse(item, "delta") if isinstance(item, Delta) else sse(body := in_full(item), str(body["type"]), item.seq)

@@ -1,0 +1,55 @@
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from longrein.server.api import Routes
+from longrein.server.service import Service
+
+routes = Routes()
+Limit = Annotated[int, Meta(ge=1, le=1000)]
+
+
+class Health(Struct):
+    status: str
+
+
+class SessionId(Struct):
+    id: str
+
+
+class SessionSummary(Struct):
+    id: str
+    used_at: float
+    runs: int
+    status: str | None
+    text: str
+
+
+class SessionList(Struct):
+    sessions: list[SessionSummary]
+
+
+@routes.add("GET /healthz")
+def health(service: Service) -> Health:
+    """Whether the service is up. It needs no token."""
+    return Health("stopping" if service.stopping.is_set() else "ok")
+
+
+@routes.add("POST /v1/sessions", status=201)
+def create_session(service: Service) -> SessionId:
+    """Start an empty session."""
+    return SessionId(service.new_session())
+
+
+@routes.add("GET /v1/sessions")
+def list_sessions(service: Service, q: Annotated[str, Meta(max_length=200)] = "", limit: Limit = 100) -> SessionList:
+    """This workspace's sessions, newest first; with `q`, those that hold that text."""
+    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q)
+    return SessionList([SessionSummary(each.id, each.used_at, each.runs, each.status, each.text) for each in found])
+
+
+@routes.add("DELETE /v1/sessions/<id>", errors=(409,))
+def delete_session(service: Service, id: str) -> SessionId:
+    """Erase a session."""
+    service.delete_session(id)
+    return SessionId(id)
