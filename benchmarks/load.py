@@ -88,9 +88,7 @@ def main() -> int:
                 service.terminate()
             whole, seconds = sum(client.result() for client in clients), time.perf_counter() - began
     print(f"{whole}/{runs} streams whole in {seconds:.1f} s; the service's peak memory {peak} MB")
-    print(
-        f"/healthz, {len(waits)} times: median {sorted(waits)[len(waits) // 2]:.0f} ms, slowest {max(waits):.0f} ms"
-    )
+    print(f"/healthz, {len(waits)} times: median {sorted(waits)[len(waits) // 2]:.0f} ms, slowest {max(waits):.0f} ms")
     return int(whole < runs)
 
 

@@ -143,25 +143,30 @@ def acting(server):
 
 
 @pytest.fixture(scope="session")
-def postgres_url():
-    """A real server of our own on loopback, whose address this is, without a database's name."""
+def postgres():
+    """A real server of our own on loopback, with a `url` that lacks only a database's name."""
     script = Path(__file__).parents[1] / "scripts/postgres"
     with subprocess.Popen([script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         url = process.stdout.readline().strip()
         if not url and not os.environ.get("REQUIRE_PROGRAMS"):
             pytest.skip("PostgreSQL is not installed")
         assert url
-        yield url
+
+        def restart():
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "restarted\n"
+
+        yield SimpleNamespace(url=url, restart=restart)
 
 
 @pytest.fixture
-def database_url(postgres_url):
+def database_url(postgres):
     import psycopg
 
     name = f"test_{uuid.uuid4().hex}"
-    with psycopg.connect(f"{postgres_url}/postgres", autocommit=True) as db:
+    with psycopg.connect(f"{postgres.url}/postgres", autocommit=True) as db:
         db.execute(f"CREATE DATABASE {name}")
-    return f"{postgres_url}/{name}"
+    return f"{postgres.url}/{name}"
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 from scripted_server import Say, call, calls, error
 
 from longrein import Agent, ConfigError, Limits, tool
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 from longrein.workflows import ask, chain, gate, orchestrate, refine, route, sections, vote
 
 EDIT = call("files_edit", path="a.txt", old="one", new="two")
@@ -52,7 +52,7 @@ def test_children_run_together_with_their_own_context_and_their_cost_is_the_pare
     assert (result.answer, result.usage.input_tokens, result.cost) == ("part a in 2 + part b in 2", 400, 0.4)
     assert [each["id"] for each in cli("sessions", "--json").json()] == ["s"]
     cli("sessions", "delete", "s")
-    assert Agent()._runner.store._database.value("SELECT count(*) FROM events") == 0
+    assert Agent()._runner.store.database.value("SELECT count(*) FROM events") == 0
 
 
 def test_children_share_the_budget(scripts, server):
@@ -119,7 +119,7 @@ def test_after_a_crash_anywhere_no_finished_step_is_paid_for_again(scripts, serv
     class Crash(BaseException):
         pass
 
-    paid, append = [], SqliteStore.append
+    paid, append = [], SqlStore.append
     scripts |= {"part": [call("pay"), "Paid."], "Go": [delegating("a part"), delegating("b part"), "Paid."]}
     for fatal in itertools.count():
         commits, paid[:], server.requests[:] = itertools.count(), [], []
@@ -131,7 +131,7 @@ def test_after_a_crash_anywhere_no_finished_step_is_paid_for_again(scripts, serv
             append(store, lease, events)
 
         with monkeypatch.context() as patch, suppress(Crash), Agent(workflow=workflow, **options) as doomed:
-            patch.setattr(SqliteStore, "append", dying)
+            patch.setattr(SqlStore, "append", dying)
             doomed.run("Go", session="s")
             break
         with Agent(workflow=workflow, **options) as agent:

@@ -14,7 +14,7 @@ from waiting import eventually
 
 from longrein import Agent, SessionBusyError, UndoError, tool
 from longrein.core import events as ev
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 STEPS = (
     calls(("look", {"at": "a"}), ("look", {"at": "b"}), ("pay", {"who": "first"})),
@@ -36,7 +36,7 @@ def by_history(body):
 def test_a_crash_at_every_effect_boundary(server, workspace, tmp_path, monkeypatch, committed):
     """Every effect lies between two commits, so these are all the places where a crash can differ."""
     server.script(then=by_history)
-    append, paid, outcomes = SqliteStore.append, [], set()
+    append, paid, outcomes = SqlStore.append, [], set()
     tools = [tool(lambda at: at, name="look", read_only=True), tool(lambda who: paid.append(who), name="pay")]
 
     def finish(agent):
@@ -58,7 +58,7 @@ def test_a_crash_at_every_effect_boundary(server, workspace, tmp_path, monkeypat
                 raise Crash
 
         with monkeypatch.context() as patch, suppress(Crash), Agent(**options) as doomed:
-            patch.setattr(SqliteStore, "append", dying)
+            patch.setattr(SqlStore, "append", dying)
             finish(doomed)
             break
         with Agent(**options) as agent:

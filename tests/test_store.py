@@ -13,8 +13,8 @@ from scripted_server import call, calls
 
 from longrein import Agent, Limits, SessionBusyError, StoreError, tool
 from longrein.core import events as ev
-from longrein.store import migrations, sqlite
-from longrein.store.sqlite import SqliteStore
+from longrein.store import log, migrations
+from longrein.store.log import SqlStore
 from longrein.testing import ScriptedModel
 
 
@@ -25,7 +25,7 @@ def sql(path, statement):
 
 def test_the_intent_is_committed_before_the_tool_acts(server):
     def look():
-        return type(SqliteStore("log.db").read("s")[-1]).__name__
+        return type(SqlStore("log.db").read("s")[-1]).__name__
 
     server.script(call("look"), "Done.")
     agent = Agent(tools=[look], store="log.db")
@@ -108,8 +108,8 @@ def test_a_session_has_one_writer_and_another_process_can_cancel_it(server, cli)
 
 
 def test_a_writer_that_lost_its_lease_cannot_append(monkeypatch):
-    monkeypatch.setattr(sqlite, "LEASE_SECONDS", -1)
-    stalled, successor = SqliteStore("log.db"), SqliteStore("log.db")
+    monkeypatch.setattr(log, "LEASE_SECONDS", -1)
+    stalled, successor = SqlStore("log.db"), SqlStore("log.db")
     old, new = stalled.acquire("s", "."), successor.acquire("s", ".")
     with pytest.raises(SessionBusyError, match="taken over"):
         stalled.append(old, [ev.Nudged("late", "x", seq=1)])
@@ -118,7 +118,7 @@ def test_a_writer_that_lost_its_lease_cannot_append(monkeypatch):
 
 
 def test_an_append_is_all_or_nothing():
-    store = SqliteStore("log.db")
+    store = SqlStore("log.db")
     lease = store.acquire("s", ".")
     with pytest.raises(StoreError):
         store.append(lease, [ev.RunStarted("a", Limits(), seq=1, run_id="r"), ev.Nudged("same seq", "x", seq=1)])
@@ -135,11 +135,11 @@ def test_many_can_open_a_new_store_at_once():
 def test_a_later_format_is_reached_by_migration_and_refused_by_an_earlier_version(monkeypatch):
     Agent(ScriptedModel("Hi."), store="log.db").run("Go", session="s")
     with monkeypatch.context() as later:
-        later.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, ("notes", ("CREATE TABLE notes (text)",))))
-        assert SqliteStore("log.db").read("s")[0].input == "Go"
-    assert sql("log.db", "SELECT * FROM notes") == []
+        later.setattr(migrations, "MIGRATIONS", (*migrations.MIGRATIONS, ("notes", ("CREATE TABLE later (text)",))))
+        assert SqlStore("log.db").read("s")[0].input == "Go"
+    assert sql("log.db", "SELECT * FROM later") == []
     with pytest.raises(StoreError, match="newer Longrein"):
-        SqliteStore("log.db")
+        SqlStore("log.db")
 
 
 def test_a_file_that_is_not_a_store_is_left_alone(workspace):
@@ -148,7 +148,7 @@ def test_a_file_that_is_not_a_store_is_left_alone(workspace):
     for name, cause in (("theirs.db", "another program's"), ("text.db", "not a database")):
         before = (workspace / name).read_bytes()
         with pytest.raises(StoreError, match=cause):
-            SqliteStore(name)
+            SqlStore(name)
         assert (workspace / name).read_bytes() == before
 
 
@@ -156,4 +156,4 @@ def test_a_damaged_event_is_named_and_not_skipped():
     Agent(ScriptedModel("Hi."), store="log.db").run("Go", session="s")
     sql("log.db", "UPDATE events SET body = '{' WHERE seq = 3")
     with pytest.raises(StoreError, match="Event 3"):
-        SqliteStore("log.db").read("s")
+        SqlStore("log.db").read("s")

@@ -10,13 +10,13 @@ from longrein.config.memory import open_memory
 from longrein.config.models import ModelChooser
 from longrein.config.settings import Settings
 from longrein.config.toolkit import (
-    STORE_FILE,
     PathLike,
     ToolLike,
     choose_help,
     choose_rules,
     choose_tools,
     open_workspace,
+    store_location,
 )
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Event
@@ -28,7 +28,7 @@ from longrein.middleware.approvals import FOR_SESSION
 from longrein.result import Result
 from longrein.runner import Runner
 from longrein.safety.secrets import Secrets
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 from longrein.stream import Stream
 from longrein.tools.builtin.delegate import Subagent
 from longrein.tools.registry import Registry
@@ -48,7 +48,7 @@ class Agent:
         tools: Functions, and names of built-in tools. By default, every built-in tool.
         instructions: Added to the system prompt.
         workspace: The folder that file tools see.
-        store: The SQLite file of the log, or ":memory:". By default it is in LONGREIN_HOME.
+        store: The SQLite file of the log, ":memory:", or a PostgreSQL URL. By default, the settings' one.
         middleware: Layers around model calls and tool calls, outermost first.
         fallback: Models to try in turn when the provider before them is down.
         escalate_to: A stronger model that takes over a run which fails, loops or runs out of steps.
@@ -89,7 +89,7 @@ class Agent:
         has_local_model = any(each.is_local for each in routing.models)
         chosen = choose_tools(tools, settings, folder, may_read_private=has_local_model, memory=memory)
         self._runner = Runner(
-            store=SqliteStore(store or settings.home / STORE_FILE),
+            store=SqlStore(store or store_location(settings)),
             workspace=folder,
             routing=routing,
             registry=Registry(chosen),

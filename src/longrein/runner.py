@@ -8,7 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
 from longrein.assist.files import Prefetch
+from longrein.assist.focus import JustTheTemperature
 from longrein.assist.glosses import Glosses
 from longrein.assist.parts import Help
 from longrein.assist.send_back import SameLanguage, SendBack
@@ -43,7 +46,7 @@ from longrein.safety.rules import Rules
 from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
 from longrein.store.database import storable
-from longrein.store.sqlite import OPEN, SqliteStore
+from longrein.store.log import OPEN, SqlStore
 from longrein.tools.builtin.guidance import NearestAgentsFile
 from longrein.tools.builtin.plan import remind_of_plan
 from longrein.tools.registry import Registry
@@ -52,6 +55,8 @@ from longrein.undo.checkpoints import Checkpoints
 from longrein.undo.restore import Undo, restore
 from longrein.workflows.flow import Step, carry_out
 
+SERVED = "service"  # in the setup of a run that a worker is to advance
+_BOUNDS = ("ask", "deny", "private", "tools", "plan")
 _FOLDS_KEPT = 64
 
 
@@ -61,7 +66,7 @@ def unheard(item: object) -> None:
 
 @dataclass
 class Runner:
-    store: SqliteStore
+    store: SqlStore
     workspace: Workspace
     routing: Routing
     registry: Registry
@@ -143,6 +148,8 @@ class Runner:
         """For a worker, which has no caller to raise a fault to: that fails the run. A busy store is the worker's."""
         try:
             if self.store.status_of(run_id) in ("queued", "running"):
+                if not self.keeps_the_bounds_of(run_id):
+                    raise ConfigError(f"It began under other options than its worker has, among: {', '.join(_BOUNDS)}.")
                 self.resume(run_id, None, None, abort, listener)
         except (SessionBusyError, StoreError):
             raise
@@ -150,6 +157,11 @@ class Runner:
             with self._writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
                     self._abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))
+
+    def keeps_the_bounds_of(self, run_id: str) -> bool:
+        """Whether each option that narrowed the run, where it began, is in force here too."""
+        then, now = self.store.start_of(run_id).setup, msgspec.json.decode(msgspec.json.encode(self.setup))
+        return all(then[name] == now.get(name) for name in _BOUNDS if name in then)
 
     def cancel(self, run_id: str) -> bool:
         """A run that no process holds cannot hear the command, so it is ended here."""
@@ -290,6 +302,7 @@ class Runner:
         around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
         around_tools = [
             LongResults(),
+            JustTheTemperature(help),
             Repeats(registry),
             registry,
             PrivateSessions(registry),

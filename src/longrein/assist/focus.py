@@ -1,13 +1,35 @@
-"""Picks out the lines of a file that a request is about, since a small model skips some and takes others for them."""
+"""Picks out what a request is about in a result, since a small model skips some of it and takes other parts for it."""
 
+import json
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
+from longrein.assist.parts import Help
 from longrein.assist.words import terms
+from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
 from longrein.support.text import folded
+from longrein.tools.execution import as_json
 
 _FEWEST_LINES = 5
 _MOST_TOKENS = 200
+_WEATHER_DETAILS = ("feels_like", "humidity_percent", "wind_kmh", "local_time")
+_ASKS_FOR_DETAILS = re.compile(r"weather|feel|humid|wind|time|wear|天气|体感|湿|风|时间|几点|穿", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class JustTheTemperature(Middleware):
+    help: Help
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        result = proceed(call)
+        is_weather = call.name == "weather_now" and result.outcome == "ok" and result.text.startswith('{"place"')
+        if not is_weather or _ASKS_FOR_DETAILS.search(run.state.input) or not self.help.gives("focus", run):
+            return result
+        return ToolResult(as_json({k: v for k, v in json.loads(result.text).items() if k not in _WEATHER_DETAILS}))
 
 
 def telling_lines(request: str, page: str) -> str:

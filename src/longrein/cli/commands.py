@@ -51,6 +51,7 @@ def converse(
       longrein digest SOURCE...   Write a report of what is new in feeds, pages and files
       longrein tool NAME 'JSON'   Run one tool by hand
       longrein eval [SUITE]       Score a model on a suite of cases
+      longrein worker, schedule   Run on several machines; copy-store moves your data there
       longrein doctor             Check the model and the set-up
     """
     from longrein.agent import checked_input
@@ -220,6 +221,38 @@ def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int
 
 
 @click.command(context_settings=_SETTINGS)
+@click.option("--slots", type=click.IntRange(1, 10_000), default=100, metavar="N", help="Runs at once.")
+@agent_options
+def worker(slots: int, **options: Any) -> int:
+    """Advance this workspace's runs, as Temporal hands them out."""
+    from longrein.cli.fleet_commands import run_worker
+
+    return run_worker(Flags(**options), slots)
+
+
+@click.command(context_settings=_SETTINGS)
+@click.argument("words", nargs=-1, metavar="[list | add NAME CRON PROMPT | remove NAME]")
+@click.option("--digest", "is_digest", is_flag=True, help="In place of PROMPT come a digest's sources.")
+@click.option("--zone", default="UTC", metavar="NAME", help="The time zone of CRON, such as Asia/Shanghai.")
+@click.option("-w", "--workspace", metavar="DIR", help="The workspace whose workers carry it out.")
+@_json_option
+def schedule(words: tuple[str, ...], is_digest: bool, zone: str, workspace: str | None, as_json: bool) -> int:
+    """Have the workers run a prompt or a digest on a cron line."""
+    from longrein.cli.fleet_commands import run_schedule
+
+    return run_schedule(words, workspace, is_digest, zone, as_json)
+
+
+@click.command("copy-store", context_settings=_SETTINGS)
+@click.argument("file", required=False)
+def copy_store(file: str | None) -> int:
+    """Copy the SQLite store FILE (by default, the usual one) into the empty database at LONGREIN_DATABASE_URL."""
+    from longrein.cli.fleet_commands import run_copy
+
+    return run_copy(file)
+
+
+@click.command(context_settings=_SETTINGS)
 @click.argument("name", required=False)
 @click.argument("arguments", default="{}")
 @agent_options
@@ -270,5 +303,21 @@ def _format(as_json: bool, events: bool) -> "Format":
 
 
 COMMANDS = {
-    each.name: each for each in (resume, approve, deny, undo, sessions, trace, serve, memory, digest, tool, doctor)
+    each.name: each
+    for each in (
+        resume,
+        approve,
+        deny,
+        undo,
+        sessions,
+        trace,
+        serve,
+        worker,
+        schedule,
+        copy_store,
+        memory,
+        digest,
+        tool,
+        doctor,
+    )
 } | {"eval": evaluate}

@@ -27,12 +27,12 @@ from longrein.tools.builtin.files import Files
 
 
 class DigestFlags(NamedTuple):
-    lists: tuple[str, ...]
-    teach: tuple[str, ...]
-    out: str
-    language: str
-    limit: int
-    as_json: bool
+    lists: tuple[str, ...] = ()
+    teach: tuple[str, ...] = ()
+    out: str = "digests"
+    language: str = ""
+    limit: int = 50
+    as_json: bool = False
 
 
 def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from longrein.cli.flags import Flags
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import load_settings, routing_of
-from longrein.config.toolkit import STORE_FILE, open_workspace
+from longrein.config.toolkit import open_workspace, store_location
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
 from longrein.sandbox import bubblewrap
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 SMALL_WINDOW = 8000
 _SECONDS = 300
@@ -52,7 +52,7 @@ def _all_checks(flags: Flags) -> Iterator[Check]:
         settings = load_settings()
         yield from (Check("settings", "warn", text) for text in settings.notes)
         yield Check("workspace", "ok", str(open_workspace(settings, flags.workspace).root))
-        yield Check("store", "ok", SqliteStore(settings.home / STORE_FILE).path)
+        yield Check("store", "ok", SqlStore(store_location(settings)).path)
         models = routing_of(flags, settings).models
     except LongreinError as error:
         yield Check("settings", "fail", str(error))

@@ -24,7 +24,7 @@ from longrein.evals.suite import STARTER, Case, Suite, load_suite
 from longrein.middleware.routing import Routing
 from longrein.models.demo import DemoModel
 from longrein.store.database import IN_MEMORY
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 
 def run_eval(words: Sequence[str], flags: Flags, options: EvalFlags) -> int:
@@ -82,7 +82,7 @@ def _evaluation(suite: Suite, flags: Flags, options: EvalFlags, settings: Settin
         chosen = [tools[name] for name in (tools if case.tools is None else case.tools)]
         agent = agent_on(routing, chosen, replace(flags, workspace=str(folder), instructions=instructions))
         if memory := agent._runner.memory:  # a case neither sees the user's notes nor adds to them
-            memory.open_notes = lambda: SqliteStore(IN_MEMORY).notes
+            memory.open_notes = lambda: SqlStore(IN_MEMORY).notes
         return agent
 
     setup = [asdict(flags), options.judge, help.profile, sorted(help.without)]

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,9 @@ def ctrl_c_calls(cancel: Callable[[], None]) -> Iterator[None]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         cancel()
 
+    if threading.current_thread() is not threading.main_thread():  # on a worker, where Ctrl-C is not for this run
+        yield
+        return
     before = signal.signal(signal.SIGINT, first)
     try:
         yield

@@ -13,9 +13,6 @@ import click
 from longrein.cli.commands import COMMANDS, converse
 from longrein.core.abort import Background
 
-# Kept for commands, so that no script comes to rely on one of these words being sent to the model.
-_RESERVED = ("worker",)
-
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
@@ -38,11 +35,8 @@ def main() -> NoReturn:
 
 def _dispatch(arguments: Sequence[str]) -> int:
     command, name, rest = converse, "longrein", list(arguments)
-    if (index := _first_word(rest)) is not None:
-        if rest[index] in COMMANDS:
-            command, name = COMMANDS[rest[index]], f"longrein {rest.pop(index)}"
-        elif rest[index] in _RESERVED:
-            raise click.UsageError(f"This version has no {rest[index]} command. To ask that, put it all in quotes.")
+    if (index := _first_word(rest)) is not None and rest[index] in COMMANDS:
+        command, name = COMMANDS[rest[index]], f"longrein {rest.pop(index)}"
     try:
         with command.make_context(name, rest) as context:
             import logging

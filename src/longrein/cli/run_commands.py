@@ -13,7 +13,7 @@ from longrein.cli.wiring import build_agent, open_store, workspace_path
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
-from longrein.store.sqlite import OPEN, SqliteStore
+from longrein.store.log import OPEN, SqlStore
 
 
 def resume(run_id: str | None, flags: Flags, form: ask.Format) -> int:
@@ -48,7 +48,7 @@ def undo(run_id: str | None, flags: Flags, force: bool, as_json: bool) -> int:
     return int(bool(done.lost))
 
 
-def flags_of_run(store: SqliteStore, run_id: str, flags: Flags) -> Flags:
+def flags_of_run(store: SqlStore, run_id: str, flags: Flags) -> Flags:
     """The flags given now, on top of those that the run began with. It moves to the folder that the run began in."""
     started = store.start_of(run_id)
     flags = flags.with_absolute_paths().over(started.setup | {"workspace": started.workspace})

@@ -11,8 +11,8 @@ from longrein.cli.wiring import open_store
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
+from longrein.store.log import SqlStore
 from longrein.store.sessions import Listed
-from longrein.store.sqlite import SqliteStore
 from longrein.support.text import os_text
 
 
@@ -45,7 +45,7 @@ def _list(sessions: list[Listed], workspace: str | None, as_json: bool) -> None:
         note("No session found." + " This covers one workspace; --all covers every one." * bool(workspace))
 
 
-def _export(store: SqliteStore, session: str, as_json: bool) -> None:
+def _export(store: SqlStore, session: str, as_json: bool) -> None:
     _workspace_of(store, session)
     events = store.read(session)
     if as_json:
@@ -54,7 +54,7 @@ def _export(store: SqliteStore, session: str, as_json: bool) -> None:
         print(transcript(session, events), end="")
 
 
-def _delete(store: SqliteStore, sessions: list[str], as_json: bool) -> None:
+def _delete(store: SqlStore, sessions: list[str], as_json: bool) -> None:
     for session, workspace in [(each, _workspace_of(store, each)) for each in sessions]:
         store.sessions.delete(store.acquire(session, workspace))  # the lease proves that no run is using it
         note(f"Deleted session {session}.")
@@ -62,7 +62,7 @@ def _delete(store: SqliteStore, sessions: list[str], as_json: bool) -> None:
         write_json({"deleted": sessions}, sys.stdout)
 
 
-def _workspace_of(store: SqliteStore, session: str) -> str:
+def _workspace_of(store: SqlStore, session: str) -> str:
     if (workspace := store.sessions.workspace_of(checked_session(session))) is None:
         raise ConfigError(f"There is no session {session}. See: longrein sessions --all")
     return workspace

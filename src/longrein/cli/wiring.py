@@ -14,12 +14,12 @@ from longrein.cli.output import note, secrets
 from longrein.cli.tool_files import load_tools
 from longrein.config.models import ModelChooser, NoModelError
 from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import MCP_FILE, STORE_FILE, ToolLike, choose_tools, open_workspace
+from longrein.config.toolkit import MCP_FILE, ToolLike, choose_tools, open_workspace, store_location
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
 from longrein.middleware.routing import Routing
 from longrein.safety.rules import parse_rules
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 from longrein.support.text import os_text
 from longrein.tools.tool import Tool
 from longrein.workflows import plan_and_execute
@@ -31,8 +31,8 @@ def load_settings() -> Settings:
     return settings
 
 
-def open_store() -> SqliteStore:
-    return SqliteStore(load_settings().home / STORE_FILE)
+def open_store() -> SqlStore:
+    return SqlStore(store_location(load_settings()))
 
 
 def workspace_path(flags: Flags) -> str:

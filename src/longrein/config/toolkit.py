@@ -16,7 +16,8 @@ from longrein.memory.tools import MemoryTools
 from longrein.safety import addresses
 from longrein.safety.rules import Rules, parse_rules
 from longrein.safety.workspace import Workspace
-from longrein.store.sqlite import SqliteStore
+from longrein.store.database import is_postgres
+from longrein.store.log import SqlStore
 from longrein.tools.builtin.catalog import Services, builtin_tools
 from longrein.tools.builtin.search import SearchServices
 from longrein.tools.builtin.weather import OpenMeteo
@@ -55,6 +56,13 @@ def open_workspace(
     return workspace
 
 
+def store_location(settings: Settings) -> PathLike:
+    url = settings.trusted_text("LONGREIN_DATABASE_URL")
+    if url and not is_postgres(url):
+        raise ConfigError("LONGREIN_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    return url or settings.home / STORE_FILE
+
+
 def choose_tools(
     wanted: Iterable[ToolLike] | None,
     settings: Settings,
@@ -69,7 +77,7 @@ def choose_tools(
     guard = addresses.AddressGuard(fetchable_hosts(settings))
     services = Services(_open_meteo(settings), _search(settings), guard, sql_policy(settings), settings.home)
     available = builtin_tools(workspace, services, may_read_private=may_read_private)
-    memory = memory or open_memory(settings, workspace, lambda: SqliteStore(settings.home / STORE_FILE).notes)
+    memory = memory or open_memory(settings, workspace, lambda: SqlStore(store_location(settings)).notes)
     available |= {tool.name: tool for tool in MemoryTools(memory).tools()}
     tools = []
     for each in available if wanted is None else wanted:

@@ -13,8 +13,7 @@ from longrein.core.errors import LongreinError, SessionBusyError
 from longrein.core.events import Event
 from longrein.core.protocols import Lease, Redactor, Store
 
-_COMMAND_POLL_SECONDS = 0.25
-_POLLS_PER_RENEWAL = 20
+_RENEWAL_SECONDS = 5
 
 
 class Journal:
@@ -70,10 +69,10 @@ class Journal:
 
     def _keep(self, lease: Lease, abort: Abort, released: threading.Event) -> None:
         polls = 0
-        while not released.wait(_COMMAND_POLL_SECONDS):
+        while not released.wait(self.store.poll_seconds):
             polls += 1
             with suppress(LongreinError):  # a store that stays broken stops the run at its next append
                 if self.store.cancel_requested(self.context.open_run):
                     abort.cancel()
-                if polls % _POLLS_PER_RENEWAL == 0:
+                if polls % (_RENEWAL_SECONDS // self.store.poll_seconds) == 0:
                     self.store.renew(lease)

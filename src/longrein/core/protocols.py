@@ -69,6 +69,8 @@ class Lease(Struct, frozen=True):
 
 
 class Store(Protocol):
+    poll_seconds: float  # how often a writer looks for commands
+
     def acquire(self, session_id: str, workspace: str) -> Lease:
         """Take the session, creating it if it is new. Raises `SessionBusyError`."""
 
@@ -79,7 +81,7 @@ class Store(Protocol):
     def append(self, lease: Lease, events: Sequence[Event]) -> None:
         """Commit all of the events, durably, or none."""
 
-    def read(self, session_id: str, after: int = 0, limit: int = -1) -> list[Event]: ...
+    def read(self, session_id: str, after: int = 0, limit: int = ...) -> list[Event]: ...
 
     def read_run(self, run_id: str) -> list[Event]: ...
 

@@ -15,7 +15,19 @@ from longrein.core.errors import ToolError
 from longrein.data.engines.query import Rows
 
 MOST_POINTS = {"bar": 100, "line": 10_000, "scatter": 10_000}
-MOST_SERIES = 10
+_COLOURS = [
+    "#0f766e",
+    "#d97706",
+    "#4f46e5",
+    "#dc2626",
+    "#0284c7",
+    "#65a30d",
+    "#c026d3",
+    "#57534e",
+    "#f472b6",
+    "#854d0e",
+]
+MOST_SERIES = len(_COLOURS)
 _LIKELY_FONT = re.compile(
     "CJK|Han|Hei|msyh|wqy|Song|Kai|Ming|PingFang|Hiragino|SimSun|WenQuanYi|Unicode|Fallback", re.IGNORECASE
 )
@@ -31,6 +43,7 @@ def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
     style = {"font.family": ["DejaVu Sans", *font], "text.parse_math": False, "axes.axisbelow": True}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         axes = Figure(figsize=(8, 4.5), dpi=120, layout="constrained").subplots()
+        axes.set_prop_cycle(color=_COLOURS)
         is_scale = kind != "bar" and all(_is_number(row[0]) or isinstance(row[0], date) for row in rows)
         for number, (name, points) in enumerate(series.items()):
             if not is_scale and kind != "scatter" and len({x for x, _ in points}) < len(points):
@@ -40,8 +53,8 @@ def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
             ]
             xs, ys = ([*each] for each in zip(*(sorted(placed) if kind == "line" else placed), strict=True))
             if kind == "bar":
-                width = 0.8 / len(series)
-                axes.bar([x - 0.4 + width * (number + 0.5) for x in xs], ys, width, label=name)
+                width = 0.7 / len(series)
+                axes.bar([x - 0.35 + width * (number + 0.5) for x in xs], ys, width, label=name)
             else:
                 marker = "o" if kind == "scatter" or len(xs) < 40 else ""
                 axes.plot(xs, ys, marker=marker, markersize=4, linestyle="-" if kind == "line" else "", label=name)

@@ -10,12 +10,12 @@ from longrein.core.errors import ConfigError
 from longrein.core.state import RunState
 from longrein.evals.suite import Case, Expect, Suite
 from longrein.safety.workspace import Workspace
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 _MOST_FILES = 200
 
 
-def recorded_suite(store: SqliteStore, run_id: str) -> Suite:
+def recorded_suite(store: SqlStore, run_id: str) -> Suite:
     session = store.session_of(run_id)
     state = RunState.fold(store.read_run(run_id))
     if state.ended is None:

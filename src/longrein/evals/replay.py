@@ -27,7 +27,7 @@ from longrein.middleware.routing import Routing
 from longrein.result import Result
 from longrein.runner import Runner, unheard
 from longrein.store.database import IN_MEMORY
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.registry import Registry
 
@@ -62,7 +62,7 @@ def first_difference(agent: Agent, recording: Sequence[ev.Event]) -> tuple[Resul
 
 def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], recorded: RunState) -> Runner:
     """The runner with recorded models and results, the run's own limits, and the session as it stood before."""
-    store = SqliteStore(IN_MEMORY)
+    store = SqlStore(IN_MEMORY)
     lease = store.acquire(_SESSION, "")
     store.append(lease, earlier)
     store.release(lease)

@@ -29,7 +29,7 @@ def terms_of(text: str) -> list[str]:
     """Stems of words; and of Chinese, Japanese and Korean, each character and each pair."""
     found: list[str] = []
     for unspaced, word in _WORDS.findall(folded(text)):
-        found += [_stem(word)] if word else [*unspaced, *map(str.__add__, unspaced, unspaced[1:])]
+        found += [_stem(word[:60])] if word else [*unspaced, *map(str.__add__, unspaced, unspaced[1:])]
     return found
 
 

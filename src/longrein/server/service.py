@@ -4,20 +4,20 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from longrein.agent import Agent, checked_input
+from longrein.config.settings import Settings
 from longrein.core import events as ev
 from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
 from longrein.core.ids import new_id
+from longrein.dispatch.live import Hub, Publisher
+from longrein.dispatch.pool import Pool
 from longrein.result import Result, result_of
-from longrein.server.live import Hub
-from longrein.server.pool import Pool
+from longrein.runner import SERVED, Runner
 
 T = TypeVar("T")
 
-_MARK = "service"
-_BOUNDS = ("ask", "deny", "private", "tools", "tool_files", "mcp", "plan")
 _HANDOVER_SECONDS = 3  # a run's last event can be seen a moment before its lease is given up
 
 
@@ -31,19 +31,15 @@ class Dispatcher(Protocol):
         """Runs that wait for a worker; below zero while some are free."""
 
     def submit(self, run_id: str) -> None: ...
-    def stop(self, seconds: float) -> None: ...
+    def stop(self) -> None: ...
 
 
 class Service:
     def __init__(self, agent: Agent, workers: int, queue: int) -> None:
-        self.runner = runner = replace(agent._runner, setup=agent._runner.setup | {_MARK: True})
+        self.runner = runner = replace(agent._runner, setup=agent._runner.setup | {SERVED: True})
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
-        self._dispatcher: Dispatcher = Pool(runner, self.hub, workers)
+        self._dispatcher = _dispatcher(runner, self.hub, workers)
         self._queue, self._admission = queue, threading.Lock()
-        unfinished = [run for status in ("running", "queued") for run in self.store.runs(runner.folder, status=status)]
-        for run_id in reversed(unfinished):
-            if self.store.start_of(run_id).setup.get(_MARK):
-                self._dispatcher.submit(run_id)
 
     def new_session(self) -> str:
         self.store.release(self.store.acquire(session := new_id(), self.runner.folder))
@@ -79,8 +75,7 @@ class Service:
 
     def decide(self, decided: ev.ApprovalDecided) -> str:
         run_id = self.own_run(self.store.run_asking(decided.id))
-        setup = self.store.start_of(run_id).setup
-        if not setup.get(_MARK) and any(setup.get(name) != self.runner.setup.get(name) for name in _BOUNDS):
+        if not self.runner.keeps_the_bounds_of(run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
         patiently(lambda: self.runner.enqueue_decision(run_id, decided))
         self._dispatcher.submit(run_id)
@@ -100,9 +95,25 @@ class Service:
             raise NotFoundError("There is no such run in this workspace.")
         return run_id
 
-    def stop(self, seconds: float) -> None:
+    def stop(self) -> None:
         self.stopping.set()
-        self._dispatcher.stop(seconds)
+        self._dispatcher.stop()
+
+
+def _dispatcher(runner: Runner, hub: Hub, workers: int) -> Dispatcher:
+    settings, database, publisher = Settings.load(), runner.store.database, cast(Publisher, hub)
+    if database.dialect == "postgres":
+        from longrein.dispatch.broadcast import Broadcast
+
+        publisher = broadcast = Broadcast(cast(Any, database))
+        broadcast.feed(hub)
+    if not settings.trusted_text("LONGREIN_TEMPORAL_ADDRESS"):
+        return Pool(runner, publisher, workers)
+    from longrein.fleet.temporal import Temporal
+
+    temporal = Temporal(settings, runner.store, runner.folder)
+    temporal.keep_sweeping()
+    return temporal
 
 
 def patiently(attempt: Callable[[], T]) -> T:

@@ -20,7 +20,6 @@ from longrein.server.api import MAX_UPLOAD_BYTES
 from longrein.server.app import error_reply
 from longrein.server.routes.following import MAX_FOLLOWERS
 
-STOP_SECONDS = 10
 _SPARE_THREADS = 32  # so that other requests are answered while every stream is in use
 
 
@@ -54,7 +53,7 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
     ready(f"http://{shown}:{listener.getsockname()[1]}/#token={quote(app.config['TOKEN'], '')}")
     stopped.wait()
     server.accepting = False
-    app.extensions["longrein"].stop(STOP_SECONDS)
+    app.extensions["longrein"].stop()
 
 
 class _JsonErrorTask(ErrorTask):

@@ -1,13 +1,12 @@
 """Copies of files, for undo. Each content is kept once, for as long as some session holds it."""
 
 import json
-import sqlite3
 import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from longrein.core.errors import StoreError
-from longrein.store.database import Database
+from longrein.store.database import Database, Transaction, elements
 
 _BATCH_BYTES = 8_000_000  # other writers wait for each transaction
 
@@ -21,17 +20,16 @@ class Copies:
 
         Holding comes first, so that no other process drops a copy between the look and the use.
         """
-        listed = json.dumps(list(digests))
+        listed, items = json.dumps(list(digests)), elements(self.database.dialect, "TEXT")
         with self.database.transaction() as db:
+            self.database.take_turns(db, "copies")
             db.execute(
-                "INSERT OR IGNORE INTO holds SELECT sessions.key, 0, value FROM sessions, json_each(?)"
-                " WHERE sessions.id = ?",
+                f"INSERT INTO holds SELECT key, 0, item FROM sessions, {items} AS wanted WHERE id = ?"
+                " ON CONFLICT DO NOTHING",
                 (listed, session_id),
             )
-            rows = db.execute(
-                "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT digest FROM copies)", (listed,)
-            )
-            return {digest for (digest,) in rows}
+            sql = f"SELECT item FROM {items} AS wanted WHERE NOT EXISTS (SELECT 1 FROM copies WHERE digest = item)"
+            return {digest for (digest,) in db.execute(sql, (listed,))}
 
     def add(self, contents: Iterable[tuple[str, bytes]]) -> None:
         batch: list[tuple[str, bytes]] = []
@@ -51,17 +49,19 @@ class Copies:
 
     def _insert(self, batch: list[tuple[str, bytes]]) -> None:
         with self.database.transaction() as db:
-            db.executemany("INSERT OR IGNORE INTO copies VALUES (?, ?)", batch)
+            db.executemany("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", sorted(batch))
 
 
-def hold_for_good(db: sqlite3.Connection, session: int, digests: Iterable[str]) -> None:
-    db.executemany("INSERT OR IGNORE INTO holds VALUES (?, 1, ?)", [(session, digest) for digest in digests])
+def hold_for_good(db: Transaction, session: int, digests: Iterable[str]) -> None:
+    db.executemany("INSERT INTO holds VALUES (?, 1, ?) ON CONFLICT DO NOTHING", [(session, d) for d in digests])
 
 
-def release(db: sqlite3.Connection, session: int, *, lasting_too: bool = False) -> None:
+def release(database: Database, db: Transaction, session: int, *, lasting_too: bool = False) -> None:
     released = db.execute(
-        "DELETE FROM holds WHERE session = ? AND lasting <= ? RETURNING digest", (session, lasting_too)
+        "DELETE FROM holds WHERE session = ? AND lasting <= ? RETURNING digest", (session, int(lasting_too))
     ).fetchall()
+    if released:
+        database.take_turns(db, "copies")
     db.executemany(
         "DELETE FROM copies WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM holds WHERE digest = copies.digest)",
         released,

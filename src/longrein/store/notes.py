@@ -8,12 +8,24 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from longrein.core.ids import new_id
-from longrein.store.database import Database, storable
+from longrein.store.database import Database, elements, storable
 
 USER_SCOPE = ""  # any other scope is a workspace's folder
 
 _FIELDS = "key, id, text, scope, source, batch, at, replaced_by"
 _IN_VIEW = "scope IN ('', ?) AND replaced_by IS NULL"
+_HAS_TERM = "string_to_array(terms, ' ') @> ARRAY[term]"
+_SCORES = {
+    "sqlite": "SELECT key, -bm25(note_terms) AS score FROM note_terms CROSS JOIN notes ON key = note_terms.rowid"
+    f" WHERE note_terms MATCH ? AND {_IN_VIEW}",
+    # PostgreSQL's own ranking gives a rare word no more weight than a common one.
+    "postgres": f"""WITH rarity AS MATERIALIZED (
+            SELECT term, ln(1 + (total - holding + 0.5) / (holding + 0.5)) AS weight
+            FROM unnest(CAST(? AS text[])) term, (SELECT CAST(count(*) AS float) AS total FROM notes) AS everything,
+                LATERAL (SELECT count(*) AS holding FROM notes WHERE {_HAS_TERM}) AS counted)
+        SELECT key, sum(weight) / (1 + length(terms) / 200.0) AS score FROM rarity JOIN notes ON {_HAS_TERM}
+        WHERE {_IN_VIEW} GROUP BY key""",
+}
 
 
 class Note(Struct, frozen=True):
@@ -35,6 +47,7 @@ class Notes:
         """Each text comes with its search terms. One that is there already keeps its id."""
         ids, scope, batch, now = [], storable(scope), new_id(6), time.time()
         with self.database.transaction() as db:
+            self.database.take_turns(db, "notes")  # so that a batch's keys follow one another
             for text, terms in texts:
                 same = "SELECT id FROM notes WHERE scope = ? AND text = ? AND replaced_by IS NULL"
                 if not (found := db.execute(same, (scope, text)).fetchall()):
@@ -56,21 +69,16 @@ class Notes:
         return next(iter(self._notes("scope IN ('', ?) AND id = ?", storable(workspace), storable(note_id))), None)
 
     def with_keys(self, workspace: str, keys: Collection[int]) -> list[Note]:
-        where = f"key IN (SELECT value FROM json_each(?)) AND +{_IN_VIEW}"
+        where = f"key IN {elements(self.database.dialect, 'BIGINT')} AND {_IN_VIEW}"
         return self._notes(where, json.dumps(list(keys)), storable(workspace))
 
     def matches(self, workspace: str, terms: Collection[str], limit: int) -> dict[int, float]:
         """BM25 scores by key."""
         if not terms:
             return {}
-        rows = self.database.query(
-            "SELECT key, -bm25(note_terms) AS score FROM note_terms CROSS JOIN notes ON key = note_terms.rowid"
-            f" WHERE note_terms MATCH ? AND {_IN_VIEW} ORDER BY score DESC, key DESC LIMIT ?",
-            " OR ".join(f'"{term}"' for term in terms),
-            storable(workspace),
-            limit,
-        )
-        return dict(rows)
+        wanted = " OR ".join(f'"{term}"' for term in terms) if self.database.dialect == "sqlite" else list(terms)
+        sql = f"{_SCORES[self.database.dialect]} ORDER BY score DESC, key DESC LIMIT ?"
+        return dict(self.database.query(sql, wanted, storable(workspace), limit))
 
     def forget(self, note_id: str) -> None:
         """With the notes that it replaced, and without a trace in the index or the write-ahead log."""
@@ -80,7 +88,8 @@ class Notes:
                 " ON replaced_by = gone.id) DELETE FROM notes WHERE id IN (SELECT id FROM gone)",
                 (note_id,),
             )
-            db.execute("INSERT INTO note_terms (note_terms) VALUES ('optimize')")
+            if self.database.dialect == "sqlite":
+                db.execute("INSERT INTO note_terms (note_terms) VALUES ('optimize')")
         self.database.scrub()
 
     def without_vectors(self, workspace: str, model: str, limit: int) -> list[Note]:

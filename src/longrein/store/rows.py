@@ -1,17 +1,16 @@
 """Writes one event, and keeps the tables that are caches of the log in step with it."""
 
-import sqlite3
-
 import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.store import copies
+from longrein.store.database import Database, Transaction, storable
 
 _ROOT = "(SELECT root FROM runs WHERE id = ?)"  # a child's approvals and changes are its topmost parent's
 
 
-def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
+def insert_event(database: Database, db: Transaction, session: int, event: ev.Event) -> None:
     body = msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
     db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (session, event.seq, event.run_id, event.at, body))
     match event:
@@ -19,7 +18,7 @@ def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
             db.execute(
                 "INSERT INTO runs (id, session, workspace, first_seq, caller_key, root)"
                 " VALUES (?, ?, ?, ?, ?, coalesce((SELECT root FROM runs WHERE id = ?), ?))",
-                (event.run_id, session, event.workspace, event.seq, event.key, event.parent, event.run_id),
+                (event.run_id, session, event.workspace, event.seq, storable(event.key), event.parent, event.run_id),
             )
             if event.parent:
                 owner = f"(SELECT session FROM runs WHERE id = {_ROOT})"
@@ -27,9 +26,11 @@ def insert_event(db: sqlite3.Connection, session: int, event: ev.Event) -> None:
         case ev.RunWaiting() | ev.RunQueued() | ev.RunResumed():
             status = {ev.RunWaiting: "waiting", ev.RunQueued: "queued", ev.RunResumed: "running"}[type(event)]
             db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, event.run_id))
+            if status == "queued":
+                db.execute("UPDATE runs SET queued_at = ? WHERE id = ?", (event.seq, event.run_id))
         case ev.RunEnded():
             db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
-            copies.release(db, session)
+            copies.release(database, db, session)
         case ev.ApprovalRequested():
             sql = f"INSERT INTO approvals VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"
             db.execute(sql, (event.id, event.run_id))

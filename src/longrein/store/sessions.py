@@ -9,7 +9,11 @@ from longrein.store import copies
 from longrein.store.database import Database, storable
 from longrein.store.rows import insert_event
 
-_TEXT = "coalesce(json_extract(body, '$.input'), json_extract(body, '$.text'))"
+_BODY = r"replace(body, '\u0000', '\u0020')"  # neither engine's JSON functions get past a NUL
+_TEXT_AND_FIND = {
+    "sqlite": (f"coalesce(json_extract({_BODY}, '$.input'), json_extract({_BODY}, '$.text'))", "instr"),
+    "postgres": (f"coalesce({_BODY}::json ->> 'input', {_BODY}::json ->> 'text')", "strpos"),
+}
 _SNIPPET_CHARS = 100
 
 
@@ -35,18 +39,20 @@ class Sessions:
 
     def listed(self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False) -> list[Listed]:
         """Newest first. `holding` is looked for in requests, replies and tool results."""
+        text, find = _TEXT_AND_FIND[self.database.dialect]
+        at = f"{find}(lower({text}), lower(?))"
         rows = self.database.query(
-            f"""SELECT id, workspace, used_at,
-                (SELECT count(*) FROM runs WHERE session = key),
-                (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
-                (SELECT substr({_TEXT}, max(1, instr(lower({_TEXT}), lower(?1)) - 20), {_SNIPPET_CHARS})
-                 FROM events WHERE session = key AND instr(lower({_TEXT}), lower(?1)) ORDER BY seq LIMIT 1) AS found
-            FROM sessions WHERE root IS NULL {"" if empty_too else "AND found IS NOT NULL"}
-            {"AND workspace = ?3" if workspace else "AND ?3 = ''"}
-            ORDER BY used_at DESC LIMIT ?2""",
-            storable(holding),
+            f"""SELECT * FROM (
+                SELECT id, workspace, used_at,
+                    (SELECT count(*) FROM runs WHERE session = key),
+                    (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
+                    (SELECT substr({text}, CASE WHEN {at} > 20 THEN {at} - 20 ELSE 1 END, {_SNIPPET_CHARS})
+                     FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found
+                FROM sessions WHERE root IS NULL {"AND workspace = ?" * bool(workspace)}
+            ) AS listed {"" if empty_too else "WHERE found IS NOT NULL"} ORDER BY used_at DESC LIMIT ?""",
+            *[storable(holding)] * 3,
+            *map(storable, filter(None, [workspace])),
             limit,
-            storable(workspace or ""),
         )
         return [Listed._make([*facts, text or ""]) for *facts, text in rows]
 
@@ -63,12 +69,12 @@ class Sessions:
                 " WHERE id = ? AND seq < ?",
                 (key, source, mark.seq),
             )
-            insert_event(db, key, mark)
+            insert_event(self.database, db, key, mark)
 
     def delete(self, lease: Lease) -> None:
         with self.database.transaction() as db:
             family = "SELECT key FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
             for (key,) in db.execute(f"{family} ORDER BY key DESC", (lease.session_id,) * 2).fetchall():
-                copies.release(db, key, lasting_too=True)
+                copies.release(self.database, db, key, lasting_too=True)
                 db.execute("DELETE FROM sessions WHERE key = ?", (key,))
         self.database.scrub()

@@ -1,176 +1,110 @@
-"""The log in one SQLite file."""
+"""One connection to the store's SQLite file, with every failure as a `StoreError` that says what to do."""
 
 import os
+import sqlite3
+import threading
 import time
-from collections.abc import Iterable, Sequence
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
-import msgspec
-from msgspec.structs import replace
+from longrein.core.errors import StoreError
+from longrein.store import migrations
+from longrein.store.database import IN_MEMORY, Database, Transaction
 
-from longrein.core import events as ev
-from longrein.core.errors import NotFoundError, SessionBusyError, StoreError
-from longrein.core.protocols import Lease
-from longrein.store import copies, holder
-from longrein.store.database import Database, storable
-from longrein.store.digested import Digested
-from longrein.store.notes import Notes
-from longrein.store.rows import insert_event
-from longrein.store.sessions import Sessions
-
-LEASE_SECONDS = 30
-OPEN = ("queued", "running", "waiting")
-
-_decode = msgspec.json.Decoder(ev.AnyEvent).decode
+APPLICATION_ID = 0x4C52_4E31  # "LRN1"
+_BUSY_SECONDS = 30
+_DISK_FULL = "The disk may be full. Free some space and resume; what was committed is safe."
+_ADVICE = {
+    "SQLITE_FULL": "Free some disk space and resume; what was committed is safe.",
+    "SQLITE_IOERR_WRITE": _DISK_FULL,
+    "SQLITE_IOERR_SHMSIZE": _DISK_FULL,
+    "SQLITE_NOTADB": "Move the file away, or set LONGREIN_HOME to another folder.",
+    "SQLITE_CORRUPT": "Restore it from a backup, or move it away to start afresh.",
+}
 
 
-class SqliteStore:
+class SqliteDatabase(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._database = database = Database(path)
-        self.path, self.close = database.path, database.close
-        self.sessions, self.copies = Sessions(database), copies.Copies(database)
-        self.notes, self.digested = Notes(database), Digested(database)
+        self.dialect, self.path = "sqlite", os.fspath(path)
+        self._lock = threading.RLock()
+        with self._guarded():
+            if self.path != IN_MEMORY:
+                Path(self.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not os.path.exists(self.path):  # closing any descriptor would drop this process's locks on it
+                    Path(self.path).touch(mode=0o600)
+            self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._closed = weakref.finalize(self, _close, self._db, self._lock)
+            outdated = self._pending()
+            self._use_write_ahead_log()
+            for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+                self._db.execute(f"PRAGMA {setting}")
+        if outdated:
+            self._migrate()
 
-    def acquire(self, session_id: str, workspace: str) -> Lease:
-        now = time.time()
-        with self._database.transaction() as db:
-            db.execute(
-                "INSERT INTO sessions (id, workspace, used_at) VALUES (?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE SET workspace = excluded.workspace",
-                (session_id, storable(workspace), now),
-            )
-            epoch, held_by, until = db.execute(
-                "SELECT epoch, holder, lease_until FROM sessions WHERE id = ?", (session_id,)
-            ).fetchone()
-            if held_by and until > now and not holder.is_dead(held_by):
-                raise SessionBusyError(
-                    f"Session {session_id} is in use by process {held_by.split()[-1]}. "
-                    "Wait for its run to end, or start another session."
-                )
-            db.execute(
-                "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ?, used_at = ? WHERE id = ?",
-                (epoch + 1, holder.this_process(), now + LEASE_SECONDS, now, session_id),
-            )
-        return Lease(session_id, epoch + 1)
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._guarded():
+            return self._db.execute(sql, values).fetchall()
 
-    def renew(self, lease: Lease) -> None:
-        with self._database.transaction() as db:
-            db.execute(
-                "UPDATE sessions SET lease_until = ? WHERE id = ? AND epoch = ?",
-                (time.time() + LEASE_SECONDS, lease.session_id, lease.epoch),
-            )
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._guarded(), self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield self._db
 
-    def release(self, lease: Lease) -> None:
-        with self._database.transaction() as db:
-            db.execute("UPDATE sessions SET holder = NULL WHERE id = ? AND epoch = ?", (lease.session_id, lease.epoch))
+    def scrub(self) -> None:
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def append(self, lease: Lease, events: Sequence[ev.Event]) -> None:
-        with self._database.transaction() as db:
-            row = db.execute(
-                "SELECT key FROM sessions WHERE id = ? AND epoch = ?", (lease.session_id, lease.epoch)
-            ).fetchone()
-            if row is None:
-                raise SessionBusyError(f"Another process has taken over session {lease.session_id}.")
-            for event in events:
-                insert_event(db, row[0], event)
+    def take_turns(self, db: Transaction, at: str) -> None:
+        """Every transaction here has the whole file to itself."""
 
-    def read(self, session_id: str, after: int = 0, limit: int = -1) -> list[ev.Event]:
-        sql = "SELECT seq, run_id, at, body FROM events JOIN sessions ON session = key WHERE id = ? AND seq > ?"
-        return self._events(self._database.query(f"{sql} ORDER BY seq LIMIT ?", session_id, after, limit))
+    def close(self) -> None:
+        self._closed()
 
-    def read_run(self, run_id: str, after: int = 0, limit: int = 2**62) -> list[ev.Event]:
-        return self._events(
-            self._database.query(
-                "SELECT seq, run_id, at, body FROM runs JOIN events USING (session) WHERE id = ? AND run_id = id"
-                " AND seq BETWEEN max(first_seq, ?) AND coalesce(last_seq, 1 << 62) ORDER BY seq LIMIT ?",
-                run_id,
-                after + 1,
-                limit,
-            )
-        )
+    def _pending(self) -> range:
+        """The migrations that the store lacks. Refuses a file that is not ours to change."""
+        version, application, tables = self._db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
+        ).fetchone()
+        if tables and application != APPLICATION_ID:
+            raise StoreError(f"{self.path} is another program's database. Choose another path for Longrein's store.")
+        return migrations.after(version, self.path)
 
-    def latest_run(self, workspace: str, *, with_changes: bool = False, session_id: str | None = None) -> str | None:
-        """`with_changes` asks for one that has changed files and has not been undone."""
-        found: str | None = self._database.value(
-            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND changes >= ?"
-            f" AND {'sessions.id = ?' if session_id else 'runs.root = runs.id'} ORDER BY runs.rowid DESC LIMIT 1",
-            storable(workspace),
-            int(with_changes),
-            *filter(None, [session_id]),
-        )
-        return found
+    def _migrate(self) -> None:
+        with self.transaction() as db:  # so that processes which start together take turns
+            for index in self._pending():
+                for statement in migrations.statements(index, "sqlite"):
+                    db.execute(statement)
+                db.execute(f"PRAGMA user_version = {index + 1}")
+                db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
-    def runs(self, workspace: str, session_id: str = "", *, status: str = "", limit: int = 2**62) -> list[str]:
-        """Newest first, and no children."""
-        rows = self._database.query(
-            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
-            " AND ? IN ('', sessions.id) AND ? IN ('', status) ORDER BY runs.rowid DESC LIMIT ?",
-            storable(workspace),
-            session_id,
-            status,
-            limit,
-        )
-        return [run for (run,) in rows]
-
-    def run_keyed(self, session_id: str, key: str) -> str | None:
-        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND caller_key = ?"
-        found: str | None = self._database.value(sql, session_id, key)
-        return found
-
-    def unfinished_run(self, session_id: str) -> str | None:
-        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND last_seq IS NULL"
-        found: str | None = self._database.value(sql, storable(session_id))
-        return found
-
-    def session_of(self, run_id: str) -> str:
-        sql = "SELECT sessions.id FROM runs JOIN sessions ON session = key WHERE runs.id = ?"
-        if (session := self._database.value(sql, storable(run_id))) is None:
-            raise NotFoundError(f"There is no run {run_id}.")
-        return str(session)
-
-    def run_asking(self, approval_id: str) -> str:
-        if (run := self._database.value("SELECT run_id FROM approvals WHERE id = ?", storable(approval_id))) is None:
-            raise NotFoundError(f"There is no approval {approval_id}.")
-        return str(run)
-
-    def start_of(self, run_id: str) -> ev.RunStarted:
-        session, first = (
-            self.session_of(run_id),
-            self._database.value("SELECT first_seq FROM runs WHERE id = ?", run_id),
-        )
-        [started] = self.read(session, after=first - 1, limit=1)
-        assert isinstance(started, ev.RunStarted)
-        return started
-
-    def family_of(self, run_id: str) -> list[str]:
-        """A topmost run, and its children at any depth."""
-        return [run for (run,) in self._database.query("SELECT id FROM runs WHERE root = ? ORDER BY rowid", run_id)]
-
-    def has_changes(self, run_id: str) -> bool:
-        return bool(self._database.value("SELECT changes FROM runs WHERE id = ?", run_id))
-
-    def status_of(self, run_id: str) -> str | None:
-        status: str | None = self._database.value("SELECT status FROM runs WHERE id = ?", storable(run_id))
-        return status
-
-    def request_cancel(self, run_id: str) -> bool:
-        """Post the command for whichever process holds the run. False if the run is not under way."""
-        with self._database.transaction() as db:
-            posted = db.execute(
-                "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL",
-                (time.time(), run_id),
-            )
-            return posted.rowcount > 0
-
-    def cancel_requested(self, run_id: str) -> bool:
-        return bool(self._database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
-
-    def _events(self, rows: Iterable[tuple[int, str, float, str]]) -> list[ev.Event]:
-        events: list[ev.Event] = []
-        for seq, run_id, at, body in rows:
+    def _use_write_ahead_log(self) -> None:
+        """SQLite does not wait for the lock that this switch needs, so processes that start together must."""
+        give_up = time.monotonic() + _BUSY_SECONDS
+        while True:
             try:
-                events.append(replace(_decode(body), seq=seq, run_id=run_id, at=at))
-            except msgspec.DecodeError as error:
-                raise StoreError(
-                    f"Event {seq} of run {run_id} in {self.path} is damaged or from a newer Longrein: {error}."
-                ) from error
-        return events
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > give_up:
+                    raise
+                time.sleep(0.01)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except (sqlite3.Error, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            advice = _ADVICE.get(
+                getattr(error, "sqlite_errorname", ""), "Check its folder and disk, or set LONGREIN_HOME to another."
+            )
+            raise StoreError(f"Cannot use the store {self.path}: {cause}. {advice}") from error
+
+
+def _close(db: sqlite3.Connection, lock: "threading.RLock") -> None:
+    with lock:
+        db.close()

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 from longrein.tracing.spans import Span, trace_of
 
 CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
@@ -20,7 +20,7 @@ def is_wanted() -> bool:
     return has_address and os.environ.get("OTEL_SDK_DISABLED", "").lower() != "true"
 
 
-def export(store: SqliteStore, run_id: str, is_private: bool) -> None:
+def export(store: SqlStore, run_id: str, is_private: bool) -> None:
     if tracer := _tracer():
         with_content = os.environ.get(CONTENT_VARIABLE, "").lower() in ("true", "span_only") and not is_private
         _emit(tracer, trace_of(store, run_id), None, with_content)

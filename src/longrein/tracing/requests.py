@@ -6,7 +6,7 @@ from longrein.core import events as ev
 from longrein.core.context import Context
 from longrein.core.errors import NotFoundError
 from longrein.core.messages import Message, ToolSpec
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 
 class SentRequest(Struct):
@@ -19,7 +19,7 @@ class SentRequest(Struct):
     max_output_tokens: int | None
 
 
-def request_at(store: SqliteStore, run_id: str, seq: int) -> SentRequest:
+def request_at(store: SqlStore, run_id: str, seq: int) -> SentRequest:
     context, log = Context(), store.read(store.session_of(run_id), limit=max(1, min(seq, 2**62)))
     for event in log:
         context.apply(event)

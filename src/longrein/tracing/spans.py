@@ -9,7 +9,7 @@ from msgspec import Struct
 from longrein.core import events as ev
 from longrein.core.messages import HARNESS, Json, Usage
 from longrein.core.state import RunState
-from longrein.store.sqlite import SqliteStore
+from longrein.store.log import SqlStore
 
 Kind = Literal["run", "model", "tool", "approval", "compaction", "repair", "nudge", "route", "recall", "limit"]
 
@@ -34,13 +34,13 @@ class Span(Struct):
         self.details |= {name: v[:_MOST_CHARS] if isinstance(v, str) else v for name, v in details.items() if v}
 
 
-def trace_of(store: SqliteStore, run_id: str) -> Span:
+def trace_of(store: SqlStore, run_id: str) -> Span:
     store.session_of(run_id)
     return _Builder(store, store.read_run(run_id)).root
 
 
 class _Builder:
-    def __init__(self, store: SqliteStore, events: Sequence[ev.Event]) -> None:
+    def __init__(self, store: SqlStore, events: Sequence[ev.Event]) -> None:
         self._store, self._state = store, RunState()
         self._open: dict[str, Span] = {}  # by call id, approval id, or "model"
         first, last = events[0], events[-1]

@@ -6,6 +6,8 @@ import { markdown } from "./markdown.js";
 import { showTrace } from "./trace.js";
 import { t } from "./words.js";
 
+const verdictOf = ({ decision, reason }) => t(decision === "deny" ? "denied" : "approved") + (reason && `: ${reason}`);
+
 export class Turn {
   #last = 0;
   #approvals = new Map();
@@ -72,7 +74,7 @@ export class Turn {
         if (event.calls.length && event.text) this.steps.append(h(".prose", markdown(event.text)));
         for (const call of event.calls) {
           this.chat.cards.set(call.id, new ToolCard(call));
-          this.steps.append(this.chat.cards.get(call.id).node);
+          if (call.name !== "plan") this.steps.append(this.chat.cards.get(call.id).node); // it has a card of its own
         }
         return this.#setText(event.calls.length ? "" : event.text);
       case "tool_finished":
@@ -81,7 +83,7 @@ export class Turn {
         this.#approvals.set(event.id, new ApprovalCard(event, () => this.#wake()));
         return this.steps.append(this.#approvals.get(event.id).node);
       case "approval_decided":
-        return this.#approvals.get(event.id).close(`${t(event.decision === "deny" ? "denied" : "approved")} ${event.reason}`);
+        return this.#approvals.get(event.id).close(verdictOf(event));
       case "planned":
         this.plan?.remove();
         return this.steps.append((this.plan = planCard(event.items)));

@@ -27,8 +27,8 @@ const WORDS = {
   close: ["Close", "关闭"],
   welcome: ["What shall we work on?", "想做点什么？"],
   promise: [
-    "Ask about the files in your workspace, or drop some here. Nothing of yours is changed without your approval.",
-    "可以询问工作区里的文件，或把文件拖到这里。未经你批准，不会改动你的文件。",
+    "Ask about the files in your workspace, or drop some here. Every step can be traced, and changes can be undone.",
+    "可以询问工作区里的文件，或把文件拖到这里。每一步都可追踪，改动也能撤销。",
   ],
   example1: ["What files are in the workspace?", "工作区里有什么文件？"],
   example2: ["What is 48213 * 977?", "帮我算 48213 * 977"],

@@ -2,15 +2,18 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from longrein.core import events as ev
 from longrein.core.messages import Delta
-from longrein.store.sqlite import SqliteStore
+from longrein.core.run import Listener
+from longrein.store.log import SqlStore
 
 _POLL_SECONDS = 1  # for a run in a process that tells us nothing
 _PAGE = 200
+_UNDER_WAY = ("queued", "running")
 
 
 @dataclass
@@ -20,6 +23,11 @@ class _Live:
     seq: int = 0
     deltas: dict[int, list[Delta]] = field(default_factory=dict)  # by attempt
     users: int = 0
+
+
+class Publisher(Protocol):
+    def publishing(self, run_id: str) -> AbstractContextManager[Listener]:
+        """Gives the listener for a run, for as long as this process advances it."""
 
 
 class Hub:
@@ -41,6 +49,11 @@ class Hub:
                 if not live.users:
                     del self._runs[run_id]
 
+    @contextmanager
+    def publishing(self, run_id: str) -> Iterator[Listener]:
+        with self.watching(run_id):
+            yield lambda item: self.publish(run_id, item if isinstance(item, Delta) else item.seq)
+
     def publish(self, run_id: str, item: Delta | int) -> None:
         """Live text, or the number of an event that is now in the log."""
         if live := self._runs.get(run_id):
@@ -54,18 +67,18 @@ class Hub:
                 live.version += 1
                 live.changed.notify_all()
 
-    def follow(self, store: SqliteStore, run_id: str, after: int) -> Iterator[list[ev.Event | Delta]]:
+    def follow(self, store: SqlStore, run_id: str, after: int) -> Iterator[list[ev.Event | Delta]]:
         """Batches, which are empty now and then while nothing happens. It ends when the run does, or waits."""
-        shown, is_idle = 0, True
+        shown, is_idle, was_live = 0, True, store.status_of(run_id) in _UNDER_WAY
         with self.watching(run_id) as live:
             while True:
                 version, batch = live.version, list[ev.Event | Delta]()
                 must_look = is_idle or live.seq > after
-                is_over = must_look and store.status_of(run_id) not in ("queued", "running")
+                is_over = must_look and store.status_of(run_id) not in _UNDER_WAY
                 events = store.read_run(run_id, after, _PAGE) if must_look else []
                 for event in [*events, None]:
                     # An attempt is numbered by its request's event, so its text belongs straight after that.
-                    batch += (fresh := live.deltas.get(after, [])[shown:])
+                    batch += (fresh := live.deltas.get(after, [])[shown:] if was_live else [])
                     shown += len(fresh)
                     if event:
                         batch.append(event)

@@ -1,0 +1,71 @@
+"""`longrein worker`, `longrein schedule` and `longrein copy-store`."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from longrein.agent import checked_input
+from longrein.cli.flags import Flags
+from longrein.cli.output import note, one_line, secrets, write_json
+from longrein.cli.wiring import build_agent, load_settings, open_store
+from longrein.config.toolkit import STORE_FILE, open_workspace
+from longrein.core.errors import ConfigError
+from longrein.store.database import open_database, storable
+from longrein.store.schedules import Job
+from longrein.store.transfer import copy_store
+from longrein.support.text import os_text
+
+
+def run_worker(flags: Flags, slots: int) -> int:
+    from longrein.cli.digest_command import DigestFlags, run_digest
+    from longrein.fleet.temporal import Temporal
+    from longrein.fleet.worker import work
+
+    logging.getLogger("temporalio").addHandler(logging.NullHandler())
+    runner = build_agent(flags)._runner
+    temporal = Temporal(load_settings(), runner.store, runner.folder)
+
+    def ready() -> None:
+        print(f"Worker {os.getpid()} is ready for {one_line(runner.folder)}", flush=True)
+
+    work(runner, temporal, slots, lambda sources: run_digest(sources, flags, DigestFlags()), ready)
+    os._exit(0)  # Python would wait for the threads of runs that are now another worker's
+
+
+def run_schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
+    from longrein.fleet.temporal import Temporal
+
+    store, folder = open_store(), storable(str(open_workspace(load_settings(), workspace).root))
+    temporal, jobs = Temporal(load_settings(), store, folder), store.schedules.all(folder)
+    match list(map(os_text, words)):
+        case [] | ["list"] if as_json:
+            write_json(jobs, sys.stdout)
+        case [] | ["list"]:
+            for name, job in jobs.items():
+                print(one_line(f"{name}: {job.cron} ({job.zone}): {job.prompt or 'digest ' + ' '.join(job.sources)}"))
+        case ["add", name, cron, *rest] if rest:
+            if not re.fullmatch(r"[\w-]{1,60}", name):
+                raise ConfigError("A schedule's name may have up to 60 letters, digits, - and _.")
+            prompt = "" if is_digest else secrets.redact(checked_input(" ".join(rest)))
+            temporal.add_schedule(name, Job(cron, zone, prompt, tuple(rest) if is_digest else ()))
+        case ["remove", name]:
+            if name not in jobs:
+                raise ConfigError(f"There is no schedule {name}. See: longrein schedule list")
+            temporal.remove_schedule(name)
+        case _:
+            raise ConfigError("Use: longrein schedule [list | add NAME CRON PROMPT | remove NAME]")
+    return 0
+
+
+def run_copy(file: str | None) -> int:
+    source, target = Path(file or load_settings().home / STORE_FILE).expanduser(), open_store().database
+    if target.dialect != "postgres":
+        raise ConfigError("Set LONGREIN_DATABASE_URL to the PostgreSQL database to copy into.")
+    if not source.is_file():
+        raise ConfigError(f"There is no store at {source}.")
+    counts = copy_store(open_database(source), target)
+    note(f"Copied to {target.path}: {', '.join(f'{count:,} {table}' for table, count in counts.items() if count)}.")
+    return 0

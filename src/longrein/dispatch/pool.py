@@ -1,0 +1,60 @@
+"""Advances runs on a bounded number of threads. The store knows which are queued, so a restart loses none."""
+
+import logging
+import threading
+import time
+from collections import deque
+from dataclasses import replace
+
+from longrein.core.abort import Abort
+from longrein.core.errors import SessionBusyError, StoreError
+from longrein.dispatch.draining import Draining, Suspended
+from longrein.dispatch.live import Publisher
+from longrein.runner import SERVED, Runner
+
+_RETRY_SECONDS = (0.02, 0.1, 0.5, 2, 5)
+
+
+class Pool:
+    def __init__(self, runner: Runner, publisher: Publisher, workers: int) -> None:
+        self._draining = Draining(runner.registry)
+        self._runner = replace(runner, middleware=[self._draining, *runner.middleware])
+        self._publisher, self._workers, self.stop = publisher, workers, self._draining.stop
+        self._queue, self._busy, self._lock = deque[str](), 0, threading.Lock()
+        store = runner.store
+        for status in ("running", "queued"):
+            for run_id in reversed(store.runs(runner.folder, status=status)):
+                if store.start_of(run_id).setup.get(SERVED):
+                    self.submit(run_id)
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queue) + self._busy - self._workers
+
+    def submit(self, run_id: str) -> None:
+        with self._lock:
+            self._queue.append(run_id)
+            if self._busy < self._workers:
+                self._busy += 1
+                threading.Thread(target=self._work, args=(self._queue.popleft(),), daemon=True).start()
+
+    def _work(self, run_id: str) -> None:
+        while run_id:
+            self._advance(run_id)
+            with self._lock:
+                run_id = self._queue.popleft() if self._queue else ""
+                self._busy -= not run_id
+
+    def _advance(self, run_id: str) -> None:
+        waits = iter(_RETRY_SECONDS)
+        while not self._draining.is_stopping:
+            try:
+                with self._publisher.publishing(run_id) as listener:
+                    return self._runner.advance(run_id, Abort(), listener)
+            except Suspended:
+                break
+            except (SessionBusyError, StoreError) as error:  # a lease that has yet to run out, or a full disk
+                if (wait := next(waits, None)) is None and isinstance(error, StoreError):
+                    logging.getLogger("longrein").warning("Run %s is held up: %s", run_id, error)
+                time.sleep(wait or 15)
+        return None

@@ -1,0 +1,204 @@
+"""The log, its leases, and lookups of runs, in SQLite or PostgreSQL."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core import events as ev
+from longrein.core.errors import NotFoundError, SessionBusyError, StoreError
+from longrein.core.protocols import Lease
+from longrein.store import copies, holder
+from longrein.store.database import LostConnectionError, open_database, storable
+from longrein.store.digested import Digested
+from longrein.store.notes import Notes
+from longrein.store.rows import insert_event
+from longrein.store.schedules import Schedules
+from longrein.store.sessions import Sessions
+
+LEASE_SECONDS = 30
+_APPEND_RETRIES = 4
+_ALL = 2**62
+OPEN = ("queued", "running", "waiting")
+
+_decode = msgspec.json.Decoder(ev.AnyEvent).decode
+
+
+class SqlStore:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.database = database = open_database(path)
+        self.path, self.close = database.path, database.close
+        self.sessions, self.copies = Sessions(database), copies.Copies(database)
+        self.notes, self.digested = Notes(database), Digested(database)
+        self.schedules = Schedules(database)
+        self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
+
+    def acquire(self, session_id: str, workspace: str) -> Lease:
+        now = time.time()
+        with self.database.transaction() as db:
+            db.execute(
+                "INSERT INTO sessions (id, workspace, used_at) VALUES (?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET workspace = excluded.workspace",
+                (session_id, storable(workspace), now),
+            )
+            epoch, held_by, until = db.execute(
+                "SELECT epoch, holder, lease_until FROM sessions WHERE id = ?", (session_id,)
+            ).fetchone()
+            if held_by and until > now and not holder.is_dead(held_by):
+                raise SessionBusyError(
+                    f"Session {session_id} is in use by process {held_by.split()[-1]}. "
+                    "Wait for its run to end, or start another session."
+                )
+            db.execute(
+                "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ?, used_at = ? WHERE id = ?",
+                (epoch + 1, holder.this_process(), now + LEASE_SECONDS, now, session_id),
+            )
+        return Lease(session_id, epoch + 1)
+
+    def renew(self, lease: Lease) -> None:
+        with self.database.transaction() as db:
+            db.execute(
+                "UPDATE sessions SET lease_until = ? WHERE id = ? AND epoch = ?",
+                (time.time() + LEASE_SECONDS, lease.session_id, lease.epoch),
+            )
+
+    def release(self, lease: Lease) -> None:
+        with self.database.transaction() as db:
+            db.execute("UPDATE sessions SET holder = NULL WHERE id = ? AND epoch = ?", (lease.session_id, lease.epoch))
+
+    def append(self, lease: Lease, events: Sequence[ev.Event]) -> None:
+        """Tried again if the connection is lost, since the events may hold the only record of an effect."""
+        for attempt in range(_APPEND_RETRIES):
+            with suppress(LostConnectionError):
+                return self._append(lease, events, may_be_there=attempt > 0)
+        return self._append(lease, events, may_be_there=True)
+
+    def revoke(self, run_id: str) -> None:
+        """End the leases on an unfinished run's session and on its children's, whoever holds them."""
+        own = "(SELECT session FROM runs WHERE id = ? AND status IN ('queued', 'running'))"
+        with self.database.transaction() as db:
+            sql = f"UPDATE sessions SET epoch = epoch + 1, holder = NULL WHERE key = {own} OR root = {own}"
+            db.execute(sql, (run_id, run_id))
+
+    def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> None:
+        lock = " FOR NO KEY UPDATE" * (self.database.dialect == "postgres")
+        with self.database.transaction() as db:
+            row = db.execute(
+                f"SELECT key FROM sessions WHERE id = ? AND epoch = ?{lock}", (lease.session_id, lease.epoch)
+            ).fetchone()
+            if row is None:
+                raise SessionBusyError(f"Another process has taken over session {lease.session_id}.")
+            first = "SELECT 1 FROM events WHERE session = ? AND seq = ?"
+            if not (may_be_there and db.execute(first, (row[0], events[0].seq)).fetchall()):
+                for event in events:
+                    insert_event(self.database, db, row[0], event)
+
+    def read(self, session_id: str, after: int = 0, limit: int = _ALL) -> list[ev.Event]:
+        sql = "SELECT seq, run_id, at, body FROM events JOIN sessions ON session = key WHERE id = ? AND seq > ?"
+        return self._events(self.database.query(f"{sql} ORDER BY seq LIMIT ?", session_id, after, limit))
+
+    def read_run(self, run_id: str, after: int = 0, limit: int = _ALL) -> list[ev.Event]:
+        return self._events(
+            self.database.query(
+                "SELECT seq, run_id, at, body FROM runs JOIN events USING (session) WHERE id = ? AND run_id = id"
+                f" AND seq BETWEEN first_seq AND coalesce(last_seq, {_ALL}) AND seq > ? ORDER BY seq LIMIT ?",
+                run_id,
+                after,
+                limit,
+            )
+        )
+
+    def latest_run(self, workspace: str, *, with_changes: bool = False, session_id: str | None = None) -> str | None:
+        """`with_changes` asks for one that has changed files and has not been undone."""
+        found: str | None = self.database.value(
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND changes >= ?"
+            f" AND {'sessions.id = ?' if session_id else 'runs.root = runs.id'} ORDER BY number DESC LIMIT 1",
+            storable(workspace),
+            int(with_changes),
+            *filter(None, [session_id]),
+        )
+        return found
+
+    def runs(self, workspace: str, session_id: str = "", *, status: str = "", limit: int = _ALL) -> list[str]:
+        """Newest first, and no children. `status` is one of `OPEN`."""
+        rows = self.database.query(
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
+            f"{' AND sessions.id = ?' * bool(session_id)}{' AND last_seq IS NULL AND status = ?' * bool(status)}"
+            " ORDER BY number DESC LIMIT ?",
+            storable(workspace),
+            *filter(None, (session_id, status)),
+            limit,
+        )
+        return [run for (run,) in rows]
+
+    def queued_at(self, run_id: str) -> int | None:
+        """The number of its latest `run_queued`."""
+        found: int | None = self.database.value("SELECT queued_at FROM runs WHERE id = ?", run_id)
+        return found
+
+    def run_keyed(self, session_id: str, key: str) -> str | None:
+        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND caller_key = ?"
+        found: str | None = self.database.value(sql, session_id, storable(key))
+        return found
+
+    def unfinished_run(self, session_id: str) -> str | None:
+        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND last_seq IS NULL"
+        found: str | None = self.database.value(sql, storable(session_id))
+        return found
+
+    def session_of(self, run_id: str) -> str:
+        sql = "SELECT sessions.id FROM runs JOIN sessions ON session = key WHERE runs.id = ?"
+        if (session := self.database.value(sql, storable(run_id))) is None:
+            raise NotFoundError(f"There is no run {run_id}.")
+        return str(session)
+
+    def run_asking(self, approval_id: str) -> str:
+        if (run := self.database.value("SELECT run_id FROM approvals WHERE id = ?", storable(approval_id))) is None:
+            raise NotFoundError(f"There is no approval {approval_id}.")
+        return str(run)
+
+    def start_of(self, run_id: str) -> ev.RunStarted:
+        session, first = (
+            self.session_of(run_id),
+            self.database.value("SELECT first_seq FROM runs WHERE id = ?", run_id),
+        )
+        [started] = self.read(session, after=first - 1, limit=1)
+        assert isinstance(started, ev.RunStarted)
+        return started
+
+    def family_of(self, run_id: str) -> list[str]:
+        """A topmost run, and its children at any depth."""
+        return [run for (run,) in self.database.query("SELECT id FROM runs WHERE root = ? ORDER BY number", run_id)]
+
+    def has_changes(self, run_id: str) -> bool:
+        return bool(self.database.value("SELECT changes FROM runs WHERE id = ?", run_id))
+
+    def status_of(self, run_id: str) -> str | None:
+        status: str | None = self.database.value("SELECT status FROM runs WHERE id = ?", storable(run_id))
+        return status
+
+    def request_cancel(self, run_id: str) -> bool:
+        """Post the command for whichever process holds the run. False if the run is not under way."""
+        with self.database.transaction() as db:
+            posted = db.execute(
+                "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL",
+                (time.time(), run_id),
+            )
+            return bool(posted.rowcount)
+
+    def cancel_requested(self, run_id: str) -> bool:
+        return bool(self.database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
+
+    def _events(self, rows: Iterable[tuple[int, str, float, str]]) -> list[ev.Event]:
+        events: list[ev.Event] = []
+        for seq, run_id, at, body in rows:
+            try:
+                events.append(replace(_decode(body), seq=seq, run_id=run_id, at=at))
+            except msgspec.DecodeError as error:
+                raise StoreError(
+                    f"Event {seq} of run {run_id} in {self.path} is damaged or from a newer Longrein: {error}."
+                ) from error
+        return events

@@ -1,0 +1,33 @@
+"""What each schedule does. The scheduler itself knows only its name."""
+
+from dataclasses import dataclass
+
+import msgspec
+from msgspec import Struct
+
+from longrein.store.database import Database, storable
+
+
+class Job(Struct, frozen=True):
+    cron: str
+    zone: str
+    prompt: str = ""
+    sources: tuple[str, ...] = ()  # of a digest
+
+
+@dataclass(frozen=True)
+class Schedules:
+    database: Database
+
+    def all(self, workspace: str) -> dict[str, Job]:
+        rows = self.database.query(
+            "SELECT name, job FROM schedules WHERE workspace = ? ORDER BY name", storable(workspace)
+        )
+        return {name: msgspec.json.decode(job, type=Job) for name, job in rows}
+
+    def put(self, workspace: str, name: str, job: Job | None) -> None:
+        with self.database.transaction() as db:
+            db.execute("DELETE FROM schedules WHERE workspace = ? AND name = ?", (storable(workspace), name))
+            if job:
+                row = (storable(workspace), name, msgspec.json.encode(job).decode())
+                db.execute("INSERT INTO schedules VALUES (?, ?, ?)", row)

@@ -1,0 +1,27 @@
+"""Copies a whole SQLite store into an empty PostgreSQL one, in one transaction."""
+
+from longrein.core.errors import ConfigError
+from longrein.store.database import Database
+
+# Parents first, each with the column that numbers its rows.
+_TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key"} | dict.fromkeys(
+    ("events", "commands", "approvals", "copies", "holds", "note_vectors", "schedules"), ""
+)
+
+
+def copy_store(source: Database, target: Database) -> dict[str, int]:
+    """How many rows of each table. Writers to the source wait meanwhile, so the copy is of one moment."""
+    counts = {}
+    with source.transaction() as old, target.transaction() as new:
+        new.execute(f"SET LOCAL idle_in_transaction_session_timeout = 0; LOCK {', '.join(_TABLES)}")
+        if any(new.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall() for table in _TABLES):
+            raise ConfigError(f"{target.path} holds data already. Copy into an empty database.")
+        for table, number in _TABLES.items():
+            rows = old.execute(f"SELECT * FROM {table} ORDER BY {number or 'NULL'}")
+            names = [column[0] for column in rows.description]
+            new.executemany(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})", rows)
+            [(counts[table],)] = new.execute(f"SELECT count(*) FROM {table}")
+            if number:
+                new.execute(f"SELECT setval(pg_get_serial_sequence('{table}', '{number}'), max({number})) FROM {table}")
+        new.execute("UPDATE sessions SET holder = NULL")
+    return counts
