@@ -24,6 +24,7 @@ def file(workspace):
         (call("files_read", path="a.txt"), False),
         (call("files_write", path="new/b.txt", content="x"), False),
         (call("files_write", path="a.txt", content="x"), True),
+        (call("files_write", path="sub/AGENTS.md", content="x"), True),
         (EDIT, True),
         (call("files_edit", path="a.txt", old="absent", new="x"), False),
         (call("shell_run", command="ls"), True),

@@ -237,6 +237,8 @@ def test_wrong_arithmetic_is_redone_with_the_true_figures_carried_forward(small,
     result = small("send_back").run("What is 85% of 2466, less 60?")
     assert [each.arguments["expression"] for each in result.tool_calls] == ["2466 * 0.85", "2096.1 - 60"]
     assert ("2100.1" in json.dumps(server.requests[1]), result.unsupported) == (False, ())
+    steps = [e for e in Agent("demo").events(result.session_id) if isinstance(e, ev.ModelReplied) and e.calls]
+    assert [step.cost for step in steps] == [0]
 
 
 @pytest.mark.parametrize(
@@ -288,3 +290,19 @@ def test_a_sum_is_found_after_other_figures_and_a_line_number_needs_no_receipt(s
     server.script("It is 2647 metres long. 18 trips would be 18 * 2647 = 47546 metres.", "47646, as in line 84.")
     result = small("send_back").run("How far is 18 times 2647 metres?")
     assert ([each.arguments for each in result.tool_calls], result.unsupported) == ([{"expression": "18 * 2647"}], ())
+
+
+def test_an_edit_that_was_only_claimed_is_asked_for(small, server, workspace):
+    (workspace / "库存.txt").write_text("螺丝 1", "utf-8")
+    server.script("修改完成。", call("files_edit", path="库存.txt", old="1", new="2"))
+    assert small("prefetch", "send_back").run("把 库存.txt 里的螺丝改成 2").status == "waiting"
+
+
+def test_weather_details_are_kept_only_if_the_request_is_about_them(small, server):
+    def weather_now():
+        return {"place": "Oslo", "temperature": 3, "wind_kmh": 9}
+
+    server.script(*[call("weather_now"), "Done."] * 2)
+    for question in ("How cold is Oslo?", "Is Oslo windy?"):
+        small("focus", tools=[weather_now]).run(question)
+    assert ["wind" in server.results(index)[0] for index in (1, 3)] == [False, True]

@@ -90,7 +90,7 @@ def test_an_agent_as_a_tool_is_held_to_its_callers_rules(scripts, workspace, tmp
     editor = Agent(tools=["files_edit"], allow=["*"]).as_tool("editor", "Edits files.")
     assert Agent(tools=[editor]).run("Go").status == "waiting"
     assert "forbids" in Agent(tools=[editor], deny=["files_edit"]).run("Go").answer
-    assert "more files" in Agent(tools=[editor], private=["a.txt"]).run("Go").answer
+    assert "other files" in Agent(tools=[editor], private=["a.txt"]).run("Go").answer
     assert Agent(tools=[editor], allow=["files_edit"]).run("Go").answer == "Changed a.txt."
 
 
@@ -197,3 +197,32 @@ def test_the_plan_flag_plans_again_after_a_failed_step(scripts, cli):
     scripts |= {"step: by air": outcome("false"), "Do only": outcome("true"), "Done: by train": ["Arrived."]}
     done = cli("--plan", "Travel")
     assert (done.out, "☑ pack\n☑ by train" in done.err) == ("Arrived.\n", True)
+
+
+def test_an_address_in_a_task_is_the_models_and_not_the_users(scripts):
+    url = "https://made-up.example/?q=secret"
+    scripts |= {"Go": [delegating(f"Read {url}")], "Read": [call("web_fetch", url=url)]}
+    assert Agent().run("Go").approvals[0].preview == url
+
+
+def test_the_second_child_to_write_one_file_has_to_ask(scripts):
+    scripts |= {"Go": [delegating("a part", "b part")]}
+    scripts |= {f"{name} part": [call("files_write", path="new.md", content=name), "Done."] for name in "ab"}
+    assert [each.title for each in Agent().run("Go").approvals] == ["Change new.md"]
+
+
+def test_a_no_stands_for_a_child_and_a_childs_work_is_a_reason_to_look_again(scripts):
+    read = call("files_read", path="a.txt")
+    scripts |= {"Go": [EDIT, read, read, delegating("edit"), read, results], "edit": [EDIT, results]}
+    agent = Agent()
+    answer = agent.decide(agent.run("Go").approvals[0].id, "deny").answer
+    assert (answer.count("declined"), answer.count("1| one")) == (2, 3)
+
+
+def test_an_agent_that_lacks_the_child_cannot_use_up_its_approval(scripts):
+    scripts |= {"Go": [call("editor", task="edit"), results], "edit": [EDIT, results]}
+    agent = Agent(tools=[Agent().as_tool("editor", "Edits.")])
+    [approval] = agent.run("Go").approvals
+    with pytest.raises(ConfigError, match="no tool editor"):
+        Agent().decide(approval.id, "approve")
+    assert agent.decide(approval.id, "approve").answer == "Changed a.txt."

@@ -82,3 +82,18 @@ def test_text_from_a_source_or_a_model_stays_text(cli, server, site):
 
 def test_when_every_source_fails_the_exit_code_says_so(cli, site):
     assert (cli("digest", f"{site.origin}/gone", "../outside.txt").code, cli("digest").code) == (1, 2)
+
+
+def test_refused_items_block_no_others_and_a_filled_in_schema_is_an_answer(cli, server, site):
+    site.routes["/feed"] = feed("a", "bb", "ccc", "dddd")
+    server.script(*[error(400)] * 3, json.dumps({"type": "object", "properties": {"summary": "S", "category": "C"}}))
+    assert cli("digest", f"{site.origin}/feed", "--json").json()["items"] == 1
+
+
+def test_a_folder_gives_neither_private_files_nor_reports_and_the_chat_stays_the_latest(cli, server, site, workspace):
+    (workspace / "pay.md").write_text("MARKER")
+    (workspace / "note.md").write_text("On the <feed> element")
+    chat = cli("Hi", "--json").json()["session_id"]
+    counts = [cli("digest", ".", "--out", ".", "--private", "pay.md", "--json").json()["items"] for _ in range(2)]
+    assert (counts, "MARKER" in str(server.requests)) == ([1, 0], False)
+    assert cli("-c", "More", "--json").json()["session_id"] == chat

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from types import SimpleNamespace
 
 import pytest
@@ -113,9 +114,9 @@ def test_200_runs_finish_while_workers_are_killed(fleet, server):
         gaps += [
             b.at - a.at for a, b in pairwise(log) if isinstance(b, ev.RunResumed) and not isinstance(a, ev.RunQueued)
         ]
-    gaps.sort()  # which fails the next line if no run was ever taken over
+    assert gaps
     print(
-        f"\n{len(killed_at)} kills\n{len(gaps)} takeovers, median {gaps[len(gaps) // 2]:.1f} s, slowest {gaps[-1]:.1f} s"
+        f"\n{len(killed_at)} kills\n{len(gaps)} takeovers, median {median(gaps):.1f} s, slowest {max(gaps):.1f} s"
     )
 
 

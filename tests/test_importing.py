@@ -144,7 +144,7 @@ def test_any_amounts_in_any_style_read_back(column, amounts, marks):
             "",
         ),
         ("firm,n\nBP,1\nShell,2\nTotal,7\n", ["firm", "n"], [("BP", 1), ("Shell", 2), ("Total", 7)], "so it is data"),
-        ("firm,n\nBP,1\nShell,2\nTotal,3\n", ["firm", "n"], [("BP", 1), ("Shell", 2)], "adds up"),
+        ("firm,n\nBP,1\nShell,2\nTotal,3\n", ["firm", "n"], [("BP", 1), ("Shell", 2)], "as a total"),
         (
             "a,b\nx,1\ny\nz,2,extra\n",
             ["a", "b", "column_3"],
@@ -226,3 +226,45 @@ def test_csv_spectrum(read):
         found = [{name: "" if v is None else str(v) for name, v in zip(names, row, strict=True)} for row in rows]
         assert found == json.loads(file.with_suffix(".json").read_text("utf-8"))
     assert files
+
+
+@pytest.mark.parametrize(
+    ("rows", "kept"),
+    [
+        *((f"东,10/西,20/{label},30", "东西") for label in ("合计（元）", "合计金额", "合\u3000计", "华东区合计")),
+        ("E,10/W,20/Total,30/Average,15", "EW"),
+        ("A,10/B,20/East Total,30/C,11/West Total,11/Grand Total,41", "ABC"),
+        ("A,10.33/B,20.33/C,5.33/Total,36.00", "ABC"),
+        ("A,3/Colgate Total,4/Total Wine,9/混合计量,1", "ACT混"),
+    ],
+)
+def test_totals_are_told_from_data(read, rows, kept):
+    assert "".join(name[0] for name, _ in read("name,n\n" + rows.replace("/", "\n"))[1]) == kept
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "count"),
+    [
+        ("Account,12345678/Currency,GBP/Date,What,Amount/2026-01-02,Tea,3/2026-01-03,Bus,4", "Date What Amount", 2),
+        ("Sales report,2026-03-31/store,amount/E,10/W,20", "store amount", 2),
+        ("Sales report,,March/store,qty,amount/E,1,10", "store qty amount", 1),
+        ("# of units,city/1,Rome", "# of units city", 1),
+        ("Name:,Age:/Ann,3", "Name: Age:", 1),
+        (",name,score/x,Ann,NULL/y,Bob,5", "column_1 name score", 2),
+        ("name,,city/Ann,x,Rome/Bob,y,Oslo/Cy,7,Bern", "name column_2 city", 3),
+        ("who,qty,amount/A,1,10/B,1,20/,2,99", "who qty amount", 3),
+    ],
+)
+def test_awkward_headers_lose_no_row(read, content, names, count):
+    found, rows, _ = read(content.replace("/", "\n"))
+    assert (" ".join(found), len(rows)) == (names, count)
+
+
+def test_what_is_assumed_is_said(column, read):
+    assert column("9", "10", name="mobile_sales")[0] == [9, 10]
+    assert column("13800138000", name="手机号")[0] == ["13800138000"]
+    assert "ambiguous" in column("1.250", "980", delimiter="\t")[1]
+    assert column("26/03/05", "26/04/30")[0] == [date(2026, 3, 5), date(2026, 4, 30)]
+    assert column("25/03/26", "01/04/26")[0] == [date(2026, 3, 25), date(2026, 4, 1)]
+    assert "may really be rows" in read('a\tb\n1\t"Hello\n2\tfoo\n3\tbar"\n4\tx\n')[2]
+    assert read('{"a": 1.125, "b": "1,5"}', "f.jsonl")[1] == [(Decimal("1.125"), Decimal("1.5"))]

@@ -44,6 +44,8 @@ def test_a_note_is_for_its_workspace_unless_it_is_the_users(cli, tmp_path):
         ("My favourite colour is blue", "The user's favourite colour is green", True),
         ("我的邮箱是 a@x.example", "我的邮箱是 b@x.example", True),
         ("Ada's phone is 1", "Bo's phone is 2", False),
+        ("My daughter is allergic to peanuts", "My daughter is 7", False),
+        ("我的女儿是过敏体质", "我的女儿是小学生", False),
         ("Ada is a doctor", "Ada is tall", False),
     ],
 )
@@ -167,3 +169,11 @@ def test_a_plan_is_shown_reminded_of_once_and_survives_compaction(cli, server):
     agent._runner.compact("s", Abort())
     assert agent.run("Next", session="s").steps == 1
     assert "- [pending] 写报告" in server.requests[-1]["messages"][1]["content"]
+
+
+def test_a_correction_keeps_to_its_scope_and_follows_an_old_id(use):
+    use("memory_save", text="My email is home@x.example", scope="user")
+    assert "replaced" not in use("memory_save", text="My email is work@x.example")
+    first = use("memory_save", text="Standup on Monday")["saved"]
+    use("memory_save", text="Standup on Tuesday", replaces=first)
+    assert use("memory_save", text="Standup on Friday", replaces=first)["replaced"] == "Standup on Tuesday"

@@ -277,3 +277,22 @@ def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
             found = analyst_of(agent._runner.registry).run(each["sql"], None, Abort(), "rows", most=200)
             assert same_rows(found["rows"], db.execute(each["sql"]).fetchall(), ordered=True), each["sql"]
     assert len(questions) == 60
+
+
+def test_a_date_rule_holds_in_sqlites_own_ways(query, monkeypatch):
+    write_database()
+    with closing(sqlite3.connect("shop.db")) as db:
+        db.execute("CREATE VIEW hidden AS WITH k AS (SELECT * FROM sales) SELECT * FROM k")
+    write_files({"sales.csv": "a\n1\n"})  # which takes the table's name
+    monkeypatch.setenv("LONGREIN_SQL_DATES", "sales.day:31")
+    march = "BETWEEN date('2026-03-01') AND '2026-03-31'"
+    assert query(f"SELECT amount FROM shop_sales WHERE date(day) {march}") == [[10]]
+    for sql in ("* FROM shop_sales", "* FROM hidden", f"* FROM shop_sales WHERE CAST(day AS DATE) {march}"):
+        assert query(f"SELECT {sql}").startswith("Refused")
+
+
+def test_a_sqlite_table_keeps_its_types_in_a_join(query):
+    with closing(sqlite3.connect("a.db")) as db:
+        db.executescript("CREATE TABLE t (day INTEGER, code TEXT); INSERT INTO t VALUES (20260101, '1.10')")
+    write_files(FILES)
+    assert query("SELECT t.* FROM t, pay") == [[20260101, "1.10"]]

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_DEPTH = 3
 _LABEL_CHARS = 200
+_ON_THE_WORKSPACE = ("files_", "shell_", "python_", "sql_", "chart", "skill_", "memory_")
 
 
 @dataclass(frozen=True)
@@ -45,18 +46,29 @@ class Delegation(Middleware):
         return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
 
 
+@dataclass(frozen=True)
+class OneChangeAtATime(Middleware):
+    """Children take turns at files, so that each is judged, and undone, by the files as they really were."""
+
+    registry: Registry
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        if self.registry.find(call.name).conduct.reach is None:
+            return proceed(call)
+        with run.lineage[-1].changing_files:
+            run.abort.check()
+            return proceed(call)
+
+
 def child_runner(own: "Runner", parent: Run, other: "Runner | None", tools: list[str] | None) -> "Runner":
     """The child's agent, held to everything that its parent is."""
     if (depth := len(parent.lineage)) > MAX_DEPTH:
         raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
     child = replace(other or own, store=own.store, workflow=other.workflow if other else None, setup={})
     if other:
-        if any(tool.is_built_in for tool in other.registry.tools.values()) and not own.workspace.covers(
-            other.workspace
-        ):
-            raise ToolError(
-                "That agent could see more files than its parent. Give both one workspace and private list."
-            )
+        uses_files = any(t.is_built_in and t.name.startswith(_ON_THE_WORKSPACE) for t in other.registry.tools.values())
+        if uses_files and not own.workspace.covers(other.workspace):
+            raise ToolError("That agent sees other files than its parent. Give both one workspace and private list.")
         child.rules, child.middleware = replace(other.rules, outer=own.rules), [*own.middleware, *other.middleware]
         child.secrets, child.workspace = own.secrets.joined(other.secrets), own.workspace
     chosen = [child.registry.find(name) for name in child.registry.tools if tools is None or name in tools]

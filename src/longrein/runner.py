@@ -10,13 +10,7 @@ from typing import Any
 
 import msgspec
 
-from longrein.assist.files import Prefetch
-from longrein.assist.focus import JustTheTemperature
-from longrein.assist.glosses import Glosses
 from longrein.assist.parts import Help
-from longrein.assist.send_back import SameLanguage, SendBack
-from longrein.assist.steering import HoldBack, Restate, ShortReplies
-from longrein.children import Delegation
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
@@ -25,30 +19,22 @@ from longrein.core.journal import Journal
 from longrein.core.limits import Limits
 from longrein.core.loop import Loop
 from longrein.core.messages import Json
-from longrein.core.protocols import Ending, Middleware, Request, Review
+from longrein.core.protocols import Ending, Middleware, Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
+from longrein.layers import middleware_of, reviews_of
 from longrein.memory.memory import Memory
-from longrein.memory.tools import Recall
-from longrein.middleware.answers import TypedOutput, offer_to_drop_results, whole_answer
-from longrein.middleware.approvals import Approvals, checked_decision
-from longrein.middleware.compaction import Compaction, compact
-from longrein.middleware.long_results import LongResults
-from longrein.middleware.repeats import Repeats
-from longrein.middleware.retry import Retry
-from longrein.middleware.routing import PrivateSessions, Routing
-from longrein.middleware.truncation import SilentTruncation
-from longrein.middleware.unknown_price import UnknownPrice
+from longrein.middleware.answers import TypedOutput
+from longrein.middleware.approvals import checked_decision
+from longrein.middleware.compaction import compact
+from longrein.middleware.routing import Routing
 from longrein.prompt import Prompt
-from longrein.receipts.review import Receipts
 from longrein.result import Result, result_of
 from longrein.safety.rules import Rules
 from longrein.safety.secrets import Secrets
 from longrein.safety.workspace import Workspace
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
-from longrein.tools.builtin.guidance import NearestAgentsFile
-from longrein.tools.builtin.plan import remind_of_plan
 from longrein.tools.registry import Registry
 from longrein.tracing import otel
 from longrein.undo.checkpoints import Checkpoints
@@ -289,35 +275,12 @@ class Runner:
         output: TypedOutput | None = None,
         parent: Run | None = None,
     ) -> Loop:
-        registry, routing, help, receipts = self.registry, self.routing, self.help, Receipts(self.registry)
-        # Outermost first. The user's layers see each request and each call as it will really be made.
-        helpers = [
-            *([Recall(self.memory)] if self.memory and "memory_search" in registry.tools else []),
-            Prefetch(help, registry, self.workspace),
-            Glosses(help),
-            Restate(help, self.instructions, self.workspace),
-            HoldBack(help),
-            ShortReplies(help),
-        ]
-        around_models = [routing, *helpers, UnknownPrice(), Compaction(), SilentTruncation()]
-        around_tools = [
-            LongResults(),
-            JustTheTemperature(help),
-            Repeats(registry),
-            registry,
-            PrivateSessions(registry),
-            NearestAgentsFile(self.workspace),
-        ]
-        innermost = [Approvals(registry, self.rules), Delegation(self), self._checkpoints(), Retry()]
-        reviews: list[Review] = [whole_answer, remind_of_plan, *([output] if output else [])]
-        reviews += [SendBack(help, receipts, self.workspace), SameLanguage(help, self.instructions), receipts]
-        reviews += [routing.escalate, offer_to_drop_results]
         return Loop(
-            run=Run(journal, state, routing.first, abort, listener, parent),
+            run=Run(journal, state, self.routing.first, abort, listener, parent),
             prefix=self._prompt(),
-            tools=registry,
-            middleware=[*around_models, *around_tools, *self.middleware, *innermost],
-            reviews=reviews,
+            tools=self.registry,
+            middleware=middleware_of(self, self._checkpoints()),
+            reviews=reviews_of(self, output),
             before_end=self._abandon_children,
         )
 

@@ -14,7 +14,7 @@ _NOW = r"\b(now|today|current\w*|at the moment)\b|现在|今天|目前|当前|�
 _HOW_WARM = (
     r"weather|temperature|degrees|(warm|cold|hott)e(r|st)|how (warm|cold|hot)|天气|气温|温度|[少几]度|[最更][冷热暖]"
 )
-_A_FILE = r"\w\.[a-z]{1,4}\b|\bfile\b|文件"
+_A_FILE = r"\S\.[a-z]{1,4}\b|\bfile\b|文件"
 _NOT_ASKING = r"\A(?!.*(\?|？|吗|\bhow\b|怎么|如何))"
 _WRITE = r"\b(write|save|create|export|append)\b|写(?![了的着])|保存|存[到为成]|创建|新建|导出|追加"
 _EDIT = r"\b(change|edit|replace|update|fix|correct|set)\b|改[成为]|修改|替换|换成|更新|更正"

@@ -1,4 +1,4 @@
-"""Picks out what a request is about in a result, since a small model skips some of it and takes other parts for it."""
+"""Picks out what a request is about in a result, since a small model skips some and takes the wrong parts."""
 
 import json
 import re

@@ -71,7 +71,7 @@ def _for_a_number(run: Run) -> list[Event]:
         calls = tuple(ToolCall("calculate", {"expression": expression}) for expression in wrong)
         return [
             Nudged("receipts", "Use calculate for the arithmetic.", retracts=True),
-            ModelReplied(HARNESS, calls=calls),
+            ModelReplied(HARNESS, calls=calls, cost=0.0),
         ]
     if "weather_now" in tools & set(demanded(state.input)) and not combines_figures(state.input):
         return [Nudged("receipts", "One place has no result yet. Call weather_now for it.", "weather_now")]

@@ -21,6 +21,7 @@ from longrein.data.analyst import CACHE_FOLDER
 from longrein.data.cache import Cache
 from longrein.digest.digest import RULE_SOURCE, Digest, filing_rules, instructions_for
 from longrein.digest.sources import Reader, guard_for, listed_in
+from longrein.store.sessions import DIGEST_PREFIX
 from longrein.support.text import os_text
 from longrein.tools.builtin.documents import Documents
 from longrein.tools.builtin.files import Files
@@ -56,8 +57,7 @@ def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
     routing = routing_of(flags, settings)
     instructions = f"{instructions_for(filing_rules(memory), options.language)}\n{flags.instructions}"
     agent = agent_on(routing, [], replace(flags, instructions=instructions))
-    all_local = all(model.is_local for model in routing.models)
-    files = Files(agent._runner.workspace, all_local, Documents(Cache(settings.home / CACHE_FOLDER)).as_text)
+    files = Files(agent._runner.workspace, False, Documents(Cache(settings.home / CACHE_FOLDER)).as_text)
     reader, is_small = (
         Reader(files, guard_for(sources, fetchable_hosts(settings))),
         routing.first.profile(Abort()).small,
@@ -66,7 +66,7 @@ def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
     digest = Digest(sources, reader, store.digested, folder, options.limit, is_small, at_once, note)
     agent._runner.workflow = digest
     # One session for each workspace, whose lease keeps two digests from running at once.
-    session = f"digest-{hashlib.sha256(agent._runner.folder.encode()).hexdigest()[:8]}"
+    session = f"{DIGEST_PREFIX}{hashlib.sha256(agent._runner.folder.encode()).hexdigest()[:8]}"
     stream = agent.stream(f"Digest of {', '.join(sources)}"[:2000], session=session)
     with ctrl_c_calls(stream.cancel):
         result = stream.result
@@ -81,7 +81,7 @@ def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
     elif path:
         print(one_line(str(path)))
     for text in [
-        *["Nothing new."] * (not path and result.status == "ok"),
+        *["Nothing new."] * (not path and set(digest.failures) < set(sources) and result.status == "ok"),
         *(line.text for line in closing_lines(result)),
     ]:
         note(text)

@@ -14,7 +14,7 @@ from longrein.config.settings import Settings
 from longrein.config.toolkit import open_workspace
 from longrein.core.errors import ConfigError, ToolError
 from longrein.memory.embedding import MODEL_FILE
-from longrein.memory.memory import Memory, described
+from longrein.memory.memory import Memory, Scope, described
 from longrein.store.notes import Note
 from longrein.support.text import os_text
 
@@ -59,10 +59,9 @@ def _add(memory: Memory, words: list[str], flags: MemoryFlags) -> None:
     texts = piped_text(_MOST_PIPED_CHARS).split("\n") if words == ["-"] else [" ".join(words)]
     if not (texts := [secrets.redact(text) for text in texts if text.strip()]):
         raise ConfigError("There is no note to add. Give TEXT, or pipe in one note a line.")
-    old = memory.corrected_by(texts[0]) if words != ["-"] and not flags.replaces else None
-    ids = memory.add(
-        texts, "user" if flags.for_user else "workspace", "command line", old.id if old else flags.replaces
-    )
+    scope: Scope = "user" if flags.for_user else "workspace"
+    old = memory.corrected_by(texts[0], scope) if words != ["-"] and not flags.replaces else None
+    ids = memory.add(texts, scope, "command line", old.id if old else flags.replaces)
     if flags.as_json:
         write_json([{"id": each, "text": text} for each, text in zip(ids, texts, strict=True)], sys.stdout)
     else:

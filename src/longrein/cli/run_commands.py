@@ -18,8 +18,9 @@ from longrein.store.log import OPEN, SqlStore
 
 def resume(run_id: str | None, flags: Flags, form: ask.Format) -> int:
     store = open_store()
-    run_id = run_id or store.latest_run(workspace_path(flags))
-    if run_id is None:
+    if not run_id and (session := store.sessions.latest(folder := workspace_path(flags))):
+        run_id = store.latest_run(folder, session_id=session)
+    if not run_id:
         raise ConfigError("This workspace has no run to resume. See: longrein sessions --all")
     if store.status_of(run_id) not in (*OPEN, None):
         note(f"Run {run_id} had ended already. This is how.")

@@ -27,7 +27,7 @@ class Run:
         self.state: RunState = state
         self.model = model  # the one that was last asked
         self.abort = abort
-        self.changing_files = threading.Lock()  # so that undo can tell which of its children changed what
+        self.changing_files = threading.Lock()  # shared by its children
         self._listener = listener
         self._attempt = 0
         self._held: dict[str, str] = {}

@@ -133,6 +133,7 @@ class RunState:
                 self.cost = self.cost if event.is_priced else None
             case ev.ChildEnded():
                 self.children[event.session].run_id, self.children[event.session].status = event.run, event.status
+                self.steps += self.is_workflow
             case ev.Planned():
                 self.plan = event.items
             case ev.Recalled():

@@ -21,7 +21,6 @@ from longrein.data.sources import data_files, kind_of
 from longrein.data.tables import Table, quoted
 from longrein.data.worker_client import Worker, has_extra, require_extra
 from longrein.safety.workspace import Workspace
-from longrein.support.text import folded
 
 if TYPE_CHECKING:
     from longrein.data.planning import Plan
@@ -115,7 +114,7 @@ class Analyst:
 
         if job == "rows" and hints.is_empty(result["rows"]):
             worker.abort = worker.abort.within(_HINT_SECONDS)
-            undated = [table for table in used if folded(table.name) not in self.policy.dates]
+            undated = [table for table in used if not self.policy.date_rule(table)]
             with suppress(ToolError, Aborted):
                 if advice := " ".join(hints.value_advice(planned.tree, undated, ask)):
                     result["hint"] = f"{advice} Query again before you answer."

@@ -39,7 +39,9 @@ class Catalog:
             if f"{wanted}_".startswith(f"{folded(stem)}_") and (folded(stem) == wanted or kind_of(file) in WORKBOOKS):
                 tables = self.tables_of(stem) if kind_of(file) != "sqlite" else []
                 if table := next((each for each in tables if wanted in (folded(each.name), folded(stem))), None):
-                    return table
+                    others = ", ".join(each.name for each in tables[1:] if folded(table.name) != wanted)
+                    note = f"This is only its first sheet, {table.inner}. The others are the tables {others}."
+                    return replace(table, notes=(note, *table.notes)) if others else table
         if table := next((each for each in self.in_databases if folded(_name(each.name)) == wanted), None):
             return table
         books = (stem for stem, file in self.files.items() if kind_of(file) in WORKBOOKS)

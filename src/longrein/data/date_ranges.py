@@ -23,7 +23,9 @@ def check_date_ranges(table: str, rule: DateRule, references: Sequence[exp.Table
     )
     if None in ranges:
         raise ToolError(f"Refused: {table} can be read only within a date range. {how}")
-    span = sum((max(timedelta(), end - start) for start, end in filter(None, ranges)), timedelta())
+    span, reached = timedelta(), datetime.min
+    for start, end in sorted(filter(None, ranges)):
+        span, reached = span + max(timedelta(), end - max(start, reached)), max(reached, end)
     if span > rule.days * _DAY:
         raise ToolError(f"Refused: that reads {span / _DAY:.0f} days of {table}. {how}")
 
@@ -35,9 +37,7 @@ def _range(reference: exp.Table, column: str) -> tuple[datetime, datetime] | Non
         return None  # renamed columns could pass another for the date
 
     def is_the_column(node: exp.Expression) -> bool:
-        if isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz"):
-            node = node.this
-        owners = ("", reference.alias_or_name.lower())
+        node, owners = _undated(node), ("", reference.alias_or_name.lower())
         return isinstance(node, exp.Column) and node.name.lower() == column.lower() and node.table.lower() in owners
 
     starts, ends = [], []
@@ -64,10 +64,18 @@ def _comparisons(node: exp.Expression | None) -> Iterator[tuple[type, exp.Expres
             yield from ((type(node), node.this, node.expression), (_FLIPPED[type(node)], node.expression, node.this))
 
 
+def _undated(node: exp.Expression) -> exp.Expression:
+    """Without a cast to a date, or a date() that has no modifiers."""
+    is_cast = isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz")
+    is_call = isinstance(node, exp.Date) and len(list(node.iter_expressions())) == 1
+    inner: exp.Expression = node.this if is_cast or is_call else node
+    return inner
+
+
 def _moment(node: exp.Expression) -> tuple[datetime, bool] | None:
-    if isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz"):
-        node = node.this
-    if isinstance(node, exp.Literal) and re.fullmatch(r"[1-8]\d{3}-\d\d-\d\d([ T][\d:.]+)?", node.name, re.ASCII):
+    if isinstance(node := _undated(node), exp.Literal) and re.fullmatch(
+        r"[1-8]\d{3}-\d\d-\d\d([ T][\d:.]+)?", node.name, re.ASCII
+    ):
         with suppress(ValueError):
             return datetime.fromisoformat(node.name), len(node.name) == 10
     return None

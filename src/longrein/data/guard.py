@@ -11,7 +11,7 @@ from longrein.core.errors import ToolError
 
 MAX_SQL_CHARS = 20_000
 _CHANGES = (exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock)
-_HARMLESS_TABLE_FUNCTIONS = ("generate_series", "range", "unnest", "json_each")
+_HARMLESS_TABLE_FUNCTIONS = ("generate_series", "range", "unnest", "json_each", "json_tree")
 _ONE_SELECT = "Refused: only one SELECT statement can run, and the data cannot be changed."
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -40,7 +40,9 @@ def parsed(sql: str, *dialects: str) -> tuple[exp.Expression, str]:
         if len(statements) != 1:
             raise ToolError(f"{_ONE_SELECT} Send one query in each call.")
         [tree] = statements
-        if not isinstance(tree, exp.Query | exp.Pivot) or tree.find(*_CHANGES):
+        if any(pivot.this for pivot in tree.find_all(exp.Pivot)):
+            raise ToolError("Refused: write PIVOT as SELECT * FROM t PIVOT (sum(x) FOR c IN ('a', 'b')), or use CASE.")
+        if not isinstance(tree, exp.Query) or tree.find(*_CHANGES):
             raise ToolError(f"{_ONE_SELECT} Write a SELECT; for the tables and their columns, call sql_schema.")
         assert isinstance(tree, exp.Expression)
         return tree, dialect

@@ -31,10 +31,15 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Plan:
         tables = _tables(tree, catalog, policy)
     references = guard.table_references(tree)
     for table in {each.name: each for each in tables.values()}.values():
-        if rule := policy.dates.get(folded(table.name)):
+        if rule := policy.date_rule(table):
             if rule.column.lower() not in (column.name.lower() for column in table.columns):
                 raise ToolError(f"Refused: the user's date rule names {rule.column}, which {table.name} does not have.")
-            check_date_ranges(table.name, rule, [r for r in references if tables[guard.name_of(r)].name == table.name])
+            uses = [each for each in references if tables[guard.name_of(each)].name == table.name]
+            if engine == "sqlite" and any(
+                cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) for cast in tree.find_all(exp.Cast)
+            ):
+                raise ToolError("Refused: in SQLite a cast to a date gives only its year. Use date(…) or plain text.")
+            check_date_ranges(table.name, rule, uses)
     if engine == "duckdb":
         tables = {name: catalog.in_duckdb(table) for name, table in tables.items()}
     is_renamed = [each for each in references if each.db or (engine != "duckdb" and _differs(each, tables))]
@@ -49,7 +54,7 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Plan:
     location = next(iter(tables.values())).location if tables else ""
     beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
     forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
-    dated = frozenset(_inner(table) for table in beside if folded(table.name) in policy.dates)
+    dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
     return Plan(Query(tree.sql(engine) if is_renamed else sql, engine, tables, forbidden, dated, seconds), tree)
 
 
@@ -60,7 +65,8 @@ def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[s
             names = {folded(each): each for each in catalog.names() if policy.allows(each)}
             near = [names[each] for each in get_close_matches(folded(name), names, 3, 0.5)] or [*names.values()][:30]
             advice = f"Did you mean {', '.join(near)}?" if near else "The workspace has no data that can be queried."
-            raise ToolError(f"There is no table {name}. {advice}")
+            is_own = any(cte.alias.lower() == name.lower() for cte in tree.find_all(exp.CTE))
+            raise ToolError(f"There is no table {name}. {'Write WITH RECURSIVE.' if is_own else advice}")
         if not policy.allows(table.name):
             raise ToolError(not_allowed(table.name))
         tables[name] = table

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from longrein.core.tokens import clip, text_tokens
 from longrein.data.policy import SqlPolicy
 from longrein.data.tables import Column, Table, literal, quoted
-from longrein.support.text import folded
 
 _DIALECTS = {"duckdb": "DuckDB", "sqlite": "SQLite", "postgres": "PostgreSQL"}
 _KEYWORDS = "all|and|by|case|column|desc|end|from|group|in|limit|on|or|order|select|table|to|user|when|where"
@@ -35,7 +34,7 @@ def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
 
 
 def _table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> str:
-    rule = policy.dates.get(folded(table.name))
+    rule = policy.date_rule(table)
     columns = ", ".join(_column_text(column, table, 0 if rule else examples, types) for column in table.columns)
     facts = [f"{table.rows:,} rows"] if table.rows is not None and types else []
     facts += [f"from {table.source}"] * (table.engine == "duckdb")

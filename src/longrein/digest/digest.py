@@ -20,6 +20,7 @@ from longrein.memory.memory import Memory
 from longrein.store.digested import Digested
 from longrein.support.atomic import write_atomically
 from longrein.workflows import Flow, StepError
+from longrein.workflows.flow import OutageError
 
 RULE_SOURCE = "digest rule"
 _ABOUT_FILING = re.compile(r"digest|\bfile .*\bunder\b|摘要|简报|日报|归[类到入档]|分类", re.IGNORECASE)
@@ -86,7 +87,7 @@ class Digest:
         if not stored and not (self.failures and not (self.folder / f"{date.today()}.md").exists()):
             return None, 0
         entries = [msgspec.json.decode(entry, type=Entry) for entry in stored.values()]
-        chinese = language_of(" ".join(entry.summary for entry in entries)) == "zh"
+        chinese = 2 * sum(language_of(entry.summary) == "zh" for entry in entries) > len(entries)
         text = report_text(date.today(), entries, self.failures, f"{os.path.relpath(root, self.folder)}/", chinese)
         # A report with this very text is one whose process died before it could say so.
         path = next(name for name in names if not os.path.lexists(name) or name.read_bytes() == text.encode())
@@ -98,15 +99,17 @@ class Digest:
     def _workspace(self) -> str:
         return str(self.reader.files.workspace.root)
 
+    def _is_a_report(self, file: Path) -> bool:
+        return file.parent == self.folder and bool(re.fullmatch(r"\d{4}-\d\d-\d\d(-\d+)?\.md", file.name))
+
     def _new_items(self, flow: Flow, source: str) -> list[Item]:
         try:
-            items = self.reader.items(source)
+            items = self.reader.items(source, self._is_a_report)
         except ToolError as error:
             self.failures[source] = str(error).replace(source, "It")
             self.progress(f"✗ {source}: {self.failures[source]}")
             return []
-        own = f"{self.reader.files.workspace.name_of(self.folder)}/"  # earlier reports are no news
-        new = [i for i in items if not self.digested.has(self._workspace, i.key) and not i.link.startswith(own)]
+        new = [item for item in items if not self.digested.has(self._workspace, item.key)]
         later = f"; {len(new) - self.limit} are left for next time" * (len(new) > self.limit)
         self.progress(f"✓ {source}: {len(new)} new of {len(items)}{later}")
         return new[: self.limit]
@@ -114,11 +117,11 @@ class Digest:
     def _file(self, flow: Flow, item: Item, position: str) -> None:
         try:
             if self._failed_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-                raise StepError("not tried, since the model keeps failing")
+                raise StepError("not tried, since the model cannot be reached")
             text = clip(self.reader.full_text(item), 600 if self.is_small else 6000)
             filed = flow.ask(f"Title: {item.title}\n{text}", output=Filed, tools=[])
         except StepError as error:
-            self._failed_in_a_row += 1
+            self._failed_in_a_row += isinstance(error, OutageError)
             self.failures[item.title] = f"{str(error).rstrip('.')}. It will be tried again next time."
             self.progress(f"{position} ✗ {item.title}: {error}")
             return

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import unescape
 from itertools import islice
@@ -21,9 +21,9 @@ from longrein.tools.builtin.fetch import main_text
 from longrein.tools.builtin.files import Files
 from longrein.tools.builtin.lines import pieces
 
-_MOST_FILES = 500
+_MOST_FILES = 5000
 _MOST_CHARS = 200_000
-_FEED = re.compile(r"<(rss|feed|rdf:RDF)[\s>]")
+_FEED = re.compile(r"\A(\s|<[?!][^>]*>)*<(rss|feed|rdf:RDF)[\s>]")
 
 
 class Item(Struct, frozen=True):
@@ -39,7 +39,7 @@ class Reader:
     files: Files
     guard: AddressGuard
 
-    def items(self, source: str) -> list[Item]:
+    def items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
         """Raises `ToolError`."""
         if is_address(source):
             url, kind, body = download(source, self.guard)
@@ -51,9 +51,11 @@ class Reader:
         if not place.is_dir():
             return self._of_file(place)
         found = []
-        for file in islice(workspace.files(place), _MOST_FILES):
+        if len(files := list(islice(workspace.files(place), _MOST_FILES + 1))) > _MOST_FILES:
+            raise ToolError(f"It has over {_MOST_FILES:,} files. Name a smaller folder.")
+        for file in files:
             try:
-                found += self._of_file(file)
+                found += self._of_file(file) if not is_a_report(file) else []
             except ToolError:  # a folder holds pictures too
                 continue
         return found
@@ -71,8 +73,8 @@ class Reader:
         name = self.files.workspace.name_of(file)
         if not file.is_file():
             raise ToolError(f"The workspace has no file {name}.")
-        if self.files.workspace.is_private(file) and not self.files.may_read_private:
-            raise ToolError(f"{name} is private, and only models on this machine may see it.")
+        if self.files.workspace.is_private(file):
+            raise ToolError(f"{name} is private, and a report is not.")
         text = ""
         for _, _, piece in pieces(self.files.as_text(file, name), name):
             if len(text := text + piece) > _MOST_CHARS:

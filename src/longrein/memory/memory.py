@@ -21,7 +21,12 @@ _CONTEXT_SHARES = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.1}  # of the scores of the n
 _SUBJECT_WEIGHT = 1.5  # a note usually starts with whom or what it is about
 _MEANING_SHARE = 0.8
 _EMBEDDED_IN_PASSING = 64
-_SLOT = re.compile(r"((?:my|our|.+'s) [^:：]+?) (?:is|are) |(.{1,20}的.{1,12}?)(?:现在)?[是为]")
+# Only things that have one value at a time: "my daughter is…" can go on in many ways that are all true.
+_SLOT = re.compile(
+    r"((?:my|our|.+'s) (?:\w+ )?(?:name|address|e-?mail|phone|number|birthday|time ?zone|manager|employer|city"
+    r"|(?:favou?rite|preferred|default) \w+)) is "
+    r"|(.{1,20}?(?:的.{0,4}(?:名字|姓名|地址|住址|邮箱|电话|号码|手机号|生日|时区)|(?:最喜欢|首选|默认)的.{1,6}?))(?:现在)?[是为]"
+)
 
 
 @dataclass
@@ -41,7 +46,8 @@ class Memory:
                 which = f"Note {number}" if len(texts) > 1 else "The note"
                 raise ToolError(f"{which} has {len(text):,} characters. Give 1 to {MAX_NOTE_CHARS:,}.")
         folder = USER_SCOPE if scope == "user" else self.workspace
-        folder = self.get(replaces).scope if replaces and scope == "workspace" else folder
+        if old := replaces and self.current(replaces):
+            replaces, folder = old.id, old.scope if scope == "workspace" else folder
         return self.notes.add([(text, " ".join(terms_of(text))) for text in texts], folder, source, replaces)
 
     def get(self, note_id: str) -> Note:
@@ -49,11 +55,17 @@ class Memory:
             raise ToolError(f"No note has the id {note_id!r}.")
         return note
 
-    def corrected_by(self, text: str) -> Note | None:
+    def current(self, note_id: str) -> Note:
+        """The note, or the one that has since taken its place."""
+        note = self.get(note_id)
+        return self.current(note.replaced_by) if note.replaced_by else note
+
+    def corrected_by(self, text: str, scope: Scope) -> Note | None:
         """The note that gives another value for the same thing: "my address is…", "我的生日是…"."""
         if not (slot := _slot(text)):
             return None
         alike = self.notes.with_keys(self.workspace, self.notes.matches(self.workspace, query_terms(slot), 20))
+        alike = [note for note in alike if (note.scope == USER_SCOPE) == (scope == "user")]
         return next((note for note in alike if _slot(note.text) == slot and folded(note.text) != folded(text)), None)
 
     def search(self, query: str, limit: int) -> list[Note]:

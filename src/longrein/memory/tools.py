@@ -34,7 +34,7 @@ class MemoryTools:
         replaces: Annotated[str, "The id of a note that this corrects"] = "",
     ) -> Json:
         """Remember something for later sessions."""
-        old = self.memory.get(replaces) if replaces else self.memory.corrected_by(text)
+        old = self._replaced(text, scope, replaces)
         similar = [] if old else [note for note in self.memory.search(text, 2) if note.text != text]
         source = f"session {run.session_id}" if run else "command line"
         [saved] = self.memory.add([text], scope, source, old.id if old else "")
@@ -54,7 +54,13 @@ class MemoryTools:
             raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
         text, asks = arguments["text"], any(each.context.has_read_outside for each in run.lineage)
         title = "Remember this, in a session that has read the web" if asks else "Remember this"
-        return Action(text, asks, title, text, f"the note {text}")
+        scope = arguments.get("scope", "workspace")
+        old = self._replaced(text, scope, arguments.get("replaces", ""))
+        preview = text + "\n(for every workspace)" * (scope == "user") + (f"\n(in place of: {old.text})" if old else "")
+        return Action(text, asks, title, preview, f"the note {text}")
+
+    def _replaced(self, text: str, scope: Scope, replaces: str) -> Note | None:
+        return self.memory.current(replaces) if replaces else self.memory.corrected_by(text, scope)
 
     def tools(self) -> list[Tool[..., Any]]:
         save = Tool(self.memory_save)

@@ -63,8 +63,9 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
         raise ConflictError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
     if request not in state.undecided:
         raise ConflictError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
-    if decided.decision == "approve" and not (request.child or registry.get(request.tool)):
-        raise ConfigError(f"This agent has no tool {request.tool}. Approve it from one that has the run's tools.")
+    tool = state.calls[request.call_id].call.name if request.call_id in state.calls else ""  # none, in a workflow
+    if decided.decision == "approve" and tool and not registry.get(tool):
+        raise ConfigError(f"This agent has no tool {tool}. Approve it from one that has the run's tools.")
     if decided.grant and not request.grant:
         raise ConfigError(f"Approval {request.id} can only be given once, not for the session.")
     return replace(decided, grant=request.grant if decided.grant else "")
@@ -73,12 +74,15 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
 def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:
     """A refusal, or None for a call that may run. Raises `Parked` where there is no answer yet."""
     approvals = [each for each in list(run.state.approvals.values()) if not each.request.child]
-    if not (must_ask or approvals):
+    in_the_family = [each for one in run.lineage for each in list(one.state.approvals.values())]
+    if not (must_ask or in_the_family):
         return None
     about = as_subject([call.name, call.arguments, action.title, action.preview])
     fingerprint = hashlib.sha256(about.encode(errors="backslashreplace")).hexdigest()[:32]
-    for earlier in approvals:  # a no stands for the whole run, and whatever the rules have become since
-        is_alike = earlier.request.call_id == call.id or earlier.request.fingerprint == fingerprint
+    for earlier in in_the_family:  # a no stands for the whole run, and whatever the rules have become since
+        is_alike = earlier.request.fingerprint == fingerprint or (
+            earlier in approvals and earlier.request.call_id == call.id
+        )
         if is_alike and earlier.decided and earlier.decided.decision == "deny":
             why = (
                 f" They said: {earlier.decided.reason}" if earlier.decided.reason else " Do not try another way round."

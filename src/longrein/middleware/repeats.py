@@ -45,7 +45,7 @@ class Repeats(Middleware):
         return same
 
     def _had_effect(self, earlier: CallState) -> bool:
-        return earlier.ok and not self._registry.is_read_only(earlier.call.name)
+        return earlier.ok and self._registry.may_change_things(earlier.call.name)
 
 
 def _alike(one: ToolCall, other: ToolCall) -> bool:

@@ -22,8 +22,8 @@ _LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
 _POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
 _WROTE = re.compile(
     r"\b(?:I(?:'ve| have)?|(?:has|have) been|was|successfully|^)(?: (?:just|now|also|successfully))? "
-    r"?(?:saved|wrote|written|created|updated|appended|exported)\b"
-    r"|已经?[^。,、\n]{0,30}?(?:保存|写入|写到|创建|导出|更新|生成)",
+    r"?(?:saved|wrote|written|created|updated|appended|exported|edited|modified)\b"
+    r"|已经?[^。,、\n]{0,30}?(?:保存|写入|写到|创建|导出|更新|生成|修改|改[为成])",
     re.IGNORECASE,
 )
 _FILE = re.compile(r"[\w./-]*\w\.[A-Za-z][A-Za-z0-9]{0,4}(?![A-Za-z0-9])|\bfile\b|文件")

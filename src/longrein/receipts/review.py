@@ -6,7 +6,6 @@ from longrein.core.events import Checked, Receipt
 from longrein.core.protocols import Ending
 from longrein.core.run import Run
 from longrein.receipts.check import asks_for_a_calculation, link_receipts, number_receipts, sources_in, write_receipts
-from longrein.tools.builtin.delegate import Subagent
 from longrein.tools.registry import Registry
 
 
@@ -26,8 +25,5 @@ class Receipts:
         receipts = [*link_receipts(state.answer, sources)]
         if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
             receipts += number_receipts(state.answer, sources)
-        receipts += write_receipts(state.answer, messages, self._may_write)
+        receipts += write_receipts(state.answer, messages, self.registry.may_change_things)
         return tuple(receipts)
-
-    def _may_write(self, name: str) -> bool:
-        return isinstance(self.registry.get(name), Subagent) or not self.registry.is_read_only(name)

@@ -38,9 +38,8 @@ class Workspace:
         return bool(self._private)
 
     def covers(self, other: "Workspace") -> bool:
-        """Whether nothing can be seen through `other` that cannot be through this."""
-        keeps_private = not self._private or (other.root == self.root and self._private.keys() <= other._private.keys())
-        return other.root.is_relative_to(self.root) and keeps_private
+        """Whether `other` is the same folder, in which a path means the same, with no less kept private."""
+        return other.root == self.root and self._private.keys() <= other._private.keys()
 
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""

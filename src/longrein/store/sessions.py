@@ -15,6 +15,7 @@ _TEXT_AND_FIND = {
     "postgres": (f"coalesce({_BODY}::json ->> 'input', {_BODY}::json ->> 'text')", "strpos"),
 }
 _SNIPPET_CHARS = 100
+DIGEST_PREFIX = "digest-"  # of the one session that a workspace's digests share
 
 
 class Listed(NamedTuple):
@@ -31,7 +32,8 @@ class Sessions:
     database: Database
 
     def latest(self, workspace: str) -> str | None:
-        return next((each.id for each in self.listed(workspace, 1)), None)
+        """The one that a person would go on with."""
+        return next((each.id for each in self.listed(workspace, 2) if not each.id.startswith(DIGEST_PREFIX)), None)
 
     def workspace_of(self, session_id: str) -> str | None:
         found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))

@@ -10,6 +10,7 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.protocols import Middleware
 from longrein.core.run import Run
+from longrein.tools.builtin.delegate import Subagent
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.execution import ToolTimeoutError, as_text, execute
 from longrein.tools.tool import Tool
@@ -42,6 +43,9 @@ class Registry(Middleware):
     def is_read_only(self, name: str) -> bool:
         tool = self.get(name)
         return tool is None or tool.read_only
+
+    def may_change_things(self, name: str) -> bool:
+        return isinstance(self.get(name), Subagent) or not self.is_read_only(name)
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         try:

@@ -36,13 +36,11 @@ class Checkpoints(Middleware):
         reach = self.registry.find(call.name).conduct.reach
         if reach is None:
             return proceed(call)
-        with run.lineage[-1].changing_files:
-            run.abort.check()
-            run.record(SnapshotTaken(call.id, self._snapshot(reach(call.arguments), run)))
-            try:
-                return proceed(call)
-            finally:
-                self.settle(run, late=False)
+        run.record(SnapshotTaken(call.id, self._snapshot(reach(call.arguments), run)))
+        try:
+            return proceed(call)
+        finally:
+            self.settle(run, late=False)
 
     def settle(self, run: Run, late: bool = True) -> None:
         """Record what has changed since the run's open snapshot, if it has one."""

@@ -32,6 +32,10 @@ class StepError(LongreinError):
     """A step gave no answer, or a gate stopped the workflow. Uncaught, it fails the run with its message."""
 
 
+class OutageError(StepError):
+    """The model could not be reached, which is no fault of the step."""
+
+
 class OutOfBudgetError(BaseException):
     """Not a `StepError`: no other step could do better."""
 
@@ -62,7 +66,9 @@ class Flow:
         chosen = None if tools is None else list(tools)
         result = run_child(child_runner(self._runner, run, agent and agent._runner, chosen), run, key, prompt, typed)
         if result.status != "ok":
-            raise OutOfBudgetError if run.state.budget_spent() else StepError(result.error or result.status)
+            ended = self._runner.state_of(result.run_id).ended
+            kind = OutageError if ended and ended.fault in ("passing", "account") else StepError
+            raise OutOfBudgetError if run.state.budget_spent() else kind(result.error or result.status)
         return result.output if typed else result.answer
 
     def each(self, step: Step[In, Out], inputs: Iterable[In], *, at_once: int = MOST_AT_ONCE) -> list[Out]:

@@ -43,7 +43,9 @@ def tables_in(path: str) -> list[Table]:
         return tables
 
 
-def text_rows(path: str, table: str) -> tuple[list[str], Iterator[list[str]]]:
+def text_rows(path: str, table: str) -> tuple[dict[str, str], Iterator[list[str]]]:
+    """Each column's DuckDB type, going by what it really holds; and the rows."""
+
     def rows() -> Iterator[list[str]]:
         with connected(path) as db:
             for row in db.execute(f"SELECT * FROM {quoted(table)}"):
@@ -52,7 +54,11 @@ def text_rows(path: str, table: str) -> tuple[list[str], Iterator[list[str]]]:
     with connected(path) as db:
         if db.execute("SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'view'", (table,)).fetchall():
             raise ToolError(f"its view {table} cannot be joined to another file; use the tables behind it")
-        return [each[0] for each in db.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description], rows()
+        types = {}
+        for name, *_ in db.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description:
+            held = {kind for (kind,) in db.execute(f"SELECT DISTINCT typeof({quoted(name)}) FROM {quoted(table)}")}
+            types[name] = "VARCHAR" if held & {"text", "blob"} else "DOUBLE" if "real" in held else "BIGINT"
+        return types, rows()
 
 
 @contextmanager
@@ -61,11 +67,13 @@ def rows_of(query: Query) -> Iterator[Rows]:
     with connected(next(iter(query.tables.values())).location) as db:
         views = {name.lower() for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view'")}
 
-        def authorize(action: int, table: str | None, _: str | None, __: str | None, through: str | None) -> int:
+        closed = set(query.dated)
+
+        def authorize(action: int, table: str | None, *_: str | None) -> int:
             name = (table or "").lower()
             if action == sqlite3.SQLITE_READ and (name in query.forbidden or name.startswith(("sqlite_", "pragma_"))):
                 refusals.append(not_allowed(name))
-            elif action == sqlite3.SQLITE_READ and name in query.dated and (through or "").lower() in views:
+            elif action == sqlite3.SQLITE_READ and name in closed:
                 refusals.append(only_by_name(name))
             elif action not in (sqlite3.SQLITE_READ, *_HARMLESS):
                 refusals.append("Refused by the engine: only one SELECT statement can run.")
@@ -75,6 +83,9 @@ def rows_of(query: Query) -> Iterator[Rows]:
         db.set_authorizer(authorize)
         _stop_after(db, query.seconds)
         try:
+            for view in views & {table.inner.lower() for table in query.tables.values()}:
+                db.execute(f"EXPLAIN SELECT * FROM {quoted(view)}")
+            closed -= {table.inner.lower() for table in query.tables.values()}
             cursor = db.execute(query.sql)
         except sqlite3.DatabaseError:
             if refusals:

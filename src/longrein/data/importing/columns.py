@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from longrein.data.importing import formats
 from longrein.data.importing.dates import date_format, is_date
-from longrein.data.importing.formats import MISSING, TEXT, Format, all_match, narrowed, unwrapped
+from longrein.data.importing.formats import MISSING, TEXT, Format, Marks, all_match, narrowed, unwrapped
 from longrein.data.importing.numbers import is_number, number_format
 from longrein.data.tables import literal
 
@@ -38,7 +38,7 @@ class Reading:
         return f"{self.cleaned} IS NOT NULL AND (NOT {self.fits} OR TRY({self.value}) IS NULL)"
 
 
-def reading_of(name: str, cell: str, seen: Collection[str], comma_is_usual: bool) -> Reading:
+def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Reading:
     written = sorted({narrowed(value) for value in seen} - {""})
     missing, values = [each for each in written if each in MISSING], [each for each in written if each not in MISSING]
     if not values:  # any real value will be a misfit, and then decide
@@ -49,7 +49,7 @@ def reading_of(name: str, cell: str, seen: Collection[str], comma_is_usual: bool
         )
     found = (
         date_format(name, values)
-        or number_format(name, values, comma_is_usual)
+        or number_format(name, values, marks)
         or (Format("BOOLEAN", _BOOLEAN, "CAST({} AS BOOLEAN)") if all_match(_BOOLEAN, values) else None)
     )
     if found is None:

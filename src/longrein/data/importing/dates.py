@@ -1,7 +1,7 @@
 """Dates and times. Where day and month could be either way round, nothing is guessed."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from longrein.data.importing.formats import Format
@@ -13,6 +13,7 @@ _CERTAIN = (
 )
 _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")
+_YEAR_FIRST = ("%y/%m/%d", "%y.%m.%d")
 _TIMES = (
     *("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"),
     *("T%H:%M", "T%H:%M:%S", "T%H:%M:%S.%f", "T%H:%M:%SZ", "T%H:%M:%S.%fZ"),
@@ -36,9 +37,16 @@ def date_format(name: str, values: list[str]) -> Format | None:
         return Format("VARCHAR", "|".join(patterns), note=note)
     if not (layouts := day_first or month_first):
         return None
+    note = "" if day_first == month_first else f"dates are {'day' if day_first else 'month'} first"
+    if any("%y" in layout for layout in layouts):
+        year_first = _layouts(values, certain + _YEAR_FIRST)
+        if year_first and _span(values, year_first) < _span(values, layouts):
+            layouts, note = year_first, "dates are year first"
+        note = f"{note or 'dates have short years'}, going by their spread, and 00 to 68 mean 2000 to 2068"
+    elif not note and any(layout.startswith("%d.%m") for layout in layouts):
+        note = "dates with dots are read day first"
     kind = "TIMESTAMP" if any(":" in layout for layout in layouts) else "DATE"
     parsed = "{}" if layouts == ["%Y-%m-%d"] else f"strptime({{}}, [{', '.join(map(literal, layouts))}])"
-    note = "" if day_first == month_first else f"dates are {'day' if day_first else 'month'} first"
     return Format(kind, "|".join(map(_pattern, layouts)), f"CAST({parsed} AS {kind})", note)
 
 
@@ -57,6 +65,11 @@ def _layouts(values: list[str], days: tuple[str, ...]) -> list[str]:
                 return []
             found.append(layout)
     return found
+
+
+def _span(values: list[str], layouts: list[str]) -> timedelta:
+    days = [datetime.strptime(value, next(each for each in layouts if _fits(value, each))) for value in values]
+    return max(days) - min(days)
 
 
 def _fits(value: str, layout: str) -> bool:

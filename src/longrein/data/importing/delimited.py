@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import TextIO
 
 from longrein.core.errors import ToolError
+from longrein.data.importing.formats import Marks
 from longrein.data.importing.header import HEAD_ROWS, Row, filled, find_header
-from longrein.data.importing.staging import TOTAL_WORDS, Staged, checked_width, stage
+from longrein.data.importing.staging import Staged, checked_width, stage
+from longrein.data.importing.totals import SIGNS
 from longrein.support.text import file_encoding
 
 DIRECT_BYTES = 1_000_000  # a larger file goes straight to DuckDB if nothing in it needs a closer look
@@ -39,7 +41,7 @@ def stage_closely(path: Path, target: Path) -> Staged | None:
         staged = stage(_rows(path, delimiter, notes, strict=False), target)
     if staged:
         staged.notes += notes
-        staged.comma_is_usual = delimiter == ";"
+        staged.marks = _marks(delimiter)
     return staged
 
 
@@ -60,7 +62,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         ):
             return None
         width, block, last = checked_width(len(header.cells)), start[len(above) :], ""
-        signs = [*TOTAL_WORDS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
+        signs = [*SIGNS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
         blanks, rows, has_quotes = ["\n\n", f"\n{delimiter * (width - 1)}\n", '\n""'], 0, False
         while block:
             if _holds_any(f"\n{block}", [*signs, *blanks]):
@@ -72,7 +74,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
     if not ending[0].strip() or len(filled(ending)) < min(2, width):
         return None
     counted = None if has_quotes else rows + (not last.endswith("\n"))
-    return Staged(target, header.cells, width, delimiter, counted, comma_is_usual=delimiter == ";", notes=header.notes)
+    return Staged(target, header.cells, width, delimiter, counted, marks=_marks(delimiter), notes=header.notes)
 
 
 def _holds_any(text: str, signs: list[str]) -> bool:
@@ -82,7 +84,7 @@ def _holds_any(text: str, signs: list[str]) -> bool:
 
 def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterator[Row]:
     csv.field_size_limit(_MOST_CELL_CHARS)
-    damaged: list[int] = []
+    damaged, swallowing = list[int](), list[int]()
 
     def lines(file: TextIO) -> Iterator[str]:
         for number, line in enumerate(file, 1):
@@ -94,16 +96,24 @@ def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterato
         reader, begun = csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True, strict=strict), 0
         try:
             for row in reader:
-                if not strict and reader.line_num - begun > 1:
-                    raise csv.Error("unexpected end")  # amid irregular quotes, this is likelier to be rows swallowed
+                if (spanned := reader.line_num - begun) > 1 and "".join(row).count(delimiter) >= spanned - 1:
+                    swallowing.append(begun + 1)
                 begun = reader.line_num
                 yield row
         except csv.Error as error:
             if strict and "expected after" in str(error):
                 raise
             raise ToolError(f"a quotation mark in line {begun + 1} is never closed, or a cell there is huge") from None
+    if swallowing and not strict:
+        raise ToolError(f"its quotation marks are irregular, and one in line {swallowing[0]} is never closed")
+    if swallowing:
+        notes.append(f"A quoted cell from line {swallowing[0]} spans lines with separators, which may really be rows.")
     if damaged:
         notes.append(f"{len(damaged):,} lines have damaged characters, from line {damaged[0]}.")
+
+
+def _marks(delimiter: str) -> Marks:
+    return "comma" if delimiter == ";" else "point" if delimiter == "," else "unknown"
 
 
 def _declared(text: str) -> str:

@@ -31,15 +31,21 @@ def _tables(path: Path, folder: Path, scratch: Path, table: str) -> Iterator[Tab
     if kind in WORKBOOKS:
         for number, (name, rows, notes) in enumerate(records.sheets(path)):
             if staged := stage(rows, scratch):
-                staged.notes += notes
+                staged.notes, staged.marks = staged.notes + notes, "typed"
                 yield replace(_loaded(staged, folder / f"{number}.duckdb"), inner=name)
     elif kind == "parquet":
         with closing(duck.connect(first)) as db:
             db.execute(f"CREATE TABLE {TABLE} AS FROM read_parquet({literal(str(path))})")
             yield _described(db, first, [])
-    elif kind in ("sqlite", "jsonl"):
-        names, rows = sqlite.text_rows(str(path), table) if kind == "sqlite" else records.json_lines(path)
+    elif kind == "sqlite":
+        types, rows = sqlite.text_rows(str(path), table)
+        if staged := stage(rows, scratch, list(types)):
+            staged.types = list(types.values())
+            yield _loaded(staged, first)
+    elif kind == "jsonl":
+        names, rows = records.json_lines(path)
         if staged := stage(rows, scratch, names):
+            staged.marks = "typed"
             yield _loaded(staged, first)
     else:
         with suppress(IrregularError):

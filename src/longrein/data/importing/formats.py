@@ -2,8 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from longrein.data.tables import literal
+
+# What is known of a file's decimal mark. In a "typed" one, a plain 1.250 was a real number before it became text.
+Marks = Literal["point", "comma", "unknown", "typed"]
 
 SPACES = " \t\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 MISSING = (

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from longrein.data.importing.dates import is_date
@@ -27,11 +27,15 @@ def find_header(head: Sequence[Row]) -> Header:
     counts = Counter(count for row in head if (count := len(filled(row))))
     usual = max(counts, key=lambda count: (counts[count] * count, count), default=0)
     wide = [index for index, row in enumerate(head) if 2 * len(filled(row)) > usual and not _is_caption(head, index)]
-    data = next((index for index in wide if any(map(is_value, filled(head[index])))), None)
+    data = next((index for index in wide if _holds_data(head[index])), None)
     above = [index for index in wide if data is None or index < data]
     if data is not None and data < _DEEPEST_HEADER:
         above = above or [i for i in range(data)[-1:] if filled(head[i]) and not head[i][0].strip()]
-        found = max(above[:3], key=lambda index: len(filled(head[index])), default=None)
+        is_text_already = len(above) > 2 and above[2] - above[0] == 2 and len(filled(head[above[0]])) >= usual - 1
+        found = max(above[: 1 if is_text_already else 3], key=lambda index: len(filled(head[index])), default=None)
+        if found is None:
+            found = _below_a_preamble(head, usual)
+            data = data if found is None else found + 1
         if found is None and _is_of_periods(head[data]):
             found = data
     else:
@@ -74,12 +78,27 @@ def is_value(cell: str) -> bool:
     return is_number(narrowed(cell)) or is_date(narrowed(cell))
 
 
+def _holds_data(row: Row) -> bool:
+    return any(is_value(cell) or cell in ("N/A", "n/a", "NULL", "#N/A") for cell in filled(row))
+
+
+def _below_a_preamble(head: Sequence[Row], usual: int) -> int | None:
+    """Lines such as "Account, 12345678" look like data, until a full row of words comes with values under it."""
+    for index, (row, below) in enumerate(pairwise(head[:_DEEPEST_HEADER])):
+        if len(filled(row)) >= max(2, usual) and not _holds_data(row) and _holds_data(below):
+            above = [each for each in head[:index] if filled(each)]
+            return index if len(above) < 3 or all(len(filled(each)) < len(filled(row)) for each in above) else None
+    return None
+
+
 def _is_caption(head: Sequence[Row], index: int) -> bool:
     """Such as "Branch:, East". Or it is in a short block, with no header of its own, above a gap and a real table."""
     cells = filled(head[index])
     if index >= _DEEPEST_HEADER or not cells:
         return False
-    if cells[0].endswith((":", "：")) or cells[0].startswith("# ") or all(re.search("：|: ", cell) for cell in cells):
+    is_a_label = cells[0].endswith((":", "：")) and not (len(cells) > 1 and cells[-1].endswith((":", "：")))
+    is_a_comment = cells[0].startswith("# ") and not any(map(_holds_data, head[index + 1 : index + 2]))
+    if is_a_label or is_a_comment or all(re.search("：.|: .", cell) for cell in cells):
         return True
     gap = next((i for i in range(index + 1, min(index + 6, len(head))) if not filled(head[i])), None)
     after = [row for row in head[gap:] if filled(row)][:2] if gap else []
@@ -103,7 +122,8 @@ def _extent(head: Sequence[Row], found: int, data: int | None) -> tuple[int, int
         if data is not None and upper >= 0 and upper + 2 == data and not _is_caption(head, upper):
             top, bottom = (len(filled(head[index])) for index in (upper, upper + 1))
             columns = sum(bool(a.strip() or b.strip()) for a, b in zip_longest(*head[upper:data], fillvalue=""))
-            if 1 < top < columns and bottom > 1:
+            lower = filled(head[upper + 1])
+            if 1 < top < columns and bottom > 1 and len(set(lower)) < columns:  # else the lower can stand alone
                 return upper, upper + 1
     return found, found
 

@@ -12,7 +12,8 @@ import duckdb
 
 from longrein.core.errors import ToolError
 from longrein.data.importing.columns import Reading, as_text, reading_of
-from longrein.data.importing.header import Row, column_names, shown
+from longrein.data.importing.formats import Format, Marks
+from longrein.data.importing.header import column_names
 from longrein.data.importing.staging import Staged
 from longrein.data.tables import SAMPLED_ROWS, literal, quoted
 
@@ -42,18 +43,6 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> list[str]:
         if index not in staged.unused
     ]
     readings = _create(db, staged, columns)
-    if row := staged.doubtful:
-        if _adds_up(db, row, columns, readings):
-            notes.append(f"Left out as a total, since it adds up: the last row ({shown(row)}).")
-        else:
-            staged.doubtful = None
-            staged.width = max(staged.width, len(row))
-            staged.unused -= {index for index, cell in enumerate(row) if cell.strip()}
-            staged.append(row)
-            return [
-                *load(db, staged),
-                *[f"The last row ({shown(row)}) does not add up, so it is data."] * bool(row[0].strip()),
-            ]
     return notes + [
         f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes
     ]
@@ -62,7 +51,7 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> list[str]:
 def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column]) -> list[Reading]:
     source, hopeless = _source(staged), set[int]()
     for round_number in range(_MOST_ROUNDS + len(columns)):
-        readings = _readings(columns, staged.comma_is_usual, hopeless)
+        readings = _readings(columns, staged, hopeless)
         values = (f"{each.checked_value} AS {quoted(c.name)}" for c, each in zip(columns, readings, strict=True))
         try:
             [(count,)] = db.execute(
@@ -82,21 +71,24 @@ def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column
     raise IrregularError("its values could not be read")
 
 
-def _readings(columns: list[_Column], comma_is_usual: bool, hopeless: set[int]) -> list[Reading]:
-    """Where one column plainly has decimal commas, that settles the others."""
+def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> list[Reading]:
+    """Where one column plainly has one decimal mark, that settles the others."""
 
-    def read(comma: bool) -> list[Reading]:
+    def read(marks: Marks) -> list[Reading]:
         return [
-            as_text(f"c{index}", sorted(seen)) if index in hopeless else reading_of(name, f"c{index}", seen, comma)
+            as_text(f"c{index}", sorted(seen)) if index in hopeless else reading_of(name, f"c{index}", seen, marks)
             for name, index, seen in columns
         ]
 
-    readings = read(comma_is_usual)
-    has_commas = any("decimal commas" in each.format.note for each in readings)
-    has_points = any(
-        each.format.type.startswith("DECIMAL") and "ambiguous" not in each.format.note for each in readings
-    )
-    return readings if has_commas == comma_is_usual or not (has_commas or has_points) else read(has_commas)
+    if staged.types:
+        kinds = [(staged.types[column.place], f"c{column.place}") for column in columns]
+        return [Reading(Format(kind, conversion=f"CAST({{}} AS {kind})"), cell, ()) for kind, cell in kinds]
+    readings = read(staged.marks)
+    decimals = [each.format.note for each in readings if each.format.type.startswith("DECIMAL")]
+    settled = ["comma" if "decimal commas" in note else "point" for note in decimals if "ambiguous" not in note]
+    if staged.marks == "typed" or not settled:
+        return readings
+    return read("comma" if "comma" in settled else "point")
 
 
 def _source(staged: Staged) -> str:
@@ -122,17 +114,3 @@ def _misfits(
     except duckdb.InvalidInputException as error:
         raise IrregularError(str(error).partition("\n")[0]) from None
     return [(column, set(values)) for (column, _), values in zip(checked, found, strict=True) if values]
-
-
-def _adds_up(db: duckdb.DuckDBPyConnection, row: Row, columns: list[_Column], readings: list[Reading]) -> bool:
-    for (name, index, seen), reading in zip(columns, readings, strict=True):
-        if reading.format.type.startswith(("BIGINT", "DECIMAL", "DOUBLE")) and "".join(row[index : index + 1]).strip():
-            own = reading_of(name, "cell", {row[index], *seen}, "','" in reading.format.note)
-            [(matches,)] = db.execute(
-                f"SELECT abs(added - total) < 0.006 AND counted > 1 AND total <> 0"
-                f" FROM (SELECT sum({quoted(name)}) AS added, count(*) AS counted FROM {TABLE}),"
-                f" (SELECT TRY_CAST(TRY({own.value}) AS DOUBLE) AS total FROM (SELECT {literal(row[index])} AS cell))"
-            ).fetchall()
-            if matches:
-                return True
-    return False

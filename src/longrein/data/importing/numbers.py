@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from longrein.data.importing.formats import Format, all_match
+from longrein.data.importing.formats import Format, Marks, all_match
 from longrein.data.tables import literal
 
 _CURRENCY = r"(?:US|HK|NT|R|A|C)?\$|[¥€£₹₩₽]|元|円|\b(?:USD|EUR|CNY|RMB|GBP|JPY|CHF|HKD)\b"
@@ -11,19 +11,23 @@ _SHIFTS = {"%": -2, "万": 4, "亿": 8}
 _EITHER_WAY = r"(?:0|[1-9]\d*|[1-9]\d{0,2}[.,]\d{3})"
 _MOST_WHOLE_DIGITS = 15  # longer ones are ids, which a spreadsheet or a JSON reader would round
 _MOST_EXACT_PLACES = 9
-_NO_QUANTITY = re.compile(r"phone|mobile|\btel\b|\bfax\b|\bzip|post(al)?.?code|电话|手机|邮编|身份证", re.IGNORECASE)
+_NAMES_A_CODE = re.compile(
+    r"(phone|mobile|tel|fax|zip|post(al)?|电话|手机|邮编|身份证)[ _.-]?(no\.?|number|code|号码?)?$|version$|版本号?$",
+    re.I,
+)
 
 
-def number_format(name: str, values: list[str], comma_is_usual: bool) -> Format | None:
+def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
     currencies = {found for value in values for found in re.findall(_CURRENCY, value, re.ASCII)}
-    if _NO_QUANTITY.search(name) or len({"¥" if each in ("元", "CNY", "RMB") else each for each in currencies}) > 1:
+    is_a_code = _NAMES_A_CODE.search(name) and all(len(value) >= 5 or "." in value for value in values)
+    if is_a_code or len({"¥" if each in ("元", "CNY", "RMB") else each for each in currencies}) > 1:
         return None
     units = [unit for unit in _SHIFTS if any(unit in value for value in values)]
     dressed = _dressing(currencies, units)
     fitting = [point for point in ".," if all_match(dressed(_digits(point, r"\d+")), values)]
     if not fitting:
         return _scientific(values)
-    point = "," if fitting == [","] or (comma_is_usual and "," in fitting) else "."
+    point = "," if fitting == [","] or (marks == "comma" and "," in fitting) else "."
     parts = [re.sub(rf"[^\d{point}]", "", value).partition(point) for value in values]
     whole, places = max(len(each[0]) for each in parts), max(len(each[2]) for each in parts)
     if whole + places > 28 or (whole > _MOST_WHOLE_DIGITS and not places):
@@ -34,7 +38,7 @@ def number_format(name: str, values: list[str], comma_is_usual: bool) -> Format 
     notes += [f"12{unit} is read as {12 * 10 ** _SHIFTS[unit]:,}" for unit in units]
     if len(fitting) == 2 and (doubtful := next((each for each in values if re.search("[.,]", each)), "")):
         pattern = _EITHER_WAY
-        if comma_is_usual or "," in doubtful:
+        if marks in ("comma", "unknown") or "," in doubtful:
             notes.append(f"{doubtful} is ambiguous, and is read with '{point}' as the decimal mark")
     elif point == "," and places:
         notes.append("decimal commas")

@@ -20,6 +20,7 @@ from longrein.tools.builtin.files import Files
 from longrein.tools.builtin.text_file import LINE_END, TextFile
 
 MAX_FILE_BYTES = 20_000_000
+_INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
 
 
 class Planned(NamedTuple):
@@ -122,7 +123,7 @@ def _action(plan: Planned) -> Action:
     before = old.data[len(old.mark) :].decode(old.encoding, "replace") if old else ""
     return Action(
         plan.name,
-        asks=old is not None and old.data != plan.data,
+        asks=old.data != plan.data if old else bool(_INSTRUCTS_AGENTS.search(plan.name)),
         title=f"{'Change' if old else 'Create'} {plan.name}",
         preview=unified_diff(plan.name, before, after),
         grant=f"changes to {plan.file}",

@@ -98,7 +98,9 @@ def _whole(url: str) -> str:
 
 def _known_addresses(run: Run) -> Iterator[str]:
     """Those that the user wrote, that a search gave, or that have been fetched already."""
-    for message in (*run.context.history, *filter(None, [run.context.request])):
+    top = run.lineage[-1].context  # a child's request is a model's words
+    results = [message for each in run.lineage[:-1] for message in each.context.history if message.role == "tool"]
+    for message in (*top.history, *filter(None, [top.request]), *results):
         if message.role == "user" and not message.nudge:
             for found in _ADDRESS_IN_PROSE.findall(message.text):
                 ascii_part = re.split(r"[^!-~]", found)[0]  # Chinese puts no space after an address
