@@ -66,6 +66,7 @@ def column(read):
         ),
         (f"Exported,2026-04-01\n\n{CLEAN}Total,,1214.5\n", "Skipped above it: Exported"),
         (f"{CLEAN},,1214.5\n", "adds up"),
+        ("```csv\n门店,日期,金额\n,,元\n东,46086,1234.5\n西\0,46106,-20\n```\n", "as units"),
         (CLEAN.replace("\n西", "\n,,\n\n门店,日期,金额\n西"), "the header again"),
         ("".join(f",{line},\n" for line in CLEAN.splitlines()), ""),
     ],

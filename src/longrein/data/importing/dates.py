@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from functools import cache
 
-from longrein.data.importing.formats import Format
+from longrein.data.importing.formats import Format, all_match
 from longrein.data.tables import literal
 
 _CERTAIN = (
@@ -20,10 +20,14 @@ _TIMES = (
 )
 _FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%f": r"\d{1,6}", "%b": "[A-Za-z]{3}", "%B": "[A-Za-z]+", "%p": "[AP]M"}
 _EITHER_WAY = r"(?:0?[1-9]|1[0-2])[-/](?:0?[1-9]|1[0-2])[-/].*"
+_SERIAL = r"[2-6]\d{4}"  # days since 1900, from 1954 to 2091
 _NAMES_A_DATE = re.compile(r"date|day|日期|时间", re.IGNORECASE)
 
 
 def date_format(name: str, values: list[str]) -> Format | None:
+    if re.search("date$|日期", name, re.IGNORECASE) and all_match(_SERIAL, values):
+        note = "its numbers are read as a spreadsheet's dates"
+        return Format("DATE", _SERIAL, "DATE '1899-12-30' + CAST({} AS INTEGER)", note)
     certain = _CERTAIN + ("%Y%m%d",) * bool(_NAMES_A_DATE.search(name))
     day_first, month_first = (_layouts(values, certain + order) for order in (_DAY_FIRST, _MONTH_FIRST))
     if day_first and month_first and day_first != month_first:

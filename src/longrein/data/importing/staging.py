@@ -14,6 +14,7 @@ from longrein.data.importing.header import HEAD_ROWS, Header, Row, filled, find_
 from longrein.data.importing.totals import Totals
 
 MAX_COLUMNS = 2000
+_UNIT = re.compile(r"[-$¥€£%]|[(（\[][^\d]{1,10}[)）\]]|万?元|[个件台吨]|k?g|[kcm]?m|pcs|USD|EUR|CNY|°C")
 _MOST_FOOTER_ROWS = 10
 _MOST_SHOWN = 5
 
@@ -40,7 +41,7 @@ def stage(rows: Iterable[Row], path: Path, names: Row | None = None) -> Staged |
     staged = Staged(path, header.cells, len(header.cells), rows=0, notes=header.notes)
     body: Iterator[Row] = chain(head[header.body :], source)
     if names is None:
-        body = _Sieve(staged, head[header.body :]).data(enumerate(body, header.body + 1))
+        body = _Sieve(staged, head[header.body :], header.body + 1).data(enumerate(body, header.body + 1))
     used, widths = {index for index, cell in enumerate(header.cells) if cell.strip()}, Counter[int]()
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
@@ -62,7 +63,8 @@ def checked_width(width: int) -> int:
 
 
 class _Sieve:
-    def __init__(self, staged: Staged, head: list[Row]) -> None:
+    def __init__(self, staged: Staged, head: list[Row], first: int) -> None:
+        self._first = first
         self._staged, self._names, self._totals = staged, filled(staged.header), Totals(head)
         full = [row for row in head if len(filled(row)) > 1]
         self._starts_filled = sum(not row[0].strip() for row in full) <= 1 < len(full)
@@ -81,6 +83,8 @@ class _Sieve:
                     self._totals.count(uncounted.pop())
             if cells == self._names and len(cells) > 1:
                 self._note("Left out as the header again", number, row)
+            elif number == self._first and all(map(_UNIT.fullmatch, cells)) and set(cells) != {"-"}:
+                self._note("Left out as units", number, row)
             elif verdict := self._totals.verdict(row, cells):
                 self._note("Left out as a total", number, row)
                 is_apart = True
@@ -108,7 +112,7 @@ class _Sieve:
 
     def _is_a_footer(self, row: Row, is_apart: bool) -> bool:
         [cell] = filled(row)
-        return not is_value(cell) and (is_apart or bool(re.search(r"：|: |^[#*注]|^\(\d+ rows", cell)))
+        return not is_value(cell) and (is_apart or bool(re.search(r"：|: |^[#*注`]|^\(\d+ rows", cell)))
 
     def _note(self, what: str, number: int, row: Row) -> None:
         self._noted.setdefault(what, []).append(f"row {number} ({shown(row)})")
