@@ -115,9 +115,7 @@ def test_200_runs_finish_while_workers_are_killed(fleet, server):
             b.at - a.at for a, b in pairwise(log) if isinstance(b, ev.RunResumed) and not isinstance(a, ev.RunQueued)
         ]
     assert gaps
-    print(
-        f"\n{len(killed_at)} kills\n{len(gaps)} takeovers, median {median(gaps):.1f} s, slowest {max(gaps):.1f} s"
-    )
+    print(f"\n{len(killed_at)} kills\n{len(gaps)} takeovers, median {median(gaps):.1f} s, slowest {max(gaps):.1f} s")
 
 
 def test_a_paused_worker_that_wakes_can_neither_write_nor_start_a_tool(fleet, server):

@@ -11,7 +11,7 @@ from itertools import takewhile
 import httpx2
 import openai
 import pytest
-from scripted_server import Say, call, delta, error, finished, sse
+from scripted_server import Say, call, calls, delta, error, finished, sse
 from waiting import eventually
 
 from longrein import Agent
@@ -75,6 +75,8 @@ def test_a_busy_session_a_full_queue_a_repeated_key_and_a_cancel(serve, server):
     second = api.start().json()["run_id"]
     refusals = [api.start("Go", session), api.start("Other", session, **key), api.start()]
     assert ([each.status_code for each in refusals], api.result(second)["status"]) == ([409, 409, 429], "queued")
+    api.http.post(f"/v1/runs/{second}/cancel")
+    second = api.start().json()["run_id"]  # in its place
     api.http.post(f"/v1/runs/{first}/cancel")
     assert (api.settled(first)["status"], api.settled(second)["status"]) == ("cancelled", "ok")
 
@@ -186,7 +188,7 @@ def test_files_go_up_and_down_within_the_workspace(api, workspace):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_the_official_client_can_chat(api, server, stream):
-    client = openai.OpenAI(base_url=f"{api.url}/v1", api_key=api.token, max_retries=0)
+    client = openai.OpenAI(base_url=f"{api.url}/v1", api_key=api.token)
     history = [
         ("system", "Be brief."),
         ("user", "Hi"),
@@ -231,3 +233,34 @@ def test_the_specification_passes_schemathesis(api, server, tmp_path):
         [*command, "-H", f"Authorization: Bearer {api.token}"], cwd=tmp_path, capture_output=True, text=True
     )
     assert (done.returncode, "passed" in done.stdout) == (0, True), done.stdout[-6000:] + done.stderr
+
+
+def test_a_cancel_just_before_an_approval_is_not_lost(api, server):
+    def cancel_then_edit(_):
+        api.http.post(f"/v1/runs/{api.http.get('/v1/runs').json()['runs'][0]['run_id']}/cancel")
+        return EDIT
+
+    server.script(cancel_then_edit)
+    run_id = api.start().json()["run_id"]
+    eventually(lambda: api.result(run_id)["status"] == "cancelled")
+
+
+def test_two_open_approvals_can_both_be_answered_and_undo_leaves_them_alone(serve, server):
+    api = serve("--ask", "calculate")
+    server.script("First.", calls(("calculate", {"expression": "1+1"}), ("calculate", {"expression": "2+2"})), "Done.")
+    first = api.run()
+    waiting = api.run(session=first["session_id"])
+    assert api.http.post(f"/v1/runs/{first['run_id']}/undo").status_code == 409
+    api.close()
+    api = serve("--ask", "time_now", "--ask", "calculate")  # stricter rules will do
+    replies = [
+        api.http.post(f"/v1/approvals/{each['id']}", json={"decision": "approve"}) for each in waiting["approvals"]
+    ]
+    assert (replies[0].json()["status"], api.settled(waiting["run_id"])["answer"]) == ("waiting", "Done.")
+
+
+def test_a_streamed_answer_that_is_sent_back_is_marked(api, server):
+    server.script(call("plan", items=["x"]), "First.", "Second.")
+    client = openai.OpenAI(base_url=f"{api.url}/v1", api_key=api.token)
+    chunks = client.chat.completions.create(model="m", messages=[{"role": "user", "content": "Go"}], stream=True)
+    assert "".join(each.choices[0].delta.content or "" for each in chunks) == "First.\n\n[Starting again.]\n\nSecond."

@@ -72,9 +72,20 @@ def test_many_can_start_on_a_new_store_and_one_gets_the_lease(location):
 def test_a_revoked_lease_cannot_append(location):
     store = SqlStore(location)
     store.append(lease := store.acquire("s", "."), [started()])
-    store.revoke("r")
+    store.revoke("r", 3)
     with pytest.raises(SessionBusyError):
         store.append(lease, [ev.Nudged("late", "x", seq=2)])
+    rightful = store.acquire("s", ".")
+    store.revoke("r", 2)  # by a worker that was paused, and has woken
+    store.append(rightful, [ev.Nudged("fine", "x", seq=2)])
+
+
+def test_a_session_that_is_deleted_and_named_again_starts_afresh(acting, server, cli):
+    agent, _ = acting(request="MARKER", session="s")
+    cli("sessions", "delete", "s")
+    acting(request="Anew", session="s")
+    agent.run("More", session="s")
+    assert [m["content"] for m in server.requests[-1]["messages"] if m["role"] == "user"] == ["Anew", "More"]
 
 
 def test_a_note_is_forgotten_with_those_it_replaced(cli):

@@ -8,12 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import msgspec
-
 from longrein.assist.parts import Help
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
+from longrein.core.errors import ConfigError, SessionBusyError
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
@@ -41,8 +39,6 @@ from longrein.undo.checkpoints import Checkpoints
 from longrein.undo.restore import Undo, restore
 from longrein.workflows.flow import Step, carry_out
 
-SERVED = "service"  # in the setup of a run that a worker is to advance
-_BOUNDS = ("ask", "deny", "private", "tools", "plan")
 _FOLDS_KEPT = 64
 
 
@@ -77,14 +73,15 @@ class Runner:
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
-        with self._writing(session, abort) as journal:
-            self._abandon_open_run(journal)
+        with self.writing(session, abort) as journal:
+            self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
             schema, origin = output.schema if output else None, parent.id if parent else ""
             inherited = map(ev.MarkedPrivate, parent.context.private_paths if parent else ())
             started = ev.RunStarted(text, self.limits, schema, self.folder, self.setup, origin, bool(self.workflow))
             loop.run.record(started, *inherited)
-            return self._advanced(loop, output)
+            result = self._advanced(loop, output)
+        return self._unless_cancelled(result)
 
     def resume(
         self,
@@ -104,7 +101,7 @@ class Runner:
             raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
         if started.workflow and not self.workflow:
             raise ConfigError(f"Run {run_id} is a workflow's. Carry it on with the command or program that began it.")
-        with self._writing(session, abort) as journal:
+        with self.writing(session, abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
             answer = [checked_decision(decided, state, self.registry)] if decided else []
@@ -113,53 +110,20 @@ class Runner:
                 self._checkpoints().settle(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
-            return self._advanced(loop, output)
-
-    def enqueue(self, text: str, session: str, key: str, history: tuple[ev.Turn, ...]) -> str:
-        """Commit a run for a worker to `advance`."""
-        with self._writing(session, Abort()) as journal:
-            if busy := journal.context.open_run:
-                raise ConflictError(f"Run {busy} of this session has not ended. Wait for it, or cancel it.")
-            if history:
-                journal.append("", [ev.Seeded(history)])
-            started = ev.RunStarted(text, self.limits, None, self.folder, self.setup, "", bool(self.workflow), key)
-            return journal.append(new_id(), [started, ev.RunQueued()])[0].run_id
-
-    def enqueue_decision(self, run_id: str, decided: ev.ApprovalDecided) -> None:
-        checked_decision(decided, self.state_of(run_id), self.registry)  # a second one is refused even while it runs
-        with self._writing(self._own_session_of(run_id), Abort()) as journal:
-            journal.append(run_id, [checked_decision(decided, self.state_of(run_id), self.registry), ev.RunQueued()])
-
-    def advance(self, run_id: str, abort: Abort, listener: Listener) -> None:
-        """For a worker, which has no caller to raise a fault to: that fails the run. A busy store is the worker's."""
-        try:
-            if self.store.status_of(run_id) in ("queued", "running"):
-                if not self.keeps_the_bounds_of(run_id):
-                    raise ConfigError(f"It began under other options than its worker has, among: {', '.join(_BOUNDS)}.")
-                self.resume(run_id, None, None, abort, listener)
-        except (SessionBusyError, StoreError):
-            raise
-        except Exception as error:
-            with self._writing(self.store.session_of(run_id), Abort()) as journal:
-                if journal.context.open_run == run_id:
-                    self._abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))
-
-    def keeps_the_bounds_of(self, run_id: str) -> bool:
-        """Whether each option that narrowed the run, where it began, is in force here too."""
-        then, now = self.store.start_of(run_id).setup, msgspec.json.decode(msgspec.json.encode(self.setup))
-        return all(then[name] == now.get(name) for name in _BOUNDS if name in then)
+            result = self._advanced(loop, output)
+        return self._unless_cancelled(result)
 
     def cancel(self, run_id: str) -> bool:
         """A run that no process holds cannot hear the command, so it is ended here."""
         if posted := self.store.request_cancel(run_id):
-            with suppress(SessionBusyError), self._writing(self.store.session_of(run_id), Abort()) as journal:
+            with suppress(SessionBusyError), self.writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
-                    self._abandon_open_run(journal)
+                    self.abandon_open_run(journal)
         return posted
 
     def undo(self, run_id: str, force: bool) -> Undo:
-        with self._writing(self._own_session_of(run_id), Abort()) as journal:
-            self._abandon_open_run(journal)
+        with self.writing(self._own_session_of(run_id), Abort()) as journal:
+            self.abandon_open_run(journal)
             if not self.store.has_changes(run_id):
                 return Undo(run_id)
             changes = [each for run in self.store.family_of(run_id) for each in self.state_of(run).changes]
@@ -181,14 +145,14 @@ class Runner:
 
     def compact(self, session: str, abort: Abort) -> ev.Compacted | None:
         recorded: list[object] = []
-        with self._writing(session, abort) as journal:
+        with self.writing(session, abort) as journal:
             loop = self._loop(journal, RunState(), abort, recorded.append)
             compact(self.next_request(journal), loop.run, loop.call_model, "asked")
         return next((event for event in recorded if isinstance(event, ev.Compacted)), None)
 
     def drop_results(self, session: str) -> int:
         """Hide the newest step's results that are still in view from every later request. Returns how many."""
-        with self._writing(session, Abort()) as journal:
+        with self.writing(session, Abort()) as journal:
             if latest := journal.context.latest_results():
                 journal.append("", [ev.Withdrawn(latest)])
             return len(latest)
@@ -222,7 +186,7 @@ class Runner:
                 self._idle.popitem(last=False)
 
     @contextmanager
-    def _writing(self, session: str, abort: Abort) -> Iterator[Journal]:
+    def writing(self, session: str, abort: Abort) -> Iterator[Journal]:
         with self.reading(session) as journal, journal.writing(str(self.workspace.root), abort):
             yield journal
 
@@ -233,7 +197,7 @@ class Runner:
             raise ConfigError(f"Run {run_id} belongs to the workspace {folder}, and this one is {self.folder}.")
         return session
 
-    def _abandon_open_run(self, journal: Journal, ending: Ending | None = None) -> None:
+    def abandon_open_run(self, journal: Journal, ending: Ending | None = None) -> None:
         """It was waiting, or its process died, and the user has moved on."""
         if unfinished := journal.context.open_run:
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
@@ -241,12 +205,13 @@ class Runner:
             if loop.run.state.workspace == self.folder:
                 self._checkpoints().settle(loop.run)
             loop.end(ending or Ending("cancelled"))
+            self._export(loop.run)
 
     def _abandon_children(self, run: Run) -> None:
         for session in [session for session, child in run.state.children.items() if not child.status]:
             if self.store.unfinished_run(session):
-                with self._writing(session, Abort()) as journal:
-                    self._abandon_open_run(journal)
+                with self.writing(session, Abort()) as journal:
+                    self.abandon_open_run(journal)
 
     def _advanced(self, loop: Loop, output: TypedOutput | None) -> Result:
         run = loop.run
@@ -256,9 +221,18 @@ class Runner:
         else:
             loop.advance()
             result = _result(run.state, run.session_id, output)
-        if run.state.ended and not run.state.outer and otel.is_wanted():
-            otel.export(self.store, run.id, bool(run.context.private_paths))
+        self._export(run)
         return result
+
+    def _unless_cancelled(self, result: Result) -> Result:
+        """A cancel that came just as the run began to wait found its lease held, and was heard by nobody."""
+        if result.status == "waiting" and self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
+            return result_of(self.state_of(result.run_id), result.session_id)
+        return result
+
+    def _export(self, run: Run) -> None:
+        if run.state.ended and otel.is_wanted() and not self.store.start_of(run.id).parent:
+            otel.export(self.store, run.id, bool(run.context.private_paths))
 
     def _checkpoints(self) -> Checkpoints:
         return Checkpoints(self.registry, self.workspace, self.store.copies)

@@ -17,6 +17,7 @@ from longrein.store.database import open_database, storable
 from longrein.store.schedules import Job
 from longrein.store.transfer import copy_store
 from longrein.support.text import os_text
+from longrein.tracing import otel
 
 
 def run_worker(flags: Flags, slots: int) -> int:
@@ -32,6 +33,7 @@ def run_worker(flags: Flags, slots: int) -> int:
         print(f"Worker {os.getpid()} is ready for {one_line(runner.folder)}", flush=True)
 
     work(runner, temporal, slots, lambda sources: run_digest(sources, flags, DigestFlags()), ready)
+    otel.flush()
     os._exit(0)  # Python would wait for the threads of runs that are now another worker's
 
 

@@ -23,13 +23,18 @@ class Journal:
         self.redactor = redactor
         self.context = Context()
         self.seq = 0
+        self._last = ("", 0.0)
         self._lease: Lease | None = None
         self._lock = threading.Lock()
 
     def catch_up(self) -> None:
         """Fold what other processes have written since."""
         with self._lock:
-            self._fold(self.store.read(self.session_id, after=self.seq))
+            events = self.store.read(self.session_id, after=max(0, self.seq - 1))
+            if self.seq and [(each.run_id, each.at) for each in events[:1]] != [self._last]:
+                self.context, self.seq = Context(), 0  # it was deleted, and its name may be in use again
+                events = self.store.read(self.session_id)
+            self._fold(events[bool(self.seq) :])
 
     @contextmanager
     def writing(self, workspace: str, abort: Abort) -> Iterator[None]:
@@ -65,7 +70,7 @@ class Journal:
     def _fold(self, events: Sequence[Event]) -> None:
         for event in events:
             self.context.apply(event)
-            self.seq = event.seq
+            self.seq, self._last = event.seq, (event.run_id, event.at)
 
     def _keep(self, lease: Lease, abort: Abort, released: threading.Event) -> None:
         polls = 0

@@ -63,13 +63,16 @@ class Temporal:
             earlier = set[str]()
             while True:
                 with suppress(LongreinError):
-                    queued = self._store.runs(self._folder, status="queued")
-                    for run_id in [run for run in reversed(queued) if run in earlier][:100]:
+                    queued = self._store.to_advance(self._folder, held_too=False)
+                    for run_id in [run for run in queued if run in earlier][:100]:
                         self.submit(run_id)
                     earlier = set(queued)
                 time.sleep(_SWEEP_SECONDS)
 
         threading.Thread(target=sweep, daemon=True).start()
+
+    def withdraw(self, run_id: str) -> None:
+        """A worker will find that it has ended."""
 
     def stop(self) -> None:
         """The runs are on the workers, and go on."""

@@ -11,13 +11,14 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from longrein.core.abort import Abort, Background, StillRunningError
+from longrein.core.abort import Background, StillRunningError
 from longrein.core.errors import LongreinError, SessionBusyError, StoreError
 from longrein.dispatch.broadcast import Broadcast
 from longrein.dispatch.draining import Draining, Suspended
+from longrein.dispatch.queued import advance, enqueue
 from longrein.fleet.temporal import Temporal
 from longrein.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
-from longrein.runner import SERVED, Runner
+from longrein.runner import Runner
 from longrein.store.postgres import PostgresDatabase
 from longrein.support import aio
 
@@ -28,22 +29,20 @@ class Activities:
     def __init__(self, runner: Runner, temporal: Temporal, digest: RunDigest) -> None:
         assert isinstance(runner.store.database, PostgresDatabase)
         self.draining, self._broadcast = Draining(runner.registry), Broadcast(runner.store.database)
-        self._runner = replace(
-            runner, middleware=[self.draining, *runner.middleware], setup=runner.setup | {SERVED: True}
-        )
+        self._runner = replace(runner, middleware=[self.draining, *runner.middleware])
         self._store, self._temporal, self._digest = runner.store, temporal, digest
 
     @activity.defn(no_thread_cancel_exception=True)
     def advance(self, run_id: str, queued_at: int) -> None:
-        is_takeover = activity.info().attempt > 1
+        attempt = activity.info().attempt
 
         def work() -> None:
             if self._store.queued_at(run_id) != queued_at:  # it has been deleted, or has waited and been queued anew
                 return
-            if is_takeover:  # Temporal has given up on the earlier worker, so its lease need not run out first
-                self._store.revoke(run_id)
+            if attempt > 1:  # Temporal has given up on the earlier worker, so its lease need not run out first
+                self._store.revoke(run_id, attempt)
             with self._broadcast.publishing(run_id) as listener:
-                self._runner.advance(run_id, Abort(), listener)
+                advance(self._runner, run_id, listener)
 
         _heartbeating(work)
 
@@ -54,7 +53,7 @@ class Activities:
             if job and job.sources:
                 self._digest(job.sources)
             elif job:
-                run_id = self._store.run_keyed(session, firing) or self._runner.enqueue(job.prompt, session, firing, ())
+                run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, job.prompt, session, firing)
                 self._temporal.submit(run_id)
 
         _heartbeating(work)

@@ -46,6 +46,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_NO_RETRY = {"X-Should-Retry": "false"}  # OpenAI's clients would start the run again, and repeat its effects
 _MEDIA = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
@@ -67,7 +68,7 @@ def create_app(
     service.runner.secrets.add(token)
     app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.extensions["longrein"], app.url_map.merge_slashes = service, False
-    names = {*_LOOPBACK, *map(str.lower, hosts)}
+    names = {*_LOOPBACK, *(_without_port(host.lower()) for host in hosts)}
 
     routes = [*sessions.routes, *runs.routes, *files.routes, *chat.routes]
     for route in routes:
@@ -86,7 +87,7 @@ def create_app(
     def admit() -> None:
         """The Host check stops a page that points its own name at loopback; the Origin check, any other page."""
         host = request.headers.get("Host", "").lower()
-        if re.sub(r":\d+$", "", host) not in names and request.path != "/healthz":
+        if _without_port(host) not in names and request.path != "/healthz":
             raise Forbidden("The service does not go by that name. Start it with --allow-host NAME.")
         if request.headers.get("Origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from other web pages are refused.")
@@ -112,11 +113,17 @@ def create_app(
         response = json_response(error_reply(status, service.runner.secrets.redact(message)), status)
         allowed = {"Allow": ", ".join(getattr(error, "valid_methods", None) or ())}
         response.headers.update(
-            {401: {"WWW-Authenticate": "Bearer"}, 405: allowed, 429: {"Retry-After": "1"}}.get(status, {})
+            {401: {"WWW-Authenticate": "Bearer"}, 405: allowed, 429: {"Retry-After": "1"}, 502: _NO_RETRY}.get(
+                status, {}
+            )
         )
         return response
 
     return app
+
+
+def _without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
 
 
 def error_reply(status: int, message: str) -> ErrorReply:

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Protocol, TypeVar, cast
 
 from longrein.agent import Agent, checked_input
@@ -13,8 +12,10 @@ from longrein.core.errors import ConflictError, LongreinError, NotFoundError, Se
 from longrein.core.ids import new_id
 from longrein.dispatch.live import Hub, Publisher
 from longrein.dispatch.pool import Pool
+from longrein.dispatch.queued import enqueue, enqueue_decision, keeps_the_bounds, started_before
 from longrein.result import Result, result_of
-from longrein.runner import SERVED, Runner
+from longrein.runner import Runner
+from longrein.undo.restore import Undo
 
 T = TypeVar("T")
 
@@ -31,12 +32,13 @@ class Dispatcher(Protocol):
         """Runs that wait for a worker; below zero while some are free."""
 
     def submit(self, run_id: str) -> None: ...
+    def withdraw(self, run_id: str) -> None: ...
     def stop(self) -> None: ...
 
 
 class Service:
     def __init__(self, agent: Agent, workers: int, queue: int) -> None:
-        self.runner = runner = replace(agent._runner, setup=agent._runner.setup | {SERVED: True})
+        self.runner = runner = agent._runner
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
         self._dispatcher = _dispatcher(runner, self.hub, workers)
         self._queue, self._admission = queue, threading.Lock()
@@ -48,7 +50,7 @@ class Service:
     def delete_session(self, session: str) -> None:
         if run_id := self.store.unfinished_run(self.own_session(session)):
             raise ConflictError(f"Run {run_id} of that session has not ended. Cancel it first.")
-        self.store.sessions.delete(patiently(lambda: self.store.acquire(session, self.runner.folder)))
+        self.store.sessions.delete(_patiently(lambda: self.store.acquire(session, self.runner.folder)))
 
     def start(self, session: str, text: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
         """`key` makes it safe to ask again: the run that it first started is the answer."""
@@ -57,17 +59,13 @@ class Service:
 
         def admit() -> str:
             with self._admission:
-                if key and (earlier := self.store.run_keyed(session, key)):
-                    if self.store.start_of(earlier).input != self.runner.secrets.redact(text):
-                        raise ConflictError("That Idempotency-Key was used for another input.")
+                if earlier := started_before(self.runner, text, session, key):
                     return earlier
-                if busy := self.store.unfinished_run(session):
-                    raise ConflictError(f"Run {busy} of this session has not ended. Wait for it, or cancel it.")
                 self.check_room()
-                self._dispatcher.submit(run_id := self.runner.enqueue(text, session, key, history))
+                self._dispatcher.submit(run_id := enqueue(self.runner, text, session, key, history))
                 return run_id
 
-        return patiently(admit)
+        return _patiently(admit)
 
     def check_room(self) -> None:
         if self.stopping.is_set() or self._dispatcher.backlog >= self._queue:
@@ -75,11 +73,22 @@ class Service:
 
     def decide(self, decided: ev.ApprovalDecided) -> str:
         run_id = self.own_run(self.store.run_asking(decided.id))
-        if not self.runner.keeps_the_bounds_of(run_id):
+        if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
-        patiently(lambda: self.runner.enqueue_decision(run_id, decided))
-        self._dispatcher.submit(run_id)
+        if _patiently(lambda: enqueue_decision(self.runner, run_id, decided)):
+            self._dispatcher.submit(run_id)
         return run_id
+
+    def cancel(self, run_id: str) -> None:
+        self.runner.cancel(self.own_run(run_id))
+        if self.store.status_of(run_id) == "cancelled":
+            self._dispatcher.withdraw(run_id)
+
+    def undo(self, run_id: str, force: bool) -> Undo:
+        busy = self.store.unfinished_run(self.store.session_of(self.own_run(run_id)))
+        if busy not in (None, run_id):
+            raise ConflictError(f"Run {busy} of that session has not ended. Wait for it, or cancel it.")
+        return _patiently(lambda: self.runner.undo(run_id, force))
 
     def result(self, run_id: str) -> Result:
         return result_of(self.runner.state_of(self.own_run(run_id)), self.store.session_of(run_id))
@@ -116,7 +125,7 @@ def _dispatcher(runner: Runner, hub: Hub, workers: int) -> Dispatcher:
     return temporal
 
 
-def patiently(attempt: Callable[[], T]) -> T:
+def _patiently(attempt: Callable[[], T]) -> T:
     give_up = time.monotonic() + _HANDOVER_SECONDS
     while True:
         try:

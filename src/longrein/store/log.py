@@ -76,12 +76,14 @@ class SqlStore:
                 return self._append(lease, events, may_be_there=attempt > 0)
         return self._append(lease, events, may_be_there=True)
 
-    def revoke(self, run_id: str) -> None:
-        """End the leases on an unfinished run's session and on its children's, whoever holds them."""
-        own = "(SELECT session FROM runs WHERE id = ? AND status IN ('queued', 'running'))"
+    def revoke(self, run_id: str, attempt: int) -> None:
+        """End the leases on an unfinished run's session and its children's, unless a later attempt has done so."""
         with self.database.transaction() as db:
-            sql = f"UPDATE sessions SET epoch = epoch + 1, holder = NULL WHERE key = {own} OR root = {own}"
-            db.execute(sql, (run_id, run_id))
+            claim = "UPDATE runs SET attempt = ? WHERE id = ? AND attempt < ? AND status IN ('queued', 'running')"
+            for (session,) in db.execute(f"{claim} RETURNING session", (attempt, run_id, attempt)).fetchall():
+                db.execute(
+                    "UPDATE sessions SET epoch = epoch + 1, holder = NULL WHERE key = ? OR root = ?", (session,) * 2
+                )
 
     def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> None:
         lock = " FOR NO KEY UPDATE" * (self.database.dialect == "postgres")
@@ -131,6 +133,16 @@ class SqlStore:
             storable(workspace),
             *filter(None, (session_id, status)),
             limit,
+        )
+        return [run for (run,) in rows]
+
+    def to_advance(self, workspace: str, held_too: bool) -> list[str]:
+        """Runs that were queued for a worker, and neither wait nor have ended. Oldest first."""
+        rows = self.database.query(
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND last_seq IS NULL"
+            " AND status <> 'waiting' AND queued_at > 0 AND (holder IS NULL OR lease_until < ?) ORDER BY number",
+            storable(workspace),
+            time.time() + 2 * LEASE_SECONDS * held_too,
         )
         return [run for (run,) in rows]
 

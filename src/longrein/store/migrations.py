@@ -48,7 +48,8 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
                 changes INTEGER NOT NULL DEFAULT 0,
                 root TEXT NOT NULL,
                 caller_key TEXT NOT NULL,
-                queued_at INTEGER NOT NULL DEFAULT 0
+                queued_at INTEGER NOT NULL DEFAULT 0,
+                attempt INTEGER NOT NULL DEFAULT 0
             )""",
             "CREATE INDEX runs_by_root ON runs (root)",
             "CREATE INDEX runs_by_session ON runs (session, first_seq)",

@@ -27,7 +27,7 @@ def insert_event(database: Database, db: Transaction, session: int, event: ev.Ev
             status = {ev.RunWaiting: "waiting", ev.RunQueued: "queued", ev.RunResumed: "running"}[type(event)]
             db.execute("UPDATE runs SET status = ? WHERE id = ?", (status, event.run_id))
             if status == "queued":
-                db.execute("UPDATE runs SET queued_at = ? WHERE id = ?", (event.seq, event.run_id))
+                db.execute("UPDATE runs SET queued_at = ?, attempt = 0 WHERE id = ?", (event.seq, event.run_id))
         case ev.RunEnded():
             db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
             copies.release(database, db, session)

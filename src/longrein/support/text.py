@@ -108,7 +108,9 @@ def _wide_encoding(sample: bytes) -> str | None:
         if max(even, odd) > 2 * min(even, odd) and re.sub(r"\s", "", text).isprintable() and _looks_written(text):
             return encoding
     stray = _decode_start(sample, "utf-8", "replace")
-    is_text = sample.endswith(b"\0") or (len(sample) > 20 and "\ufffd" not in stray and len(_CONTROLS.findall(stray)) == 1)
+    is_text = sample.endswith(b"\0") or (
+        len(sample) > 20 and "\ufffd" not in stray and len(_CONTROLS.findall(stray)) == 1
+    )
     return "utf-8" if sample.count(0) == 1 and is_text else None
 
 

@@ -26,6 +26,12 @@ def export(store: SqlStore, run_id: str, is_private: bool) -> None:
         _emit(tracer, trace_of(store, run_id), None, with_content)
 
 
+def flush() -> None:
+    """For a process that ends without Python's own clean-up."""
+    if is_wanted() and (tracer := _tracer()):
+        tracer.span_processor.force_flush(3000)
+
+
 @cache
 def _tracer() -> Any:
     if not (find_spec("opentelemetry") and find_spec("opentelemetry.exporter")):

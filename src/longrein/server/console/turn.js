@@ -32,18 +32,23 @@ export class Turn {
 
   async follow() {
     const { signal } = this.chat;
-    while (this.isOpen && !signal.aborted) {
+    const isUnsettled = () => this.isOpen || this.settledAs !== this.status;
+    while (isUnsettled() && !signal.aborted) {
       try {
         if (this.#text && this.isStreaming) this.#setText(""); // a new connection sends the live text again
         for await (const event of events(this.id, this.#last, signal)) this.#take(event);
         if (this.status !== this.settledAs) await this.#settle();
       } catch (error) {
-        if (signal.aborted || [401, 404].includes(error.status)) return;
+        if (signal.aborted || error.status === 401) return;
+        if (error.status === 404) {
+          this.status = "cancelled"; // its session has been deleted
+          return this.chat.changed(this);
+        }
         this.settledAs = null;
         this.footer.replaceChildren(h("span.busy", t("reconnecting")));
       }
       // While it waits, someone may also answer from elsewhere.
-      if (this.isOpen) await new Promise((resolve) => setTimeout((this.#wake = resolve), 2000));
+      if (isUnsettled()) await new Promise((resolve) => setTimeout((this.#wake = resolve), 2000));
     }
   }
 

@@ -20,8 +20,8 @@ MODEL = "longrein"
 
 
 class Part(Struct):
-    type: Literal["text"]
-    text: str
+    type: str
+    text: str = ""
 
 
 class ChatMessage(Struct):
@@ -87,6 +87,8 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
     *earlier, last = body.messages
     if last.role != "user" or not last.text.strip():
         raise BadRequest("The last message must be the user's, and hold some text.")
+    if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
+        raise BadRequest("Only text can be sent here. Put other things in the workspace, and name them.")
     service.check_room()
     follower = Follower(service)
     try:
@@ -142,7 +144,7 @@ def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool)
             elif isinstance(item, Delta) and item.kind == "text" and is_live:
                 yield chunk({"content": gap + item.text})
                 sent, gap = sent + item.text, ""
-            elif sent and (isinstance(item, ev.ModelFailed) or getattr(item, "kind", "") == "reset"):
+            elif sent and _takes_text_back(item):
                 sent, gap = "", "\n\n[Starting again.]\n\n"
             elif sent and isinstance(item, ev.ModelReplied) and item.calls:
                 sent, gap = "", "\n\n"
@@ -157,3 +159,9 @@ def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool)
         yield chunk({"content": gap + rest})
     yield chunk({}, choice.finish_reason) + sse(head | {"choices": [], "usage": completion.usage}) * with_usage
     yield b"data: [DONE]\n\n"
+
+
+def _takes_text_back(item: ev.Event | Delta) -> bool:
+    if isinstance(item, ev.Nudged):
+        return item.kind != "continue"
+    return isinstance(item, ev.ModelFailed | ev.Routed) or (isinstance(item, Delta) and item.kind == "reset")

@@ -14,7 +14,7 @@ from longrein.result import Approval, Result, result_of
 from longrein.server.api import Routes, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.routes.sessions import Limit
-from longrein.server.service import Service, patiently
+from longrein.server.service import Service
 from longrein.tracing.requests import SentRequest, request_at
 from longrein.tracing.spans import Span, trace_of
 from longrein.undo.restore import Undo
@@ -125,14 +125,14 @@ def get_request(service: Service, id: str, seq: Annotated[int, Meta(ge=1)]) -> S
 @routes.add("POST /v1/runs/<id>/cancel")
 def cancel_run(service: Service, id: str) -> Accepted:
     """Stop a run. One that has ended stays as it is."""
-    service.runner.cancel(service.own_run(id))
+    service.cancel(id)
     return _accepted(service, id)
 
 
 @routes.add("POST /v1/runs/<id>/undo", errors=(409,))
 def undo_run(service: Service, id: str, body: UndoOptions) -> Undo:
     """Put back the files that a run changed."""
-    return patiently(lambda: service.runner.undo(service.own_run(id), body.force))
+    return service.undo(id, body.force)
 
 
 @routes.add("GET /v1/approvals")
