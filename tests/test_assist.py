@@ -306,3 +306,10 @@ def test_weather_details_are_kept_only_if_the_request_is_about_them(small, serve
     for question in ("How cold is Oslo?", "Is Oslo windy?"):
         small("focus", tools=[weather_now]).run(question)
     assert ["wind" in server.results(index)[0] for index in (1, 3)] == [False, True]
+
+
+def test_a_guess_that_an_error_quotes_back_is_no_receipt(small, server):
+    server.script(
+        calls(*(("calculate", {"expression": e}) for e in ("812*77", "812*77 = 61524"))), "61524", then="62524"
+    )
+    assert (small("send_back").run("What is 812*77?").answer, server.requests[0]["temperature"]) == ("62524", 0)

@@ -83,6 +83,9 @@ class ServerModel:
 
     def _exchange(self, request: Request, draft: Draft, abort: Abort) -> None:
         endpoint, provider = self.endpoint, self.provider
+        temperature = endpoint.options.temperature
+        if temperature is None and self.profile(abort).small:  # at a server's usual 0.8, it invents calls and figures
+            temperature = 0
         out = Outgoing(
             request=text_mode.as_text(request, provider.takes_prefill) if provider.text_tools else request,
             name=self.name,
@@ -90,7 +93,7 @@ class ServerModel:
             provider=provider,
             key=endpoint.key,
             stream=endpoint.options.stream or provider.must_stream,
-            temperature=endpoint.options.temperature if provider.takes_temperature else None,
+            temperature=temperature if provider.takes_temperature else None,
         )
         wire = WIRES[provider.wire]
         url = endpoint.full_url if provider.wire == endpoint.provider.wire else ""

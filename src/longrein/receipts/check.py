@@ -20,6 +20,7 @@ _CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "
 _CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
 _POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
+_QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
 _WROTE = re.compile(
     r"\b(?:I(?:'ve| have)?|(?:has|have) been|was|successfully|^)(?: (?:just|now|also|successfully))? "
     r"?(?:saved|wrote|written|created|updated|appended|exported|edited|modified)\b"
@@ -56,7 +57,7 @@ def sources_in(messages: Sequence[Message], instructions: str) -> list[Source]:
     sources = []
     for message in reversed(messages):
         if message.role == "tool" and not _only_restates(message.calls[0]):
-            sources.append(Source(message.calls[0].id, re.sub(r"(?m)^\d+\| ", "", message.text)))
+            sources.append(Source(message.calls[0].id, _own_words(message)))
         elif message.role == "user" and not message.nudge:
             sources.append(Source(USER, message.text))
     return [*sources, Source(USER, instructions)]
@@ -100,6 +101,12 @@ def write_receipts(answer: str, messages: Sequence[Message], changes: Callable[[
             unnamed = (m for m in effects if "." not in json.dumps(m.calls[0].arguments))  # the tool chose the name
             effect = next(done, None) or next(unnamed, None)
             yield Receipt("write", sentence[claim.start() :].strip()[:120], effect.calls[0].id if effect else "")
+
+
+def _own_words(result: Message) -> str:
+    """Without line numbers, and without the model's arguments that an error quotes back."""
+    text = re.sub(r"(?m)^\d+\| ", "", result.text)
+    return text if result.ok else _QUOTED.sub(" ", text)
 
 
 def _is_trivial(number: Written) -> bool:

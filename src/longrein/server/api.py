@@ -34,6 +34,14 @@ class ErrorReply(Struct):
     error: Problem
 
 
+class StreamEvent(Struct):
+    """`data` is JSON."""
+
+    data: str
+    event: str = ""
+    id: str = ""
+
+
 @dataclass
 class Route:
     method: str

@@ -11,7 +11,7 @@ from werkzeug.exceptions import BadGateway, BadRequest
 from longrein.core import events as ev
 from longrein.core.messages import Delta, Json
 from longrein.result import Result
-from longrein.server.api import ErrorReply, Problem, Routes, event_stream, json_response, sse
+from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.service import Service
 
@@ -80,7 +80,9 @@ def list_models(service: Service) -> ModelList:
 
 
 @routes.add(
-    "POST /v1/chat/completions", errors=(429, 502), content={"application/json": Completion, "text/event-stream": str}
+    "POST /v1/chat/completions",
+    errors=(429, 502),
+    content={"application/json": Completion, "text/event-stream": StreamEvent},
 )
 def complete_chat(service: Service, body: ChatRequest) -> Response:
     """Answer the last message, which must be the user's."""

@@ -11,7 +11,7 @@ from longrein.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
 from longrein.core.events import Decision, Event, in_full
 from longrein.core.messages import Delta
 from longrein.result import Approval, Result, result_of
-from longrein.server.api import Routes, event_stream, json_response, sse
+from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.routes.sessions import Limit
 from longrein.server.service import Service
@@ -94,7 +94,9 @@ def get_run(service: Service, id: str) -> Response:
     return json_response(service.result(id).to_dict())
 
 
-@routes.add("GET /v1/runs/<id>/events", content={"text/event-stream": str}, errors=(429,), headers=("Last-Event-ID",))
+@routes.add(
+    "GET /v1/runs/<id>/events", content={"text/event-stream": StreamEvent}, errors=(429,), headers=("Last-Event-ID",)
+)
 def follow_run(service: Service, id: str) -> Response:
     """A run's events and live text, until it ends or has to wait for an approval."""
     if not re.fullmatch(r"[0-9]{1,15}", after := request.headers.get("Last-Event-ID") or "0"):
