@@ -12,7 +12,8 @@ import pytest
 from scripted_server import delta, sse
 
 import longrein
-from longrein import Agent, ConfigError, Delta, Limits, Middleware, ToolError, tool
+from longrein import Agent, ConfigError, Delta, Limits, Middleware, ToolError, testing, tool, workflows
+from longrein import server as server_names
 from longrein.testing import ScriptedModel, call
 
 
@@ -20,6 +21,11 @@ def test_the_public_names():
     assert sorted(longrein.__all__) == [
         *("Agent", "ConfigError", "Delta", "Limits", "LongreinError", "Middleware", "ModelError", "Result"),
         *("SessionBusyError", "StoreError", "ToolError", "UndoError", "mcp_tools", "tool"),
+    ]
+    assert (server_names.__all__, testing.__all__) == (["create_app", "serve"], ["ScriptedModel", "call"])
+    assert workflows.__all__ == [
+        *("Flow", "Step", "StepError", "ask", "chain", "gate", "orchestrate", "plan_and_execute", "refine", "route"),
+        *("sections", "vote"),
     ]
     assert all(getattr(longrein, name).__name__ == name for name in longrein.__all__)
 

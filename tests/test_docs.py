@@ -33,3 +33,14 @@ def test_every_event_and_field_is_documented():
     for kind in get_args(AnyEvent):
         fields = set(kind.__struct_fields__) - {"seq", "run_id", "at"}
         assert {name for name in fields if f"`{name}`" not in rows[kind.__struct_config__.tag]} == set()
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.zh.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8"))
+    ):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8")) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor

@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from scripted_server import call, calls
@@ -157,3 +158,20 @@ def test_a_damaged_event_is_named_and_not_skipped():
     sql("log.db", "UPDATE events SET body = '{' WHERE seq = 3")
     with pytest.raises(StoreError, match="Event 3"):
         SqlStore("log.db").read("s")
+
+
+def test_a_store_of_format_1_opens_whole(workspace, server):
+    """The fixture is a dump of a real store. Never change it: add one for each later format."""
+    dump = (Path(__file__).parent / "fixtures/store-1.sql").read_text("utf-8")
+    with closing(sqlite3.connect("../old.db")) as db:
+        db.executescript(dump.replace("/WORKSPACE", str(workspace)))
+    (workspace / "a.txt").write_text("two")
+    (workspace / "a.txt").chmod(0o644)
+    server.script(then="Done.")
+    agent = Agent(store="../old.db")
+    first, waiting = (event.run_id for event in agent.events("s") if isinstance(event, ev.RunStarted))
+    assert (agent.resume(first).answer, agent.resume(first).usage.input_tokens) == ("改好了。", 600)
+    assert agent.decide(agent.resume(waiting).approvals[0].id, "deny").answer == "Done."
+    assert (agent.undo(first).restored, (workspace / "a.txt").read_text()) == (("a.txt",), "one")
+    agent.run("我住在哪里？")
+    assert "我住在苏州" in server.requests[-1]["messages"][1]["content"]
