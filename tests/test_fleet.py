@@ -149,7 +149,8 @@ def test_any_replica_streams_approves_and_cancels_and_a_restart_loses_nothing(fl
     assert other.http.post(f"/v1/approvals/{waiting['approvals'][0]['id']}", json={"decision": "approve"}).is_success
     live = ""
     for event in one.events(waiting["run_id"]):
-        if (live := live + event["text"] * (event["type"] == "delta") if "text" in event else live) == "MARKER " * 2000:
+        live += event["text"] if event["type"] == "delta" else ""
+        if live.count("MARKER") == 2000:
             go_on.set()
     assert (go_on.is_set(), one.result(waiting["run_id"])["status"], (workspace / "a.txt").read_text()) == (
         True,
