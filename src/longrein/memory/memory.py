@@ -19,7 +19,7 @@ MAX_NOTE_CHARS = 2000
 _CANDIDATES = 100
 _CONTEXT_SHARES = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.1}  # of the scores of the notes before and after, in its batch
 _SUBJECT_WEIGHT = 1.5  # a note usually starts with whom or what it is about
-_MEANING_SHARE = 0.8
+_MEANING_SHARE = 0.6
 _EMBEDDED_IN_PASSING = 64
 # Only things that have one value at a time: "my daughter is…" can go on in many ways that are all true.
 _SLOT = re.compile(
