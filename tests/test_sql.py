@@ -266,7 +266,7 @@ def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monke
 
 @pytest.mark.skipif(not SPIDER.is_dir(), reason="Spider is not here")
 def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
-    from longrein.assist.data import analyst_of
+    from longrein.tools.builtin.sql import analyst_of
 
     questions = [json.loads(line) for line in (SPIDER / "questions.jsonl").read_text().splitlines()]
     for each in questions:

@@ -41,7 +41,9 @@ def cpu_seconds(
 ) -> float:
     conversation = server.open(taking(steps, tool))
     folder.mkdir(parents=True, exist_ok=True)
-    outcome = Process(command, folder, conversation, {"TOOLS": tool, "MAX_STEPS": str(steps + 5), **variables}).outcome()
+    outcome = Process(
+        command, folder, conversation, {"TOOLS": tool, "MAX_STEPS": str(steps + 5), **variables}
+    ).outcome()
     assert (outcome.code, outcome.answer) == (0, ANSWER), f"{command}: {outcome}"
     assert len(conversation.requests) == steps + 1
     assert tool == "calculate" or f"Record key-{steps} holds" in conversation.text
@@ -78,7 +80,9 @@ def stores(server: Server, contenders: list[Contender], folder: Path) -> str:
             place = folder / f"store-{each.name}-{steps}"
             cpu_seconds(server, each.command("Do the job."), place, steps, "record", {"STORE": str(place / "run.db")})
             size, content = sum(file.stat().st_size for file in place.glob("run.db*")), steps * RESULT_CHARS
-            rows.append([each.name, f"{steps:,}", *(f"{n / 1e6:.2f} MB" for n in (content, size)), f"{size / content:.1f}"])
+            rows.append(
+                [each.name, f"{steps:,}", *(f"{n / 1e6:.2f} MB" for n in (content, size)), f"{size / content:.1f}"]
+            )
     return table(rows)
 
 

@@ -28,6 +28,7 @@ class Conversation:
     script: Callable[["Conversation"], Reply]
     url: str
     requests: list[Json] = field(default_factory=list)
+    served: int = 0  # for a script that counts only some requests
 
     @property
     def messages(self) -> list[Json]:

@@ -5,10 +5,10 @@ it. What the parent must know (spending, approvals, private reads) is copied to 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Parked
@@ -30,8 +30,7 @@ _LABEL_CHARS = 200
 _ON_THE_WORKSPACE = ("files_", "shell_", "python_", "sql_", "chart", "skill_", "memory_")
 
 
-@dataclass(frozen=True)
-class Delegation(Middleware):
+class Delegation(Middleware, Struct, frozen=True):
     runner: "Runner"
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
@@ -46,8 +45,7 @@ class Delegation(Middleware):
         return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
 
 
-@dataclass(frozen=True)
-class OneChangeAtATime(Middleware):
+class OneChangeAtATime(Middleware, Struct, frozen=True):
     """Children take turns at files, so that each is judged, and undone, by the files as they really were."""
 
     registry: Registry
@@ -96,7 +94,7 @@ def run_child(runner: "Runner", parent: Run, key: str, task: str, output: TypedO
         result = runner.resume(run_id, decided, output, abort, relay, parent)
     if result.status == "waiting":
         if (asked := runner.state_of(result.run_id).undecided[0]).id not in parent.state.approvals:
-            parent.record(msgspec.structs.replace(asked, call_id=key, child=session))
+            parent.record(replace(asked, call_id=key, child=session))
         raise Parked
     if not parent.state.children[session].status:
         parent.record(ev.ChildEnded(session, result.run_id, result.status))
@@ -104,8 +102,7 @@ def run_child(runner: "Runner", parent: Run, key: str, task: str, output: TypedO
     return result
 
 
-@dataclass
-class _Relay:
+class _Relay(Struct):
     parent: Run
     session: str
     state: RunState

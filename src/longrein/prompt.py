@@ -1,11 +1,12 @@
 """The prefix of every request: instructions and tools. It changes as rarely as it can, so that servers can cache it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from longrein.assist.data import mentions, tables_for, tables_in
 from longrein.assist.files import listing, named_files
@@ -26,16 +27,15 @@ from longrein.tools.tool import Tool
 _OTHER_TOOLS_TOKENS = 80
 
 
-@dataclass
-class Prompt:
+class Prompt(Struct, dict=True):
     """One for each run, since the workspace is looked at only once in a run."""
 
     registry: Registry
     workspace: Workspace
     help: Help
     extra: str
-    _compact: tuple[str, tuple[ToolSpec, ...]] | None = field(default=None, init=False)
-    _guides: dict[bool, str] = field(default_factory=dict, init=False)
+    _compact: tuple[str, tuple[ToolSpec, ...]] | None = None
+    _guides: dict[bool, str] = {}
 
     def __call__(self, run: Run) -> Configured:
         instructions, tools = self.in_full()

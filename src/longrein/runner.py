@@ -5,8 +5,9 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from longrein.assist.parts import Help
 from longrein.core import events as ev
@@ -46,8 +47,7 @@ def unheard(item: object) -> None:
     pass
 
 
-@dataclass
-class Runner:
+class Runner(Struct):
     store: SqlStore
     workspace: Workspace
     routing: Routing
@@ -60,7 +60,7 @@ class Runner:
     rules: Rules = field(default_factory=Rules)
     memory: Memory | None = None
     workflow: Step[str, Any] | None = None
-    setup: Json = field(default_factory=dict)
+    setup: Json = {}
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

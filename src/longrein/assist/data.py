@@ -8,23 +8,18 @@ from longrein.assist.files import named_files
 from longrein.assist.words import terms
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
-from longrein.data.analyst import Analyst
 from longrein.data.sources import data_files, kind_of
 from longrein.safety.workspace import Workspace
-from longrein.tools.builtin.sql import Sql
+from longrein.support.patterns import lazy_pattern
+from longrein.tools.builtin.sql import analyst_of
 from longrein.tools.registry import Registry
 
 DATA_TOOLS = ("sql_query", "chart", "sql_export")
 READABLE_BYTES = 1000  # a small model does better to read a file this short than to query it
 _SCHEMA_TOKENS = 560
 _SECONDS = 30
-_ASKS_OF_DATA = re.compile(r"\b(sql|database|spreadsheet|chart|plot)\b|数据|表格|[画作绘].*图", re.IGNORECASE)
-_HEADING = re.compile(r"^Tables \(.* SQL\):$", re.MULTILINE)
-
-
-def analyst_of(registry: Registry) -> Analyst | None:
-    owner = getattr(getattr(registry.get("sql_query"), "function", None), "__self__", None)
-    return owner.analyst if isinstance(owner, Sql) else None
+_ASKS_OF_DATA = lazy_pattern(r"\b(sql|database|spreadsheet|chart|plot)\b|数据|表格|[画作绘].*图", re.IGNORECASE)
+_HEADING = lazy_pattern(r"^Tables \(.* SQL\):$", re.MULTILINE)
 
 
 def tables_for(run: Run, registry: Registry, workspace: Workspace) -> str:

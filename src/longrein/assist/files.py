@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import PurePosixPath
+
+from msgspec import Struct
 
 from longrein.assist.parts import Help
 from longrein.core.errors import ToolError
@@ -15,7 +16,8 @@ from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
 from longrein.safety.workspace import Workspace
-from longrein.support.text import folded
+from longrein.support.patterns import lazy_pattern
+from longrein.support.text import HAN, folded
 from longrein.tools.builtin.lines import pieces
 from longrein.tools.registry import Registry
 
@@ -26,11 +28,11 @@ _LATER_TOKENS = 600
 _MOST_CONSIDERED = 2000
 
 _TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|rst|env"
-_PATH = re.compile(
+_PATH = lazy_pattern(
     rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
     re.ASCII | re.IGNORECASE,
 )
-_MAKES_A_FILE = re.compile(
+_MAKES_A_FILE = lazy_pattern(
     r"\b(write|save|create|export|make|generate)\b|写(?![了的着])|保存|创建|新建|导出|生成", re.IGNORECASE
 )
 
@@ -75,7 +77,7 @@ def _by_title(text: str, names: list[str], workspace: Workspace) -> list[str]:
     for name in names[:50]:
         stem, title = folded(PurePosixPath(name).stem), title_of(workspace, name)
         handles = [stem] if len(stem) > (3 if stem.isascii() else 1) else []
-        handles += re.findall("[\u3400-\u9fff]{2}$", title)
+        handles += re.findall(f"[{HAN}]{{2}}$", title)
         if any(_as_a_word(handle, text) for handle in handles):
             fitting.append(name)
     return fitting if len(fitting) == 1 else []
@@ -93,8 +95,7 @@ def title_of(workspace: Workspace, name: str) -> str:
     return ""
 
 
-@dataclass(frozen=True)
-class Prefetch(Middleware):
+class Prefetch(Middleware, Struct, frozen=True):
     """Takes the obvious step for the model. It is an ordinary call: logged, checked and bounded like any other."""
 
     help: Help

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.assist.parts import Help
 from longrein.assist.words import terms
@@ -11,17 +12,17 @@ from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import folded
 from longrein.tools.execution import as_json
 
 _FEWEST_LINES = 5
 _MOST_TOKENS = 200
 _WEATHER_DETAILS = ("feels_like", "humidity_percent", "wind_kmh", "local_time")
-_ASKS_FOR_DETAILS = re.compile(r"weather|feel|humid|wind|time|wear|天气|体感|湿|风|时间|几点|穿", re.IGNORECASE)
+_ASKS_FOR_DETAILS = lazy_pattern(r"weather|feel|humid|wind|time|wear|天气|体感|湿|风|时间|几点|穿", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class JustTheTemperature(Middleware):
+class JustTheTemperature(Middleware, Struct, frozen=True):
     help: Help
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:

@@ -1,10 +1,9 @@
 """Chinese ways to give a rate, which small models read backwards or as whole numbers."""
 
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.assist.parts import Help
@@ -12,14 +11,14 @@ from longrein.core.events import Nudged
 from longrein.core.messages import Reply
 from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
+from longrein.support.patterns import lazy_pattern
 
 _DIGITS = str.maketrans("一二两三四五六七八九点", "1223456789.")
-_DISCOUNT = re.compile(r"(?<![\d.十百])([1-9一二两三四五六七八九][.点]?[\d一二三四五六七八九]?) ?折(?![扣叠线算合])")
-_TENTHS = re.compile(r"(?<![\d.十百第])([1-9一二两三四五六七八九])成([一二三四五六七八九]?)(?![不本员功绩品年都熟])")
+_DISCOUNT = lazy_pattern(r"(?<![\d.十百])([1-9一二两三四五六七八九][.点]?[\d一二三四五六七八九]?) ?折(?![扣叠线算合])")
+_TENTHS = lazy_pattern(r"(?<![\d.十百第])([1-9一二两三四五六七八九])成([一二三四五六七八九]?)(?![不本员功绩品年都熟])")
 
 
-@dataclass(frozen=True)
-class Glosses(Middleware):
+class Glosses(Middleware, Struct, frozen=True):
     help: Help
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:

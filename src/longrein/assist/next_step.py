@@ -7,14 +7,15 @@ from longrein.assist.data import DATA_TOOLS, mentions, tables_in
 from longrein.assist.files import files_to_read
 from longrein.core.run import Run
 from longrein.safety.workspace import Workspace
+from longrein.support.patterns import lazy_pattern
 
 _CHANGING = {"files_write", "files_edit", "shell_run", "python_run"}
-ADDS_UP = re.compile(
+ADDS_UP = lazy_pattern(
     r"\b(total|sum|average|mean|altogether|combined|add(s|ed)? (\w+ )?up)\b"
     r"|一共|总共|共计|合计|总[^，。？?]{0,3}[额数和计价量]|加起来|平均",
     re.IGNORECASE,
 )
-_COMBINES_FIGURES = re.compile(
+_COMBINES_FIGURES = lazy_pattern(
     rf"{ADDS_UP.pattern}|\b(difference|(more|less|fewer|\w{{3,}}er)\b.* than|percent\w*|times|twice"
     r"|(if|when|with) (all|every|each)|earn|revenue|work out|calculate|compute)\b"
     r"|相差|差多少|比.*[多少高低大小贵][多几]|倍|算",

@@ -1,7 +1,8 @@
 """Which help a run gets."""
 
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from longrein.core.run import Run
 
@@ -22,8 +23,7 @@ PARTS: tuple[Part, ...] = get_args(Part)
 PROFILES = ("auto", "compact", "full")
 
 
-@dataclass(frozen=True)
-class Help:
+class Help(Struct, frozen=True):
     profile: str = "auto"
     without: frozenset[str] = frozenset()
 

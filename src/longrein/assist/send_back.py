@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.assist.cues import demanded
 from longrein.assist.next_step import ADDS_UP, combines_figures, offered, unused_tool
@@ -21,8 +22,7 @@ TRIES = 2
 _MOST_SUMS = 10
 
 
-@dataclass(frozen=True)
-class SendBack:
+class SendBack(Struct, frozen=True):
     help: Help
     receipts: Receipts
     workspace: Workspace
@@ -78,8 +78,7 @@ def _for_a_number(run: Run) -> list[Event]:
     return [Nudged("receipts", "Check that result with calculate.", "calculate")] * ("calculate" in tools)
 
 
-@dataclass(frozen=True)
-class SameLanguage:
+class SameLanguage(Struct, frozen=True):
     help: Help
     instructions: str
 

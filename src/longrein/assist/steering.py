@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.assist.focus import telling_lines
@@ -41,8 +41,7 @@ _LEADS = {
 }
 
 
-@dataclass(frozen=True)
-class Restate(Middleware):
+class Restate(Middleware, Struct, frozen=True):
     """After tool results, a small model answers the results rather than the user, and in the results' language."""
 
     help: Help
@@ -91,8 +90,7 @@ def _tries(tool: str) -> int:
     return 2 if tool == "sql_query" else 1
 
 
-@dataclass(frozen=True)
-class ShortReplies(Middleware):
+class ShortReplies(Middleware, Struct, frozen=True):
     """A small model that loses its way writes until its window is full, which on a CPU takes a quarter of an hour."""
 
     help: Help
@@ -104,8 +102,7 @@ class ShortReplies(Middleware):
         return proceed(request)
 
 
-@dataclass(frozen=True)
-class HoldBack(Middleware):
+class HoldBack(Middleware, Struct, frozen=True):
     """Drops what comes along with reads but depends on them: prose and calculations, whose numbers are guesses."""
 
     help: Help

@@ -2,12 +2,14 @@
 
 import re
 
-_HAN = "\u3400-\u9fff"
-_COMMON = re.compile(
+from longrein.support.patterns import lazy_pattern
+from longrein.support.text import HAN
+
+_COMMON = lazy_pattern(
     r"the|and|for|are|was|what|which|who|how|that|this|with|from|ha(s|ve)|your?|can|[cw]ould|please|tell|given?|about"
     r"|into|get|one|all|any|its|not|out|us(e|ing)|specifi(c|ed)"
 )
-_LANGUAGE_NAMED = re.compile(
+_LANGUAGE_NAMED = lazy_pattern(
     r"english|chinese|translat|[英中日韩法德俄][文语]|翻译|译成|拼音|代码|\bcode\b", re.IGNORECASE
 )
 
@@ -16,13 +18,13 @@ def terms(text: str) -> set[str]:
     """Stems of English words, and pairs of Chinese characters."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:4000]).lower()
     words = {word.removesuffix("s")[:6] for word in re.findall("[a-z]{3,}", spaced) if not _COMMON.fullmatch(word)}
-    return words | set(re.findall(f"(?=([{_HAN}]{{2}}))", spaced))
+    return words | set(re.findall(f"(?=([{HAN}]{{2}}))", spaced))
 
 
 def language_of(text: str) -> str:
     """ "zh", "en" for any text in Latin letters, or "" where there are too few words to tell."""
     prose = re.sub(r"```.*?```|`[^`]*`|https?://\S+|[!-~]*[./_][!-~]+", " ", text[:2000], flags=re.DOTALL)
-    han, latin = len(re.findall(f"[{_HAN}]", prose)), len(re.findall("[A-Za-z]{2,}", prose))
+    han, latin = len(re.findall(f"[{HAN}]", prose)), len(re.findall("[A-Za-z]{2,}", prose))
     if re.search("[\u3040-\u30ff\uac00-\ud7af]", prose):
         return ""
     return "zh" if han >= max(2, latin) else "en" if latin >= 3 and han < latin / 2 else ""

@@ -9,12 +9,13 @@ from longrein.agent import decision_on
 from longrein.cli.output import one_line, spelled_out
 from longrein.core.events import ApprovalDecided
 from longrein.result import Approval
+from longrein.support.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_ANSWER = re.compile(
+_ANSWER = lazy_pattern(
     r"(?P<yes>y|yes|是|好)|(?P<session>s|session)|(?:no?|不|否)(?:[ ,:，：]+(?P<reason>.*))?", re.IGNORECASE
 )
 

@@ -1,9 +1,9 @@
 """The `longrein` command: which command was asked for, and how the process ends."""
 
+import gc
 import io
 import os
 import sys
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
@@ -15,6 +15,7 @@ from longrein.core.abort import Background
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # starting makes many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -80,9 +81,10 @@ def _report(error: Exception, as_json: bool) -> int:
 
 def _exit(code: int) -> NoReturn:
     """A tool that hung may have started threads that Python would wait for at exit."""
-    if any(thread.name == Background.THREAD_NAME for thread in threading.enumerate()):
+    if Background.running:
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError):
                 stream.flush()
         os._exit(code)
+    gc.freeze()  # or Python would search them all for cycles on its way out
     sys.exit(code)

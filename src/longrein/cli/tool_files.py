@@ -12,6 +12,8 @@ from longrein.core.errors import ConfigError
 from longrein.support import text
 from longrein.tools.tool import Tool
 
+MAX_BYTES = 10_000_000
+
 
 def load_tools(file: str) -> list[Tool[..., Any]]:
     """Those marked with `@tool`; or, if none is, each public function that the file defines."""
@@ -27,12 +29,7 @@ def load_tools(file: str) -> list[Tool[..., Any]]:
 
 
 def _executed(path: Path) -> types.ModuleType:
-    try:
-        source = text.decode(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"Cannot read the tool file {path}: {error.strerror}.") from error
-    if source is None:
-        raise ConfigError(f"The tool file {path} is not text.")
+    source = text.read_text(path, MAX_BYTES)
     module = types.ModuleType(f"longrein_tools_{len(sys.modules)}")
     module.__file__ = str(path.absolute())
     sys.modules[module.__name__] = module  # dataclasses and type hints look their module up by name

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from longrein.config.models import models_folder
 from longrein.config.settings import Settings
 from longrein.core.errors import ConfigError
-from longrein.memory.embedding import DEFAULT_MODEL, MODEL_FILE, Embedder, has_extra
+from longrein.memory.embedding import DEFAULT_MODEL, MODEL_FILE, Embedder
 from longrein.memory.memory import Memory
 from longrein.safety.workspace import Workspace
 from longrein.store.notes import Notes
+from longrein.support.extras import has_extra, require_extra
 
 
 def open_memory(settings: Settings, workspace: Workspace, open_notes: Callable[[], Notes]) -> Memory:
@@ -21,12 +22,9 @@ def open_memory(settings: Settings, workspace: Workspace, open_notes: Callable[[
 
 def chosen_embedder(settings: Settings) -> Embedder | None:
     name = settings.trusted_text("LONGREIN_EMBEDDING_MODEL")
-    if name.lower() == "none" or not (name or has_extra()):
+    if name.lower() == "none" or not (name or has_extra("embeddings")):
         return None
-    if not has_extra():
-        raise ConfigError(
-            'LONGREIN_EMBEDDING_MODEL needs an extra. In Longrein\'s folder, run: pip install ".[embeddings]"'
-        )
+    require_extra("embeddings", "LONGREIN_EMBEDDING_MODEL")
     if name and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name):
         raise ConfigError(f"LONGREIN_EMBEDDING_MODEL must be ORG/REPO or none, not {name!r}.")
     return Embedder(name or DEFAULT_MODEL, models_folder(settings) / (name or DEFAULT_MODEL).replace("/", "--"))

@@ -4,12 +4,12 @@ import logging
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from msgspec import structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.config.settings import Found, Settings, checked_key, split_list
 from longrein.core.errors import ConfigError
@@ -46,8 +46,7 @@ def _announce(task: str) -> None:
     logging.getLogger("longrein").warning("%s, which happens only once.", task)
 
 
-@dataclass(frozen=True)
-class ModelChooser:
+class ModelChooser(Struct, frozen=True):
     settings: Settings
     temperature: float | None = None
     stream: bool = True
@@ -172,7 +171,7 @@ class ModelChooser:
             full_url=full_url,
             key=checked_key(usable[0] if usable else None),
             key_variable=usable[0].name if usable else (*own_keys, *_KEY_NAMES)[0],
-            provider=structs.replace(row, wire=wire or row.wire),
+            provider=replace(row, wire=wire or row.wire),
             options=options,
         )
 

@@ -116,17 +116,7 @@ def home_folder() -> Path:
 
 
 def _read(path: Path) -> str:
-    try:
-        if not path.is_file():  # a virtual environment is often named .env
-            return ""
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ConfigError(f"{path} is over 1 MB, which no settings file is. Move it away.")
-        content = text.decode(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
-    if content is None:
-        raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
-    return content.rstrip("\x1a\0")
+    return text.read_text(path, MAX_FILE_BYTES) if os.path.isfile(path) else ""  # .env may be a virtual environment
 
 
 def _dotenv(path: Path, notes: list[str]) -> dict[str, str]:

@@ -6,7 +6,10 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, ClassVar, Generic, TypeVar
+
+from longrein.core.threads import spawn
 
 T = TypeVar("T")
 
@@ -74,18 +77,20 @@ class Abort:
 class Background(Generic[T]):
     """Work on a daemon thread. Unlike an executor's, a hung one does not keep the process from exiting."""
 
-    THREAD_NAME = "longrein-background"
+    running: ClassVar[set["Background[Any]"]] = set()
 
     def __init__(self, work: Callable[[], T]) -> None:
         self._outcome: queue.SimpleQueue[tuple[T] | BaseException] = queue.SimpleQueue()
-        in_context = contextvars.copy_context().run
-        threading.Thread(target=in_context, args=(self._run, work), name=self.THREAD_NAME, daemon=True).start()
+        self.running.add(self)
+        spawn(partial(contextvars.copy_context().run, self._run, work))
 
     def _run(self, work: Callable[[], T]) -> None:
         try:
-            self._outcome.put((work(),))
+            outcome: tuple[T] | BaseException = (work(),)
         except BaseException as error:
-            self._outcome.put(error)
+            outcome = error
+        self.running.remove(self)
+        self._outcome.put(outcome)
 
     def result(self, abort: Abort | None = None, timeout: float = math.inf) -> T:
         """What the work returned or raised. Raises `StillRunningError` after `timeout` seconds."""

@@ -6,11 +6,11 @@ a cut never falls between them.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import groupby, takewhile
 from operator import eq
 
 import msgspec
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core import events as ev
@@ -28,30 +28,28 @@ PARTIAL_ANSWER_REQUEST = (
 )
 
 
-@dataclass
-class StoredResult:
+class StoredResult(Struct):
     seq: int
     length: int
     shown: int
     withdrawn: bool = False
 
 
-@dataclass
-class Context:
+class Context(Struct):
     prefix: ev.Configured = field(default_factory=lambda: ev.Configured("", ()))
     request: Message | None = None
-    history: list[Message] = field(default_factory=list)
+    history: list[Message] = []
     summary: str = ""
-    results: dict[str, StoredResult] = field(default_factory=dict)
+    results: dict[str, StoredResult] = {}
     has_hidden_text: bool = False  # some result can only be read whole through the paging tool
     open_run: str = ""
-    private_paths: list[str] = field(default_factory=list)
-    recalled: set[str] = field(default_factory=set)  # the notes that are in view
+    private_paths: list[str] = []
+    recalled: set[str] = set()  # the notes that are in view
     plan: tuple[ev.PlanItem, ...] = ()
     has_read_outside: bool = False  # some result may hold a stranger's words
-    grants: set[str] = field(default_factory=set)
-    windows: dict[str, int] = field(default_factory=dict)
-    token_ratios: dict[str, float] = field(default_factory=dict)  # a model's count over our estimate
+    grants: set[str] = set()
+    windows: dict[str, int] = {}
+    token_ratios: dict[str, float] = {}  # a model's count over our estimate
     last_input_tokens: int = 0
     _estimate: int = 0
 

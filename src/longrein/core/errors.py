@@ -36,6 +36,7 @@ class ToolError(LongreinError):
 
 
 Fault = Literal["passing", "overflow", "refused", "account", "final"]
+OUTAGES = ("passing", "account")  # faults that say nothing about the request
 
 
 class ModelError(LongreinError):

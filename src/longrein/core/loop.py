@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from longrein.core import events as ev
@@ -28,8 +28,7 @@ SMALLEST_REPLY_TOKENS = 512
 UNCAPPED_REPLY_TOKENS = 4096  # many models refuse a cap above their own, so the budget only sets one below this
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(Struct, frozen=True):
     run: Run
     prefix: Callable[[Run], ev.Configured]
     tools: Toolbox
@@ -40,7 +39,7 @@ class Loop:
     def advance(self) -> None:
         """Work until the run has ended, or has to wait for a person."""
         state = self.run.state
-        self.run.abort.allow(state.limits.max_seconds and state.limits.max_seconds - state.seconds)
+        self.run.start_clock()
         while not state.ended:
             try:
                 ending = self._step()

@@ -1,6 +1,7 @@
 """The seams between the core and everything that touches the world."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
@@ -24,7 +25,7 @@ class Profile(Struct, frozen=True):
     small: bool = False
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class Request(Struct, frozen=True, kw_only=True, dict=True):
     model: "Model"
     instructions: str
     messages: Sequence[Message]
@@ -38,6 +39,10 @@ class Request(Struct, frozen=True, kw_only=True):
         return bool(self.tools) and self.purpose == "step"
 
     def estimate(self) -> int:
+        return self._tokens
+
+    @cached_property
+    def _tokens(self) -> int:
         return prompt_tokens(self.instructions, self.tools, self.messages)
 
 
@@ -98,6 +103,8 @@ class Ending(Struct, frozen=True):
 
 class Middleware:
     """Wraps a run's model calls and tool calls. Override either or both, and keep no state of the run in it."""
+
+    __slots__ = ()  # so that a subclass can be a msgspec struct
 
     def on_model(self, request: Request, run: "Run", proceed: Callable[[Request], Reply]) -> Reply:
         return proceed(request)

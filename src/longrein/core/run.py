@@ -33,6 +33,11 @@ class Run:
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()  # parallel tools record from their own threads
 
+    def start_clock(self) -> None:
+        """With what is left of the run's time."""
+        most = self.state.limits.max_seconds
+        self.abort.allow(most and most - self.state.seconds)
+
     def record(self, *events: Event) -> None:
         """Commit events, then fold and announce them."""
         with self._lock:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from longrein.core import events as ev
 from longrein.core.limits import Limits
@@ -11,8 +12,7 @@ from longrein.core.messages import HARNESS, Json, ToolCall, Usage
 STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
 
 
-@dataclass
-class CallState:
+class CallState(Struct):
     call: ToolCall
     step: int
     started: ev.ToolStarted | None = None
@@ -31,22 +31,19 @@ class CallState:
         return self.finished.text if self.finished else ""
 
 
-@dataclass
-class ApprovalState:
+class ApprovalState(Struct):
     request: ev.ApprovalRequested
     decided: ev.ApprovalDecided | None = None
 
 
-@dataclass
-class ChildState:
+class ChildState(Struct):
     usage: Usage = field(default_factory=Usage)
     known_cost: float = 0.0
     run_id: str = ""
     status: str = ""
 
 
-@dataclass
-class RunState:
+class RunState(Struct):
     run_id: str = ""
     input: str = ""
     limits: Limits = field(default_factory=Limits)
@@ -57,21 +54,21 @@ class RunState:
     cost: float | None = 0.0
     known_cost: float = 0.0
     seconds: float = 0.0
-    calls: dict[str, CallState] = field(default_factory=dict)
-    open_calls: dict[str, CallState] = field(default_factory=dict)
+    calls: dict[str, CallState] = {}
+    open_calls: dict[str, CallState] = {}
     reply: ev.ModelReplied | None = None  # a reply without calls that nothing has answered yet
     answer: str = ""
     nudges: Counter[str] = field(default_factory=Counter)
     force: str = ""
     receipts: tuple[ev.Receipt, ...] = ()
-    warnings: list[ev.Warned] = field(default_factory=list)
+    warnings: list[ev.Warned] = []
     routed: ev.Routed | None = None
     escalated_at_step: int | None = None
     stuck_steps: int = 0
-    approvals: dict[str, ApprovalState] = field(default_factory=dict)
+    approvals: dict[str, ApprovalState] = {}
     snapshot: ev.SnapshotTaken | None = None  # one whose changes have not been looked for yet
-    changes: list[ev.FilesChanged] = field(default_factory=list)
-    children: dict[str, ChildState] = field(default_factory=dict)  # by session
+    changes: list[ev.FilesChanged] = []
+    children: dict[str, ChildState] = {}  # by session
     outer: "RunState | None" = None  # the parent's, whose budget is shared
     is_workflow: bool = False
     plan: tuple[ev.PlanItem, ...] = ()

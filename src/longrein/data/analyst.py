@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.abort import Abort, Aborted
@@ -19,8 +19,9 @@ from longrein.data.policy import SqlPolicy
 from longrein.data.schema_text import schema_text
 from longrein.data.sources import data_files, kind_of
 from longrein.data.tables import Table, quoted
-from longrein.data.worker_client import Worker, has_extra, require_extra
+from longrein.data.worker_client import Worker
 from longrein.safety.workspace import Workspace
+from longrein.support.extras import has_extra, require_extra
 
 if TYPE_CHECKING:
     from longrein.data.planning import Plan
@@ -31,15 +32,14 @@ _MOST_FILES_DESCRIBED = 25
 _HINT_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class Analyst:
+class Analyst(Struct, frozen=True):
     workspace: Workspace
     policy: SqlPolicy
     home: Path
     admit: Callable[[Path, Run | None], None]  # called before anything of a file is shown
 
     def has_data(self) -> bool:
-        return bool(self.policy.url or any(data_files(self.workspace))) and has_extra()
+        return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
 
     def schema(self, run: Run | None, abort: Abort, tokens: int, only: str = "") -> str:
         """A private file is described only when it is asked for by name, since that makes the session private."""
@@ -122,7 +122,7 @@ class Analyst:
 
     @contextmanager
     def _opened(self, run: Run | None, abort: Abort) -> Iterator[tuple[Catalog, Worker]]:
-        require_extra()
+        require_extra("data", "SQL", ToolError)
         try:
             with Worker(abort) as worker:
                 yield Catalog(self.workspace, self.policy.url, Cache(self.home / CACHE_FOLDER), worker), worker

@@ -7,15 +7,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 _FORMAT = 1  # raise it when a file would be read differently
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
-@dataclass(frozen=True)
-class Cache:
+class Cache(Struct, frozen=True):
     root: Path
 
     def folder_for(self, file: Path, purpose: str, make: Callable[[Path, str], None]) -> Path:

@@ -5,24 +5,15 @@ import subprocess
 import sys
 from contextlib import suppress
 from decimal import Decimal
-from importlib.util import find_spec
 from typing import Any, Self
 
 import msgspec
 
 from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
+from longrein.support.extras import require_extra
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
-
-
-def has_extra() -> bool:
-    return all(map(find_spec, ("duckdb", "sqlglot")))
-
-
-def require_extra() -> None:
-    if not has_extra():
-        raise ToolError('This needs an extra. In Longrein\'s folder, run: pip install ".[data]"')
 
 
 class Worker:
@@ -64,7 +55,7 @@ class Worker:
 
 
 def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
-    require_extra()
+    require_extra("data", "Reading tables and documents", ToolError)
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "longrein.data.worker", *preloaded],  # -P: not a duckdb.py in the current folder
         stdin=subprocess.PIPE,

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from datetime import date
 from itertools import count
 from pathlib import Path
@@ -56,8 +55,7 @@ def instructions_for(rules: Sequence[str], language: str) -> str:
     return "\n".join(lines)
 
 
-@dataclass
-class Digest:
+class Digest(Struct):
     sources: Sequence[str]
     reader: Reader
     digested: Digested
@@ -66,7 +64,7 @@ class Digest:
     is_small: bool
     at_once: int
     progress: Callable[[str], None]
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = {}
     _failed_in_a_row: int = 0
 
     def __call__(self, flow: Flow, _: str) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import io
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from html import unescape
 from itertools import islice
 from pathlib import Path
@@ -13,15 +12,16 @@ from urllib.parse import urljoin, urlsplit
 
 from msgspec import Struct
 
-from longrein.core.errors import ConfigError, ToolError
+from longrein.core.errors import ToolError
 from longrein.safety.addresses import AddressGuard
-from longrein.support.text import decode, well_formed
+from longrein.support.text import decode, read_text, well_formed
 from longrein.tools.builtin.download import download
 from longrein.tools.builtin.fetch import main_text
 from longrein.tools.builtin.files import Files
 from longrein.tools.builtin.lines import pieces
 
 _MOST_FILES = 5000
+_MOST_LIST_BYTES = 5_000_000
 _MOST_CHARS = 200_000
 _FEED = re.compile(r"\A(\s|<[?!][^>]*>)*<(rss|feed|rdf:RDF)[\s>]")
 
@@ -34,8 +34,7 @@ class Item(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Reader:
+class Reader(Struct, frozen=True):
     files: Files
     guard: AddressGuard
 
@@ -90,15 +89,10 @@ def is_address(source: str) -> bool:
 
 def listed_in(path: Path) -> list[str]:
     """One source a line, or the OPML that feed readers export."""
-    try:
-        text = decode(path.read_bytes()) if path.stat().st_size < 5_000_000 else None
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
-    if text is None:
-        raise ConfigError(f"{path} is not a text file of under 5 MB.")
+    text = read_text(path, _MOST_LIST_BYTES)
     if "<opml" in text[:2000]:
         return [unescape(found[1]) for found in re.findall(r"""xmlUrl\s*=\s*(["'])(.*?)\1""", text)]
-    lines = (line.strip(" \t\xa0\u3000\u200b\ufeff\x1a\0") for line in text.split("\n"))
+    lines = (line.strip(" \t\xa0\u3000\u200b\ufeff") for line in text.split("\n"))
     return [line for line in lines if line and not line.startswith("#")]
 
 

@@ -3,25 +3,24 @@
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
 from typing import Protocol
+
+from msgspec import Struct, field
 
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.core.run import Listener
-from longrein.store.log import SqlStore
+from longrein.store.log import UNDER_WAY, SqlStore
 
 _POLL_SECONDS = 1  # for a run in a process that tells us nothing
 _PAGE = 200
-_UNDER_WAY = ("queued", "running")
 
 
-@dataclass
-class _Live:
+class _Live(Struct):
     changed: threading.Condition = field(default_factory=threading.Condition)
     version: int = 0
     seq: int = 0
-    deltas: dict[int, list[Delta]] = field(default_factory=dict)  # by attempt
+    deltas: dict[int, list[Delta]] = {}  # by attempt
     users: int = 0
 
 
@@ -69,12 +68,12 @@ class Hub:
 
     def follow(self, store: SqlStore, run_id: str, after: int) -> Iterator[list[ev.Event | Delta]]:
         """Batches, which are empty now and then while nothing happens. It ends when the run does, or waits."""
-        shown, is_idle, was_live = 0, True, store.status_of(run_id) in _UNDER_WAY
+        shown, is_idle, was_live = 0, True, store.status_of(run_id) in UNDER_WAY
         with self.watching(run_id) as live:
             while True:
                 version, batch = live.version, list[ev.Event | Delta]()
                 must_look = is_idle or live.seq > after
-                is_over = must_look and store.status_of(run_id) not in _UNDER_WAY
+                is_over = must_look and store.status_of(run_id) not in UNDER_WAY
                 events = store.read_run(run_id, after, _PAGE) if must_look else []
                 for event in [*events, None]:
                     # An attempt is numbered by its request's event, so its text belongs straight after that.

@@ -5,7 +5,8 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from longrein.core.errors import SessionBusyError, StoreError
 from longrein.dispatch.draining import Draining, Suspended

@@ -9,6 +9,7 @@ from longrein.core.protocols import Ending
 from longrein.core.run import Listener
 from longrein.middleware.approvals import checked_decision
 from longrein.runner import Runner
+from longrein.store.log import UNDER_WAY
 
 _NARROWING = ("ask", "deny", "private")
 
@@ -49,7 +50,7 @@ def enqueue_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided) -
 def advance(runner: Runner, run_id: str, listener: Listener) -> None:
     """There is no caller to raise a fault to, so one fails the run. A busy or broken store is the worker's to retry."""
     try:
-        if runner.store.status_of(run_id) in ("queued", "running"):
+        if runner.store.status_of(run_id) in UNDER_WAY:
             if not keeps_the_bounds(runner, run_id):
                 raise ConfigError("It began under other options, which bound it more tightly than its worker's do.")
             runner.resume(run_id, None, None, Abort(), listener)

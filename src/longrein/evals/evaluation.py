@@ -7,19 +7,18 @@ import stat
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from longrein.agent import Agent
-from longrein.assist.data import analyst_of
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, LongreinError
+from longrein.core.errors import OUTAGES, ConfigError, LongreinError
 from longrein.core.messages import HARNESS, Usage
 from longrein.evals.checks import failures, row_failures, total_cost
 from longrein.evals.judge import judged
@@ -27,12 +26,12 @@ from longrein.evals.replay import first_difference
 from longrein.evals.report import FORMAT, Report, Trial, read_report, write_json
 from longrein.evals.suite import Case, Suite
 from longrein.result import Result
+from longrein.tools.builtin.sql import analyst_of
 
 AgentFor = Callable[[Case, Path], Agent]
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Struct, frozen=True):
     suite: Suite
     agent_for: AgentFor
     model: str
@@ -103,7 +102,7 @@ class Evaluation:
 def _reached(agent: Agent, result: Result) -> Result:
     """A server that is down says nothing about the agent, so it stops the evaluation instead of failing every case."""
     ended = agent.events(result.session_id)[-1]
-    if isinstance(ended, ev.RunEnded) and ended.fault in ("passing", "account"):
+    if isinstance(ended, ev.RunEnded) and ended.fault in OUTAGES:
         raise LongreinError(f"{result.error} The same command resumes the evaluation.")
     return result
 

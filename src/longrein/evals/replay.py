@@ -3,10 +3,10 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 
 import msgspec
+from msgspec.structs import replace
 
 from longrein.agent import Agent
 from longrein.core import events as ev

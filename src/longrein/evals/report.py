@@ -1,6 +1,5 @@
 """An evaluation's results: kept as JSON after every trial, exported as JUnit, and compared with another's."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,8 +12,10 @@ from msgspec import Struct
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json, Usage
 from longrein.support import text
+from longrein.support.atomic import write_atomically
 
 FORMAT = 1
+MAX_BYTES = 1_000_000_000
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -61,9 +62,7 @@ class Report(Struct, kw_only=True):
 
 def read_report(path: Path) -> Report:
     try:
-        report = msgspec.json.decode(text.decode(path.read_bytes()) or "", type=Report)
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+        report = msgspec.json.decode(text.read_text(path, MAX_BYTES), type=Report)
     except msgspec.DecodeError as error:
         raise ConfigError(f"{path} is not the results of an evaluation ({error}). Choose another file.") from error
     if report.longrein_eval > FORMAT:
@@ -110,12 +109,9 @@ def compare(before: Report, after: Report) -> Iterator[Change]:
 def _write_whole(path: Path, content: bytes) -> None:
     """So that a kill in the middle leaves the earlier results."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             path.write_bytes(content)
-            return
-        part = path.resolve().with_name(f".{path.name}.{os.getpid()}.part")
-        part.write_bytes(content)
-        part.replace(path.resolve())
+        else:
+            write_atomically(path.resolve(), content)
     except OSError as error:
         raise ConfigError(f"Cannot write {path}: {error.strerror}.") from error

@@ -82,15 +82,7 @@ def load_suite(path: Path) -> Suite:
 
 
 def _parsed(path: Path) -> Any:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError("it is over 100 MB")
-        content = text.decode(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"Cannot read the suite {path}: {error.strerror}.") from error
-    if content is None:
-        raise ValueError("it is not text")
-    content = content.rstrip("\x1a\0")
+    content = text.read_text(path, MAX_BYTES)
     if path.suffix.lower() == ".jsonl":
         return {"cases": [_json_line(line, n) for n, line in enumerate(content.split("\n"), 1) if line.strip()]}
     return json.loads(content) if path.suffix.lower() == ".json" else tomllib.loads(content)

@@ -5,8 +5,8 @@ import signal
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
+from msgspec.structs import replace
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
@@ -53,6 +53,7 @@ class Activities:
             if job and job.sources:
                 self._digest(job.sources)
             elif job:
+                # On a retry the run may be under way already, and hold the lease that `enqueue` would need.
                 run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, job.prompt, session, firing)
                 self._temporal.submit(run_id)
 

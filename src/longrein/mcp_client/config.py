@@ -61,14 +61,11 @@ def server_of(entry: Any) -> Server:
 
 
 def _read(path: Path) -> Any:
+    content = _STRING_OR_COMMENT.sub(
+        lambda found: found[1] or "\n" * found[0].count("\n"), text.read_text(path, MAX_BYTES)
+    )
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ConfigError(f"{path} is over 1 MB, which no list of MCP servers is.")
-        content = (text.decode(path.read_bytes()) or "").rstrip("\x1a\0")
-        content = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), content)
         return json.loads(_STRING_OR_LAST_COMMA.sub(lambda found: found[1] or "", content))
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid JSON: {error}.") from error
 

@@ -4,11 +4,11 @@ import atexit
 import hashlib
 import logging
 import re
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from longrein.core.errors import ConfigError, ToolError
 from longrein.mcp_client.config import Source, entries_in, server_of
+from longrein.support.extras import require_extra
 from longrein.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -43,8 +43,7 @@ def mcp_tools(config: Source) -> list[Tool[..., Any]]:
     """
     if not (entries := entries_in(config)):
         return []
-    if find_spec("mcp") is None:
-        raise ConfigError('MCP servers need an extra. In Longrein\'s folder, run: pip install ".[mcp]"')
+    require_extra("mcp", "An MCP server")
     from longrein.mcp_client.connection import Connection
     from longrein.support import aio
 

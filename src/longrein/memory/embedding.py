@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MODEL_FILE, TOKENIZER_FILE = "sentences.onnx", "tokenizer.json"
@@ -15,12 +15,7 @@ _BATCH = 16
 _LEAST_SIMILARITY = 0.2
 
 
-def has_extra() -> bool:
-    return all(map(find_spec, ("onnxruntime", "tokenizers", "onnx")))
-
-
-@dataclass
-class Embedder:
+class Embedder(Struct, dict=True):
     name: str
     folder: Path
 

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Literal
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.memory.embedding import Embedder
 from longrein.memory.terms import query_terms, terms_of
 from longrein.store.notes import USER_SCOPE, Note, Notes
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import folded
 
 Scope = Literal["workspace", "user"]
@@ -22,15 +24,14 @@ _SUBJECT_WEIGHT = 1.5  # a note usually starts with whom or what it is about
 _MEANING_SHARE = 0.6
 _EMBEDDED_IN_PASSING = 64
 # Only things that have one value at a time: "my daughter is…" can go on in many ways that are all true.
-_SLOT = re.compile(
+_SLOT = lazy_pattern(
     r"((?:my|our|.+'s) (?:\w+ )?(?:name|address|e-?mail|phone|number|birthday|time ?zone|manager|employer|city"
     r"|(?:favou?rite|preferred|default) \w+)) is "
     r"|(.{1,20}?(?:的.{0,4}(?:名字|姓名|地址|住址|邮箱|电话|号码|手机号|生日|时区)|(?:最喜欢|首选|默认)的.{1,6}?))(?:现在)?[是为]"
 )
 
 
-@dataclass
-class Memory:
+class Memory(Struct, dict=True):
     open_notes: Callable[[], Notes]
     workspace: str
     embedder: Embedder | None = None

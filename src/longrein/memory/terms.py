@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import folded
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORDS = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
-_COMMON = re.compile(
+_WORDS = lazy_pattern(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
+_COMMON = lazy_pattern(
     "a|about|also|am|an|and|any|are|as|at|be|been|but|by|can|could|d|did|do|does|for|from|had|has|have|he|her|him|his"
     "|how|i|if|in|into|is|it|its|kinds?|ll|m|many|me|my|of|on|or|our|re|s|she|so|some|t|that|the|their|them|there|these"
     "|they|this|to|types?|us|ve|was|we|were|what|when|where|which|who|why|will|with|would|you|your"

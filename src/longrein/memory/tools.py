@@ -1,9 +1,9 @@
 """memory_save and memory_search, and the layer that recalls notes into a turn."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.context import NOTES_HEADING
@@ -22,8 +22,7 @@ RECALLED_TOKENS, COMPACT_RECALLED_TOKENS = 600, 150
 _MOST_RECALLED = 12
 
 
-@dataclass(frozen=True)
-class MemoryTools:
+class MemoryTools(Struct, frozen=True):
     memory: Memory
 
     def memory_save(
@@ -68,8 +67,7 @@ class MemoryTools:
         return [save, Tool(self.memory_search, read_only=True)]
 
 
-@dataclass(frozen=True)
-class Recall(Middleware):
+class Recall(Middleware, Struct, frozen=True):
     """Notes go in front of the request and not into the instructions, so that the cached prefix stays as it is."""
 
     memory: Memory

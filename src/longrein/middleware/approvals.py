@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.abort import Parked
@@ -22,8 +22,7 @@ from longrein.tools.registry import Registry
 FOR_SESSION = "session"  # as a decision's grant, until `checked_decision` puts in what that covers
 
 
-@dataclass(frozen=True)
-class Approvals(Middleware):
+class Approvals(Middleware, Struct, frozen=True):
     """It comes after every layer that can change a call, so that what was approved is what runs."""
 
     registry: Registry

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import msgspec
+
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.protocols import Middleware
 from longrein.core.run import Run
@@ -32,21 +34,24 @@ class Repeats(Middleware):
 
     def _since_last_change(self, call: ToolCall, run: Run) -> list[CallState]:
         """Runs of this call since the model last tried something new that may have changed the result."""
-        same: list[CallState] = []
-        effects: list[ToolCall] = []
-        for earlier in list(run.state.calls.values()):
-            if earlier.finished is None or earlier.finished.outcome == "repeat":
-                continue
-            if _alike(earlier.call, call):
-                same.append(earlier)
-            elif self._had_effect(earlier) and not any(_alike(effect, earlier.call) for effect in effects):
-                effects.append(earlier.call)
-                same.clear()
-        return same
+        ran = [each for each in list(run.state.calls.values()) if each.finished and each.finished.outcome != "repeat"]
+        alike = [index for index, earlier in enumerate(ran) if _alike(earlier.call, call)]
+        if len(alike) < RUNS_ALLOWED:
+            return []
+        effects = {  # by each one's first run
+            _identity(ran[index].call): index
+            for index in reversed(range(len(ran)))
+            if self._had_effect(ran[index]) and not _alike(ran[index].call, call)
+        }
+        return [ran[index] for index in alike if index > max(effects.values(), default=-1)]
 
     def _had_effect(self, earlier: CallState) -> bool:
         return earlier.ok and self._registry.may_change_things(earlier.call.name)
 
 
 def _alike(one: ToolCall, other: ToolCall) -> bool:
-    return one.name == other.name and one.arguments == other.arguments
+    return one.arguments == other.arguments and one.name == other.name
+
+
+def _identity(call: ToolCall) -> bytes:
+    return msgspec.json.encode((call.name, call.arguments), order="sorted")

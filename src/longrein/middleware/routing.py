@@ -1,8 +1,8 @@
 """Which model takes the next step, and what a session may do once it has read a private file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.errors import ModelError
@@ -15,8 +15,7 @@ from longrein.tools.registry import Registry
 HANDOVER = "Another model worked on my request above and did not finish. Take over, and complete it."
 
 
-@dataclass(frozen=True)
-class Routing(Middleware):
+class Routing(Middleware, Struct, frozen=True):
     """Each run starts with the first model. A change of model is an event, so it lasts for the rest of the run."""
 
     first: Model
@@ -79,8 +78,7 @@ class Routing(Middleware):
         return next((m for m in later if _may_see(m, run)), None)
 
 
-@dataclass(frozen=True)
-class PrivateSessions(Middleware):
+class PrivateSessions(Middleware, Struct, frozen=True):
     registry: Registry
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:

@@ -9,6 +9,7 @@ from typing import Any
 from longrein.core.messages import Json
 from longrein.models.draft import RawCall
 from longrein.support import lenient_json
+from longrein.support.patterns import lazy_pattern
 
 _DSML = r"\s*(?:[｜|\s]{0,6}DSML[｜|\s]{0,6})?"  # the bars vary in number, width and spacing
 _SPECIAL = r"<\s?[｜|]\s?tool[▁_]{0}\s?[｜|]\s?>".format
@@ -16,11 +17,11 @@ _NAME = r"[\w.-]{1,64}"
 _WRAPPER = rf"{_DSML}(?:tool_?calls|function_?calls|(?<=[｜| ])calls)\s*>"
 _SECTION = _SPECIAL("calls[▁_](?:section_)?(?:begin|end)")
 
-OPENER = re.compile(
+OPENER = lazy_pattern(
     rf"<tool_call>|<function[= ]|<{_WRAPPER}|<{_DSML}invoke\s|\[TOOL_CALLS\]|<\|python_tag\|>"
     rf"|{_SECTION}|{_SPECIAL('call[▁_]begin')}"
 )
-_BETWEEN = re.compile(
+_BETWEEN = lazy_pattern(
     rf"(?:[\s;]|</tool_call>|</?{_WRAPPER}|{_SECTION}|{_SPECIAL('call[▁_]end')}|<\|python_tag\|>|<\|eo[mt]_id\|>)*+"
 )
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
@@ -50,7 +51,7 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     return skipped.end() if skipped else position
 
 
-_FENCE_END = re.compile(r"\s*```")
+_FENCE_END = lazy_pattern(r"\s*```")
 
 
 def _json_calls(text: str, opened: re.Match[str]) -> Parsed:
@@ -77,7 +78,7 @@ def _json_calls(text: str, opened: re.Match[str]) -> Parsed:
     return [call for call in calls if call], end
 
 
-_STRAY_BRACES = re.compile(r"[}\s]*(?=</tool_call>)")
+_STRAY_BRACES = lazy_pattern(r"[}\s]*(?=</tool_call>)")
 
 
 def _described(item: Any, tagged: bool) -> RawCall | None:
@@ -98,12 +99,12 @@ def _name_then_json(text: str, opened: re.Match[str]) -> Parsed:
     return [call], _skip(_AFTER_JSON, text, end or len(text))
 
 
-_AFTER_JSON = re.compile(r"\s*(?:```|</function>)")
+_AFTER_JSON = lazy_pattern(r"\s*(?:```|</function>)")
 
 
 def _tagged(parameter: str, closer: str) -> Callable[[str, re.Match[str]], Parsed]:
     """A reader for formats that put each argument in its own element. Values stay text; the schema types them."""
-    next_parameter, closing = re.compile(rf"\s*{parameter}", re.DOTALL), re.compile(rf"\s*(?:{closer})")
+    next_parameter, closing = lazy_pattern(rf"\s*{parameter}", re.DOTALL), lazy_pattern(rf"\s*(?:{closer})")
 
     def read(text: str, opened: re.Match[str]) -> Parsed:
         arguments: Json = {}
@@ -129,7 +130,7 @@ def _unreadable(text: str, opened: re.Match[str]) -> Parsed:
 
 _JSON_FOLLOWS = r"\s*(?:```\w*\s*)?(?=\{|\[\s*\{)"
 _FORMATS = [
-    (form, re.compile(opening, re.DOTALL), read)
+    (form, lazy_pattern(opening, re.DOTALL), read)
     for form, opening, read in (
         ("Hermes", rf"<tool_call>{_JSON_FOLLOWS}", _json_calls),
         ("Llama", rf"<function=(?P<name>{_NAME})>\s*(?=\{{)", _name_then_json),

@@ -10,6 +10,7 @@ from longrein.core.abort import Abort
 from longrein.core.context import NOTES_HEADING
 from longrein.core.messages import Message, Reply, ToolCall
 from longrein.core.protocols import Emit, Profile, Request
+from longrein.support.text import has_chinese
 
 _SUM = re.compile(r"(?:[a-z]+\(|[-(\d.])(?:[-+*/×÷^%(). \d]|,(?=\d)|[a-z]+\()*[\d)%]")
 _FILE = re.compile(r"[\w./-]+\.[A-Za-z]\w{0,4}\b|(?<![\w/])/[\w./-]+", re.ASCII)
@@ -35,7 +36,7 @@ class DemoModel:
         start = max(index for index, message in enumerate(request.messages) if message.role == "user")
         question, results = request.messages[start].text, request.messages[start + 2 :]
         question = question.partition("\n\n")[2] if question.startswith(NOTES_HEADING) else question
-        chinese = bool(re.search("[\u3400-\u9fff]", question))
+        chinese = has_chinese(question)
         offered = {spec.name for spec in request.tools if request.may_call}
         calls = () if results else tuple(call for call in _decide(question[:2000]) if call.name in offered)
         if calls:

@@ -1,8 +1,9 @@
 """A reply as it comes off the wire, before anything in it has been interpreted."""
 
 import json
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from longrein.core.messages import Finish, Json, Usage
 from longrein.core.protocols import Emit
@@ -10,11 +11,10 @@ from longrein.core.protocols import Emit
 _CIRCLE_CHARS = 600
 
 
-@dataclass
-class RawCall:
+class RawCall(Struct):
     name: str = ""
-    fragments: list[str] = field(default_factory=list)
-    echo: Json = field(default_factory=dict)
+    fragments: list[str] = []
+    echo: Json = {}
     cut_off: bool = False
     form: str = ""  # the text format that it was written in, if it was not a native call
 
@@ -23,13 +23,12 @@ class RawCall:
         return "".join(self.fragments)
 
 
-@dataclass
-class Draft:
+class Draft(Struct):
     emit: Emit
-    text: list[str] = field(default_factory=list)
-    reasoning: list[str] = field(default_factory=list)
-    calls: list[RawCall] = field(default_factory=list)
-    echo: Json = field(default_factory=dict)
+    text: list[str] = []
+    reasoning: list[str] = []
+    calls: list[RawCall] = []
+    echo: Json = {}
     finish: Finish | None = None
     usage: Usage | None = None
     cost: float | None = None

@@ -1,11 +1,12 @@
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from longrein.models.prices import Price
 from longrein.models.providers import GENERIC, Provider
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
+class Options(Struct, frozen=True, kw_only=True):
     """What the user may set for any model."""
 
     temperature: float | None = None
@@ -27,4 +28,4 @@ class Endpoint:
     key: str = field(default="", repr=False)
     key_variable: str = "LLM_API_KEY"
     provider: Provider = GENERIC
-    options: Options = Options()
+    options: Options = field(default_factory=Options)

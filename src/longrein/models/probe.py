@@ -1,19 +1,19 @@
 """Asks a self-hosted server what it is, and what it is running. Every question is a GET, and may go unanswered."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
 from longrein.models.endpoint import Endpoint
-from longrein.models.wires.common import count, items, part
 from longrein.support import net
+from longrein.support.json_parts import count, items, part
 
 PROBE_SECONDS = 3
 
 
-@dataclass(frozen=True)
-class Findings:
+class Findings(Struct, frozen=True):
     server: str = ""  # a provider's name
     window: int | None = None
     text_tools: bool = False

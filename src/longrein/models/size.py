@@ -1,6 +1,7 @@
 """Whether a model is small enough to need help. One that nothing is known of is taken to be strong."""
 
 import re
+from functools import cache
 
 SMALL_BILLIONS = 10
 
@@ -9,6 +10,7 @@ _SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])"
 _SMALL_FAMILIES = re.compile(r"smollm|tinyllama|phi-?\d(\.\d)?-mini|^llama3\.2(:latest)?$|^phi3(:latest)?$")
 
 
+@cache
 def is_small(name: str, billions: float | None = None) -> bool:
     """`billions` is the number of parameters, where the server tells it."""
     name = re.split(r"[/\\]", name.lower())[-1]

@@ -6,25 +6,26 @@ from collections.abc import Collection, Iterator
 from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import RawCall
 from longrein.support.lenient_json import unfenced
+from longrein.support.patterns import lazy_pattern
 
-_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|(`{1,2})[^`\n]+\2|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
-_EXPLAINS = re.compile(
+_CODE = lazy_pattern(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|(`{1,2})[^`\n]+\2|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
+_EXPLAINS = lazy_pattern(
     r"\b(example(?!\.\w)|for instance|looks? like|like (this|so)|such as|explain|illustrat\w+|would (?!like)\w+"
     r"|(not|never|won't|don't) (run|execute|call|send|follow))\b|e\.g\."
     r"|例如|比如|示例|例子|举例|形如|像这样|解释一下|只是说明|不(会|要|应|能)?(执行|运行|调用)",
     re.IGNORECASE,
 )
-_MENTIONS = re.compile(
+_MENTIONS = lazy_pattern(
     r"\b(format|syntax|markup|tags?|says|said|contains?|reads|quoted?|written|writes?|emits?|outputs?)\b"
     r"|格式|语法|标签|写法|写着|写道|写成|包含|内容(是|为|如下)|原文|输出",
     re.IGNORECASE,
 )
-INTENDS = re.compile(
+INTENDS = lazy_pattern(
     r"\b(let me|let's|I'll|I will|I need to|I'm going to|I would like to)\b|我来|让我|我先|我将|我需要|稍等",
     re.IGNORECASE,
 )
-_CONTINUES = re.compile(r"[a-z,;)，；）]|(就|便)?是|这(就|种|样|段)|表示|的")
-JSON_LINE = re.compile(r"\n(?=\{|```json)")
+_CONTINUES = lazy_pattern(r"[a-z,;)，；）]|(就|便)?是|这(就|种|样|段)|表示|的")
+JSON_LINE = lazy_pattern(r"\n(?=\{|```json)")
 _SENTENCE_ENDS = (".", "。", "!", "！", "?", "？", "…")
 _NEARBY_CHARS = 300
 

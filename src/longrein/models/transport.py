@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ModelError
+from longrein.core.threads import spawn
 from longrein.models.faults import ServerError
 from longrein.support import net
 
@@ -29,7 +30,7 @@ class Exchange:
         self._lock = threading.Lock()
         self._response: httpx2.Response | None = None
         self._abandoned = False
-        threading.Thread(target=self._pump, args=(headers, body), daemon=True).start()
+        spawn(lambda: self._pump(headers, body))
 
     def read(self, abort: Abort, timeout: float) -> bytes:
         """The next bytes, or none at the end. Raises `queue.Empty` after `timeout` seconds."""

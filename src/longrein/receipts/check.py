@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+
+from msgspec import Struct
 
 from longrein.core.events import Receipt
 from longrein.core.messages import Message, ToolCall
@@ -37,8 +38,7 @@ _CALCULATION = re.compile(
 _REFERS_BACK = re.compile(r"\b(them|those|these|their|that|it|both|the two)\b|这|那|它们|上面|刚才|两者", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True, dict=True):
     name: str  # a call's id, or USER
     text: str
 

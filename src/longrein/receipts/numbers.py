@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
+
+from msgspec import Struct
 
 _SCALES = {"万亿": 12, "千万": 7, "百万": 6, "亿": 8, "万": 4, "千": 3, "k": 3, "K": 3, "M": 6}
 _SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
@@ -16,8 +17,7 @@ _NUMBER = re.compile(
 _LONGEST = 60  # digits; anything longer is an id or a blob
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(Struct, frozen=True):
     """A number without its sign, since "-18" and "18 below zero" are the same fact."""
 
     text: str

@@ -1,6 +1,6 @@
 """Receipts for a run's answer, as a review. It never costs a request."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from longrein.core.events import Checked, Receipt
 from longrein.core.protocols import Ending
@@ -9,8 +9,7 @@ from longrein.receipts.check import asks_for_a_calculation, link_receipts, numbe
 from longrein.tools.registry import Registry
 
 
-@dataclass(frozen=True)
-class Receipts:
+class Receipts(Struct, frozen=True):
     registry: Registry
 
     def __call__(self, ending: Ending, run: Run) -> Ending:

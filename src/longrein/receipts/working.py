@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 from longrein.core.errors import ToolError
 from longrein.receipts.numbers import Written, numbers_in
+from longrein.support.patterns import lazy_pattern
 from longrein.tools.builtin.arithmetic import evaluate
 
 _LATEX = {r"\times": "*", r"\cdot": "*", r"\div": "/", r"\approx": "=", "≈": "=", r"\left": "", r"\right": ""}
-_NOISE = re.compile(
+_NOISE = lazy_pattern(
     r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*|(?<=\d) ?(?!x\b)[^\W\d]+(?: [A-Za-z]{2,})*"
 )
-_EQUATION = re.compile(
+_EQUATION = lazy_pattern(
     r"(?<![\d.,])([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"
     r"(?=\(?-? *(\d[\d,]*+(?:\.\d++)?+%?+)(?!\)? *[-+*/×÷x^] *[(\d]))"  # a lone number, not the next stage of the sum
 )
-_WHERE_WORDS_WERE = re.compile(r"(?<=[\d.,]) +(?=[\d(])")  # as in "18 trips are 18 * 2647"
+_WHERE_WORDS_WERE = lazy_pattern(r"(?<=[\d.,]) +(?=[\d(])")  # as in "18 trips are 18 * 2647"
 
 
 class Sum(NamedTuple):

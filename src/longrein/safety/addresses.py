@@ -3,8 +3,9 @@
 import ipaddress
 import socket
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 
@@ -22,8 +23,7 @@ def resolve(host: str) -> list[str]:
     return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
 
 
-@dataclass(frozen=True)
-class AddressGuard:
+class AddressGuard(Struct, frozen=True):
     allowed: Sequence[str] = ()  # hosts, with or without a port or a *; and FAKE_IP
     resolver: Callable[[str], list[str]] = resolve
 

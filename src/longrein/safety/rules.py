@@ -3,19 +3,20 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from msgspec import Struct
+
 from longrein.core.errors import ConfigError
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import folded
 
-_RULE = re.compile(r"(?P<tool>[\w*-]+)\s*(?:[(（](?P<pattern>.*)[)）])?", re.DOTALL | re.ASCII)
+_RULE = lazy_pattern(r"(?P<tool>[\w*-]+)\s*(?:[(（](?P<pattern>.*)[)）])?", re.DOTALL | re.ASCII)
 _SHELL_SYNTAX = r";&|<>$`(){}\n\r"
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     tool: str
     pattern: str | None
 
@@ -53,8 +54,7 @@ class Rule:
         return pattern, subject if is_subject and subject else as_subject(arguments[name])
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(Struct, frozen=True):
     allow: tuple[Rule, ...] = ()
     ask: tuple[Rule, ...] = ()
     deny: tuple[Rule, ...] = ()

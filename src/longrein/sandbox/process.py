@@ -6,9 +6,10 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct, field
 
 from longrein.core.abort import Abort, Aborted
 from longrein.support.text import decode
@@ -39,8 +40,7 @@ class Output:
         return f"{_decoded(head)}\n[{self.size - len(head) - len(tail):,} bytes left out]\n{_decoded(tail)}"
 
 
-@dataclass
-class Outcome:
+class Outcome(Struct):
     stdout: Output = field(default_factory=Output)
     stderr: Output = field(default_factory=Output)
     exit_code: int | None = None  # None where it was stopped

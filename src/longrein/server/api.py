@@ -6,7 +6,6 @@ A parameter named in the path is taken from it, `body` is the JSON body, and the
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import msgspec
@@ -42,14 +41,13 @@ class StreamEvent(Struct):
     id: str = ""
 
 
-@dataclass
-class Route:
+class Route(Struct):
     method: str
     path: str
     handler: Callable[..., Any]
     status: int = 200
     errors: tuple[int, ...] = ()
-    content: dict[str, Any] = field(default_factory=dict)  # for a handler that makes its own response, by media type
+    content: dict[str, Any] = {}  # for a handler that makes its own response, by media type
     headers: tuple[str, ...] = ()
     takes_bytes: bool = False
 

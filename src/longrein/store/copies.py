@@ -3,7 +3,8 @@
 import json
 import zlib
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.core.errors import StoreError
 from longrein.store.database import Database, Transaction, elements
@@ -11,8 +12,7 @@ from longrein.store.database import Database, Transaction, elements
 _BATCH_BYTES = 8_000_000  # other writers wait for each transaction
 
 
-@dataclass(frozen=True)
-class Copies:
+class Copies(Struct, frozen=True):
     database: Database
 
     def hold(self, session_id: str, digests: Collection[str]) -> set[str]:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 from longrein.core.errors import ConfigError, StoreError
+from longrein.support.extras import missing
 
 IN_MEMORY = ":memory:"
 Dialect = Literal["sqlite", "postgres"]
@@ -47,7 +48,7 @@ def open_database(location: str | os.PathLike[str]) -> Database:
     try:
         from longrein.store.postgres import PostgresDatabase
     except ImportError as error:
-        raise ConfigError('PostgreSQL needs an extra. In Longrein\'s folder, run: pip install ".[fleet]"') from error
+        raise ConfigError(missing("fleet", "PostgreSQL")) from error
     return PostgresDatabase(location)
 
 

@@ -1,13 +1,13 @@
 """The items that digests have summarised, and the report that each went into."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.store.database import Database, storable
 
 
-@dataclass(frozen=True)
-class Digested:
+class Digested(Struct, frozen=True):
     database: Database
 
     def has(self, workspace: str, item: str) -> bool:

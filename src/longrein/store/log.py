@@ -22,7 +22,8 @@ from longrein.store.sessions import Sessions
 LEASE_SECONDS = 30
 _APPEND_RETRIES = 4
 _ALL = 2**62
-OPEN = ("queued", "running", "waiting")
+UNDER_WAY = ("queued", "running")
+OPEN = (*UNDER_WAY, "waiting")
 
 _decode = msgspec.json.Decoder(ev.AnyEvent).decode
 

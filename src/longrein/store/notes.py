@@ -3,7 +3,6 @@
 import json
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -39,8 +38,7 @@ class Note(Struct, frozen=True):
     replaced_by: str | None
 
 
-@dataclass(frozen=True)
-class Notes:
+class Notes(Struct, frozen=True):
     database: Database
 
     def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:

@@ -5,10 +5,10 @@ import re
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import psycopg
+from msgspec import Struct
 from psycopg_pool import ConnectionPool
 
 from longrein.core.errors import StoreError
@@ -23,8 +23,7 @@ _SETTINGS = "SET search_path = longrein; SET idle_in_transaction_session_timeout
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
-@dataclass(frozen=True)
-class _Transaction:
+class _Transaction(Struct, frozen=True):
     connection: psycopg.Connection[Any]
 
     def execute(self, sql: str, values: Sequence[Any] = (), /) -> Any:

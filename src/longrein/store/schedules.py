@@ -1,7 +1,5 @@
 """What each schedule does. The scheduler itself knows only its name."""
 
-from dataclasses import dataclass
-
 import msgspec
 from msgspec import Struct
 
@@ -15,8 +13,7 @@ class Job(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # of a digest
 
 
-@dataclass(frozen=True)
-class Schedules:
+class Schedules(Struct, frozen=True):
     database: Database
 
     def all(self, workspace: str) -> dict[str, Job]:

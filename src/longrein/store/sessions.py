@@ -1,7 +1,8 @@
 """Sessions as wholes: finding, copying and deleting them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from longrein.core.events import Forked
 from longrein.core.protocols import Lease
@@ -27,8 +28,7 @@ class Listed(NamedTuple):
     text: str  # its first request, or the words around a match
 
 
-@dataclass(frozen=True)
-class Sessions:
+class Sessions(Struct, frozen=True):
     database: Database
 
     def latest(self, workspace: str) -> str | None:

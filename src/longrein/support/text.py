@@ -5,8 +5,12 @@ import os
 import re
 import unicodedata
 from contextlib import suppress
+from pathlib import Path
 from typing import BinaryIO
 
+from longrein.core.errors import ConfigError
+
+HAN = "\u3400-\u9fff"  # Chinese characters, as a range in a pattern
 SAMPLE_BYTES = 64 * 1024
 _SCAN_BYTES = 64 * 1024 * 1024
 
@@ -64,12 +68,30 @@ def decode(data: bytes) -> str | None:
     return data.decode(encoding, "replace").lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def read_text(path: Path, most_bytes: int) -> str:
+    """A file of the user's settings, cases or code. Raises `ConfigError`."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > most_bytes:
+        raise ConfigError(f"{path} is over {most_bytes // 10**6} MB, the limit for such a file.")
+    if (content := decode(data)) is None:
+        raise ConfigError(f"{path} is not a text file. Save it as UTF-8.")
+    return content.rstrip("\x1a\0")  # DOS's end mark, and padding
+
+
 def telling_sample(data: bytes) -> bytes:
     """The start of `data`, or, where that is plain ASCII, the part from the first byte that is not."""
     head = data[:SAMPLE_BYTES]
     if head.isascii() and b"\0" not in head and (first := re.search(rb"[\x80-\xff]", data)):
         return data[max(0, first.start() - 16) :][:SAMPLE_BYTES]
     return head
+
+
+def has_chinese(text: str) -> bool:
+    return any(HAN[0] <= letter <= HAN[-1] for letter in text)
 
 
 def folded(name: str) -> str:

@@ -4,10 +4,10 @@ import json
 import logging
 import os
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 from longrein.store.log import SqlStore
+from longrein.support.extras import has_extra, missing
 from longrein.tracing.spans import Span, trace_of
 
 CONTENT_VARIABLE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
@@ -34,8 +34,8 @@ def flush() -> None:
 
 @cache
 def _tracer() -> Any:
-    if not (find_spec("opentelemetry") and find_spec("opentelemetry.exporter")):
-        logging.getLogger("longrein").warning('Traces need an extra. In Longrein\'s folder, run: pip install ".[otel]"')
+    if not has_extra("otel"):
+        logging.getLogger("longrein").warning(missing("otel", "Sending traces"))
         return None
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
     from opentelemetry.sdk.resources import Resource

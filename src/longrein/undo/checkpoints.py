@@ -1,7 +1,6 @@
 """Before a tool may change files, copies them. Afterwards, records what it did change."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -26,8 +25,7 @@ class Manifest(Struct):
     entries: dict[str, Entry]
 
 
-@dataclass(frozen=True)
-class Checkpoints(Middleware):
+class Checkpoints(Middleware, Struct, frozen=True):
     registry: Registry
     workspace: Workspace
     copies: Copies

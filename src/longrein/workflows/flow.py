@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from longrein.children import child_runner, run_child
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
-from longrein.core.errors import LongreinError, SessionBusyError, StoreError, ToolError
+from longrein.core.errors import OUTAGES, LongreinError, SessionBusyError, StoreError, ToolError
 from longrein.core.loop import Loop
 from longrein.core.messages import HARNESS
 from longrein.core.protocols import Ending
@@ -67,7 +67,7 @@ class Flow:
         result = run_child(child_runner(self._runner, run, agent and agent._runner, chosen), run, key, prompt, typed)
         if result.status != "ok":
             ended = self._runner.state_of(result.run_id).ended
-            kind = OutageError if ended and ended.fault in ("passing", "account") else StepError
+            kind = OutageError if ended and ended.fault in OUTAGES else StepError
             raise OutOfBudgetError if run.state.budget_spent() else kind(result.error or result.status)
         return result.output if typed else result.answer
 
@@ -108,7 +108,7 @@ class Flow:
 def carry_out(workflow: Step[str, Any], runner: "Runner", loop: Loop) -> Any:
     """In place of the loop's own steps. Gives what the workflow returned, if it did."""
     run, state, value = loop.run, loop.run.state, None
-    run.abort.allow(state.limits.max_seconds and state.limits.max_seconds - state.seconds)
+    run.start_clock()
     try:
         value, ending = workflow(Flow(runner, run), state.input), Ending("ok")
         run.record(ev.ModelReplied(HARNESS, as_text(value), cost=0.0))

@@ -1,7 +1,8 @@
 """Chooses a column's type from some of its values, and writes the SQL that reads all of them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.data.importing import formats
 from longrein.data.importing.dates import date_format, is_date
@@ -13,8 +14,7 @@ _BOOLEAN = "true|false|True|False|TRUE|FALSE"
 _NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^'[0-9]"
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     format: Format
     cleaned: str  # SQL: the cell, trimmed, and NULL where it is missing
     notes: tuple[str, ...]

@@ -1,8 +1,9 @@
 """How one column is written. Python infers that from some of its values; SQL then checks and converts them all."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from longrein.data.tables import literal
 
@@ -19,8 +20,7 @@ _NARROWED = str.maketrans(_WIDE, _NARROW)
 _AS_TEXT = r"""^(?:="(.*)"|'(\d+))$"""  # two ways to stop a spreadsheet from reading digits as a number
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Struct, frozen=True):
     type: str
     pattern: str = ""  # each value must match it. It is no wider than the evidence, so a surprise is noticed
     conversion: str = "{}"

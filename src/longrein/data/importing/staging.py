@@ -4,9 +4,10 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.data.importing.formats import Marks
@@ -19,18 +20,17 @@ _MOST_FOOTER_ROWS = 10
 _MOST_SHOWN = 5
 
 
-@dataclass
-class Staged:
+class Staged(Struct):
     path: Path
     header: Row
     width: int
     delimiter: str = ","
     rows: int | None = None  # where they were counted
-    unused: set[int] = field(default_factory=set)  # columns with neither a name nor a value
+    unused: set[int] = set()  # columns with neither a name nor a value
     marks: Marks = "point"
     types: Sequence[str] = ()  # where the source has its own
     is_padded: bool = False  # some rows are short
-    notes: list[str] = field(default_factory=list)
+    notes: list[str] = []
 
 
 def stage(rows: Iterable[Row], path: Path, names: Row | None = None) -> Staged | None:

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from longrein.data.importing.formats import narrowed
 from longrein.data.importing.header import Row, filled, is_value
@@ -37,8 +38,7 @@ _MEAN = re.compile(r"average|mean|平均[值数]?", re.IGNORECASE)
 _ANY = re.compile("[计計]|total|sum|gesamt|总和|汇总|平均|average|mean", re.IGNORECASE)
 
 
-@dataclass
-class _Column:
+class _Column(Struct):
     point: str
     section: float = 0  # since the last total
     whole: float = 0

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from longrein.models.local.hub import Progress
@@ -17,8 +17,7 @@ _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 _Kind = gguf.GGMLQuantizationType
 
 
-@dataclass(frozen=True)
-class _Tensor:
+class _Tensor(Struct, frozen=True):
     name: str
     raw: NDArray[Any]  # mapped from the file, not read
 

@@ -9,10 +9,11 @@ import shutil
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urljoin
+
+from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.support import net
@@ -30,8 +31,7 @@ class NotOnHubError(ConfigError):
     pass
 
 
-@dataclass(frozen=True)
-class HubFile:
+class HubFile(Struct, frozen=True):
     repo: str
     path: str
     size: int

@@ -8,12 +8,12 @@ import sys
 import tempfile
 import threading
 import weakref
-from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from longrein.core.abort import Abort, Background
-from longrein.core.errors import ConfigError, ModelError
+from longrein.core.errors import ModelError
 from longrein.core.messages import Reply
 from longrein.core.protocols import Emit, Profile, Request
 from longrein.models.endpoint import Endpoint, Options
@@ -23,6 +23,7 @@ from longrein.models.providers import PROVIDERS
 from longrein.models.server import ServerModel
 from longrein.models.size import is_small
 from longrein.safety.secrets import secrets_among
+from longrein.support.extras import require_extra
 
 DEFAULT_WINDOW = 8192
 _SMALL_FILE_BYTES = 4e9
@@ -34,8 +35,7 @@ class LocalModel:
     is_local = True
 
     def __init__(self, name: str, models: Path, options: Options, progress: Progress) -> None:
-        if not find_spec("xllamacpp"):
-            raise ConfigError('The local model needs an extra. In Longrein\'s folder, run: pip install ".[local]"')
+        require_extra("local", "The local model")
         self.name = name
         self._options = replace(options, window=options.window or DEFAULT_WINDOW)
         self._path = weights_for(name.partition("/")[2], models, progress)

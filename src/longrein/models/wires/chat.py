@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from longrein.core.errors import ModelError
-from longrein.core.messages import Finish, Json, Message, Usage
+from longrein.core.messages import Finish, Json, Message, ToolCall, Usage
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
-from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, count, history, items, part, wire_ids
+from longrein.models.providers import Provider
+from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, wire_ids
+from longrein.support.json_parts import count, items, part
 from longrein.support.lenient_json import value_end
 
 _FINISHES: dict[str, Finish] = {
@@ -23,7 +25,7 @@ def body(out: Outgoing) -> Json:
     request, provider, messages = out.request, out.provider, history(out)
     ids = wire_ids(messages)
     written = [{"role": "system", "content": request.instructions}]
-    written += [_message(message, ids, out) for message in messages]
+    written += [_message(message, ids, provider) for message in messages]
     fields: Json = {"model": out.model, "messages": written, "stream": out.stream}
     if out.stream and provider.takes_stream_options:
         fields["stream_options"] = {"include_usage": True}
@@ -44,26 +46,27 @@ def body(out: Outgoing) -> Json:
     return fields
 
 
-def _message(message: Message, ids: dict[str, str], out: Outgoing) -> Json:
-    written: Json = {"role": message.role, "content": message.text}
+def _message(message: Message, ids: dict[str, str], provider: Provider) -> Json:
     if message.role == "tool":
-        return written | {"tool_call_id": ids[message.calls[0].id]}
-    if message.role == "assistant" and out.provider.takes_reasoning:
+        return {"role": "tool", "content": message.text, "tool_call_id": ids[message.calls[0].id]}
+    written: Json = {"role": message.role, "content": message.text}
+    if message.role == "assistant" and provider.takes_reasoning:
         if "details" in message.echo:
             written["reasoning_details"] = message.echo["details"]
         elif "field" in message.echo:
             written[message.echo["field"]] = message.reasoning
-        if out.provider.needs_reasoning:
+        if provider.needs_reasoning:
             written.setdefault("reasoning_content", "")
     if message.calls:
-        signed = any("extra_content" in call.echo for call in message.calls)
-        written["tool_calls"] = [
-            {"id": ids[call.id], "type": "function", "function": {"name": call.name, "arguments": arguments_json(call)}}
-            | ({} if signed else out.provider.unsigned_call)
-            | {key: value for key, value in call.echo.items() if key == "extra_content"}
-            for call in message.calls
-        ]
+        calls = written["tool_calls"] = [_call(call, ids[call.id]) for call in message.calls]
+        if provider.unsigned_call and not any("extra_content" in call for call in calls):
+            written["tool_calls"] = [call | provider.unsigned_call for call in calls]
     return written
+
+
+def _call(call: ToolCall, wire_id: str) -> Json:
+    written = {"id": wire_id, "type": "function", "function": {"name": call.name, "arguments": arguments_json(call)}}
+    return written | {"extra_content": call.echo["extra_content"]} if "extra_content" in call.echo else written
 
 
 class Reader:
@@ -77,7 +80,8 @@ class Reader:
         failed = payload.get("error") or choice.get("error") or payload.get("object") == "error"
         if failed or ("choices" not in payload and payload.get("code") and payload.keys() & {"message", "msg"}):
             raise ServerError(choice if choice.get("error") else payload)
-        self._usage(part(payload, "usage") or part(choice, "usage"), part(payload, "timings"))
+        if usage := part(payload, "usage") or part(choice, "usage"):
+            self._usage(usage, part(payload, "timings"))
         if part(choice, "message") and "delta" not in choice and not draft.progress:
             self._content(choice["message"], whole=True)
             draft.finish = "stop"

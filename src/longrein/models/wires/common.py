@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.messages import Json, Message, ToolCall
@@ -16,8 +16,7 @@ from longrein.models.providers import Provider
 _USABLE_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Outgoing:
+class Outgoing(Struct, frozen=True):
     request: Request
     name: str  # the model as the log names it, to know which earlier messages are its own
     model: str
@@ -32,8 +31,7 @@ class Reader(Protocol):
         """Take one streamed event, or a whole reply. Raises `ServerError` or `ModelError`."""
 
 
-@dataclass(frozen=True)
-class Wire:
+class Wire(Struct, frozen=True):
     path: str
     headers: Callable[[Outgoing], dict[str, str]]
     body: Callable[[Outgoing], Json]
@@ -75,19 +73,3 @@ def arguments_json(call: ToolCall) -> str:
 
 def present(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def part(value: Any, *path: str) -> Json:
-    """The object at `path`, or an empty one: any part of a reply may be null or missing."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def items(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def count(holder: Json, *names: str) -> int:
-    """The first of the named token counts that is there."""
-    return next((int(holder[n]) for n in names if type(holder.get(n)) in (int, float) and 0 < holder[n] < 1e12), 0)

@@ -6,7 +6,8 @@ from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, Usage
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
-from longrein.models.wires.common import Outgoing, Wire, count, history, items, part, present, wire_ids
+from longrein.models.wires.common import Outgoing, Wire, history, present, wire_ids
+from longrein.support.json_parts import count, items, part
 
 DEFAULT_OUTPUT_TOKENS = 16_000  # the API has no default of its own
 

@@ -5,18 +5,8 @@ from collections.abc import Sequence
 from longrein.core.messages import Json, Message, Usage
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
-from longrein.models.wires.common import (
-    Outgoing,
-    Wire,
-    arguments_json,
-    bearer,
-    count,
-    history,
-    items,
-    part,
-    present,
-    wire_ids,
-)
+from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, present, wire_ids
+from longrein.support.json_parts import count, items, part
 
 _FEWEST_OUTPUT_TOKENS = 16
 

@@ -14,6 +14,7 @@ from longrein.result import Result
 from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.service import Service
+from longrein.store.log import UNDER_WAY
 
 routes = Routes()
 MODEL = "longrein"
@@ -117,7 +118,7 @@ def _turns(messages: list[ChatMessage]) -> tuple[ev.Turn, ...]:
 
 
 def _completion(result: Result) -> Completion:
-    if result.status in ("failed", "cancelled", "queued", "running"):
+    if result.status in ("failed", "cancelled", *UNDER_WAY):
         raise BadGateway(result.error or f"Run {result.run_id} gave no answer: it is {result.status}.")
     asks = (
         f"Waiting for approval {each.id}: {each.title}. Answer it in Longrein's console." for each in result.approvals

@@ -1,9 +1,10 @@
 """Every built-in tool, bound to one workspace and one set of services."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
+
+from msgspec import Struct
 
 from longrein.data.analyst import CACHE_FOLDER, Analyst
 from longrein.data.cache import Cache
@@ -21,7 +22,7 @@ from longrein.tools.builtin.guidance import Skills
 from longrein.tools.builtin.plan import plan
 from longrein.tools.builtin.running import Running
 from longrein.tools.builtin.search import SearchServices, WebSearch
-from longrein.tools.builtin.sql import Sql
+from longrein.tools.builtin.sql import Sql, SqlQuery
 from longrein.tools.builtin.weather import OpenMeteo, Weather
 from longrein.tools.tool import Tool, tool
 
@@ -34,8 +35,7 @@ def calculate(expression: Annotated[str, "Such as (1250 + 80.5) * 3 / 4"]) -> di
     return {"result": evaluate(expression)}
 
 
-@dataclass(frozen=True)
-class Services:
+class Services(Struct, frozen=True):
     open_meteo: OpenMeteo
     search: SearchServices
     guard: AddressGuard
@@ -64,7 +64,7 @@ def builtin_tools(workspace: Workspace, services: Services, *, may_read_private:
         _with(Conduct(running.shell_action, running.reach), running.shell_run),
         _with(Conduct(running.python_action, running.reach), running.python_run),
         _with(Conduct(is_relevant=has_data), sql.sql_schema, read_only=True),
-        _with(Conduct(is_relevant=has_data), sql.sql_query, read_only=True),
+        SqlQuery(sql),
         _with(Conduct(sql.export_action, sql.export_reach, has_data), sql.sql_export),
         _with(Conduct(sql.chart_action, sql.chart_reach, has_data), sql.chart),
         _with(Conduct(is_relevant=lambda: bool(skills.found())), skills.skill_read, read_only=True),

@@ -1,7 +1,8 @@
 """Lets the file tools read PDF files, Word documents and workbooks as text."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
@@ -12,8 +13,7 @@ from longrein.data.worker_client import Worker
 MAX_SECONDS = 45
 
 
-@dataclass(frozen=True)
-class Documents:
+class Documents(Struct, frozen=True):
     cache: Cache
 
     def as_text(self, file: Path, name: str) -> Path:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, NamedTuple
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
@@ -13,13 +14,12 @@ from longrein.safety.secrets import MASK
 from longrein.safety.workspace import Workspace
 from longrein.support.atomic import write_atomically
 from longrein.support.text import well_formed
-from longrein.tools.action import Action
+from longrein.tools.action import MAX_FILE_BYTES, Action
 from longrein.tools.builtin.diffs import unified_diff
 from longrein.tools.builtin.file_names import plain_path, resolve_file
 from longrein.tools.builtin.files import Files
 from longrein.tools.builtin.text_file import LINE_END, TextFile
 
-MAX_FILE_BYTES = 20_000_000
 _INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
 
 
@@ -30,8 +30,7 @@ class Planned(NamedTuple):
     data: bytes
 
 
-@dataclass(frozen=True)
-class Editing:
+class Editing(Struct, frozen=True):
     files: Files
 
     def files_write(self, path: str, content: str, run: Run | None) -> str:

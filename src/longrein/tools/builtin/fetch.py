@@ -4,13 +4,15 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.safety.addresses import AddressGuard
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import decode
 from longrein.tools.action import Action
 from longrein.tools.builtin.paging import page_length
@@ -20,13 +22,12 @@ MAX_URL_CHARS = 4000
 _KEPT_SECONDS = 600
 
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}  # what pages so labelled really hold
-_ADDRESS_IN_PROSE = re.compile(r"(?:https?://)?[A-Za-z0-9\[][^\s<>\"'`，。；！？、）（“”]*")
+_ADDRESS_IN_PROSE = lazy_pattern(r"(?:https?://)?[A-Za-z0-9\[][^\s<>\"'`，。；！？、）（“”]*")
 
 
-@dataclass
-class WebFetch:
+class WebFetch(Struct):
     guard: AddressGuard
-    _last: tuple[str, float, str] = field(default=("", 0, ""), init=False)  # so that paging reads one version
+    _last: tuple[str, float, str] = ("", 0, "")  # so that paging reads one version
 
     def web_fetch(self, url: str, run: Run | None, offset: int = 0) -> str:
         """Read the text of a web page."""

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.events import MarkedPrivate
@@ -30,8 +29,7 @@ _MATCH_CHARS = 200
 Positive = Annotated[int, Meta(ge=1)]
 
 
-@dataclass(frozen=True)
-class Files:
+class Files(Struct, frozen=True):
     workspace: Workspace
     may_read_private: bool  # only where a model on this machine can carry the session on
     as_text: Callable[[Path, str], Path] = lambda file, _: file  # where a document's text is

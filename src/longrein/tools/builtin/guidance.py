@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.errors import LongreinError, ToolError
@@ -40,8 +40,7 @@ def agents_text(workspace: Workspace, folder: str, compact: bool) -> str:
     return ""
 
 
-@dataclass(frozen=True)
-class NearestAgentsFile(Middleware):
+class NearestAgentsFile(Middleware, Struct, frozen=True):
     """The first time that a file in a folder is used, the result brings the AGENTS.md nearest to it."""
 
     workspace: Workspace
@@ -59,8 +58,7 @@ class NearestAgentsFile(Middleware):
         return result
 
 
-@dataclass(frozen=True)
-class Skills:
+class Skills(Struct, frozen=True):
     workspace: Workspace
 
     def skill_read(self, name: str, file: Annotated[str, "One of its other files, if it points to one"] = "") -> str:

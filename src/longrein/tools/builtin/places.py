@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterator
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
+from longrein.support.patterns import lazy_pattern
+from longrein.support.text import has_chinese
 
 MAX_NAME_CHARS = 100
 
-_CHINESE = re.compile("[\u3400-\u9fff]")
-_SUFFIX = re.compile("(?<=..)(特别行政区|自治[区州县]|地区|新区|省|市|区|县)$")
+_SUFFIX = lazy_pattern("(?<=..)(特别行政区|自治[区州县]|地区|新区|省|市|区|县)$")
 _REGIONS = (
     "中国|内蒙古|黑龙江|河北|山西|辽宁|吉林|江苏|浙江|安徽|福建|江西|山东|河南|湖北|湖南|广东|广西|海南|四川|贵州|云南|"
     "西藏|陕西|甘肃|青海|宁夏|新疆|台湾|北京|上海|天津|重庆|美国|英国|法国|德国|日本|韩国|加拿大|意大利|俄罗斯|澳大利亚"
 )
-_LEADING_REGION = re.compile(f"^((?:{_REGIONS})(?:省|市|.{{0,3}}自治区)?+|.{{2,4}}?[省市])(?=..)")
+_LEADING_REGION = lazy_pattern(f"^((?:{_REGIONS})(?:省|市|.{{0,3}}自治区)?+|.{{2,4}}?[省市])(?=..)")
 _SEAT_BONUS = {"PPLC": 2.0, "PPLA": 1.5, "PPLA2": 1.0, "PPLA3": 0.5}
 _COUNTRY_CODES = {"usa": "us", "america": "us", "uk": "gb", "britain": "gb", "uae": "ae", "prc": "cn"}
 _US_STATES = (
@@ -40,7 +41,7 @@ def find_place(text: str, lookup: Lookup) -> Json:
         raise ToolError(f"Give the name of one city, in at most {MAX_NAME_CHARS} characters.")
     elsewhere: list[Json] = []
     for name, regions in _readings(text):
-        language = "zh" if _CHINESE.search(name) else "en"
+        language = "zh" if has_chinese(name) else "en"
         places: list[Json] = []
         for spelling in _spellings(name):
             places += [place for place in lookup(spelling, language) if {"latitude", "longitude"} <= place.keys()]
@@ -62,7 +63,7 @@ def label(place: Json) -> str:
 
 def _readings(text: str) -> Iterator[tuple[str, list[str]]]:
     """Ways to split the text into a name and the regions that hold it, likeliest first."""
-    if not _CHINESE.search(text):
+    if not has_chinese(text):
         name, *regions = [part.strip() for part in text.split(",") if part.strip()] or [text]
         yield name, regions
         words = name.split()
@@ -89,7 +90,7 @@ def _split_regions(text: str) -> list[str]:
 def _spellings(name: str) -> list[str]:
     """The gazetteer indexes one Chinese name for each place, with its suffix or without."""
     bare = _SUFFIX.sub("", name)
-    return list(dict.fromkeys([bare, name, f"{bare}市"])) if _CHINESE.search(name) else [name]
+    return list(dict.fromkeys([bare, name, f"{bare}市"])) if has_chinese(name) else [name]
 
 
 def _lies_in(place: Json, regions: list[str]) -> bool:

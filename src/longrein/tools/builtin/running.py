@@ -2,9 +2,10 @@
 
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
@@ -36,8 +37,7 @@ except Exception as error:
 """
 
 
-@dataclass(frozen=True)
-class Running:
+class Running(Struct, frozen=True):
     workspace: Workspace
 
     def shell_run(self, command: str, run: Run | None, abort: Abort) -> Json:

@@ -5,7 +5,9 @@ from typing import Any
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
-from longrein.tools.builtin.service import fetch_json, records
+from longrein.support.json_parts import items
+from longrein.support.text import has_chinese
+from longrein.tools.builtin.service import fetch_json
 
 MAX_QUERY_CHARS = 400
 MOST_RESULTS = 20
@@ -54,7 +56,7 @@ class WebSearch:
             key=self.services.tavily_key,
             advice={401: "it refused TAVILY_API_KEY", 432: "the plan is used up", 433: "the spending limit is reached"},
         )
-        return [(hit.get("title"), hit.get("url"), hit.get("content")) for hit in records(reply, "results")]
+        return [(hit.get("title"), hit.get("url"), hit.get("content")) for hit in items(reply, "results")]
 
     def _bocha(self, query: str, count: int) -> list[Hit]:
         reply = fetch_json(
@@ -64,7 +66,7 @@ class WebSearch:
             key=self.services.bocha_key,
             advice={401: "it refused BOCHA_API_KEY"},
         )
-        hits = records(reply, "data", "webPages", "value")
+        hits = items(reply, "data", "webPages", "value")
         if not hits and str(reply.get("code", 200)) != "200":
             raise ToolError(f"Bocha refused the search: {_tidy(reply.get('msg') or reply['code'])}.")
         return [(hit.get("name"), hit.get("url"), hit.get("summary") or hit.get("snippet")) for hit in hits]
@@ -76,7 +78,7 @@ class WebSearch:
             params={"q": query, "format": "json"},
             advice={403: "its JSON output is off, so add json to search.formats in its settings"},
         )
-        hits = records(reply, "results")
+        hits = items(reply, "results")
         if not hits and reply.get("unresponsive_engines"):
             raise ToolError("SearXNG found nothing, because its search engines are not answering.")
         return [(hit.get("title"), hit.get("url"), hit.get("content")) for hit in hits]
@@ -85,7 +87,7 @@ class WebSearch:
 def _ddgs(query: str, count: int) -> list[Hit]:
     from ddgs import DDGS
 
-    region = "cn-zh" if any("\u3400" <= letter <= "\u9fff" for letter in query) else "us-en"
+    region = "cn-zh" if has_chinese(query) else "us-en"
     try:
         hits = DDGS(timeout=8).text(query, region=region, max_results=count)
     except Exception as error:  # it raises alike for no results, a block and a dead network

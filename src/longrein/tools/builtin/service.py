@@ -45,13 +45,6 @@ def fetch_json(
     return reply
 
 
-def records(reply: Any, *path: str) -> list[Json]:
-    """The list of objects at `path`. Services leave out whatever is empty."""
-    for key in path:
-        reply = reply.get(key) if isinstance(reply, dict) else None
-    return [item for item in reply if isinstance(item, dict)] if isinstance(reply, list) else []
-
-
 def _reason(reply: Any) -> str:
     if isinstance(reply, dict):
         return next(filter(None, (_reason(reply.get(k)) for k in ("reason", "detail", "error", "message", "msg"))), "")

@@ -3,9 +3,10 @@
 import os
 import re
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
+
+from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
@@ -13,10 +14,12 @@ from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.data.analyst import Analyst
 from longrein.support.atomic import write_atomically
-from longrein.tools.action import Action
+from longrein.tools.action import Action, Conduct
 from longrein.tools.builtin.editing import writable_path
 from longrein.tools.builtin.paging import page_length
 from longrein.tools.execution import as_json
+from longrein.tools.registry import Registry
+from longrein.tools.tool import Tool
 
 SCHEMA_TOKENS = 3000
 COMPACT_SCHEMA_TOKENS = 600
@@ -24,8 +27,7 @@ COMPACT_ROWS = 20
 _RESULT_CHARS = 12_000
 
 
-@dataclass(frozen=True)
-class Sql:
+class Sql(Struct, frozen=True):
     analyst: Analyst
 
     def sql_schema(self, run: Run | None, abort: Abort, table: Annotated[str, "For one table in full"] = "") -> str:
@@ -102,3 +104,16 @@ class Sql:
             except OSError as error:
                 raise ToolError(f"Cannot write {name}: {error.strerror}. Nothing was changed.") from error
         return {"path": name} | result
+
+
+class SqlQuery(Tool[..., Json]):
+    """`sql_query`, with the data behind it for those who describe that or check a query's rows."""
+
+    def __init__(self, sql: Sql) -> None:
+        super().__init__(sql.sql_query, read_only=True)
+        self.analyst, self.conduct = sql.analyst, Conduct(is_relevant=sql.analyst.has_data)
+
+
+def analyst_of(registry: Registry) -> Analyst | None:
+    tool = registry.get("sql_query")
+    return tool.analyst if isinstance(tool, SqlQuery) else None

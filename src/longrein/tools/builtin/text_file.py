@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
+
+from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.support.text import detect_encoding, telling_sample
@@ -19,8 +20,7 @@ _MARKS = {
 }
 
 
-@dataclass(frozen=True)
-class TextFile:
+class TextFile(Struct, frozen=True):
     name: str
     data: bytes
     mark: bytes

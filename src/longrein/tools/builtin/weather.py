@@ -1,14 +1,15 @@
 """Weather from Open-Meteo."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
+from longrein.support.json_parts import items
+from longrein.support.text import has_chinese
 from longrein.tools.builtin.places import find_place, label
-from longrein.tools.builtin.service import fetch_json, records
+from longrein.tools.builtin.service import fetch_json
 
 CREDIT = "Open-Meteo.com"
 
@@ -65,14 +66,12 @@ _SIGNS = {"celsius": "°C", "fahrenheit": "°F"}
 Unit = Literal["celsius", "fahrenheit"]
 
 
-@dataclass(frozen=True)
-class OpenMeteo:
+class OpenMeteo(Struct, frozen=True):
     geocoding_url: str = "https://geocoding-api.open-meteo.com"
     forecast_url: str = "https://api.open-meteo.com"
 
 
-@dataclass(frozen=True)
-class Weather:
+class Weather(Struct, frozen=True):
     service: OpenMeteo
 
     def weather_now(self, city: str, unit: Unit = "celsius") -> Json:
@@ -105,12 +104,12 @@ class Weather:
 
     def _lookup(self, name: str, language: str) -> list[Json]:
         params = {"name": name, "language": language, "count": 20}
-        return records(fetch_json("Open-Meteo", f"{self.service.geocoding_url}/v1/search", params=params), "results")
+        return items(fetch_json("Open-Meteo", f"{self.service.geocoding_url}/v1/search", params=params), "results")
 
 
 def _named(values: Json, names: dict[str, str], city: str) -> Json:
     named = {ours: values[theirs] for theirs, ours in names.items() if values.get(theirs) is not None}
     if "weather" in named:
-        code, chinese = named["weather"], any("\u3400" <= letter <= "\u9fff" for letter in city)
+        code, chinese = named["weather"], has_chinese(city)
         named["weather"] = WMO_CODES.get(code, (f"unknown (WMO code {code})", f"未知（WMO 代码 {code}）"))[chinese]
     return named

@@ -1,0 +1,34 @@
+"""Optional parts of the package: whether one is installed, and the command that installs it."""
+
+import shlex
+import sys
+from importlib.util import find_spec
+from typing import Literal
+
+from longrein.core.errors import ConfigError, LongreinError
+
+Extra = Literal["data", "embeddings", "fleet", "local", "mcp", "otel"]
+_MODULES: dict[Extra, tuple[str, ...]] = {
+    "data": ("duckdb", "sqlglot"),
+    "embeddings": ("onnxruntime", "tokenizers", "onnx"),
+    "fleet": ("temporalio", "psycopg_pool"),
+    "local": ("xllamacpp",),
+    "mcp": ("mcp",),
+    "otel": ("opentelemetry", "opentelemetry.exporter"),  # a parent first, since finding a child imports it
+}
+
+
+def has_extra(extra: Extra) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
+
+
+def require_extra(extra: Extra, needed_by: str, error: type[LongreinError] = ConfigError) -> None:
+    if not has_extra(extra):
+        raise error(missing(extra, needed_by))
+
+
+def missing(extra: Extra, needed_by: str) -> str:
+    """The command names this interpreter, so that it adds to the Longrein that is there, however that was installed."""
+    python = shlex.quote(sys.executable)
+    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f'{needed_by} needs the {extra} extra. Run: {install} "longrein[{extra}]"'
