@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from longrein.assist.clues import Clues
 from longrein.assist.files import Prefetch
 from longrein.assist.focus import JustTheTemperature
 from longrein.assist.glosses import Glosses
@@ -36,6 +37,7 @@ def middleware_of(runner: "Runner", checkpoints: Checkpoints) -> list[Middleware
         runner.routing,
         *([Recall(runner.memory)] if runner.memory and "memory_search" in registry.tools else []),
         Prefetch(help, registry, workspace),
+        Clues(help, registry),
         Glosses(help),
         Restate(help, runner.instructions, workspace),
         HoldBack(help),

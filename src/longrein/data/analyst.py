@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,9 @@ from longrein.core.run import Run
 from longrein.data.audit import audit
 from longrein.data.cache import Cache
 from longrein.data.catalog import Catalog
+from longrein.data.engines.query import Query
+from longrein.data.links import with_guessed_links
+from longrein.data.mentions import Mention, longest, mentions_in
 from longrein.data.policy import SqlPolicy
 from longrein.data.schema_text import schema_text
 from longrein.data.sources import data_files, kind_of
@@ -49,26 +53,41 @@ class Analyst(Struct, frozen=True):
                 if table and self.policy.allows(table.name):
                     self._admit(table, run)
                     return schema_text([table], self.policy, tokens)
-            tables, remarks = list[Table](), list[str]()
-            for number, (stem, file) in enumerate(catalog.files.items()):
-                if run and self.workspace.is_private(file) and not run.context.private_paths:
-                    remarks += [f"{stem} is private: name it to sql_schema only if you need it."] * self.policy.allows(
-                        stem
-                    )
-                elif number >= _MOST_FILES_DESCRIBED:
-                    remarks += [f"Also {stem}."] * (self.policy.allows(stem) and len(remarks) < 50)
-                else:
-                    try:
-                        found = catalog.tables_of(stem)
-                        if found and kind_of(file) == "sqlite":  # under the names that they have beside the others
-                            found = [table for table in catalog.in_databases if table.source == found[0].source]
-                        tables += found
-                    except ToolError as error:
-                        remarks += [str(error)] * self.policy.allows(stem)
-            tables += [table for table in catalog.in_databases if table.engine == "postgres"] if self.policy.url else []
-            tables = [table for table in tables if self.policy.allows(table.name)]
+            tables, remarks = self._in_view(catalog, run)
             described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
             return "\n".join([*[f"There is no table {only}."] * bool(only), described, *remarks])
+
+    def mentioned(self, request: str, run: Run, abort: Abort) -> tuple[list[Table], list[Mention]]:
+        """The tables that `schema` describes, and those of their values that the request names."""
+        with self._opened(run, abort) as (catalog, worker):
+            tables, found = self._in_view(catalog, run)[0], list[Mention]()
+            plain = [table for table in tables if table.rows and not self.policy.date_rule(table)]  # so no views
+            worker.abort = worker.abort.within(_HINT_SECONDS)
+            with suppress(ToolError, Aborted):
+                found.extend(mentions_in(request, plain, partial(_first_column, worker, None)))
+            return tables, longest(found)
+
+    def _in_view(self, catalog: Catalog, run: Run | None) -> tuple[list[Table], list[str]]:
+        """The tables that may be described, and remarks on those that are not."""
+        tables, remarks = list[Table](), list[str]()
+        for number, (stem, file) in enumerate(catalog.files.items()):
+            remark = ""
+            if run and self.workspace.is_private(file) and not run.context.private_paths:
+                remark = f"{stem} is private: name it to sql_schema only if you need it."
+            elif number >= _MOST_FILES_DESCRIBED:
+                remark = f"Also {stem}." * (len(remarks) < 50)
+            else:
+                try:
+                    found = catalog.tables_of(stem)
+                    if found and kind_of(file) == "sqlite":  # under the names that they have beside the others
+                        found = [table for table in catalog.in_databases if table.source == found[0].source]
+                    tables += found
+                except ToolError as error:
+                    remark = str(error)
+            if remark and self.policy.allows(stem):
+                remarks.append(remark)
+        tables += [table for table in catalog.in_databases if table.engine == "postgres"] if self.policy.url else []
+        return with_guessed_links([table for table in tables if self.policy.allows(table.name)]), remarks
 
     def run(self, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Json:
         """Has the worker do `job` with the query's rows."""
@@ -99,26 +118,21 @@ class Analyst(Struct, frozen=True):
         from longrein.data import hints
 
         query, used = planned.query, list(planned.query.tables.values())
+        beside = catalog.in_databases if query.engine != "duckdb" else []
+        others = [t for t in beside if t.location == used[0].location and self.policy.allows(t.name) and t not in used]
         try:
             result: Json = worker.call(job, query=query, **arguments)
         except ToolError as error:
-            beside = catalog.in_databases if query.engine != "duckdb" else []
-            others = [each for each in beside if each.location == used[0].location and self.policy.allows(each.name)]
             advice = hints.column_advice(str(error), used, others)
             raise ToolError(f"{str(error).rstrip('.')}. {advice}".strip()) from None
-
-        def ask(table: Table, sql: str) -> list[Any]:
-            name = {"duckdb": quoted(table.name), "sqlite": quoted(table.inner), "postgres": table.inner}[table.engine]
-            probe = replace(query, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: table})
-            return [row[0] for row in worker.call("rows", query=probe, most=10_000)["rows"]]
-
+        advices = list(hints.shape_advice(planned.tree)) if job == "rows" else []
         if job == "rows" and hints.is_empty(result["rows"]):
             worker.abort = worker.abort.within(_HINT_SECONDS)
-            undated = [table for table in used if not self.policy.date_rule(table)]
+            used, others = ([t for t in each if not self.policy.date_rule(t)] for each in (used, others))
             with suppress(ToolError, Aborted):
-                if advice := " ".join(hints.value_advice(planned.tree, undated, ask)):
-                    result["hint"] = f"{advice} Query again before you answer."
-        return result
+                ask = partial(_first_column, worker, query)
+                advices.extend(hints.value_advice(planned.tree, used, [t for t in others if t.rows], ask))
+        return result | ({"hint": f"{' '.join(advices)} Query again before you answer."} if advices else {})
 
     @contextmanager
     def _opened(self, run: Run | None, abort: Abort) -> Iterator[tuple[Catalog, Worker]]:
@@ -136,3 +150,11 @@ class Analyst(Struct, frozen=True):
     def _admit(self, table: Table, run: Run | None) -> None:
         if table.source:
             self.admit(self.workspace.root / table.source, run)
+
+
+def _first_column(worker: Worker, bounds: Query | None, table: Table, sql: str) -> list[Any]:
+    """For Longrein's own looks at one table, under the same bounds as the query that they are about."""
+    name = {"duckdb": quoted(table.name), "sqlite": quoted(table.inner), "postgres": table.inner}[table.engine]
+    bounds = bounds or Query("", table.engine, {}, seconds=_HINT_SECONDS)
+    probe = replace(bounds, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: table})
+    return [row[0] for row in worker.call("rows", query=probe, most=10_000)["rows"]]

@@ -1,17 +1,15 @@
 """What a query that failed, or found nothing, probably meant."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from sqlglot import exp
 
 from longrein.data.schema_text import written
-from longrein.data.tables import Column, Table, literal, quoted
+from longrein.data.tables import Ask, Column, Table, literal, quoted
 from longrein.support.text import folded
-
-Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table
 
 _MISSING_COLUMN = re.compile(r'no such column: "?([^"\n]+)|[Cc]olumn (?:named )?"([^"]+)"|column (\S+) does not')
 _MOST_FILTERS = 3
@@ -40,12 +38,21 @@ def is_empty(rows: list[list[Any]]) -> bool:
     return not rows or (len(rows) == 1 and not any(rows[0]))
 
 
-def value_advice(tree: exp.Expression, tables: Sequence[Table], ask: Ask) -> Iterator[str]:
+def shape_advice(tree: exp.Expression) -> Iterator[str]:
+    for having in tree.find_all(exp.Having):
+        is_for_none = re.fullmatch(r"COUNT\(.*\) = 0", having.this.sql())
+        if is_for_none and having.parent and not any(join.side for join in having.parent.find_all(exp.Join)):
+            yield "No group has a count of 0. Leave out GROUP BY and HAVING, and write NOT IN (SELECT …)."
+
+
+def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence[Table], ask: Ask) -> Iterator[str]:
     for name, value in list(dict.fromkeys(_filters(tree, tables)))[:_MOST_FILTERS]:
         holders = [(t, c) for t in tables for c in t.columns if folded(c.name) == folded(name)]
         if any(_holds(table, column, f"= {literal(value)}", ask) for table, column in holders):
             continue
-        texts = [(t, c) for t in tables for c in t.columns if c.is_text and (t, c) not in holders][:_MOST_COLUMNS]
+        texts = [(t, c) for t in (*tables, *others) for c in t.columns if c.is_text and (t, c) not in holders][
+            :_MOST_COLUMNS
+        ]
         elsewhere = next((f"{t.name}.{c.name}" for t, c in texts if _holds(t, c, f"= {literal(value)}", ask)), "")
         near = [each for table, column in holders if column.is_text for each in _near_values(table, column, value, ask)]
         if elsewhere or near:

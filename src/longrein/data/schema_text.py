@@ -48,7 +48,7 @@ def _column_text(column: Column, table: Table, examples: int, types: bool) -> st
     kind = "TEXT" if column.is_text else re.sub(r"\(.*\)", "", column.type).upper()
     parts = [written(column.name, table.engine), *[kind] * types, *["PRIMARY KEY"] * (column.is_key and types)]
     if column.refers_to:
-        parts.append(f"REFERENCES {column.refers_to}" if types else f"-> {column.refers_to}")
+        parts.append(f"{'PROBABLY ' * column.is_guessed}{'REFERENCES' if types else '->'} {column.refers_to}")
     elif examples and column.examples and kind.startswith(("DATE", "TIME")):
         is_span = table.engine == "duckdb"
         parts.append(f"[{' to '.join(column.examples) if is_span else literal(column.examples[0])}]")

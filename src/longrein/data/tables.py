@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ class Column(Struct, frozen=True):
     is_key: bool = False
     refers_to: str = ""  # table.column
     examples: tuple[str, ...] = ()  # of text, the commonest; of dates, the first and the last
+    is_guessed: bool = False  # of `refers_to`
 
     @property
     def is_text(self) -> bool:
@@ -34,6 +35,9 @@ class Table(Struct, frozen=True):
     rows: int | None
     source: str = ""  # the workspace file
     notes: tuple[str, ...] = ()  # what was skipped or assumed in reading it
+
+
+Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table
 
 
 def examples_of(values: Iterable[Any]) -> tuple[str, ...]:
