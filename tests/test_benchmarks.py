@@ -3,7 +3,10 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from scripted_server import call, calls
@@ -62,3 +65,29 @@ def test_gsm8k_takes_the_last_number_and_resumes(lenient_server, workspace, harn
 @pytest.mark.skipif(not ERRANDS.is_dir(), reason="the errands are not part of the project")
 def test_the_errands_run_with_their_stand_in():
     assert "2/2 passed" in run("errands.py", ERRANDS, "-m", "demo", "--only", "add,search")
+
+
+@pytest.fixture
+def peers(monkeypatch):
+    """The modules of the side-by-side benchmarks, with this environment's Longrein as the contender."""
+    monkeypatch.syspath_prepend(BENCHMARKS / "peers")
+    modules = SimpleNamespace(
+        **{name: import_module(name) for name in ("contenders", "faults", "overhead", "scripted")}
+    )
+    modules.longrein = modules.contenders.Contender("Longrein", Path(sys.executable).parent)
+    with modules.scripted.Server() as modules.server:
+        yield modules
+        modules.server.shutdown()
+
+
+def test_longrein_gets_through_every_fault_that_needs_no_long_wait(peers):
+    cases = [case for case in peers.faults.CASES if not case.waits]
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = pool.map(lambda case: peers.faults.verdict(case, peers.longrein, peers.server, True), cases)
+    assert [case.name for case, verdict in zip(cases, verdicts, strict=True) if verdict != "✓"] == []
+
+
+def test_the_store_is_within_three_times_its_results_and_linear(peers, tmp_path):
+    rows = peers.overhead.stores(peers.server, [peers.longrein], tmp_path, longest=250).splitlines()[2:]
+    short, long = (float(row.split("|")[-2]) for row in rows)
+    assert long <= short <= 3

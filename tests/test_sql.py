@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -17,6 +18,7 @@ from longrein.data.engines import duck, postgres, sqlite
 from longrein.data.engines.query import Query
 from longrein.data.tables import Table
 from longrein.evals.checks import same_rows
+from longrein.testing import ScriptedModel
 
 SPIDER = Path(__file__).parents[2] / "shared/data/sql"
 SETUP = """
@@ -296,3 +298,71 @@ def test_a_sqlite_table_keeps_its_types_in_a_join(query):
         db.executescript("CREATE TABLE t (day INTEGER, code TEXT); INSERT INTO t VALUES (20260101, '1.10')")
     write_files(FILES)
     assert query("SELECT t.* FROM t, pay") == [[20260101, "1.10"]]
+
+
+def test_links_between_files_are_guessed_from_names(use, workspace):
+    (workspace / "customers.csv").write_text("id,name\n1,Ann\n2,Bo\n")
+    (workspace / "orders.csv").write_text("order_id,customer_id,customer,amount\n7,1,Ann,5\n8,2,Bo,6\n")
+    (workspace / "门店表.csv").write_text("门店编号,城市\nA1,苏州市\nA2,杭州市\n", "gbk")
+    (workspace / "销量.csv").write_text("门店编号,数量\nA1,3\nA2,4\n", "gbk")
+    links = re.findall(r"(\w+) \w+ PROBABLY REFERENCES ([\w.]+)", use("sql_schema"))
+    assert sorted(links) == [("customer_id", "customers.id"), ("门店编号", "门店表.门店编号")]
+
+
+@pytest.fixture
+def clues(workspace, monkeypatch):
+    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+    (workspace / "shops.csv").write_text("id,city,code\n1,苏州市,AND\n2,NewYork,NYC\n3,York,YRK\n")
+    (workspace / "sales.csv").write_text("shop_id,day,item\n1,2026-03-01,Green Tea\n2,2026-03-02,Cocoa\n")
+
+    def given(question):
+        model = ScriptedModel(*["Hm."] * 3)
+        Agent(model).run(question)
+        return "".join(message.text for message in model.requests[0].messages if message.nudge)
+
+    return given
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("数据里苏州有几家店？", "Stored as: shops.city = '苏州市'."),
+        ("In the database, count and list shops in new york.", "Stored as: shops.city = 'NewYork'."),
+        (
+            "Which shops in the database have no sales of green tea?",
+            "Stored as: sales.item = 'Green Tea'.\nJoin on: sales.shop_id = shops.id.\n"
+            "For those that have none, write: WHERE key NOT IN (SELECT key FROM …).",
+        ),
+        ("Which shops in the database are not in Yorkshire or York?", "Stored as: shops.city = 'York'."),
+        ("How many shops are in the database?", ""),
+    ],
+)
+def test_a_small_model_is_told_the_values_and_joins_that_a_question_names(clues, question, expected):
+    assert clues(question) == expected
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [("LONGREIN_SQL_TABLES", "shops"), ("LONGREIN_SQL_DATES", "sales.day:3"), ("LONGREIN_PRIVATE", "sales.csv")],
+)
+def test_clues_tell_nothing_of_a_table_that_is_out_of_bounds(clues, monkeypatch, setting):
+    monkeypatch.setenv(*setting)
+    assert "Cocoa" not in (given := clues("In the database, did york sell cocoa?")) and "'York'" in given
+
+
+def test_values_are_looked_up_on_each_engine_but_not_through_views(engine, monkeypatch):
+    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+    monkeypatch.setenv("LONGREIN_SQL_TABLES", "shops,innocent")
+    Agent(model := ScriptedModel(*["嗯。"] * 3)).run("数据里杭州有 marker 吗？")
+    assert model.requests[0].messages[-1].text == "Stored as: shops.city = '杭州市'."
+
+
+def test_a_value_is_found_in_another_table_and_a_count_of_none_is_explained(query, workspace):
+    with closing(sqlite3.connect(workspace / "trade.db")) as db:
+        db.executescript(
+            "CREATE TABLE firms (id INT, name TEXT); CREATE TABLE deals (firm INT);"
+            "INSERT INTO firms VALUES (1, 'Acme'), (2, 'Bolt'); INSERT INTO deals VALUES (1);"
+        )
+    assert "That value is in firms.name" in query("SELECT * FROM deals WHERE firm = 'Acme'")
+    assert "NOT IN" in query("SELECT firm FROM deals GROUP BY firm HAVING count(*) = 0")
+    assert query("SELECT name FROM firms LEFT JOIN deals ON firm = id GROUP BY 1 HAVING count(firm) = 0") == [["Bolt"]]

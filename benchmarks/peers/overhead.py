@@ -73,10 +73,10 @@ def times(server: Server, contenders: list[Contender], folder: Path, repeat: int
     return table([["", "One-tool run", "Against the fastest peer", "One step", "Against the fastest peer"], *rows])
 
 
-def stores(server: Server, contenders: list[Contender], folder: Path) -> str:
+def stores(server: Server, contenders: list[Contender], folder: Path, longest: int = 10 * STEPS) -> str:
     rows = [["", "Steps", "Results", "Store", "Ratio"]]
     for each in (each for each in contenders if each.name in HAVE_A_STORE):
-        for steps in (STEPS, 10 * STEPS) if each.name == LONGREIN else (STEPS,):
+        for steps in (STEPS, longest) if each.name == LONGREIN else (STEPS,):
             place = folder / f"store-{each.name}-{steps}"
             cpu_seconds(server, each.command("Do the job."), place, steps, "record", {"STORE": str(place / "run.db")})
             size, content = sum(file.stat().st_size for file in place.glob("run.db*")), steps * RESULT_CHARS

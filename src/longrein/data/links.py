@@ -27,9 +27,10 @@ def with_guessed_links(tables: Sequence[Table]) -> list[Table]:
 
 def _key_of(table: Table) -> Column | None:
     declared = [column for column in table.columns if column.is_key]
+    if declared:
+        return declared[0] if len(declared) == 1 else None
     pattern = f"({re.escape(_singular(table.name))})?{_ID}"
-    keys = declared or [column for column in table.columns if re.fullmatch(pattern, _letters(column.name))]
-    return keys[0] if len(keys) == 1 else None
+    return next((column for column in table.columns if re.fullmatch(pattern, _letters(column.name))), None)
 
 
 def _singular(name: str) -> str:

@@ -3,6 +3,7 @@
 It answers one line of JSON with another, and ends when its input closes.
 """
 
+import gc
 import os
 import queue
 import sys
@@ -80,6 +81,7 @@ def _answer(line: bytes) -> dict[str, Any]:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[bytes]()
     os.dup2(2, 1)  # what a library prints is no reply
     with suppress(ImportError, ValueError, OSError):

@@ -16,6 +16,7 @@ from longrein.store.database import IN_MEMORY, Database, Transaction
 
 APPLICATION_ID = 0x4C52_4E31  # "LRN1"
 _BUSY_SECONDS = 30
+_PAGE_BYTES = 1024  # each table and index takes a page, and larger ones are left half empty by results
 _DISK_FULL = "The disk may be full. Free some space and resume; what was committed is safe."
 _ADVICE = {
     "SQLITE_FULL": "Free some disk space and resume; what was committed is safe.",
@@ -38,6 +39,7 @@ class SqliteDatabase(Database):
             self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._closed = weakref.finalize(self, _close, self._db, self._lock)
             outdated = self._pending()
+            self._db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # of a new file
             self._use_write_ahead_log()
             for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {setting}")

@@ -1,5 +1,6 @@
 """DuckDB, with nothing attached but the query's own tables, and no way to reach anything else."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
@@ -14,7 +15,8 @@ from longrein.data.tables import literal, quoted
 
 def connect(path: Path | str = ":memory:", memory_bytes: int = 256 * 1024**2) -> duckdb.DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
-    db = duckdb.connect(path, config={"memory_limit": f"{memory_bytes}B", "threads": 4, **dict.fromkeys(off, False)})
+    limits: dict[str, str | int] = {"memory_limit": f"{memory_bytes}B", "threads": min(4, os.cpu_count() or 1)}
+    db = duckdb.connect(path, config={**limits, **dict.fromkeys(off, False)})
     db.execute("SET enable_progress_bar = false")
     return db
 
