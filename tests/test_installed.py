@@ -54,6 +54,7 @@ def test_the_starter_suite_is_there():
     [
         ("local", ["-m", "local", "Hi"], {}),
         ("data", ["tool", "sql_schema"], {}),
+        ("data", ["doctor", "-m", "demo"], {}),
         ("mcp", ["-m", "demo", "--mcp", "mcp.json", "Hi"], {}),
         ("fleet", ["worker", "-m", "demo"], {}),
         ("fleet", ["sessions"], {"LONGREIN_DATABASE_URL": "postgresql://127.0.0.1:1/none"}),
@@ -63,5 +64,6 @@ def test_the_starter_suite_is_there():
 )
 def test_a_missing_extra_gives_the_command_that_installs_it(extra, arguments, variables):
     Path("mcp.json").write_text('{"mcpServers": {"a": {"command": "true"}}}')
+    Path("sales.csv").write_text("amount\n1\n")
     said = run(*arguments, **variables).replace('\\"', '"')
     assert re.search(rf'{Path(LONGREIN).parent}/python[\d.]* -m pip install "longrein\[{extra}\]"', said), said

@@ -14,8 +14,10 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
+from longrein.data.sources import data_files
 from longrein.sandbox import bubblewrap
 from longrein.store.log import SqlStore
+from longrein.support.extras import has_extra, missing
 
 SMALL_WINDOW = 8000
 _SECONDS = 300
@@ -51,7 +53,10 @@ def _all_checks(flags: Flags) -> Iterator[Check]:
     try:
         settings = load_settings()
         yield from (Check("settings", "warn", text) for text in settings.notes)
-        yield Check("workspace", "ok", str(open_workspace(settings, flags.workspace).root))
+        workspace = open_workspace(settings, flags.workspace)
+        yield Check("workspace", "ok", str(workspace.root))
+        if not has_extra("data") and (file := next(data_files(workspace), None)):
+            yield Check("workspace", "warn", missing("data", f"SQL on {workspace.name_of(file)}"))
         yield Check("store", "ok", SqlStore(store_location(settings)).path)
         models = routing_of(flags, settings).models
     except LongreinError as error:
