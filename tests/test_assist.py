@@ -8,6 +8,7 @@ from scripted_server import call, calls
 from longrein import Agent, ConfigError, Limits, tool
 from longrein.assist.parts import PARTS
 from longrein.core import events as ev
+from longrein.models.draft import Draft
 from longrein.models.size import is_small
 
 
@@ -313,3 +314,9 @@ def test_a_guess_that_an_error_quotes_back_is_no_receipt(small, server):
         calls(*(("calculate", {"expression": e}) for e in ("812*77", "812*77 = 61524"))), "61524", then="62524"
     )
     assert (small("send_back").run("What is 812*77?").answer, server.requests[0]["temperature"]) == ("62524", 0)
+
+
+@pytest.mark.parametrize(("times", "is_circling"), [(2, False), (4, True)])
+def test_a_phrase_may_come_twice_before_a_reply_counts_as_circling(times, is_circling):
+    phrase = " ".join(map(str, range(1000, 1056)))
+    assert Draft(print, text=["-" * 500, *[phrase] * times]).is_circling == is_circling

@@ -81,3 +81,7 @@ def test_refusals(expression, cause):
 def test_any_input_gives_a_number_or_a_plain_refusal(parts):
     with suppress(ToolError):
         assert len(str(evaluate("".join(parts)))) < 1100
+
+
+def test_a_guess_after_an_equals_sign_is_ignored():
+    assert evaluate("4375 - 2968 = 1,507") == 1407

@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import psycopg
@@ -14,10 +15,12 @@ from scripted_server import call
 
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
+from longrein.core.messages import Reply
 from longrein.data.engines import duck, postgres, sqlite
 from longrein.data.engines.query import Query
 from longrein.data.tables import Table
 from longrein.evals.checks import same_rows
+from longrein.evals.replay import first_difference
 from longrein.testing import ScriptedModel
 
 SPIDER = Path(__file__).parents[2] / "shared/data/sql"
@@ -244,20 +247,46 @@ def test_a_private_table_makes_the_session_private_only_when_it_is_used(acting, 
     agent.close()
 
 
-def test_a_small_model_gets_the_tables_and_must_query_them(server):
+def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_view(server):
     write_database()
     server.routes["/props"] = {"chat_template_caps": {"supports_tool_calls": False}}
-    server.script('{"sql": "SELECT count(*) FROM shop"}}', '{"sql": "SELECT count(*) FROM shops"}}', "Two.", "Hello.")
-    agent = Agent("qwen3:4b")
-    assert agent.run("How many shops are there?").answer == "Two."
-    agent.run("Good morning")
-    assert [
-        ("shops(id" in each["messages"][0]["content"], each["messages"][-1]["role"]) for each in server.requests
-    ] == [
-        *[(True, "assistant")] * 2,
-        (True, "user"),
-        (False, "user"),
-    ]
+    wrong, right = "SELECT count(town) FROM shops", "SELECT count(*) FROM shops"
+    server.script(f"Sure:\n```sql\n{wrong}\n```", f"{right};\nThat counts them.", "Two.", "select 1", "One.")
+    agent = Agent("qwen3:4b", instructions="Amounts are in cents.")
+    result = agent.run("How many shops are there?")
+    assert (result.answer, [each.arguments["sql"] for each in result.tool_calls]) == ("Two.", [wrong, right])
+    assert agent.run("And shops of last month?", session=result.session_id).answer == "One."
+    first, second, answer, follow_up, _ = ([each["content"] for each in body["messages"]] for body in server.requests)
+    assert first[0].endswith("Amounts are in cents.\n\nAnswer the question with one SQLite query, and nothing else.")
+    assert "shops(id" in (tables := first[0].partition("\n\n")[0]) and answer[0].startswith(tables)
+    assert first[1:] == ["How many shops are there?"] and "[[2]]" in answer[-1]
+    assert len(second) == 2 and f"This query is wrong: {wrong}\nError: no such column: town" in second[1]
+    assert follow_up[1:] == [first[1], right, f"And shops of last month?\n\nToday is {date.today()}."]
+
+
+def test_tables_stay_out_of_small_talk(server):
+    write_database()
+    server.script("Hello.")
+    Agent("qwen3:4b").run("Good morning")
+    assert "shops(id" not in server.requests[0]["messages"][0]["content"]
+
+
+def test_a_query_that_was_cut_off_does_not_run(monkeypatch):
+    write_database()
+    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+    model = ScriptedModel(Reply("SELECT * FROM shops WHERE id = 1", finish="length"), "SELECT 2", "Two.")
+    assert [each.ok for each in Agent(model).run("Which shops have id 12?").tool_calls] == [False, True]
+
+
+@pytest.mark.parametrize("model", ["qwen3:4b", "large"])
+def test_a_run_on_data_replays_without_it(server, model):
+    write_database()
+    sql = "SELECT count(*) FROM shops WHERE city = '苏州市'"
+    server.script(call("sql_query", sql=sql) if model == "large" else sql, "有一家。")
+    agent = Agent(model)
+    recording = agent.events(agent.run("数据里苏州有几家店？").session_id)
+    Path("shop.db").write_text("")
+    assert first_difference(Agent("demo"), recording)[1] is None
 
 
 def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monkeypatch):
@@ -318,7 +347,7 @@ def clues(workspace, monkeypatch):
     def given(question):
         model = ScriptedModel(*["Hm."] * 3)
         Agent(model).run(question)
-        return "".join(message.text for message in model.requests[0].messages if message.nudge)
+        return model.requests[0].messages[-1].text.removeprefix(question).strip()
 
     return given
 
@@ -326,18 +355,18 @@ def clues(workspace, monkeypatch):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("数据里苏州有几家店？", "Stored as: shops.city = '苏州市'."),
-        ("In the database, count and list shops in new york.", "Stored as: shops.city = 'NewYork'."),
+        ("数据里苏州有几家店？", "Table shops has city = '苏州市'."),
+        ("In the database, count and list shops in new york.", "Table shops has city = 'NewYork'."),
         (
             "Which shops in the database have no sales of green tea?",
-            "Stored as: sales.item = 'Green Tea'.\nJoin on: sales.shop_id = shops.id.\n"
-            "For those that have none, write: WHERE key NOT IN (SELECT key FROM …).",
+            "Table sales has item = 'Green Tea'.\nUse NOT IN (SELECT …).",
         ),
-        ("Which shops in the database are not in Yorkshire or York?", "Stored as: shops.city = 'York'."),
+        ("Which shops in the database are not in Yorkshire or York?", "Table shops has city = 'York'."),
+        ("Which shops in the database sold both in March and in April?", "Use INTERSECT."),
         ("How many shops are in the database?", ""),
     ],
 )
-def test_a_small_model_is_told_the_values_and_joins_that_a_question_names(clues, question, expected):
+def test_a_small_model_is_told_the_values_that_a_question_names(clues, question, expected):
     assert clues(question) == expected
 
 
@@ -354,7 +383,7 @@ def test_values_are_looked_up_on_each_engine_but_not_through_views(engine, monke
     monkeypatch.setenv("LONGREIN_PROFILE", "compact")
     monkeypatch.setenv("LONGREIN_SQL_TABLES", "shops,innocent")
     Agent(model := ScriptedModel(*["嗯。"] * 3)).run("数据里杭州有 marker 吗？")
-    assert model.requests[0].messages[-1].text == "Stored as: shops.city = '杭州市'."
+    assert model.requests[0].messages[-1].text == "数据里杭州有 marker 吗？\n\nTable shops has city = '杭州市'."
 
 
 def test_a_value_is_found_in_another_table_and_a_count_of_none_is_explained(query, workspace):
@@ -366,3 +395,21 @@ def test_a_value_is_found_in_another_table_and_a_count_of_none_is_explained(quer
     assert "That value is in firms.name" in query("SELECT * FROM deals WHERE firm = 'Acme'")
     assert "NOT IN" in query("SELECT firm FROM deals GROUP BY firm HAVING count(*) = 0")
     assert query("SELECT name FROM firms LEFT JOIN deals ON firm = id GROUP BY 1 HAVING count(firm) = 0") == [["Bolt"]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("SELECT amount FROM sales WHERE shops.city = 'x'", "add: JOIN shops ON sales.shop = shops.id."),
+        ("SELECT city FROM shops WHERE count(*) > 1 GROUP BY city", "goes in HAVING"),
+        ("SELECT id FROM shops JOIN staff ON shop = shops.id", "Write shops.id or staff.id each time."),
+        ("SELECT city FROM shops WHERE id NOT IN (SELECT id FROM staff)", "Write staff.shop instead of staff.id."),
+        ("SELECT city FROM shops s JOIN staff t ON t.id = s.id", "Write staff.shop instead of staff.id."),
+        ("SELECT city FROM shops s JOIN staff t ON t.shop = s.id", "[['杭州市']]"),
+    ],
+)
+def test_a_slip_in_a_join_or_a_count_is_named(query, sql, advice):
+    write_database()
+    with closing(sqlite3.connect("shop.db")) as db:
+        db.executescript("CREATE TABLE staff (id INTEGER PRIMARY KEY, shop INT); INSERT INTO staff VALUES (1, 2)")
+    assert advice in str(query(sql))

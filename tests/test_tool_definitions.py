@@ -212,3 +212,11 @@ def test_a_tool_that_exits_is_only_an_error(function):
 )
 def test_any_result_becomes_text(value, text):
     assert as_text(value) == text
+
+
+def test_arguments_that_were_written_into_the_schema_are_taken_out():
+    @tool
+    def look_up(name: str) -> str:
+        return name
+
+    assert look_up.checked({"type": "object", "properties": {"name": "maple", "type": "string"}}) == {"name": "maple"}

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from longrein.assist.clues import Clues
+from longrein.assist.drafts import Drafts
 from longrein.assist.files import Prefetch
 from longrein.assist.focus import JustTheTemperature
 from longrein.assist.glosses import Glosses
@@ -40,6 +41,7 @@ def middleware_of(runner: "Runner", checkpoints: Checkpoints) -> list[Middleware
         Clues(help, registry),
         Glosses(help),
         Restate(help, runner.instructions, workspace),
+        Drafts(help),
         HoldBack(help),
         ShortReplies(help),
         UnknownPrice(),

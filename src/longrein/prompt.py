@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from longrein.assist.data import mentions, tables_for, tables_in
+from longrein.assist.data import mentions, split_tables, tables_for, tables_in
 from longrein.assist.files import listing, named_files
 from longrein.assist.parts import Help
 from longrein.assist.toolset import few_tools
@@ -19,6 +19,7 @@ from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.data.sources import kind_of
 from longrein.safety.workspace import Workspace
+from longrein.support.text import paragraphs
 from longrein.tools.builtin.guidance import Skills, agents_text
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.registry import Registry
@@ -47,7 +48,7 @@ class Prompt(Struct, dict=True):
         return Configured(instructions, tools, run.model.profile(run.abort).window, compact, names)
 
     def in_full(self) -> tuple[str, tuple[ToolSpec, ...]]:
-        return _joined(_rules(self._relevant), self.extra, self._guidance(False)), tuple(
+        return paragraphs(_rules(self._relevant), self.extra, self._guidance(False)), tuple(
             tool.spec for tool in self._relevant.values()
         )
 
@@ -55,7 +56,7 @@ class Prompt(Struct, dict=True):
         if compact not in self._guides:
             guide = agents_text(self.workspace, "", compact) if "files_read" in self._relevant else ""
             skills = Skills(self.workspace).listing(compact) if "skill_read" in self._relevant else ""
-            self._guides[compact] = _joined(guide, skills)
+            self._guides[compact] = paragraphs(guide, skills)
         return self._guides[compact]
 
     @cached_property
@@ -68,7 +69,8 @@ class Prompt(Struct, dict=True):
         everything, request = self._relevant, run.state.input
         has_files, tools, notes = "files_read" in everything, self.in_full()[1], []
         has_tables = "sql_query" in everything and self.help.gives("tables", run)
-        tables = tables_for(run, self.registry, self.workspace) if has_tables else ""
+        recorded, extra = split_tables(self.extra)  # a replay has the tables' description, and not their data
+        tables = recorded or (tables_for(run, self.registry, self.workspace) if has_tables else "")
         if has_files and self.help.gives("file_names", run):
             notes.append(f"The user's files: {listing(self.workspace) or 'none'}.")
         if self.help.gives("few_tools", run):
@@ -89,7 +91,8 @@ class Prompt(Struct, dict=True):
             if len(tools) < len(everything):
                 names = ", ".join(everything)
                 notes.append(f"Every tool that you can call: {clip(names, _OTHER_TOOLS_TOKENS)}.")
-        return _joined(" ".join([_brief_rules(everything), *notes]), tables, self.extra, self._guidance(True)), tools
+        # The tables come first, since the request for a query starts with them too.
+        return paragraphs(tables, " ".join([_brief_rules(everything), *notes]), extra, self._guidance(True)), tools
 
 
 def _rules(tools: Collection[str]) -> str:
@@ -113,7 +116,3 @@ def _brief_rules(tools: Collection[str]) -> str:
     if "calculate" in tools:
         lines.append("Do all arithmetic with calculate.")
     return " ".join([*lines, "Answer briefly, in the user's language."])
-
-
-def _joined(*parts: str) -> str:
-    return "\n\n".join(part.strip() for part in parts if part.strip())

@@ -1,8 +1,9 @@
-"""What a small model would otherwise guess at in its first query: values, joins, and two shapes of query."""
+"""What a small model would otherwise guess at in its first query: stored values, the date, and two shapes of query."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,10 +24,15 @@ from longrein.tools.builtin.sql import analyst_of
 from longrein.tools.registry import Registry
 
 _SECONDS = 30
-_MOST_VALUES, _MOST_JOINS = 5, 3
+_MOST_VALUES = 5
 _NONE = lazy_pattern(
     r"\b(no|never|without|(do|does|did|ha(s|ve)|are|is|was|were)( not|n't))\b(?! (more|less|fewer|later|earlier))"
     r"|没有|没[^，。]{1,4}过|从未|未曾",
+    re.IGNORECASE,
+)
+_RELATIVE_TIME = lazy_pattern(
+    r"\b(today|yesterday|ago|(this|last|past|next) (\w+ )?(day|week|month|quarter|year)s?)\b"
+    r"|[今昨前][天日]|[今去前]年|[本上这]个?(周|星期|月|季)|最近|过去",
     re.IGNORECASE,
 )
 _BOTH = lazy_pattern(r"\b(both|shared by|common to)\b.+\band\b|\band also\b|既.+又", re.IGNORECASE)
@@ -49,27 +55,15 @@ class Clues(Middleware, Struct, frozen=True):
         if analyst := analyst_of(self.registry):
             with suppress(ToolError):
                 tables, found = analyst.mentioned(question, run, run.abort.within(_SECONDS))
-        if tests := [f"{_name(each.table, each.column.name)} = {literal(each.value)}" for each in found]:
-            yield f"Stored as: {'; '.join(tests[:_MOST_VALUES])}."
-        if joins := list(_joins(question, tables, found)):
-            yield f"Join on: {'; '.join(joins[:_MOST_JOINS])}."
-        if len(tables) > 1 and (joins or not found) and _NONE.search(question):  # else a plain <> will do
-            yield "For those that have none, write: WHERE key NOT IN (SELECT key FROM …)."
+        # A key that is given exactly needs no help, and naming its table would invite a join.
+        found = [each for each in found if not (each.column.is_key and each.value in question)]
+        for table, column, value, _ in found[:_MOST_VALUES]:
+            yield f"Table {written(table.name)} has {written(column.name, table.engine)} = {literal(value)}."
+        if _RELATIVE_TIME.search(question):
+            yield f"Today is {date.today()}."
+        named = {table.name for table in tables if set() < terms(table.name) <= terms(question)}
+        is_of_two_tables = len(named | {each.table.name for each in found}) > 1 or (len(tables) > 1 and not found)
+        if is_of_two_tables and _NONE.search(question):  # else a plain <> will do
+            yield "Use NOT IN (SELECT …)."
         if _BOTH.search(question):
-            yield "For those that meet both conditions, write one SELECT for each, with INTERSECT between them."
-
-
-def _joins(question: str, tables: Sequence[Table], found: Sequence[Mention]) -> Iterator[str]:
-    """Between the tables that the question names, or names a value of."""
-    asked = terms(question)
-    named = {t.name.lower(): t for t in tables if (own := terms(t.name)) and own <= asked}
-    named |= {each.table.name.lower(): each.table for each in found}
-    for table in named.values():
-        for column in table.columns:
-            other, _, key = column.refers_to.rpartition(".")
-            if other.lower() in named.keys() - {table.name.lower()}:
-                yield f"{_name(table, column.name)} = {_name(named[other.lower()], key)}"
-
-
-def _name(table: Table, column: str) -> str:
-    return f"{written(table.name, table.engine)}.{written(column, table.engine)}"
+            yield "Use INTERSECT."

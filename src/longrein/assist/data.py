@@ -19,7 +19,7 @@ READABLE_BYTES = 1000  # a small model does better to read a file this short tha
 _SCHEMA_TOKENS = 560
 _SECONDS = 30
 _ASKS_OF_DATA = lazy_pattern(r"\b(sql|database|spreadsheet|chart|plot)\b|数据|表格|[画作绘].*图", re.IGNORECASE)
-_HEADING = lazy_pattern(r"^Tables \(.* SQL\):$", re.MULTILINE)
+_HEADING = lazy_pattern(r"^Tables \((.*) SQL\):$", re.MULTILINE)
 
 
 def tables_for(run: Run, registry: Registry, workspace: Workspace) -> str:
@@ -37,9 +37,21 @@ def tables_for(run: Run, registry: Registry, workspace: Workspace) -> str:
     return ""
 
 
+def split_tables(instructions: str) -> tuple[str, str]:
+    """The paragraph of tables, if there is one, and the rest."""
+    if not (found := _HEADING.search(instructions)):
+        return "", instructions
+    tables, _, rest = instructions[found.start() :].partition("\n\n")
+    return tables, (instructions[: found.start()] + rest).strip()
+
+
 def tables_in(instructions: str) -> str:
+    return split_tables(instructions)[0].partition(":")[2]
+
+
+def dialect_in(instructions: str) -> str:
     found = _HEADING.search(instructions)
-    return instructions[found.end() :].partition("\n\n")[0] if found else ""
+    return found[1] if found else ""
 
 
 def mentions(request: str, tables: str) -> bool:

@@ -11,6 +11,7 @@ Part = Literal[
     "file_names",
     "prefetch",
     "tables",
+    "drafts",
     "clues",
     "glosses",
     "restate",

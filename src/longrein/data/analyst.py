@@ -116,16 +116,19 @@ class Analyst(Struct, frozen=True):
 
     def _advised(self, planned: "Plan", catalog: Catalog, worker: Worker, job: str, arguments: Json) -> Json:
         from longrein.data import hints
+        from longrein.data.query_checks import doubts_about
 
         query, used = planned.query, list(planned.query.tables.values())
         beside = catalog.in_databases if query.engine != "duckdb" else []
         others = [t for t in beside if t.location == used[0].location and self.policy.allows(t.name) and t not in used]
+        linked = with_guessed_links([*used, *others])
+        used, others = linked[: len(used)], linked[len(used) :]
         try:
             result: Json = worker.call(job, query=query, **arguments)
         except ToolError as error:
             advice = hints.column_advice(str(error), used, others)
             raise ToolError(f"{str(error).rstrip('.')}. {advice}".strip()) from None
-        advices = list(hints.shape_advice(planned.tree)) if job == "rows" else []
+        advices = list(doubts_about(planned.tree, dict(zip(query.tables, used, strict=True)))) if job == "rows" else []
         if job == "rows" and hints.is_empty(result["rows"]):
             worker.abort = worker.abort.within(_HINT_SECONDS)
             used, others = ([t for t in each if not self.policy.date_rule(t)] for each in (used, others))

@@ -12,17 +12,29 @@ from longrein.data.tables import Ask, Column, Table, literal, quoted
 from longrein.support.text import folded
 
 _MISSING_COLUMN = re.compile(r'no such column: "?([^"\n]+)|[Cc]olumn (?:named )?"([^"]+)"|column (\S+) does not')
+_AMBIGUOUS = re.compile(r'(?:ambiguous column name: |Ambiguous reference to column name "|column reference ")([^"\n]+)')
 _MOST_FILTERS = 3
 _MOST_COLUMNS = 30
 _MOST_VALUES = 5000
 
 
 def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) -> str:
-    if "ambiguous" in error.lower():
-        return "Put its table's name and a dot before it."
+    if ambiguous := _AMBIGUOUS.search(error):
+        name = folded(ambiguous[1].rpartition(".")[2])
+        options = [f"{written(t.name)}.{written(c.name)}" for t in used for c in t.columns if folded(c.name) == name]
+        return (
+            f"Write {' or '.join(options)} each time." if len(options) > 1 else "Join each table once, or use aliases."
+        )
+    if re.search("misuse of aggregate|cannot contain aggregates|not allowed in WHERE", error):
+        return "A test of a count or a sum goes in HAVING, after GROUP BY."
     if not (found := _MISSING_COLUMN.search(error)):
         return ""
     wanted = folded(next(filter(None, found.groups())).rpartition(".")[2])
+    owner = folded(next(filter(None, found.groups())).rpartition(".")[0])
+    holders = [t for t in (*used, *others) if any(folded(column.name) == wanted for column in t.columns)]
+    unread = [t for t in holders if t not in used and (folded(t.name) == owner or len(holders) == 1)]
+    if unread and (join := next(_joins(unread[0], used), "")):
+        return f"After FROM, add: JOIN {written(unread[0].name)} ON {join}."
     places: dict[str, list[str]] = {}
     for table in {each.name: each for each in (*used, *others)}.values():
         for column in table.columns:
@@ -33,16 +45,17 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     return f"Nearest: {nearest}. " * bool(near) + f"{listed}." * bool(listed)
 
 
+def _joins(table: Table, used: Sequence[Table]) -> Iterator[str]:
+    for child, parent in [pair for each in used for pair in ((each, table), (table, each))]:
+        for column in child.columns:
+            if folded(column.refers_to.rpartition(".")[0]) == folded(parent.name):
+                key = written(column.refers_to.rpartition(".")[2])
+                yield f"{written(child.name)}.{written(column.name)} = {written(parent.name)}.{key}"
+
+
 def is_empty(rows: list[list[Any]]) -> bool:
     """A lone count of 0, or sum of nothing, is as likely to come from a wrong value as no row is."""
     return not rows or (len(rows) == 1 and not any(rows[0]))
-
-
-def shape_advice(tree: exp.Expression) -> Iterator[str]:
-    for having in tree.find_all(exp.Having):
-        is_for_none = re.fullmatch(r"COUNT\(.*\) = 0", having.this.sql())
-        if is_for_none and having.parent and not any(join.side for join in having.parent.find_all(exp.Join)):
-            yield "No group has a count of 0. Leave out GROUP BY and HAVING, and write NOT IN (SELECT …)."
 
 
 def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence[Table], ask: Ask) -> Iterator[str]:

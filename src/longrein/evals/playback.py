@@ -68,11 +68,13 @@ class RecordedResults(Middleware):
 
 
 class RecordedNotes(Middleware):
+    """What was looked up for the request, in the memory or in tables that a replay does not have."""
+
     def __init__(self, events: Sequence[ev.Event]) -> None:
-        self._recalled = [event for event in events if isinstance(event, ev.Recalled)]
+        self._recalled = [e for e in events if isinstance(e, ev.Recalled) or getattr(e, "kind", "") == "clues"]
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
-        if self._recalled and not run.state.has_recalled:
+        if self._recalled and not (run.state.has_recalled or run.state.nudges["clues"]):
             run.record(*self._recalled)
         return proceed(request)
 

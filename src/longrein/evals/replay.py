@@ -3,12 +3,15 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import zip_longest
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from longrein.agent import Agent
+from longrein.assist.data import split_tables
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.context import Context
@@ -28,8 +31,10 @@ from longrein.result import Result
 from longrein.runner import Runner, unheard
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore
+from longrein.support.text import paragraphs
 from longrein.tools.builtin.paging import result_read
 from longrein.tools.registry import Registry
+from longrein.tools.tool import Tool
 
 _SESSION = "replay"
 _VARYING = re.compile(r'(?<=Today is )\w+, [\d-]+|(?<=with id ")\w{9}')
@@ -78,17 +83,25 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
     specs = {spec.name: spec for each in prefixes for spec in each.tools}
     names = [name for name in prefix.callable or [spec.name for spec in prefix.tools] if name != result_read.name]
     stand_ins = (RecordedTool(specs.get(name, ToolSpec(name, "", {"properties": {}})), recorded) for name in names)
+    tables, rules = split_tables(prefix.instructions)
     return Runner(
         store=store,
         workspace=runner.workspace,
         routing=Routing(RecordedModel(name, prefix, steps), stronger=stronger),
-        registry=Registry(runner.registry.tools.get(tool.name, tool) for tool in stand_ins),
+        registry=Registry(_on_offer(runner.registry.tools.get(tool.name, tool)) for tool in stand_ins),
         secrets=runner.secrets,
         limits=recorded.limits,
-        instructions=runner.instructions or prefix.instructions.partition("\n\n")[2],
-        help=replace(runner.help, profile="auto"),
+        instructions=paragraphs(tables, runner.instructions or rules.partition("\n\n")[2]),
+        help=replace(runner.help, profile="auto", without=runner.help.without | {"clues"}),
         middleware=[RecordedNotes(events), RecordedResults(recorded)],
     )
+
+
+def _on_offer(tool: Tool[..., Any]) -> Tool[..., Any]:
+    """It was offered then, though the data or the skills that made it relevant are not here."""
+    tool = copy(tool)
+    tool.conduct = replace(tool.conduct, is_relevant=None)
+    return tool
 
 
 def _facts(log: Sequence[ev.Event], run_id: str) -> Iterator[tuple[str, str]]:

@@ -61,17 +61,12 @@ class TypedOutput:
         problems = []
         for candidate in _json_in(answer):
             try:
-                return self._adapter.convert(coerced(self._unwrapped(lenient_json.parse(candidate)[0]), self.schema))
+                return self._adapter.convert(coerced(lenient_json.parse(candidate)[0], self.schema))
             except ValueError as error:
                 problems.append(error)
         if self.schema.get("type") == "string":
             return self._adapter.convert(coerced(answer.strip(), self.schema))
         raise problems[0]
-
-    def _unwrapped(self, value: Any) -> Any:
-        """Small models fill their answer into the schema itself."""
-        is_filled_in = isinstance(value, dict) and value.get("type") == "object" and "properties" in value
-        return value["properties"] if is_filled_in and "properties" not in self.schema.get("properties", ()) else value
 
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         if ending.status != "ok":

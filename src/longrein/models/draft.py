@@ -8,7 +8,7 @@ from msgspec import Struct
 from longrein.core.messages import Finish, Json, Usage
 from longrein.core.protocols import Emit
 
-_CIRCLE_CHARS = 600
+_CIRCLE_CHARS = 900
 
 
 class RawCall(Struct):
@@ -37,10 +37,10 @@ class Draft(Struct):
 
     @property
     def is_circling(self) -> bool:
-        """Whether the text has come to repeat one phrase, as a small model's can until its window is full."""
+        """Whether the text has come to say one phrase three times running, as a small model's may go on doing."""
         tail = "".join(self.text[-_CIRCLE_CHARS:])[-_CIRCLE_CHARS:]
         period = tail.find(tail[: _CIRCLE_CHARS // 3], 1)
-        return len(tail) == _CIRCLE_CHARS and period > 0 and tail[period:] == tail[:-period]
+        return len(tail) == _CIRCLE_CHARS and 0 < period <= _CIRCLE_CHARS // 3 and tail[period:] == tail[:-period]
 
     def add_text(self, piece: Any) -> None:
         if piece and isinstance(piece, str):

@@ -90,6 +90,10 @@ def telling_sample(data: bytes) -> bytes:
     return head
 
 
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
 def has_chinese(text: str) -> bool:
     return any(HAN[0] <= letter <= HAN[-1] for letter in text)
 

@@ -59,6 +59,7 @@ def _normalised(expression: str) -> str:
     text = _SUPERSCRIPTS.sub(lambda power: f"**({power[0]})", expression)
     text = re.sub(r"(\d*) ?([¼-¾⅐-⅞])", lambda mixed: f"({mixed[1] or 0}+{mixed[2]})", text)
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_SIGNS).split()).strip("=? ")
+    text = re.sub(r"(?<=[\d)]) ?= ?-?[\d.,]+$", "", text)  # a model's own guess at the result
     text = _without_thousands_commas(re.sub(r"\b(math|np|numpy)\.", "", text))
     text = re.sub(r"(?<=[\d)]) ?[xX] (?=[\d(])|(?<=[\d)])(?<!\b0)[xX](?=[\d(])", "*", text)
     text = re.sub(rf"(?:{_WITH_UNIT})+({_NUMBER})?", _chinese_amount, text)
