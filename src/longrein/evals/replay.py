@@ -88,7 +88,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
         store=store,
         workspace=runner.workspace,
         routing=Routing(RecordedModel(name, prefix, steps), stronger=stronger),
-        registry=Registry(_on_offer(runner.registry.tools.get(tool.name, tool)) for tool in stand_ins),
+        registry=Registry(_as_then(runner.registry.tools.get(tool.name, tool), prefix) for tool in stand_ins),
         secrets=runner.secrets,
         limits=recorded.limits,
         instructions=paragraphs(tables, runner.instructions or rules.partition("\n\n")[2]),
@@ -97,10 +97,11 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
     )
 
 
-def _on_offer(tool: Tool[..., Any]) -> Tool[..., Any]:
-    """It was offered then, though the data or the skills that made it relevant are not here."""
-    tool = copy(tool)
-    tool.conduct = replace(tool.conduct, is_relevant=None)
+def _as_then(tool: Tool[..., Any], prefix: ev.Configured) -> Tool[..., Any]:
+    """On offer if it was then, since the data or the skills that made it relevant need not be here."""
+    if tool.conduct.is_relevant:
+        tool, was_offered = copy(tool), any(spec.name == tool.name for spec in prefix.tools)
+        tool.conduct = replace(tool.conduct, is_relevant=lambda: was_offered or f" {tool.name}," in prefix.instructions)
     return tool
 
 

@@ -91,7 +91,8 @@ class Skills(Struct, frozen=True):
 
     def listing(self, compact: bool) -> str:
         lines = [f"- {name}: {each.description[: 100 if compact else 1024]}" for name, each in self.found().items()]
-        return clip("\n".join(["Skills, which skill_read loads:", *lines]), 150 if compact else GUIDE_TOKENS)
+        text = "\n".join(["Skills, which skill_read loads:", *lines]) if lines else ""
+        return clip(text, 150 if compact else GUIDE_TOKENS)
 
     def _bounds(self, folder: Path) -> tuple[Workspace, str]:
         """A skill in the workspace is held to the workspace, so that a link in it leads nowhere else."""
