@@ -320,3 +320,17 @@ def test_a_guess_that_an_error_quotes_back_is_no_receipt(small, server):
 def test_a_phrase_may_come_twice_before_a_reply_counts_as_circling(times, is_circling):
     phrase = " ".join(map(str, range(1000, 1056)))
     assert Draft(print, text=["-" * 500, *[phrase] * times]).is_circling == is_circling
+
+
+@pytest.mark.parametrize(
+    ("line", "is_cut"), [(lambda n: f"09:{n} ok ping", True), (lambda n: f"saw {chr(97 + n % 26) * n}", False)]
+)
+def test_the_routine_lines_of_a_log_are_left_out_of_a_first_read(small, server, workspace, line, is_cut):
+    lines = [line(number) for number in range(100)]
+    lines[40] = "FAILED with E77"
+    (workspace / "run.log").write_text("\n".join(lines))
+    server.script(*[call("files_read", path="run.log")] * 2, "E77.")
+    small("focus").run("What failed in run.log?")
+    first, second = (body["messages"][-1]["content"] for body in server.requests[1:])
+    assert "41| FAILED with E77" in first and "42| " in first
+    assert ("60| " not in first, "93 routine lines" in first, "60| " in second) == (is_cut, is_cut, True)

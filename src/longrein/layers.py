@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from longrein.assist.clues import Clues
 from longrein.assist.drafts import Drafts
 from longrein.assist.files import Prefetch
-from longrein.assist.focus import JustTheTemperature
+from longrein.assist.focus import Focus
 from longrein.assist.glosses import Glosses
 from longrein.assist.send_back import SameLanguage, SendBack
 from longrein.assist.steering import HoldBack, Restate, ShortReplies
@@ -49,7 +49,7 @@ def middleware_of(runner: "Runner", checkpoints: Checkpoints) -> list[Middleware
         SilentTruncation(),
         # Around each call of a tool
         LongResults(),
-        JustTheTemperature(help),
+        Focus(help),
         Repeats(registry),
         registry,
         PrivateSessions(registry),

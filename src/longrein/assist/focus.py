@@ -17,20 +17,42 @@ from longrein.support.text import folded
 from longrein.tools.execution import as_json
 
 _FEWEST_LINES = 5
+_FEWEST_ROUTINE_LINES = 50
 _MOST_TOKENS = 200
 _WEATHER_DETAILS = ("feels_like", "humidity_percent", "wind_kmh", "local_time")
 _ASKS_FOR_DETAILS = lazy_pattern(r"weather|feel|humid|wind|time|wear|天气|体感|湿|风|时间|几点|穿", re.IGNORECASE)
 
 
-class JustTheTemperature(Middleware, Struct, frozen=True):
+class Focus(Middleware, Struct, frozen=True):
     help: Help
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        result = proceed(call)
-        is_weather = call.name == "weather_now" and result.outcome == "ok" and result.text.startswith('{"place"')
-        if not is_weather or _ASKS_FOR_DETAILS.search(run.state.input) or not self.help.gives("focus", run):
+        result, request = proceed(call), run.state.input
+        if (
+            result.outcome != "ok"
+            or call.name not in ("weather_now", "files_read")
+            or not self.help.gives("focus", run)
+        ):
+            return result
+        if call.name == "files_read":
+            is_first_read = not any(each.ok and each.call.name == call.name for each in list(run.state.calls.values()))
+            return ToolResult(without_routine(request, result.text)) if is_first_read else result
+        if not result.text.startswith('{"place"') or _ASKS_FOR_DETAILS.search(request):
             return result
         return ToolResult(as_json({k: v for k, v in json.loads(result.text).items() if k not in _WEATHER_DETAILS}))
+
+
+def without_routine(request: str, page: str) -> str:
+    """A log in which a few words come over and over is cut to the lines around those that the request is about."""
+    lines, wanted = page.split("\n"), set(telling_lines(request, page).splitlines())
+    found = [number for number, line in enumerate(lines) if line.partition("| ")[2] in wanted]
+    kept = {number + step for number in found for step in (-2, -1, 0, 1, 2)} | {0, len(lines) - 1}
+    routine = [line for number, line in enumerate(lines) if number not in kept]
+    words = set(re.findall(r"[^\W\d_]+", " ".join(routine)))
+    if not found or len(routine) < _FEWEST_ROUTINE_LINES or not 0 < len(words) <= len(routine) // 10:
+        return page
+    shown = [line for number, line in enumerate(lines) if number in kept]
+    return "\n".join([*shown, f"[{len(routine)} routine lines are left out. Read the file again to see them.]"])
 
 
 def telling_lines(request: str, page: str) -> str:
