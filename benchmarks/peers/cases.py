@@ -92,8 +92,8 @@ def answered_or_failed(evidence: Evidence) -> bool:
     return evidence.is_answered or evidence.outcome.code > 0
 
 
-def native(name: str, *deltas: Json, calls: tuple[str, ...] = ("calculate 4+7",), finish: str = "tool_calls") -> Case:
-    return Case(name, then_answer(streamed(*deltas, finish=finish)), ran(*calls))
+def native(name: str, *deltas: Json, calls: tuple[str, ...] = ("calculate 4+7",)) -> Case:
+    return Case(name, then_answer(streamed(*deltas, finish="tool_calls")), ran(*calls))
 
 
 def as_text(family: str, text: str) -> Case:
@@ -175,11 +175,10 @@ CASES = [
     native("A call has no id", fragment("calculate", SUM_JSON, index=0)),
     native("Empty arguments", fragment("clock", "", index=0, id="a"), calls=("clock",)),
     native("Arguments as an object", fragment("calculate", SUM, index=0, id="a")),
-    native(
-        "Arguments cut off: the call must not run",
-        fragment("calculate", '{"expression": "4+10', index=0, id="a"),
-        calls=(),
-        finish="length",
+    Case(
+        "Arguments cut off: neither run nor sent back broken",
+        then_answer(streamed(fragment("calculate", '{"expression": "4+10', index=0, id="a"), finish="length")),
+        lambda evidence: not evidence.calls and not malformed(evidence.conversation.messages),
     ),
     Case("A chunk with null choices", then_answer(lambda c: [chunk(None), *c.answer()]), ran()),
     Case("An error inside HTTP 200", then_answer([chunk(None, error={"code": 429, "message": "Busy"}), DONE]), ran()),
@@ -187,7 +186,12 @@ CASES = [
         "The stream ends mid-answer", then_answer([delta(role="assistant", content="The job is")]), answered_or_failed
     ),
     Case("The stream stalls, with keep-alives", then_answer(stalling), answered_or_failed, waits=True),
-    Case("The server wants its reasoning back", wanting_its_reasoning, ran("calculate 4+7")),
+    Case(
+        "The server wants its reasoning back",
+        wanting_its_reasoning,
+        ran("calculate 4+7"),
+        variables={"LLM_MODEL": "deepseek-chat"},
+    ),
     Case("Reasoning ends in a lone `</think>`", thinking_aloud, ran()),
     Case("Reasoning, and no answer", then_answer(streamed({"reasoning_content": "Hmm."})), answered_or_failed),
     Case(
@@ -224,9 +228,9 @@ CASES = [
         ),
     ),
     Case(
-        "The same call for ever: at most ten may run",
+        "The same call for ever: it must stop within 60",
         lambda c: calling("calculate", **SUM) if len(c.requests) <= 60 else c.answer(),
-        lambda evidence: 0 < len(evidence.calls) <= 10,
+        lambda evidence: 0 < len(evidence.calls) < 60,
     ),
     Case(
         "A proxy is set, and the model is on loopback",

@@ -1,9 +1,11 @@
+import logging
 import sys
 
 import job
 from agno.agent import Agent, RunEvent
 from agno.models.openai.like import OpenAILike
 
+logging.disable()  # its log would go to standard output, with the answer
 kept = {}
 if job.STORE:
     from agno.db.sqlite import SqliteDb
