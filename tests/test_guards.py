@@ -5,10 +5,12 @@ import threading
 from email.utils import formatdate
 
 import pytest
+from msgspec.structs import replace
 from scripted_server import Raw, Say, call, calls, delta, drop_connection, error, sse
 
 from longrein import Agent, ConfigError, Limits, tool
 from longrein.core import events as ev
+from longrein.core.protocols import Request
 
 
 def of_type(agent, result, kind):
@@ -263,3 +265,8 @@ def test_a_bad_call_goes_back_with_how_to_put_it_right(agent, server, bad, told)
     result = agent.run("Go")
     assert (result.status, result.tool_calls[0].ok) == ("ok", False)
     assert told in server.results()[0]
+
+
+def test_a_changed_request_is_estimated_afresh():
+    request = Request(model=None, instructions="", messages=[])
+    assert request.estimate() + 100 == replace(request, instructions="x" * 300).estimate()

@@ -16,10 +16,14 @@ from longrein.core.messages import Message, Reply, ToolCall
 from longrein.core.protocols import Middleware, Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
+from longrein.support.patterns import lazy_pattern
 from longrein.support.text import paragraphs
 
 _QUERY_TOKENS = 300
 _EARLIER_TURNS = 2
+_QUERY = lazy_pattern(
+    r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
+)
 
 
 class Drafts(Middleware, Struct, frozen=True):
@@ -76,5 +80,6 @@ def _task(run: Run) -> str:
 
 
 def _query_in(text: str) -> str:
-    found = re.search(r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH)\s.*?)(?:;[ \t]*\n|\Z)", text, re.DOTALL)
+    """One that would change data is passed on too, so that the refusal tells the user why it cannot be done."""
+    found = _QUERY.search(text)
     return (found[1] or found[2] or "").strip() if found else text * text.lower().startswith("select ")

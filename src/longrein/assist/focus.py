@@ -28,18 +28,20 @@ class Focus(Middleware, Struct, frozen=True):
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         result, request = proceed(call), run.state.input
-        if (
-            result.outcome != "ok"
-            or call.name not in ("weather_now", "files_read")
-            or not self.help.gives("focus", run)
-        ):
+        if result.outcome != "ok":
             return result
-        if call.name == "files_read":
-            is_first_read = not any(each.ok and each.call.name == call.name for each in list(run.state.calls.values()))
-            return ToolResult(without_routine(request, result.text)) if is_first_read else result
-        if not result.text.startswith('{"place"') or _ASKS_FOR_DETAILS.search(request):
+        if _is_a_first_look_at_a_log(call, run) and self.help.gives("focus", run):
+            return ToolResult(without_routine(request, result.text))
+        is_weather = call.name == "weather_now" and result.text.startswith('{"place"')
+        if not is_weather or _ASKS_FOR_DETAILS.search(request) or not self.help.gives("focus", run):
             return result
         return ToolResult(as_json({k: v for k, v in json.loads(result.text).items() if k not in _WEATHER_DETAILS}))
+
+
+def _is_a_first_look_at_a_log(call: ToolCall, run: Run) -> bool:
+    """No other file, since rows of figures look routine too."""
+    is_a_log = call.name == "files_read" and re.search(r"\blogs?\b|日志", str(call.arguments.get("path")).lower())
+    return bool(is_a_log) and not any(c.ok and c.call.name == call.name for c in list(run.state.calls.values()))
 
 
 def without_routine(request: str, page: str) -> str:

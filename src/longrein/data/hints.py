@@ -63,9 +63,8 @@ def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence
         holders = [(t, c) for t in tables for c in t.columns if folded(c.name) == folded(name)]
         if any(_holds(table, column, f"= {literal(value)}", ask) for table, column in holders):
             continue
-        texts = [(t, c) for t in (*tables, *others) for c in t.columns if c.is_text and (t, c) not in holders][
-            :_MOST_COLUMNS
-        ]
+        texts = [(t, c) for t in (*tables, *others) for c in t.columns if c.is_text and (t, c) not in holders]
+        del texts[_MOST_COLUMNS:]
         elsewhere = next((f"{t.name}.{c.name}" for t, c in texts if _holds(t, c, f"= {literal(value)}", ask)), "")
         near = [each for table, column in holders if column.is_text for each in _near_values(table, column, value, ask)]
         if elsewhere or near:
