@@ -413,3 +413,10 @@ def test_a_slip_in_a_join_or_a_count_is_named(query, sql, advice):
     with closing(sqlite3.connect("shop.db")) as db:
         db.executescript("CREATE TABLE staff (id INTEGER PRIMARY KEY, shop INT); INSERT INTO staff VALUES (1, 2)")
     assert advice in str(query(sql))
+
+
+def test_a_small_model_is_reminded_of_the_currency(workspace, monkeypatch):
+    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+    (workspace / "sales.csv").write_text("城市,金额\n苏州,￥12.5\n杭州,￥3\n", "gbk")
+    Agent(model := ScriptedModel("SELECT sum(金额) FROM sales", "一共 ¥15.5。")).run("数据里总金额是多少？")
+    assert model.requests[-1].messages[-1].text.endswith("金额的货币是 ¥。")

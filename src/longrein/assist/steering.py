@@ -37,6 +37,7 @@ _LEADS = {
         "If the error says how to put it right, do so. If not, say that you cannot do this, and why: ",
         "如果能按错误提示改正，就再调用工具；否则用中文告诉我你无法完成，并说明原因：",
     ),
+    "currency": ("Amounts are in {}.", "金额的货币是 {}。"),
     "focus": ("The lines that matter:", "相关的行："),
 }
 
@@ -65,6 +66,8 @@ class Restate(Middleware, Struct, frozen=True):
         latest = [each for each in calls if each.step == calls[-1].step]
         situation, tool = self._situation(run, latest)
         text = _LEADS[situation][is_chinese].format(tool=tool) + clip(question, _RESTATED_TOKENS)
+        if situation == "answer" and (currency := re.search(r': amounts in ([^\s.;"]+)', latest[-1].text)):
+            text += "\n" + _LEADS["currency"][is_chinese].format(currency[1])  # or it writes dollars
         pages = [each.text for each in latest if each.ok and each.call.name == "files_read"]
         if pages and self.help.gives("focus", run) and (lines := telling_lines(question, pages[-1])):
             text = f"{_LEADS['focus'][is_chinese]}\n{lines}\n\n{text}"

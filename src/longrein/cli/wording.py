@@ -69,7 +69,8 @@ def _result_text(text: str, ok: bool) -> str:
 
 
 def call_text(call: ToolCall) -> str:
-    arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in call.arguments.items())
+    shown = {name: one_line(str(value), 200) if name == "sql" else value for name, value in call.arguments.items()}
+    arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in shown.items())
     return f"{printable(call.name)}({one_line(arguments, 100)})"
 
 
