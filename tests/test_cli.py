@@ -183,3 +183,9 @@ def test_doctor_says_what_to_change(server, cli, replies, told):
     done = cli("doctor", env={"PATH": ""})
     assert done.code == 1
     assert [text for text in (*told, "warn sandbox") if text not in done.out] == []
+
+
+def test_a_mistyped_command_is_pointed_out(cli):
+    assert "longrein sessions" in cli("-m", "demo", "sesions").err
+    assert "For the command" not in cli("-m", "demo", "hello").err
+    assert cli("help").out.startswith("Usage:")

@@ -38,6 +38,10 @@ def _dispatch(arguments: Sequence[str]) -> int:
     command, name, rest = converse, "longrein", list(arguments)
     if (index := _first_word(rest)) is not None and rest[index] in COMMANDS:
         command, name = COMMANDS[rest[index]], f"longrein {rest.pop(index)}"
+    elif rest == ["help"]:
+        rest = ["--help"]
+    elif index is not None and rest[index].isalpha():
+        _mention_a_near_command(rest[index])
     try:
         with command.make_context(name, rest) as context:
             import logging
@@ -48,6 +52,13 @@ def _dispatch(arguments: Sequence[str]) -> int:
             return int(command.invoke(context))
     except click.exceptions.Exit as stop:
         return stop.exit_code
+
+
+def _mention_a_near_command(word: str) -> None:
+    from difflib import get_close_matches
+
+    for name in get_close_matches(word, COMMANDS, 1, 0.8):
+        click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
 
 
 def _first_word(arguments: Sequence[str]) -> int | None:
