@@ -334,3 +334,19 @@ def test_the_routine_lines_of_a_log_are_left_out_of_a_first_read(small, server, 
     first, second = (body["messages"][-1]["content"] for body in server.requests[1:])
     assert "41| FAILED with E77" in first and "42| " in first
     assert ("60| " not in first, "93 routine lines" in first, "60| " in second) == (is_cut, is_cut, True)
+
+
+@pytest.mark.parametrize(
+    ("question", "is_in_prose"),
+    [
+        ("A hall has 14 rows of 23 seats. How many seats are left if 41 are taken?", True),
+        ("礼堂有 14 排，每排 23 个座位。坐了 41 人，还剩多少个？", True),
+        ("How much is 14 * 23 - 41?", False),
+        ("Rows 14 and 23 are in seats.txt. How many are left?", False),
+    ],
+)
+def test_a_word_problem_is_worked_through_in_prose_and_its_sums_are_checked(small, server, question, is_in_prose):
+    server.script("14 * 23 - 41 = 291", "281")
+    result = small("word_problems", "send_back", tools=["calculate"]).run(question)
+    assert ("tools" not in server.requests[0], result.answer) == (is_in_prose, "281")
+    assert [each.arguments for each in result.tool_calls] == [{"expression": "14 * 23 - 41"}]

@@ -9,6 +9,7 @@ from longrein.assist.focus import Focus
 from longrein.assist.glosses import Glosses
 from longrein.assist.send_back import SameLanguage, SendBack
 from longrein.assist.steering import HoldBack, Restate, ShortReplies
+from longrein.assist.word_problems import WordProblems
 from longrein.children import Delegation, OneChangeAtATime
 from longrein.core.protocols import Middleware, Review
 from longrein.memory.tools import Recall
@@ -42,6 +43,7 @@ def middleware_of(runner: "Runner", checkpoints: Checkpoints) -> list[Middleware
         Glosses(help),
         Restate(help, runner.instructions, workspace),
         Drafts(help),
+        WordProblems(help),
         HoldBack(help),
         ShortReplies(help),
         UnknownPrice(),

@@ -14,6 +14,7 @@ Part = Literal[
     "drafts",
     "clues",
     "glosses",
+    "word_problems",
     "restate",
     "focus",
     "next_step",

@@ -57,7 +57,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 def _mention_a_near_command(word: str) -> None:
     from difflib import get_close_matches
 
-    for name in get_close_matches(word, COMMANDS, 1, 0.8):
+    for name in get_close_matches(word, list(map(str, COMMANDS)), 1, 0.8):
         click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
 
 
