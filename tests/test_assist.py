@@ -350,3 +350,9 @@ def test_a_word_problem_is_worked_through_in_prose_and_its_sums_are_checked(smal
     result = small("word_problems", "send_back", tools=["calculate"]).run(question)
     assert ("tools" not in server.requests[0], result.answer) == (is_in_prose, "281")
     assert [each.arguments for each in result.tool_calls] == [{"expression": "14 * 23 - 41"}]
+
+
+def test_algebra_that_no_sum_can_check_is_marked_and_not_sent_back(small, server):
+    server.script("51 = 3N + 21, so N = 10, and in 7 years 17.")
+    result = small("word_problems", "send_back", tools=["calculate"]).run("Al is 44. How old is he in 7 years, over 3?")
+    assert (result.steps, "21" in result.unsupported) == (1, True)

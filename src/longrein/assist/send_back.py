@@ -8,6 +8,7 @@ from msgspec import Struct
 from longrein.assist.cues import demanded
 from longrein.assist.next_step import ADDS_UP, combines_figures, offered, unused_tool
 from longrein.assist.parts import Help
+from longrein.assist.word_problems import is_a_word_problem
 from longrein.assist.words import language_of, wanted_language
 from longrein.core.events import Event, ModelReplied, Nudged
 from longrein.core.messages import HARNESS, ToolCall
@@ -73,6 +74,8 @@ def _for_a_number(run: Run) -> list[Event]:
             Nudged("receipts", "Use calculate for the arithmetic.", retracts=True),
             ModelReplied(HARNESS, calls=calls, cost=0.0),
         ]
+    if is_a_word_problem(run) and "=" in state.answer:  # it has shown its working, and would only go round in circles
+        return []
     if "weather_now" in tools & set(demanded(state.input)) and not combines_figures(state.input):
         return [Nudged("receipts", "One place has no result yet. Call weather_now for it.", "weather_now")]
     return [Nudged("receipts", "Check that result with calculate.", "calculate")] * ("calculate" in tools)

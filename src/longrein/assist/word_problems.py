@@ -33,13 +33,13 @@ class WordProblems(Middleware, Struct, frozen=True):
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         state = run.state
         is_first = request.may_call and not (state.steps or state.calls or request.force or state.output_schema)
-        if is_first and self.help.gives("word_problems", run) and _needs_only_arithmetic(run):
+        if is_first and self.help.gives("word_problems", run) and is_a_word_problem(run):
             own_words = request.instructions.partition("\n\n")[2]
             request = replace(request, instructions=paragraphs(_INSTRUCTIONS, own_words), tools=())
         return proceed(request)
 
 
-def _needs_only_arithmetic(run: Run) -> bool:
+def is_a_word_problem(run: Run) -> bool:
     """Several sentences, with their own figures, and nothing that calls for another tool."""
     question, tools = run.state.input, offered(run)
     if len(question) > _LONGEST_CHARS or "calculate" not in tools or tools - {"calculate", "files_read"}:
