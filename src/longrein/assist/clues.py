@@ -8,6 +8,7 @@ from datetime import date
 from msgspec import Struct
 from msgspec.structs import replace
 
+from longrein.assist.data import LOOKING_SECONDS
 from longrein.assist.next_step import is_about_data
 from longrein.assist.parts import Help
 from longrein.assist.words import terms
@@ -23,7 +24,6 @@ from longrein.support.patterns import lazy_pattern
 from longrein.tools.builtin.sql import analyst_of
 from longrein.tools.registry import Registry
 
-_SECONDS = 30
 _MOST_VALUES = 5
 _NONE = lazy_pattern(
     r"\b(no|never|without|(do|does|did|ha(s|ve)|are|is|was|were)( not|n't))\b(?! (more|less|fewer|later|earlier))"
@@ -54,7 +54,7 @@ class Clues(Middleware, Struct, frozen=True):
         question, tables, found = run.state.input[:1000], list[Table](), list[Mention]()
         if analyst := analyst_of(self.registry):
             with suppress(ToolError):
-                tables, found = analyst.mentioned(question, run, run.abort.within(_SECONDS))
+                tables, found = analyst.mentioned(question, run, run.abort.within(LOOKING_SECONDS))
         # A key that is given exactly needs no help, and naming its table would invite a join.
         found = [each for each in found if not (each.column.is_key and each.value in question)]
         for table, column, value, _ in found[:_MOST_VALUES]:

@@ -17,7 +17,7 @@ from longrein.tools.registry import Registry
 DATA_TOOLS = ("sql_query", "chart", "sql_export")
 READABLE_BYTES = 1000  # a small model does better to read a file this short than to query it
 _SCHEMA_TOKENS = 560
-_SECONDS = 30
+LOOKING_SECONDS = 30
 _ASKS_OF_DATA = lazy_pattern(r"\b(sql|database|spreadsheet|chart|plot)\b|数据|表格|[画作绘].*图", re.IGNORECASE)
 _HEADING = lazy_pattern(r"^Tables \((.*) SQL\):$", re.MULTILINE)
 
@@ -32,7 +32,7 @@ def tables_for(run: Run, registry: Registry, workspace: Workspace) -> str:
     is_wanted |= bool(named & set(map(workspace.name_of, large)))
     if is_wanted or ((large or analyst.policy.url) and not named):
         with suppress(ToolError):
-            text = analyst.schema(run, run.abort.within(_SECONDS), _SCHEMA_TOKENS)
+            text = analyst.schema(run, run.abort.within(LOOKING_SECONDS), _SCHEMA_TOKENS)
             return text if tables_in(text) and (is_wanted or mentions(request, tables_in(text))) else ""
     return ""
 
@@ -47,6 +47,11 @@ def split_tables(instructions: str) -> tuple[str, str]:
 
 def tables_in(instructions: str) -> str:
     return split_tables(instructions)[0].partition(":")[2]
+
+
+def own_instructions(instructions: str) -> str:
+    """The user's part of a prompt: what follows the tables and Longrein's own rules."""
+    return split_tables(instructions)[1].partition("\n\n")[2]
 
 
 def dialect_in(instructions: str) -> str:

@@ -10,7 +10,7 @@ from itertools import dropwhile, takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.assist.data import dialect_in, split_tables
+from longrein.assist.data import dialect_in, own_instructions, split_tables
 from longrein.assist.parts import Help
 from longrein.core.messages import Message, Reply, ToolCall
 from longrein.core.protocols import Middleware, Request
@@ -33,12 +33,12 @@ class Drafts(Middleware, Struct, frozen=True):
         dialect = dialect_in(request.instructions) if request.force == "sql_query" else ""
         if not dialect or not self.help.gives("drafts", run):
             return proceed(request)
-        tables, rest = split_tables(request.instructions)
+        tables, own = split_tables(request.instructions)[0], own_instructions(request.instructions)
         ask = f"Answer the question with one {dialect} query, and nothing else."
         reply = proceed(
             replace(
                 request,
-                instructions=paragraphs(tables, rest.partition("\n\n")[2], ask),  # the user's words, but not our rules
+                instructions=paragraphs(tables, own, ask),
                 messages=[*list(_earlier_turns(run))[-2 * _EARLIER_TURNS :], Message("user", _task(run))],
                 tools=(),
                 force="",

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.assist.cues import suggested
+from longrein.assist.data import own_instructions
 from longrein.assist.next_step import offered
 from longrein.assist.parts import Help
 from longrein.core.messages import Reply
@@ -34,7 +35,7 @@ class WordProblems(Middleware, Struct, frozen=True):
         state = run.state
         is_first = request.may_call and not (state.steps or state.calls or request.force or state.output_schema)
         if is_first and self.help.gives("word_problems", run) and is_a_word_problem(run):
-            own_words = request.instructions.partition("\n\n")[2]
+            own_words = own_instructions(request.instructions)
             request = replace(request, instructions=paragraphs(_INSTRUCTIONS, own_words), tools=())
         return proceed(request)
 

@@ -40,7 +40,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
         command, name = COMMANDS[rest[index]], f"longrein {rest.pop(index)}"
     elif rest == ["help"]:
         rest = ["--help"]
-    elif index is not None and rest[index].isalpha():
+    elif index is not None and rest[index].isascii() and rest[index].isalpha():
         _mention_a_near_command(rest[index])
     try:
         with command.make_context(name, rest) as context:

@@ -29,8 +29,7 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
         return "A test of a count or a sum goes in HAVING, after GROUP BY."
     if not (found := _MISSING_COLUMN.search(error)):
         return ""
-    wanted = folded(next(filter(None, found.groups())).rpartition(".")[2])
-    owner = folded(next(filter(None, found.groups())).rpartition(".")[0])
+    owner, _, wanted = map(folded, next(filter(None, found.groups())).rpartition("."))
     holders = [t for t in (*used, *others) if any(folded(column.name) == wanted for column in t.columns)]
     unread = [t for t in holders if t not in used and (folded(t.name) == owner or len(holders) == 1)]
     if unread and (join := next(_joins(unread[0], used), "")):

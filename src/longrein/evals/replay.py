@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.agent import Agent
-from longrein.assist.data import split_tables
+from longrein.assist.data import own_instructions, split_tables
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.context import Context
@@ -83,7 +83,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
     specs = {spec.name: spec for each in prefixes for spec in each.tools}
     names = [name for name in prefix.callable or [spec.name for spec in prefix.tools] if name != result_read.name]
     stand_ins = (RecordedTool(specs.get(name, ToolSpec(name, "", {"properties": {}})), recorded) for name in names)
-    tables, rules = split_tables(prefix.instructions)
+    tables = split_tables(prefix.instructions)[0]
     return Runner(
         store=store,
         workspace=runner.workspace,
@@ -91,7 +91,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
         registry=Registry(_as_then(runner.registry.tools.get(tool.name, tool), prefix) for tool in stand_ins),
         secrets=runner.secrets,
         limits=recorded.limits,
-        instructions=paragraphs(tables, runner.instructions or rules.partition("\n\n")[2]),
+        instructions=paragraphs(tables, runner.instructions or own_instructions(prefix.instructions)),
         help=replace(runner.help, profile="auto", without=runner.help.without | {"clues"}),
         middleware=[RecordedNotes(events), RecordedResults(recorded)],
     )
