@@ -220,3 +220,4 @@ def test_arguments_that_were_written_into_the_schema_are_taken_out():
         return name
 
     assert look_up.checked({"type": "object", "properties": {"name": "maple", "type": "string"}}) == {"name": "maple"}
+    assert look_up.checked({"type": "object", "properties": {"Name": "maple"}}) == {"name": "maple"}

@@ -90,7 +90,8 @@ def _object(value: Json, schema: Json) -> Json:
     properties, out = schema.get("properties", {}), {}
     is_filled_in = value.get("type") == "object" and isinstance(value.get("properties"), dict)
     if is_filled_in and properties and "properties" not in properties:  # small models write into the schema itself
-        value = {name: item for name, item in value["properties"].items() if name in properties}
+        known = set(map(_letters, properties))
+        value = {name: item for name, item in value["properties"].items() if _letters(name) in known}
     spellings = {_letters(name): name for name in properties if name not in value}
     for key, item in value.items():
         name = key if key in properties else spellings.pop(_letters(key), key)
