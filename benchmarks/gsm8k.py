@@ -10,7 +10,7 @@ import bare
 from samples import outputs, read_lines
 
 from longrein import Agent, Limits
-from longrein.tools.builtin.arithmetic import evaluate
+from longrein.guards.receipts.arithmetic import evaluate
 
 CALCULATE = {
     "name": "calculate",

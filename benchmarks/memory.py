@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from longrein import Agent
-from longrein.memory.memory import Memory
+from longrein.kits.memory.memory import Memory
 
 
 def filled(folder: str, notes: list[str]) -> Memory:

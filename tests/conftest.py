@@ -13,10 +13,10 @@ from scripted_server import ScriptedServer
 from service import Served
 
 from longrein import Agent, tool
-from longrein.config.settings import Settings
-from longrein.config.toolkit import choose_tools, open_workspace
-from longrein.middleware import retry
-from longrein.sandbox import bubblewrap
+from longrein.engine.toolkit import choose_tools, open_workspace
+from longrein.guards import retry
+from longrein.host.sandbox import bubblewrap
+from longrein.host.settings import Settings
 from longrein.tools.execution import as_text, execute
 
 settings.register_profile(

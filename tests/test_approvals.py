@@ -7,7 +7,7 @@ from scripted_server import call, calls
 
 from longrein import Agent, ConfigError, Middleware, tool
 from longrein.core import events as ev
-from longrein.safety.rules import parse_rules
+from longrein.guards.rules import parse_rules
 
 EDIT = call("files_edit", path="a.txt", old="one", new="two")
 

@@ -6,8 +6,8 @@ import pytest
 from scripted_server import call, calls
 
 from longrein import Agent, ConfigError, Limits, tool
-from longrein.assist.parts import PARTS
 from longrein.core import events as ev
+from longrein.kits.assist.parts import PARTS
 from longrein.models.draft import Draft
 from longrein.models.size import is_small
 

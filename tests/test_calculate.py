@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longrein import ToolError
-from longrein.tools.builtin.arithmetic import evaluate
+from longrein.guards.receipts.arithmetic import evaluate
 
 
 @pytest.mark.parametrize(

@@ -217,7 +217,7 @@ class Crash(BaseException):
 def test_whatever_happened_earlier_each_request_is_well_formed(server, monkeypatch):
     """The server checks the leading system message, the turns, and one result for each call."""
     monkeypatch.setenv("LONGREIN_CONTEXT_WINDOW", "2500")
-    monkeypatch.setattr("longrein.middleware.retry.FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("longrein.guards.retry.FIRST_WAIT_SECONDS", 0)
     agent = Agent(tools=[fetch, tool(lambda: 1 / 0, name="fail")], store=":memory:", limits=Limits(max_steps=4))
     store, sessions = agent._runner.store, itertools.count()
     commit = store.append

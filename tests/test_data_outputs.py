@@ -14,8 +14,8 @@ from scripted_server import call
 
 from longrein import ToolError
 from longrein.cli.tables import result_table
-from longrein.data import charts
-from longrein.data.engines.query import Rows
+from longrein.kits.tables import charts
+from longrein.kits.tables.engines.query import Rows
 
 RISKY = "SELECT '=1+1' AS \"=名\", -5 AS n, 320502199001011234 AS id, DATE '2026-03-05' AS day, '007' AS code"
 

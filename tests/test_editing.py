@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scripted_server import call
 
-from longrein.tools.builtin.text_file import TextFile
+from longrein.formats.text_file import TextFile
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import pytest
 from scripted_server import Say, call, calls, delta, error, sse
 
 from longrein import Agent, ConfigError, Limits, tool
-from longrein.evals import report
-from longrein.evals.checks import failures
-from longrein.evals.recording import recorded_suite
-from longrein.evals.replay import first_difference
-from longrein.evals.suite import STARTER, Expect, ExpectedCall, load_suite
+from longrein.jobs.evals import report
+from longrein.jobs.evals.checks import failures
+from longrein.jobs.evals.recording import recorded_suite
+from longrein.jobs.evals.replay import first_difference
+from longrein.jobs.evals.suite import STARTER, Expect, ExpectedCall, load_suite
 from longrein.testing import ScriptedModel
 from longrein.testing import call as scripted_call
 

@@ -8,9 +8,9 @@ import pytest
 from scripted_server import Raw, call
 
 from longrein import ToolError
-from longrein.safety.addresses import AddressGuard
-from longrein.tools.builtin import download as downloading
-from longrein.tools.builtin.download import download
+from longrein.kits.web import download as downloading
+from longrein.kits.web.addresses import AddressGuard
+from longrein.kits.web.download import download
 
 PUBLIC = "93.184.216.34"
 NAMES = {

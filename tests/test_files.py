@@ -5,10 +5,10 @@ import tracemalloc
 import pytest
 
 from longrein import Agent, ToolError
-from longrein.safety.workspace import Workspace
-from longrein.support.text import decode
+from longrein.host.text import decode
+from longrein.host.workspace import Workspace
+from longrein.kits.files.reading import Files
 from longrein.testing import ScriptedModel, call
-from longrein.tools.builtin.files import Files
 
 
 @pytest.fixture

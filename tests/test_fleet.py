@@ -17,9 +17,9 @@ import pytest
 from scripted_server import call, delta, finished, sse
 from waiting import eventually
 
-from longrein.config.settings import Settings
 from longrein.core import events as ev
-from longrein.fleet.temporal import Temporal
+from longrein.host.settings import Settings
+from longrein.server.fleet.temporal import Temporal
 from longrein.store.log import SqlStore
 
 pytestmark = pytest.mark.fleet

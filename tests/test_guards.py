@@ -41,7 +41,7 @@ def test_a_final_fault_is_not_retried(agent, server, status):
 
 
 def test_retries_are_bounded_and_back_off_with_jitter(agent, server, monkeypatch):
-    monkeypatch.setattr("longrein.middleware.retry.FIRST_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("longrein.guards.retry.FIRST_WAIT_SECONDS", 0.1)
     server.script(then=error(503))
     result = agent.run("Hi")
     *waits, last = [event.retry_in for event in of_type(agent, result, ev.ModelFailed)]

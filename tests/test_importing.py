@@ -15,8 +15,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longrein import ToolError
-from longrein.data.importing import delimited
-from longrein.data.importing.files import import_file
+from longrein.kits.tables.importing import delimited
+from longrein.kits.tables.importing.files import import_file
 
 SPECTRUM = Path(__file__).parents[2] / "shared/data/csv"
 CLEAN = "门店,日期,金额\n东,2026-03-05,1234.5\n西,2026-03-25,-20\n"

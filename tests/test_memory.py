@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.core.tokens import text_tokens
-from longrein.memory.embedding import Embedder
+from longrein.kits.memory.embedding import Embedder
 
 
 def found(cli, *words):

@@ -12,7 +12,7 @@ from scripted_server import call
 from waiting import eventually
 
 from longrein import Agent, Limits
-from longrein.sandbox import process
+from longrein.host.sandbox import process
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 from scripted_server import Say, call, error
 
 from longrein import Agent, ConfigError, Delta
-from longrein.support import net
+from longrein.host import net
 
 KEY = "sk-test-0123456789abcdef"
 

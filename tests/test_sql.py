@@ -16,11 +16,11 @@ from scripted_server import call
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.core.messages import Reply
-from longrein.data.engines import duck, postgres, sqlite
-from longrein.data.engines.query import Query
-from longrein.data.tables import Table
-from longrein.evals.checks import same_rows
-from longrein.evals.replay import first_difference
+from longrein.jobs.evals.checks import same_rows
+from longrein.jobs.evals.replay import first_difference
+from longrein.kits.tables.engines import duck, postgres, sqlite
+from longrein.kits.tables.engines.query import Query
+from longrein.kits.tables.tables import Table
 from longrein.testing import ScriptedModel
 
 SPIDER = Path(__file__).parents[2] / "shared/data/sql"
@@ -297,7 +297,7 @@ def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monke
 
 @pytest.mark.skipif(not SPIDER.is_dir(), reason="Spider is not here")
 def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
-    from longrein.tools.builtin.sql import analyst_of
+    from longrein.kits.tables.tools import analyst_of
 
     questions = [json.loads(line) for line in (SPIDER / "questions.jsonl").read_text().splitlines()]
     for each in questions:

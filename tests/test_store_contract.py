@@ -13,9 +13,9 @@ import test_undo
 from scripted_server import call
 
 from longrein import Agent, Limits, SessionBusyError, StoreError
-from longrein.config.settings import Settings
-from longrein.config.toolkit import store_location
 from longrein.core import events as ev
+from longrein.engine.toolkit import store_location
+from longrein.host.settings import Settings
 from longrein.store.log import SqlStore
 
 file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api

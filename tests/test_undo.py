@@ -6,7 +6,7 @@ import pytest
 from scripted_server import call
 
 from longrein import UndoError
-from longrein.undo import entries
+from longrein.guards.undo import entries
 
 
 def tree(root):

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from longrein.agent import Agent
     from longrein.core.errors import (
         ConfigError,
         LongreinError,
@@ -17,8 +16,9 @@ if TYPE_CHECKING:
     from longrein.core.limits import Limits
     from longrein.core.messages import Delta
     from longrein.core.protocols import Middleware
-    from longrein.mcp_client.tools import mcp_tools
-    from longrein.result import Result
+    from longrein.engine.agent import Agent
+    from longrein.engine.result import Result
+    from longrein.kits.mcp.tools import mcp_tools
     from longrein.tools.tool import tool
 
 __version__ = "0.1.0"
@@ -42,12 +42,12 @@ __all__ = [
 
 # Loaded on first use, so that `longrein --help` imports almost nothing.
 _MODULES = {
-    "Agent": "agent",
+    "Agent": "engine.agent",
     "Delta": "core.messages",
     "Limits": "core.limits",
     "Middleware": "core.protocols",
-    "Result": "result",
-    "mcp_tools": "mcp_client.tools",
+    "Result": "engine.result",
+    "mcp_tools": "kits.mcp.tools",
     "tool": "tools.tool",
 }
 

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from longrein.agent import decision_on
 from longrein.cli.output import one_line, spelled_out
 from longrein.core.events import ApprovalDecided
-from longrein.result import Approval
-from longrein.support.patterns import lazy_pattern
+from longrein.engine.agent import decision_on
+from longrein.engine.result import Approval
+from longrein.host.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession

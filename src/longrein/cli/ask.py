@@ -6,13 +6,13 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import Literal, TextIO
 
-from longrein.agent import Agent
 from longrein.cli.approval import can_ask, described
 from longrein.cli.output import note, printable, write_json
 from longrein.cli.turn import Turn, carried_through
 from longrein.cli.wording import closing_lines
 from longrein.core import events as ev
-from longrein.result import Result
+from longrein.engine.agent import Agent
+from longrein.engine.result import Result
 
 Format = Literal["text", "json", "events"]
 

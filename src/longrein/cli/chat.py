@@ -10,7 +10,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from longrein.agent import Agent
 from longrein.cli import turn
 from longrein.cli.flags import Flags
 from longrein.cli.keyboard import ctrl_c_calls, typing_held
@@ -20,13 +19,14 @@ from longrein.cli.prompt import make_prompt
 from longrein.cli.transcript import transcript
 from longrein.cli.wiring import build_agent
 from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text, undo_lines
-from longrein.config.settings import home_folder
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
 from longrein.core.tokens import message_tokens, text_tokens, tools_tokens
-from longrein.result import Result
+from longrein.engine.agent import Agent
+from longrein.engine.result import Result
+from longrein.host.settings import home_folder
 
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
 

@@ -54,9 +54,9 @@ def converse(
       longrein worker, schedule   Run on several machines; copy-store moves your data there
       longrein doctor             Check the model and the set-up
     """
-    from longrein.agent import checked_input
     from longrein.cli import ask, output, piped, run_commands, turn, wiring
-    from longrein.support.text import os_text
+    from longrein.engine.agent import checked_input
+    from longrein.host.text import os_text
 
     flags, form = Flags(**options), _format(as_json, events)
     text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), piped.piped_text()]))
@@ -106,8 +106,8 @@ def resume(run: str | None, as_json: bool, events: bool, **options: Any) -> int:
 @agent_options
 def approve(approval: str, for_session: bool, as_json: bool, events: bool, **options: Any) -> int:
     """Let the call that is waiting run, and go on with its run."""
-    from longrein.agent import decision_on
     from longrein.cli.run_commands import decide
+    from longrein.engine.agent import decision_on
 
     return decide(decision_on(approval, "approve", for_session, ""), Flags(**options), _format(as_json, events))
 
@@ -121,9 +121,9 @@ def approve(approval: str, for_session: bool, as_json: bool, events: bool, **opt
 @agent_options
 def deny(approval: str, words: tuple[str, ...], reason: str, as_json: bool, events: bool, **options: Any) -> int:
     """Refuse the call that is waiting, tell the model REASON, and go on with its run."""
-    from longrein.agent import decision_on
     from longrein.cli.run_commands import decide
-    from longrein.support.text import os_text
+    from longrein.engine.agent import decision_on
+    from longrein.host.text import os_text
 
     decided = decision_on(approval, "deny", False, os_text(" ".join([*words, reason])))
     return decide(decided, Flags(**options), _format(as_json, events))

@@ -13,18 +13,18 @@ from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import agent_on, load_settings, open_store, routing_of
 from longrein.cli.wording import closing_lines
-from longrein.config.memory import open_memory
-from longrein.config.toolkit import fetchable_hosts, open_workspace
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
-from longrein.data.analyst import CACHE_FOLDER
-from longrein.data.cache import Cache
-from longrein.digest.digest import RULE_SOURCE, Digest, filing_rules, instructions_for
-from longrein.digest.sources import Reader, guard_for, listed_in
+from longrein.engine.toolkit import fetchable_hosts, open_workspace
+from longrein.formats.cache import Cache
+from longrein.formats.documents import Documents
+from longrein.host.text import os_text
+from longrein.jobs.digest.digest import RULE_SOURCE, Digest, filing_rules, instructions_for
+from longrein.jobs.digest.sources import Reader, guard_for, listed_in
+from longrein.kits.files.reading import Files
+from longrein.kits.memory.settings import open_memory
+from longrein.kits.tables.analyst import CACHE_FOLDER
 from longrein.store.sessions import DIGEST_PREFIX
-from longrein.support.text import os_text
-from longrein.tools.builtin.documents import Documents
-from longrein.tools.builtin.files import Files
 
 
 class DigestFlags(NamedTuple):

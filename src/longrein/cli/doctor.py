@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from longrein.cli.flags import Flags
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import load_settings, routing_of
-from longrein.config.toolkit import open_workspace, store_location
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
-from longrein.data.sources import data_files
-from longrein.sandbox import bubblewrap
+from longrein.engine.toolkit import open_workspace, store_location
+from longrein.formats.kinds import data_files
+from longrein.host.extras import has_extra, missing
+from longrein.host.sandbox import bubblewrap
 from longrein.store.log import SqlStore
-from longrein.support.extras import has_extra, missing
 
 SMALL_WINDOW = 8000
 _SECONDS = 300

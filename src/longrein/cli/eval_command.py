@@ -7,21 +7,21 @@ from contextlib import redirect_stdout
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from longrein.agent import Agent
 from longrein.cli.flags import EvalFlags, Flags
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import agent_on, load_settings, open_store, routing_of, tools_of, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
-from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import choose_help
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
-from longrein.evals import judge, report
-from longrein.evals.evaluation import Evaluation
-from longrein.evals.recording import recorded_suite
-from longrein.evals.report import Report, Trial
-from longrein.evals.suite import STARTER, Case, Suite, load_suite
-from longrein.middleware.routing import Routing
+from longrein.engine.agent import Agent
+from longrein.engine.toolkit import choose_help
+from longrein.guards.routing import Routing
+from longrein.host.settings import Settings, split_list
+from longrein.jobs.evals import judge, report
+from longrein.jobs.evals.evaluation import Evaluation
+from longrein.jobs.evals.recording import recorded_suite
+from longrein.jobs.evals.report import Report, Trial
+from longrein.jobs.evals.suite import STARTER, Case, Suite, load_suite
 from longrein.models.demo import DemoModel
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore

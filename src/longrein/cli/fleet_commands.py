@@ -7,23 +7,23 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from longrein.agent import checked_input
 from longrein.cli.flags import Flags
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import build_agent, load_settings, open_store
-from longrein.config.toolkit import STORE_FILE, open_workspace
 from longrein.core.errors import ConfigError
+from longrein.engine.agent import checked_input
+from longrein.engine.toolkit import STORE_FILE, open_workspace
+from longrein.host.text import os_text
 from longrein.store.database import open_database, storable
 from longrein.store.schedules import Job
+from longrein.store.tracing import otel
 from longrein.store.transfer import copy_store
-from longrein.support.text import os_text
-from longrein.tracing import otel
 
 
 def run_worker(flags: Flags, slots: int) -> int:
     from longrein.cli.digest_command import DigestFlags, run_digest
-    from longrein.fleet.temporal import Temporal
-    from longrein.fleet.worker import work
+    from longrein.server.fleet.temporal import Temporal
+    from longrein.server.fleet.worker import work
 
     logging.getLogger("temporalio").addHandler(logging.NullHandler())
     runner = build_agent(flags)._runner
@@ -38,7 +38,7 @@ def run_worker(flags: Flags, slots: int) -> int:
 
 
 def run_schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
-    from longrein.fleet.temporal import Temporal
+    from longrein.server.fleet.temporal import Temporal
 
     store, folder = open_store(), storable(str(open_workspace(load_settings(), workspace).root))
     temporal, jobs = Temporal(load_settings(), store, folder), store.schedules.all(folder)

@@ -15,7 +15,7 @@ from longrein.cli.turn import Turn
 from longrein.cli.wording import Line, Narrator, call_text, closing_lines
 from longrein.core import events as ev
 from longrein.core.messages import Delta
-from longrein.result import Result
+from longrein.engine.result import Result
 
 _FRAMES_PER_SECOND = 6  # a local model wants the processor
 _PREVIEW_CHARS = 20_000

@@ -84,7 +84,7 @@ def _report(error: Exception, as_json: bool) -> int:
         message = f"Unexpected {type(error).__name__}: {error}. Set LONGREIN_DEBUG=1 to see where."
     note(f"error: {message}")
     if as_json:
-        from longrein.result import refused
+        from longrein.engine.result import refused
 
         write_json(refused(message).to_dict(), sys.stdout)
     return 2 if isinstance(error, ConfigError | click.ClickException) else 1

@@ -9,14 +9,14 @@ from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.piped import piped_text
 from longrein.cli.wiring import load_settings, open_store
 from longrein.cli.wording import counted
-from longrein.config.memory import chosen_embedder, open_memory
-from longrein.config.settings import Settings
-from longrein.config.toolkit import open_workspace
 from longrein.core.errors import ConfigError, ToolError
-from longrein.memory.embedding import MODEL_FILE
-from longrein.memory.memory import Memory, Scope, described
+from longrein.engine.toolkit import open_workspace
+from longrein.host.settings import Settings
+from longrein.host.text import os_text
+from longrein.kits.memory.embedding import MODEL_FILE
+from longrein.kits.memory.memory import Memory, Scope, described
+from longrein.kits.memory.settings import chosen_embedder, open_memory
 from longrein.store.notes import Note
-from longrein.support.text import os_text
 
 _MOST_PIPED_CHARS = 50_000_000
 
@@ -77,7 +77,7 @@ def _embed(memory: Memory, settings: Settings) -> None:
     if not (embedder.folder / MODEL_FILE).exists():
         from filelock import FileLock
 
-        from longrein.memory.embedding_files import fetch_model
+        from longrein.kits.memory.embedding_files import fetch_model
 
         try:
             with download_progress() as progress, FileLock(f"{embedder.folder}.lock"):

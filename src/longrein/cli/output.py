@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 import msgspec
 
-from longrein.safety.secrets import Secrets
+from longrein.host.secrets import Secrets
 from longrein.tools.execution import as_json
 
 secrets = Secrets()

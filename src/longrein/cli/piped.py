@@ -5,10 +5,10 @@ import select
 import stat
 import sys
 
-from longrein.agent import MAX_INPUT_CHARS
 from longrein.cli.output import note
 from longrein.core.errors import ConfigError
-from longrein.support import text
+from longrein.engine.agent import MAX_INPUT_CHARS
+from longrein.host import text
 
 _QUIET_SECONDS = 2
 

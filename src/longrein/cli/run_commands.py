@@ -5,7 +5,6 @@ import sys
 from contextlib import suppress
 from functools import partial
 
-from longrein.agent import Agent
 from longrein.cli import ask, turn
 from longrein.cli.flags import Flags
 from longrein.cli.output import note, one_line, write_json
@@ -13,6 +12,7 @@ from longrein.cli.wiring import build_agent, open_store, workspace_path
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
+from longrein.engine.agent import Agent
 from longrein.store.log import OPEN, SqlStore
 
 

@@ -4,16 +4,16 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime
 
-from longrein.agent import checked_session
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.transcript import transcript
 from longrein.cli.wiring import open_store
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
+from longrein.engine.agent import checked_session
+from longrein.host.text import os_text
 from longrein.store.log import SqlStore
 from longrein.store.sessions import Listed
-from longrein.support.text import os_text
 
 
 def run_sessions(words: Sequence[str], workspace: str | None, limit: int, as_json: bool) -> int:

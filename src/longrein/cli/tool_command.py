@@ -9,9 +9,9 @@ from longrein.cli.flags import Flags
 from longrein.cli.output import note, write_json
 from longrein.cli.piped import piped_text
 from longrein.cli.wiring import limits_of, load_settings, tools_of
-from longrein.config.toolkit import choose_tools, open_workspace
 from longrein.core.errors import ToolError
-from longrein.support.text import os_text
+from longrein.engine.toolkit import choose_tools, open_workspace
+from longrein.host.text import os_text
 from longrein.tools.execution import as_json, execute
 from longrein.tools.registry import Registry
 

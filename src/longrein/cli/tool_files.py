@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ConfigError
-from longrein.support import text
+from longrein.host import text
 from longrein.tools.tool import Tool
 
 MAX_BYTES = 10_000_000

@@ -8,9 +8,9 @@ from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import cost_text, tokens_text
 from longrein.core.errors import ConfigError
+from longrein.store.tracing.requests import request_at
+from longrein.store.tracing.spans import Span, trace_of
 from longrein.tools.execution import as_json
-from longrein.tracing.requests import request_at
-from longrein.tracing.spans import Span, trace_of
 
 _BAR = 16
 

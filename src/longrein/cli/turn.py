@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from longrein.agent import Agent
 from longrein.cli.approval import ask_person
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.wording import Narrator
 from longrein.core.events import ApprovalDecided
-from longrein.result import Result, result_of
-from longrein.stream import Stream
+from longrein.engine.agent import Agent
+from longrein.engine.result import Result, result_of
+from longrein.engine.stream import Stream
 
 
 class Turn(NamedTuple):

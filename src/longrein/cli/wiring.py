@@ -7,20 +7,20 @@ from dataclasses import replace
 from fnmatch import filter as matching
 from typing import Any
 
-from longrein.agent import Agent, checked_session
 from longrein.cli.downloads import download_progress
 from longrein.cli.flags import Flags
 from longrein.cli.output import note, secrets
 from longrein.cli.tool_files import load_tools
-from longrein.config.models import ModelChooser, NoModelError
-from longrein.config.settings import Settings, split_list
-from longrein.config.toolkit import MCP_FILE, ToolLike, choose_tools, open_workspace, store_location
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
-from longrein.middleware.routing import Routing
-from longrein.safety.rules import parse_rules
+from longrein.engine.agent import Agent, checked_session
+from longrein.engine.toolkit import MCP_FILE, ToolLike, choose_tools, open_workspace, store_location
+from longrein.guards.routing import Routing
+from longrein.guards.rules import parse_rules
+from longrein.host.settings import Settings, split_list
+from longrein.host.text import os_text
+from longrein.models.choosing import ModelChooser, NoModelError
 from longrein.store.log import SqlStore
-from longrein.support.text import os_text
 from longrein.tools.tool import Tool
 from longrein.workflows import plan_and_execute
 
@@ -68,8 +68,8 @@ def _from_servers(flags: Flags, settings: Settings) -> list[Tool[..., Any]]:
     files = dict.fromkeys(map(os.path.realpath, [*[str(usual)] * usual.is_file(), *map(os.path.expanduser, flags.mcp)]))
     if not files:
         return []
-    from longrein.mcp_client.config import entries_in
-    from longrein.mcp_client.tools import mcp_tools
+    from longrein.kits.mcp.config import entries_in
+    from longrein.kits.mcp.tools import mcp_tools
 
     tools = mcp_tools({"mcpServers": {name: entry for file in files for name, entry in entries_in(file).items()}})
     secrets.add(*(secret for tool in tools for secret in tool.secrets))

@@ -8,8 +8,8 @@ from longrein.cli.output import one_line, printable
 from longrein.cli.tables import query_result
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
-from longrein.result import Result
-from longrein.undo.restore import Undo
+from longrein.engine.result import Result
+from longrein.guards.undo.restore import Undo
 
 _PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from longrein.core.messages import Json
+from longrein.host import lenient_json
+from longrein.host.patterns import lazy_pattern
 from longrein.models.draft import RawCall
-from longrein.support import lenient_json
-from longrein.support.patterns import lazy_pattern
 
 _DSML = r"\s*(?:[｜|\s]{0,6}DSML[｜|\s]{0,6})?"  # the bars vary in number, width and spacing
 _SPECIAL = r"<\s?[｜|]\s?tool[▁_]{0}\s?[｜|]\s?>".format

@@ -9,9 +9,9 @@ from typing import Any
 
 from longrein.core.errors import Fault, ModelError
 from longrein.core.messages import Json
+from longrein.host import net
 from longrein.models.endpoint import Endpoint
 from longrein.models.providers import Provider
-from longrein.support import net
 
 _OVERFLOW = (
     r"context_length_exceeded|exceeds the context window|maximum context length|prompt is too long"

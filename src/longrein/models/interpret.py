@@ -10,11 +10,11 @@ from typing import Any
 from longrein.core.messages import Json, Message, Reply, ToolCall, Usage
 from longrein.core.protocols import Request
 from longrein.core.tokens import message_tokens
+from longrein.host import lenient_json
+from longrein.host.text import well_formed
 from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import Draft, RawCall
 from longrein.models.text_calls import calls_within, split_calls
-from longrein.support import lenient_json
-from longrein.support.text import well_formed
 
 THINK_OPEN = re.compile(r"\s*<think(?:ing)?>")
 THINK_CLOSE = re.compile(r"</think(?:ing)?>")

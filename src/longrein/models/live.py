@@ -4,10 +4,10 @@ import re
 from typing import Literal
 
 from longrein.core.protocols import Emit
+from longrein.host.text import well_formed
 from longrein.models.call_formats import OPENER
 from longrein.models.interpret import THINK_CLOSE, THINK_OPEN
 from longrein.models.text_calls import INTENDS, JSON_LINE, last_line
-from longrein.support.text import well_formed
 
 _UNSETTLED_TAIL = re.compile(r"\s*(?:<[^<>\n]{0,40}|\[[A-Z_]{0,10}|`{1,3}[a-z]{0,3}|[\ud800-\udbff])?\Z")
 _MAY_BECOME_A_CALL = re.compile(r"(`{1,2}|```\w*\s*|(```\w*\s*)?\[\s*)\Z")

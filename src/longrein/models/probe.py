@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
+from longrein.host import net
+from longrein.host.json_parts import count, items, part
 from longrein.models.endpoint import Endpoint
-from longrein.support import net
-from longrein.support.json_parts import count, items, part
 
 PROBE_SECONDS = 3
 

@@ -13,6 +13,7 @@ from longrein.core.abort import Abort, Background
 from longrein.core.errors import ModelError
 from longrein.core.messages import Json, Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
+from longrein.host import net
 from longrein.models import providers, text_mode
 from longrein.models.draft import Draft
 from longrein.models.endpoint import Endpoint
@@ -26,7 +27,6 @@ from longrein.models.size import is_small
 from longrein.models.transport import Exchange
 from longrein.models.wires import chat, messages, responses
 from longrein.models.wires.common import Outgoing, Reader, Wire
-from longrein.support import net
 
 FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
 STALL_SECONDS = 90

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Iterator
 
+from longrein.host.lenient_json import unfenced
+from longrein.host.patterns import lazy_pattern
 from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import RawCall
-from longrein.support.lenient_json import unfenced
-from longrein.support.patterns import lazy_pattern
 
 _CODE = lazy_pattern(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|(`{1,2})[^`\n]+\2|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 _EXPLAINS = lazy_pattern(

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ModelError
 from longrein.core.threads import spawn
+from longrein.host import net
 from longrein.models.faults import ServerError
-from longrein.support import net
 
 if TYPE_CHECKING:
     import httpx2

@@ -11,8 +11,6 @@ from pathlib import Path
 from flask import Flask, Response, request, send_from_directory
 from werkzeug.exceptions import Forbidden, HTTPException, Unauthorized
 
-from longrein.agent import Agent
-from longrein.config.settings import Settings
 from longrein.core.errors import (
     ConfigError,
     ConflictError,
@@ -22,6 +20,8 @@ from longrein.core.errors import (
     ToolError,
     UndoError,
 )
+from longrein.engine.agent import Agent
+from longrein.host.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
 from longrein.server.openapi import document
 from longrein.server.routes import chat, files, runs, sessions

@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
-from longrein.agent import Agent, checked_input
-from longrein.config.settings import Settings
 from longrein.core import events as ev
 from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
 from longrein.core.ids import new_id
-from longrein.dispatch.live import Hub, Publisher
-from longrein.dispatch.pool import Pool
-from longrein.dispatch.queued import enqueue, enqueue_decision, keeps_the_bounds, started_before
-from longrein.result import Result, result_of
-from longrein.runner import Runner
-from longrein.undo.restore import Undo
+from longrein.engine.agent import Agent, checked_input
+from longrein.engine.result import Result, result_of
+from longrein.engine.runner import Runner
+from longrein.guards.undo.restore import Undo
+from longrein.host.settings import Settings
+from longrein.server.dispatch.live import Hub, Publisher
+from longrein.server.dispatch.pool import Pool
+from longrein.server.dispatch.queued import enqueue, enqueue_decision, keeps_the_bounds, started_before
 
 T = TypeVar("T")
 
@@ -112,13 +112,13 @@ class Service:
 def _dispatcher(runner: Runner, hub: Hub, workers: int) -> Dispatcher:
     settings, database, publisher = Settings.load(), runner.store.database, cast(Publisher, hub)
     if database.dialect == "postgres":
-        from longrein.dispatch.broadcast import Broadcast
+        from longrein.server.dispatch.broadcast import Broadcast
 
         publisher = broadcast = Broadcast(cast(Any, database))
         broadcast.feed(hub)
     if not settings.trusted_text("LONGREIN_TEMPORAL_ADDRESS"):
         return Pool(runner, publisher, workers)
-    from longrein.fleet.temporal import Temporal
+    from longrein.server.fleet.temporal import Temporal
 
     temporal = Temporal(settings, runner.store, runner.folder)
     temporal.keep_sweeping()

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
 from longrein.core.errors import ConfigError, StoreError
-from longrein.support.extras import missing
+from longrein.host.extras import missing
 
 IN_MEMORY = ":memory:"
 Dialect = Literal["sqlite", "postgres"]

@@ -11,7 +11,7 @@ from longrein.core.abort import Abort, Aborted, Background, StillRunningError
 from longrein.core.errors import StoreError, ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
-from longrein.support import lenient_json, text
+from longrein.host import lenient_json, text
 from longrein.tools.tool import Tool
 
 
@@ -40,7 +40,7 @@ def execute(tool: Tool[..., Any], arguments: Json, default_timeout: float, run: 
 
 
 def _awaited(work: Awaitable[Any], abort: Abort | None, timeout: float) -> Any:
-    from longrein.support import aio
+    from longrein.host import aio
 
     future = aio.submit(work)
     try:

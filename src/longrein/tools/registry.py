@@ -10,9 +10,9 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.protocols import Middleware
 from longrein.core.run import Run
-from longrein.tools.builtin.delegate import Subagent
-from longrein.tools.builtin.paging import result_read
 from longrein.tools.execution import ToolTimeoutError, as_text, execute
+from longrein.tools.paging import result_read
+from longrein.tools.subagent import Subagent
 from longrein.tools.tool import Tool
 
 

@@ -80,7 +80,9 @@ class Tool(Generic[P, R]):
 
     @property
     def is_built_in(self) -> bool:
-        return getattr(self.function, "__module__", "").startswith(("longrein.tools.", "longrein.memory."))
+        return getattr(self.function, "__module__", "").startswith(
+            ("longrein.tools.", "longrein.kits.", "longrein.engine.")
+        )
 
     @property
     def stops_itself(self) -> bool:

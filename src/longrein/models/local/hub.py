@@ -16,7 +16,7 @@ from urllib.parse import quote, urljoin
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
-from longrein.support import net
+from longrein.host import net
 
 if TYPE_CHECKING:
     import httpx2

@@ -16,14 +16,14 @@ from longrein.core.abort import Abort, Background
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply
 from longrein.core.protocols import Emit, Profile, Request
+from longrein.host.extras import require_extra
+from longrein.host.secrets import secrets_among
 from longrein.models.endpoint import Endpoint, Options
 from longrein.models.local.hub import Progress
 from longrein.models.local.weights import weights_for
 from longrein.models.providers import PROVIDERS
 from longrein.models.server import ServerModel
 from longrein.models.size import is_small
-from longrein.safety.secrets import secrets_among
-from longrein.support.extras import require_extra
 
 DEFAULT_WINDOW = 8192
 _SMALL_FILE_BYTES = 4e9

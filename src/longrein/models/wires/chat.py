@@ -5,12 +5,12 @@ from typing import Any
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, ToolCall, Usage
+from longrein.host.json_parts import count, items, part
+from longrein.host.lenient_json import value_end
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.providers import Provider
 from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, wire_ids
-from longrein.support.json_parts import count, items, part
-from longrein.support.lenient_json import value_end
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, Usage
+from longrein.host.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.wires.common import Outgoing, Wire, history, present, wire_ids
-from longrein.support.json_parts import count, items, part
 
 DEFAULT_OUTPUT_TOKENS = 16_000  # the API has no default of its own
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from longrein.core.messages import Json, Message, Usage
+from longrein.host.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, present, wire_ids
-from longrein.support.json_parts import count, items, part
 
 _FEWEST_OUTPUT_TOKENS = 16
 

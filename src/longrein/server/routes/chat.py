@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadGateway, BadRequest
 
 from longrein.core import events as ev
 from longrein.core.messages import Delta, Json
-from longrein.result import Result
+from longrein.engine.result import Result
 from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.service import Service

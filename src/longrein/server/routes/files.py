@@ -9,10 +9,10 @@ from msgspec import Struct
 from werkzeug.exceptions import BadRequest
 
 from longrein.core.errors import ConflictError, NotFoundError
+from longrein.host.atomic import write_atomically
+from longrein.kits.files.editing import writable_path
 from longrein.server.api import Routes
 from longrein.server.service import Service
-from longrein.support.atomic import write_atomically
-from longrein.tools.builtin.editing import writable_path
 
 routes = Routes()
 _MOST_LISTED = 2000

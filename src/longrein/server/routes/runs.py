@@ -7,17 +7,17 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from werkzeug.exceptions import BadRequest
 
-from longrein.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
 from longrein.core.events import Decision, Event, in_full
 from longrein.core.messages import Delta
-from longrein.result import Approval, Result, result_of
+from longrein.engine.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
+from longrein.engine.result import Approval, Result, result_of
+from longrein.guards.undo.restore import Undo
 from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.routes.sessions import Limit
 from longrein.server.service import Service
-from longrein.tracing.requests import SentRequest, request_at
-from longrein.tracing.spans import Span, trace_of
-from longrein.undo.restore import Undo
+from longrein.store.tracing.requests import SentRequest, request_at
+from longrein.store.tracing.spans import Span, trace_of
 
 routes = Routes()
 

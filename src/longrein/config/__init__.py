@@ -1,1 +1,0 @@
-"""Settings, and the models and tools that they describe."""

@@ -1,0 +1,1 @@
+"""A spec becomes an agent, and an agent makes runs; children and workflows."""

@@ -1,0 +1,218 @@
+"""The library's front door."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, Self
+
+from longrein.core.errors import ConfigError
+from longrein.core.events import ApprovalDecided, Decision, Event
+from longrein.core.ids import new_id
+from longrein.core.limits import Limits
+from longrein.core.protocols import Middleware, Model
+from longrein.engine.flow import Flow
+from longrein.engine.result import Result
+from longrein.engine.runner import Runner
+from longrein.engine.stream import Stream
+from longrein.engine.toolkit import (
+    PathLike,
+    ToolLike,
+    choose_help,
+    choose_rules,
+    choose_tools,
+    open_workspace,
+    store_location,
+)
+from longrein.guards.answers import TypedOutput
+from longrein.guards.approvals import FOR_SESSION
+from longrein.guards.undo.restore import Undo
+from longrein.host.secrets import Secrets
+from longrein.host.settings import Settings
+from longrein.kits.memory.settings import open_memory
+from longrein.models.choosing import ModelChooser
+from longrein.store.log import SqlStore
+from longrein.tools.registry import Registry
+from longrein.tools.subagent import Subagent
+from longrein.tools.tool import Tool
+
+MAX_INPUT_CHARS = 2_000_000
+MAX_REASON_CHARS = 10_000
+
+
+class Agent:
+    """A model, its tools and its limits. One agent can serve many sessions at once, from any thread.
+
+    Args:
+        model: "provider/model", "local", "demo" or a model object. By default, the one that the settings name.
+        tools: Functions, and names of built-in tools. By default, every built-in tool.
+        instructions: Added to the system prompt.
+        workspace: The folder that file tools see.
+        store: The SQLite file of the log, ":memory:", or a PostgreSQL URL. By default, the settings' one.
+        middleware: Layers around model calls and tool calls, outermost first.
+        fallback: Models to try in turn when the provider before them is down.
+        escalate_to: A stronger model that takes over a run which fails, loops or runs out of steps.
+        private: Patterns for workspace files that must never reach a remote model or a network tool.
+        allow: Rules, `TOOL` or `TOOL(PATTERN)`, for calls that run without asking.
+        ask: Rules for calls that wait for approval. They beat `allow`.
+        deny: Rules for calls that never run. They beat both.
+        workflow: A function that chooses the steps of each run, in place of the model.
+        stream: Whether to ask the server for a stream.
+    """
+
+    def __init__(
+        self,
+        model: str | Model | None = None,
+        *,
+        tools: Iterable[ToolLike] | None = None,
+        instructions: str = "",
+        limits: Limits | None = None,
+        workspace: PathLike | None = None,
+        store: PathLike | None = None,
+        middleware: Sequence[Middleware] = (),
+        fallback: Sequence[str | Model] | None = None,
+        escalate_to: str | Model | None = None,
+        private: Sequence[str] = (),
+        allow: Sequence[str] = (),
+        ask: Sequence[str] = (),
+        deny: Sequence[str] = (),
+        workflow: Callable[[Flow, str], Any] | None = None,
+        temperature: float | None = None,
+        stream: bool = True,
+    ) -> None:
+        settings = Settings.load()
+        private, allow, ask, deny = ([each] if isinstance(each, str) else each for each in (private, allow, ask, deny))
+        folder, rules = open_workspace(settings, workspace, private, store), choose_rules(settings, allow, ask, deny)
+        bounds = {"private": private, "ask": ask, "deny": deny}  # these hold even if the command line takes a run over
+        routing = ModelChooser(settings, temperature, stream).route(model, fallback, escalate_to)
+        memory = open_memory(settings, folder, lambda: self._runner.store.notes)
+        has_local_model = any(each.is_local for each in routing.models)
+        chosen = choose_tools(tools, settings, folder, may_read_private=has_local_model, memory=memory)
+        self._runner = Runner(
+            store=SqlStore(store or store_location(settings)),
+            workspace=folder,
+            routing=routing,
+            registry=Registry(chosen),
+            secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in chosen))),
+            limits=limits or Limits(),
+            instructions=instructions,
+            help=choose_help(settings),
+            middleware=middleware,
+            rules=rules,
+            memory=memory,
+            workflow=workflow,
+            setup={name: list(values) for name, values in bounds.items() if values},
+        )
+        for note in settings.notes:
+            logging.getLogger("longrein").warning(note)
+
+    def run(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
+        """Carry out one request.
+
+        Args:
+            session: An earlier result's `session_id`, or any name, to go on from. By default, a new session.
+            output: A type. The answer is checked against it, and given as `Result.output`.
+        """
+        return self.stream(input, session=session, output=output).result
+
+    def stream(self, input: str, *, session: str | None = None, output: Any = None) -> Stream:
+        """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
+        name = new_id() if session is None else checked_session(session)
+        return Stream(partial(self._runner.start, checked_input(input), name, _typed(output)))
+
+    async def arun(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
+        """`run`, without blocking the event loop."""
+        stream = self.stream(input, session=session, output=output)
+        async for _ in stream:
+            pass
+        return stream.result
+
+    def astream(self, input: str, *, session: str | None = None, output: Any = None) -> Stream:
+        """`stream`, for `async for`."""
+        return self.stream(input, session=session, output=output)
+
+    def resume(self, run_id: str, *, output: Any = None) -> Result:
+        """Carry on a run whose process died. For one that has ended, just its result."""
+        return Stream(partial(self._runner.resume, run_id, None, _typed(output))).result
+
+    def decide(
+        self, approval_id: str, decision: Decision, *, for_session: bool = False, reason: str = "", output: Any = None
+    ) -> Result:
+        """Answer an approval that a run is waiting for, from any process, and carry the run on.
+
+        Args:
+            decision: "approve" or "deny".
+            for_session: Approve what the approval's `grant` names for the rest of the session.
+            reason: Why not. The model sees it.
+        """
+        decided = decision_on(approval_id, decision, for_session, reason)
+        run_id = self._runner.store.run_asking(approval_id)
+        return Stream(partial(self._runner.resume, run_id, decided, _typed(output))).result
+
+    def undo(self, run_id: str, *, force: bool = False) -> Undo:
+        """Put back the files that a run changed. Raises `UndoError` if the user has changed one since.
+
+        Args:
+            force: Go ahead all the same, keeping each of the user's versions as NAME.before-undo.
+        """
+        return self._runner.undo(run_id, force)
+
+    def fork(self, session: str) -> str:
+        """A new session that starts with this one's history. Both share the workspace."""
+        return self._runner.fork(checked_session(session))
+
+    def cancel(self, run_id: str) -> bool:
+        """Cancel a run, in whichever process it is. False if it is not under way."""
+        return self._runner.cancel(run_id)
+
+    def as_tool(self, name: str, description: str) -> Tool[..., str]:
+        """This agent as another's tool. Each call is a child run, within the caller's budget and rules."""
+        return Subagent(name, description, self._runner)
+
+    def drop_results(self, session: str) -> int:
+        """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""
+        return self._runner.drop_results(checked_session(session))
+
+    def events(self, session: str) -> list[Event]:
+        """A session's whole log."""
+        return self._runner.store.read(checked_session(session))
+
+    def close(self) -> None:
+        """Close the store, and stop a local model and MCP servers now, rather than at exit."""
+        self._runner.store.close()
+        for model in self._runner.routing.models:
+            getattr(model, "close", lambda: None)()
+        for tool in self._runner.registry.tools.values():
+            tool.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def checked_input(text: str) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise ConfigError("The request is empty. Give the agent some text.")
+    if len(text) > MAX_INPUT_CHARS:
+        raise ConfigError(f"The request is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
+    return text
+
+
+def checked_session(name: str) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"[\w.:@-]{1,128}", name):
+        raise ConfigError(f"{name!r} cannot name a session. Use up to 128 letters, digits and . : @ _ -")
+    return name
+
+
+def decision_on(approval_id: str, decision: Decision, for_session: bool, reason: str) -> ApprovalDecided:
+    if decision not in ("approve", "deny"):
+        raise ConfigError(f'The decision must be "approve" or "deny", not {decision!r}.')
+    if len(reason) > MAX_REASON_CHARS:
+        raise ConfigError(f"The reason is over {MAX_REASON_CHARS:,} characters. Shorten it.")
+    return ApprovalDecided(approval_id, decision, FOR_SESSION * (for_session and decision == "approve"), reason.strip())
+
+
+def _typed(output: Any) -> TypedOutput | None:
+    return None if output in (None, str) else TypedOutput(output)

@@ -1,0 +1,125 @@
+"""Child runs, for sub-agents and for the steps of workflows.
+
+A child is an ordinary run in a session of its own, whose name follows from its parent's, so that a resumed parent finds
+it. What the parent must know (spending, approvals, private reads) is copied to the parent's log as it happens.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core import events as ev
+from longrein.core.abort import Parked
+from longrein.core.errors import ToolError
+from longrein.core.messages import Delta, ToolCall, ToolResult
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
+from longrein.core.state import RunState
+from longrein.engine.result import Result
+from longrein.guards.answers import TypedOutput
+from longrein.tools.registry import Registry
+from longrein.tools.subagent import Subagent
+
+if TYPE_CHECKING:
+    from longrein.engine.runner import Runner
+
+MAX_DEPTH = 3
+_LABEL_CHARS = 200
+_ON_THE_WORKSPACE = ("files_", "shell_", "python_", "sql_", "chart", "skill_", "memory_")
+
+
+class Delegation(Middleware, Struct, frozen=True):
+    runner: "Runner"
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        if not isinstance(tool := self.runner.registry.find(call.name), Subagent):
+            return proceed(call)
+        if not call.arguments["task"].strip():
+            raise ToolError("The task is empty. Say what the sub-agent is to do.")
+        runner = child_runner(self.runner, run, tool.runner, call.arguments.get("tools"))
+        result = run_child(runner, run, call.id, call.arguments["task"])
+        if result.status == "ok":
+            return ToolResult(result.answer)
+        return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
+
+
+class OneChangeAtATime(Middleware, Struct, frozen=True):
+    """Children take turns at files, so that each is judged, and undone, by the files as they really were."""
+
+    registry: Registry
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        if self.registry.find(call.name).conduct.reach is None:
+            return proceed(call)
+        with run.lineage[-1].changing_files:
+            run.abort.check()
+            return proceed(call)
+
+
+def child_runner(own: "Runner", parent: Run, other: "Runner | None", tools: list[str] | None) -> "Runner":
+    """The child's agent, held to everything that its parent is."""
+    if (depth := len(parent.lineage)) > MAX_DEPTH:
+        raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
+    child = replace(other or own, store=own.store, workflow=other.workflow if other else None, setup={})
+    if other:
+        uses_files = any(t.is_built_in and t.name.startswith(_ON_THE_WORKSPACE) for t in other.registry.tools.values())
+        if uses_files and not own.workspace.covers(other.workspace):
+            raise ToolError("That agent sees other files than its parent. Give both one workspace and private list.")
+        child.rules, child.middleware = replace(other.rules, outer=own.rules), [*own.middleware, *other.middleware]
+        child.secrets, child.workspace = own.secrets.joined(other.secrets), own.workspace
+    chosen = [child.registry.find(name) for name in child.registry.tools if tools is None or name in tools]
+    for name in tools or ():
+        child.registry.find(name)
+    child.registry = Registry(tool for tool in chosen if depth < MAX_DEPTH or not isinstance(tool, Subagent))
+    child.limits = child.limits if other else parent.state.limits
+    return child
+
+
+def run_child(runner: "Runner", parent: Run, key: str, task: str, output: TypedOutput | None = None) -> Result:
+    """Starts it, carries it on, or gives what it came to before. Raises `Parked` if it waits for a person."""
+    session = f"{parent.id}.{key}"
+    if session not in parent.state.children:
+        parent.record(ev.ChildStarted(session, key, task[:_LABEL_CHARS]))
+    run_id = runner.store.latest_run(runner.folder, session_id=session)
+    relay = _Relay(parent, session, runner.state_of(run_id) if run_id else RunState())
+    relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
+    abort = parent.abort.inner()
+    if run_id is None:
+        result = runner.start(task, session, output, abort, relay, parent)
+    else:
+        answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
+        decided = next((each.decided for each in answers if each and each.decided), None)
+        result = runner.resume(run_id, decided, output, abort, relay, parent)
+    if result.status == "waiting":
+        if (asked := runner.state_of(result.run_id).undecided[0]).id not in parent.state.approvals:
+            parent.record(replace(asked, call_id=key, child=session))
+        raise Parked
+    if not parent.state.children[session].status:
+        parent.record(ev.ChildEnded(session, result.run_id, result.status))
+    parent.abort.check()
+    return result
+
+
+class _Relay(Struct):
+    parent: Run
+    session: str
+    state: RunState
+
+    def __call__(self, item: ev.Event | Delta) -> None:
+        if isinstance(item, ev.Event):
+            self.state.apply(item)
+            self.catch_up([item])
+
+    def catch_up(self, events: list[ev.Event]) -> None:
+        """Spending is copied as a total, so that a crash between the two logs loses none and doubles none."""
+        parent, state = self.parent, self.state
+        for event in events:
+            if isinstance(event, ev.MarkedPrivate) and event.path not in parent.context.private_paths:
+                parent.record(ev.MarkedPrivate(event.path))
+            elif isinstance(event, ev.Warned):
+                parent.warn(event.kind, event.text)
+        known = parent.state.children[self.session]
+        if (known.usage, known.known_cost) != (state.usage, state.known_cost):
+            parent.record(ev.ChildSpent(self.session, state.usage, state.known_cost, state.cost is not None))

@@ -1,0 +1,132 @@
+"""What a workflow is given, and how one is carried out as a run."""
+
+import hashlib
+import queue
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from longrein.core import events as ev
+from longrein.core.abort import Aborted, Background, Parked
+from longrein.core.errors import OUTAGES, LongreinError, SessionBusyError, StoreError, ToolError
+from longrein.core.loop import Loop
+from longrein.core.messages import HARNESS
+from longrein.core.protocols import Ending
+from longrein.core.run import Run
+from longrein.engine.children import child_runner, run_child
+from longrein.guards.answers import TypedOutput
+from longrein.tools.execution import as_text
+
+if TYPE_CHECKING:
+    from longrein.engine.runner import Runner
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+Step = Callable[["Flow", In], Out]
+
+MOST_AT_ONCE = 8
+
+
+class StepError(LongreinError):
+    """A step gave no answer, or a gate stopped the workflow. Uncaught, it fails the run with its message."""
+
+
+class OutageError(StepError):
+    """The model could not be reached, which is no fault of the step."""
+
+
+class OutOfBudgetError(BaseException):
+    """Not a `StepError`: no other step could do better."""
+
+
+class Flow:
+    """On resuming, the workflow runs again from its start, and each step that it had finished answers from the log."""
+
+    def __init__(self, runner: "Runner", run: Run, branch: str = "") -> None:
+        self._runner, self._run, self._branch = runner, run, branch
+        self._made = Counter[str]()
+
+    @overload
+    def ask(self, prompt: str, *, tools: Sequence[str] | None = None, agent: Any = None) -> str: ...
+    @overload
+    def ask(self, prompt: str, *, output: type[Out], tools: Sequence[str] | None = None, agent: Any = None) -> Out: ...
+    def ask(self, prompt: str, *, output: Any = None, tools: Sequence[str] | None = None, agent: Any = None) -> Any:
+        """One step, with a fresh context. Raises `StepError`.
+
+        Args:
+            output: A type for the answer.
+            tools: Only these of the agent's tools.
+            agent: Another `Agent` to take this step.
+        """
+        run, key, typed = self._run, self._key(prompt), None if output in (None, str) else TypedOutput(output)
+        run.abort.check()
+        if f"{run.id}.{key}" not in run.state.children and run.state.budget_spent():
+            raise OutOfBudgetError
+        chosen = None if tools is None else list(tools)
+        result = run_child(child_runner(self._runner, run, agent and agent._runner, chosen), run, key, prompt, typed)
+        if result.status != "ok":
+            ended = self._runner.state_of(result.run_id).ended
+            kind = OutageError if ended and ended.fault in OUTAGES else StepError
+            raise OutOfBudgetError if run.state.budget_spent() else kind(result.error or result.status)
+        return result.output if typed else result.answer
+
+    def each(self, step: Step[In, Out], inputs: Iterable[In], *, at_once: int = MOST_AT_ONCE) -> list[Out]:
+        """The step on every input, in parallel. All are carried as far as they go before any failure is raised."""
+        fork, outcomes = self._key(""), dict[int, tuple[Out] | BaseException]()
+        waiting = queue.SimpleQueue[tuple[int, In]]()
+        for numbered in enumerate(inputs):
+            waiting.put(numbered)
+
+        def work() -> None:
+            with suppress(queue.Empty):
+                while True:
+                    number, value = waiting.get_nowait()
+                    try:
+                        outcomes[number] = (step(Flow(self._runner, self._run, f"{fork}/{number}"), value),)
+                    except BaseException as error:
+                        outcomes[number] = error
+
+        for worker in [Background(work) for _ in range(max(1, min(at_once, waiting.qsize())))]:
+            worker.result()
+        ordered = [outcomes[number] for number in sorted(outcomes)]
+        if errors := [each for each in ordered if isinstance(each, BaseException)]:
+            raise next((error for error in errors if not isinstance(error, Exception)), errors[0])
+        return [each[0] for each in ordered if isinstance(each, tuple)]
+
+    def show_plan(self, done: Sequence[str], left: Sequence[str]) -> None:
+        items = (*(ev.PlanItem(text, "done") for text in done), *map(ev.PlanItem, left))
+        if len(done) >= sum(not item.is_open for item in self._run.state.plan) and items != self._run.state.plan:
+            self._run.record(ev.Planned(items))
+
+    def _key(self, prompt: str) -> str:
+        """From the prompt too, so that a workflow which has been edited is never given another step's answer."""
+        self._made[prompt] += 1
+        return hashlib.sha256(ascii((self._branch, prompt, self._made[prompt])).encode()).hexdigest()[:12]
+
+
+def carry_out(workflow: Step[str, Any], runner: "Runner", loop: Loop) -> Any:
+    """In place of the loop's own steps. Gives what the workflow returned, if it did."""
+    run, state, value = loop.run, loop.run.state, None
+    run.start_clock()
+    try:
+        value, ending = workflow(Flow(runner, run), state.input), Ending("ok")
+        run.record(ev.ModelReplied(HARNESS, as_text(value), cost=0.0))
+    except Parked:
+        run.record(ev.RunWaiting())
+        return None
+    except Aborted as abort:
+        ending = Ending("cancelled") if abort.cancelled else Ending("timeout", "the time is up")
+    except OutOfBudgetError:
+        ending = Ending("budget", state.budget_spent())
+    except (StoreError, SessionBusyError):
+        raise
+    except (StepError, ToolError) as error:
+        ending = Ending("failed", str(error))
+    # Any other exception is a fault in the workflow. It reaches the caller, and the run stays open to be resumed.
+    if ending.status in ev.LIMIT_STATUSES:
+        finished = [runner.state_of(child.run_id) for child in state.children.values() if child.status == "ok"]
+        so_far = "".join(f"\n\n{each.answer}" for each in finished[-3:])
+        run.record(ev.ModelReplied(HARNESS, f"Stopped after {len(finished)} steps: {ending.reason}.{so_far}", cost=0.0))
+    loop.end(ending)
+    return value

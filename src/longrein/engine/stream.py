@@ -1,0 +1,98 @@
+"""A run on its own thread, watched from the caller's: by `for`, by `async for`, or by waiting for its result."""
+
+import contextvars
+import queue
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+
+from longrein.core.abort import Abort
+from longrein.core.events import Event
+from longrein.core.messages import Delta
+from longrein.core.run import Listener
+from longrein.engine.result import Result
+
+Work = Callable[[Abort, Listener], Result]
+
+_WIND_DOWN_SECONDS = 5
+
+
+class Stream:
+    """Yields a run's events and live text. Leaving the loop early, Ctrl-C and a cancelled task all cancel the run.
+
+    The run never waits for its reader, and a KeyboardInterrupt cannot land in the middle of a commit.
+    """
+
+    def __init__(self, work: Work) -> None:
+        self._abort = Abort()
+        self._items: queue.SimpleQueue[Event | Delta | None] = queue.SimpleQueue()
+        self._outcome: Result | BaseException | None = None
+        self._done = threading.Event()
+        self._wake: Callable[[], object] = lambda: None
+        threading.Thread(target=contextvars.copy_context().run, args=(self._run, work), daemon=True).start()
+
+    @property
+    def result(self) -> Result:
+        """Waits for the run to end."""
+        if not self._done.is_set():
+            for _ in self:
+                pass
+        if isinstance(self._outcome, BaseException):
+            raise self._outcome
+        assert self._outcome is not None
+        return self._outcome
+
+    def cancel(self) -> None:
+        """Safe to call from any thread, and from a signal handler."""
+        self._abort.cancel()
+
+    def __iter__(self) -> Iterator[Event | Delta]:
+        try:
+            while (item := self._items.get()) is not None:
+                yield item
+            self._finished()
+        finally:
+            self._wind_down()
+
+    async def __aiter__(self) -> AsyncIterator[Event | Delta]:
+        import asyncio
+
+        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+        self._wake = lambda: loop.call_soon_threadsafe(arrived.set)
+        try:
+            while True:
+                arrived.clear()
+                if self._items.empty():
+                    await arrived.wait()
+                elif (item := self._items.get()) is None:
+                    break
+                else:
+                    yield item
+            self._finished()
+        finally:
+            if not self._done.is_set():
+                self.cancel()
+                await asyncio.to_thread(self._wind_down)
+
+    def _finished(self) -> None:
+        self._items.put(None)  # so that a second reader ends too
+        if isinstance(self._outcome, BaseException):
+            raise self._outcome
+
+    def _wind_down(self) -> None:
+        """So that the session is free again by the time the caller goes on."""
+        self.cancel()
+        self._done.wait(_WIND_DOWN_SECONDS)
+
+    def _run(self, work: Work) -> None:
+        try:
+            self._outcome = work(self._abort, self._put)
+        except BaseException as error:
+            self._outcome = error
+        self._done.set()
+        self._put(None)
+
+    def _put(self, item: Event | Delta | None) -> None:
+        self._items.put(item)
+        with suppress(RuntimeError):  # the reader's event loop has closed
+            self._wake()

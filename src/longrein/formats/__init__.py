@@ -1,0 +1,1 @@
+"""Reading the files that people keep, for every kit that needs it."""

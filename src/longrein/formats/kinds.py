@@ -1,0 +1,37 @@
+"""Which of the workspace's files hold data. Light to import, since every run asks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from longrein.core.errors import ToolError
+from longrein.host.workspace import NOISE, Workspace
+
+WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods")
+_KINDS = {"csv": "csv", "tsv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
+_KINDS |= dict.fromkeys(("sqlite", "sqlite3", "db"), "sqlite") | {ending: ending for ending in WORKBOOKS}
+_MOST_LOOKED_AT = 20_000
+
+
+def kind_of(path: Path, peek: bool = True) -> str:
+    """By its ending, unless its first bytes disagree: many an .xls export is really text. Empty if it is no data."""
+    kind = _KINDS.get(path.suffix[1:].lower(), "")
+    if peek and kind in ("csv", "sqlite", *WORKBOOKS):
+        with suppress(OSError), path.open("rb") as file:
+            start = file.read(16)
+            if kind == "sqlite":
+                return kind if start == b"SQLite format 3\0" else ""
+            return "xlsx" if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) else "csv"
+    return kind
+
+
+def data_files(workspace: Workspace) -> Iterator[Path]:
+    """Shallow ones first. Office's ~$ lock files and macOS's ._ files are no data."""
+    entries = workspace.walk(skipping=lambda name: name in NOISE or name.startswith((".", "~$")), strict=False)
+    for entry in islice(entries, _MOST_LOOKED_AT):
+        if os.path.splitext(entry.name)[1][1:].lower() in _KINDS:
+            with suppress(ToolError):
+                if workspace.locate(entry.path).is_file() and kind_of(Path(entry.path)):
+                    yield Path(entry.path)

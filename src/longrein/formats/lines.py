@@ -1,0 +1,27 @@
+"""Reads a text file of any size and any encoding, line by line, in constant memory."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from longrein.core.errors import ToolError
+from longrein.host.text import file_encoding
+
+PIECE_CHARS = 64 * 1024
+
+
+def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
+    """(line number, column, text). A line longer than `PIECE_CHARS` comes in several, the last with its newline."""
+    try:
+        with path.open("rb") as file:
+            encoding = file_encoding(file)
+            if encoding is None:
+                raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
+            file.seek(0)
+            with io.TextIOWrapper(file, encoding, errors="replace", newline=None) as text:
+                number, column = 1, 0
+                while piece := text.readline(PIECE_CHARS):
+                    yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
+                    number, column = (number + 1, 0) if piece.endswith("\n") else (number, column + len(piece))
+    except OSError as error:
+        raise ToolError(f"Cannot read {name}: {error.strerror}.") from error

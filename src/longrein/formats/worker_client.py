@@ -1,0 +1,72 @@
+"""One worker process for one tool call. It starts on first use, and is killed at the end or when time runs out."""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any, Self
+
+import msgspec
+
+from longrein.core.abort import Abort, Background
+from longrein.core.errors import ToolError
+from longrein.host.extras import require_extra
+
+_decode = msgspec.json.Decoder(float_hook=Decimal).decode
+
+
+class Worker:
+    def __init__(self, abort: Abort) -> None:
+        self.abort = abort
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def warm_up(self) -> None:
+        """So that it loads DuckDB while this process loads the parser."""
+        self._process = self._process or _started("duckdb")
+
+    def call(self, job: str, **arguments: Any) -> Any:
+        """Raises `ToolError` or `Aborted`."""
+        process = self._process = self._process or _started()
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            process.stdin.write(msgspec.json.encode({"job": job, **arguments}) + b"\n")
+            process.stdin.flush()
+        if not (line := Background(process.stdout.readline).result(self.abort)):
+            self.close()
+            raise ToolError("The process doing it died, most likely for lack of memory.")
+        reply = _decode(line)
+        if "error" in reply:
+            raise ToolError(reply["error"])
+        return reply["result"]
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            with suppress(OSError), process:  # closes its pipes, and waits
+                pass
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
+    require_extra("data", "Reading tables and documents", ToolError)
+    return subprocess.Popen(
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            "longrein.formats.worker",
+            *preloaded,
+        ],  # -P: not a duckdb.py in the current folder
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"},
+        start_new_session=True,
+    )

@@ -1,0 +1,94 @@
+"""Reviews that keep a run from ending `ok` on something that is not a whole answer."""
+
+import re
+from typing import Any
+
+from longrein.core.errors import ConfigError
+from longrein.core.events import Nudged
+from longrein.core.protocols import Ending
+from longrein.core.run import Run
+from longrein.host import lenient_json
+from longrein.tools.coerce import coerced
+from longrein.tools.schema import TypeAdapter
+
+OUTPUT_CORRECTIONS = 2
+
+_OPENING = re.compile(r"[{\[]")
+
+
+def whole_answer(ending: Ending, run: Run) -> Ending | None:
+    reply, nudges = run.state.reply, run.state.nudges
+    if ending.status != "ok" or reply is None:
+        return ending
+    if reply.finish == "filtered":
+        return Ending("failed", "The provider's content filter stopped the answer. Try other wording.", "refused")
+    if not run.state.answer.strip():
+        if not nudges["empty"]:
+            run.record(Nudged("empty", "Your reply was empty. Call a tool, or give your answer now."))
+            return None
+        if reply.finish == "length":
+            return Ending("failed", "The model used up its output limit before answering. Raise --max-output-tokens.")
+        cause = "reasoned but gave no answer" if reply.reasoning else "gave an empty reply"
+        return Ending("failed", f"The model {cause}, twice. Try again, or choose another model.")
+    if reply.finish == "length":
+        if nudges["continue"] or run.state.limit_reached():
+            return Ending("budget", "the answer was cut off at the model's output limit")
+        run.record(Nudged("continue", "Your answer was cut off. Continue exactly where it stopped, repeating nothing."))
+        return None
+    return ending
+
+
+def offer_to_drop_results(ending: Ending, run: Run) -> Ending:
+    """Text that a provider refuses stays in the history, and would fail every later turn as well."""
+    if ending.fault != "refused" or not run.context.latest_results():
+        return ending
+    offer = "If a tool's result is the cause, remove the latest with /drop (or -c --drop-results) and ask again."
+    return Ending(ending.status, f"{ending.reason} {offer}", ending.fault)
+
+
+class TypedOutput:
+    """Sends an answer back until it is JSON of the type that the caller asked for."""
+
+    def __init__(self, kind: Any) -> None:
+        try:
+            self._adapter = TypeAdapter(kind)
+        except Exception as error:
+            raise ConfigError(f"output={kind!r} is not a type that JSON can express.") from error
+        self.schema = self._adapter.schema
+
+    def parse(self, answer: str) -> Any:
+        """Raises `ValueError`."""
+        problems = []
+        for candidate in _json_in(answer):
+            try:
+                return self._adapter.convert(coerced(lenient_json.parse(candidate)[0], self.schema))
+            except ValueError as error:
+                problems.append(error)
+        if self.schema.get("type") == "string":
+            return self._adapter.convert(coerced(answer.strip(), self.schema))
+        raise problems[0]
+
+    def __call__(self, ending: Ending, run: Run) -> Ending | None:
+        if ending.status != "ok":
+            return ending
+        try:
+            self.parse(run.state.answer)
+        except ValueError as error:
+            if run.state.nudges["output"] >= OUTPUT_CORRECTIONS:
+                return Ending("failed", f"The answer does not fit the output type: {error}.")
+            run.record(
+                Nudged("output", f"That is not JSON of the schema: {error}. Reply with the corrected JSON alone.")
+            )
+            return None
+        return ending
+
+
+def _json_in(answer: str) -> list[str]:
+    """What may be the JSON, longest first. Models put a sentence or a code fence around it, however they are asked."""
+    if fenced := re.search(r"^```\w*\n(.*?)^```", answer, re.DOTALL | re.MULTILINE):
+        return [fenced[1]]
+    candidates, position = [], 0
+    while not answer.lstrip().startswith('"') and (opening := _OPENING.search(answer, position)):
+        position = lenient_json.value_end(answer, opening.start()) or len(answer)
+        candidates.append(answer[opening.start() : position])
+    return sorted(candidates, key=len, reverse=True) or [answer]

@@ -1,0 +1,97 @@
+"""The policy: lets a call run, refuses it, or parks it until a person decides."""
+
+import hashlib
+import json
+from collections.abc import Callable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.abort import Parked
+from longrein.core.errors import ConfigError, ConflictError
+from longrein.core.events import ApprovalDecided, ApprovalRequested
+from longrein.core.ids import new_id
+from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
+from longrein.core.state import RunState
+from longrein.guards.rules import Rules, as_subject
+from longrein.tools.action import Action
+from longrein.tools.registry import Registry
+
+FOR_SESSION = "session"  # as a decision's grant, until `checked_decision` puts in what that covers
+
+
+class Approvals(Middleware, Struct, frozen=True):
+    """It comes after every layer that can change a call, so that what was approved is what runs."""
+
+    registry: Registry
+    rules: Rules
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        action = self._action(call, run)
+        facts = (call.name, action.subject, call.arguments, action.is_command)
+        chain = self.rules.chain()
+        if rule := next((rule for rules in chain for rule in rules.deny if rule.touches(*facts)), None):
+            return ToolResult(f"Not run: the user's rule {rule} forbids it. Do not try another way round.", "denied")
+        allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
+        asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
+        granted = any(action.grant in each.context.grants for each in run.lineage)
+        return _answer(call, action, asks and not granted, run) or proceed(call)
+
+    def _action(self, call: ToolCall, run: Run) -> Action:
+        tool = self.registry.find(call.name)
+        action = tool.conduct.action(call.arguments, run) if tool.conduct.action else None
+        if action and action.title:
+            return action
+        first = next(iter(tool.spec.parameters["properties"]), "")
+        return Action(
+            action.subject if action else as_subject(call.arguments.get(first, "")),
+            asks=tool.approval,
+            title=f"Call {call.name}",
+            preview=json.dumps(call.arguments, ensure_ascii=False, indent=2, default=str),
+            grant=f"{call.name} with {as_subject(call.arguments)}",
+        )
+
+
+def checked_decision(decided: ApprovalDecided, state: RunState, registry: Registry) -> ApprovalDecided:
+    if (approval := state.approvals.get(decided.id)) is None:
+        raise ConflictError(f"Approval {decided.id} is not open yet: the run is asking about another first.")
+    request = approval.request
+    if approval.decided:
+        raise ConflictError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
+    if request not in state.undecided:
+        raise ConflictError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
+    tool = state.calls[request.call_id].call.name if request.call_id in state.calls else ""  # none, in a workflow
+    if decided.decision == "approve" and tool and not registry.get(tool):
+        raise ConfigError(f"This agent has no tool {tool}. Approve it from one that has the run's tools.")
+    if decided.grant and not request.grant:
+        raise ConfigError(f"Approval {request.id} can only be given once, not for the session.")
+    return replace(decided, grant=request.grant if decided.grant else "")
+
+
+def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:
+    """A refusal, or None for a call that may run. Raises `Parked` where there is no answer yet."""
+    approvals = [each for each in list(run.state.approvals.values()) if not each.request.child]
+    in_the_family = [each for one in run.lineage for each in list(one.state.approvals.values())]
+    if not (must_ask or in_the_family):
+        return None
+    about = as_subject([call.name, call.arguments, action.title, action.preview])
+    fingerprint = hashlib.sha256(about.encode(errors="backslashreplace")).hexdigest()[:32]
+    for earlier in in_the_family:  # a no stands for the whole run, and whatever the rules have become since
+        is_alike = earlier.request.fingerprint == fingerprint or (
+            earlier in approvals and earlier.request.call_id == call.id
+        )
+        if is_alike and earlier.decided and earlier.decided.decision == "deny":
+            why = (
+                f" They said: {earlier.decided.reason}" if earlier.decided.reason else " Do not try another way round."
+            )
+            return ToolResult(f"Not run: the user declined it.{why}", "denied")
+    own = next((each for each in reversed(approvals) if each.request.call_id == call.id), None)
+    is_current = own is not None and own.request.fingerprint == fingerprint
+    if not must_ask or (own and is_current and own.decided):
+        return None
+    if not is_current:
+        details = (call.name, call.arguments, action.title, action.preview, action.grant, fingerprint)
+        run.record(ApprovalRequested(new_id(8), call.id, *details))
+    raise Parked

@@ -1,0 +1,126 @@
+"""Gives each number, link and claim of a written file in an answer its receipt: where it came from, if anywhere."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from functools import cached_property
+
+from msgspec import Struct
+
+from longrein.core.events import Receipt
+from longrein.core.messages import Message, ToolCall
+from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
+from longrein.guards.receipts.working import worked_sums
+
+USER, WORKING = "user", "working"
+MOST_RECEIPTS = 200
+
+_SMALL = 12  # counts, months and list positions: too common for a match or a miss to mean anything
+_CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
+_CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+_LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
+_POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
+_QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
+_WROTE = re.compile(
+    r"\b(?:I(?:'ve| have)?|(?:has|have) been|was|successfully|^)(?: (?:just|now|also|successfully))? "
+    r"?(?:saved|wrote|written|created|updated|appended|exported|edited|modified)\b"
+    r"|已经?[^。,、\n]{0,30}?(?:保存|写入|写到|创建|导出|更新|生成|修改|改[为成])",
+    re.IGNORECASE,
+)
+_FILE = re.compile(r"[\w./-]*\w\.[A-Za-z][A-Za-z0-9]{0,4}(?![A-Za-z0-9])|\bfile\b|文件")
+_CALCULATION = re.compile(
+    r"\d ?[-+*/×÷^x] ?\(?\d|\b(how (much|many|long|far|old|fast)|total|sum|average|mean|difference|cost|price"
+    r"|percent\w*|calculate|compute|times|plus|minus|divided|multipl\w+|square|convert|left|remain\w*|twice|double|half)\b"
+    r"|%|多少|几|算|平均|总|合计|一共|差|倍|乘|除|加|减",
+    re.IGNORECASE,
+)
+_REFERS_BACK = re.compile(r"\b(them|those|these|their|that|it|both|the two)\b|这|那|它们|上面|刚才|两者", re.IGNORECASE)
+
+
+class Source(Struct, frozen=True, dict=True):
+    name: str  # a call's id, or USER
+    text: str
+
+    @cached_property
+    def values(self) -> set[Decimal]:
+        return values_in(self.text)
+
+
+def asks_for_a_calculation(request: str, has_results: bool) -> bool:
+    has_figures = re.search(r"\d", request) or (has_results and _REFERS_BACK.search(request))
+    return bool(has_figures and _CALCULATION.search(request))
+
+
+def sources_in(messages: Sequence[Message], instructions: str) -> list[Source]:
+    """Newest first. What the model itself said is no source, and nor is a calculation of nothing."""
+    sources = []
+    for message in reversed(messages):
+        if message.role == "tool" and not _only_restates(message.calls[0]):
+            sources.append(Source(message.calls[0].id, _own_words(message)))
+        elif message.role == "user" and not message.nudge:
+            sources.append(Source(USER, message.text))
+    return [*sources, Source(USER, instructions)]
+
+
+def link_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
+    for link in dict.fromkeys(found.rstrip(".,;:!?*_") for found in _LINK.findall(_CODE_BLOCK.sub("", answer))):
+        bare = re.escape(re.sub(r"^https?://(www\.)?|/?(#.*)?$", "", link))
+        whole = re.compile(rf"(?<![\w-]){bare}(?![\w-]|\.\w)", re.IGNORECASE | re.ASCII)
+        yield Receipt("link", link, next((source.name for source in sources if whole.search(source.text)), ""))
+
+
+def number_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
+    prose = plain_text(_POSITION.sub("", _LINK.sub("", _CODE_BLOCK.sub("", answer))))
+    derived = set[Decimal]()
+
+    def source_of(number: Written) -> str:
+        exact = (source for source in sources if number.value in source.values)
+        rounded = (source for source in sources if any(map(number.could_be, source.values)))
+        source = next(exact, None) or next(rounded, None)
+        return source.name if source else WORKING if any(map(number.could_be, derived)) else ""
+
+    for worked in list(worked_sums(prose))[:MOST_RECEIPTS]:
+        # A rate such as 0.85 is usually the model's reading of words such as 八五折.
+        if worked.is_right and all(_is_trivial(n) or n.value < 2 or source_of(n) for n in worked.operands):
+            derived.add(worked.true)
+    for number in list({number.text: number for number in numbers_in(prose)}.values())[:MOST_RECEIPTS]:
+        source = source_of(number)
+        if source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):
+            yield Receipt("number", number.text, source)
+
+
+def write_receipts(answer: str, messages: Sequence[Message], changes: Callable[[str], bool]) -> Iterator[Receipt]:
+    effects = [m for m in reversed(messages) if m.role == "tool" and m.ok and changes(m.calls[0].name)]
+    for sentence in re.split(r"(?<=[.!?])\s+|[。！？\n]", _CODE_BLOCK.sub("", answer)):
+        if len(sentence) < 500 and (claim := _WROTE.search(sentence)) and (files := _FILE.findall(sentence)):
+            if re.search(r"\b(not|no|never|if|once|after|by|on|last)\b|n't|没|未|无法|不能", sentence, re.IGNORECASE):
+                continue
+            name = next((re.split(r"[^!-~]", file)[-1] for file in reversed(files) if "." in file), "")
+            done = (m for m in effects if name in m.text + json.dumps(m.calls[0].arguments, ensure_ascii=False))
+            unnamed = (m for m in effects if "." not in json.dumps(m.calls[0].arguments))  # the tool chose the name
+            effect = next(done, None) or next(unnamed, None)
+            yield Receipt("write", sentence[claim.start() :].strip()[:120], effect.calls[0].id if effect else "")
+
+
+def _own_words(result: Message) -> str:
+    """Without line numbers, and without the model's arguments that an error quotes back."""
+    text = re.sub(r"(?m)^\d+\| ", "", result.text)
+    return text if result.ok else _QUOTED.sub(" ", text)
+
+
+def _is_trivial(number: Written) -> bool:
+    whole = number.value == number.plain == int(number.plain)
+    return (whole and number.value <= _SMALL) or number.plain in _CONSTANTS
+
+
+def _is_rate_in_working(number: Written, prose: str) -> bool:
+    return number.value < 2 and bool(
+        re.search(rf"[*×] ?{re.escape(number.text)}|{re.escape(number.text)} ?[*×]", prose)
+    )
+
+
+def _only_restates(call: ToolCall) -> bool:
+    return call.name == "calculate" and bool(
+        re.fullmatch(r"[-\d.,\s()]?[\d.,\s()]*", str(call.arguments.get("expression")))
+    )

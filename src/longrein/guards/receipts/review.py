@@ -1,0 +1,34 @@
+"""Receipts for a run's answer, as a review. It never costs a request."""
+
+from msgspec import Struct
+
+from longrein.core.events import Checked, Receipt
+from longrein.core.protocols import Ending
+from longrein.core.run import Run
+from longrein.guards.receipts.check import (
+    asks_for_a_calculation,
+    link_receipts,
+    number_receipts,
+    sources_in,
+    write_receipts,
+)
+from longrein.tools.registry import Registry
+
+
+class Receipts(Struct, frozen=True):
+    registry: Registry
+
+    def __call__(self, ending: Ending, run: Run) -> Ending:
+        if ending.status == "ok" and (receipts := self.of(run)):
+            run.record(Checked(receipts))
+        return ending
+
+    def of(self, run: Run) -> tuple[Receipt, ...]:
+        """Numbers are checked only where the answer should rest on data; general knowledge has no receipt to give."""
+        state, messages = run.state, run.context.messages()
+        sources = sources_in(messages, run.context.prefix.instructions)
+        receipts = [*link_receipts(state.answer, sources)]
+        if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
+            receipts += number_receipts(state.answer, sources)
+        receipts += write_receipts(state.answer, messages, self.registry.may_change_things)
+        return tuple(receipts)

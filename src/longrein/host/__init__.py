@@ -1,0 +1,1 @@
+"""This machine: the workspace, the sandbox, the network, secrets and settings."""

@@ -1,0 +1,103 @@
+"""Runs one program until it ends, or is out of time or output, and leaves none of its processes behind."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct, field
+
+from longrein.core.abort import Abort, Aborted
+from longrein.host.text import decode
+
+KEPT_BYTES = 32 * 1024  # from each end of each stream
+MAX_OUTPUT_BYTES = 20_000_000
+_POLL_SECONDS = 0.02
+
+
+class Output:
+    """The start and the end of a stream."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._head = self._tail = b""
+
+    def add(self, data: bytes) -> None:
+        room = KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-KEPT_BYTES:]
+        self.size += len(data)
+
+    def __str__(self) -> str:
+        if self.size <= 2 * KEPT_BYTES:
+            return _decoded(self._head + self._tail)
+        # Whole lines where there are any, since half a character can make the rest look like another encoding.
+        head, tail = self._head.rpartition(b"\n")[0] or self._head, self._tail.partition(b"\n")[2] or self._tail
+        return f"{_decoded(head)}\n[{self.size - len(head) - len(tail):,} bytes left out]\n{_decoded(tail)}"
+
+
+class Outcome(Struct):
+    stdout: Output = field(default_factory=Output)
+    stderr: Output = field(default_factory=Output)
+    exit_code: int | None = None  # None where it was stopped
+
+    @property
+    def is_flooded(self) -> bool:
+        return self.stdout.size + self.stderr.size > MAX_OUTPUT_BYTES
+
+    def watch(self, has_ended: Callable[[float], bool], abort: Abort) -> None:
+        """Returns when the program has ended, or must be stopped."""
+        with suppress(Aborted):
+            while not has_ended(_POLL_SECONDS) and not self.is_flooded:
+                abort.check()
+
+
+def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, str], abort: Abort) -> Outcome:
+    """Its input is empty, so that nothing can wait for a keyboard."""
+    outcome, pipe = Outcome(), subprocess.PIPE
+    process = subprocess.Popen(
+        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, start_new_session=True
+    )
+    streams = ((process.stdout, outcome.stdout), (process.stderr, outcome.stderr))
+    readers = [threading.Thread(target=_drain, args=pair, daemon=True) for pair in streams]
+
+    def has_ended(seconds: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            outcome.exit_code = process.wait(seconds)
+        return outcome.exit_code is not None
+
+    try:
+        for reader in readers:
+            reader.start()
+        outcome.watch(has_ended, abort)
+    finally:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+        process.wait()
+    for reader in readers:
+        reader.join(2)  # an unconfined command can hand its output to a daemon
+    return outcome
+
+
+def _drain(pipe: IO[bytes], output: Output) -> None:
+    with pipe:
+        while data := os.read(pipe.fileno(), 1 << 16):
+            output.add(data)
+
+
+def _decoded(data: bytes) -> str:
+    """One program may write UTF-8 and the next GBK, so where the whole is not UTF-8, each line decides."""
+    if b"\0" in data:
+        return decode(data) or data.decode(errors="replace").replace("\0", "\n")
+    return "".join(map(_line, data.splitlines(keepends=True))).replace("\r\n", "\n")
+
+
+def _line(data: bytes) -> str:
+    for encoding in ("utf-8", "gb18030"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    return decode(data) or data.decode(errors="replace")

@@ -1,0 +1,140 @@
+"""The one folder that file tools may see."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import translate
+from itertools import islice
+from pathlib import Path
+
+from longrein.core.errors import ConfigError, ToolError
+from longrein.host.private import PrivatePattern
+from longrein.host.text import folded, os_text
+
+SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.kdbx"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "credentials", "credentials.json", "client_secret*.json"),
+    *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", "service-account*.json"),
+    *(".git", ".git-credentials", ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"),
+)
+_SECRET_NAME = re.compile("|".join(map(translate, SECRET_NAMES)))
+_TEMPLATES = (".env.example", ".env.sample", ".env.template")
+MOST_WALKED = 200_000
+_MOST_CHECKED = 2000
+NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
+
+
+class Workspace:
+    def __init__(self, root: Path, *, hidden: Sequence[Path] = (), private: Sequence[str] = ()) -> None:
+        self.root = Path(os.path.realpath(root.expanduser()))
+        if not self.root.is_dir():
+            raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
+        self.hidden = [Path(os.path.realpath(path)) for path in hidden]
+        self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
+
+    @property
+    def has_private(self) -> bool:
+        return bool(self._private)
+
+    def covers(self, other: "Workspace") -> bool:
+        """Whether `other` is the same folder, in which a path means the same, with no less kept private."""
+        return other.root == self.root and self._private.keys() <= other._private.keys()
+
+    def locate(self, path: str) -> Path:
+        """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
+        if "\0" in path or len(path) > 4096:
+            raise ToolError("That is not a valid path.")
+        named = self.root / os.path.expanduser(path)
+        if not path.isascii() and not os.path.lexists(named):
+            named = next(filter(os.path.lexists, (self.root / name for name in _legacy_spellings(path))), named)
+        real = Path(os.path.realpath(named))
+        if not real.is_relative_to(self.root):
+            raise ToolError(
+                f"Cannot access {path}: it is outside the workspace. Only files in the workspace are allowed."
+            )
+        if self._is_secret(real) or (named.is_relative_to(self.root) and self._is_secret(named)):
+            raise ToolError(f"Cannot access {path}: files that may hold secrets are hidden.")
+        return real
+
+    def name_of(self, path: Path) -> str:
+        return os_text(path.relative_to(self.root).as_posix())
+
+    def is_private(self, path: Path) -> bool:
+        """A link is private if its own name is, or its target's."""
+        if not self._private:
+            return False
+        names = {self.name_of(each) for each in (path, Path(os.path.realpath(path))) if each.is_relative_to(self.root)}
+        return any(pattern.matches(name) for pattern in self._private.values() for name in names)
+
+    def is_own(self, path: str) -> bool:
+        """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
+        return any(f"{path}/".startswith((f"{own}/", f"{own}-")) for own in self.hidden)
+
+    def walk(
+        self, skipping: Callable[[str], bool] = lambda _: False, strict: bool = True
+    ) -> Iterator[os.DirEntry[str]]:
+        """Everything, hidden things too, though no hidden folder is entered and no link is followed."""
+        folders, count = [str(self.root)], 0
+        for folder in folders:
+            try:
+                entries = list(os.scandir(folder))
+            except OSError:
+                continue
+            if (count := count + len(entries)) > MOST_WALKED:
+                if not strict:
+                    return
+                raise ToolError(
+                    f"The workspace holds over {MOST_WALKED:,} files, too many to guard. Choose a smaller one with -w."
+                )
+            for entry in entries:
+                if not skipping(entry.name):
+                    yield entry
+                    if entry.is_dir(follow_symlinks=False) and not self.hides(entry):
+                        folders.append(entry.path)
+
+    def hides(self, entry: os.DirEntry[str]) -> bool:
+        return is_secret_name(entry.name) or self.is_own(entry.path)
+
+    def idle_private_patterns(self) -> list[str]:
+        """Those that match no file, and so may be mistyped. A very large workspace is not checked."""
+        names = [self.name_of(file) for file in islice(self.files(), _MOST_CHECKED)] if self._private else []
+        if len(names) == _MOST_CHECKED:
+            return []
+        return [written for written, pattern in self._private.items() if not any(map(pattern.matches, names))]
+
+    def files(self, folder: Path | None = None) -> Iterator[Path]:
+        """Every visible file, shallow ones first. Dot folders, dependencies and linked folders are not entered."""
+        folders = [folder or self.root]
+        for current in folders:
+            for entry in self.entries(current):
+                if entry.is_file():
+                    yield entry
+                elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in NOISE):
+                    folders.append(entry)
+
+    def entries(self, folder: Path) -> Iterator[Path]:
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError:
+            return
+        for name in names:
+            try:
+                real = self.locate(str(folder / name))
+                if real.is_file() or real.is_dir():
+                    yield folder / name
+            except (ToolError, OSError):
+                continue
+
+    def _is_secret(self, path: Path) -> bool:
+        return any(map(is_secret_name, path.relative_to(self.root).parts)) or self.is_own(str(path))
+
+
+def is_secret_name(name: str) -> bool:
+    name = folded(name)
+    return name not in _TEMPLATES and bool(_SECRET_NAME.match(name.rstrip(". ~")))
+
+
+def _legacy_spellings(path: str) -> list[str]:
+    """An archive from Windows unpacks to names in GBK or Big5, which are shown decoded."""
+    return [os.fsdecode(path.encode(encoding, "replace")) for encoding in ("gb18030", "cp950")]

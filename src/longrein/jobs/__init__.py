@@ -1,0 +1,1 @@
+"""Work that is built on agents: evaluations and the digest."""

@@ -1,0 +1,53 @@
+"""The digest as Markdown, in which whatever came from a source or a model stays text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import date
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from longrein.jobs.digest.sources import is_address
+
+SKIPPED = "skip"
+_WORDS = {
+    False: ("Digest", "Nothing new.", "Not covered", "Left out by your rules"),
+    True: ("每日摘要", "没有新内容。", "未能处理", "按规则略过"),
+}
+
+
+class Entry(Struct, frozen=True):
+    title: str
+    link: str
+    origin: str
+    summary: str
+    category: str
+
+
+def report_text(day: date, entries: Sequence[Entry], failures: Mapping[str, str], to_root: str, chinese: bool) -> str:
+    """`to_root` leads from the report's folder to the workspace."""
+    heading, nothing, not_covered, left_out = _WORDS[chinese]
+    sections: dict[str, list[Entry]] = {}
+    for entry in entries:
+        sections.setdefault(entry.category.casefold(), []).append(entry)
+    skipped, parts = sections.pop(SKIPPED, []), [f"# {heading} {day}", *[nothing] * (not entries)]
+    for section in sorted(sections.values(), key=len, reverse=True):
+        lines = (f"- **{_linked(e, to_root)}** ({_text(e.origin)})  \n  {_text(e.summary)}" for e in section)
+        parts += [f"## {_text(section[0].category)}", "\n".join(lines)]
+    if skipped:
+        parts += [f"## {left_out}", "\n".join(f"- {_linked(entry, to_root)}" for entry in skipped)]
+    if failures:
+        parts += [f"## {not_covered}", "\n".join(f"- {_text(what)}: {_text(why)}" for what, why in failures.items())]
+    return "\n\n".join(parts) + "\n"
+
+
+def _linked(entry: Entry, to_root: str) -> str:
+    if not entry.link:
+        return _text(entry.title)
+    target = quote(entry.link, "%/:?#@!$&'*+,;=~") if is_address(entry.link) else quote(to_root + entry.link)
+    return f"[{_text(entry.title)}]({target})"
+
+
+def _text(text: str) -> str:
+    line = " ".join("".join(letter for letter in text if letter.isprintable() or letter.isspace()).split())
+    return re.sub(r"[\\`*\[\]<>|]|(?<!\w)_|_(?!\w)|^[-+#]|&(?=#?\w+;)", r"\\\g<0>", line)

@@ -1,0 +1,142 @@
+"""Runs today's loop, prompt and tool definitions on a recording, and finds where they first depart from it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from copy import copy
+from itertools import zip_longest
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from longrein.core import events as ev
+from longrein.core.abort import Abort
+from longrein.core.context import Context
+from longrein.core.errors import ConfigError
+from longrein.core.messages import HARNESS, ToolSpec
+from longrein.core.state import RunState
+from longrein.engine.agent import Agent
+from longrein.engine.result import Result
+from longrein.engine.runner import Runner, unheard
+from longrein.guards.routing import Routing
+from longrein.host.text import paragraphs
+from longrein.jobs.evals.playback import (
+    RecordedModel,
+    RecordedNotes,
+    RecordedOutput,
+    RecordedResults,
+    RecordedTool,
+    model_steps,
+)
+from longrein.kits.assist.data import own_instructions, split_tables
+from longrein.store.database import IN_MEMORY
+from longrein.store.log import SqlStore
+from longrein.tools.paging import result_read
+from longrein.tools.registry import Registry
+from longrein.tools.tool import Tool
+
+_SESSION = "replay"
+_VARYING = re.compile(r'(?<=Today is )\w+, [\d-]+|(?<=with id ")\w{9}')
+_SNIPPET_CHARS = 80
+
+
+def first_difference(agent: Agent, recording: Sequence[ev.Event]) -> tuple[Result, str | None]:
+    run_id = recording[-1].run_id
+    earlier = [event for event in recording if event.run_id != run_id]
+    events = [event for event in recording if event.run_id == run_id]
+    if not isinstance(events[0], ev.RunStarted) or not isinstance(events[-1], ev.RunEnded):
+        raise ConfigError("A recording must end with one whole run. Make it again with: longrein eval record")
+    recorded = RunState.fold(events)
+    runner = _replaying(agent._runner, earlier, events, recorded)
+    output = RecordedOutput(recorded.output_schema, events) if recorded.output_schema is not None else None
+    result = runner.start(recorded.input, _SESSION, output, Abort(), unheard)
+    then, now = _facts(recording, run_id), _facts(runner.store.read(_SESSION), result.run_id)
+    for (where, old), (where_now, new) in zip_longest(then, now, fillvalue=("the end", "")):
+        if where != where_now:
+            return (
+                result,
+                f"the recording has {where} ({_snippet(old)}), but now there is {where_now} ({_snippet(new)})",
+            )
+        if old != new:
+            alike = next(index for index, pair in enumerate(zip_longest(old, new)) if pair[0] != pair[1])
+            start = max(0, alike - _SNIPPET_CHARS // 4)
+            return result, f"{where} differs: it was {_snippet(old, start)}, and is now {_snippet(new, start)}"
+    return result, None
+
+
+def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], recorded: RunState) -> Runner:
+    """The runner with recorded models and results, the run's own limits, and the session as it stood before."""
+    store = SqlStore(IN_MEMORY)
+    lease = store.acquire(_SESSION, "")
+    store.append(lease, earlier)
+    store.release(lease)
+
+    first_request = next((event.seq for event in events if isinstance(event, ev.ModelRequested)), events[-1].seq)
+    prefixes = [event for event in (*earlier, *events) if isinstance(event, ev.Configured)] or [ev.Configured("", ())]
+    prefix = next((each for each in reversed(prefixes) if each.seq < first_request), prefixes[0])
+    name = next((event.model for event in events if isinstance(event, ev.ModelRequested)), "recorded")
+    steps = deque(model_steps(events))
+    handover = next((event for event in events if isinstance(event, ev.Routed) and event.escalated), None)
+    stronger = RecordedModel(handover.model, prefixes[-1], steps) if handover else None
+
+    specs = {spec.name: spec for each in prefixes for spec in each.tools}
+    names = [name for name in prefix.callable or [spec.name for spec in prefix.tools] if name != result_read.name]
+    stand_ins = (RecordedTool(specs.get(name, ToolSpec(name, "", {"properties": {}})), recorded) for name in names)
+    tables = split_tables(prefix.instructions)[0]
+    return Runner(
+        store=store,
+        workspace=runner.workspace,
+        routing=Routing(RecordedModel(name, prefix, steps), stronger=stronger),
+        registry=Registry(_as_then(runner.registry.tools.get(tool.name, tool), prefix) for tool in stand_ins),
+        secrets=runner.secrets,
+        limits=recorded.limits,
+        instructions=paragraphs(tables, runner.instructions or own_instructions(prefix.instructions)),
+        help=replace(runner.help, profile="auto", without=runner.help.without | {"clues"}),
+        middleware=[RecordedNotes(events), RecordedResults(recorded)],
+    )
+
+
+def _as_then(tool: Tool[..., Any], prefix: ev.Configured) -> Tool[..., Any]:
+    """On offer if it was then, since the data or the skills that made it relevant need not be here."""
+    if tool.conduct.is_relevant:
+        tool, was_offered = copy(tool), any(spec.name == tool.name for spec in prefix.tools)
+        tool.conduct = replace(tool.conduct, is_relevant=lambda: was_offered or f" {tool.name}," in prefix.instructions)
+    return tool
+
+
+def _facts(log: Sequence[ev.Event], run_id: str) -> Iterator[tuple[str, str]]:
+    """What the model was sent at each step of one run, the calls' final arguments, and how the run ended."""
+    context, state, step = Context(), RunState(), 0
+    seen: set[tuple[int, str]] = set()
+    for event in log:
+        if event.run_id == run_id:
+            if isinstance(event, ev.ModelReplied) and event.model != HARNESS:
+                step += 1
+                for where, text in _sent(context, seen):
+                    yield f"{where} in request {step}", _VARYING.sub("…", text)
+            state.apply(event)
+        context.apply(event)
+    if state.reply is None and state.calls:  # it ended with results that no request carried
+        yield "the last result", list(state.calls.values())[-1].text
+    yield "the status", state.ended.status if state.ended else ""
+    yield "the answer", state.answer
+
+
+def _sent(context: Context, seen: set[tuple[int, str]]) -> Iterator[tuple[str, str]]:
+    yield "the system prompt", context.prefix.instructions
+    for spec in context.prefix.tools:
+        yield f"the definition of {spec.name}", msgspec.json.encode(spec, order="sorted").decode()
+    for position, message in enumerate(context.messages()):
+        calls = "".join(f"{call.name}{msgspec.json.encode(call.arguments).decode()}" for call in message.calls)
+        text = message.text + calls * (message.role == "assistant")
+        if (position, text) not in seen:
+            seen.add((position, text))
+            yield (
+                f"the result of {message.calls[0].name}" if message.role == "tool" else f"the {message.role}'s message",
+                text,
+            )
+
+
+def _snippet(text: str, start: int = 0) -> str:
+    return repr("…" * bool(start) + text[start : start + _SNIPPET_CHARS] + "…" * (len(text) > start + _SNIPPET_CHARS))

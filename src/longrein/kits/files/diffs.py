@@ -1,0 +1,41 @@
+"""The unified diff that a person approves."""
+
+import re
+
+from longrein.formats.text_file import LINE_END, shared_ends
+from longrein.host.text import well_formed
+
+_CONTEXT = 3
+_MOST_COMPARED = 3000  # lines; difflib's time can grow with their square
+
+
+def unified_diff(name: str, before: str, after: str) -> str:
+    from difflib import SequenceMatcher
+
+    old, new = _lines(before), _lines(after)
+    head, tail = (max(0, shared - _CONTEXT) for shared in shared_ends(old, new))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if max(len(old), len(new)) > _MOST_COMPARED:
+        hunks = [[("replace", 0, len(old), 0, len(new))]]
+    else:
+        hunks = [list(hunk) for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)]
+    lines = [f"--- {name}\n", f"+++ {name}\n"]
+    for hunk in hunks:
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+        lines.append(f"@@ -{_range(head + old_start, old_end - old_start)} ")
+        lines.append(f"+{_range(head + new_start, new_end - new_start)} @@\n")
+        for kind, a, b, c, d in hunk:
+            lines += [f"{' ' if kind == 'equal' else '-'}{line}" for line in old[a:b]]
+            lines += [f"+{line}" for line in new[c:d] if kind != "equal"]
+    return well_formed("".join(lines)).removesuffix("\n")
+
+
+def _lines(text: str) -> list[str]:
+    lines: list[str] = re.findall(r"[^\n]*\n|[^\n]+", LINE_END.sub("\n", text))
+    if lines and not lines[-1].endswith("\n"):
+        lines[-1] += "\n\\ No newline at end of file\n"
+    return lines
+
+
+def _range(start: int, length: int) -> str:
+    return f"{start + bool(length)},{length}"

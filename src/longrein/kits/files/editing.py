@@ -1,0 +1,164 @@
+"""Writing and editing files in the workspace."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct
+
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json
+from longrein.core.run import Run
+from longrein.formats.text_file import LINE_END, TextFile
+from longrein.host.atomic import write_atomically
+from longrein.host.secrets import MASK
+from longrein.host.text import well_formed
+from longrein.host.workspace import Workspace
+from longrein.kits.files.diffs import unified_diff
+from longrein.kits.files.near_names import plain_path, resolve_file
+from longrein.kits.files.reading import Files
+from longrein.tools.action import MAX_FILE_BYTES, Action
+
+_INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
+
+
+class Planned(NamedTuple):
+    file: Path
+    name: str
+    old: TextFile | None
+    data: bytes
+
+
+class Editing(Struct, frozen=True):
+    files: Files
+
+    def files_write(self, path: str, content: str, run: Run | None) -> str:
+        """Create a file, or replace all of one."""
+        return _carried_out(self._write(path, content, run=run))
+
+    def files_edit(
+        self,
+        path: str,
+        old: Annotated[str, "The exact text to replace"],
+        new: str,
+        run: Run | None,
+        replace_all: bool = False,
+    ) -> str:
+        """Change part of a file."""
+        return _carried_out(self._edit(path, old, new, replace_all, run=run))
+
+    def write_action(self, arguments: Json, run: Run) -> Action:
+        return _action(self._write(**arguments, run=run))
+
+    def edit_action(self, arguments: Json, run: Run) -> Action:
+        return _action(self._edit(**arguments, run=run))
+
+    def reach(self, arguments: Json) -> Path:
+        return writable_path(self.files.workspace, arguments["path"])
+
+    def _write(self, path: str, content: str, *, run: Run | None) -> Planned:
+        file = writable_path(self.files.workspace, path)
+        name, content = self.files.workspace.name_of(file), well_formed(content)
+        if not os.path.lexists(file):
+            return _within_limit(Planned(file, name, None, content.encode()))
+        old = self._opened(file, name, run)
+        if content.count(MASK) > old.text.count(MASK):
+            raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
+        return _within_limit(Planned(file, name, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff"))))
+
+    def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Planned:
+        file, guessed = resolve_file(self.files.workspace, path)
+        name = self.files.workspace.name_of(file)
+        if guessed:
+            raise ToolError(f"There is no {path}. If you mean {name}, call again with that path.")
+        if not old:
+            raise ToolError("old is empty. Give the text to replace; to add text, put a nearby line in old and in new.")
+        text = self._opened(file, name, run)
+        spans = _spans(text.text, old)
+        if not spans and re.match(r"\d+\| ", old):  # copied along with the line numbers that files_read shows
+            old, new = (re.sub(r"(?m)^\d+\| ?", "", each) for each in (old, new))
+            spans = _spans(text.text, old) if old else []
+        if not spans:
+            raise ToolError(
+                f"{name} does not hold that text.{_nearest(text.text, old)} Copy old from the file exactly."
+            )
+        if len(spans) > 1 and not replace_all:
+            lines = ", ".join(str(len(LINE_END.findall(text.text, 0, start)) + 1) for start, _ in spans[:5])
+            raise ToolError(
+                f"{name} holds that text {len(spans)} times (lines {lines}). "
+                "Put more of its surroundings in old, or pass replace_all=true."
+            )
+        if len(text.data) + len(spans) * (len(new) - len(old)) > MAX_FILE_BYTES:
+            raise ToolError(_too_large(name))
+        return _within_limit(Planned(file, name, text, text.replaced(spans, well_formed(new))))
+
+    def _opened(self, file: Path, name: str, run: Run | None) -> TextFile:
+        self.files.admit(file, run)
+        try:
+            if not file.is_file():
+                raise ToolError(f"{name} is not an ordinary file.")
+            if file.stat().st_size > MAX_FILE_BYTES:
+                raise ToolError(_too_large(name))
+            if not file.stat().st_mode & 0o222 or not os.access(file, os.W_OK):
+                raise ToolError(f"{name} is read-only. Ask the user to make it writable.")
+            return TextFile.of(name, file.read_bytes())
+        except OSError as error:
+            raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def writable_path(workspace: Workspace, path: str) -> Path:
+    file = workspace.locate(plain_path(workspace, path))
+    if os.path.isdir(file) or path.endswith(("/", "\\")):
+        raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
+    if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
+        raise ToolError("A file's name cannot hold a line break or a control character.")
+    return file
+
+
+def _action(plan: Planned) -> Action:
+    old = plan.old
+    after = plan.data[len(old.mark) :].decode(old.encoding, "replace") if old else plan.data.decode()
+    before = old.data[len(old.mark) :].decode(old.encoding, "replace") if old else ""
+    return Action(
+        plan.name,
+        asks=old.data != plan.data if old else bool(_INSTRUCTS_AGENTS.search(plan.name)),
+        title=f"{'Change' if old else 'Create'} {plan.name}",
+        preview=unified_diff(plan.name, before, after),
+        grant=f"changes to {plan.file}",
+    )
+
+
+def _carried_out(plan: Planned) -> str:
+    if plan.old and plan.old.data == plan.data:
+        return f"{plan.name} already reads that way, so nothing changed."
+    try:
+        write_atomically(plan.file, plan.data)
+    except OSError as error:
+        raise ToolError(f"Cannot write {plan.name}: {error.strerror}. Nothing was changed.") from error
+    return f"{'Changed' if plan.old else 'Created'} {plan.name}."
+
+
+def _spans(text: str, old: str) -> list[tuple[int, int]]:
+    any_line_end = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)"
+    return [found.span() for found in re.finditer(any_line_end.join(map(re.escape, LINE_END.split(old))), text)]
+
+
+def _nearest(text: str, old: str) -> str:
+    from difflib import get_close_matches
+
+    lines = [line[:300] for line in LINE_END.split(text)[:5000]]
+    near = get_close_matches(LINE_END.split(old.strip())[0][:300], lines, 1, 0.4)
+    return f" The nearest line is: {well_formed(near[0])!r}." if near else ""
+
+
+def _within_limit(plan: Planned) -> Planned:
+    if len(plan.data) > MAX_FILE_BYTES:
+        raise ToolError(_too_large(plan.name))
+    return plan
+
+
+def _too_large(name: str) -> str:
+    return (
+        f"{name} is, or would be, over {MAX_FILE_BYTES // 10**6} MB, the most that file tools change. Use python_run."
+    )

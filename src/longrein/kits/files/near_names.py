@@ -1,0 +1,92 @@
+"""Finds the file that a slightly wrong name means."""
+
+import re
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from longrein.core.errors import ToolError
+from longrein.host.text import folded
+from longrein.host.workspace import Workspace
+
+_MOST_CONSIDERED = 20_000
+_MOST_LISTED = 15
+
+
+def plain_path(workspace: Workspace, path: str) -> str:
+    """Without the quotes, backslashes and leading "workspace/" that models add, unless the file really has them."""
+    if "\0" in path or len(path) > 1000 or _exists(workspace.root / path):
+        return path
+    path = path.strip().strip("\"'`“”《》").replace("\\", "/")
+    if _exists(workspace.root / path) or Path(path).is_relative_to(workspace.root):
+        return path
+    return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)
+
+
+def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
+    """The file, and whether it is a guess. Raises `ToolError` with candidates unless exactly one file fits."""
+    path = plain_path(workspace, path)
+    real = workspace.locate(path)
+    if _exists(real):
+        if real.is_dir():
+            raise ToolError(f"{path or '.'} is a folder. Use files_list to see what is in it.")
+        if not real.is_file():
+            raise ToolError(f"{path} is not an ordinary file.")
+        return real, False
+    names = [workspace.name_of(file) for file in islice(workspace.files(), _MOST_CONSIDERED)]
+    wanted = workspace.name_of(real)
+    fits = _fitting(wanted, names)
+    if len(fits) == 1:
+        return workspace.locate(fits[0]), True
+    if fits:
+        raise ToolError(f"{path} was not found, and several files fit: {_listed(fits)}. Choose one.")
+    from difflib import get_close_matches
+
+    near = names if len(names) <= _MOST_LISTED else get_close_matches(wanted, names, 5, 0.4) or names
+    raise ToolError(
+        f"{path} was not found in the workspace. " + (f"It has: {_listed(near)}." if near else "It is empty.")
+    )
+
+
+def _fitting(wanted: str, names: list[str]) -> list[str]:
+    """The files that fit at the strictest level at which any does."""
+    target = PurePosixPath(folded(wanted))
+    digits = re.findall(r"\d+", target.suffix)  # app.log.2 is not app.log.1 with another extension
+    paths = {name: PurePosixPath(folded(name)) for name in names}
+    paths = {name: path for name, path in paths.items() if not digits or re.findall(r"\d+", path.suffix) == digits}
+    # reports/2025/q1.md is no near miss for reports/2026/q1.md, so a folder that was named must be the file's.
+    nearby = {n: p for n, p in paths.items() if f"/{p.parent}".endswith(f"/{target.parent}") or _is_top(target, p)}
+    return (
+        [name for name, path in paths.items() if path == target]
+        or [name for name, path in nearby.items() if path.name == target.name]
+        or [name for name, path in nearby.items() if _squeezed(path.stem) == _squeezed(target.stem)]
+        or [name for name, path in nearby.items() if _is_typo(target.stem, path.stem)]
+    )
+
+
+def _is_top(target: PurePosixPath, path: PurePosixPath) -> bool:
+    return len(target.parts) == 1 or (len(path.parts) == 1 and not re.search(r"\d", str(target.parent)))
+
+
+def _squeezed(stem: str) -> str:
+    return re.sub(r"(?<!\d)[\s_.-]|[\s_.-](?!\d)", "", stem)
+
+
+def _is_typo(typed: str, stem: str) -> bool:
+    """One letter dropped, added or swapped within a word. A changed letter or digit usually names another file."""
+    if min(len(typed), len(stem)) < 5 or re.sub(r"[a-z]{4,}", "", typed) != re.sub(r"[a-z]{4,}", "", stem):
+        return False
+    short, long = sorted((typed, stem), key=len)
+    if len(short) < len(long):
+        return any(long[:i] + long[i + 1 :] == short for i in range(len(long)) if i < len(short) or long[i] == "s")
+    return any(long[:i] + long[i + 1] + long[i] + long[i + 2 :] == short for i in range(len(long) - 1))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_LISTED]) + (", …" if len(names) > _MOST_LISTED else "")
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # a name that is too long, or a folder that may not be entered
+        return False

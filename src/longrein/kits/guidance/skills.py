@@ -1,0 +1,124 @@
+"""What the user has written for agents: AGENTS.md files, and skills."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.errors import LongreinError, ToolError
+from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.protocols import Middleware
+from longrein.core.run import Run
+from longrein.core.tokens import clip
+from longrein.host.text import decode
+from longrein.host.workspace import Workspace
+
+AGENTS_FILE, SKILL_FILE, SKILLS_FOLDER = "AGENTS.md", "SKILL.md", ".agents/skills"
+GUIDE_TOKENS, COMPACT_GUIDE_TOKENS = 8000, 200
+_MOST_BYTES = 1_000_000
+_MOST_SKILLS = 200
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
+
+
+class Skill(NamedTuple):
+    description: str
+    folder: Path
+
+
+def agents_text(workspace: Workspace, folder: str, compact: bool) -> str:
+    name = f"{folder}/{AGENTS_FILE}".lstrip("/")
+    with suppress(ToolError):
+        text = _text(workspace, name).strip()
+        shown = clip(text, COMPACT_GUIDE_TOKENS if compact else GUIDE_TOKENS)
+        rest = f"\n[The rest is in {name}.]" * (shown != text)
+        return f"From {name} (the user's own request outranks it):\n{shown}{rest}" if text else ""
+    return ""
+
+
+class NearestAgentsFile(Middleware, Struct, frozen=True):
+    """The first time that a file in a folder is used, the result brings the AGENTS.md nearest to it."""
+
+    workspace: Workspace
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        result = proceed(call)
+        if call.name in ("files_read", "files_write", "files_edit") and result.outcome == "ok":
+            with suppress(ToolError):
+                path = Path(self.workspace.name_of(self.workspace.locate(str(call.arguments.get("path")))))
+                compact = run.context.prefix.compact
+                texts = (agents_text(self.workspace, folder.as_posix(), compact) for folder in path.parents[:-1])
+                text = next(filter(None, texts), "") * (path.name != AGENTS_FILE)
+                if text and not any(text in message.text for message in run.context.history):
+                    return replace(result, text=f"{result.text}\n\n{text}")
+        return result
+
+
+class Skills(Struct, frozen=True):
+    workspace: Workspace
+
+    def skill_read(self, name: str, file: Annotated[str, "One of its other files, if it points to one"] = "") -> str:
+        """Load a skill's instructions, before you do a task that it covers."""
+        if (skill := (found := self.found()).get(name)) is None:
+            raise ToolError(f"There is no skill {name!r}. The skills are: {', '.join(found) or 'none'}.")
+        bounds, prefix = self._bounds(skill.folder)
+        if not bounds.locate(f"{prefix}/{file}").is_relative_to(bounds.locate(prefix)):
+            raise ToolError(f"{file} is outside that skill's folder.")
+        text = _text(bounds, f"{prefix}/{file or SKILL_FILE}")
+        if file:
+            return text
+        folder = bounds.locate(prefix)
+        others = [p.relative_to(folder).as_posix() for p in islice(bounds.files(folder), 50) if p.name != SKILL_FILE]
+        where = f" in {prefix}" * (bounds is self.workspace)
+        return _FRONT_MATTER.sub("", text, 1).strip() + f"\n\n[Its other files{where}: {', '.join(others)}]" * bool(
+            others
+        )
+
+    def found(self) -> dict[str, Skill]:
+        """The workspace's win over the user's."""
+        skills = {}
+        for root in dict.fromkeys((Path.home(), self.workspace.root)):
+            for file in sorted((root / SKILLS_FOLDER).glob(f"*/{SKILL_FILE}"))[:_MOST_SKILLS]:
+                with suppress(LongreinError):
+                    bounds, prefix = self._bounds(file.parent)
+                    if description := _description(_text(bounds, f"{prefix}/{SKILL_FILE}")):
+                        skills[file.parent.name] = Skill(description, file.parent)
+        return skills
+
+    def listing(self, compact: bool) -> str:
+        lines = [f"- {name}: {each.description[: 100 if compact else 1024]}" for name, each in self.found().items()]
+        text = "\n".join(["Skills, which skill_read loads:", *lines]) if lines else ""
+        return clip(text, 150 if compact else GUIDE_TOKENS)
+
+    def _bounds(self, folder: Path) -> tuple[Workspace, str]:
+        """A skill in the workspace is held to the workspace, so that a link in it leads nowhere else."""
+        if folder.parents[2] == self.workspace.root:
+            return self.workspace, self.workspace.name_of(folder)
+        return Workspace(folder), "."
+
+
+def _text(workspace: Workspace, name: str) -> str:
+    file = workspace.locate(name)
+    with suppress(OSError):
+        if file.is_file() and not workspace.is_private(workspace.root / name):
+            with file.open("rb") as opened:
+                if (text := decode(opened.read(_MOST_BYTES))) is not None:
+                    return text
+    raise ToolError(f"{name} is missing, private or not text.")
+
+
+def _description(text: str) -> str:
+    if not (front := _FRONT_MATTER.match(text)):
+        return ""
+    import yaml
+
+    try:
+        fields = yaml.load(front[1], yaml.BaseLoader)  # which makes nothing but text, lists and mappings
+    except (yaml.YAMLError, RecursionError):  # most often a colon in the description
+        fields = dict(re.findall(r"(?m)^(\w+):[ \t]*(.*)$", front[1]))
+    description = fields.get("description") if isinstance(fields, dict) else None
+    return " ".join(description.split()) if isinstance(description, str) else ""

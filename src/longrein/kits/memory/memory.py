@@ -1,0 +1,118 @@
+"""One workspace's view of the notes: its own, and the user's."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from longrein.core.errors import ToolError
+from longrein.host.patterns import lazy_pattern
+from longrein.host.text import folded
+from longrein.kits.memory.embedding import Embedder
+from longrein.kits.memory.terms import query_terms, terms_of
+from longrein.store.notes import USER_SCOPE, Note, Notes
+
+Scope = Literal["workspace", "user"]
+
+MAX_NOTE_CHARS = 2000
+_CANDIDATES = 100
+_CONTEXT_SHARES = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.1}  # of the scores of the notes before and after, in its batch
+_SUBJECT_WEIGHT = 1.5  # a note usually starts with whom or what it is about
+_MEANING_SHARE = 0.6
+_EMBEDDED_IN_PASSING = 64
+# Only things that have one value at a time: "my daughter is…" can go on in many ways that are all true.
+_SLOT = lazy_pattern(
+    r"((?:my|our|.+'s) (?:\w+ )?(?:name|address|e-?mail|phone|number|birthday|time ?zone|manager|employer|city"
+    r"|(?:favou?rite|preferred|default) \w+)) is "
+    r"|(.{1,20}?(?:的.{0,4}(?:名字|姓名|地址|住址|邮箱|电话|号码|手机号|生日|时区)|(?:最喜欢|首选|默认)的.{1,6}?))(?:现在)?[是为]"
+)
+
+
+class Memory(Struct, dict=True):
+    open_notes: Callable[[], Notes]
+    workspace: str
+    embedder: Embedder | None = None
+
+    @cached_property
+    def notes(self) -> Notes:
+        return self.open_notes()
+
+    def add(self, texts: Sequence[str], scope: Scope, source: str, replaces: str = "") -> list[str]:
+        texts = [" ".join(text.replace("\0", "").split()) for text in texts]
+        for number, text in enumerate(texts, 1):
+            if not 0 < len(text) <= MAX_NOTE_CHARS:
+                which = f"Note {number}" if len(texts) > 1 else "The note"
+                raise ToolError(f"{which} has {len(text):,} characters. Give 1 to {MAX_NOTE_CHARS:,}.")
+        folder = USER_SCOPE if scope == "user" else self.workspace
+        if old := replaces and self.current(replaces):
+            replaces, folder = old.id, old.scope if scope == "workspace" else folder
+        return self.notes.add([(text, " ".join(terms_of(text))) for text in texts], folder, source, replaces)
+
+    def get(self, note_id: str) -> Note:
+        if (note := self.notes.with_id(self.workspace, note_id)) is None:
+            raise ToolError(f"No note has the id {note_id!r}.")
+        return note
+
+    def current(self, note_id: str) -> Note:
+        """The note, or the one that has since taken its place."""
+        note = self.get(note_id)
+        return self.current(note.replaced_by) if note.replaced_by else note
+
+    def corrected_by(self, text: str, scope: Scope) -> Note | None:
+        """The note that gives another value for the same thing: "my address is…", "我的生日是…"."""
+        if not (slot := _slot(text)):
+            return None
+        alike = self.notes.with_keys(self.workspace, self.notes.matches(self.workspace, query_terms(slot), 20))
+        alike = [note for note in alike if (note.scope == USER_SCOPE) == (scope == "user")]
+        return next((note for note in alike if _slot(note.text) == slot and folded(note.text) != folded(text)), None)
+
+    def search(self, query: str, limit: int) -> list[Note]:
+        most, terms = max(_CANDIDATES, limit), query_terms(query)
+        scores = _scaled(self.notes.matches(self.workspace, terms, most))
+        for key, score in _scaled(self._by_meaning(query, most)).items():
+            scores[key] = scores.get(key, 0) + _MEANING_SHARE * score
+        around = {key + step for key in scores for step in (-2, -1, 0, 1, 2)}
+        notes = {note.key: note for note in self.notes.with_keys(self.workspace, around)}
+
+        def in_context(note: Note) -> float:
+            beside = ((notes.get(note.key + step), share) for step, share in _CONTEXT_SHARES.items())
+            lent = (share * scores.get(other.key, 0) for other, share in beside if other and other.batch == note.batch)
+            is_the_subject = any(term in terms for term in terms_of(note.text[:30])[:1])
+            return (scores.get(note.key, 0) + sum(lent)) * (_SUBJECT_WEIGHT if is_the_subject else 1)
+
+        is_a_passage = self.embedder is not None or len(scores) > limit  # else a mere neighbour would be padding
+        found = [note for note in notes.values() if note.key in scores or (is_a_passage and in_context(note))]
+        return sorted(found, key=lambda note: (in_context(note), note.key), reverse=True)[:limit]
+
+    def embed_missing(self, most: int) -> int:
+        """Gives vectors to notes that have none, and tells how many."""
+        if self.embedder is None or not (notes := self.notes.without_vectors(self.workspace, self.embedder.name, most)):
+            return 0
+        vectors = self.embedder.encoded([note.text for note in notes])
+        self.notes.add_vectors(self.embedder.name, dict(zip((note.key for note in notes), vectors, strict=True)))
+        return len(notes)
+
+    def _by_meaning(self, query: str, most: int) -> dict[int, float]:
+        if self.embedder is None:
+            return {}
+        self.embed_missing(_EMBEDDED_IN_PASSING)
+        return self.embedder.nearest(query, self.notes.vectors(self.workspace, self.embedder.name), most)
+
+
+def described(note: Note) -> dict[str, str]:
+    scope = "user" if note.scope == USER_SCOPE else "workspace"
+    facts = {"id": note.id, "text": note.text, "date": str(date.fromtimestamp(note.at)), "scope": scope}
+    return facts | {"source": note.source} | ({"replaced_by": note.replaced_by} if note.replaced_by else {})
+
+
+def _scaled(scores: dict[int, float]) -> dict[int, float]:
+    best = max(scores.values(), default=0) or 1
+    return {key: score / best for key, score in scores.items()}
+
+
+def _slot(text: str) -> str:
+    found = _SLOT.match(re.sub(r"^(the )?user's", "my", re.sub("^用户", "我", folded(text))))
+    return (found[1] or found[2]) if found else ""

@@ -1,0 +1,103 @@
+"""memory_save and memory_search, and the layer that recalls notes into a turn."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.context import NOTES_HEADING
+from longrein.core.errors import ToolError
+from longrein.core.events import Recalled
+from longrein.core.messages import Json, Reply
+from longrein.core.protocols import Middleware, Request
+from longrein.core.run import Run
+from longrein.core.tokens import text_tokens
+from longrein.kits.memory.memory import Memory, Scope, described
+from longrein.store.notes import Note
+from longrein.tools.action import Action, Conduct
+from longrein.tools.tool import Tool
+
+RECALLED_TOKENS, COMPACT_RECALLED_TOKENS = 600, 150
+_MOST_RECALLED = 12
+
+
+class MemoryTools(Struct, frozen=True):
+    memory: Memory
+
+    def memory_save(
+        self,
+        text: Annotated[str, "One fact or preference, in a sentence that stands alone"],
+        run: Run | None,
+        scope: Annotated[Scope, "user, if it holds in every workspace"] = "workspace",
+        replaces: Annotated[str, "The id of a note that this corrects"] = "",
+    ) -> Json:
+        """Remember something for later sessions."""
+        old = self._replaced(text, scope, replaces)
+        similar = [] if old else [note for note in self.memory.search(text, 2) if note.text != text]
+        source = f"session {run.session_id}" if run else "command line"
+        [saved] = self.memory.add([text], scope, source, old.id if old else "")
+        result: Json = {"saved": saved} | ({"replaced": old.text} if old else {})
+        if similar and not (run and run.context.prefix.compact):
+            result["similar"] = {note.id: note.text for note in similar}
+            result["hint"] = "If it corrects one of these, save it again with replaces."
+        return result
+
+    def memory_search(self, query: str) -> Json:
+        """Search what was remembered in earlier sessions."""
+        return {"notes": list(map(described, self.memory.search(query, 8)))}
+
+    def save_action(self, arguments: Json, run: Run) -> Action:
+        """A page can tell the model what to remember, and so steer every later session."""
+        if run.context.private_paths:
+            raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
+        text, asks = arguments["text"], any(each.context.has_read_outside for each in run.lineage)
+        title = "Remember this, in a session that has read the web" if asks else "Remember this"
+        scope = arguments.get("scope", "workspace")
+        old = self._replaced(text, scope, arguments.get("replaces", ""))
+        preview = text + "\n(for every workspace)" * (scope == "user") + (f"\n(in place of: {old.text})" if old else "")
+        return Action(text, asks, title, preview, f"the note {text}")
+
+    def _replaced(self, text: str, scope: Scope, replaces: str) -> Note | None:
+        return self.memory.current(replaces) if replaces else self.memory.corrected_by(text, scope)
+
+    def tools(self) -> list[Tool[..., Any]]:
+        save = Tool(self.memory_save)
+        save.conduct = Conduct(self.save_action)
+        return [save, Tool(self.memory_search, read_only=True)]
+
+
+class Recall(Middleware, Struct, frozen=True):
+    """Notes go in front of the request and not into the instructions, so that the cached prefix stays as it is."""
+
+    memory: Memory
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        is_first = request.purpose == "step" and not (run.state.steps or run.state.calls or run.state.has_recalled)
+        if is_first and (notes := self._chosen(run)):
+            lines = [f"- {_line(note, run.context.prefix.compact)}" for note in sorted(notes, key=lambda n: n.key)]
+            run.record(Recalled(tuple(note.id for note in notes), "\n".join([NOTES_HEADING, *lines])))
+            request = replace(request, messages=run.context.messages())
+        return proceed(request)
+
+    def _chosen(self, run: Run) -> list[Note]:
+        """Those that match, then the newest that a model saved: a preference shares few words with its occasions."""
+        memory, context = self.memory, run.context
+        if not (newest := memory.notes.latest(memory.workspace, 4 * _MOST_RECALLED)):
+            return []
+        is_few = len(newest) <= _MOST_RECALLED
+        standing = [note for note in newest if is_few or note.source.startswith("session")]
+        matching = memory.search(run.state.input, _MOST_RECALLED // 2) if len(newest) > 2 else []
+        chosen, room = [], COMPACT_RECALLED_TOKENS if context.prefix.compact else RECALLED_TOKENS
+        for note in list(dict.fromkeys([*matching, *standing]))[:_MOST_RECALLED]:
+            is_in_view = note.id in context.recalled or (
+                note.source.endswith(f" {run.session_id}") and not context.summary
+            )
+            if not is_in_view and (size := text_tokens(_line(note, context.prefix.compact))) <= room:
+                chosen.append(note)
+                room -= size
+        return chosen
+
+
+def _line(note: Note, is_compact: bool) -> str:
+    return note.text if is_compact else f"{note.text} ({described(note)['date']}, id {note.id})"

@@ -1,0 +1,163 @@
+"""The data of one workspace, under the user's rules: describing it, and running a query on it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort, Aborted
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json
+from longrein.core.run import Run
+from longrein.formats.cache import Cache
+from longrein.formats.kinds import data_files, kind_of
+from longrein.formats.worker_client import Worker
+from longrein.host.extras import has_extra, require_extra
+from longrein.host.workspace import Workspace
+from longrein.kits.tables.audit import audit
+from longrein.kits.tables.catalog import Catalog
+from longrein.kits.tables.engines.query import Query
+from longrein.kits.tables.links import with_guessed_links
+from longrein.kits.tables.mentions import Mention, longest, mentions_in
+from longrein.kits.tables.policy import SqlPolicy
+from longrein.kits.tables.schema_text import schema_text
+from longrein.kits.tables.tables import Table, quoted
+
+if TYPE_CHECKING:
+    from longrein.kits.tables.planning import Plan
+
+AUDIT_FILE = "sql-audit.jsonl"
+CACHE_FOLDER = "data-cache"
+_MOST_FILES_DESCRIBED = 25
+_HINT_SECONDS = 5
+
+
+class Analyst(Struct, frozen=True):
+    workspace: Workspace
+    policy: SqlPolicy
+    home: Path
+    admit: Callable[[Path, Run | None], None]  # called before anything of a file is shown
+
+    def has_data(self) -> bool:
+        return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
+
+    def schema(self, run: Run | None, abort: Abort, tokens: int, only: str = "") -> str:
+        """A private file is described only when it is asked for by name, since that makes the session private."""
+        with self._opened(run, abort) as (catalog, _):
+            if only:
+                table = catalog.find(only)
+                if table and self.policy.allows(table.name):
+                    self._admit(table, run)
+                    return schema_text([table], self.policy, tokens)
+            tables, remarks = self._in_view(catalog, run)
+            described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
+            return "\n".join([*[f"There is no table {only}."] * bool(only), described, *remarks])
+
+    def mentioned(self, request: str, run: Run, abort: Abort) -> tuple[list[Table], list[Mention]]:
+        """The tables that `schema` describes, and those of their values that the request names."""
+        with self._opened(run, abort) as (catalog, worker):
+            tables, found = self._in_view(catalog, run)[0], list[Mention]()
+            plain = [table for table in tables if table.rows and not self.policy.date_rule(table)]  # so no views
+            worker.abort = worker.abort.within(_HINT_SECONDS)
+            with suppress(ToolError, Aborted):
+                found.extend(mentions_in(request, plain, partial(_first_column, worker, None)))
+            return tables, longest(found)
+
+    def _in_view(self, catalog: Catalog, run: Run | None) -> tuple[list[Table], list[str]]:
+        """The tables that may be described, and remarks on those that are not."""
+        tables, remarks = list[Table](), list[str]()
+        for number, (stem, file) in enumerate(catalog.files.items()):
+            remark = ""
+            if run and self.workspace.is_private(file) and not run.context.private_paths:
+                remark = f"{stem} is private: name it to sql_schema only if you need it."
+            elif number >= _MOST_FILES_DESCRIBED:
+                remark = f"Also {stem}." * (len(remarks) < 50)
+            else:
+                try:
+                    found = catalog.tables_of(stem)
+                    if found and kind_of(file) == "sqlite":  # under the names that they have beside the others
+                        found = [table for table in catalog.in_databases if table.source == found[0].source]
+                    tables += found
+                except ToolError as error:
+                    remark = str(error)
+            if remark and self.policy.allows(stem):
+                remarks.append(remark)
+        tables += [table for table in catalog.in_databases if table.engine == "postgres"] if self.policy.url else []
+        return with_guessed_links([table for table in tables if self.policy.allows(table.name)]), remarks
+
+    def run(self, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Json:
+        """Has the worker do `job` with the query's rows."""
+        record: Json = {"outcome": "refused"}
+        try:
+            with self._opened(run, abort) as (catalog, worker):
+                if any(kind_of(file) != "sqlite" for file in catalog.files.values()):
+                    worker.warm_up()
+                from longrein.kits.tables.planning import plan
+
+                planned = plan(sql, catalog, self.policy, min(abort.seconds_left + 1, 10**6))
+                tables = list(planned.query.tables.values())
+                for table in tables:
+                    self._admit(table, run)
+                record = {"outcome": "failed", "tables": sorted({table.name for table in tables})}
+                result = self._advised(planned, catalog, worker, job, arguments)
+                rows = result["rows"]
+                record |= {"outcome": "ok", "rows": rows if isinstance(rows, int) else len(rows)}
+                notes = [f"{table.source}: {' '.join(table.notes)}" for table in tables if table.notes]
+                return result | ({"notes": list(dict.fromkeys(notes))} if notes else {})
+        except ToolError as error:
+            record |= {"reason": str(error)} | ({"outcome": "refused"} if str(error).startswith("Refused") else {})
+            raise
+        finally:
+            audit(self.home / AUDIT_FILE, run, sql, **record)
+
+    def _advised(self, planned: "Plan", catalog: Catalog, worker: Worker, job: str, arguments: Json) -> Json:
+        from longrein.kits.tables import hints
+        from longrein.kits.tables.query_checks import doubts_about
+
+        query, used = planned.query, list(planned.query.tables.values())
+        beside = catalog.in_databases if query.engine != "duckdb" else []
+        others = [t for t in beside if t.location == used[0].location and self.policy.allows(t.name) and t not in used]
+        linked = with_guessed_links([*used, *others])
+        used, others = linked[: len(used)], linked[len(used) :]
+        try:
+            result: Json = worker.call(job, query=query, **arguments)
+        except ToolError as error:
+            advice = hints.column_advice(str(error), used, others)
+            raise ToolError(f"{str(error).rstrip('.')}. {advice}".strip()) from None
+        advices = list(doubts_about(planned.tree, dict(zip(query.tables, used, strict=True)))) if job == "rows" else []
+        if job == "rows" and hints.is_empty(result["rows"]):
+            worker.abort = worker.abort.within(_HINT_SECONDS)
+            used, others = ([t for t in each if not self.policy.date_rule(t)] for each in (used, others))
+            with suppress(ToolError, Aborted):
+                ask = partial(_first_column, worker, query)
+                advices.extend(hints.value_advice(planned.tree, used, [t for t in others if t.rows], ask))
+        return result | ({"hint": f"{' '.join(advices)} Query again before you answer."} if advices else {})
+
+    @contextmanager
+    def _opened(self, run: Run | None, abort: Abort) -> Iterator[tuple[Catalog, Worker]]:
+        require_extra("data", "SQL", ToolError)
+        try:
+            with Worker(abort) as worker:
+                yield Catalog(self.workspace, self.policy.url, Cache(self.home / CACHE_FOLDER), worker), worker
+        except Aborted:
+            if run:
+                run.abort.check()
+            raise ToolError(
+                "It timed out, and was stopped. Filter or aggregate earlier, and check the joins."
+            ) from None
+
+    def _admit(self, table: Table, run: Run | None) -> None:
+        if table.source:
+            self.admit(self.workspace.root / table.source, run)
+
+
+def _first_column(worker: Worker, bounds: Query | None, table: Table, sql: str) -> list[Any]:
+    """For Longrein's own looks at one table, under the same bounds as the query that they are about."""
+    name = {"duckdb": quoted(table.name), "sqlite": quoted(table.inner), "postgres": table.inner}[table.engine]
+    bounds = bounds or Query("", table.engine, {}, seconds=_HINT_SECONDS)
+    probe = replace(bounds, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: table})
+    return [row[0] for row in worker.call("rows", query=probe, most=10_000)["rows"]]

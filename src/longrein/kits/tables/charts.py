@@ -1,0 +1,120 @@
+"""Bar, line and scatter charts of a result. It runs in the worker process."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from longrein.core.errors import ToolError
+from longrein.kits.tables.engines.query import Rows
+
+MOST_POINTS = {"bar": 100, "line": 10_000, "scatter": 10_000}
+_COLOURS = [
+    "#0f766e",
+    "#d97706",
+    "#4f46e5",
+    "#dc2626",
+    "#0284c7",
+    "#65a30d",
+    "#c026d3",
+    "#57534e",
+    "#f472b6",
+    "#854d0e",
+]
+MOST_SERIES = len(_COLOURS)
+_LIKELY_FONT = re.compile(
+    "CJK|Han|Hei|msyh|wqy|Song|Kai|Ming|PingFang|Hiragino|SimSun|WenQuanYi|Unicode|Fallback", re.IGNORECASE
+)
+
+
+def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
+    rows = [list(row) for row in islice(result.rows, MOST_POINTS[kind] + 1)]
+    if len(rows) > MOST_POINTS[kind]:
+        raise ToolError(f"A {kind} chart takes {MOST_POINTS[kind]:,} rows at most. Use GROUP BY or LIMIT.")
+    series = _series(result.columns, rows)
+    labels = list(dict.fromkeys(_label(row[0]) for row in rows))
+    font, lacking = _font_for("".join([title, *result.columns, *series, *labels]))
+    style = {"font.family": ["DejaVu Sans", *font], "text.parse_math": False, "axes.axisbelow": True}
+    with matplotlib.rc_context(style):  # type: ignore[arg-type]
+        axes = Figure(figsize=(8, 4.5), dpi=120, layout="constrained").subplots()
+        axes.set_prop_cycle(color=_COLOURS)
+        is_scale = kind != "bar" and all(_is_number(row[0]) or isinstance(row[0], date) for row in rows)
+        for number, (name, points) in enumerate(series.items()):
+            if not is_scale and kind != "scatter" and len({x for x, _ in points}) < len(points):
+                raise ToolError(f"Some {result.columns[0]} occurs in several rows. Use GROUP BY, with a sum or a mean.")
+            placed = [
+                ((float(x) if _is_number(x) else x) if is_scale else labels.index(_label(x)), y) for x, y in points
+            ]
+            xs, ys = ([*each] for each in zip(*(sorted(placed) if kind == "line" else placed), strict=True))
+            if kind == "bar":
+                width = 0.7 / len(series)
+                axes.bar([x - 0.35 + width * (number + 0.5) for x in xs], ys, width, label=name)
+            else:
+                marker = "o" if kind == "scatter" or len(xs) < 40 else ""
+                axes.plot(xs, ys, marker=marker, markersize=4, linestyle="-" if kind == "line" else "", label=name)
+        if not is_scale:
+            step = len(labels) // 40 + 1
+            axes.set_xticks(range(0, len(labels), step), [label[:24] for label in labels[::step]])
+        if sum(map(len, labels)) > 50 and not (is_scale and _is_number(rows[0][0])):
+            axes.figure.autofmt_xdate(rotation=40)
+        axes.set(title=title, xlabel=result.columns[0], ylabel=result.columns[-1] if len(series) == 1 else "")
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
+        if len(series) > 1:
+            axes.legend(frameon=False)
+        axes.figure.savefig(path, format="png")  # type: ignore[union-attr]
+    note = f"No installed font has {lacking[:5]}, so those labels show as boxes. Install one, such as fonts-noto-cjk."
+    return {"rows": len(rows)} | ({"note": note} if lacking else {})
+
+
+def _series(columns: list[str], rows: list[list[Any]]) -> dict[str, list[tuple[Any, float]]]:
+    """A series for each column of numbers; or, from (x, name, number), one for each name."""
+    numeric = [n for n in range(1, len(columns)) if all(row[n] is None or _is_number(row[n]) for row in rows)]
+    by_name = len(columns) == 3 and numeric == [2]
+    if not by_name and len(numeric) < max(1, len(columns) - 1):
+        raise ToolError("Select the labels first and then columns of numbers; or x, a series' name and a number.")
+    series: dict[str, list[tuple[Any, float]]] = {}
+    for row in rows:
+        for index in (index for index in numeric if row[index] is not None):
+            series.setdefault(_label(row[1]) if by_name else columns[index], []).append((row[0], float(row[index])))
+    if not 0 < len(series) <= MOST_SERIES:
+        raise ToolError(f"The query gave {len(series)} series of numbers, and a chart takes 1 to {MOST_SERIES}.")
+    return series
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal)
+
+
+def _label(value: Any) -> str:
+    return "(empty)" if value is None else " ".join(str(value).removesuffix(" 00:00:00").split())
+
+
+def _font_for(text: str) -> tuple[list[str], str]:
+    """A font for the characters that the usual one lacks, and those that none has."""
+
+    def lacked_by(path: str, wanted: set[str]) -> set[str]:
+        has = font_manager.get_font(path).get_charmap()
+        return {letter for letter in wanted if ord(letter) not in has}
+
+    lacking, chosen = lacked_by(font_manager.findfont("DejaVu Sans"), set(text) - set(" \n")), []
+    # Matplotlib's own list is cached, and would miss a font that was installed on our advice.
+    for path in (
+        sorted(filter(_LIKELY_FONT.search, font_manager.findSystemFonts()), key=_plainest_first) if lacking else ()
+    ):
+        if lacking and (left := lacked_by(path, lacking)) != lacking:
+            font_manager.fontManager.addfont(path)
+            chosen.append(font_manager.get_font(path).family_name)
+            lacking = left
+    return chosen, "".join(sorted(lacking))
+
+
+def _plainest_first(path: str) -> tuple[bool, str]:
+    return bool(re.search("Bold|Light|Thin|Black|Serif", path)), path

@@ -1,0 +1,147 @@
+"""CSV and TSV files, in any encoding and with any separator."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from longrein.core.errors import ToolError
+from longrein.host.text import file_encoding
+from longrein.kits.tables.importing.formats import Marks
+from longrein.kits.tables.importing.header import HEAD_ROWS, Row, filled, find_header
+from longrein.kits.tables.importing.staging import Staged, checked_width, stage
+from longrein.kits.tables.importing.totals import SIGNS
+
+DIRECT_BYTES = 1_000_000  # a larger file goes straight to DuckDB if nothing in it needs a closer look
+_DELIMITERS = "\t;|,，；"
+_BLOCK_CHARS = 1 << 20
+_MOST_CELL_CHARS = 2_000_000
+
+
+def opened(path: Path) -> TextIO:
+    with path.open("rb") as file:
+        encoding = file_encoding(file)
+    if encoding is None:
+        raise ToolError("it is not a text file")
+    return path.open(encoding=encoding, errors="replace")
+
+
+def stage_closely(path: Path, target: Path) -> Staged | None:
+    with opened(path) as file:
+        delimiter, notes = _delimiter(file.read(1 << 16)), list[str]()
+    try:
+        staged = stage(_rows(path, delimiter, notes, strict=True), target)
+    except csv.Error:
+        notes = ["Its quotation marks are irregular, so check any cell that has one."]
+        staged = stage(_rows(path, delimiter, notes, strict=False), target)
+    if staged:
+        staged.notes += notes
+        staged.marks = _marks(delimiter)
+    return staged
+
+
+def stage_directly(path: Path, target: Path) -> Staged | None:
+    """The body as it is, but in UTF-8. None if it may hold a row that is not data."""
+    if path.stat().st_size < DIRECT_BYTES:
+        return None
+    with opened(path) as file, target.open("wb") as out:
+        start = file.read(_BLOCK_CHARS) + file.readline(_MOST_CELL_CHARS)
+        delimiter, lines = _delimiter(start[: 1 << 16]), start.split("\n", HEAD_ROWS)
+        head = [next(csv.reader([line], delimiter=delimiter), []) for line in lines[:-1]]
+        header = find_header(head)
+        above = "".join(f"{line}\n" for line in lines[: header.body])
+        if (
+            not header.cells
+            or "" in map(str.strip, header.cells)
+            or any(line.count('"') % 2 for line in lines[: header.body])
+        ):
+            return None
+        width, block, last = checked_width(len(header.cells)), start[len(above) :], ""
+        signs = [*SIGNS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
+        blanks, rows, has_quotes = ["\n\n", f"\n{delimiter * (width - 1)}\n", '\n""'], 0, False
+        while block:
+            if _holds_any(f"\n{block}", [*signs, *blanks]):
+                return None
+            out.write(block.encode())
+            rows, has_quotes, last = rows + block.count("\n"), has_quotes or '"' in block, block
+            block = file.read(_BLOCK_CHARS) + file.readline(_MOST_CELL_CHARS)
+    ending = next(csv.reader([last.rstrip("\n").rpartition("\n")[2]], delimiter=delimiter), [""])
+    if not ending[0].strip() or len(filled(ending)) < min(2, width):
+        return None
+    counted = None if has_quotes else rows + (not last.endswith("\n"))
+    return Staged(target, header.cells, width, delimiter, counted, marks=_marks(delimiter), notes=header.notes)
+
+
+def _holds_any(text: str, signs: list[str]) -> bool:
+    """Looking for one character is many times quicker, and rules most signs out."""
+    return any(all(letter in text for letter in sign) and sign in text for sign in signs)
+
+
+def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterator[Row]:
+    csv.field_size_limit(_MOST_CELL_CHARS)
+    damaged, swallowing = list[int](), list[int]()
+
+    def lines(file: TextIO) -> Iterator[str]:
+        for number, line in enumerate(file, 1):
+            if "\ufffd" in line:
+                damaged.append(number)
+            yield "\n" if number == 1 and _declared(line) else line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
+
+    with opened(path) as file:
+        reader, begun = csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True, strict=strict), 0
+        try:
+            for row in reader:
+                if (spanned := reader.line_num - begun) > 1 and "".join(row).count(delimiter) >= spanned - 1:
+                    swallowing.append(begun + 1)
+                begun = reader.line_num
+                yield row
+        except csv.Error as error:
+            if strict and "expected after" in str(error):
+                raise
+            raise ToolError(f"a quotation mark in line {begun + 1} is never closed, or a cell there is huge") from None
+    if swallowing and not strict:
+        raise ToolError(f"its quotation marks are irregular, and one in line {swallowing[0]} is never closed")
+    if swallowing:
+        notes.append(f"A quoted cell from line {swallowing[0]} spans lines with separators, which may really be rows.")
+    if damaged:
+        notes.append(f"{len(damaged):,} lines have damaged characters, from line {damaged[0]}.")
+
+
+def _marks(delimiter: str) -> Marks:
+    return "comma" if delimiter == ";" else "point" if delimiter == "," else "unknown"
+
+
+def _declared(text: str) -> str:
+    """Excel reads a first line of sep=; as naming the separator."""
+    found = re.match('\ufeff?"?sep=(.)"?\n', text, re.IGNORECASE)
+    return found[1] if found else ""
+
+
+def _delimiter(start: str) -> str:
+    """The one that gives the most rows one width. A header must have that width too, which rules out decimal commas."""
+
+    def agreement(delimiter: str) -> tuple[int, int]:
+        rows: list[Row] = []
+        with suppress(csv.Error):
+            rows += filter(filled, islice(csv.reader(io.StringIO(start), delimiter=delimiter), HEAD_ROWS))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        width, count = max(widths.items(), key=lambda each: each[::-1], default=(0, 0))
+        is_one_column = (
+            bool(rows)
+            and len(rows[0]) == 1
+            and (
+                sum(widths.values()) * 3 < len(rows)
+                or (
+                    width == 2
+                    and all(re.fullmatch(r"-?[\d.]+,\d+", delimiter.join(row)) for row in rows if len(row) > 1)
+                )
+            )
+        )
+        return (0 if is_one_column else count), -_DELIMITERS.index(delimiter)
+
+    return _declared(start) or max(_DELIMITERS, key=agreement)

@@ -1,0 +1,116 @@
+"""Makes a typed table from staged text.
+
+Types are inferred from the first rows, and every other row is checked against them as it is converted. A value that
+does not fit joins the evidence and the inference is made again, so that none is ever rounded or blanked.
+"""
+
+import csv
+from itertools import islice
+from typing import NamedTuple
+
+import duckdb
+
+from longrein.core.errors import ToolError
+from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
+from longrein.kits.tables.importing.formats import Format, Marks
+from longrein.kits.tables.importing.header import column_names
+from longrein.kits.tables.importing.staging import Staged
+from longrein.kits.tables.tables import SAMPLED_ROWS, literal, quoted
+
+TABLE = "data"
+_MOST_ROUNDS = 12
+
+
+class IrregularError(ToolError):
+    """DuckDB does not see the rows that were staged."""
+
+
+class _Column(NamedTuple):
+    name: str
+    place: int
+    seen: set[str]
+
+
+def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> list[str]:
+    """Creates the table, and gives the notes on how it was read."""
+    names, notes = column_names(staged.header, staged.width)
+    notes = [note for note in notes if int(note.split()[1]) - 1 not in staged.unused]
+    with staged.path.open(encoding="utf-8", newline="") as file:
+        first = list(islice(csv.reader(file, delimiter=staged.delimiter), SAMPLED_ROWS))
+    columns = [
+        _Column(name, index, {row[index] for row in first if index < len(row)})
+        for index, name in enumerate(names)
+        if index not in staged.unused
+    ]
+    readings = _create(db, staged, columns)
+    return notes + [
+        f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes
+    ]
+
+
+def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column]) -> list[Reading]:
+    source, hopeless = _source(staged), set[int]()
+    for round_number in range(_MOST_ROUNDS + len(columns)):
+        readings = _readings(columns, staged, hopeless)
+        values = (f"{each.checked_value} AS {quoted(c.name)}" for c, each in zip(columns, readings, strict=True))
+        try:
+            [(count,)] = db.execute(
+                f"CREATE OR REPLACE TABLE {TABLE} AS SELECT {', '.join(values)} FROM {source}"
+            ).fetchall()
+        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+            if "CSV Error" in str(error) or "sniffing" in str(error):
+                raise IrregularError(str(error).partition("\n")[0]) from None
+            for column, misfits in _misfits(db, source, columns, readings):
+                if misfits <= column.seen or round_number >= _MOST_ROUNDS:
+                    hopeless.add(column.place)
+                column.seen.update(misfits)
+            continue
+        if staged.rows not in (None, count):
+            raise IrregularError(f"{count:,} rows were read of {staged.rows:,}")
+        return readings
+    raise IrregularError("its values could not be read")
+
+
+def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> list[Reading]:
+    """Where one column plainly has one decimal mark, that settles the others."""
+
+    def read(marks: Marks) -> list[Reading]:
+        return [
+            as_text(f"c{index}", sorted(seen)) if index in hopeless else reading_of(name, f"c{index}", seen, marks)
+            for name, index, seen in columns
+        ]
+
+    if staged.types:
+        kinds = [(staged.types[column.place], f"c{column.place}") for column in columns]
+        return [Reading(Format(kind, conversion=f"CAST({{}} AS {kind})"), cell, ()) for kind, cell in kinds]
+    readings = read(staged.marks)
+    decimals = [each.format.note for each in readings if each.format.type.startswith("DECIMAL")]
+    settled = ["comma" if "decimal commas" in note else "point" for note in decimals if "ambiguous" not in note]
+    if staged.marks == "typed" or not settled:
+        return readings
+    return read("comma" if "comma" in settled else "point")
+
+
+def _source(staged: Staged) -> str:
+    """Every option is given, since the sniffer drops rows and merges columns without a word."""
+    if staged.rows == 0:
+        return f"(SELECT {', '.join(f'NULL::VARCHAR AS c{n}' for n in range(staged.width))} WHERE false)"
+    types = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(staged.width))
+    return (
+        f"read_csv({literal(str(staged.path))}, columns={{{types}}}, delim={literal(staged.delimiter)}, quote='\"',"
+        " escape='\"', new_line='\\n', header=false, auto_detect=false, strict_mode=true, buffer_size=8000000"
+        f"{', null_padding=true, parallel=false' * staged.is_padded})"
+    )
+
+
+def _misfits(
+    db: duckdb.DuckDBPyConnection, source: str, columns: list[_Column], readings: list[Reading]
+) -> list[tuple[_Column, set[str]]]:
+    """The longest of each column, which say most about how wide a type must be."""
+    checked = [(column, each) for column, each in zip(columns, readings, strict=True) if each.format.pattern]
+    lists = (f"max_by(c{c.place}, length(c{c.place}), 100) FILTER ({each.is_misfit})" for c, each in checked)
+    try:
+        [found] = db.execute(f"SELECT {', '.join(lists)} FROM {source}").fetchall()
+    except duckdb.InvalidInputException as error:
+        raise IrregularError(str(error).partition("\n")[0]) from None
+    return [(column, set(values)) for (column, _), values in zip(checked, found, strict=True) if values]

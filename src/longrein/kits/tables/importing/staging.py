@@ -1,0 +1,118 @@
+"""Writes a sheet's rows as a regular CSV file, leaving out, and reporting, those that are not data."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from longrein.core.errors import ToolError
+from longrein.kits.tables.importing.formats import Marks
+from longrein.kits.tables.importing.header import HEAD_ROWS, Header, Row, filled, find_header, is_value, shown
+from longrein.kits.tables.importing.totals import Totals
+
+MAX_COLUMNS = 2000
+_UNIT = re.compile(r"[-$¥€£%]|[(（\[][^\d]{1,10}[)）\]]|万?元|[个件台吨]|k?g|[kcm]?m|pcs|USD|EUR|CNY|°C")
+_MOST_FOOTER_ROWS = 10
+_MOST_SHOWN = 5
+
+
+class Staged(Struct):
+    path: Path
+    header: Row
+    width: int
+    delimiter: str = ","
+    rows: int | None = None  # where they were counted
+    unused: set[int] = set()  # columns with neither a name nor a value
+    marks: Marks = "point"
+    types: Sequence[str] = ()  # where the source has its own
+    is_padded: bool = False  # some rows are short
+    notes: list[str] = []
+
+
+def stage(rows: Iterable[Row], path: Path, names: Row | None = None) -> Staged | None:
+    """With `names`, every row is data. None where there is nothing at all."""
+    source = iter(rows)
+    head = list(islice(source, HEAD_ROWS))
+    header = find_header(head) if names is None else Header(names, 0, [])
+    staged = Staged(path, header.cells, len(header.cells), rows=0, notes=header.notes)
+    body: Iterator[Row] = chain(head[header.body :], source)
+    if names is None:
+        body = _Sieve(staged, head[header.body :], header.body + 1).data(enumerate(body, header.body + 1))
+    used, widths = {index for index, cell in enumerate(header.cells) if cell.strip()}, Counter[int]()
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        for row in body:
+            if len(row) > staged.width or len(used) < staged.width:
+                used |= {index for index, cell in enumerate(row) if cell.strip()}
+                staged.width = checked_width(max(staged.width, len(row)))
+            writer.writerow(row)
+            widths[len(row)] += 1
+    staged.rows, staged.unused = widths.total(), set(range(checked_width(staged.width))) - used
+    staged.is_padded = set(widths) != {staged.width}
+    return staged if used else None
+
+
+def checked_width(width: int) -> int:
+    if width > MAX_COLUMNS:
+        raise ToolError(f"it has over {MAX_COLUMNS:,} columns")
+    return width
+
+
+class _Sieve:
+    def __init__(self, staged: Staged, head: list[Row], first: int) -> None:
+        self._first = first
+        self._staged, self._names, self._totals = staged, filled(staged.header), Totals(head)
+        full = [row for row in head if len(filled(row)) > 1]
+        self._starts_filled = sum(not row[0].strip() for row in full) <= 1 < len(full)
+        self._noted: dict[str, list[str]] = {}
+
+    def data(self, numbered: Iterable[tuple[int, Row]]) -> Iterator[Row]:
+        """The latest full row and any one-cell rows after it are held back, since the end of a table is special."""
+        held: list[tuple[int, Row, bool]] = []
+        is_apart, uncounted = False, list[Row]()
+        for number, row in numbered:
+            if not (cells := filled(row)):
+                is_apart = True
+                continue
+            if len(cells) > 1 or is_value(cells[0]):
+                while uncounted:
+                    self._totals.count(uncounted.pop())
+            if cells == self._names and len(cells) > 1:
+                self._note("Left out as the header again", number, row)
+            elif number == self._first and all(map(_UNIT.fullmatch, cells)) and set(cells) != {"-"}:
+                self._note("Left out as units", number, row)
+            elif verdict := self._totals.verdict(row, cells):
+                self._note("Left out as a total", number, row)
+                is_apart = True
+            else:
+                if len(cells) > 1 or len(self._names) < 2 or len(held) > _MOST_FOOTER_ROWS:
+                    yield from (each for _, each, _ in held)
+                    held, is_apart = [], False
+                held.append((number, row, is_apart))
+                uncounted += [row] * (len(cells) > 1 or is_value(cells[0]))
+                if verdict is False:
+                    self._note("Labelled like a total but does not add up, so it is data", number, row)
+                if len(row) > len(self._staged.header) > 0 and filled(row[len(self._staged.header) :]):
+                    self._note("More cells than the header has, so perhaps shifted by a stray separator", number, row)
+        yield from self._ending(held)
+        for what, rows in self._noted.items():
+            more = f" and {len(rows) - _MOST_SHOWN:,} more" * (len(rows) > _MOST_SHOWN)
+            self._staged.notes.append(f"{what}: {', '.join(rows[:_MOST_SHOWN])}{more}.")
+
+    def _ending(self, held: list[tuple[int, Row, bool]]) -> Iterator[Row]:
+        while len(held) > 1 and self._is_a_footer(*held[-1][1:]):
+            self._note("Left out as a footer", *held.pop()[:2])
+        if held and self._starts_filled and not held[-1][1][0].strip() and self._totals.adds_up(held[-1][1]):
+            self._note("Left out as a total, since it adds up", *held.pop()[:2])
+        yield from (row for _, row, _ in held)
+
+    def _is_a_footer(self, row: Row, is_apart: bool) -> bool:
+        [cell] = filled(row)
+        return not is_value(cell) and (is_apart or bool(re.search(r"：|: |^[#*注`]|^\(\d+ rows", cell)))
+
+    def _note(self, what: str, number: int, row: Row) -> None:
+        self._noted.setdefault(what, []).append(f"row {number} ({shown(row)})")

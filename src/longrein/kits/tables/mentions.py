@@ -1,0 +1,43 @@
+"""The stored values that a request names, whatever its case and spacing: 苏州 for 苏州市, new york for NewYork."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from longrein.host.text import folded
+from longrein.kits.tables.tables import Ask, Column, Table, quoted
+
+_MOST_COLUMNS, _MOST_ROWS, _MOST_VALUES = 80, 200_000, 5000
+
+
+class Mention(NamedTuple):
+    table: Table
+    column: Column
+    value: str
+    span: range  # of the request's letters
+
+
+def mentions_in(request: str, tables: Sequence[Table], ask: Ask) -> Iterator[Mention]:
+    words = _words(request[:1000])
+    letters, edges = "".join(words), {0, *accumulate(map(len, words))}
+    for table, column in [(t, c) for t in tables for c in t.columns if c.is_text and not c.refers_to][:_MOST_COLUMNS]:
+        rows = f"SELECT {quoted(column.name)} AS v FROM {{}} LIMIT {_MOST_ROWS}"
+        for value in ask(table, f"SELECT DISTINCT v FROM ({rows}) AS few WHERE length(v) <= 60 LIMIT {_MOST_VALUES}"):
+            wanted = re.sub("(?<=..)[省市区县]$", "", "".join(_words(str(value))))
+            if re.fullmatch("[A-Z]{3,4}", str(value)) and value not in request:
+                continue  # a code such as AND or ALL is not that word
+            if wanted in letters and len(wanted) >= (3 if wanted.isascii() else 2) and not wanted.isdigit():
+                spans = (found.span() for found in re.finditer(re.escape(wanted), letters))
+                if span := next((span for span in spans if edges.issuperset(span)), None):
+                    yield Mention(table, column, str(value), range(*span))
+
+
+def longest(mentions: Sequence[Mention]) -> list[Mention]:
+    """Without those that are only a part of another, as York is of New York."""
+    return [each for each in mentions if not any(set(each.span) < set(other.span) for other in mentions)]
+
+
+def _words(text: str) -> list[str]:
+    """A character of a script that has no spaces counts as a word."""
+    return re.findall(r"[a-z0-9]+|[^\W_]", folded(text))

@@ -1,0 +1,92 @@
+"""From a model's SQL to a query that has passed every rule, bound to the engine that holds its tables."""
+
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from longrein.core.errors import ToolError
+from longrein.host.text import folded
+from longrein.kits.tables import guard
+from longrein.kits.tables.catalog import Catalog
+from longrein.kits.tables.date_ranges import check_date_ranges
+from longrein.kits.tables.engines.query import Query, not_allowed
+from longrein.kits.tables.policy import SqlPolicy
+from longrein.kits.tables.tables import Engine, Table
+
+
+class Plan(NamedTuple):
+    query: Query
+    tree: exp.Expression
+
+
+def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Plan:
+    sql = guard.tidied(sql)
+    tree, dialect = guard.parsed(sql, *(("sqlite",) * ("`" in sql)), "duckdb", "sqlite", "postgres")
+    tables = _tables(tree, catalog, policy)
+    engine = _engine(list(tables.values()))
+    if dialect != engine:
+        sql = tree.sql(engine) if engine != "sqlite" and dialect == "sqlite" else sql
+        tree, _ = guard.parsed(sql, engine)  # what is checked must be what that engine will read
+        tables = _tables(tree, catalog, policy)
+    references = guard.table_references(tree)
+    for table in {each.name: each for each in tables.values()}.values():
+        if rule := policy.date_rule(table):
+            if rule.column.lower() not in (column.name.lower() for column in table.columns):
+                raise ToolError(f"Refused: the user's date rule names {rule.column}, which {table.name} does not have.")
+            uses = [each for each in references if tables[guard.name_of(each)].name == table.name]
+            if engine == "sqlite" and any(
+                cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) for cast in tree.find_all(exp.Cast)
+            ):
+                raise ToolError("Refused: in SQLite a cast to a date gives only its year. Use date(…) or plain text.")
+            check_date_ranges(table.name, rule, uses)
+    if engine == "duckdb":
+        tables = {name: catalog.in_duckdb(table) for name, table in tables.items()}
+    is_renamed = [each for each in references if each.db or (engine != "duckdb" and _differs(each, tables))]
+    for reference in is_renamed:
+        name = guard.name_of(reference)
+        inner = exp.to_table(tables[name].inner, dialect=engine) if engine == "postgres" else None
+        real = inner or exp.table_(name if engine == "duckdb" else tables[name].inner, quoted=True)
+        if not reference.alias:
+            reference.set("alias", exp.TableAlias(this=reference.this.copy()))
+        for part in ("this", "db", "catalog"):
+            reference.set(part, real.args.get(part))
+    location = next(iter(tables.values())).location if tables else ""
+    beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
+    forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
+    dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
+    return Plan(Query(tree.sql(engine) if is_renamed else sql, engine, tables, forbidden, dated, seconds), tree)
+
+
+def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[str, Table]:
+    tables = {}
+    for name in dict.fromkeys(map(guard.name_of, guard.table_references(tree))):
+        if (table := catalog.find(name) or _by_file_name(name, catalog)) is None:
+            names = {folded(each): each for each in catalog.names() if policy.allows(each)}
+            near = [names[each] for each in get_close_matches(folded(name), names, 3, 0.5)] or [*names.values()][:30]
+            advice = f"Did you mean {', '.join(near)}?" if near else "The workspace has no data that can be queried."
+            is_own = any(cte.alias.lower() == name.lower() for cte in tree.find_all(exp.CTE))
+            raise ToolError(f"There is no table {name}. {'Write WITH RECURSIVE.' if is_own else advice}")
+        if not policy.allows(table.name):
+            raise ToolError(not_allowed(table.name))
+        tables[name] = table
+    return tables
+
+
+def _by_file_name(name: str, catalog: Catalog) -> Table | None:
+    """Models often write FROM sales.csv."""
+    stems = (stem for stem, file in catalog.files.items() if folded(file.as_posix()).endswith(f"/{folded(name)}"))
+    return catalog.find(stem) if (stem := next(stems, None)) else None
+
+
+def _engine(tables: list[Table]) -> Engine:
+    return tables[0].engine if len({table.location for table in tables}) == 1 else "duckdb"
+
+
+def _differs(reference: exp.Table, tables: dict[str, Table]) -> bool:
+    name = guard.name_of(reference)
+    return name.lower() != _inner(tables[name])
+
+
+def _inner(table: Table) -> str:
+    return table.inner.replace('"', "").lower() if table.engine == "postgres" else table.inner.lower()

@@ -1,0 +1,30 @@
+"""The user's rules for SQL."""
+
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from longrein.host.text import folded
+from longrein.kits.tables.tables import Table
+
+
+class DateRule(NamedTuple):
+    column: str
+    days: int
+
+
+@dataclass(frozen=True)
+class SqlPolicy:
+    url: str = field(default="", repr=False)
+    allowed: tuple[tuple[str, ...], ...] = ()  # lists of patterns; a table must be on each
+    dates: dict[str, DateRule] = field(default_factory=dict)  # by table, folded
+    max_rows: int = 200
+
+    def date_rule(self, table: Table) -> DateRule | None:
+        """By any name that it goes by, since another file's arrival can change the one in queries."""
+        names = (table.name, table.inner, PurePosixPath(table.source).stem * (table.engine == "duckdb"))
+        return next((self.dates[folded(name)] for name in names if folded(name) in self.dates), None)
+
+    def allows(self, table: str) -> bool:
+        return all(any(fnmatchcase(folded(table), folded(each)) for each in patterns) for patterns in self.allowed)

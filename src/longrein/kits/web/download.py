@@ -1,0 +1,95 @@
+"""One GET of an address that a model chose: guarded at every redirect, and bounded in size and time."""
+
+import time
+import zlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import httpx2
+
+from longrein.core.errors import ConfigError, ToolError
+from longrein.host import net
+from longrein.kits.web.addresses import AddressGuard
+
+MAX_BYTES = 5_000_000
+MAX_SECONDS = 30
+MAX_REDIRECTS = 5
+
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; longrein)",
+    "Accept": "text/html, text/*;q=0.9, */*;q=0.5",
+    "Accept-Encoding": "gzip",
+}
+
+Transports = Callable[[str | None, bool], httpx2.BaseTransport]
+
+
+class Download(NamedTuple):
+    url: str
+    content_type: str
+    body: bytes
+
+
+def real_transport(proxy: str | None, secure: bool) -> httpx2.BaseTransport:
+    return httpx2.HTTPTransport(proxy=proxy, verify=secure)
+
+
+def download(address: str, guard: AddressGuard, transports: Transports = real_transport) -> Download:
+    deadline = time.monotonic() + MAX_SECONDS
+    try:
+        url = httpx2.URL(address)
+        for _ in range(MAX_REDIRECTS + 1):
+            found = _get(url, guard, transports, deadline)
+            if isinstance(found, Download):
+                return found
+            url = url.join(found)
+    except (httpx2.TimeoutException, TimeoutError):
+        raise ToolError(f"{address} did not arrive within {MAX_SECONDS} seconds.") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, ConfigError, zlib.error, UnicodeError) as error:
+        raise ToolError(f"{address} could not be fetched: {str(error).rstrip('.') or type(error).__name__}.") from error
+    raise ToolError(f"{address} redirects more than {MAX_REDIRECTS} times.")
+
+
+def _get(url: httpx2.URL, guard: AddressGuard, transports: Transports, deadline: float) -> Download | str:
+    """The page, or where it has moved to."""
+    if url.scheme not in ("http", "https") or not url.host:
+        raise ToolError(f"Only http and https addresses can be fetched, not {str(url)[:200]}.")
+    host, secure = url.raw_host.decode().lower(), url.scheme == "https"
+    port, proxy = url.port or (443 if secure else 80), net.proxy_for(str(url))
+    addresses = [] if proxy and guard.allows(host, port) else guard.addresses(host, port)
+    targets = [url] if proxy else [url.copy_with(host=each) for each in addresses[:4]]  # a proxy routes by name
+    for target in targets:
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        timeout = httpx2.Timeout(left, connect=min(left, net.CONNECT_SECONDS))
+        headers, extensions = _HEADERS | {"Host": url.netloc.decode()}, {} if proxy else {"sni_hostname": host}
+        try:
+            with (
+                httpx2.Client(transport=transports(proxy, secure), trust_env=False, timeout=timeout) as client,
+                client.stream("GET", target, headers=headers, extensions=extensions) as response,
+            ):
+                if response.has_redirect_location:
+                    return response.headers["Location"]
+                if not response.is_success:
+                    raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
+                return Download(str(url), response.headers.get("Content-Type", ""), _body(url, response, deadline))
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            if target is targets[-1]:
+                raise
+    raise TimeoutError
+
+
+def _body(url: httpx2.URL, response: httpx2.Response, deadline: float) -> bytes:
+    """Unpacked here, since a few kilobytes of gzip can hold gigabytes."""
+    too_large = ToolError(f"{url} is over {MAX_BYTES // 10**6} MB, the most that is fetched.")
+    length, packing = response.headers.get("Content-Length", ""), response.headers.get("Content-Encoding", "").lower()
+    if length.isdecimal() and int(length[:20]) > MAX_BYTES:
+        raise too_large
+    unpacker, body = zlib.decompressobj(47) if packing in ("gzip", "x-gzip", "deflate") else None, bytearray()
+    for chunk in response.iter_raw():
+        body += unpacker.decompress(chunk, MAX_BYTES + 1) if unpacker else chunk
+        if max(len(body), response.num_bytes_downloaded) > MAX_BYTES:
+            raise too_large
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return bytes(body)

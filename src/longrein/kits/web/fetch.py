@@ -1,0 +1,118 @@
+"""The main text of a web page."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct
+
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json
+from longrein.core.run import Run
+from longrein.host.patterns import lazy_pattern
+from longrein.host.text import decode
+from longrein.kits.web.addresses import AddressGuard
+from longrein.tools.action import Action
+from longrein.tools.paging import page_length
+
+PAGE_CHARS = 12_000
+MAX_URL_CHARS = 4000
+_KEPT_SECONDS = 600
+
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}  # what pages so labelled really hold
+_ADDRESS_IN_PROSE = lazy_pattern(r"(?:https?://)?[A-Za-z0-9\[][^\s<>\"'`，。；！？、）（“”]*")
+
+
+class WebFetch(Struct):
+    guard: AddressGuard
+    _last: tuple[str, float, str] = ("", 0, "")  # so that paging reads one version
+
+    def web_fetch(self, url: str, run: Run | None, offset: int = 0) -> str:
+        """Read the text of a web page."""
+        url = _whole(url)
+        kept_url, kept_at, text = self._last
+        if not (offset and kept_url == url and time.monotonic() - kept_at < _KEPT_SECONDS):
+            from longrein.kits.web.download import download
+
+            text = main_text(*download(url, self.guard))
+            self._last = (url, time.monotonic(), text)
+        if not 0 <= offset < len(text):
+            raise ToolError(f"The page has {len(text)} characters. Give an offset from 0 to {len(text) - 1}.")
+        end = offset + page_length(text[offset:], run, PAGE_CHARS)
+        more = f"\n[{len(text) - end:,} characters follow. Continue with offset={end}.]" if end < len(text) else ""
+        return text[offset:end] + more
+
+    def action(self, arguments: Json, run: Run) -> Action:
+        """An address that the model made up, or copied from a page or a file, can carry data out in its query."""
+        url = _whole(arguments["url"])
+        is_known = _key(url) in map(_key, _known_addresses(run))
+        return Action(url, not is_known, "Fetch this address", url, f"any page of {urlsplit(url).netloc}")
+
+
+def main_text(url: str, content_type: str, body: bytes) -> str:
+    text = _decoded(content_type, body)
+    if text is None or re.match(r"(image|audio|video)/|application/(pdf|zip)", content_type):
+        raise ToolError(f"{url} is not a page of text ({content_type or 'no type given'}).")
+    if "html" in content_type or (not content_type and re.search(r"<(html|body|p)\b", text[:2000], re.IGNORECASE)):
+        import trafilatura
+
+        title = re.search(r"<title[^<>]*>([^<]{1,300})<", text[:200_000], re.IGNORECASE)
+        main = trafilatura.extract(text, url, include_comments=False, output_format="markdown", include_links=True)
+        text = main or trafilatura.html2txt(text)
+        if title and text.strip():
+            from html import unescape
+
+            heading = " ".join(unescape(title[1]).split())
+            text = text if heading in text[:400] else f"{heading}\n\n{text}"
+    if not text.strip():
+        raise ToolError(f"{url} has no text. It may need JavaScript.")
+    return text.strip()
+
+
+def _decoded(content_type: str, body: bytes) -> str | None:
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in body:
+            return body.decode("utf-8-sig")
+    declared = re.search(r"charset\s*=\s*[\"']?([\w-]+)", f"{content_type} {body[:4096].decode('latin-1')}", re.I)
+    if declared and (name := declared[1].lower()) not in ("iso-8859-1", "latin1"):  # that is many servers' default
+        with suppress(LookupError, UnicodeError):
+            return body.decode(_SUPERSETS.get(name, name))
+    return decode(body)
+
+
+def _whole(url: str) -> str:
+    url = url.strip()
+    url = url if re.match(r"[A-Za-z][\w+.-]*:(?!\d)", url) else f"https://{url}"
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            if "@" in parts.netloc or "\\" in parts.netloc:
+                raise ToolError("An address with a user name or a password is not fetched.")
+            if url.isprintable() and len(url) <= MAX_URL_CHARS:
+                return parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/", fragment="").geturl()
+    raise ToolError(
+        f"Give an http or https address of up to {MAX_URL_CHARS:,} characters, such as https://a.example/b."
+    )
+
+
+def _known_addresses(run: Run) -> Iterator[str]:
+    """Those that the user wrote, that a search gave, or that have been fetched already."""
+    top = run.lineage[-1].context  # a child's request is a model's words
+    results = [message for each in run.lineage[:-1] for message in each.context.history if message.role == "tool"]
+    for message in (*top.history, *filter(None, [top.request]), *results):
+        if message.role == "user" and not message.nudge:
+            for found in _ADDRESS_IN_PROSE.findall(message.text):
+                ascii_part = re.split(r"[^!-~]", found)[0]  # Chinese puts no space after an address
+                for each in (found, ascii_part):
+                    yield from (each, each.rstrip(".,;:!?"), each.rstrip(".,;:!?)]*"))
+        elif message.role == "tool" and message.ok and message.calls[0].name == "web_search":
+            yield from re.findall(r'(?<!\\)"url":"([^"]+)"', message.text)
+        elif message.role == "tool" and message.ok and message.calls[0].name == "web_fetch":
+            yield str(message.calls[0].arguments.get("url"))
+
+
+def _key(url: str) -> str:
+    host, _, rest = re.sub(r"^https?://|#.*", "", url, flags=re.IGNORECASE).replace("?", "/?", 1).partition("/")
+    return f"{host.lower()}/{unquote(rest).replace('/?', '?').strip('/')}"

@@ -1,0 +1,224 @@
+"""From a model's name and the settings to a model, sending each key only where its owner meant it to go."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.errors import ConfigError
+from longrein.core.protocols import Model
+from longrein.guards.routing import Routing
+from longrein.host import net
+from longrein.host.settings import Found, Settings, checked_key, split_list
+from longrein.models import providers
+from longrein.models.endpoint import Endpoint, Options
+from longrein.models.local.hub import Progress
+from longrein.models.prices import Price
+from longrein.models.providers import Provider, WireName
+from longrein.models.server import WIRES, ServerModel
+
+_URL_NAMES = ("LLM_BASE_URL", "MODEL_API_URL")
+_KEY_NAMES = ("LLM_API_KEY", "MODEL_API_KEY")
+_MODEL_NAMES = ("LLM_MODEL", "MODEL_NAME")
+_DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
+
+
+class NoModelError(ConfigError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No model is set. Use -m local (one 2 GB download), -m demo (rules only), -m deepseek/deepseek-flash "
+            "with DEEPSEEK_API_KEY, or set LLM_BASE_URL and LLM_MODEL for any other server."
+        )
+
+
+def log_progress(task: str, done: int, total: int) -> None:
+    _announce(task)
+
+
+@cache
+def _announce(task: str) -> None:
+    logging.getLogger("longrein").warning("%s, which happens only once.", task)
+
+
+class ModelChooser(Struct, frozen=True):
+    settings: Settings
+    temperature: float | None = None
+    stream: bool = True
+    progress: Progress = log_progress
+
+    def route(
+        self, model: str | Model | None, fallback: Sequence[str | Model] | None, escalate_to: str | Model | None
+    ) -> Routing:
+        if fallback is None:
+            fallback = split_list(self.settings.trusted_text("LONGREIN_FALLBACK"))
+        if escalate_to is None:
+            escalate_to = self.settings.trusted_text("LONGREIN_ESCALATE_TO")
+        first = self.main(model) if model is None or isinstance(model, str) else model
+        others = {m.name: m for m in map(self._other, [fallback] if isinstance(fallback, str) else fallback)}
+        others.pop(first.name, None)
+        stronger = self._other(escalate_to) if escalate_to else None
+        return Routing(first, list(others.values()), stronger if stronger and stronger.name != first.name else None)
+
+    def main(self, name: str | None) -> Model:
+        """The model that `name` says, or else the settings. Prices, window and tool mode are set for it alone."""
+        settings, options = self.settings, self._main_options()
+        url, configured = settings.find(*_URL_NAMES), settings.find(*_MODEL_NAMES)
+        if name is None and configured:
+            name = configured.value
+            if url and name != "demo":  # the server's own name for it, slashes and all
+                return ServerModel(self._at_custom_url(name, name, url, None, options))
+            if name.strip().startswith("local/") and not configured.trusted:
+                raise ConfigError(f"{configured} may not choose a file for Longrein to run. Pass it with -m instead.")
+        if name is None and url:
+            return ServerModel(self._at_custom_url(urlsplit(net.origin(url.value)).netloc, "", url, None, options))
+        if name is None:
+            name = next((p for p in _DEFAULT_MODELS if settings.find(*providers.PROVIDERS[p].key_variables)), None)
+        if name is None:
+            raise NoModelError
+        provider = providers.named(name.partition("/")[0])
+        if provider and url and self._url_is_meant_for(provider, url, configured):
+            model = name.partition("/")[2] or _DEFAULT_MODELS.get(provider.name, "")
+            return ServerModel(self._at_custom_url(name, model, url, provider, options))
+        return self._named(name, options, self._general_key())
+
+    def _other(self, model: str | Model) -> Model:
+        return self._named(model, self._options(), None) if isinstance(model, str) else model
+
+    def _named(self, name: str, options: Options, general_key: Found | None) -> Model:
+        prefix, _, model = name.strip().partition("/")
+        if name == "demo":
+            from longrein.models.demo import DemoModel
+
+            return DemoModel()
+        if prefix == "local":
+            from longrein.models.local.model import LocalModel
+
+            return LocalModel(name, models_folder(self.settings), options, self.progress)
+        if provider := providers.named(prefix):
+            model = model or _DEFAULT_MODELS.get(provider.name, "")
+            return ServerModel(self._at_provider(provider, model, options, general_key))
+        if url := self.settings.find(*_URL_NAMES):
+            return ServerModel(self._at_custom_url(name, name, url, None, options))
+        for provider in providers.PROVIDERS.values():
+            if provider.model_names and re.match(provider.model_names, name):
+                return ServerModel(self._at_provider(provider, name, options, general_key))
+        raise ConfigError(
+            f"Unknown model {name!r}. Use local, demo, or PROVIDER/MODEL with one of "
+            f"{', '.join(providers.PROVIDERS)}; for any other server, set LLM_BASE_URL."
+        )
+
+    def _url_is_meant_for(self, provider: Provider, url: Found, configured: Found | None) -> bool:
+        """LLM_BASE_URL moves a named provider, unless it is another provider's or has a model of its own."""
+        if self.settings.find(_url_variable(provider)) or providers.at(_checked(url)) not in (None, provider):
+            return False
+        reachable = provider.self_hosted or self.settings.find(*provider.key_variables, trusted=not url.trusted)
+        return not reachable or (url.trusted and not configured)
+
+    def _at_provider(self, provider: Provider, model: str, options: Options, general_key: Found | None) -> Endpoint:
+        if not model and not provider.self_hosted:
+            raise ConfigError(f"Name one of {provider.name}'s models, as {provider.name}/MODEL.")
+        name = f"{provider.name}/{model}".rstrip("/")
+        if url := self.settings.find(_url_variable(provider)):
+            return self._at_custom_url(name, model, url, provider, options, general_key=False)
+        key = self.settings.find(*provider.key_variables) or general_key
+        if not key and not provider.self_hosted:
+            raise ConfigError(f"{name} needs a key. Set {provider.key_variables[0]} in the environment or in .env.")
+        return Endpoint(
+            name=name,
+            model=model,
+            url=provider.url,
+            key=checked_key(key),
+            key_variable=key.name if key else (*provider.key_variables, *_KEY_NAMES)[0],
+            provider=providers.for_model(provider, model),
+            options=options,
+        )
+
+    def _general_key(self) -> Found | None:
+        """LLM_API_KEY belongs to LLM_BASE_URL if that is set, and otherwise to the main model."""
+        settings = self.settings
+        key, model = settings.find(*_KEY_NAMES), settings.find(*_MODEL_NAMES)
+        redirected = key and key.trusted and model and not model.trusted
+        return None if settings.find(*_URL_NAMES) or redirected else key
+
+    def _at_custom_url(
+        self, name: str, model: str, url: Found, provider: Provider | None, options: Options, general_key: bool = True
+    ) -> Endpoint:
+        address = _checked(url)
+        owner = providers.at(address)
+        provider = provider or owner
+        if provider and provider.name != "openrouter":
+            model = model.removeprefix(f"{provider.name}/")
+        row = providers.for_model(provider, model) if provider else providers.serving(model)
+        base, full_url, wire = _split_endpoint(address, is_full=url.name == "MODEL_API_URL")
+        own_keys = provider.key_variables if provider else ()
+        keys = [*self.settings.everywhere(*_KEY_NAMES * general_key), *self.settings.everywhere(*own_keys)]
+        is_official = owner is not None and owner is provider and not owner.self_hosted
+        usable = [k for k in keys if url.trusted or not k.trusted or (is_official and k.name in own_keys)]
+        if keys and not usable:
+            self.settings.notes.append(
+                f"{keys[0]} is not sent to {url}. Put the key and the address in the same place."
+            )
+        return Endpoint(
+            name=name,
+            model=model,
+            url=base,
+            full_url=full_url,
+            key=checked_key(usable[0] if usable else None),
+            key_variable=usable[0].name if usable else (*own_keys, *_KEY_NAMES)[0],
+            provider=replace(row, wire=wire or row.wire),
+            options=options,
+        )
+
+    def _options(self) -> Options:
+        if self.temperature is not None and not 0 <= self.temperature <= 2:
+            raise ConfigError(f"The temperature must be from 0 to 2, not {self.temperature}.")
+        stall = self.settings.number("LONGREIN_STALL_SECONDS", least=0.1)
+        return Options(temperature=self.temperature, stream=self.stream, stall_seconds=stall)
+
+    def _main_options(self) -> Options:
+        settings = self.settings
+        price_in, price_out, cached = map(settings.number, ("PRICE_IN", "PRICE_OUT", "PRICE_CACHED"))
+        price = None
+        if price_in is not None and price_out is not None:
+            price = Price(price_in, price_out, price_in if cached is None else cached)
+        elif (price_in, price_out, cached) != (None, None, None):
+            raise ConfigError("Set both PRICE_IN and PRICE_OUT, in dollars for a million tokens, or neither.")
+        window = settings.number("LONGREIN_CONTEXT_WINDOW", least=1024)
+        mode = settings.choice("LONGREIN_TOOL_MODE", ("auto", "native", "text"))
+        text_tools = None if mode == "auto" else mode == "text"
+        return replace(self._options(), price=price, window=int(window) if window else None, text_tools=text_tools)
+
+
+def models_folder(settings: Settings) -> Path:
+    if found := settings.find("LONGREIN_MODELS", trusted=True):
+        return Path(os.path.expanduser(found.value))
+    import platformdirs
+
+    return platformdirs.user_cache_path("longrein", appauthor=False) / "models"
+
+
+def _url_variable(provider: Provider) -> str:
+    return f"{provider.name.upper()}_BASE_URL"
+
+
+def _checked(url: Found) -> str:
+    return net.checked_url(url.value, str(url))
+
+
+def _split_endpoint(address: str, is_full: bool) -> tuple[str, str, WireName | None]:
+    """The base address; and, where this is one endpoint's, that address and the API that its path shows."""
+    path, _, query = address.partition("?")
+    path = path.rstrip("/")
+    for name, wire in WIRES.items():
+        if path.endswith(wire.path):
+            return path.removesuffix(wire.path), address, name
+    is_base = not is_full or re.fullmatch(r"|.*/v\d+", urlsplit(path).path)
+    if is_base:
+        return path, f"{path}{WIRES['chat'].path}?{query}" if query else "", None
+    return path, address, None

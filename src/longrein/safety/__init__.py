@@ -1,1 +1,0 @@
-"""What must not leave: paths outside the workspace, secret files and keys."""

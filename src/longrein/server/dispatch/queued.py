@@ -1,0 +1,69 @@
+"""A run that one process commits to the log, and any worker then advances."""
+
+from longrein.core import events as ev
+from longrein.core.abort import Abort
+from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
+from longrein.core.ids import new_id
+from longrein.core.protocols import Ending
+from longrein.core.run import Listener
+from longrein.engine.runner import Runner
+from longrein.guards.approvals import checked_decision
+from longrein.host.settings import split_list
+from longrein.store.log import UNDER_WAY
+
+_NARROWING = ("ask", "deny", "private")
+
+
+def enqueue(runner: Runner, text: str, session: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
+    with runner.writing(session, Abort()) as journal:
+        if earlier := started_before(runner, text, session, key):
+            return earlier
+        if history:
+            journal.append("", [ev.Seeded(history)])
+        started = ev.RunStarted(text, runner.limits, None, runner.folder, runner.setup, "", bool(runner.workflow), key)
+        return journal.append(new_id(), [started, ev.RunQueued()])[0].run_id
+
+
+def started_before(runner: Runner, text: str, session: str, key: str) -> str | None:
+    """The run that this key started. Raises `ConflictError` if there is none and the session is busy."""
+    busy = runner.store.unfinished_run(session)  # first, so that a run which appears meanwhile is found by its key
+    if key and (earlier := runner.store.run_keyed(session, key)):
+        if runner.store.start_of(earlier).input != runner.secrets.redact(text):
+            raise ConflictError("That Idempotency-Key was used for another input.")
+        return earlier
+    if busy:
+        raise ConflictError(f"Run {busy} of this session has not ended. Wait for it, or cancel it.")
+    return None
+
+
+def enqueue_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided) -> bool:
+    """Whether the run is now queued. It waits on while other approvals are open, so that they can still be taken."""
+    checked_decision(decided, runner.state_of(run_id), runner.registry)  # a second one is refused even while it runs
+    with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
+        state = runner.state_of(run_id)
+        is_last = len(state.undecided) == 1
+        answer = checked_decision(decided, state, runner.registry)
+        journal.append(run_id, [answer, ev.RunQueued() if is_last else ev.RunWaiting()])
+        return is_last
+
+
+def advance(runner: Runner, run_id: str, listener: Listener) -> None:
+    """There is no caller to raise a fault to, so one fails the run. A busy or broken store is the worker's to retry."""
+    try:
+        if runner.store.status_of(run_id) in UNDER_WAY:
+            if not keeps_the_bounds(runner, run_id):
+                raise ConfigError("It began under other options, which bound it more tightly than its worker's do.")
+            runner.resume(run_id, None, None, Abort(), listener)
+    except (SessionBusyError, StoreError):
+        raise
+    except Exception as error:
+        with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
+            if journal.context.open_run == run_id:
+                runner.abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))
+
+
+def keeps_the_bounds(runner: Runner, run_id: str) -> bool:
+    """Whether each option that narrowed the run, where it began, is in force here too."""
+    then, now = runner.store.start_of(run_id).setup, runner.setup
+    has_no_more_tools = "tools" not in then or set(split_list(now.get("tools", "*"))) <= set(split_list(then["tools"]))
+    return has_no_more_tools and all(set(then.get(name, ())) <= set(now.get(name, ())) for name in _NARROWING)

@@ -1,0 +1,104 @@
+"""A process that advances runs, and carries out schedules."""
+
+import logging
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from longrein.core.abort import Background, StillRunningError
+from longrein.core.errors import LongreinError, SessionBusyError, StoreError
+from longrein.engine.runner import Runner
+from longrein.host import aio
+from longrein.server.dispatch.broadcast import Broadcast
+from longrein.server.dispatch.draining import Draining, Suspended
+from longrein.server.dispatch.queued import advance, enqueue
+from longrein.server.fleet.temporal import Temporal
+from longrein.server.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
+from longrein.store.postgres import PostgresDatabase
+
+RunDigest = Callable[[Sequence[str]], object]
+
+
+class Activities:
+    def __init__(self, runner: Runner, temporal: Temporal, digest: RunDigest) -> None:
+        assert isinstance(runner.store.database, PostgresDatabase)
+        self.draining, self._broadcast = Draining(runner.registry), Broadcast(runner.store.database)
+        self._runner = replace(runner, middleware=[self.draining, *runner.middleware])
+        self._store, self._temporal, self._digest = runner.store, temporal, digest
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def advance(self, run_id: str, queued_at: int) -> None:
+        attempt = activity.info().attempt
+
+        def work() -> None:
+            if self._store.queued_at(run_id) != queued_at:  # it has been deleted, or has waited and been queued anew
+                return
+            if attempt > 1:  # Temporal has given up on the earlier worker, so its lease need not run out first
+                self._store.revoke(run_id, attempt)
+            with self._broadcast.publishing(run_id) as listener:
+                advance(self._runner, run_id, listener)
+
+        _heartbeating(work)
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def fire(self, name: str, firing: str) -> None:
+        def work() -> None:
+            job, session = self._store.schedules.all(self._runner.folder).get(name), f"{name}-{firing[-12:]}"
+            if job and job.sources:
+                self._digest(job.sources)
+            elif job:
+                # On a retry the run may be under way already, and hold the lease that `enqueue` would need.
+                run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, job.prompt, session, firing)
+                self._temporal.submit(run_id)
+
+        _heartbeating(work)
+
+
+def work(runner: Runner, temporal: Temporal, slots: int, digest: RunDigest, ready: Callable[[], None]) -> None:
+    """Until SIGTERM or Ctrl-C."""
+    activities, stopped = Activities(runner, temporal, digest), threading.Event()
+
+    async def poll() -> None:
+        await Worker(
+            temporal.client,
+            task_queue=temporal.queue,
+            workflows=[AdvanceRun, FireSchedule],
+            activities=[activities.advance, activities.fire],
+            activity_executor=ThreadPoolExecutor(slots),
+            max_concurrent_activities=slots,
+            max_heartbeat_throttle_interval=HEARTBEAT_TIMEOUT / 5,
+            max_cached_workflows=0,  # or Temporal would wait for a dead worker that had one cached
+            workflow_runner=UnsandboxedWorkflowRunner(),
+        ).run()
+
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: stopped.set())
+    polling = aio.submit(poll())
+    polling.add_done_callback(lambda _: stopped.set())
+    temporal.keep_sweeping()
+    ready()
+    stopped.wait()
+    activities.draining.stop()
+    if polling.done():
+        raise LongreinError(f"The worker lost Temporal: {polling.exception()}.")
+
+
+def _heartbeating(work: Callable[[], None]) -> None:
+    """A failure is passed on by its kind alone, since Temporal would keep its text."""
+    running = Background(work)
+    while True:
+        try:
+            return running.result(timeout=1)
+        except StillRunningError:
+            activity.heartbeat()
+        except (Exception, Suspended) as error:
+            is_passing = isinstance(error, SessionBusyError | StoreError | Suspended)
+            if not is_passing:
+                logging.getLogger("longrein").warning("%s failed: %s", activity.info().workflow_id, error)
+            raise ApplicationError(type(error).__name__, non_retryable=not is_passing) from None
