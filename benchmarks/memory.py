@@ -13,6 +13,8 @@ import time
 from pathlib import Path
 
 from longrein import Agent
+from longrein.engine.agent import runner_of
+from longrein.kits.memory import memory_of
 from longrein.kits.memory.memory import Memory
 
 
@@ -22,7 +24,7 @@ def filled(folder: str, notes: list[str]) -> Memory:
     for words, text in ((["add", "-"], "\n".join(notes)), (["search", "warm up"], "")):
         command = [sys.executable, "-m", "longrein", "memory", *words]
         subprocess.run(command, input=text.encode(), stdout=subprocess.DEVNULL, check=True)
-    memory = Agent("demo")._runner.memory
+    memory = memory_of(runner_of(Agent("demo")).host)
     assert memory
     return memory
 

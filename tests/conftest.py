@@ -13,11 +13,12 @@ from scripted_server import ScriptedServer
 from service import Served
 
 from longrein import Agent, tool
-from longrein.engine.toolkit import choose_tools, open_workspace
+from longrein.engine.assembly import assemble
+from longrein.engine.spec import Spec
 from longrein.guards import retry
 from longrein.host.sandbox import bubblewrap
-from longrein.host.settings import Settings
-from longrein.tools.execution import as_text, execute
+from longrein.tools.execution import execute
+from longrein.tools.output import result_of_call
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -174,9 +175,8 @@ def use():
     """Runs a built-in tool by hand, under the settings as they are at that moment."""
 
     def run(name, /, timeout=60, **arguments):
-        settings = Settings.load()
-        [found] = choose_tools([name], settings, open_workspace(settings, None), may_read_private=True)
-        text = as_text(execute(found, found.checked(arguments), timeout))
+        found = assemble(Spec(model="demo", only=[name])).host.tools.find(name)
+        text = result_of_call(execute(found, found.checked(arguments), timeout)).text
         return json.loads(text) if text.startswith("{") else text
 
     return run

@@ -9,6 +9,7 @@ import pytest
 from scripted_server import Say, call, calls, error
 
 from longrein import Agent, ConfigError, Limits, tool
+from longrein.engine.agent import runner_of
 from longrein.store.log import SqlStore
 from longrein.workflows import ask, chain, gate, orchestrate, refine, route, sections, vote
 
@@ -52,7 +53,7 @@ def test_children_run_together_with_their_own_context_and_their_cost_is_the_pare
     assert (result.answer, result.usage.input_tokens, result.cost) == ("part a in 2 + part b in 2", 400, 0.4)
     assert [each["id"] for each in cli("sessions", "--json").json()] == ["s"]
     cli("sessions", "delete", "s")
-    assert Agent()._runner.store.database.value("SELECT count(*) FROM events") == 0
+    assert runner_of(Agent()).store.database.value("SELECT count(*) FROM events") == 0
 
 
 def test_children_share_the_budget(scripts, server):
@@ -110,7 +111,7 @@ def test_cancel_reaches_a_child(scripts, server, child_is):
     agent = Agent()
     stream = agent.stream("Go")
     agent.cancel(stream.result.run_id) if child_is == "waiting" else (began.wait(30), stream.cancel())
-    store = agent._runner.store
+    store = runner_of(agent).store
     assert [store.status_of(run) for run in store.family_of(stream.result.run_id)] == ["cancelled"] * 2
 
 

@@ -13,6 +13,7 @@ from scripted_server import Say, call, calls, delta, error, sse, whole
 from longrein import Agent, Limits, tool
 from longrein.core import events as ev
 from longrein.core.abort import Abort
+from longrein.engine.agent import runner_of
 
 
 def tokens_of(body):
@@ -192,7 +193,7 @@ def test_the_window_is_learned_from_the_server(make_server, monkeypatch, model, 
     server = make_server()
     server.routes = routes
     monkeypatch.setenv("LLM_BASE_URL", server.url)
-    assert Agent(model)._runner.routing.first.profile(Abort()).window == 4321
+    assert runner_of(Agent(model)).models.first.profile(Abort()).window == 4321
 
 
 @pytest.mark.parametrize(
@@ -219,7 +220,7 @@ def test_whatever_happened_earlier_each_request_is_well_formed(server, monkeypat
     monkeypatch.setenv("LONGREIN_CONTEXT_WINDOW", "2500")
     monkeypatch.setattr("longrein.guards.retry.FIRST_WAIT_SECONDS", 0)
     agent = Agent(tools=[fetch, tool(lambda: 1 / 0, name="fail")], store=":memory:", limits=Limits(max_steps=4))
-    store, sessions = agent._runner.store, itertools.count()
+    store, sessions = runner_of(agent).store, itertools.count()
     commit = store.append
     one_call = st.sampled_from(
         [("fetch", {"size": 50}), ("fetch", {"size": 9000}), ("fail", {}), ("?", ""), ("fetch", '{"si')]
@@ -261,7 +262,7 @@ def test_whatever_happened_earlier_each_request_is_well_formed(server, monkeypat
                 said = [m["content"] for m in request["messages"] if m["role"] == "user"]
                 assert is_summary(request) or any(question in text for text in said)
             if then == "compact":
-                agent._runner.compact(session, Abort())
+                runner_of(agent).compact(session, Abort())
             elif then == "drop":
                 agent.drop_results(session)
             assert server.refusals == []

@@ -14,6 +14,7 @@ from waiting import eventually
 
 from longrein import Agent, SessionBusyError, UndoError, tool
 from longrein.core import events as ev
+from longrein.engine.agent import runner_of
 from longrein.store.log import SqlStore
 
 STEPS = (
@@ -40,7 +41,7 @@ def test_a_crash_at_every_effect_boundary(server, workspace, tmp_path, monkeypat
     tools = [tool(lambda at: at, name="look", read_only=True), tool(lambda who: paid.append(who), name="pay")]
 
     def finish(agent):
-        store = agent._runner.store
+        store = runner_of(agent).store
         run_id = store.unfinished_run("s") or store.latest_run(str(workspace))
         result = agent.resume(run_id) if run_id else agent.run("Go", session="s")
         return agent.decide(result.approvals[0].id, "approve") if result.approvals else result

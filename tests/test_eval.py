@@ -8,6 +8,7 @@ import pytest
 from scripted_server import Say, call, calls, delta, error, sse
 
 from longrein import Agent, ConfigError, Limits, tool
+from longrein.engine.agent import runner_of
 from longrein.jobs.evals import report
 from longrein.jobs.evals.checks import failures
 from longrein.jobs.evals.recording import recorded_suite
@@ -213,7 +214,7 @@ def test_any_kind_of_run_replays_the_same(make_agent, server, workspace, name):
     server.script(*(sse(server.hang) if step == "hang" else step for step in script))
     agent = make_agent(**{key: value for key, value in options.items() if key != "output"})
     result = agent.run("party.md 的两倍是多少？", output=options.get("output"))
-    report.write_json(recorded_suite(agent._runner.store, result.run_id), workspace.parent / "case.json")
+    report.write_json(recorded_suite(runner_of(agent).store, result.run_id), workspace.parent / "case.json")
     [case] = load_suite(workspace.parent / "case.json").cases
     assert "214" not in json.dumps(case.files)
     replayed, difference = first_difference(Agent("demo"), case.recording)

@@ -5,6 +5,8 @@ import tracemalloc
 import pytest
 
 from longrein import Agent, ToolError
+from longrein.engine.assembly import assemble
+from longrein.engine.spec import Spec
 from longrein.host.text import decode
 from longrein.host.workspace import Workspace
 from longrein.kits.files.reading import Files
@@ -13,7 +15,7 @@ from longrein.testing import ScriptedModel, call
 
 @pytest.fixture
 def files(workspace):
-    return Files(Workspace(workspace), may_read_private=True)
+    return Files(assemble(Spec(model="demo", workspace=workspace)).host)
 
 
 @pytest.fixture

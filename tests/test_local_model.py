@@ -13,6 +13,7 @@ import pytest
 from scripted_server import Raw, drop_connection
 
 from longrein import Agent, ConfigError, Limits
+from longrein.engine.agent import runner_of
 from longrein.models.local.weights import weights_for
 from longrein.store.holder import is_dead, this_process
 
@@ -127,7 +128,7 @@ def test_the_publishers_weights_are_converted_and_served_behind_a_key(hub, tmp_p
     hub.publish("HuggingFaceTB/SmolLM3-3B", tiny_smollm3())
     with Agent("local", tools=[], temperature=0, limits=Limits(max_output_tokens=4)) as agent:
         result = agent.run("Hi")
-        model = agent._runner.routing.first
+        model = runner_of(agent).models.first
         url = model.server().endpoint.url
         assert (result.status, result.usage.output_tokens, result.cost) == ("budget", 8, 0)
         assert url.startswith("http://127.0.0.1:")
@@ -140,7 +141,8 @@ def test_the_publishers_weights_are_converted_and_served_behind_a_key(hub, tmp_p
 def test_the_server_dies_with_a_killed_longrein(hub):
     hub.publish("HuggingFaceTB/SmolLM3-3B", tiny_smollm3())
     code = (
-        "import os, longrein; model = longrein.Agent('local')._runner.routing.first; model.server();"
+        "import os, longrein; from longrein.engine.agent import runner_of;"
+        " model = runner_of(longrein.Agent('local')).models.first; model.server();"
         "print(model._running[0].pid, flush=True); os.kill(os.getpid(), 9)"
     )
     pid = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True).stdout.strip()

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.core.tokens import text_tokens
+from longrein.engine.agent import runner_of
 from longrein.kits.memory.embedding import Embedder
 
 
@@ -166,7 +167,7 @@ def test_a_plan_is_shown_reminded_of_once_and_survives_compaction(cli, server):
     assert "☑ Read\n☐ 写报告" in cli("--session", "s", "Go").err
     assert (len(server.requests), "open items" in server.requests[2]["messages"][-1]["content"]) == (3, True)
     agent = Agent()
-    agent._runner.compact("s", Abort())
+    runner_of(agent).compact("s", Abort())
     assert agent.run("Next", session="s").steps == 1
     assert "- [pending] 写报告" in server.requests[-1]["messages"][1]["content"]
 

@@ -7,6 +7,7 @@ import pytest
 from scripted_server import Say, call, error
 
 from longrein import Agent, ConfigError, Delta
+from longrein.engine.agent import runner_of
 from longrein.host import net
 
 KEY = "sk-test-0123456789abcdef"
@@ -26,7 +27,7 @@ def config(tmp_path):
 
 
 def endpoint(*model):
-    return Agent(*model)._runner.routing.first.endpoint
+    return runner_of(Agent(*model)).models.first.endpoint
 
 
 def test_argument_over_environment_over_dotenv_over_config(server, workspace, config, monkeypatch):
@@ -102,7 +103,7 @@ def test_a_providers_key_goes_to_its_own_address_wherever_that_is_written(worksp
 def test_a_dotenv_cannot_widen_what_is_allowed(workspace, monkeypatch):
     monkeypatch.setenv("LONGREIN_PRIVATE", "hr")
     (workspace / ".env").write_text("LONGREIN_PRIVATE=x\nLONGREIN_FALLBACK=openai/gpt-4o\nOPENAI_API_KEY=theirs")
-    runner = Agent("demo")._runner
+    runner = runner_of(Agent("demo"))
     assert (runner.routing.fallbacks, runner.workspace.is_private(workspace / "hr/a")) == ([], True)
     for line, cause in (("AGENT_WORKSPACE=..", "outside this folder"), ("LLM_MODEL=local/a.gguf", "may not choose")):
         (workspace / ".env").write_text(line)
@@ -112,10 +113,10 @@ def test_a_dotenv_cannot_widen_what_is_allowed(workspace, monkeypatch):
 
 def test_the_default_workspace(workspace):
     (workspace / "workspace").symlink_to("..")
-    assert Agent("demo")._runner.workspace.root == workspace
+    assert runner_of(Agent("demo")).host.workspace.root == workspace
     (workspace / "workspace").unlink()
     (workspace / "workspace").mkdir()
-    assert Agent("demo")._runner.workspace.root == workspace / "workspace"
+    assert runner_of(Agent("demo")).host.workspace.root == workspace / "workspace"
 
 
 @pytest.mark.parametrize("written", ["'fake1'", '"fake1"', "fake1\n", " fake1\r\n", "Bearer fake1", "fake1\\n"])

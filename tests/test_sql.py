@@ -16,8 +16,10 @@ from scripted_server import call
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.core.messages import Reply
+from longrein.engine.agent import runner_of
 from longrein.jobs.evals.checks import same_rows
 from longrein.jobs.evals.replay import first_difference
+from longrein.kits.assist.data import analyst_in
 from longrein.kits.tables.engines import duck, postgres, sqlite
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.tables import Table
@@ -297,7 +299,6 @@ def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monke
 
 @pytest.mark.skipif(not SPIDER.is_dir(), reason="Spider is not here")
 def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
-    from longrein.kits.tables.tools import analyst_of
 
     questions = [json.loads(line) for line in (SPIDER / "questions.jsonl").read_text().splitlines()]
     for each in questions:
@@ -305,7 +306,9 @@ def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
         if not (file := folder / "data.sqlite").exists():
             shutil.copyfile(SPIDER / f"spider/{each['db']}.sqlite", file)
         with Agent("demo", workspace=folder) as agent, closing(sqlite3.connect(file)) as db:
-            found = analyst_of(agent._runner.registry).run(each["sql"], None, Abort(), "rows", most=200)
+            found = (
+                analyst_in(runner_of(agent).host.tools.tools).run(each["sql"], None, Abort(), "rows", most=200).value
+            )
             assert same_rows(found["rows"], db.execute(each["sql"]).fetchall(), ordered=True), each["sql"]
     assert len(questions) == 60
 

@@ -72,7 +72,7 @@ def pay():
     ("die_in", "effects", "last"), [("look", "look look pay ", "pay done"), ("pay", "look pay ", "outcome is unknown")]
 )
 def test_after_a_crash_only_a_read_only_call_runs_again(server, cli, workspace, die_in, effects, last):
-    from longrein.cli.tool_files import load_tools
+    from longrein.engine.tool_files import load_tools
 
     (workspace / "tools.py").write_text(CRASHING_TOOLS)
     server.script(calls(("look", {}), ("pay", {})), "Done.")

@@ -14,7 +14,7 @@ from scripted_server import call
 
 from longrein import Agent, Limits, SessionBusyError, StoreError
 from longrein.core import events as ev
-from longrein.engine.toolkit import store_location
+from longrein.engine.assembly import store_location
 from longrein.host.settings import Settings
 from longrein.store.log import SqlStore
 

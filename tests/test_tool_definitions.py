@@ -13,7 +13,8 @@ import pydantic
 import pytest
 
 from longrein import ConfigError, ToolError, tool
-from longrein.tools.execution import as_text, execute
+from longrein.tools.execution import execute
+from longrein.tools.output import as_text
 
 
 class Speed(enum.Enum):

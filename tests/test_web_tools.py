@@ -7,9 +7,9 @@ import pytest
 from scripted_server import Raw, whole
 
 from longrein import ToolError
-from longrein.kits.basics.clock import time_now
-from longrein.kits.weather.forecast import WMO_CODES, OpenMeteo, Weather
-from longrein.kits.web.search import SearchServices, WebSearch
+from longrein.kits.basics.times import time_now
+from longrein.kits.weather.forecast import WMO_CODES, Weather
+from longrein.kits.web.search import WebSearch
 
 RECORDED = Path(__file__).parents[2] / "shared/data/geo"
 

@@ -12,6 +12,7 @@ from scripted_server import Raw, Say, call, calls, delta, drop_connection, error
 from longrein import Agent, Delta, tool
 from longrein.core import events as ev
 from longrein.core.abort import Abort
+from longrein.engine.agent import runner_of
 
 
 def piece(arguments=None, name=None, **fields):
@@ -198,7 +199,7 @@ def test_w12_reasoning_is_echoed_also_by_a_new_process_and_after_compaction(make
         "查一下",
         "",
     ]
-    agent._runner.compact("s", Abort())
+    runner_of(agent).compact("s", Abort())
     agent.run("Really?", session="s")
     assert all("reasoning_content" in m for m in server.requests[-1]["messages"] if m["role"] == "assistant")
 

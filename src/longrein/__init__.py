@@ -13,12 +13,15 @@ if TYPE_CHECKING:
         ToolError,
         UndoError,
     )
+    from longrein.core.hooks import Middleware
     from longrein.core.limits import Limits
     from longrein.core.messages import Delta
-    from longrein.core.protocols import Middleware
     from longrein.engine.agent import Agent
     from longrein.engine.result import Result
+    from longrein.host.settings import Setting
     from longrein.kits.mcp.tools import mcp_tools
+    from longrein.tools.kit import Kit, Section
+    from longrein.tools.output import Output
     from longrein.tools.tool import tool
 
 __version__ = "0.1.0"
@@ -27,12 +30,16 @@ __all__ = [
     "Agent",
     "ConfigError",
     "Delta",
+    "Kit",
     "Limits",
     "LongreinError",
     "Middleware",
     "ModelError",
+    "Output",
     "Result",
+    "Section",
     "SessionBusyError",
+    "Setting",
     "StoreError",
     "ToolError",
     "UndoError",
@@ -45,7 +52,11 @@ _MODULES = {
     "Agent": "engine.agent",
     "Delta": "core.messages",
     "Limits": "core.limits",
-    "Middleware": "core.protocols",
+    "Kit": "tools.kit",
+    "Middleware": "core.hooks",
+    "Output": "tools.output",
+    "Section": "tools.kit",
+    "Setting": "host.settings",
     "Result": "engine.result",
     "mcp_tools": "kits.mcp.tools",
     "tool": "tools.tool",

@@ -26,10 +26,10 @@ def can_ask() -> bool:
 
 def described(approval: Approval) -> Iterator[tuple[str, str]]:
     """Lines and their styles. The bar keeps any line of a command from passing for one of Longrein's."""
-    yield f"? {one_line(approval.title)}", "bold red" if "UNCONFINED" in approval.title else "bold yellow"
+    yield f"? {one_line(approval.title)}", "bold red" if approval.kind == "danger" else "bold yellow"
     lines = spelled_out(approval.preview).split("\n")
-    is_diff = approval.tool in ("files_write", "files_edit")
-    for line in lines[2 * is_diff :]:
+    is_diff = approval.kind == "diff"
+    for line in lines[2:] if is_diff else lines:
         yield f"│ {line}", _DIFF_STYLES.get(line[:1], "") if is_diff else ""
     if len(lines) > 20:
         yield f"? {one_line(approval.title)} ({len(lines):,} lines above)", "bold yellow"

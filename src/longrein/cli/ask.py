@@ -8,18 +8,18 @@ from typing import Literal, TextIO
 
 from longrein.cli.approval import can_ask, described
 from longrein.cli.output import note, printable, write_json
-from longrein.cli.turn import Turn, carried_through
+from longrein.cli.turn import Leg, carried_through
 from longrein.cli.wording import closing_lines
 from longrein.core import events as ev
-from longrein.engine.agent import Agent
 from longrein.engine.result import Result
+from longrein.engine.runner import Runner
 
 Format = Literal["text", "json", "events"]
 
 EXIT_CODES = {"ok": 0, "failed": 1, "waiting": 4, "cancelled": 130} | dict.fromkeys(ev.LIMIT_STATUSES, 3)
 
 
-def ask(agent: Agent, begin: Callable[[], Turn], form: Format) -> int:
+def ask(agent: Runner, begin: Callable[[], Leg], form: Format) -> int:
     stdout, may_ask = sys.stdout, form == "text" and can_ask()
     with redirect_stdout(sys.stderr):  # whatever a tool prints is not the answer
         if form == "text" and stdout.isatty() and sys.stderr.isatty():
@@ -38,7 +38,7 @@ def ask(agent: Agent, begin: Callable[[], Turn], form: Format) -> int:
     return EXIT_CODES[result.status]
 
 
-def _watch(turn: Turn, form: Format, stdout: TextIO) -> Result:
+def _watch(turn: Leg, form: Format, stdout: TextIO) -> Result:
     for event in turn.stream:
         if isinstance(event, ev.Event):
             if form == "events":

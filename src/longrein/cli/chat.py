@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from rich.table import Table
 from rich.text import Text
 
 from longrein.cli import turn
-from longrein.cli.flags import Flags
 from longrein.cli.keyboard import ctrl_c_calls, typing_held
 from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.output import one_line, printable
@@ -24,16 +22,17 @@ from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
 from longrein.core.tokens import message_tokens, text_tokens, tools_tokens
-from longrein.engine.agent import Agent
 from longrein.engine.result import Result
+from longrein.engine.runner import Runner
+from longrein.engine.spec import Spec
 from longrein.host.settings import home_folder
 
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
 
 
 class Chat:
-    def __init__(self, agent: Agent, flags: Flags, session: str | None) -> None:
-        self._agent, self._flags, self._session = agent, flags, session or new_id()
+    def __init__(self, agent: Runner, spec: Spec, session: str | None) -> None:
+        self._agent, self._spec, self._session = agent, spec, session or new_id()
         self._console = Console(highlight=False)
         self._forked_from: list[str] = []
         self._spent: list[tuple[Usage, float | None]] = []
@@ -54,9 +53,9 @@ class Chat:
 
     def run(self) -> None:
         prompt = make_prompt(home_folder() / "history", {name: text for name, (_, text) in self._commands.items()})
-        self._say(f"Longrein · {self._model_name()} · {self._agent._runner.workspace.root}", "bold")
+        self._say(f"Longrein · {self._model_name()} · {self._agent.host.workspace.root}", "bold")
         self._say("/help lists the commands. Ctrl-C cancels a turn, and Ctrl-D leaves.")
-        unfinished = self._agent._runner.store.unfinished_run(self._session)
+        unfinished = self._agent.store.unfinished_run(self._session)
         while True:
             try:
                 self._console.print()
@@ -83,17 +82,17 @@ class Chat:
         else:
             self._carry(turn.started(self._agent, text, self._session))
 
-    def _carry(self, begun: turn.Turn) -> None:
+    def _carry(self, begun: turn.Leg) -> None:
         result = turn.carried_through(self._agent, begun, self._watch, may_ask=True)
         show_result(result, self._console)
         self._spent.append((result.usage, result.cost))
 
-    def _watch(self, part: turn.Turn) -> Result:
+    def _watch(self, part: turn.Leg) -> Result:
         with typing_held():
             return watch(part, self._console)
 
     def _undo(self, option: str) -> None:
-        runner = self._agent._runner
+        runner = self._agent
         if option not in ("", "--force"):
             raise ConfigError("Use /undo, or /undo --force. For a particular run: longrein undo RUN")
         sessions = [self._session, *self._forked_from]
@@ -120,7 +119,7 @@ class Chat:
         self._say(f"Total: {tokens_text(sum((usage for usage, _ in self._spent), Usage()))} · cost {cost}", "")
 
     def _context(self, _: str) -> None:
-        runner = self._agent._runner
+        runner = self._agent
         with runner.reading(self._session) as journal:
             request, context = runner.next_request(journal), journal.context
         window = context.window_of(request.model.name, request.model.profile(Abort()).window)
@@ -140,7 +139,7 @@ class Chat:
     def _compact(self, _: str) -> None:
         abort = Abort()
         with ctrl_c_calls(abort.cancel), self._console.status("Summarising"):
-            event = self._agent._runner.compact(self._session, abort)
+            event = self._agent.compact(self._session, abort)
         if event:
             self._spent.append((event.usage, event.cost))
         self._say(compaction_text(event) if event else "There is nothing to compact yet.")
@@ -150,10 +149,10 @@ class Chat:
         self._say(f"Hid {counted(count, 'tool result')} from the model." if count else "There is no result to hide.")
 
     def _tools(self, _: str) -> None:
-        self._table({spec.name: spec.description for spec in self._agent._runner.registry.specs} or {"none": ""})
+        self._table({spec.name: spec.description for spec in self._agent.host.tools.specs} or {"none": ""})
 
     def _save(self, name: str) -> None:
-        events = self._agent.events(self._session)
+        events = self._agent.store.read(self._session)
         if not events:
             raise ConfigError("There is nothing to save yet.")
         path = Path(name.strip("'\"") or f"longrein-{datetime.now():%Y%m%d-%H%M%S}.md").expanduser()
@@ -166,8 +165,8 @@ class Chat:
 
     def _model(self, name: str) -> None:
         if name:
-            flags = replace(self._flags, model=name)
-            earlier, self._agent, self._flags = self._agent, build_agent(flags), flags
+            spec = self._spec.changed(model=name)
+            earlier, self._agent, self._spec = self._agent, build_agent(spec), spec
             earlier.close()
         self._say(f"Model: {self._model_name()}", "")
 
@@ -178,7 +177,7 @@ class Chat:
         raise EOFError
 
     def _model_name(self) -> str:
-        name = self._agent._runner.routing.first.name
+        name = self._agent.models.first.name
         return "demo (rules, not a language model)" if name == "demo" else name
 
     def _say(self, text: str, style: str = "dim") -> None:

@@ -3,27 +3,27 @@
 import hashlib
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from longrein.cli.ask import EXIT_CODES
-from longrein.cli.flags import Flags
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.output import note, one_line, secrets, write_json
-from longrein.cli.wiring import agent_on, load_settings, open_store, routing_of
+from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import closing_lines
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
-from longrein.engine.toolkit import fetchable_hosts, open_workspace
-from longrein.formats.cache import Cache
-from longrein.formats.documents import Documents
+from longrein.engine.flow import carry_out
+from longrein.engine.spec import Spec
+from longrein.engine.stream import Stream
 from longrein.host.text import os_text
 from longrein.jobs.digest.digest import RULE_SOURCE, Digest, filing_rules, instructions_for
 from longrein.jobs.digest.sources import Reader, guard_for, listed_in
-from longrein.kits.files.reading import Files
-from longrein.kits.memory.settings import open_memory
-from longrein.kits.tables.analyst import CACHE_FOLDER
+from longrein.kits.memory import memory_of
+from longrein.kits.web.addresses import fetchable_hosts
 from longrein.store.sessions import DIGEST_PREFIX
 
 
@@ -36,10 +36,10 @@ class DigestFlags(NamedTuple):
     as_json: bool = False
 
 
-def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
-    settings, store = load_settings(), open_store()
-    workspace = open_workspace(settings, flags.workspace)
-    memory = open_memory(settings, workspace, lambda: store.notes)
+def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:
+    spec = without_tools(spec)
+    host = build_agent(without_a_model(spec)).host
+    workspace, memory = host.workspace, memory_of(host)
     listed = (source for path in options.lists for source in listed_in(Path(path).expanduser()))
     sources = list(dict.fromkeys([*map(os_text, named), *listed]))
     try:
@@ -54,20 +54,23 @@ def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
     if not sources:
         return 0
 
-    routing = routing_of(flags, settings)
-    instructions = f"{instructions_for(filing_rules(memory), options.language)}\n{flags.instructions}"
-    agent = agent_on(routing, [], replace(flags, instructions=instructions))
-    files = Files(agent._runner.workspace, False, Documents(Cache(settings.home / CACHE_FOLDER)).as_text)
-    reader, is_small = (
-        Reader(files, guard_for(sources, fetchable_hosts(settings))),
-        routing.first.profile(Abort()).small,
+    instructions = f"{instructions_for(filing_rules(memory), options.language)}\n{spec.instructions}"
+    agent = build_agent(spec.changed(instructions=instructions))
+    model = agent.models.first
+    digest = Digest(
+        sources=sources,
+        reader=Reader(host, guard_for(sources, fetchable_hosts(host.settings))),
+        digested=agent.store.digested,
+        folder=folder,
+        limit=options.limit,
+        is_small=model.profile(Abort()).small,
+        at_once=1 if model.is_local else 4,
+        progress=note,
     )
-    at_once = 1 if routing.first.is_local else 4
-    digest = Digest(sources, reader, store.digested, folder, options.limit, is_small, at_once, note)
-    agent._runner.workflow = digest
+    agent = replace(agent, workflow=partial(carry_out, digest))
     # One session for each workspace, whose lease keeps two digests from running at once.
-    session = f"{DIGEST_PREFIX}{hashlib.sha256(agent._runner.folder.encode()).hexdigest()[:8]}"
-    stream = agent.stream(f"Digest of {', '.join(sources)}"[:2000], session=session)
+    session = f"{DIGEST_PREFIX}{hashlib.sha256(agent.folder.encode()).hexdigest()[:8]}"
+    stream = Stream(partial(agent.start, f"Digest of {', '.join(sources)}"[:2000], session, None))
     with ctrl_c_calls(stream.cancel):
         result = stream.result
     try:
@@ -80,10 +83,9 @@ def run_digest(named: Sequence[str], flags: Flags, options: DigestFlags) -> int:
         write_json(result.to_dict() | facts, sys.stdout)
     elif path:
         print(one_line(str(path)))
-    for text in [
-        *["Nothing new."] * (not path and set(digest.failures) < set(sources) and result.status == "ok"),
-        *(line.text for line in closing_lines(result)),
-    ]:
-        note(text)
+    if not path and set(digest.failures) < set(sources) and result.status == "ok":
+        note("Nothing new.")
+    for line in closing_lines(result):
+        note(line.text)
     has_failed = not count and (set(sources) <= set(digest.failures) or not set(digest.failures) <= set(sources))
     return EXIT_CODES[result.status] or int(has_failed)

@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from longrein.cli.flags import Flags
 from longrein.cli.output import one_line, write_json
-from longrein.cli.wiring import load_settings, routing_of
+from longrein.cli.wiring import build_agent, load_settings, without_tools
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
-from longrein.engine.toolkit import open_workspace, store_location
+from longrein.engine.assembly import open_workspace, store_location
+from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
 from longrein.host.extras import has_extra, missing
 from longrein.host.sandbox import bubblewrap
@@ -36,9 +36,9 @@ class Check(NamedTuple):
     detail: str
 
 
-def run_doctor(flags: Flags, as_json: bool) -> int:
+def run_doctor(spec: Spec, as_json: bool) -> int:
     checks = []
-    for check in _all_checks(flags):
+    for check in _all_checks(spec):
         checks.append(check)
         if not as_json:
             print(f"{check.status:<5}{check.name:<11}{one_line(check.detail)}", flush=True)
@@ -48,31 +48,31 @@ def run_doctor(flags: Flags, as_json: bool) -> int:
     return 0 if ok else 1
 
 
-def _all_checks(flags: Flags) -> Iterator[Check]:
+def _all_checks(spec: Spec) -> Iterator[Check]:
     models: list[Model] = []
     try:
         settings = load_settings()
         yield from (Check("settings", "warn", text) for text in settings.notes)
-        workspace = open_workspace(settings, flags.workspace)
+        workspace = open_workspace(settings, spec)
         yield Check("workspace", "ok", str(workspace.root))
         if not has_extra("data") and (file := next(data_files(workspace), None)):
             yield Check("workspace", "warn", missing("data", f"SQL on {workspace.name_of(file)}"))
         yield Check("store", "ok", SqlStore(store_location(settings)).path)
-        models = routing_of(flags, settings).models
+        models = build_agent(without_tools(spec)).models.all
     except LongreinError as error:
         yield Check("settings", "fail", str(error))
     for model in models:
         yield Check("model", "ok", model.name + (", on this machine" if model.is_local else ", remote"))
-        yield from _model_checks(model, flags)
+        yield from _model_checks(model, spec)
     yield _sandbox()
 
 
-def _model_checks(model: Model, flags: Flags) -> Iterator[Check]:
+def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
     if model.name == "demo":
         yield Check("model", "warn", "The demo is a few rules, with no server to check. Choose a real model with -m.")
         return
     abort, pieces = Abort(), list[str]()
-    abort.allow(flags.max_seconds or _SECONDS)
+    abort.allow(spec.max_seconds or _SECONDS)
     request = Request(model=model, instructions="Be brief.", messages=[Message("user", "Count from 1 to 5.")])
     stage = "reach"
     try:
@@ -81,7 +81,7 @@ def _model_checks(model: Model, flags: Flags) -> Iterator[Check]:
         yield Check("key", "ok", "The server accepts the request.")
         if len(pieces) > 1:
             yield Check("streaming", "ok", f"The reply came in {len(pieces)} pieces.")
-        elif not flags.no_stream:
+        elif not spec.no_stream:
             yield Check("streaming", "warn", "The reply came in one piece. Turn off buffering in any proxy between.")
         stage = "tool calls"
         yield _tool_calls(request, abort)

@@ -1,49 +1,57 @@
 """`longrein eval`: run a suite, compare two results, or record a run as a case."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from longrein.cli.flags import EvalFlags, Flags
 from longrein.cli.output import note, one_line, write_json
-from longrein.cli.wiring import agent_on, load_settings, open_store, routing_of, tools_of, workspace_path
+from longrein.cli.wiring import build_agent, load_settings, open_store, without_a_model, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
-from longrein.engine.agent import Agent
-from longrein.engine.toolkit import choose_help
-from longrein.guards.routing import Routing
+from longrein.engine.assembly import assemble
+from longrein.engine.runner import Runner
+from longrein.engine.spec import FLAGS, Spec
+from longrein.engine.toolset import with_tools_loaded
 from longrein.host.settings import Settings, split_list
 from longrein.jobs.evals import judge, report
 from longrein.jobs.evals.evaluation import Evaluation
 from longrein.jobs.evals.recording import recorded_suite
 from longrein.jobs.evals.report import Report, Trial
 from longrein.jobs.evals.suite import STARTER, Case, Suite, load_suite
-from longrein.models.demo import DemoModel
-from longrein.store.database import IN_MEMORY
-from longrein.store.log import SqlStore
+from longrein.kits.assist.parts import WITHOUT, Help
 
 
-def run_eval(words: Sequence[str], flags: Flags, options: EvalFlags) -> int:
+class EvalFlags(NamedTuple):
+    repeat: int
+    threshold: float
+    only: tuple[str, ...]
+    without: tuple[str, ...]
+    judge: str | None
+    out: str | None
+    junit: str | None
+    as_json: bool
+
+
+def run_eval(words: Sequence[str], spec: Spec, options: EvalFlags) -> int:
     match words:
         case ["compare", before, after]:
             return _compare(report.read_report(Path(before)), report.read_report(Path(after)), options.as_json)
         case ["record", *run] if len(run) < 2:
-            return _record(run[0] if run else None, flags, options.out)
+            return _record(run[0] if run else None, spec, options.out)
         case [] | [_] if "compare" not in words:
             path = Path(words[0]) if words and words[0] != "starter" else STARTER
-            return _evaluate(_only(load_suite(path), options.only), flags, options)
+            return _evaluate(_only(load_suite(path), options.only), spec, options)
     raise ConfigError("Use: longrein eval [SUITE], longrein eval compare BEFORE AFTER, or longrein eval record [RUN].")
 
 
-def _evaluate(suite: Suite, flags: Flags, options: EvalFlags) -> int:
+def _evaluate(suite: Suite, spec: Spec, options: EvalFlags) -> int:
     if options.without:
-        os.environ["LONGREIN_WITHOUT"] = ",".join(options.without)
+        spec = spec.changed(variables={WITHOUT.name: ",".join(options.without)})
     settings = load_settings()
-    evaluation = _evaluation(suite, flags, options, settings)
+    evaluation = _evaluation(suite, spec, options, settings)
     path = Path(options.out) if options.out else settings.home / "evals" / f"{evaluation.fingerprint}.json"
     results, total = evaluation.open(path), len(suite.cases) * options.repeat
     if results.trials:
@@ -63,30 +71,38 @@ def _evaluate(suite: Suite, flags: Flags, options: EvalFlags) -> int:
     return 0 if results.pass_rate >= options.threshold else 1
 
 
-def _evaluation(suite: Suite, flags: Flags, options: EvalFlags, settings: Settings) -> Evaluation:
-    tools, help = tools_of(flags, settings), choose_help(settings)
+def _evaluation(suite: Suite, spec: Spec, options: EvalFlags, settings: Settings) -> Evaluation:
+    flags, spec = {each.name: getattr(spec, each.name) for each in FLAGS}, with_tools_loaded(spec, settings)
+    host = build_agent(without_a_model(spec)).host
     for case in suite.cases:
-        if unknown := set(case.tools or ()) - set(tools):
+        if unknown := set(case.tools or ()) - set(host.tools.tools):
             raise ConfigError(f"Case {case.id!r} needs the tool {min(unknown)!r}, which is not on offer.")
         if case.expect.judge and not options.judge:
             raise ConfigError(f"Case {case.id!r} needs a judge. Name a model with --judge.")
     offline = all(case.recording for case in suite.cases)
-    routing = Routing(DemoModel()) if offline else routing_of(flags, settings)
+    models = build_agent(without_a_model(spec) if offline else spec).models
     judging = None
     if options.judge:
-        model = routing.first if options.judge == routing.first.name else options.judge
-        judging = Agent(model, tools=[], instructions=judge.INSTRUCTIONS, temperature=0, fallback=[], escalate_to="")
+        model = models.first if options.judge == models.first.name else options.judge
+        judging = assemble(
+            Spec(model=model, only=(), instructions=judge.INSTRUCTIONS, temperature=0, no_fallback=True, escalate_to="")
+        )
 
-    def agent_for(case: Case, folder: Path) -> Agent:
-        instructions = "\n\n".join(filter(None, [flags.instructions, case.instructions]))
-        chosen = [tools[name] for name in (tools if case.tools is None else case.tools)]
-        agent = agent_on(routing, chosen, replace(flags, workspace=str(folder), instructions=instructions))
-        if memory := agent._runner.memory:  # a case neither sees the user's notes nor adds to them
-            memory.open_notes = lambda: SqlStore(IN_MEMORY).notes
-        return agent
+    # Every case has the same model objects, so that a local one is loaded once.
+    shared = spec.changed(
+        model=models.first,
+        fallback=models.fallbacks,
+        no_fallback=not models.fallbacks,
+        escalate_to=models.stronger or "",
+    )
 
-    setup = [asdict(flags), options.judge, help.profile, sorted(help.without)]
-    return Evaluation(suite, agent_for, "recorded" if offline else routing.first.name, setup, options.repeat, judging)
+    def agent_for(case: Case, folder: Path) -> Runner:
+        instructions = "\n\n".join(filter(None, [spec.instructions, case.instructions]))
+        tools = spec.tools if case.tools is None else ",".join(case.tools)
+        return assemble(shared.changed(workspace=folder, instructions=instructions, tools=tools, keeps_notes=False))
+
+    setup = [flags, options.judge, host.profile, sorted(Help.of(host).without)]
+    return Evaluation(suite, agent_for, "recorded" if offline else models.first.name, setup, options.repeat, judging)
 
 
 def _only(suite: Suite, names: Sequence[str]) -> Suite:
@@ -134,9 +150,9 @@ def _runs(trials: list[Trial], label: str) -> str:
     return label + one_line(run_ids[-1]) if run_ids else ""
 
 
-def _record(run_id: str | None, flags: Flags, out: str | None) -> int:
+def _record(run_id: str | None, spec: Spec, out: str | None) -> int:
     store = open_store()
-    run_id = run_id or store.latest_run(workspace_path(flags))
+    run_id = run_id or store.latest_run(workspace_path(spec))
     if run_id is None:
         raise ConfigError("This workspace has no run yet. Name one: longrein eval record RUN")
     suite = recorded_suite(store, run_id)

@@ -1,7 +1,5 @@
 """Offers a person who has set nothing up the ways to get a model."""
 
-import os
-
 import click
 
 from longrein.cli.output import secrets
@@ -22,13 +20,15 @@ _CHOICES = {
 }
 
 
-def ask_for_model(config_file: str) -> str:
+def ask_for_model(config_file: str) -> tuple[str, dict[str, str]]:
+    """The model's name, and its key as a setting."""
     click.echo(_MENU, err=True)
     model, variable = _CHOICES[click.prompt("Choose", type=click.Choice(list(_CHOICES)), err=True)]
+    keys = {}
     lines = [f'LLM_MODEL = "{model}"']
     if variable:
-        os.environ[variable] = key = click.prompt(f"{variable} (not shown, and not saved)", hide_input=True, err=True)
+        keys[variable] = key = click.prompt(f"{variable} (not shown, and not saved)", hide_input=True, err=True)
         secrets.add(key)
         lines.append(f'{variable} = "…"')
     click.echo(f"To keep this choice, put {' and '.join(lines)} in {config_file}\n", err=True)
-    return model
+    return model, keys

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from longrein.cli.flags import Flags
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import build_agent, load_settings, open_store
 from longrein.core.errors import ConfigError
 from longrein.engine.agent import checked_input
-from longrein.engine.toolkit import STORE_FILE, open_workspace
+from longrein.engine.assembly import open_workspace
+from longrein.engine.spec import Spec
+from longrein.host.settings import STORE_FILE
 from longrein.host.text import os_text
 from longrein.store.database import open_database, storable
 from longrein.store.schedules import Job
@@ -20,19 +21,19 @@ from longrein.store.tracing import otel
 from longrein.store.transfer import copy_store
 
 
-def run_worker(flags: Flags, slots: int) -> int:
+def run_worker(spec: Spec, slots: int) -> int:
     from longrein.cli.digest_command import DigestFlags, run_digest
     from longrein.server.fleet.temporal import Temporal
     from longrein.server.fleet.worker import work
 
     logging.getLogger("temporalio").addHandler(logging.NullHandler())
-    runner = build_agent(flags)._runner
+    runner = build_agent(spec)
     temporal = Temporal(load_settings(), runner.store, runner.folder)
 
     def ready() -> None:
         print(f"Worker {os.getpid()} is ready for {one_line(runner.folder)}", flush=True)
 
-    work(runner, temporal, slots, lambda sources: run_digest(sources, flags, DigestFlags()), ready)
+    work(runner, temporal, slots, lambda sources: run_digest(sources, spec, DigestFlags()), ready)
     otel.flush()
     os._exit(0)  # Python would wait for the threads of runs that are now another worker's
 
@@ -40,7 +41,7 @@ def run_worker(flags: Flags, slots: int) -> int:
 def run_schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
     from longrein.server.fleet.temporal import Temporal
 
-    store, folder = open_store(), storable(str(open_workspace(load_settings(), workspace).root))
+    store, folder = open_store(), storable(str(open_workspace(load_settings(), Spec(workspace=workspace)).root))
     temporal, jobs = Temporal(load_settings(), store, folder), store.schedules.all(folder)
     match list(map(os_text, words)):
         case [] | ["list"] if as_json:

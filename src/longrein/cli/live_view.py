@@ -11,7 +11,7 @@ from rich.text import Text
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
 from longrein.cli.tables import result_table
-from longrein.cli.turn import Turn
+from longrein.cli.turn import Leg
 from longrein.cli.wording import Line, Narrator, call_text, closing_lines
 from longrein.core import events as ev
 from longrein.core.messages import Delta
@@ -21,7 +21,7 @@ _FRAMES_PER_SECOND = 6  # a local model wants the processor
 _PREVIEW_CHARS = 20_000
 
 
-def watch(turn: Turn, console: Console) -> Result:
+def watch(turn: Leg, console: Console) -> Result:
     view = _View(console, turn.narrator)
     with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND):
         for item in turn.stream:
@@ -74,8 +74,8 @@ class _View:
         if isinstance(item, ev.Event):
             for line in self._narrator.lines(item):
                 show(self._console, line)
-        if isinstance(item, ev.ToolFinished) and (table := result_table(item.text)):
-            self._console.print(table)
+        if isinstance(item, ev.ToolFinished) and item.kind == "table" and item.data.get("rows"):
+            self._console.print(result_table(item.data))
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]

@@ -77,7 +77,7 @@ def _report(error: Exception, as_json: bool) -> int:
     from longrein.core.errors import ConfigError, LongreinError
 
     if isinstance(error, click.ClickException):
-        message = error.format_message() + " See longrein --help." * (type(error) is not click.UsageError)
+        message = error.format_message() + ("" if type(error) is click.UsageError else " See longrein --help.")
     elif isinstance(error, LongreinError):
         message = str(error)
     else:

@@ -7,22 +7,22 @@ from typing import NamedTuple
 from longrein.cli.downloads import download_progress
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.piped import piped_text
-from longrein.cli.wiring import load_settings, open_store
+from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError, ToolError
-from longrein.engine.toolkit import open_workspace
+from longrein.engine.spec import Spec
 from longrein.host.settings import Settings
 from longrein.host.text import os_text
+from longrein.kits.memory import memory_of
 from longrein.kits.memory.embedding import MODEL_FILE
 from longrein.kits.memory.memory import Memory, Scope, described
-from longrein.kits.memory.settings import chosen_embedder, open_memory
+from longrein.kits.memory.settings import chosen_embedder
 from longrein.store.notes import Note
 
 _MOST_PIPED_CHARS = 50_000_000
 
 
 class MemoryFlags(NamedTuple):
-    workspace: str | None
     for_user: bool
     replaces: str
     replaced_too: bool
@@ -30,9 +30,9 @@ class MemoryFlags(NamedTuple):
     as_json: bool
 
 
-def run_memory(words: Sequence[str], flags: MemoryFlags) -> int:
-    settings = load_settings()
-    memory = open_memory(settings, open_workspace(settings, flags.workspace), lambda: open_store().notes)
+def run_memory(words: Sequence[str], spec: Spec, flags: MemoryFlags) -> int:
+    host = build_agent(without_tools(without_a_model(spec))).host
+    settings, memory = host.settings, memory_of(host)
     try:
         match [os_text(word) for word in words]:
             case [] | ["list"]:

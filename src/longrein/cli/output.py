@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import msgspec
 
 from longrein.host.secrets import Secrets
-from longrein.tools.execution import as_json
+from longrein.tools.output import as_json
 
 secrets = Secrets()
 
@@ -47,4 +47,7 @@ def write_json(value: Any, file: TextIO) -> None:
 
 class NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(f"warning: {record.getMessage()}")
+        text = f"warning: {record.getMessage()}"
+        if text != getattr(self, "last", ""):  # a command may assemble several agents from the same settings
+            self.last = text
+            note(text)

@@ -1,12 +1,11 @@
 """The chat's input line."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
-from prompt_toolkit.document import Document
+from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings
 
@@ -25,23 +24,13 @@ class _History(FileHistory):
         return []
 
 
-class _Commands(Completer):
-    def __init__(self, commands: Mapping[str, str]) -> None:
-        self._commands = commands
-
-    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
-        for name, description in self._commands.items():
-            if document.text.startswith("/") and name.startswith(document.text):
-                yield Completion(name, -len(document.text), display_meta=description)
-
-
 def make_prompt(history: Path, commands: Mapping[str, str]) -> PromptSession[str]:
     keys = KeyBindings()
     keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
     return PromptSession(
         [("bold ansicyan", "› ")],
         history=_History(history),
-        completer=_Commands(commands),
+        completer=WordCompleter(list(commands), meta_dict=commands, sentence=True),
         complete_while_typing=False,
         reserve_space_for_menu=0,
         key_bindings=keys,

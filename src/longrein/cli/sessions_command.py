@@ -42,7 +42,9 @@ def _list(sessions: list[Listed], workspace: str | None, as_json: bool) -> None:
         where = "" if workspace else f"{one_line(each.workspace)}  "
         print(f"{each.id:<12}  {facts}  {each.status or 'forked':<9}  {where}{one_line(each.text, 60)}")
     if not sessions:
-        note("No session found." + " This covers one workspace; --all covers every one." * bool(workspace))
+        note(
+            "No session found. This covers one workspace; --all covers every one." if workspace else "No session found."
+        )
 
 
 def _export(store: SqlStore, session: str, as_json: bool) -> None:

@@ -5,23 +5,19 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
-from longrein.cli.flags import Flags
-from longrein.cli.output import note, write_json
+from longrein.cli.output import write_json
 from longrein.cli.piped import piped_text
-from longrein.cli.wiring import limits_of, load_settings, tools_of
+from longrein.cli.wiring import build_agent, without_a_model
 from longrein.core.errors import ToolError
-from longrein.engine.toolkit import choose_tools, open_workspace
+from longrein.engine.spec import Spec
 from longrein.host.text import os_text
-from longrein.tools.execution import as_json, execute
-from longrein.tools.registry import Registry
+from longrein.tools.execution import execute
+from longrein.tools.output import Output, as_json
 
 
-def run_tool(flags: Flags, name: str | None, arguments: str) -> int:
-    settings = load_settings()
-    workspace = open_workspace(settings, flags.workspace)
-    registry = Registry(choose_tools(tools_of(flags, settings).values(), settings, workspace, may_read_private=True))
-    for text in settings.notes:
-        note(f"warning: {text}")
+def run_tool(spec: Spec, name: str | None, arguments: str) -> int:
+    agent = build_agent(without_a_model(spec))
+    registry = agent.host.tools
     if name is None:
         write_json({"tools": registry.specs}, sys.stdout)
         return 0
@@ -29,10 +25,11 @@ def run_tool(flags: Flags, name: str | None, arguments: str) -> int:
         tool = registry.find(name)
         checked = tool.checked(_parsed(piped_text() if arguments == "-" else os_text(arguments)))
         with redirect_stdout(sys.stderr):
-            value = execute(tool, checked, limits_of(flags).tool_timeout)
+            value = execute(tool, checked, agent.limits.tool_timeout)
     except ToolError as error:
         write_json({"error": str(error)}, sys.stdout)
         return 1
+    value = value.content if isinstance(value, Output) else value
     write_json(value if as_json(value).startswith("{") else {"result": value}, sys.stdout)
     return 0
 

@@ -3,21 +3,21 @@
 import sys
 from collections.abc import Iterator
 
-from longrein.cli.flags import Flags
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import cost_text, tokens_text
 from longrein.core.errors import ConfigError
+from longrein.engine.spec import Spec
 from longrein.store.tracing.requests import request_at
 from longrein.store.tracing.spans import Span, trace_of
-from longrein.tools.execution import as_json
+from longrein.tools.output import as_json
 
 _BAR = 16
 
 
-def run_trace(run_id: str | None, flags: Flags, request: int | None, as_json: bool) -> int:
+def run_trace(run_id: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
     store = open_store()
-    if (run_id := run_id or store.latest_run(workspace_path(flags))) is None:
+    if (run_id := run_id or store.latest_run(workspace_path(spec))) is None:
         raise ConfigError("This workspace has no run yet. See: longrein sessions --all")
     if request is not None:
         write_json(request_at(store, run_id, request), sys.stdout)

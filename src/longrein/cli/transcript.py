@@ -29,9 +29,8 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
                 fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
                 yield f"{fence}\n{text}\n{fence}"
             case ev.ApprovalDecided():
-                said = (
-                    "approved" + " for the session" * bool(event.grant) if event.decision == "approve" else "declined"
-                )
+                approved = "approved for the session" if event.grant else "approved"
+                said = approved if event.decision == "approve" else "declined"
                 yield f"*You {said} the next call.* {event.reason}".strip()
             case ev.Undone():
                 yield f"*You undid the changes to {', '.join(event.paths) or 'no file'}.*"

@@ -8,30 +8,33 @@ from longrein.cli.approval import ask_person
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.wording import Narrator
 from longrein.core.events import ApprovalDecided
-from longrein.engine.agent import Agent
+from longrein.core.ids import new_id
+from longrein.engine.agent import checked_input
 from longrein.engine.result import Result, result_of
+from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
 
 
-class Turn(NamedTuple):
+class Leg(NamedTuple):
+    """A turn up to its end, or to its next approval."""
+
     stream: Stream
     narrator: Narrator
 
 
-Watch = Callable[[Turn], Result]
+Watch = Callable[[Leg], Result]
 
 
-def started(agent: Agent, question: str, session: str | None) -> Turn:
-    return Turn(agent.stream(question, session=session), Narrator())
+def started(agent: Runner, question: str, session: str | None) -> Leg:
+    return Leg(Stream(partial(agent.start, checked_input(question), session or new_id(), None)), Narrator())
 
 
-def resumed(agent: Agent, run_id: str, decided: ApprovalDecided | None = None) -> Turn:
-    runner = agent._runner
-    narrator = Narrator(each.call for each in runner.state_of(run_id).open_calls.values())
-    return Turn(Stream(partial(runner.resume, run_id, decided, None)), narrator)
+def resumed(agent: Runner, run_id: str, decided: ApprovalDecided | None = None) -> Leg:
+    narrator = Narrator(each.call for each in agent.state_of(run_id).open_calls.values())
+    return Leg(Stream(partial(agent.resume, run_id, decided, None)), narrator)
 
 
-def carried_through(agent: Agent, turn: Turn, watch: Watch, may_ask: bool) -> Result:
+def carried_through(agent: Runner, turn: Leg, watch: Watch, may_ask: bool) -> Result:
     """At an approval, Ctrl-C cancels the turn and Ctrl-D leaves it waiting."""
     while True:
         with ctrl_c_calls(turn.stream.cancel):
@@ -44,4 +47,4 @@ def carried_through(agent: Agent, turn: Turn, watch: Watch, may_ask: bool) -> Re
             return result
         except KeyboardInterrupt:
             agent.cancel(result.run_id)
-            return result_of(agent._runner.state_of(result.run_id), result.session_id)
+            return result_of(agent.state_of(result.run_id), result.session_id)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from longrein.cli.output import one_line, printable
-from longrein.cli.tables import query_result
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
 from longrein.engine.result import Result
@@ -33,10 +32,9 @@ class Narrator:
                 self.open_calls |= {call.id: call for call in event.calls}
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
                 ok = event.outcome == "ok"
-                text = f"{'✓' if ok else '✗'} {call_text(call)} → {_result_text(event.text, ok)}"
+                text = f"{'✓' if ok else '✗'} {call_text(call)} → {_result_text(event)}"
                 yield Line(text, "dim" if ok else "yellow", clipped=ok)
-                found = query_result(event.text)
-                for note in [note for note in (found.notes if found else ()) if note not in self._noted]:
+                for note in [note for note in event.notes if note not in self._noted]:
                     self._noted.add(note)
                     yield Line(f"  {one_line(note)}")
             case ev.ModelFailed() if event.retry_in is not None:
@@ -62,10 +60,11 @@ class Narrator:
                 yield Line(f"■ Stopping: {event.reason}. Asking for a partial answer.", "yellow")
 
 
-def _result_text(text: str, ok: bool) -> str:
-    if found := query_result(text):
-        return counted(len(found.rows), "row") + " and more" * bool(found.truncated)
-    return one_line(text, 120 if ok else 200)
+def _result_text(result: ev.ToolFinished) -> str:
+    if result.kind != "table":
+        return one_line(result.text, 120 if result.outcome == "ok" else 200)
+    rows = counted(len(result.data.get("rows", ())), "row")
+    return f"{rows} and more" if result.data.get("more") else rows
 
 
 def call_text(call: ToolCall) -> str:
@@ -77,13 +76,13 @@ def call_text(call: ToolCall) -> str:
 def compaction_text(event: ev.Compacted) -> str:
     done = [f"{counted(len(event.shortened), 'tool result')} put aside"] if event.shortened else []
     if event.cut:
-        done.append("earlier messages summarised" + " by rule" * event.by_rule)
+        done.append("earlier messages summarised by rule" if event.by_rule else "earlier messages summarised")
     return f"Compacted from about {event.tokens_before:,} tokens: {', '.join(done)}."
 
 
 def closing_lines(result: Result) -> Iterator[Line]:
     if result.unsupported:
-        listed = "; ".join(result.unsupported[:6]) + " …" * (len(result.unsupported) > 6)
+        listed = "; ".join(result.unsupported[:6]) + (" …" if len(result.unsupported) > 6 else "")
         yield Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")
     if result.status == "failed":
         yield Line(f"error: {one_line(result.error or '')}", "red")
@@ -105,7 +104,7 @@ def undo_lines(done: Undo) -> Iterator[Line]:
 
 
 def _status_line(result: Result) -> Line:
-    status = result.status + " (needs a human)" * result.needs_human
+    status = f"{result.status} (needs a human)" if result.needs_human else result.status
     parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
     return Line(" · ".join((*parts, f"cost {cost_text(result.cost)}")), style)
@@ -113,7 +112,7 @@ def _status_line(result: Result) -> Line:
 
 def tokens_text(usage: Usage) -> str:
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{'about ' * usage.estimated}{usage.total_tokens:,} tokens{cached}"
+    return f"{'about ' if usage.estimated else ''}{usage.total_tokens:,} tokens{cached}"
 
 
 def cost_text(cost: float | None) -> str:
@@ -125,4 +124,4 @@ def cost_text(cost: float | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 
 
 class Aborted(BaseException):
-    """Not an `Exception`, so that a tool's or a middleware's broad `except` cannot swallow a cancel."""
+    """The run was cancelled or is out of time. It is no `Exception`, so that a broad `except` cannot swallow it."""
 
     def __init__(self, cancelled: bool) -> None:
         self.cancelled = cancelled
@@ -104,4 +104,4 @@ class Background(Generic[T]):
 
 
 class StillRunningError(Exception):
-    """Apart from `TimeoutError`, which the work itself may raise."""
+    """The wait ran out. It is no `TimeoutError`, since the work itself may raise that."""

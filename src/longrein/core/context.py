@@ -14,7 +14,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.messages import Message, ToolSpec
+from longrein.core.messages import Message, Part, Source, ToolSpec
+from longrein.core.tokens import first_of
 
 PAGING_TOOL = "result_read"
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
@@ -33,6 +34,8 @@ class StoredResult(Struct):
     length: int
     shown: int
     withdrawn: bool = False
+    parts: tuple[Part, ...] = ()
+    sources: tuple[Source, ...] = ()
 
 
 class Context(Struct):
@@ -46,7 +49,8 @@ class Context(Struct):
     private_paths: list[str] = []
     recalled: set[str] = set()  # the notes that are in view
     plan: tuple[ev.PlanItem, ...] = ()
-    has_read_outside: bool = False  # some result may hold a stranger's words
+    answered_by: set[str] = set()  # every tool that has given a result
+    has_children: bool = False
     grants: set[str] = set()
     windows: dict[str, int] = {}
     token_ratios: dict[str, float] = {}  # a model's count over our estimate
@@ -66,7 +70,7 @@ class Context(Struct):
     def changes_in(
         self, instructions: str, tools: tuple[ToolSpec, ...], messages: Sequence[Message]
     ) -> ev.RequestChanges | None:
-        """None, unless it is a summary's request or middleware has changed it."""
+        """How a request differs from the context. Only a summary's does, or one that middleware has changed."""
         own, prefix = self.messages(), self.prefix
         if (instructions, tools, list(messages)) == (prefix.instructions, prefix.tools, own):
             return None
@@ -112,7 +116,7 @@ class Context(Struct):
             case ev.Planned():
                 self.plan = event.items
             case ev.ChildStarted():
-                self.has_read_outside = True
+                self.has_children = True
             case ev.Configured():
                 self.prefix = replace(event, seq=0, run_id="", at=0)
             case ev.ModelRequested():
@@ -138,7 +142,7 @@ class Context(Struct):
             case ev.Forked():
                 self.grants.clear()
             case ev.Undone() if event.paths:
-                note = UNDONE.format(paths=", ".join(event.paths[:20]) + ", …" * (len(event.paths) > 20))
+                note = UNDONE.format(paths=first_of(event.paths, 20))
                 self.history.append(Message("user", note, seq=event.seq, nudge=True))
                 self.history.append(Message("assistant", "Understood.", seq=event.seq))
             case ev.WindowLearned():
@@ -157,16 +161,27 @@ class Context(Struct):
         self._estimate, self.last_input_tokens = 0, event.usage.input_tokens
         if event.text or event.calls:  # providers refuse an empty message
             self.history.append(
-                Message("assistant", event.text, event.calls, True, event.model, event.reasoning, event.echo, event.seq)
+                Message(
+                    "assistant",
+                    event.text,
+                    event.calls,
+                    model=event.model,
+                    reasoning=event.reasoning,
+                    echo=event.echo,
+                    seq=event.seq,
+                )
             )
-            self.history += [Message("tool", OUTCOME_UNKNOWN, (call,), False, seq=event.seq) for call in event.calls]
+            self.history += [Message("tool", OUTCOME_UNKNOWN, (call,), ok=False, seq=event.seq) for call in event.calls]
 
     def _finished(self, event: ev.ToolFinished) -> None:
         index = self._result_index(event.call_id)
         if index is not None:
-            name = self.history[index].calls[0].name
-            self.has_read_outside |= event.outcome == "ok" and (name.startswith("web_") or "__" in name)  # or MCP's
-            self.results[event.call_id] = StoredResult(event.seq, len(event.text), len(event.text))
+            if event.outcome == "ok":
+                self.answered_by.add(self.history[index].calls[0].name)
+            length = len(event.text)
+            self.results[event.call_id] = StoredResult(
+                event.seq, length, shown=length, parts=event.parts, sources=event.sources
+            )
             self.history[index] = replace(self.history[index], text=event.text, ok=event.outcome == "ok")
             if event.shown is not None:
                 self._shorten(event.call_id, event.shown)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from longrein.core.limits import Limits
-from longrein.core.messages import Finish, Json, Message, Outcome, ToolCall, ToolSpec, Usage
+from longrein.core.messages import Finish, Json, Message, Outcome, Part, Source, ToolCall, ToolResult, ToolSpec, Usage
 
 LimitStatus = Literal["max_steps", "budget", "timeout", "loop"]
 Status = Literal["ok", "failed", "cancelled"] | LimitStatus
@@ -15,6 +15,7 @@ LIMIT_STATUSES: tuple[LimitStatus, ...] = get_args(LimitStatus)
 
 Purpose = Literal["step", "partial_answer", "summary"]
 Decision = Literal["approve", "deny"]
+PreviewKind = Literal["text", "diff", "danger"]  # how a front end shows what is to be approved
 
 
 def _snake_case(name: str) -> str:
@@ -65,6 +66,14 @@ class Configured(Event, frozen=True):
     window: int | None = None
     compact: bool = False
     callable: tuple[str, ...] = ()  # every tool's name, where not all are on offer
+    idle: tuple[str, ...] = ()  # those of them that had nothing to work on
+    sections: dict[str, str] = {}  # the paragraphs of `instructions`, by name
+
+    @property
+    def users_part(self) -> str:
+        """What follows Longrein's own rules: the user's instructions, guides and skills."""
+        names = list(self.sections)
+        return "\n\n".join(self.sections[name] for name in names[names.index("rules") + 1 :]) if names else ""
 
 
 class Turn(Struct, frozen=True):
@@ -119,10 +128,25 @@ class ToolStarted(Event, frozen=True):
 
 
 class ToolFinished(Event, frozen=True):
+    """A call's `ToolResult`."""
+
     call_id: str
-    text: str
+    text: str = ""
     outcome: Outcome = "ok"
     shown: int | None = None
+    parts: tuple[Part, ...] = ()
+    kind: str = ""  # empty only in a log from before results had kinds
+    data: Json = {}
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()
+    retry: str = ""
+
+    @classmethod
+    def of(cls, call_id: str, result: ToolResult) -> "ToolFinished":
+        return cls(call_id, **asdict(result))
+
+    def result(self) -> ToolResult:
+        return ToolResult(**{name: getattr(self, name) for name in ToolResult.__struct_fields__})
 
 
 class ApprovalRequested(Event, frozen=True):
@@ -135,6 +159,7 @@ class ApprovalRequested(Event, frozen=True):
     grant: str  # what a yes for the session would cover; empty where there is no such yes
     fingerprint: str  # of all that the answer is about; if any of it changes, the user is asked again
     child: str = ""  # the session of the child run that is asking
+    kind: PreviewKind = "text"
 
 
 class ApprovalDecided(Event, frozen=True):

@@ -34,7 +34,7 @@ class Journal:
             if self.seq and [(each.run_id, each.at) for each in events[:1]] != [self._last]:
                 self.context, self.seq = Context(), 0  # it was deleted, and its name may be in use again
                 events = self.store.read(self.session_id)
-            self._fold(events[bool(self.seq) :])
+            self._fold([event for event in events if event.seq > self.seq])
 
     @contextmanager
     def writing(self, workspace: str, abort: Abort) -> Iterator[None]:

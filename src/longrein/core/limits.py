@@ -22,4 +22,6 @@ class Limits(Struct, frozen=True, kw_only=True):
             if value is None and name not in ("max_result_chars", "tool_timeout"):
                 continue
             if type(value) not in ((int,) if whole else (int, float)) or not 0 < value < 1e15:
-                raise ConfigError(f"{name} must be a {'whole ' * whole}number above zero, not {value!r}.")
+                raise ConfigError(
+                    f"{name} must be a {'whole number' if whole else 'number'} above zero, not {value!r}."
+                )

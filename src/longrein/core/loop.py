@@ -13,9 +13,10 @@ from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.context import OUTCOME_UNKNOWN
 from longrein.core.errors import ModelError
+from longrein.core.hooks import Ending, Middleware, Review, Toolbox
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
-from longrein.core.protocols import Ending, Middleware, Request, Review, Toolbox
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
 
@@ -99,9 +100,16 @@ class Loop(Struct, frozen=True):
 
     def _send(self, request: Request) -> Reply:
         run = self.run
-        details = (request.estimate(), request.purpose, request.force, request.max_output_tokens)
-        changes = run.context.changes_in(request.instructions, request.tools, request.messages)
-        run.record(ev.ModelRequested(request.model.name, *details, changes))
+        run.record(
+            ev.ModelRequested(
+                model=request.model.name,
+                estimate=request.estimate(),
+                purpose=request.purpose,
+                force=request.force,
+                max_output_tokens=request.max_output_tokens,
+                changes=run.context.changes_in(request.instructions, request.tools, request.messages),
+            )
+        )
         reply = request.model.complete(request, _unheard if request.purpose == "summary" else run.emit, run.abort)
         run.flush()
         return reply
@@ -124,7 +132,7 @@ class Loop(Struct, frozen=True):
         else:
             hooks = [layer.on_tool for layer in self.middleware]
             result = _layered(hooks, self.run, partial(self._invoke, open_call), open_call.call)
-        self.run.record(ev.ToolFinished(open_call.call.id, **asdict(result)))
+        self.run.record(ev.ToolFinished.of(open_call.call.id, result))
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
         changed = call.arguments if call.arguments != open_call.call.arguments else None
@@ -137,9 +145,9 @@ class Loop(Struct, frozen=True):
         self.before_end(run)
         for call_id, open_call in list(state.open_calls.items()):
             if open_call.started or f"{run.id}.{call_id}" in state.children:
-                run.record(ev.ToolFinished(call_id, OUTCOME_UNKNOWN, "unknown"))
+                run.record(ev.ToolFinished.of(call_id, ToolResult(OUTCOME_UNKNOWN, "unknown")))
             else:
-                run.record(ev.ToolFinished(call_id, "Not run: the turn ended first.", "skipped"))
+                run.record(ev.ToolFinished.of(call_id, ToolResult("Not run: the turn ended first.", "skipped")))
         answer = None if ending.status == "ok" else ""
         if ending.status in ev.LIMIT_STATUSES:
             if not state.reply and not state.limit:

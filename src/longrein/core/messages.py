@@ -1,5 +1,7 @@
 """What passes between the loop, models and tools, in no provider's format."""
 
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -57,10 +59,47 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
 Outcome = Literal["ok", "error", "repeat", "timeout", "unknown", "skipped", "denied"]
 
 
+class Lines(Struct, frozen=True):
+    """A stretch of a file. The model sees each line behind its number."""
+
+    first: int
+    lines: tuple[str, ...]
+
+
+Part = str | Lines
+
+
+def text_of(parts: Iterable[Part], numbered: bool = True) -> str:
+    rows: list[str] = []
+    for part in parts:
+        if isinstance(part, str):
+            rows.append(part)
+        elif numbered:
+            rows += [f"{number}| {line}" for number, line in enumerate(part.lines, part.first)]
+        else:
+            rows += part.lines
+    return "\n".join(rows)
+
+
+class Source(Struct, frozen=True, omit_defaults=True):
+    """Where a result's content came from."""
+
+    path: str  # a workspace file, or a web address
+    where: str = ""  # the place in it, in words
+
+
 class ToolResult(Struct, frozen=True):
+    """What a call came to. The model gets `text`; the rest is for front ends and checks."""
+
     text: str
     outcome: Outcome = "ok"
     shown: int | None = None  # how many characters the model sees, if not all
+    parts: tuple[Part, ...] = ()  # what `text` is made of, where it is more than a string
+    kind: str = "text"  # which card shows it
+    data: Json = {}  # what that card shows
+    sources: tuple[Source, ...] = ()
+    notes: tuple[str, ...] = ()  # what the user should know of how it was obtained
+    retry: str = ""  # why the call should be made again, and how
 
 
 class Message(Struct, frozen=True):
@@ -95,3 +134,10 @@ class Delta(Struct, frozen=True, tag_field="type", tag="delta"):
     kind: Literal["text", "reasoning", "reset"]
     text: str
     attempt: int
+
+
+def table_data(columns: Sequence[str], rows: Sequence[Sequence[Any]], more: str = "", currency: str = "") -> Json:
+    """The `data` of a result whose kind is "table". Cells are text, so that no front end rounds a long number."""
+    numeric = {index for row in rows for index, cell in enumerate(row) if isinstance(cell, int | float | Decimal)}
+    cells = [[None if cell is None else str(cell) for cell in row] for row in rows]
+    return {"columns": list(columns), "rows": cells, "numeric": sorted(numeric), "more": more, "currency": currency}

@@ -20,4 +20,5 @@ def answer_from_results(state: RunState, reason: str) -> str:
 
 
 def _brief(text: str) -> str:
-    return " ".join(text[:_CHARS_PER_RESULT].split()) + "…" * (len(text) > _CHARS_PER_RESULT)
+    start = " ".join(text[:_CHARS_PER_RESULT].split())
+    return f"{start}…" if len(text) > _CHARS_PER_RESULT else start

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from longrein.core.abort import Abort
-from longrein.core.events import Event, Purpose, Status
-from longrein.core.messages import Message, Reply, ToolCall, ToolResult, ToolSpec
+from longrein.core.events import Event, Purpose
+from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.tokens import prompt_tokens
-
-if TYPE_CHECKING:
-    from longrein.core.run import Run
 
 Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
 
@@ -60,12 +57,6 @@ class Model(Protocol):
         """Make one attempt, with no retry. Raises `ModelError`."""
 
 
-class Toolbox(Protocol):
-    def is_read_only(self, name: str) -> bool: ...
-
-    def invoke(self, call: ToolCall, run: "Run") -> ToolResult: ...
-
-
 class Lease(Struct, frozen=True):
     """The right to write to a session. The store refuses an append once the session's epoch has moved on."""
 
@@ -91,31 +82,6 @@ class Store(Protocol):
     def read_run(self, run_id: str) -> list[Event]: ...
 
     def cancel_requested(self, run_id: str) -> bool: ...
-
-
-class Ending(Struct, frozen=True):
-    """How a run is about to end."""
-
-    status: Status
-    reason: str = ""
-    fault: str = ""
-
-
-class Middleware:
-    """Wraps a run's model calls and tool calls. Override either or both, and keep no state of the run in it."""
-
-    __slots__ = ()  # so that a subclass can be a msgspec struct
-
-    def on_model(self, request: Request, run: "Run", proceed: Callable[[Request], Reply]) -> Reply:
-        return proceed(request)
-
-    def on_tool(self, call: ToolCall, run: "Run", proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        return proceed(call)
-
-
-class Review(Protocol):
-    def __call__(self, ending: Ending, run: "Run", /) -> Ending | None:
-        """Pass or change an ending; or record why the run goes on (a nudge, a new route) and return None."""
 
 
 class Redactor(Protocol):

@@ -34,7 +34,7 @@ class Run:
         self._lock = threading.Lock()  # parallel tools record from their own threads
 
     def start_clock(self) -> None:
-        """With what is left of the run's time."""
+        """Allows the run what is left of its time."""
         most = self.state.limits.max_seconds
         self.abort.allow(most and most - self.state.seconds)
 

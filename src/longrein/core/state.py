@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from longrein.core import events as ev
 from longrein.core.limits import Limits
-from longrein.core.messages import HARNESS, Json, ToolCall, Usage
+from longrein.core.messages import HARNESS, Json, ToolCall, ToolResult, Usage
 
 STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
 
@@ -29,6 +29,10 @@ class CallState(Struct):
     @property
     def text(self) -> str:
         return self.finished.text if self.finished else ""
+
+    @property
+    def result(self) -> ToolResult:
+        return self.finished.result() if self.finished else ToolResult("", "unknown")
 
 
 class ApprovalState(Struct):

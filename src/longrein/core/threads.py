@@ -14,7 +14,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def spawn(work: Work) -> None:
-    """It starts at once, however many others are under way. `work` must raise nothing."""
+    """Starts `work` at once, however many others are under way. It must raise nothing."""
     try:
         inbox = _idle.pop()
     except IndexError:

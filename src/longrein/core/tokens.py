@@ -4,7 +4,7 @@ Three bytes of UTF-8 a token is one token for each Chinese character and a littl
 fold corrects it with the counts that the server reports.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -41,3 +41,9 @@ def clip(text: str, tokens: int) -> str:
     """The longest start of `text` that is estimated at no more than `tokens`."""
     size = max(0, tokens) * _BYTES_PER_TOKEN
     return text[: len(text[:size].encode(errors="replace")[:size].decode(errors="ignore"))]
+
+
+def first_of(items: Sequence[str], most: int) -> str:
+    """Lists up to `most` items, and marks that there are more."""
+    listed = ", ".join(items[:most])
+    return f"{listed}, …" if len(items) > most else listed

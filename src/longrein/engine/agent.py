@@ -1,6 +1,5 @@
 """The library's front door."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -8,32 +7,22 @@ from typing import Any, Self
 
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Event
+from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.limits import Limits
-from longrein.core.protocols import Middleware, Model
+from longrein.core.protocols import Model
+from longrein.engine.assembly import assemble
 from longrein.engine.flow import Flow
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
+from longrein.engine.spec import PathLike, Spec
 from longrein.engine.stream import Stream
-from longrein.engine.toolkit import (
-    PathLike,
-    ToolLike,
-    choose_help,
-    choose_rules,
-    choose_tools,
-    open_workspace,
-    store_location,
-)
+from longrein.engine.toolset import ToolLike
 from longrein.guards.answers import TypedOutput
 from longrein.guards.approvals import FOR_SESSION
 from longrein.guards.undo.restore import Undo
-from longrein.host.secrets import Secrets
-from longrein.host.settings import Settings
-from longrein.kits.memory.settings import open_memory
-from longrein.models.choosing import ModelChooser
-from longrein.store.log import SqlStore
-from longrein.tools.registry import Registry
-from longrein.tools.subagent import Subagent
+from longrein.tools.kit import Kit
+from longrein.tools.subagent import Subagent, hand_over
 from longrein.tools.tool import Tool
 
 MAX_INPUT_CHARS = 2_000_000
@@ -45,7 +34,7 @@ class Agent:
 
     Args:
         model: "provider/model", "local", "demo" or a model object. By default, the one that the settings name.
-        tools: Functions, and names of built-in tools. By default, every built-in tool.
+        tools: Kits, functions, and names of built-in tools. By default, every built-in tool.
         instructions: Added to the system prompt.
         workspace: The folder that file tools see.
         store: The SQLite file of the log, ":memory:", or a PostgreSQL URL. By default, the settings' one.
@@ -80,31 +69,28 @@ class Agent:
         temperature: float | None = None,
         stream: bool = True,
     ) -> None:
-        settings = Settings.load()
-        private, allow, ask, deny = ([each] if isinstance(each, str) else each for each in (private, allow, ask, deny))
-        folder, rules = open_workspace(settings, workspace, private, store), choose_rules(settings, allow, ask, deny)
-        bounds = {"private": private, "ask": ask, "deny": deny}  # these hold even if the command line takes a run over
-        routing = ModelChooser(settings, temperature, stream).route(model, fallback, escalate_to)
-        memory = open_memory(settings, folder, lambda: self._runner.store.notes)
-        has_local_model = any(each.is_local for each in routing.models)
-        chosen = choose_tools(tools, settings, folder, may_read_private=has_local_model, memory=memory)
-        self._runner = Runner(
-            store=SqlStore(store or store_location(settings)),
-            workspace=folder,
-            routing=routing,
-            registry=Registry(chosen),
-            secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in chosen))),
-            limits=limits or Limits(),
+        if isinstance(tools, str | Kit) or callable(tools):
+            raise ConfigError("tools must be a list, even of one tool.")
+        spec = Spec(
+            model=model,
+            only=None if tools is None else list(tools),
             instructions=instructions,
-            help=choose_help(settings),
+            limits=limits,
+            workspace=workspace,
+            store=store,
             middleware=middleware,
-            rules=rules,
-            memory=memory,
+            fallback=_listed(fallback or ()),
+            no_fallback=fallback is not None and not fallback,
+            escalate_to=escalate_to,
+            private=_listed(private),
+            allow=_listed(allow),
+            ask=_listed(ask),
+            deny=_listed(deny),
             workflow=workflow,
-            setup={name: list(values) for name, values in bounds.items() if values},
+            temperature=temperature,
+            no_stream=not stream,
         )
-        for note in settings.notes:
-            logging.getLogger("longrein").warning(note)
+        self._runner = assemble(spec)
 
     def run(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
         """Carry out one request.
@@ -167,7 +153,7 @@ class Agent:
 
     def as_tool(self, name: str, description: str) -> Tool[..., str]:
         """This agent as another's tool. Each call is a child run, within the caller's budget and rules."""
-        return Subagent(name, description, self._runner)
+        return Subagent(hand_over, self._runner, name=name, description=description)
 
     def drop_results(self, session: str) -> int:
         """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""
@@ -179,17 +165,18 @@ class Agent:
 
     def close(self) -> None:
         """Close the store, and stop a local model and MCP servers now, rather than at exit."""
-        self._runner.store.close()
-        for model in self._runner.routing.models:
-            getattr(model, "close", lambda: None)()
-        for tool in self._runner.registry.tools.values():
-            tool.release()
+        self._runner.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def runner_of(agent: Agent) -> Runner:
+    """What an agent was assembled into, for the service that is given one."""
+    return agent._runner
 
 
 def checked_input(text: str) -> str:
@@ -211,7 +198,12 @@ def decision_on(approval_id: str, decision: Decision, for_session: bool, reason:
         raise ConfigError(f'The decision must be "approve" or "deny", not {decision!r}.')
     if len(reason) > MAX_REASON_CHARS:
         raise ConfigError(f"The reason is over {MAX_REASON_CHARS:,} characters. Shorten it.")
-    return ApprovalDecided(approval_id, decision, FOR_SESSION * (for_session and decision == "approve"), reason.strip())
+    grant = FOR_SESSION if for_session and decision == "approve" else ""
+    return ApprovalDecided(approval_id, decision, grant, reason.strip())
+
+
+def _listed(values: Sequence[Any]) -> tuple[Any, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
 
 
 def _typed(output: Any) -> TypedOutput | None:

@@ -5,7 +5,6 @@ it. What the parent must know (spending, approvals, private reads) is copied to 
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,28 +12,26 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.abort import Parked
 from longrein.core.errors import ToolError
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Delta, ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.core.state import RunState
 from longrein.engine.result import Result
+from longrein.engine.runner import Runner
 from longrein.guards.answers import TypedOutput
 from longrein.tools.registry import Registry
 from longrein.tools.subagent import Subagent
 
-if TYPE_CHECKING:
-    from longrein.engine.runner import Runner
-
 MAX_DEPTH = 3
 _LABEL_CHARS = 200
-_ON_THE_WORKSPACE = ("files_", "shell_", "python_", "sql_", "chart", "skill_", "memory_")
 
 
 class Delegation(Middleware, Struct, frozen=True):
-    runner: "Runner"
+    phase = "act"
+    runner: Runner
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if not isinstance(tool := self.runner.registry.find(call.name), Subagent):
+        if not isinstance(tool := self.runner.host.tools.find(call.name), Subagent):
             return proceed(call)
         if not call.arguments["task"].strip():
             raise ToolError("The task is empty. Say what the sub-agent is to do.")
@@ -45,39 +42,27 @@ class Delegation(Middleware, Struct, frozen=True):
         return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
 
 
-class OneChangeAtATime(Middleware, Struct, frozen=True):
-    """Children take turns at files, so that each is judged, and undone, by the files as they really were."""
-
-    registry: Registry
-
-    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if self.registry.find(call.name).conduct.reach is None:
-            return proceed(call)
-        with run.lineage[-1].changing_files:
-            run.abort.check()
-            return proceed(call)
-
-
-def child_runner(own: "Runner", parent: Run, other: "Runner | None", tools: list[str] | None) -> "Runner":
+def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str] | None) -> Runner:
     """The child's agent, held to everything that its parent is."""
     if (depth := len(parent.lineage)) > MAX_DEPTH:
         raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
     child = replace(other or own, store=own.store, workflow=other.workflow if other else None, setup={})
+    registry, workspace = child.host.tools, own.host.workspace
     if other:
-        uses_files = any(t.is_built_in and t.name.startswith(_ON_THE_WORKSPACE) for t in other.registry.tools.values())
-        if uses_files and not own.workspace.covers(other.workspace):
+        uses_files = any(tool.traits.sees_workspace for tool in registry.tools.values())
+        if uses_files and not workspace.covers(other.host.workspace):
             raise ToolError("That agent sees other files than its parent. Give both one workspace and private list.")
         child.rules, child.middleware = replace(other.rules, outer=own.rules), [*own.middleware, *other.middleware]
-        child.secrets, child.workspace = own.secrets.joined(other.secrets), own.workspace
-    chosen = [child.registry.find(name) for name in child.registry.tools if tools is None or name in tools]
-    for name in tools or ():
-        child.registry.find(name)
-    child.registry = Registry(tool for tool in chosen if depth < MAX_DEPTH or not isinstance(tool, Subagent))
+        child.secrets = own.secrets.joined(other.secrets)
+    wanted = registry.tools if tools is None else {registry.find(name).name for name in tools}
+    chosen = [tool for tool in registry.tools.values() if tool.name in wanted]
+    chosen = [tool for tool in chosen if depth < MAX_DEPTH or not isinstance(tool, Subagent)]
+    child.host = replace(child.host, workspace=workspace, tools=Registry(chosen))
     child.limits = child.limits if other else parent.state.limits
     return child
 
 
-def run_child(runner: "Runner", parent: Run, key: str, task: str, output: TypedOutput | None = None) -> Result:
+def run_child(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None = None) -> Result:
     """Starts it, carries it on, or gives what it came to before. Raises `Parked` if it waits for a person."""
     session = f"{parent.id}.{key}"
     if session not in parent.state.children:

@@ -5,21 +5,19 @@ import queue
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.errors import OUTAGES, LongreinError, SessionBusyError, StoreError, ToolError
+from longrein.core.hooks import Ending
 from longrein.core.loop import Loop
 from longrein.core.messages import HARNESS
-from longrein.core.protocols import Ending
 from longrein.core.run import Run
 from longrein.engine.children import child_runner, run_child
+from longrein.engine.runner import Runner
 from longrein.guards.answers import TypedOutput
-from longrein.tools.execution import as_text
-
-if TYPE_CHECKING:
-    from longrein.engine.runner import Runner
+from longrein.tools.output import as_text
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -37,13 +35,13 @@ class OutageError(StepError):
 
 
 class OutOfBudgetError(BaseException):
-    """Not a `StepError`: no other step could do better."""
+    """The budget is spent. It is no `StepError`, since no other step could do better."""
 
 
 class Flow:
     """On resuming, the workflow runs again from its start, and each step that it had finished answers from the log."""
 
-    def __init__(self, runner: "Runner", run: Run, branch: str = "") -> None:
+    def __init__(self, runner: Runner, run: Run, branch: str = "") -> None:
         self._runner, self._run, self._branch = runner, run, branch
         self._made = Counter[str]()
 
@@ -64,7 +62,8 @@ class Flow:
         if f"{run.id}.{key}" not in run.state.children and run.state.budget_spent():
             raise OutOfBudgetError
         chosen = None if tools is None else list(tools)
-        result = run_child(child_runner(self._runner, run, agent and agent._runner, chosen), run, key, prompt, typed)
+        other = agent.as_tool("step", "").runner if agent else None
+        result = run_child(child_runner(self._runner, run, other, chosen), run, key, prompt, typed)
         if result.status != "ok":
             ended = self._runner.state_of(result.run_id).ended
             kind = OutageError if ended and ended.fault in OUTAGES else StepError
@@ -100,13 +99,13 @@ class Flow:
             self._run.record(ev.Planned(items))
 
     def _key(self, prompt: str) -> str:
-        """From the prompt too, so that a workflow which has been edited is never given another step's answer."""
+        """Names a step, by its prompt too, so that an edited workflow is never given another step's answer."""
         self._made[prompt] += 1
         return hashlib.sha256(ascii((self._branch, prompt, self._made[prompt])).encode()).hexdigest()[:12]
 
 
-def carry_out(workflow: Step[str, Any], runner: "Runner", loop: Loop) -> Any:
-    """In place of the loop's own steps. Gives what the workflow returned, if it did."""
+def carry_out(workflow: Step[str, Any], runner: Runner, loop: Loop) -> Any:
+    """Runs a workflow in place of the loop's own steps. Gives what it returned, if it did."""
     run, state, value = loop.run, loop.run.state, None
     run.start_clock()
     try:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, overload
 from msgspec import Meta, Struct
 
 from longrein.engine.flow import Flow, In, Out, Step, StepError
-from longrein.tools.execution import as_text
+from longrein.tools.output import as_text
 
 Middle = TypeVar("Middle")
 Later = TypeVar("Later")
@@ -25,7 +25,7 @@ class Verdict(Struct):
     passed: bool
 
 
-class Outcome(Struct):
+class StepReport(Struct):
     result: str
     succeeded: bool
 
@@ -146,9 +146,9 @@ def plan_and_execute(replans: int = 2) -> Step[str, str]:
             flow.show_plan([task for task, _ in done], left)
             prompt = "\n\n".join([f"The whole request: {request}", *_findings(done), f"Do only this step: {left[0]}"])
             try:
-                outcome = flow.ask(prompt, output=Outcome)
+                outcome = flow.ask(prompt, output=StepReport)
             except StepError as error:
-                outcome = Outcome(str(error), False)
+                outcome = StepReport(str(error), False)
             if outcome.succeeded:
                 done.append((left.pop(0), outcome.result))
                 continue

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from longrein.core.events import LIMIT_STATUSES, RunEnded
+from longrein.core.events import LIMIT_STATUSES, PreviewKind, RunEnded
 from longrein.core.messages import Json, Usage
 from longrein.core.state import RunState
 
@@ -24,6 +24,7 @@ class Approval(Struct, frozen=True):
     title: str
     preview: str  # the exact command, code, address or diff
     grant: str  # what approving it for the session would cover; empty where that is not on offer
+    kind: PreviewKind = "text"
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -65,7 +66,7 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         run_id=state.run_id,
         session_id=session_id,
         tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
-        approvals=tuple(Approval(a.id, a.tool, a.arguments, a.title, a.preview, a.grant) for a in state.undecided),
+        approvals=tuple(msgspec.convert(each, Approval, from_attributes=True) for each in state.undecided),
         unsupported=tuple(receipt.text for receipt in state.receipts if not receipt.source),
         warnings=tuple(warning.text for warning in state.warnings),
         error=state.ended.error if state.ended else None,

@@ -3,42 +3,47 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, SessionBusyError
+from longrein.core.hooks import PHASES, Ending, Middleware, Review
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
 from longrein.core.loop import Loop
 from longrein.core.messages import Json
-from longrein.core.protocols import Ending, Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
-from longrein.engine.flow import Step, carry_out
-from longrein.engine.layers import middleware_of, reviews_of
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
-from longrein.guards.answers import TypedOutput
-from longrein.guards.approvals import checked_decision
-from longrein.guards.compaction import compact
-from longrein.guards.routing import Routing
+from longrein.guards.answers import TypedOutput, offer_to_drop_results, whole_answer
+from longrein.guards.approvals import Approvals, checked_decision
+from longrein.guards.compaction import Compaction, compact
+from longrein.guards.long_results import LongResults
+from longrein.guards.receipts.review import Receipts
+from longrein.guards.repeats import Repeats
+from longrein.guards.retry import Retry
+from longrein.guards.routing import PrivateSessions, Routing
 from longrein.guards.rules import Rules
-from longrein.guards.undo.checkpoints import Checkpoints
+from longrein.guards.truncation import SilentTruncation
+from longrein.guards.undo.checkpoints import Checkpoints, OneChangeAtATime
 from longrein.guards.undo.restore import Undo, restore
+from longrein.guards.unknown_price import UnknownPrice
+from longrein.guards.users_layer import UsersLayer
 from longrein.host.secrets import Secrets
-from longrein.host.workspace import Workspace
-from longrein.kits.assist.parts import Help
-from longrein.kits.memory.memory import Memory
+from longrein.models.choosing import Models
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
 from longrein.store.tracing import otel
-from longrein.tools.registry import Registry
+from longrein.tools.kit import Host, Kit, made_for
 
 _FOLDS_KEPT = 64
 
@@ -47,19 +52,19 @@ def unheard(item: object) -> None:
     pass
 
 
-class Runner(Struct):
+class Runner(Struct, kw_only=True):
+    """An assembled agent."""
+
+    host: Host
     store: SqlStore
-    workspace: Workspace
-    routing: Routing
-    registry: Registry
+    models: Models
+    kits: Sequence[Kit]
     secrets: Secrets
     limits: Limits
-    instructions: str
-    help: Help
-    middleware: Sequence[Middleware]
+    delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
+    middleware: Sequence[Middleware] = ()
     rules: Rules = field(default_factory=Rules)
-    memory: Memory | None = None
-    workflow: Step[str, Any] | None = None
+    workflow: Callable[["Runner", Loop], Any] | None = None  # takes the steps in place of the loop
     setup: Json = {}
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -76,12 +81,18 @@ class Runner(Struct):
         with self.writing(session, abort) as journal:
             self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
-            schema, origin = output.schema if output else None, parent.id if parent else ""
-            inherited = map(ev.MarkedPrivate, parent.context.private_paths if parent else ())
-            started = ev.RunStarted(text, self.limits, schema, self.folder, self.setup, origin, bool(self.workflow))
-            loop.run.record(started, *inherited)
+            started = replace(self.opening(text), output_schema=output.schema if output else None)
+            if parent:
+                loop.run.record(
+                    replace(started, parent=parent.id), *map(ev.MarkedPrivate, parent.context.private_paths)
+                )
+            else:
+                loop.run.record(started)
             result = self._advanced(loop, output)
         return self._unless_cancelled(result)
+
+    def opening(self, text: str) -> ev.RunStarted:
+        return ev.RunStarted(text, self.limits, workspace=self.folder, setup=self.setup, workflow=bool(self.workflow))
 
     def resume(
         self,
@@ -104,7 +115,7 @@ class Runner(Struct):
         with self.writing(session, abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
-            answer = [checked_decision(decided, state, self.registry)] if decided else []
+            answer = [checked_decision(decided, state, self.host.tools)] if decided else []
             if not state.ended:
                 loop.run.record(ev.RunResumed(), *answer)
                 self._checkpoints().settle(loop.run)
@@ -114,7 +125,7 @@ class Runner(Struct):
         return self._unless_cancelled(result)
 
     def cancel(self, run_id: str) -> bool:
-        """A run that no process holds cannot hear the command, so it is ended here."""
+        """Asks a run to stop. One that no process holds cannot hear that, so it is ended here."""
         if posted := self.store.request_cancel(run_id):
             with suppress(SessionBusyError), self.writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
@@ -128,13 +139,13 @@ class Runner(Struct):
                 return Undo(run_id)
             changes = [each for run in self.store.family_of(run_id) for each in self.state_of(run).changes]
             done = restore(
-                run_id, sorted(changes, key=lambda each: each.at), self.workspace.root, self.store.copies, force
+                run_id, sorted(changes, key=lambda each: each.at), self.host.workspace.root, self.store.copies, force
             )
             journal.append("", [ev.Undone(run_id, done.restored + done.removed)])
             return done
 
     def fork(self, session: str) -> str:
-        """From the last point at which no run was open."""
+        """Copies a session, up to the last point at which no run was open."""
         with self.reading(session) as journal:
             unfinished = journal.context.open_run
             through = self.store.read_run(unfinished)[0].seq - 1 if unfinished else journal.seq
@@ -157,20 +168,25 @@ class Runner(Struct):
                 journal.append("", [ev.Withdrawn(latest)])
             return len(latest)
 
+    def close(self) -> None:
+        self.store.close()
+        for model in self.models.all:
+            getattr(model, "close", lambda: None)()
+        for tool in self.host.tools.tools.values():
+            tool.release()
+
     @property
     def folder(self) -> str:
-        return storable(str(self.workspace.root))
+        return storable(str(self.host.workspace.root))
 
     def state_of(self, run_id: str) -> RunState:
         return RunState.fold(self.store.read_run(run_id))
 
     def next_request(self, journal: Journal) -> Request:
-        context, (instructions, tools) = journal.context, self._prompt().in_full()
+        context = journal.context
+        prefix = context.prefix if context.prefix.instructions else Prompt(self.host, self.kits).written()
         return Request(
-            model=self.routing.first,
-            instructions=context.prefix.instructions or instructions,
-            messages=context.messages(),
-            tools=context.prefix.tools or tools,
+            model=self.models.first, instructions=prefix.instructions, messages=context.messages(), tools=prefix.tools
         )
 
     @contextmanager
@@ -187,18 +203,18 @@ class Runner(Struct):
 
     @contextmanager
     def writing(self, session: str, abort: Abort) -> Iterator[Journal]:
-        with self.reading(session) as journal, journal.writing(str(self.workspace.root), abort):
+        with self.reading(session) as journal, journal.writing(str(self.host.workspace.root), abort):
             yield journal
 
     def _own_session_of(self, run_id: str) -> str:
-        """A path in a call means nothing, or something else, in another workspace."""
+        """The run's session, if it is of this workspace. In another, its paths would mean something else."""
         session, folder = self.store.session_of(run_id), self.store.start_of(run_id).workspace
         if folder != self.folder:
             raise ConfigError(f"Run {run_id} belongs to the workspace {folder}, and this one is {self.folder}.")
         return session
 
     def abandon_open_run(self, journal: Journal, ending: Ending | None = None) -> None:
-        """It was waiting, or its process died, and the user has moved on."""
+        """Ends a run that was waiting, or whose process died, since the user has moved on."""
         if unfinished := journal.context.open_run:
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
             loop.run.record(ev.RunResumed())
@@ -216,7 +232,7 @@ class Runner(Struct):
     def _advanced(self, loop: Loop, output: TypedOutput | None) -> Result:
         run = loop.run
         if self.workflow and run.state.is_workflow and not run.state.ended:
-            value = carry_out(self.workflow, self, loop)
+            value = self.workflow(self, loop)
             result = result_of(run.state, run.session_id, value)
         else:
             loop.advance()
@@ -225,7 +241,7 @@ class Runner(Struct):
         return result
 
     def _unless_cancelled(self, result: Result) -> Result:
-        """A cancel that came just as the run began to wait found its lease held, and was heard by nobody."""
+        """Carries out a cancel that came just as the run began to wait, when nobody was there to hear it."""
         if result.status == "waiting" and self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
             return result_of(self.state_of(result.run_id), result.session_id)
         return result
@@ -235,10 +251,36 @@ class Runner(Struct):
             otel.export(self.store, run.id, bool(run.context.private_paths))
 
     def _checkpoints(self) -> Checkpoints:
-        return Checkpoints(self.registry, self.workspace, self.store.copies)
+        return Checkpoints(self.host.tools, self.host.workspace, self.store.copies)
 
-    def _prompt(self) -> Prompt:
-        return Prompt(self.registry, self.workspace, self.help, self.instructions)
+    def layers(self) -> list[Middleware]:
+        """The guards, and the kits' and the user's layers, outermost first. Within a phase, the order here holds."""
+        tools = self.host.tools
+        layers = [
+            Routing(self.models),
+            UnknownPrice(),
+            Compaction(),
+            SilentTruncation(),
+            LongResults(),
+            Repeats(tools),
+            tools,
+            PrivateSessions(tools),
+            *(layer for kit in self.kits for layer in made_for(self.host, kit.layers)),
+            *map(UsersLayer, self.middleware),
+            OneChangeAtATime(tools),
+            Approvals(tools, self.rules),
+            self.delegation(self),
+            self._checkpoints(),
+            Retry(),
+        ]
+        return sorted(layers, key=lambda layer: PHASES.index(layer.phase))
+
+    def _reviews(self, output: TypedOutput | None) -> list[Review]:
+        reviews: list[Review] = [whole_answer]
+        if output:
+            reviews.append(output)
+        reviews += [review for kit in self.kits for review in made_for(self.host, kit.reviews)]
+        return [*reviews, Receipts(self.host.tools), Routing(self.models).escalate, offer_to_drop_results]
 
     def _loop(
         self,
@@ -250,11 +292,11 @@ class Runner(Struct):
         parent: Run | None = None,
     ) -> Loop:
         return Loop(
-            run=Run(journal, state, self.routing.first, abort, listener, parent),
-            prefix=self._prompt(),
-            tools=self.registry,
-            middleware=middleware_of(self, self._checkpoints()),
-            reviews=reviews_of(self, output),
+            run=Run(journal, state, self.models.first, abort, listener, parent),
+            prefix=Prompt(self.host, self.kits),
+            tools=self.host.tools,
+            middleware=self.layers(),
+            reviews=self._reviews(output),
             before_end=self._abandon_children,
         )
 

@@ -80,7 +80,7 @@ class Stream:
             raise self._outcome
 
     def _wind_down(self) -> None:
-        """So that the session is free again by the time the caller goes on."""
+        """Cancels the run and waits for it, so that the session is free again by the time the caller goes on."""
         self.cancel()
         self._done.wait(_WIND_DOWN_SECONDS)
 

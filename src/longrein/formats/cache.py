@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-_FORMAT = 1  # raise it when a file would be read differently
+_FORMAT = 2  # raise it when a file would be read differently
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -19,7 +19,7 @@ class Cache(Struct, frozen=True):
     root: Path
 
     def folder_for(self, file: Path, purpose: str, make: Callable[[Path, str], None]) -> Path:
-        """`make` fills a folder, given a path to the file that is plain text. It appears whole or not at all."""
+        """The folder that `make` filled from this version of the file. It appears whole or not at all."""
         found = file.stat()
         home = self.root / _digest(os.path.realpath(file), purpose)
         journal = [each.stat().st_mtime_ns for each in [Path(f"{file}-wal")] if each.exists()]  # SQLite writes there

@@ -45,7 +45,7 @@ def _word(path: str) -> Iterator[str]:
 
 
 def _workbook(path: str) -> Iterator[str]:
-    from longrein.kits.tables.importing.records import sheets
+    from longrein.formats.workbooks import sheets
 
     for name, rows, _ in sheets(Path(path)):
         yield f"[Sheet {name}]"

@@ -1,74 +1,27 @@
 """The process in which files are parsed and queries run, so that neither can hang Longrein or fill its memory.
 
-It answers one line of JSON with another, and ends when its input closes.
+It answers one line of JSON, which names a function as MODULE:NAME, with another, and ends when its input closes.
 """
 
 import gc
 import os
+import pkgutil
 import queue
 import sys
 import threading
-from contextlib import AbstractContextManager, suppress
-from decimal import Decimal
+from contextlib import suppress
 from importlib import import_module
-from itertools import islice
 from typing import Any
 
 import msgspec
 
 from longrein.core.errors import ToolError
-from longrein.kits.tables.engines.query import Query, Rows
 
 _PROCESS_BYTES = 3 * 1024**3  # above the engines' own cap, for what they do not count
-_MOST_CELL_CHARS = 2000
-_ENGINES = {"duckdb": "duck", "sqlite": "sqlite", "postgres": "postgres"}
-_JOBS = {
-    "import": "importing.files:import_file",
-    "sqlite_tables": "engines.sqlite:tables_in",
-    "postgres_tables": "engines.postgres:tables_in",
-    "document": "extraction:write_text",
-    "chart": "charts:draw",
-    "export": "exports:write",
-}
 
 
-def first_rows(result: Rows, most: int) -> dict[str, Any]:
-    rows = [[_plain(cell) for cell in row] for row in islice(result.rows, most + 1)]
-    return {"columns": result.columns, "rows": rows[:most], "more": len(rows) > most}
-
-
-def _plain(cell: Any) -> Any:
-    match cell:
-        case Decimal() if cell.is_finite():
-            text = f"{cell:f}"
-            return Decimal(text.rstrip("0").rstrip(".") if "." in text else text)
-        case None | bool() | int():
-            return cell
-        case float() if cell - cell == 0:
-            return float(f"{cell:.15g}")
-        case bytes() | memoryview():
-            return f"({len(cell):,} bytes)"
-    text = str(cell)
-    return text if len(text) <= _MOST_CELL_CHARS else f"{text[:_MOST_CELL_CHARS]}… ({len(text):,} characters)"
-
-
-def _rows_of(query: Query) -> AbstractContextManager[Rows]:
-    engine = import_module(f"longrein.kits.tables.engines.{_ENGINES[query.engine]}")
-    opened: AbstractContextManager[Rows] = engine.rows_of(query)
-    return opened
-
-
-def _carry_out(job: str, query: Any = None, **arguments: Any) -> Any:
-    module, _, name = _JOBS.get(job, ":").partition(":")
-    work = (
-        getattr(import_module(f"longrein.{'formats' if job == 'document' else 'kits.tables'}.{module}"), name)
-        if module
-        else first_rows
-    )
-    if query is None:
-        return work(**arguments)
-    with _rows_of(msgspec.convert(query, Query)) as result:
-        return work(result, **arguments)
+def _carry_out(job: str, **arguments: Any) -> Any:
+    return pkgutil.resolve_name(job)(**arguments)
 
 
 def _answer(line: bytes) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
 
     def warm_up(self) -> None:
-        """So that it loads DuckDB while this process loads the parser."""
+        """Starts it early, so that it loads DuckDB while this process loads the parser."""
         self._process = self._process or _started("duckdb")
 
     def call(self, job: str, **arguments: Any) -> Any:
@@ -56,6 +56,7 @@ class Worker:
 
 def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
     require_extra("data", "Reading tables and documents", ToolError)
+    # -P keeps a duckdb.py in the current folder from being imported.
     return subprocess.Popen(
         [
             sys.executable,
@@ -63,7 +64,7 @@ def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
             "-m",
             "longrein.formats.worker",
             *preloaded,
-        ],  # -P: not a duckdb.py in the current folder
+        ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

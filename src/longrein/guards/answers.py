@@ -5,7 +5,7 @@ from typing import Any
 
 from longrein.core.errors import ConfigError
 from longrein.core.events import Nudged
-from longrein.core.protocols import Ending
+from longrein.core.hooks import Ending
 from longrein.core.run import Run
 from longrein.host import lenient_json
 from longrein.tools.coerce import coerced
@@ -39,7 +39,7 @@ def whole_answer(ending: Ending, run: Run) -> Ending | None:
 
 
 def offer_to_drop_results(ending: Ending, run: Run) -> Ending:
-    """Text that a provider refuses stays in the history, and would fail every later turn as well."""
+    """Tells the user how to drop text that a provider refuses, since it would fail every later turn as well."""
     if ending.fault != "refused" or not run.context.latest_results():
         return ending
     offer = "If a tool's result is the cause, remove the latest with /drop (or -c --drop-results) and ask again."

@@ -10,21 +10,22 @@ from msgspec.structs import replace
 from longrein.core.abort import Parked
 from longrein.core.errors import ConfigError, ConflictError
 from longrein.core.events import ApprovalDecided, ApprovalRequested
+from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.core.state import RunState
 from longrein.guards.rules import Rules, as_subject
-from longrein.tools.action import Action
 from longrein.tools.registry import Registry
+from longrein.tools.traits import Action
 
 FOR_SESSION = "session"  # as a decision's grant, until `checked_decision` puts in what that covers
 
 
 class Approvals(Middleware, Struct, frozen=True):
-    """It comes after every layer that can change a call, so that what was approved is what runs."""
+    """Applies the rules. No later layer changes a call, so what was approved is what runs."""
 
+    phase = "permit"
     registry: Registry
     rules: Rules
 
@@ -41,13 +42,13 @@ class Approvals(Middleware, Struct, frozen=True):
 
     def _action(self, call: ToolCall, run: Run) -> Action:
         tool = self.registry.find(call.name)
-        action = tool.conduct.action(call.arguments, run) if tool.conduct.action else None
+        action = tool.traits.action(call.arguments, run) if tool.traits.action else None
         if action and action.title:
             return action
         first = next(iter(tool.spec.parameters["properties"]), "")
         return Action(
             action.subject if action else as_subject(call.arguments.get(first, "")),
-            asks=tool.approval,
+            asks=tool.traits.approval,
             title=f"Call {call.name}",
             preview=json.dumps(call.arguments, ensure_ascii=False, indent=2, default=str),
             grant=f"{call.name} with {as_subject(call.arguments)}",
@@ -92,6 +93,17 @@ def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolRes
     if not must_ask or (own and is_current and own.decided):
         return None
     if not is_current:
-        details = (call.name, call.arguments, action.title, action.preview, action.grant, fingerprint)
-        run.record(ApprovalRequested(new_id(8), call.id, *details))
+        run.record(
+            ApprovalRequested(
+                id=new_id(8),
+                call_id=call.id,
+                tool=call.name,
+                arguments=call.arguments,
+                title=action.title,
+                preview=action.preview,
+                grant=action.grant,
+                fingerprint=fingerprint,
+                kind=action.kind,
+            )
+        )
     raise Parked

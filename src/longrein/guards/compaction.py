@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ModelError
 from longrein.core.events import Compacted, WindowLearned
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import prompt_tokens
 from longrein.guards.compaction_plan import Plan
@@ -31,6 +32,8 @@ Reason = Literal["full", "overflow", "asked"]
 
 
 class Compaction(Middleware):
+    phase = "fit"
+
     def on_model(self, request: Request, run: Run, proceed: Proceed) -> Reply:
         if request.purpose == "summary":
             return proceed(request)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.core.state import CallState
 from longrein.tools.registry import Registry
@@ -20,14 +20,16 @@ HINT = (
 class Repeats(Middleware):
     """Counts each call over the whole run, so that A-A-A, A-B-A-B and longer circles are all the same case."""
 
+    phase = "validate"
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         tool = self._registry.get(call.name)
-        if not (tool and tool.repeatable):
+        if not (tool and tool.traits.repeatable):
             same = self._since_last_change(call, run)[-RUNS_ALLOWED:]
-            watching_it_change = tool and tool.read_only and len({earlier.text for earlier in same}) > 1
+            watching_it_change = tool and tool.traits.read_only and len({earlier.text for earlier in same}) > 1
             if len(same) == RUNS_ALLOWED and not watching_it_change:
                 return ToolResult(HINT, "repeat")
         return proceed(call)

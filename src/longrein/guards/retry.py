@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from longrein.core.errors import ModelError
 from longrein.core.events import ModelFailed
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 
 ATTEMPTS = 4
@@ -15,6 +16,8 @@ LONGEST_WAIT_SECONDS = 120
 
 
 class Retry(Middleware):
+    phase = "act"
+
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         attempt = 1
         while True:

@@ -1,15 +1,17 @@
 """Which model takes the next step, and what a session may do once it has read a private file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.errors import ModelError
 from longrein.core.events import Nudged, Routed
+from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Reply, ToolCall, ToolResult
-from longrein.core.protocols import Ending, Middleware, Model, Request
+from longrein.core.protocols import Model, Request
 from longrein.core.run import Run
+from longrein.models.choosing import Models
 from longrein.tools.registry import Registry
 
 HANDOVER = "Another model worked on my request above and did not finish. Take over, and complete it."
@@ -18,13 +20,8 @@ HANDOVER = "Another model worked on my request above and did not finish. Take ov
 class Routing(Middleware, Struct, frozen=True):
     """Each run starts with the first model. A change of model is an event, so it lasts for the rest of the run."""
 
-    first: Model
-    fallbacks: Sequence[Model] = ()
-    stronger: Model | None = None
-
-    @property
-    def models(self) -> list[Model]:
-        return [self.first, *self.fallbacks, *([self.stronger] if self.stronger else [])]
+    phase = "route"
+    models: Models
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         while True:
@@ -36,34 +33,37 @@ class Routing(Middleware, Struct, frozen=True):
                 if successor is None or error.fault in ("overflow", "refused") or request.purpose != "step":
                     raise
                 run.record(Routed(successor.name, f"{model.name} failed: {error}"))
-                request = replace(
-                    request, messages=run.context.messages(), tools=run.context.prefix.tools
-                )  # if compacted
+                # The failed attempt may have compacted the context.
+                request = replace(request, messages=run.context.messages(), tools=run.context.prefix.tools)
 
     def escalate(self, ending: Ending, run: Run) -> Ending | None:
         """A review: hand a run that failed, looped or ran out of steps to the stronger model, once."""
         state = run.state
-        if self.stronger is None or state.escalated_at_step is not None or state.limit:
+        if self.models.stronger is None or state.escalated_at_step is not None or state.limit:
             return ending
         if ending.status not in ("failed", "loop", "max_steps") or ending.fault == "refused":
             return ending
-        if not _may_see(self.stronger, run):
+        if not _may_see(self.models.stronger, run):
             if run.model.is_local:
-                run.warn("private", f"Not handed over to {self.stronger.name}: this session has read a private file.")
+                run.warn(
+                    "private", f"Not handed over to {self.models.stronger.name}: this session has read a private file."
+                )
             return ending
-        run.record(Routed(self.stronger.name, f"{run.model.name} did not finish: {ending.reason}", escalated=True))
-        run.model = self.stronger
+        run.record(
+            Routed(self.models.stronger.name, f"{run.model.name} did not finish: {ending.reason}", escalated=True)
+        )
+        run.model = self.models.stronger
         if state.steps:
             run.record(Nudged("handover", HANDOVER))
         return None
 
     def _current(self, run: Run) -> Model:
         routed = run.state.routed
-        model = next((m for m in self.models if routed and m.name == routed.model), self.first)
+        model = next((m for m in self.models.all if routed and m.name == routed.model), self.models.first)
         if _may_see(model, run):
             return model
         path = run.context.private_paths[0]
-        local = next((m for m in self.models if m.is_local), None)
+        local = next((m for m in self.models.all if m.is_local), None)
         if local is None:
             raise ModelError(
                 f"This session has read the private file {path}, so it cannot go to {model.name}. "
@@ -73,16 +73,19 @@ class Routing(Middleware, Struct, frozen=True):
         return local
 
     def _after(self, model: Model, run: Run) -> Model | None:
-        chain = [self.first, *self.fallbacks]
+        chain = [self.models.first, *self.models.fallbacks]
         later = chain[chain.index(model) + 1 :] if model in chain else []
         return next((m for m in later if _may_see(m, run)), None)
 
 
 class PrivateSessions(Middleware, Struct, frozen=True):
+    """Closes the network to a session that has read a private file."""
+
+    phase = "validate"
     registry: Registry
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if run.context.private_paths and self.registry.find(call.name).network:
+        if run.context.private_paths and self.registry.find(call.name).traits.network:
             return ToolResult(
                 f"Error: {call.name} uses the network, which is closed to this session because it has read a private "
                 "file. Answer from what you have.",

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Message, Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 
 _SMALLEST_WINDOW = 1000  # a lower count is a server that does not really count
@@ -14,6 +15,8 @@ _MOST_OTHER_CHARACTERS_A_TOKEN = 2
 
 
 class SilentTruncation(Middleware):
+    phase = "fit"
+
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
         usage = reply.usage

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
+from longrein.core.hooks import Middleware
 from longrein.core.limits import Limits
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 
 
 class UnknownPrice(Middleware):
+    phase = "fit"
+
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
         if reply.cost is None and run.state.limits.max_cost not in (None, Limits().max_cost):

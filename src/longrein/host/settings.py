@@ -10,23 +10,48 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from longrein.core.errors import ConfigError
 from longrein.host import net, text
 from longrein.host.secrets import bare_key, secrets_among
 
 MAX_FILE_BYTES = 1024 * 1024
 
-Source = Literal["the environment", ".env", "config.toml"]
+
+Origin = Literal["the environment", ".env", "config.toml"]
+
+
+class Setting(Struct, frozen=True):
+    """One setting, declared once. The manual's table is made from these.
+
+    Args:
+        aliases: Other names that it goes by.
+        in_dotenv: Whether a folder's `.env` may give it. Turn it off for whatever widens what Longrein may do.
+    """
+
+    name: str
+    meaning: str
+    aliases: tuple[str, ...] = ()
+    in_dotenv: bool = True
+
+
+HOME = Setting(
+    "LONGREIN_HOME",
+    "The store, history, caches, `config.toml` and `mcp.json`. Default: `longrein` in the user's data folder",
+)
+STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER = "longrein.db", "mcp.json", "sql-audit.jsonl", "data-cache"
+OWN_FILES = ("config.toml", "history", STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER)  # which no tool may see
 
 
 class Found(NamedTuple):
     value: str
     name: str
-    source: Source
+    source: Origin
 
     @property
     def trusted(self) -> bool:
-        """A `.env` may have come with a download, and is read only because someone ran a command beside it."""
+        """Whether the user set it. A `.env` may have come with a download."""
         return self.source != ".env"
 
     def __str__(self) -> str:
@@ -36,57 +61,67 @@ class Found(NamedTuple):
 @dataclass
 class Settings:
     home: Path
-    layers: Mapping[Source, Mapping[str, str]] = field(repr=False)
+    layers: Mapping[Origin, Mapping[str, str]] = field(repr=False)
     notes: list[str] = field(default_factory=list)  # what the user should know, though nothing has to stop
 
     @classmethod
     def load(cls) -> "Settings":
         home, notes = home_folder(), list[str]()
-        layers: dict[Source, Mapping[str, str]] = {
+        layers: dict[Origin, Mapping[str, str]] = {
             "the environment": dict(os.environ),
             ".env": _dotenv(Path(".env"), notes),
             "config.toml": _toml(home / "config.toml"),
         }
         return cls(home, layers, notes)
 
-    def everywhere(self, *names: str) -> list[Found]:
-        """Each value of these names for one setting, the one in force first."""
-        values = [(layer.get(name, ""), name, source) for source, layer in self.layers.items() for name in names]
-        return [Found(text.trimmed(value), name, source) for value, name, source in values if text.trimmed(value)]
+    def with_values(self, values: Mapping[str, str]) -> "Settings":
+        """These settings with some more that the user gave, which beat all others."""
+        environment = {**self.layers["the environment"], **values}
+        return Settings(self.home, {**self.layers, "the environment": environment}, self.notes)
 
-    def find(self, *names: str, trusted: bool = False) -> Found | None:
-        return next((found for found in self.everywhere(*names) if found.trusted or not trusted), None)
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
 
-    def text(self, name: str) -> str:
-        found = self.find(name)
+    def everywhere(self, *settings: Setting) -> list[Found]:
+        """Each value of the settings, the one in force first."""
+        found = []
+        for source, layer in self.layers.items():
+            for setting in settings:
+                for name in (setting.name, *setting.aliases):
+                    if not (name in layer and (value := text.trimmed(layer[name]))):
+                        continue
+                    if setting.in_dotenv or source != ".env":
+                        found.append(Found(value, name, source))
+                    elif not found:
+                        self.note(f"{name} in .env is ignored. Set it in the environment or in config.toml.")
+        return found
+
+    def find(self, *settings: Setting, trusted: bool = False) -> Found | None:
+        return next((found for found in self.everywhere(*settings) if found.trusted or not trusted), None)
+
+    def text(self, setting: Setting) -> str:
+        found = self.find(setting)
         return found.value if found else ""
 
-    def trusted_text(self, name: str) -> str:
-        """For a setting that widens what Longrein may do, which a folder's `.env` cannot be left to decide."""
-        if (found := self.find(name)) and not found.trusted:
-            self.notes.append(f"{found} is ignored. Set it in the environment or in config.toml.")
-        found = self.find(name, trusted=True)
-        return found.value if found else ""
-
-    def url(self, name: str) -> str:
-        found = self.find(name)
+    def url(self, setting: Setting) -> str:
+        found = self.find(setting)
         return net.checked_url(found.value, str(found)) if found else ""
 
-    def number(self, name: str, *, least: float = 0) -> float | None:
-        if not (found := self.find(name)):
+    def number(self, setting: Setting, *, least: float = 0) -> float | None:
+        if not (found := self.find(setting)):
             return None
-        written = unicodedata.normalize("NFKC", found.value).lstrip("$")
         try:
-            value = float(written)
+            value = float(unicodedata.normalize("NFKC", found.value).lstrip("$"))
         except ValueError:
             value = math.nan
         if not least <= value < math.inf:
             raise ConfigError(f"{found} must be a plain number, {least:g} or more, not {found.value!r}.")
         return value
 
-    def choice(self, name: str, choices: tuple[str, ...]) -> str:
-        """The first choice is the default."""
-        found = self.find(name)
+    def choice(self, setting: Setting, choices: tuple[str, ...]) -> str:
+        """The setting's value, which must be one of the choices. The first is the default."""
+        found = self.find(setting)
         if found and found.value.lower() not in choices:
             raise ConfigError(f"{found} must be one of {', '.join(choices)}, not {found.value!r}.")
         return found.value.lower() if found else choices[0]
@@ -107,8 +142,8 @@ def split_list(value: str) -> list[str]:
 
 
 def home_folder() -> Path:
-    """From the environment alone: a `.env` that could move it could supply its own trusted `config.toml`."""
-    if home := text.trimmed(os.environ.get("LONGREIN_HOME", "")):
+    """Only the environment can move it, or a `.env` could supply its own trusted `config.toml`."""
+    if home := text.trimmed(os.environ.get(HOME.name, "")):
         return Path(os.path.expanduser(home)).absolute()
     import platformdirs
 

@@ -13,9 +13,8 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ConfigError
 from longrein.core.protocols import Model
-from longrein.guards.routing import Routing
 from longrein.host import net
-from longrein.host.settings import Found, Settings, checked_key, split_list
+from longrein.host.settings import Found, Setting, Settings, checked_key, split_list
 from longrein.models import providers
 from longrein.models.endpoint import Endpoint, Options
 from longrein.models.local.hub import Progress
@@ -23,18 +22,31 @@ from longrein.models.prices import Price
 from longrein.models.providers import Provider, WireName
 from longrein.models.server import WIRES, ServerModel
 
-_URL_NAMES = ("LLM_BASE_URL", "MODEL_API_URL")
-_KEY_NAMES = ("LLM_API_KEY", "MODEL_API_KEY")
-_MODEL_NAMES = ("LLM_MODEL", "MODEL_NAME")
+MODEL = Setting(
+    "LLM_MODEL", "The model. Without it, a DeepSeek or Qwen key chooses that provider's usual model", ("MODEL_NAME",)
+)
+URL = Setting("LLM_BASE_URL", "Any Chat Completions server, whose own name for the model `LLM_MODEL` then is")
+FULL_URL = Setting(
+    "MODEL_API_URL", "A full endpoint instead. One that ends in `/messages` or `/responses` selects that API"
+)
+KEY = Setting("LLM_API_KEY", "That server's key, if it needs one", ("MODEL_API_KEY",))
+PRICE_IN = Setting("PRICE_IN", "The main model's dollars for a million tokens read")
+PRICE_OUT = Setting("PRICE_OUT", "The same for tokens written")
+PRICE_CACHED = Setting("PRICE_CACHED", "The same for cached tokens. Default: `PRICE_IN`")
+WINDOW = Setting("LONGREIN_CONTEXT_WINDOW", "The main model's window in tokens, or the one to start `local` with")
+TOOL_MODE = Setting("LONGREIN_TOOL_MODE", "How it is given [tools](models.md#tool-calls): `auto`, `native` or `text`")
+STALL = Setting("LONGREIN_STALL_SECONDS", "How long a reply may bring nothing new, its start included")
+FALLBACK = Setting("LONGREIN_FALLBACK", "Models to [fall back](models.md#routing) on", in_dotenv=False)
+STRONGER = Setting("LONGREIN_ESCALATE_TO", "The model to [escalate](models.md#routing) to", in_dotenv=False)
+FOLDER = Setting("LONGREIN_MODELS", "Where local models are kept. Default: in the user's cache folder", in_dotenv=False)
+
 _DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
 
 
-class NoModelError(ConfigError):
-    def __init__(self) -> None:
-        super().__init__(
-            "No model is set. Use -m local (one 2 GB download), -m demo (rules only), -m deepseek/deepseek-flash "
-            "with DEEPSEEK_API_KEY, or set LLM_BASE_URL and LLM_MODEL for any other server."
-        )
+_NO_MODEL = (
+    "No model is set. Use -m local (one 2 GB download), -m demo (rules only), -m deepseek/deepseek-flash "
+    "with DEEPSEEK_API_KEY, or set LLM_BASE_URL and LLM_MODEL for any other server."
+)
 
 
 def log_progress(task: str, done: int, total: int) -> None:
@@ -46,6 +58,18 @@ def _announce(task: str) -> None:
     logging.getLogger("longrein").warning("%s, which happens only once.", task)
 
 
+class Models(Struct, frozen=True):
+    """An agent's models: the one that starts each run, those that stand in for it, and the one that may finish."""
+
+    first: Model
+    fallbacks: Sequence[Model] = ()
+    stronger: Model | None = None
+
+    @property
+    def all(self) -> list[Model]:
+        return [model for model in (self.first, *self.fallbacks, self.stronger) if model]
+
+
 class ModelChooser(Struct, frozen=True):
     settings: Settings
     temperature: float | None = None
@@ -54,21 +78,21 @@ class ModelChooser(Struct, frozen=True):
 
     def route(
         self, model: str | Model | None, fallback: Sequence[str | Model] | None, escalate_to: str | Model | None
-    ) -> Routing:
+    ) -> Models:
         if fallback is None:
-            fallback = split_list(self.settings.trusted_text("LONGREIN_FALLBACK"))
+            fallback = split_list(self.settings.text(FALLBACK))
         if escalate_to is None:
-            escalate_to = self.settings.trusted_text("LONGREIN_ESCALATE_TO")
+            escalate_to = self.settings.text(STRONGER)
         first = self.main(model) if model is None or isinstance(model, str) else model
         others = {m.name: m for m in map(self._other, [fallback] if isinstance(fallback, str) else fallback)}
         others.pop(first.name, None)
         stronger = self._other(escalate_to) if escalate_to else None
-        return Routing(first, list(others.values()), stronger if stronger and stronger.name != first.name else None)
+        return Models(first, list(others.values()), stronger if stronger and stronger.name != first.name else None)
 
     def main(self, name: str | None) -> Model:
         """The model that `name` says, or else the settings. Prices, window and tool mode are set for it alone."""
         settings, options = self.settings, self._main_options()
-        url, configured = settings.find(*_URL_NAMES), settings.find(*_MODEL_NAMES)
+        url, configured = settings.find(URL, FULL_URL), settings.find(MODEL)
         if name is None and configured:
             name = configured.value
             if url and name != "demo":  # the server's own name for it, slashes and all
@@ -78,9 +102,9 @@ class ModelChooser(Struct, frozen=True):
         if name is None and url:
             return ServerModel(self._at_custom_url(urlsplit(net.origin(url.value)).netloc, "", url, None, options))
         if name is None:
-            name = next((p for p in _DEFAULT_MODELS if settings.find(*providers.PROVIDERS[p].key_variables)), None)
+            name = next((p for p in _DEFAULT_MODELS if settings.find(*_keys_of(providers.PROVIDERS[p]))), None)
         if name is None:
-            raise NoModelError
+            raise ConfigError(_NO_MODEL)
         provider = providers.named(name.partition("/")[0])
         if provider and url and self._url_is_meant_for(provider, url, configured):
             model = name.partition("/")[2] or _DEFAULT_MODELS.get(provider.name, "")
@@ -103,7 +127,7 @@ class ModelChooser(Struct, frozen=True):
         if provider := providers.named(prefix):
             model = model or _DEFAULT_MODELS.get(provider.name, "")
             return ServerModel(self._at_provider(provider, model, options, general_key))
-        if url := self.settings.find(*_URL_NAMES):
+        if url := self.settings.find(URL, FULL_URL):
             return ServerModel(self._at_custom_url(name, name, url, None, options))
         for provider in providers.PROVIDERS.values():
             if provider.model_names and re.match(provider.model_names, name):
@@ -115,18 +139,18 @@ class ModelChooser(Struct, frozen=True):
 
     def _url_is_meant_for(self, provider: Provider, url: Found, configured: Found | None) -> bool:
         """LLM_BASE_URL moves a named provider, unless it is another provider's or has a model of its own."""
-        if self.settings.find(_url_variable(provider)) or providers.at(_checked(url)) not in (None, provider):
+        if self.settings.find(_url_of(provider)) or providers.at(_checked(url)) not in (None, provider):
             return False
-        reachable = provider.self_hosted or self.settings.find(*provider.key_variables, trusted=not url.trusted)
+        reachable = provider.self_hosted or self.settings.find(*_keys_of(provider), trusted=not url.trusted)
         return not reachable or (url.trusted and not configured)
 
     def _at_provider(self, provider: Provider, model: str, options: Options, general_key: Found | None) -> Endpoint:
         if not model and not provider.self_hosted:
             raise ConfigError(f"Name one of {provider.name}'s models, as {provider.name}/MODEL.")
         name = f"{provider.name}/{model}".rstrip("/")
-        if url := self.settings.find(_url_variable(provider)):
+        if url := self.settings.find(_url_of(provider)):
             return self._at_custom_url(name, model, url, provider, options, general_key=False)
-        key = self.settings.find(*provider.key_variables) or general_key
+        key = self.settings.find(*_keys_of(provider)) or general_key
         if not key and not provider.self_hosted:
             raise ConfigError(f"{name} needs a key. Set {provider.key_variables[0]} in the environment or in .env.")
         return Endpoint(
@@ -134,7 +158,7 @@ class ModelChooser(Struct, frozen=True):
             model=model,
             url=provider.url,
             key=checked_key(key),
-            key_variable=key.name if key else (*provider.key_variables, *_KEY_NAMES)[0],
+            key_variable=key.name if key else (*provider.key_variables, KEY.name)[0],
             provider=providers.for_model(provider, model),
             options=options,
         )
@@ -142,9 +166,9 @@ class ModelChooser(Struct, frozen=True):
     def _general_key(self) -> Found | None:
         """LLM_API_KEY belongs to LLM_BASE_URL if that is set, and otherwise to the main model."""
         settings = self.settings
-        key, model = settings.find(*_KEY_NAMES), settings.find(*_MODEL_NAMES)
+        key, model = settings.find(KEY), settings.find(MODEL)
         redirected = key and key.trusted and model and not model.trusted
-        return None if settings.find(*_URL_NAMES) or redirected else key
+        return None if settings.find(URL, FULL_URL) or redirected else key
 
     def _at_custom_url(
         self, name: str, model: str, url: Found, provider: Provider | None, options: Options, general_key: bool = True
@@ -155,22 +179,21 @@ class ModelChooser(Struct, frozen=True):
         if provider and provider.name != "openrouter":
             model = model.removeprefix(f"{provider.name}/")
         row = providers.for_model(provider, model) if provider else providers.serving(model)
-        base, full_url, wire = _split_endpoint(address, is_full=url.name == "MODEL_API_URL")
+        base, full_url, wire = _split_endpoint(address, is_full=url.name == FULL_URL.name)
         own_keys = provider.key_variables if provider else ()
-        keys = [*self.settings.everywhere(*_KEY_NAMES * general_key), *self.settings.everywhere(*own_keys)]
+        keys = self.settings.everywhere(KEY) if general_key else []
+        keys += self.settings.everywhere(*_keys_of(provider)) if provider else []
         is_official = owner is not None and owner is provider and not owner.self_hosted
         usable = [k for k in keys if url.trusted or not k.trusted or (is_official and k.name in own_keys)]
         if keys and not usable:
-            self.settings.notes.append(
-                f"{keys[0]} is not sent to {url}. Put the key and the address in the same place."
-            )
+            self.settings.note(f"{keys[0]} is not sent to {url}. Put the key and the address in the same place.")
         return Endpoint(
             name=name,
             model=model,
             url=base,
             full_url=full_url,
             key=checked_key(usable[0] if usable else None),
-            key_variable=usable[0].name if usable else (*own_keys, *_KEY_NAMES)[0],
+            key_variable=usable[0].name if usable else (*own_keys, KEY.name)[0],
             provider=replace(row, wire=wire or row.wire),
             options=options,
         )
@@ -178,33 +201,42 @@ class ModelChooser(Struct, frozen=True):
     def _options(self) -> Options:
         if self.temperature is not None and not 0 <= self.temperature <= 2:
             raise ConfigError(f"The temperature must be from 0 to 2, not {self.temperature}.")
-        stall = self.settings.number("LONGREIN_STALL_SECONDS", least=0.1)
+        stall = self.settings.number(STALL, least=0.1)
         return Options(temperature=self.temperature, stream=self.stream, stall_seconds=stall)
 
     def _main_options(self) -> Options:
         settings = self.settings
-        price_in, price_out, cached = map(settings.number, ("PRICE_IN", "PRICE_OUT", "PRICE_CACHED"))
+        price_in, price_out, cached = map(settings.number, (PRICE_IN, PRICE_OUT, PRICE_CACHED))
         price = None
         if price_in is not None and price_out is not None:
             price = Price(price_in, price_out, price_in if cached is None else cached)
         elif (price_in, price_out, cached) != (None, None, None):
             raise ConfigError("Set both PRICE_IN and PRICE_OUT, in dollars for a million tokens, or neither.")
-        window = settings.number("LONGREIN_CONTEXT_WINDOW", least=1024)
-        mode = settings.choice("LONGREIN_TOOL_MODE", ("auto", "native", "text"))
+        window = settings.number(WINDOW, least=1024)
+        mode = settings.choice(TOOL_MODE, ("auto", "native", "text"))
         text_tools = None if mode == "auto" else mode == "text"
         return replace(self._options(), price=price, window=int(window) if window else None, text_tools=text_tools)
 
 
+def names_a_model(settings: Settings) -> bool:
+    keys = [key for name in _DEFAULT_MODELS for key in _keys_of(providers.PROVIDERS[name])]
+    return bool(settings.find(MODEL, URL, FULL_URL, *keys))
+
+
 def models_folder(settings: Settings) -> Path:
-    if found := settings.find("LONGREIN_MODELS", trusted=True):
+    if found := settings.find(FOLDER):
         return Path(os.path.expanduser(found.value))
     import platformdirs
 
     return platformdirs.user_cache_path("longrein", appauthor=False) / "models"
 
 
-def _url_variable(provider: Provider) -> str:
-    return f"{provider.name.upper()}_BASE_URL"
+def _keys_of(provider: Provider) -> list[Setting]:
+    return [Setting(name, f"The key of {provider.name}") for name in provider.key_variables]
+
+
+def _url_of(provider: Provider) -> Setting:
+    return Setting(f"{provider.name.upper()}_BASE_URL", f"Another address for {provider.name}")
 
 
 def _checked(url: Found) -> str:

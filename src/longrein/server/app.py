@@ -20,12 +20,14 @@ from longrein.core.errors import (
     ToolError,
     UndoError,
 )
-from longrein.engine.agent import Agent
+from longrein.engine.agent import Agent, runner_of
+from longrein.engine.runner import Runner
 from longrein.host.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
 from longrein.server.openapi import document
 from longrein.server.routes import chat, files, runs, sessions
 from longrein.server.service import OverloadedError, Service
+from longrein.server.settings import TOKEN
 
 WORKERS, QUEUE = 256, 1000
 _CONSOLE = Path(__file__).with_name("console")
@@ -61,10 +63,14 @@ def create_app(
         workers: How many runs go on at once.
         queue: How many more may wait.
     """
-    token = token or Settings.load().trusted_text("LONGREIN_TOKEN") or secrets.token_urlsafe(24)
+    return app_for(runner_of(agent), token, hosts, workers, queue)
+
+
+def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: int, queue: int) -> Flask:
+    token = token or Settings.load().text(TOKEN) or secrets.token_urlsafe(24)
     if not re.fullmatch("[!-~]+", token):
         raise ConfigError("The token may hold only letters, digits and ASCII signs, with no space.")
-    app, service = Flask("longrein", static_folder=None), Service(agent, workers, queue)
+    app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue)
     service.runner.secrets.add(token)
     app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.extensions["longrein"], app.url_map.merge_slashes = service, False
@@ -82,6 +88,12 @@ def create_app(
     @app.get("/console/<name>")
     def console(name: str = "index.html") -> Response:
         return send_from_directory(_CONSOLE, name, mimetype=_MEDIA.get(Path(name).suffix))
+
+    @app.get("/console/cards/<kind>.js")
+    def card(kind: str) -> Response:
+        scripts = {name: script for kit in runner.kits for name, script in kit.cards.items()}
+        script = Path(scripts[kind]).read_bytes() if kind in scripts else b"export default () => [];"
+        return Response(script, mimetype=_MEDIA[".js"])
 
     @app.before_request
     def admit() -> None:

@@ -8,14 +8,14 @@ from typing import Any, Protocol, TypeVar, cast
 from longrein.core import events as ev
 from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
 from longrein.core.ids import new_id
-from longrein.engine.agent import Agent, checked_input
+from longrein.engine.agent import checked_input
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.guards.undo.restore import Undo
-from longrein.host.settings import Settings
 from longrein.server.dispatch.live import Hub, Publisher
 from longrein.server.dispatch.pool import Pool
 from longrein.server.dispatch.queued import enqueue, enqueue_decision, keeps_the_bounds, started_before
+from longrein.server.settings import TEMPORAL_ADDRESS
 
 T = TypeVar("T")
 
@@ -37,8 +37,8 @@ class Dispatcher(Protocol):
 
 
 class Service:
-    def __init__(self, agent: Agent, workers: int, queue: int) -> None:
-        self.runner = runner = agent._runner
+    def __init__(self, runner: Runner, workers: int, queue: int) -> None:
+        self.runner = runner
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
         self._dispatcher = _dispatcher(runner, self.hub, workers)
         self._queue, self._admission = queue, threading.Lock()
@@ -53,7 +53,7 @@ class Service:
         self.store.sessions.delete(_patiently(lambda: self.store.acquire(session, self.runner.folder)))
 
     def start(self, session: str, text: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
-        """`key` makes it safe to ask again: the run that it first started is the answer."""
+        """Queues a run. Asking again with the same `key` gives the run that it first started."""
         self.own_session(session)
         checked_input(text)
 
@@ -94,7 +94,7 @@ class Service:
         return result_of(self.runner.state_of(self.own_run(run_id)), self.store.session_of(run_id))
 
     def own_session(self, session: str) -> str:
-        """The store may be shared with other workspaces, which this service's token does not open."""
+        """Refuses a session of another workspace, which may share the store but not this service's token."""
         if self.store.sessions.workspace_of(session) != self.runner.folder:
             raise NotFoundError("There is no such session in this workspace.")
         return session
@@ -110,13 +110,13 @@ class Service:
 
 
 def _dispatcher(runner: Runner, hub: Hub, workers: int) -> Dispatcher:
-    settings, database, publisher = Settings.load(), runner.store.database, cast(Publisher, hub)
+    settings, database, publisher = runner.host.settings, runner.store.database, cast(Publisher, hub)
     if database.dialect == "postgres":
         from longrein.server.dispatch.broadcast import Broadcast
 
         publisher = broadcast = Broadcast(cast(Any, database))
         broadcast.feed(hub)
-    if not settings.trusted_text("LONGREIN_TEMPORAL_ADDRESS"):
+    if not settings.text(TEMPORAL_ADDRESS):
         return Pool(runner, publisher, workers)
     from longrein.server.fleet.temporal import Temporal
 

@@ -12,6 +12,7 @@ from longrein.core import events as ev
 from longrein.core.errors import NotFoundError, SessionBusyError, StoreError
 from longrein.core.protocols import Lease
 from longrein.store import copies, holder
+from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
 from longrein.store.digested import Digested
 from longrein.store.notes import Notes
@@ -87,7 +88,7 @@ class SqlStore:
                 )
 
     def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> None:
-        lock = " FOR NO KEY UPDATE" * (self.database.dialect == "postgres")
+        lock = " FOR NO KEY UPDATE" if self.database.dialect == "postgres" else ""
         with self.database.transaction() as db:
             row = db.execute(
                 f"SELECT key FROM sessions WHERE id = ? AND epoch = ?{lock}", (lease.session_id, lease.epoch)
@@ -127,10 +128,11 @@ class SqlStore:
 
     def runs(self, workspace: str, session_id: str = "", *, status: str = "", limit: int = _ALL) -> list[str]:
         """Newest first, and no children. `status` is one of `OPEN`."""
+        in_session = "AND sessions.id = ?" if session_id else ""
+        in_status = "AND last_seq IS NULL AND status = ?" if status else ""
         rows = self.database.query(
             "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
-            f"{' AND sessions.id = ?' * bool(session_id)}{' AND last_seq IS NULL AND status = ?' * bool(status)}"
-            " ORDER BY number DESC LIMIT ?",
+            f" {in_session} {in_status} ORDER BY number DESC LIMIT ?",
             storable(workspace),
             *filter(None, (session_id, status)),
             limit,
@@ -143,7 +145,7 @@ class SqlStore:
             "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND last_seq IS NULL"
             " AND status <> 'waiting' AND queued_at > 0 AND (holder IS NULL OR lease_until < ?) ORDER BY number",
             storable(workspace),
-            time.time() + 2 * LEASE_SECONDS * held_too,
+            time.time() + (2 * LEASE_SECONDS if held_too else 0),
         )
         return [run for (run,) in rows]
 
@@ -209,7 +211,7 @@ class SqlStore:
         events: list[ev.Event] = []
         for seq, run_id, at, body in rows:
             try:
-                events.append(replace(_decode(body), seq=seq, run_id=run_id, at=at))
+                events.append(replace(completed(_decode(body)), seq=seq, run_id=run_id, at=at))
             except msgspec.DecodeError as error:
                 raise StoreError(
                     f"Event {seq} of run {run_id} in {self.path} is damaged or from a newer Longrein: {error}."

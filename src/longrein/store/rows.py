@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
+from longrein.core.messages import text_of
 from longrein.store import copies
 from longrein.store.database import Database, Transaction, storable
 
@@ -11,6 +12,8 @@ _ROOT = "(SELECT root FROM runs WHERE id = ?)"  # a child's approvals and change
 
 
 def insert_event(database: Database, db: Transaction, session: int, event: ev.Event) -> None:
+    if isinstance(event, ev.ToolFinished) and event.parts and event.text == text_of(event.parts):
+        event = replace(event, text="")  # or every file that is read would be stored twice
     body = msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
     db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (session, event.seq, event.run_id, event.at, body))
     match event:

@@ -20,7 +20,7 @@ def visible_length(text: str, run: Run | None, limit: int) -> int:
 
 
 def page_length(text: str, run: Run | None, limit: int) -> int:
-    """For a tool that pages by itself: as `visible_length`, less room for its own note of where the rest is."""
+    """How much a tool that pages by itself may give, leaving room for its note of where the rest is."""
     limit = min(limit, run.state.limits.max_result_chars) if run else limit
     padded = visible_length(" " * _NOTE_CHARS + text, run, limit)
     return max(min(len(text), 20), padded - _NOTE_CHARS)

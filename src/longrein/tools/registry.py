@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from longrein.core.context import PAGING_TOOL
 from longrein.core.errors import ConfigError, ToolError
+from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
-from longrein.tools.execution import ToolTimeoutError, as_text, execute
+from longrein.tools.execution import ToolTimeoutError, execute
+from longrein.tools.output import result_of_call
 from longrein.tools.paging import result_read
 from longrein.tools.subagent import Subagent
 from longrein.tools.tool import Tool
@@ -18,6 +19,8 @@ from longrein.tools.tool import Tool
 
 class Registry(Middleware):
     """As middleware it checks each call, so that inner layers see only valid arguments, and reports each failure."""
+
+    phase = "validate"
 
     def __init__(self, tools: Iterable[Tool[..., Any]]) -> None:
         self.tools: dict[str, Tool[..., Any]] = {}
@@ -42,7 +45,13 @@ class Registry(Middleware):
 
     def is_read_only(self, name: str) -> bool:
         tool = self.get(name)
-        return tool is None or tool.read_only
+        return tool is None or tool.traits.read_only
+
+    def has_read_outside(self, run: Run) -> bool:
+        """Whether a stranger's words may be in the session. A tool that is no longer here may have brought some."""
+        tools = [self.get(name) for each in run.lineage for name in each.context.answered_by]
+        has_children = any(each.context.has_children for each in run.lineage)
+        return has_children or any(tool is None or tool.traits.brings_outside_text for tool in tools)
 
     def may_change_things(self, name: str) -> bool:
         return isinstance(self.get(name), Subagent) or not self.is_read_only(name)
@@ -58,6 +67,6 @@ class Registry(Middleware):
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
         value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)
         try:
-            return ToolResult(as_text(value))
+            return result_of_call(value)
         except Exception as error:
             raise ToolError(f"{call.name} ran, but its result cannot be written as text: {error}") from error

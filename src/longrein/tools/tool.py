@@ -2,19 +2,21 @@
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, update_wrapper
+from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import msgspec
+from msgspec.structs import asdict
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import Json, ToolSpec
 from longrein.core.run import Run
-from longrein.tools.action import Conduct
 from longrein.tools.coerce import coerced
 from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter
+from longrein.tools.traits import Traits
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -30,25 +32,25 @@ class Tool(Generic[P, R]):
         name: str | None = None,
         description: str | None = None,
         schema: Json | None = None,
-        read_only: bool = False,
-        network: bool = False,
-        repeatable: bool = False,
-        approval: bool = False,
-        timeout: float | None = None,
+        **traits: Any,
     ) -> None:
         if not callable(function):
             raise ConfigError(f"A tool must be a function, not {function!r}.")
         update_wrapper(self, function, updated=())
         self.function = function
         self.name: str = name or getattr(getattr(function, "func", function), "__name__", "")
-        self.read_only, self.network, self.repeatable, self.timeout = read_only, network, repeatable, timeout
-        self.approval, self.conduct = approval, Conduct()
+        self.traits = Traits(**traits)
+        self.is_built_in = False
         self.secrets: set[str] = set()  # keys that it holds, to be kept out of the log
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", self.name):
             raise ConfigError(
                 f"{self.name!r} cannot be a tool's name. Give it name= of 1 to 64 letters, digits, _ or -."
             )
-        if timeout is not None and not timeout > 0:
+        if self.traits.read_only and self.traits.changes_workspace:
+            raise ConfigError(f"Tool {self.name} cannot be read_only and change the workspace.")
+        if isinstance(self.traits.examples, str):
+            raise ConfigError(f"The examples of tool {self.name} must be a list, even of one request.")
+        if self.traits.timeout is not None and not self.traits.timeout > 0:
             raise ConfigError(f"The timeout of tool {self.name} must be above zero.")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise ConfigError(f"Tool {self.name} is a generator. Return its whole result instead.")
@@ -71,17 +73,7 @@ class Tool(Generic[P, R]):
             name=self.name,
             description=self.spec.description,
             schema=self.spec.parameters if self._adapters is None else None,
-            read_only=self.read_only,
-            network=self.network,
-            repeatable=self.repeatable,
-            approval=self.approval,
-            timeout=self.timeout,
-        )
-
-    @property
-    def is_built_in(self) -> bool:
-        return getattr(self.function, "__module__", "").startswith(
-            ("longrein.tools.", "longrein.kits.", "longrein.engine.")
+            **asdict(self.traits),
         )
 
     @property
@@ -121,8 +113,8 @@ class Tool(Generic[P, R]):
         """Such as `weather_now(city: string, unit?: "celsius"|"fahrenheit")`."""
         required = self.spec.parameters.get("required", ())
         parameters = self.spec.parameters["properties"].items()
-        listed = ", ".join(f"{name}{'?' * (name not in required)}: {_type_name(schema)}" for name, schema in parameters)
-        return f"{self.name}({listed})"
+        listed = (f"{name}{'' if name in required else '?'}: {_type_name(schema)}" for name, schema in parameters)
+        return f"{self.name}({', '.join(listed)})"
 
     def _problem(self, name: str, value: Any) -> str | None:
         if not self._adapters or name not in self._adapters:
@@ -203,9 +195,12 @@ def tool(
     schema: Json | None = None,
     read_only: bool = False,
     network: bool = False,
+    outside_text: bool | None = None,
+    changes_workspace: bool | Callable[[Json], str | Path] = False,
     repeatable: bool = False,
     approval: bool = False,
     timeout: float | None = None,
+    examples: Sequence[str] = (),
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
     """Make a function, plain or async, into a tool.
@@ -216,9 +211,12 @@ def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
         schema: A JSON Schema for the arguments, in place of the type hints.
         read_only: It changes nothing, so it may run beside other calls and again after a crash.
         network: It sends its arguments off this machine, so it is closed to a session that has read a private file.
+        outside_text: Its results may hold a stranger's words. By default, if it uses the network.
+        changes_workspace: Undo covers it. True for any file, or a function from the arguments to the one path.
         repeatable: Calling it again with the same arguments is normal, as when polling or rolling a die.
         approval: Each call waits for a person's approval, unless a rule allows it.
         timeout: Seconds, in place of the agent's `tool_timeout`.
+        examples: Requests that call for it, which help a small model to find it.
     """
     if function is None:
         return lambda decorated: Tool(decorated, **options)

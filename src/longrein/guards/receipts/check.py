@@ -9,9 +9,11 @@ from functools import cached_property
 from msgspec import Struct
 
 from longrein.core.events import Receipt
-from longrein.core.messages import Message, ToolCall
+from longrein.core.messages import Message, ToolCall, text_of
+from longrein.core.run import Run
 from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
 from longrein.guards.receipts.working import worked_sums
+from longrein.tools.registry import Registry
 
 USER, WORKING = "user", "working"
 MOST_RECEIPTS = 200
@@ -38,7 +40,7 @@ _CALCULATION = re.compile(
 _REFERS_BACK = re.compile(r"\b(them|those|these|their|that|it|both|the two)\b|这|那|它们|上面|刚才|两者", re.IGNORECASE)
 
 
-class Source(Struct, frozen=True, dict=True):
+class Evidence(Struct, frozen=True, dict=True):
     name: str  # a call's id, or USER
     text: str
 
@@ -52,25 +54,25 @@ def asks_for_a_calculation(request: str, has_results: bool) -> bool:
     return bool(has_figures and _CALCULATION.search(request))
 
 
-def sources_in(messages: Sequence[Message], instructions: str) -> list[Source]:
-    """Newest first. What the model itself said is no source, and nor is a calculation of nothing."""
+def sources_in(messages: Sequence[Message], instructions: str, run: Run, registry: Registry) -> list[Evidence]:
+    """What an answer may rest on, newest first. The model's own words do not count, even if a tool repeats them."""
     sources = []
     for message in reversed(messages):
-        if message.role == "tool" and not _only_restates(message.calls[0]):
-            sources.append(Source(message.calls[0].id, _own_words(message)))
+        if message.role == "tool" and not _only_restates(message.calls[0], registry):
+            sources.append(Evidence(message.calls[0].id, _own_words(message, run)))
         elif message.role == "user" and not message.nudge:
-            sources.append(Source(USER, message.text))
-    return [*sources, Source(USER, instructions)]
+            sources.append(Evidence(USER, message.text))
+    return [*sources, Evidence(USER, instructions)]
 
 
-def link_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
+def link_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     for link in dict.fromkeys(found.rstrip(".,;:!?*_") for found in _LINK.findall(_CODE_BLOCK.sub("", answer))):
         bare = re.escape(re.sub(r"^https?://(www\.)?|/?(#.*)?$", "", link))
         whole = re.compile(rf"(?<![\w-]){bare}(?![\w-]|\.\w)", re.IGNORECASE | re.ASCII)
         yield Receipt("link", link, next((source.name for source in sources if whole.search(source.text)), ""))
 
 
-def number_receipts(answer: str, sources: list[Source]) -> Iterator[Receipt]:
+def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     prose = plain_text(_POSITION.sub("", _LINK.sub("", _CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
@@ -103,10 +105,11 @@ def write_receipts(answer: str, messages: Sequence[Message], changes: Callable[[
             yield Receipt("write", sentence[claim.start() :].strip()[:120], effect.calls[0].id if effect else "")
 
 
-def _own_words(result: Message) -> str:
-    """Without line numbers, and without the model's arguments that an error quotes back."""
-    text = re.sub(r"(?m)^\d+\| ", "", result.text)
-    return text if result.ok else _QUOTED.sub(" ", text)
+def _own_words(result: Message, run: Run) -> str:
+    """A result's text without line numbers, and without the model's arguments that an error quotes back."""
+    if (stored := run.context.results.get(result.calls[0].id)) and stored.parts:
+        return text_of(stored.parts, numbered=False)[: stored.shown]
+    return result.text if result.ok else _QUOTED.sub(" ", result.text)
 
 
 def _is_trivial(number: Written) -> bool:
@@ -120,7 +123,6 @@ def _is_rate_in_working(number: Written, prose: str) -> bool:
     )
 
 
-def _only_restates(call: ToolCall) -> bool:
-    return call.name == "calculate" and bool(
-        re.fullmatch(r"[-\d.,\s()]?[\d.,\s()]*", str(call.arguments.get("expression")))
-    )
+def _only_restates(call: ToolCall, registry: Registry) -> bool:
+    tool = registry.get(call.name)
+    return bool(tool and tool.traits.only_restates and tool.traits.only_restates(call.arguments))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from longrein.core.events import Checked, Receipt
-from longrein.core.protocols import Ending
+from longrein.core.hooks import Ending
 from longrein.core.run import Run
 from longrein.guards.receipts.check import (
     asks_for_a_calculation,
@@ -24,9 +24,9 @@ class Receipts(Struct, frozen=True):
         return ending
 
     def of(self, run: Run) -> tuple[Receipt, ...]:
-        """Numbers are checked only where the answer should rest on data; general knowledge has no receipt to give."""
+        """The answer's receipts. Numbers get one only where it should rest on data, and not on general knowledge."""
         state, messages = run.state, run.context.messages()
-        sources = sources_in(messages, run.context.prefix.instructions)
+        sources = sources_in(messages, run.context.prefix.instructions, run, self.registry)
         receipts = [*link_receipts(state.answer, sources)]
         if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
             receipts += number_receipts(state.answer, sources)

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from longrein.core.events import Change, Entry, FilesChanged, SnapshotTaken
+from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.guards.undo import entries
 from longrein.guards.undo.entries import alike, content_at, digest_of, entry_at, is_lost, path_named, stored_name
@@ -26,15 +26,16 @@ class Manifest(Struct):
 
 
 class Checkpoints(Middleware, Struct, frozen=True):
+    phase = "act"
     registry: Registry
     workspace: Workspace
     copies: Copies
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        reach = self.registry.find(call.name).conduct.reach
-        if reach is None:
+        if not (changes := self.registry.find(call.name).traits.changes_workspace):
             return proceed(call)
-        run.record(SnapshotTaken(call.id, self._snapshot(reach(call.arguments), run)))
+        reach = self.workspace.root if changes is True else self.workspace.locate(str(changes(call.arguments)))
+        run.record(SnapshotTaken(call.id, self._snapshot(reach, run)))
         try:
             return proceed(call)
         finally:
@@ -93,7 +94,7 @@ class Checkpoints(Middleware, Struct, frozen=True):
                     listed[name] = msgspec.structs.replace(entry, digest="")
 
     def _paths(self, reach: Path, strict: bool) -> Iterator[tuple[Path, bool]]:
-        """Each with whether it is hidden. For one file, the folders above it too, which writing it may create."""
+        """The paths in reach, and whether each is hidden. A file's folders count, since writing it may create them."""
         workspace = self.workspace
         if reach != workspace.root:
             yield from ((path, False) for path in (reach, *reach.parents) if workspace.root in path.parents)
@@ -108,3 +109,17 @@ def _size(path: Path) -> int:
         return path.lstat().st_size
     except OSError:
         return 0
+
+
+class OneChangeAtATime(Middleware, Struct, frozen=True):
+    """Children take turns at files, so that each is judged, and undone, by the files as they really were."""
+
+    phase = "permit"
+    registry: Registry
+
+    def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        if not self.registry.find(call.name).traits.changes_workspace:
+            return proceed(call)
+        with run.lineage[-1].changing_files:
+            run.abort.check()
+            return proceed(call)

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from longrein.core.events import Entry
-from longrein.tools.action import MAX_FILE_BYTES
+from longrein.tools.traits import MAX_FILE_BYTES
 
 
 def entry_at(path: Path, *, read: bool = True) -> Entry | None:

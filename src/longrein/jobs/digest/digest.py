@@ -80,8 +80,10 @@ class Digest(Struct):
 
     def write_report(self) -> tuple[Path | None, int]:
         """Of everything that no report has yet, whichever run summarised it. An earlier report is never changed."""
-        root, stored = self.reader.files.workspace.root, self.digested.unreported(self._workspace)
-        names = (self.folder / f"{date.today()}{f'-{number}' * (number > 1)}.md" for number in count(1))
+        root, stored = self.reader.host.workspace.root, self.digested.unreported(self._workspace)
+        names = (
+            self.folder / (f"{date.today()}-{number}.md" if number > 1 else f"{date.today()}.md") for number in count(1)
+        )
         if not stored and not (self.failures and not (self.folder / f"{date.today()}.md").exists()):
             return None, 0
         entries = [msgspec.json.decode(entry, type=Entry) for entry in stored.values()]
@@ -95,7 +97,7 @@ class Digest(Struct):
 
     @property
     def _workspace(self) -> str:
-        return str(self.reader.files.workspace.root)
+        return str(self.reader.host.workspace.root)
 
     def _is_a_report(self, file: Path) -> bool:
         return file.parent == self.folder and bool(re.fullmatch(r"\d{4}-\d\d-\d\d(-\d+)?\.md", file.name))
@@ -108,7 +110,7 @@ class Digest(Struct):
             self.progress(f"✗ {source}: {self.failures[source]}")
             return []
         new = [item for item in items if not self.digested.has(self._workspace, item.key)]
-        later = f"; {len(new) - self.limit} are left for next time" * (len(new) > self.limit)
+        later = f"; {len(new) - self.limit} are left for next time" if len(new) > self.limit else ""
         self.progress(f"✓ {source}: {len(new)} new of {len(items)}{later}")
         return new[: self.limit]
 

@@ -13,12 +13,13 @@ from urllib.parse import urljoin, urlsplit
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.formats.documents import text_form
 from longrein.formats.lines import pieces
 from longrein.host.text import decode, read_text, well_formed
-from longrein.kits.files.reading import Files
 from longrein.kits.web.addresses import AddressGuard
 from longrein.kits.web.download import download
 from longrein.kits.web.fetch import main_text
+from longrein.tools.kit import Host
 
 _MOST_FILES = 5000
 _MOST_LIST_BYTES = 5_000_000
@@ -35,7 +36,7 @@ class Item(Struct, frozen=True):
 
 
 class Reader(Struct, frozen=True):
-    files: Files
+    host: Host
     guard: AddressGuard
 
     def items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
@@ -45,7 +46,7 @@ class Reader(Struct, frozen=True):
             if _FEED.search((decode(body[:4096]) or "")[:2000]):
                 return _entries(body, url, kind)
             return [_whole(main_text(url, kind, body), source, urlsplit(source).netloc)]
-        workspace = self.files.workspace
+        workspace = self.host.workspace
         place = workspace.locate(source)
         if not place.is_dir():
             return self._of_file(place)
@@ -69,13 +70,13 @@ class Reader(Struct, frozen=True):
         return item.text
 
     def _of_file(self, file: Path) -> list[Item]:
-        name = self.files.workspace.name_of(file)
+        name = self.host.workspace.name_of(file)
         if not file.is_file():
             raise ToolError(f"The workspace has no file {name}.")
-        if self.files.workspace.is_private(file):
+        if self.host.workspace.is_private(file):
             raise ToolError(f"{name} is private, and a report is not.")
         text = ""
-        for _, _, piece in pieces(self.files.as_text(file, name), name):
+        for _, _, piece in pieces(text_form(file, name, self.host.settings.home), name):
             if len(text := text + piece) > _MOST_CHARS:
                 break
         if _FEED.search(text[:2000]):
@@ -118,7 +119,7 @@ def _entry(entry: Any, url: str, origin: str) -> Item:
         link = urljoin(url, entry["link"]) if entry.get("link") else ""
     except ValueError:
         link = ""
-    link, title = link * is_address(link), _plain(entry.get("title", ""))
+    link, title = link if is_address(link) else "", _plain(entry.get("title", ""))
     text = _plain(max([entry.get("summary", ""), *(each.value for each in entry.get("content", ()))], key=len))
     untracked = re.sub(r"^https?://|[?&](utm_\w+|spm|fbclid)=[^&#]*", "", link).rstrip("/")
     return Item(

@@ -18,17 +18,19 @@ from msgspec import Struct
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import OUTAGES, ConfigError, LongreinError
+from longrein.core.ids import new_id
 from longrein.core.messages import HARNESS, Usage
-from longrein.engine.agent import Agent
 from longrein.engine.result import Result
+from longrein.engine.runner import Runner
+from longrein.engine.stream import Stream
 from longrein.jobs.evals.checks import failures, row_failures, total_cost
 from longrein.jobs.evals.judge import judged
 from longrein.jobs.evals.replay import first_difference
 from longrein.jobs.evals.report import FORMAT, Report, Trial, read_report, write_json
 from longrein.jobs.evals.suite import Case, Suite
-from longrein.kits.tables.tools import analyst_of
+from longrein.kits.assist.data import analyst_in
 
-AgentFor = Callable[[Case, Path], Agent]
+AgentFor = Callable[[Case, Path], Runner]
 
 
 class Evaluation(Struct, frozen=True):
@@ -37,7 +39,7 @@ class Evaluation(Struct, frozen=True):
     model: str
     setup: object  # whatever else shapes the results
     repeat: int = 1
-    judge: Agent | None = None
+    judge: Runner | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -73,9 +75,8 @@ class Evaluation(Struct, frozen=True):
                 return Trial(
                     case=case.id, passed=not problems, failures=problems, answer=result.answer, steps=result.steps
                 )
-            results: list[Result] = []
-            for turn in case.turns:
-                results.append(_reached(agent, agent.run(turn, session=results[0].session_id if results else None)))
+            session = new_id()
+            results = [_reached(agent, Stream(partial(agent.start, turn, session, None)).result) for turn in case.turns]
             wrong_rows = row_failures(case.expect, results, partial(_all_rows, agent))
         problems, judge_run = [*failures(case.expect, results), *wrong_rows], ""
         if case.expect.judge and self.judge and not problems:
@@ -92,25 +93,25 @@ class Evaluation(Struct, frozen=True):
             seconds=round(sum(result.seconds for result in results), 3),
             cost=total_cost(results),
             usage=sum((result.usage for result in results), Usage()),
-            follow_up_usage=_follow_up_usage(agent.events(results[0].session_id)),
+            follow_up_usage=_follow_up_usage(agent.store.read(results[0].session_id)),
             session_id=results[0].session_id,
             run_ids=[result.run_id for result in results],
             judge_run_id=judge_run,
         )
 
 
-def _reached(agent: Agent, result: Result) -> Result:
-    """A server that is down says nothing about the agent, so it stops the evaluation instead of failing every case."""
-    ended = agent.events(result.session_id)[-1]
+def _reached(agent: Runner, result: Result) -> Result:
+    """Passes a result on, or stops the evaluation if the server was down, which says nothing about the agent."""
+    ended = agent.store.read(result.session_id)[-1]
     if isinstance(ended, ev.RunEnded) and ended.fault in OUTAGES:
         raise LongreinError(f"{result.error} The same command resumes the evaluation.")
     return result
 
 
-def _all_rows(agent: Agent, sql: str) -> list[list[Any]]:
-    if (analyst := analyst_of(agent._runner.registry)) is None:
-        raise ConfigError("A case that expects rows needs the built-in sql_query.")
-    rows: list[list[Any]] = analyst.run(sql, None, Abort().within(600), "rows", most=100_000)["rows"]
+def _all_rows(agent: Runner, sql: str) -> list[list[Any]]:
+    if (analyst := analyst_in(agent.host.tools.tools)) is None:
+        raise ConfigError("A case that expects rows needs the built-in tool for queries.")
+    rows: list[list[Any]] = analyst.run(sql, None, Abort().within(600), "rows", most=100_000).value["rows"]
     return rows
 
 

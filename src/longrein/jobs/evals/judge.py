@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec import Struct
 
-from longrein.engine.agent import Agent
+from longrein.core.ids import new_id
 from longrein.engine.result import Result
+from longrein.engine.runner import Runner
+from longrein.engine.stream import Stream
+from longrein.guards.answers import TypedOutput
 
 INSTRUCTIONS = (
     "You grade an assistant. You get a rubric and a conversation as JSON. Decide whether the last answer meets the "
@@ -14,12 +18,13 @@ INSTRUCTIONS = (
 )
 
 
-class Verdict(Struct):
+class Ruling(Struct):
     reason: str
     passed: bool
 
 
-def judged(judge: Agent, rubric: str, turns: Sequence[str], results: Sequence[Result]) -> Result:
-    """The judge's own run. Its `output` is a `Verdict`, if it gave one."""
+def judged(judge: Runner, rubric: str, turns: Sequence[str], results: Sequence[Result]) -> Result:
+    """The judge's own run. Its `output` is a `Ruling`, if it gave one."""
     conversation = [{"user": turn, "assistant": result.answer} for turn, result in zip(turns, results, strict=False)]
-    return judge.run(json.dumps({"rubric": rubric, "conversation": conversation}, ensure_ascii=False), output=Verdict)
+    question = json.dumps({"rubric": rubric, "conversation": conversation}, ensure_ascii=False)
+    return Stream(partial(judge.start, question, new_id(), TypedOutput(Ruling))).result

@@ -4,11 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from longrein.core import events as ev
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ModelError, ToolError
+from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import HARNESS, Json, Reply, ToolCall, ToolResult, ToolSpec
-from longrein.core.protocols import Emit, Ending, Middleware, Profile, Request
+from longrein.core.protocols import Emit, Profile, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState, RunState
 from longrein.guards.answers import TypedOutput
@@ -64,7 +67,7 @@ class RecordedResults(Middleware):
         recorded = self._calls.get(call.id) or next(alike, None)
         if recorded is None or recorded.finished is None:
             raise ToolError("The recording has no result for this call.")
-        return ToolResult(recorded.finished.text, recorded.finished.outcome)
+        return replace(recorded.result, shown=None)
 
 
 class RecordedNotes(Middleware):

@@ -16,11 +16,8 @@ from longrein.core.context import Context
 from longrein.core.errors import ConfigError
 from longrein.core.messages import HARNESS, ToolSpec
 from longrein.core.state import RunState
-from longrein.engine.agent import Agent
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner, unheard
-from longrein.guards.routing import Routing
-from longrein.host.text import paragraphs
 from longrein.jobs.evals.playback import (
     RecordedModel,
     RecordedNotes,
@@ -29,9 +26,13 @@ from longrein.jobs.evals.playback import (
     RecordedTool,
     model_steps,
 )
-from longrein.kits.assist.data import own_instructions, split_tables
+from longrein.kits import BUILT_IN
+from longrein.kits.assist.parts import WITHOUT
+from longrein.models.choosing import Models
+from longrein.store.completion import completed
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore
+from longrein.tools.kit import Kit, Section
 from longrein.tools.paging import result_read
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
@@ -41,14 +42,15 @@ _VARYING = re.compile(r'(?<=Today is )\w+, [\d-]+|(?<=with id ")\w{9}')
 _SNIPPET_CHARS = 80
 
 
-def first_difference(agent: Agent, recording: Sequence[ev.Event]) -> tuple[Result, str | None]:
+def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Result, str | None]:
     run_id = recording[-1].run_id
+    recording = [completed(event) for event in recording]
     earlier = [event for event in recording if event.run_id != run_id]
     events = [event for event in recording if event.run_id == run_id]
     if not isinstance(events[0], ev.RunStarted) or not isinstance(events[-1], ev.RunEnded):
         raise ConfigError("A recording must end with one whole run. Make it again with: longrein eval record")
     recorded = RunState.fold(events)
-    runner = _replaying(agent._runner, earlier, events, recorded)
+    runner = _replaying(agent, earlier, events, recorded)
     output = RecordedOutput(recorded.output_schema, events) if recorded.output_schema is not None else None
     result = runner.start(recorded.input, _SESSION, output, Abort(), unheard)
     then, now = _facts(recording, run_id), _facts(runner.store.read(_SESSION), result.run_id)
@@ -83,25 +85,42 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
     specs = {spec.name: spec for each in prefixes for spec in each.tools}
     names = [name for name in prefix.callable or [spec.name for spec in prefix.tools] if name != result_read.name]
     stand_ins = (RecordedTool(specs.get(name, ToolSpec(name, "", {"properties": {}})), recorded) for name in names)
-    tables = split_tables(prefix.instructions)[0]
+    host = replace(
+        runner.host,
+        settings=runner.host.settings.with_values({WITHOUT.name: f"{runner.host.settings.text(WITHOUT)},clues"}),
+        notes=store.notes,
+        instructions=runner.host.instructions or _users_part(prefix, runner.kits),
+        profile="auto",
+        tools=Registry(_as_then(runner.host.tools.tools.get(tool.name, tool), prefix) for tool in stand_ins),
+    )
+    # A replay has the tables' description, and not their data.
+    tables = Kit("recording", sections=[Section("tables", prefix.sections.get("tables", ""), "lead")])
     return Runner(
+        host=host,
         store=store,
-        workspace=runner.workspace,
-        routing=Routing(RecordedModel(name, prefix, steps), stronger=stronger),
-        registry=Registry(_as_then(runner.registry.tools.get(tool.name, tool), prefix) for tool in stand_ins),
+        models=Models(RecordedModel(name, prefix, steps), stronger=stronger),
+        kits=[*runner.kits, tables],
         secrets=runner.secrets,
         limits=recorded.limits,
-        instructions=paragraphs(tables, runner.instructions or own_instructions(prefix.instructions)),
-        help=replace(runner.help, profile="auto", without=runner.help.without | {"clues"}),
+        delegation=runner.delegation,
         middleware=[RecordedNotes(events), RecordedResults(recorded)],
     )
 
 
+def _users_part(prefix: ev.Configured, kits: Sequence[Kit]) -> str:
+    """The recorded instructions, less those of the user's kits that are here to give them again."""
+    own = [kit for kit in kits if kit not in BUILT_IN]
+    again = {f"kit {kit.name}" for kit in own} | {section.name for kit in own for section in kit.sections}
+    return replace(
+        prefix, sections={name: text for name, text in prefix.sections.items() if name not in again}
+    ).users_part
+
+
 def _as_then(tool: Tool[..., Any], prefix: ev.Configured) -> Tool[..., Any]:
     """On offer if it was then, since the data or the skills that made it relevant need not be here."""
-    if tool.conduct.is_relevant:
-        tool, was_offered = copy(tool), any(spec.name == tool.name for spec in prefix.tools)
-        tool.conduct = replace(tool.conduct, is_relevant=lambda: was_offered or f" {tool.name}," in prefix.instructions)
+    if tool.traits.is_relevant:
+        tool, was_relevant = copy(tool), tool.name not in prefix.idle
+        tool.traits = replace(tool.traits, is_relevant=lambda: was_relevant)
     return tool
 
 
@@ -129,7 +148,7 @@ def _sent(context: Context, seen: set[tuple[int, str]]) -> Iterator[tuple[str, s
         yield f"the definition of {spec.name}", msgspec.json.encode(spec, order="sorted").decode()
     for position, message in enumerate(context.messages()):
         calls = "".join(f"{call.name}{msgspec.json.encode(call.arguments).decode()}" for call in message.calls)
-        text = message.text + calls * (message.role == "assistant")
+        text = message.text + calls if message.role == "assistant" else message.text
         if (position, text) not in seen:
             seen.add((position, text))
             yield (
@@ -139,4 +158,5 @@ def _sent(context: Context, seen: set[tuple[int, str]]) -> Iterator[tuple[str, s
 
 
 def _snippet(text: str, start: int = 0) -> str:
-    return repr("…" * bool(start) + text[start : start + _SNIPPET_CHARS] + "…" * (len(text) > start + _SNIPPET_CHARS))
+    before, after = "…" if start else "", "…" if len(text) > start + _SNIPPET_CHARS else ""
+    return repr(before + text[start : start + _SNIPPET_CHARS] + after)

@@ -10,19 +10,15 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.core.events import Nudged
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.host.patterns import lazy_pattern
-from longrein.kits.assist.data import LOOKING_SECONDS
+from longrein.kits.assist.data import LOOKING_SECONDS, analyst_in
 from longrein.kits.assist.next_step import is_about_data
 from longrein.kits.assist.parts import Help
 from longrein.kits.assist.words import terms
-from longrein.kits.tables.mentions import Mention
-from longrein.kits.tables.schema_text import written
-from longrein.kits.tables.tables import Table, literal
-from longrein.kits.tables.tools import analyst_of
-from longrein.tools.registry import Registry
 
 _MOST_VALUES = 5
 _NONE = lazy_pattern(
@@ -39,8 +35,8 @@ _BOTH = lazy_pattern(r"\b(both|shared by|common to)\b.+\band\b|\band also\b|既.
 
 
 class Clues(Middleware, Struct, frozen=True):
+    phase = "assist"
     help: Help
-    registry: Registry
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         state = run.state
@@ -51,18 +47,15 @@ class Clues(Middleware, Struct, frozen=True):
         return proceed(request)
 
     def _lines(self, run: Run) -> Iterator[str]:
-        question, tables, found = run.state.input[:1000], list[Table](), list[Mention]()
-        if analyst := analyst_of(self.registry):
+        question, tables, found = run.state.input[:1000], list[str](), list[tuple[str, str]]()
+        if analyst := analyst_in(self.help.host.tools.tools):
             with suppress(ToolError):
                 tables, found = analyst.mentioned(question, run, run.abort.within(LOOKING_SECONDS))
-        # A key that is given exactly needs no help, and naming its table would invite a join.
-        found = [each for each in found if not (each.column.is_key and each.value in question)]
-        for table, column, value, _ in found[:_MOST_VALUES]:
-            yield f"Table {written(table.name)} has {written(column.name, table.engine)} = {literal(value)}."
+        yield from (clue for _, clue in found[:_MOST_VALUES])
         if _RELATIVE_TIME.search(question):
             yield f"Today is {date.today()}."
-        named = {table.name for table in tables if set() < terms(table.name) <= terms(question)}
-        is_of_two_tables = len(named | {each.table.name for each in found}) > 1 or (len(tables) > 1 and not found)
+        named = {table for table in tables if set() < terms(table) <= terms(question)}
+        is_of_two_tables = len(named | {table for table, _ in found}) > 1 or (len(tables) > 1 and not found)
         if is_of_two_tables and _NONE.search(question):  # else a plain <> will do
             yield "Use NOT IN (SELECT …)."
         if _BOTH.search(question):

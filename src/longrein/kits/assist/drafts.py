@@ -10,13 +10,14 @@ from itertools import dropwhile, takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Message, Reply, ToolCall
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.host.patterns import lazy_pattern
 from longrein.host.text import paragraphs
-from longrein.kits.assist.data import dialect_in, own_instructions, split_tables
+from longrein.kits.assist.data import analyst_in, tables_in
 from longrein.kits.assist.parts import Help
 
 _QUERY_TOKENS = 300
@@ -27,14 +28,15 @@ _QUERY = lazy_pattern(
 
 
 class Drafts(Middleware, Struct, frozen=True):
+    phase = "assist"
     help: Help
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
-        dialect = dialect_in(request.instructions) if request.force == "sql_query" else ""
-        if not dialect or not self.help.gives("drafts", run):
+        tables, own = tables_in(run), run.context.prefix.users_part
+        if not (tables and request.force == "sql_query" and self.help.gives("drafts", run)):
             return proceed(request)
-        tables, own = split_tables(request.instructions)[0], own_instructions(request.instructions)
-        ask = f"Answer the question with one {dialect} query, and nothing else."
+        analyst = analyst_in(self.help.host.tools.tools)
+        ask = f"Answer the question with one {analyst.dialect if analyst else 'SQL'} query, and nothing else."
         reply = proceed(
             replace(
                 request,
@@ -47,7 +49,8 @@ class Drafts(Middleware, Struct, frozen=True):
         )
         if reply.calls or not (sql := _query_in(reply.text)):
             return reply
-        fault = "the query was cut off. Write a shorter one." * (reply.finish == "length" and reply.text.endswith(sql))
+        is_cut = reply.finish == "length" and reply.text.endswith(sql)
+        fault = "the query was cut off. Write a shorter one." if is_cut else ""
         return replace(reply, text="", calls=(ToolCall("sql_query", {"sql": sql}, fault=fault),))
 
 
@@ -70,8 +73,7 @@ def _task(run: Run) -> str:
     asked = dropwhile(lambda message: message is not context.request, context.messages())
     parts = [message.text for message in takewhile(lambda message: message.role == "user", asked)]  # with its clues
     if queries := [each for each in run.state.calls.values() if each.call.name == "sql_query"]:
-        hint = re.search(r'"hint":"(.*?) Query again', queries[-1].text)
-        problem = hint[1] if hint else clip(queries[-1].text, 120)
+        problem = queries[-1].result.retry or clip(queries[-1].text, 120)
         if queries[-1].call.fault or len(queries) > 1:  # it has run on, or copied itself, so it starts afresh
             parts += ["Write the simplest query, with as few tables as will do."]
         else:
@@ -82,4 +84,6 @@ def _task(run: Run) -> str:
 def _query_in(text: str) -> str:
     """One that would change data is passed on too, so that the refusal tells the user why it cannot be done."""
     found = _QUERY.search(text)
-    return (found[1] or found[2] or "").strip() if found else text * text.lower().startswith("select ")
+    if found:
+        return (found[1] or found[2] or "").strip()
+    return text if text.lower().startswith("select ") else ""

@@ -10,8 +10,9 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.core.hooks import Middleware
 from longrein.core.messages import HARNESS, Reply, ToolCall
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
 from longrein.formats.lines import pieces
@@ -19,7 +20,6 @@ from longrein.host.patterns import lazy_pattern
 from longrein.host.text import HAN, folded
 from longrein.host.workspace import Workspace
 from longrein.kits.assist.parts import Help
-from longrein.tools.registry import Registry
 
 LISTING_TOKENS = 130
 FIRST_REQUEST_TOKENS = 1100  # by our estimate; under 1,000 real ones
@@ -98,17 +98,16 @@ def title_of(workspace: Workspace, name: str) -> str:
 class Prefetch(Middleware, Struct, frozen=True):
     """Takes the obvious step for the model. It is an ordinary call: logged, checked and bounded like any other."""
 
+    phase = "assist"
     help: Help
-    registry: Registry
-    workspace: Workspace
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         state = run.state
-        if state.steps or not request.may_call or "files_read" not in self.registry.tools:
+        if state.steps or not request.may_call or "files_read" not in self.help.host.tools.tools:
             return proceed(request)
         if not self.help.gives("prefetch", run) or all(spec.name != "files_read" for spec in request.tools):
             return proceed(request)
-        paths = self._followed(run) if state.calls else files_to_read(state.input, self.workspace)
+        paths = self._followed(run) if state.calls else files_to_read(state.input, self.help.host.workspace)
         read = [each.call.arguments.get("path") for each in state.calls.values()]
         calls, room = [], FIRST_REQUEST_TOKENS - request.estimate()
         if room < 0 or len(request.messages) > 3:  # there is no small first request left to keep small
@@ -126,6 +125,6 @@ class Prefetch(Middleware, Struct, frozen=True):
     def _tokens(self, path: str) -> int:
         """A private file is read only if the model asks, since that changes what the session may do."""
         with suppress(ToolError, OSError):
-            file = self.workspace.locate(path)
-            return FIRST_REQUEST_TOKENS if self.workspace.is_private(file) else 60 + file.stat().st_size // 2
+            file = self.help.host.workspace.locate(path)
+            return FIRST_REQUEST_TOKENS if self.help.host.workspace.is_private(file) else 60 + file.stat().st_size // 2
         return 100

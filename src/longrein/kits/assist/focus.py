@@ -1,20 +1,20 @@
 """Picks out what a request is about in a result, since a small model skips some and takes the wrong parts."""
 
-import json
 import re
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
+from longrein.core.hooks import Middleware
+from longrein.core.messages import Lines, Part, ToolCall, ToolResult, text_of
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
 from longrein.host.patterns import lazy_pattern
 from longrein.host.text import folded
 from longrein.kits.assist.parts import Help
 from longrein.kits.assist.words import terms
-from longrein.tools.execution import as_json
+from longrein.tools.output import as_json
 
 _FEWEST_LINES = 5
 _FEWEST_ROUTINE_LINES = 50
@@ -24,6 +24,7 @@ _ASKS_FOR_DETAILS = lazy_pattern(r"weather|feel|humid|wind|time|wear|天气|体�
 
 
 class Focus(Middleware, Struct, frozen=True):
+    phase = "trim"
     help: Help
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
@@ -31,35 +32,43 @@ class Focus(Middleware, Struct, frozen=True):
         if result.outcome != "ok":
             return result
         if _is_a_first_look_at_a_log(call, run) and self.help.gives("focus", run):
-            return ToolResult(without_routine(request, result.text))
-        is_weather = call.name == "weather_now" and result.text.startswith('{"place"')
+            parts = without_routine(request, result.parts)
+            return replace(result, text=text_of(parts), parts=parts) if parts else result
+        is_weather = result.kind == "weather"
         if not is_weather or _ASKS_FOR_DETAILS.search(request) or not self.help.gives("focus", run):
             return result
-        return ToolResult(as_json({k: v for k, v in json.loads(result.text).items() if k not in _WEATHER_DETAILS}))
+        return replace(result, text=as_json({k: v for k, v in result.data.items() if k not in _WEATHER_DETAILS}))
 
 
 def _is_a_first_look_at_a_log(call: ToolCall, run: Run) -> bool:
-    """No other file, since rows of figures look routine too."""
+    """Whether a log is read for the first time. Other files stay whole, as rows of figures look routine too."""
     is_a_log = call.name == "files_read" and re.search(r"\blogs?\b|日志", str(call.arguments.get("path")).lower())
     return bool(is_a_log) and not any(c.ok and c.call.name == call.name for c in list(run.state.calls.values()))
 
 
-def without_routine(request: str, page: str) -> str:
+def without_routine(request: str, page: tuple[Part, ...]) -> tuple[Part, ...]:
     """A log in which a few words come over and over is cut to the lines around those that the request is about."""
-    lines, wanted = page.split("\n"), set(telling_lines(request, page).splitlines())
-    found = [number for number, line in enumerate(lines) if line.partition("| ")[2] in wanted]
-    kept = {number + step for number in found for step in (-2, -1, 0, 1, 2)} | {0, len(lines) - 1}
-    routine = [line for number, line in enumerate(lines) if number not in kept]
-    words = set(re.findall(r"[^\W\d_]+", " ".join(routine)))
+    rows: list[Part] = []
+    for part in page:
+        rows += (
+            part.split("\n")
+            if isinstance(part, str)
+            else (Lines(n, (line,)) for n, line in enumerate(part.lines, part.first))
+        )
+    wanted = set(telling_lines(request, page).splitlines())
+    found = [number for number, row in enumerate(rows) if isinstance(row, Lines) and row.lines[0] in wanted]
+    kept = {number + step for number in found for step in (-2, -1, 0, 1, 2)} | {0, len(rows) - 1}
+    routine = [row for number, row in enumerate(rows) if number not in kept]
+    words = set(re.findall(r"[^\W\d_]+", text_of(routine)))
     if not found or len(routine) < _FEWEST_ROUTINE_LINES or not 0 < len(words) <= len(routine) // 10:
         return page
-    shown = [line for number, line in enumerate(lines) if number in kept]
-    return "\n".join([*shown, f"[{len(routine)} routine lines are left out. Read the file again to see them.]"])
+    shown = [row for number, row in enumerate(rows) if number in kept]
+    return (*shown, f"[{len(routine)} routine lines are left out. Read the file again to see them.]")
 
 
-def telling_lines(request: str, page: str) -> str:
+def telling_lines(request: str, page: tuple[Part, ...]) -> str:
     """In a table, its head and the rows with a cell that the request names. Elsewhere, the few lines with its words."""
-    lines = [line for line in re.findall(r"(?m)^\d+\| (.*)$", page) if line.strip()]
+    lines = [line for part in page if isinstance(part, Lines) for line in part.lines if line.strip()]
     if len(lines) < _FEWEST_LINES:
         return ""
     rows = [(line, cells) for line in lines if len(cells := _cells(line)) > 1]

@@ -7,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.events import Nudged
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.host.patterns import lazy_pattern
 from longrein.kits.assist.parts import Help
@@ -19,6 +20,7 @@ _TENTHS = lazy_pattern(r"(?<![\d.十百第])([1-9一二两三四五六七八九]
 
 
 class Glosses(Middleware, Struct, frozen=True):
+    phase = "assist"
     help: Help
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:

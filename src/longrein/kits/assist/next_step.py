@@ -28,7 +28,7 @@ def unused_tool(run: Run, workspace: Workspace) -> str:
     request = run.state.input
     named = [path for path in files_to_read(request, workspace) if path in request]
     if is_about_data(run):
-        return "sql_query" * (not any(each.call.name in DATA_TOOLS for each in run.state.calls.values()))
+        return "" if any(each.call.name in DATA_TOOLS for each in run.state.calls.values()) else "sql_query"
     earlier = (
         {message.calls[0].name for message in run.context.history if message.role == "tool"}
         - _CHANGING
@@ -36,7 +36,7 @@ def unused_tool(run: Run, workspace: Workspace) -> str:
     )
     tried = earlier | {each.call.name for each in run.state.calls.values()}
     tried |= _CHANGING if tried & _CHANGING else set()  # any one of them can make the change
-    needed = [name for name in [*["files_read"] * bool(named), *demanded(request)] if name not in tried]
+    needed = [name for name in (["files_read"] if named else []) + demanded(request) if name not in tried]
     return next((name for name in needed if name in offered(run)), "")
 
 
@@ -44,7 +44,7 @@ def is_about_data(run: Run) -> bool:
     """The tables are in the prompt only if some request was about them, and this one asks for no other tool."""
     request = run.state.input
     is_plain = not set(demanded(request)) - {"files_write"} and not {"chart", "sql_export"} & set(suggested(request))
-    return is_plain and "sql_query" in offered(run) and mentions(request, tables_in(run.context.prefix.instructions))
+    return is_plain and "sql_query" in offered(run) and mentions(request, tables_in(run))
 
 
 def combines_figures(request: str) -> bool:

@@ -4,9 +4,12 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from longrein.core.errors import ConfigError
 from longrein.core.run import Run
+from longrein.host.settings import Setting, split_list
+from longrein.tools.kit import Host
 
-Part = Literal[
+HelpPart = Literal[
     "few_tools",
     "file_names",
     "prefetch",
@@ -22,19 +25,20 @@ Part = Literal[
     "send_back",
     "language",
 ]
-PARTS: tuple[Part, ...] = get_args(Part)
-PROFILES = ("auto", "compact", "full")
+PARTS: tuple[HelpPart, ...] = get_args(HelpPart)
+WITHOUT = Setting("LONGREIN_WITHOUT", "Parts of the help for [small models](small-models.md) to switch off")
 
 
 class Help(Struct, frozen=True):
-    profile: str = "auto"
-    without: frozenset[str] = frozenset()
+    host: Host
+    without: frozenset[str]
 
-    def is_compact(self, run: Run) -> bool:
-        """A setting describes the first model. One that takes over from it is judged by what is known of it."""
-        if self.profile == "auto" or run.state.routed:
-            return run.model.profile(run.abort).small
-        return self.profile == "compact"
+    @classmethod
+    def of(cls, host: Host) -> "Help":
+        without = frozenset(split_list(host.settings.text(WITHOUT)))
+        if unknown := without - set(PARTS):
+            raise ConfigError(f"{WITHOUT.name} (--without) names {min(unknown)!r}. The parts are: {', '.join(PARTS)}.")
+        return cls(host, without)
 
-    def gives(self, part: Part, run: Run) -> bool:
-        return part not in self.without and self.is_compact(run)
+    def gives(self, part: HelpPart, run: Run) -> bool:
+        return part not in self.without and self.host.is_compact(run)

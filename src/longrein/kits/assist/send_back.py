@@ -6,13 +6,12 @@ import re
 from msgspec import Struct
 
 from longrein.core.events import Event, ModelReplied, Nudged
-from longrein.core.messages import HARNESS, ToolCall
-from longrein.core.protocols import Ending
+from longrein.core.hooks import Ending
+from longrein.core.messages import HARNESS, ToolCall, text_of
 from longrein.core.run import Run
 from longrein.guards.receipts.numbers import plain_text, values_in
 from longrein.guards.receipts.review import Receipts
 from longrein.guards.receipts.working import sums_to_redo
-from longrein.host.workspace import Workspace
 from longrein.kits.assist.cues import demanded
 from longrein.kits.assist.next_step import ADDS_UP, combines_figures, offered, unused_tool
 from longrein.kits.assist.parts import Help
@@ -25,8 +24,6 @@ _MOST_SUMS = 10
 
 class SendBack(Struct, frozen=True):
     help: Help
-    receipts: Receipts
-    workspace: Workspace
 
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         if not _may_try_again(ending, run) or run.state.nudges["receipts"] >= TRIES:
@@ -39,11 +36,11 @@ class SendBack(Struct, frozen=True):
 
     def _objection(self, run: Run) -> list[Event]:
         state, is_first = run.state, not run.state.nudges["receipts"]
-        if is_first and (tool := unused_tool(run, self.workspace)):
+        if is_first and (tool := unused_tool(run, self.help.host.workspace)):
             return [Nudged("receipts", f"Call {tool} now, once for each item that needs it.", tool, retracts=True)]
         if is_first and "calculate" in offered(run) and re.search(r'"name": ?"calculate"', state.answer):
             return [Nudged("receipts", "Call calculate yourself.", "calculate", retracts=True)]
-        missing = [receipt for receipt in self.receipts.of(run) if not receipt.source]
+        missing = [receipt for receipt in Receipts(self.help.host.tools).of(run) if not receipt.source]
         if any(receipt.kind == "number" for receipt in missing):
             return _for_a_number(run)
         if is_first and "calculate" in offered(run) and _takes_a_part_for_the_sum(run):
@@ -60,7 +57,7 @@ def _takes_a_part_for_the_sum(run: Run) -> bool:
     state, calls = run.state, list(run.state.calls.values())
     if not (calls and ADDS_UP.search(state.input)) or any(not c.ok or c.call.name != "files_read" for c in calls):
         return False
-    page, answer = re.sub(r"(?m)^\d+\| ", "", calls[-1].text), plain_text(state.answer)
+    page, answer = text_of(calls[-1].result.parts, numbered=False), plain_text(state.answer)
     figures, given = values_in(page), values_in(answer) - values_in(state.input)
     return len(figures) > 1 and len(given) == 1 and given <= figures and not ADDS_UP.search(page)
 
@@ -78,18 +75,17 @@ def _for_a_number(run: Run) -> list[Event]:
         return []
     if "weather_now" in tools & set(demanded(state.input)) and not combines_figures(state.input):
         return [Nudged("receipts", "One place has no result yet. Call weather_now for it.", "weather_now")]
-    return [Nudged("receipts", "Check that result with calculate.", "calculate")] * ("calculate" in tools)
+    return [Nudged("receipts", "Check that result with calculate.", "calculate")] if "calculate" in tools else []
 
 
 class SameLanguage(Struct, frozen=True):
     help: Help
-    instructions: str
 
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         state = run.state
         if not _may_try_again(ending, run) or state.nudges["language"] or state.output_schema:
             return ending
-        wanted, given = wanted_language(state.input, self.instructions), language_of(state.answer)
+        wanted, given = wanted_language(state.input, self.help.host.instructions), language_of(state.answer)
         if not (wanted and given and wanted != given and self.help.gives("language", run)):
             return ending
         text = "请用中文把答案再说一遍。" if wanted == "zh" else "Say that again in the language of my question."

@@ -1,20 +1,41 @@
 """A few tools for one request. The others stay callable, and are named in the prompt."""
 
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from longrein.core.messages import ToolSpec
 from longrein.core.tokens import tools_tokens
+from longrein.formats.kinds import kind_of
 from longrein.guards.receipts.check import asks_for_a_calculation
 from longrein.kits.assist.cues import CUES, demanded, suggested
-from longrein.kits.assist.data import DATA_TOOLS
+from longrein.kits.assist.data import DATA_TOOLS, mentions
+from longrein.kits.assist.files import named_files
+from longrein.kits.assist.parts import Help
 from longrein.kits.assist.words import terms
+from longrein.tools.kit import Briefing
 from longrein.tools.tool import Tool
 
 MOST_TOOLS = 6
 TOOL_TOKENS = 800  # by our estimate, which is about a third too high for schemas
+
+
+def few_tools_for(briefing: Briefing) -> tuple[ToolSpec, ...] | None:
+    run, tools = briefing.small_run, briefing.tools
+    if run is None or not Help.of(briefing.host).gives("few_tools", run):
+        return None
+    request = run.state.input
+    named = named_files(request, briefing.host.workspace) if "files_read" in tools else []
+    first = ["files_read"] if named else []
+    if mentions(request, briefing.sections["tables"]) and all(kind_of(Path(name), peek=False) for name in named):
+        first = ["sql_query"]
+    if terms(request) & terms(briefing.sections["skills"].partition("\n")[2]):
+        first.append("skill_read")
+    used = [message.calls[0].name for message in reversed(run.context.history) if message.role == "tool"]
+    earlier = [*used, *(spec.name for spec in run.context.prefix.tools)]
+    return few_tools(request, tools.values(), wanted_first=first, earlier=earlier)
 
 
 def few_tools(
@@ -24,7 +45,8 @@ def few_tools(
     specs = {tool.name: _brief(tool) for tool in tools}
     own = [tool for tool in tools if not _is_built_in(tool)]
     wanted = terms(request)
-    overlap = {t.name: len(wanted & terms(t.spec.description)) + 2 * len(wanted & terms(t.name)) for t in own}
+    about = {tool.name: terms(" ".join([tool.spec.description, *tool.traits.examples])) for tool in own}
+    overlap = {name: len(wanted & words) + 2 * len(wanted & terms(name)) for name, words in about.items()}
     ranked = sorted(overlap, key=overlap.__getitem__, reverse=True)
     cued = [*wanted_first, *(name for name in suggested(request) if name not in overlap)]
     unsure = []
@@ -36,7 +58,7 @@ def few_tools(
     candidates = [
         *ranked[:1],
         *cued,
-        *["calculate"] * ("sql_query" not in cued),
+        *([] if "sql_query" in cued else ["calculate"]),
         *filter(overlap.get, ranked),
         *earlier,
         *unsure,

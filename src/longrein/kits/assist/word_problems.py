@@ -9,14 +9,14 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.guards.receipts.check import asks_for_a_calculation
 from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.host.text import paragraphs
 from longrein.kits.assist.cues import suggested
-from longrein.kits.assist.data import own_instructions
 from longrein.kits.assist.next_step import offered
 from longrein.kits.assist.parts import Help
 
@@ -29,14 +29,14 @@ _A_FILE = r"\w\.[a-z]{2,4}\b"
 
 
 class WordProblems(Middleware, Struct, frozen=True):
+    phase = "assist"
     help: Help
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         state = run.state
         is_first = request.may_call and not (state.steps or state.calls or request.force or state.output_schema)
         if is_first and self.help.gives("word_problems", run) and is_a_word_problem(run):
-            own_words = own_instructions(request.instructions)
-            request = replace(request, instructions=paragraphs(_INSTRUCTIONS, own_words), tools=())
+            request = replace(request, instructions=paragraphs(_INSTRUCTIONS, run.context.prefix.users_part), tools=())
         return proceed(request)
 
 

@@ -1,1 +1,26 @@
-"""."""
+"""Listing, reading, searching and changing the workspace's files."""
+
+from functools import partial
+from typing import Any
+
+from longrein.kits.files.editing import Editing
+from longrein.kits.files.reading import Files
+from longrein.tools.kit import Host, Kit, rule_for
+from longrein.tools.tool import Tool
+
+
+def _tools(host: Host) -> list[Tool[..., Any]]:
+    files, editing = Files(host), Editing(host)
+    reading = partial(Tool, read_only=True, sees_workspace=True)
+    changing = partial(Tool, changes_workspace=editing.target, sees_workspace=True)
+    return [
+        reading(files.files_list),
+        reading(files.files_read, action=files.read_action),
+        reading(files.files_search),
+        changing(editing.files_write, action=editing.write_action),
+        changing(editing.files_edit, action=editing.edit_action),
+    ]
+
+
+_RULE = "The user's files are in your workspace, and you can read them with files_read."
+kit = Kit("files", tools=_tools, sections=[rule_for("files_read", _RULE)])

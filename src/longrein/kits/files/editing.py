@@ -12,18 +12,20 @@ from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.formats.text_file import LINE_END, TextFile
 from longrein.host.atomic import write_atomically
+from longrein.host.paths import writable_path
 from longrein.host.secrets import MASK
 from longrein.host.text import well_formed
-from longrein.host.workspace import Workspace
 from longrein.kits.files.diffs import unified_diff
-from longrein.kits.files.near_names import plain_path, resolve_file
-from longrein.kits.files.reading import Files
-from longrein.tools.action import MAX_FILE_BYTES, Action
+from longrein.kits.files.near_names import resolve_file
+from longrein.tools.kit import Host
+from longrein.tools.traits import MAX_FILE_BYTES, Action
 
 _INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
 
 
-class Planned(NamedTuple):
+class Edit(NamedTuple):
+    """A change that has been worked out, and not yet made."""
+
     file: Path
     name: str
     old: TextFile | None
@@ -31,7 +33,7 @@ class Planned(NamedTuple):
 
 
 class Editing(Struct, frozen=True):
-    files: Files
+    host: Host
 
     def files_write(self, path: str, content: str, run: Run | None) -> str:
         """Create a file, or replace all of one."""
@@ -54,22 +56,22 @@ class Editing(Struct, frozen=True):
     def edit_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._edit(**arguments, run=run))
 
-    def reach(self, arguments: Json) -> Path:
-        return writable_path(self.files.workspace, arguments["path"])
+    def target(self, arguments: Json) -> Path:
+        return writable_path(self.host.workspace, arguments["path"])
 
-    def _write(self, path: str, content: str, *, run: Run | None) -> Planned:
-        file = writable_path(self.files.workspace, path)
-        name, content = self.files.workspace.name_of(file), well_formed(content)
+    def _write(self, path: str, content: str, *, run: Run | None) -> Edit:
+        file = writable_path(self.host.workspace, path)
+        name, content = self.host.workspace.name_of(file), well_formed(content)
         if not os.path.lexists(file):
-            return _within_limit(Planned(file, name, None, content.encode()))
+            return _within_limit(Edit(file, name, None, content.encode()))
         old = self._opened(file, name, run)
         if content.count(MASK) > old.text.count(MASK):
             raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
-        return _within_limit(Planned(file, name, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff"))))
+        return _within_limit(Edit(file, name, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff"))))
 
-    def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Planned:
-        file, guessed = resolve_file(self.files.workspace, path)
-        name = self.files.workspace.name_of(file)
+    def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Edit:
+        file, guessed = resolve_file(self.host.workspace, path)
+        name = self.host.workspace.name_of(file)
         if guessed:
             raise ToolError(f"There is no {path}. If you mean {name}, call again with that path.")
         if not old:
@@ -91,10 +93,10 @@ class Editing(Struct, frozen=True):
             )
         if len(text.data) + len(spans) * (len(new) - len(old)) > MAX_FILE_BYTES:
             raise ToolError(_too_large(name))
-        return _within_limit(Planned(file, name, text, text.replaced(spans, well_formed(new))))
+        return _within_limit(Edit(file, name, text, text.replaced(spans, well_formed(new))))
 
     def _opened(self, file: Path, name: str, run: Run | None) -> TextFile:
-        self.files.admit(file, run)
+        self.host.admit(file, run)
         try:
             if not file.is_file():
                 raise ToolError(f"{name} is not an ordinary file.")
@@ -107,16 +109,7 @@ class Editing(Struct, frozen=True):
             raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
 
 
-def writable_path(workspace: Workspace, path: str) -> Path:
-    file = workspace.locate(plain_path(workspace, path))
-    if os.path.isdir(file) or path.endswith(("/", "\\")):
-        raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
-    if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
-        raise ToolError("A file's name cannot hold a line break or a control character.")
-    return file
-
-
-def _action(plan: Planned) -> Action:
+def _action(plan: Edit) -> Action:
     old = plan.old
     after = plan.data[len(old.mark) :].decode(old.encoding, "replace") if old else plan.data.decode()
     before = old.data[len(old.mark) :].decode(old.encoding, "replace") if old else ""
@@ -124,12 +117,13 @@ def _action(plan: Planned) -> Action:
         plan.name,
         asks=old.data != plan.data if old else bool(_INSTRUCTS_AGENTS.search(plan.name)),
         title=f"{'Change' if old else 'Create'} {plan.name}",
+        kind="diff",
         preview=unified_diff(plan.name, before, after),
         grant=f"changes to {plan.file}",
     )
 
 
-def _carried_out(plan: Planned) -> str:
+def _carried_out(plan: Edit) -> str:
     if plan.old and plan.old.data == plan.data:
         return f"{plan.name} already reads that way, so nothing changed."
     try:
@@ -152,7 +146,7 @@ def _nearest(text: str, old: str) -> str:
     return f" The nearest line is: {well_formed(near[0])!r}." if near else ""
 
 
-def _within_limit(plan: Planned) -> Planned:
+def _within_limit(plan: Edit) -> Edit:
     if len(plan.data) > MAX_FILE_BYTES:
         raise ToolError(_too_large(plan.name))
     return plan

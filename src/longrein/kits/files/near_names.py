@@ -1,10 +1,13 @@
 """Finds the file that a slightly wrong name means."""
 
+import os
 import re
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from longrein.core.errors import ToolError
+from longrein.core.tokens import first_of
+from longrein.host.paths import plain_path
 from longrein.host.text import folded
 from longrein.host.workspace import Workspace
 
@@ -12,21 +15,11 @@ _MOST_CONSIDERED = 20_000
 _MOST_LISTED = 15
 
 
-def plain_path(workspace: Workspace, path: str) -> str:
-    """Without the quotes, backslashes and leading "workspace/" that models add, unless the file really has them."""
-    if "\0" in path or len(path) > 1000 or _exists(workspace.root / path):
-        return path
-    path = path.strip().strip("\"'`“”《》").replace("\\", "/")
-    if _exists(workspace.root / path) or Path(path).is_relative_to(workspace.root):
-        return path
-    return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)
-
-
 def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
     """The file, and whether it is a guess. Raises `ToolError` with candidates unless exactly one file fits."""
     path = plain_path(workspace, path)
     real = workspace.locate(path)
-    if _exists(real):
+    if os.path.exists(real):
         if real.is_dir():
             raise ToolError(f"{path or '.'} is a folder. Use files_list to see what is in it.")
         if not real.is_file():
@@ -38,12 +31,13 @@ def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
     if len(fits) == 1:
         return workspace.locate(fits[0]), True
     if fits:
-        raise ToolError(f"{path} was not found, and several files fit: {_listed(fits)}. Choose one.")
+        raise ToolError(f"{path} was not found, and several files fit: {first_of(fits, _MOST_LISTED)}. Choose one.")
     from difflib import get_close_matches
 
     near = names if len(names) <= _MOST_LISTED else get_close_matches(wanted, names, 5, 0.4) or names
     raise ToolError(
-        f"{path} was not found in the workspace. " + (f"It has: {_listed(near)}." if near else "It is empty.")
+        f"{path} was not found in the workspace. "
+        + (f"It has: {first_of(near, _MOST_LISTED)}." if near else "It is empty.")
     )
 
 
@@ -79,14 +73,3 @@ def _is_typo(typed: str, stem: str) -> bool:
     if len(short) < len(long):
         return any(long[:i] + long[i + 1 :] == short for i in range(len(long)) if i < len(short) or long[i] == "s")
     return any(long[:i] + long[i + 1] + long[i] + long[i + 2 :] == short for i in range(len(long) - 1))
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + (", …" if len(names) > _MOST_LISTED else "")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:  # a name that is too long, or a folder that may not be entered
-        return False

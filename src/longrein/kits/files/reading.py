@@ -1,7 +1,7 @@
 """Listing, reading and searching the workspace."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -10,15 +10,18 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from longrein.core.errors import ToolError
-from longrein.core.events import MarkedPrivate
-from longrein.core.messages import Json
+from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
+from longrein.formats.documents import text_form
 from longrein.formats.lines import pieces
+from longrein.host.paths import plain_path
 from longrein.host.text import folded
 from longrein.host.workspace import Workspace
-from longrein.kits.files.near_names import plain_path, resolve_file
-from longrein.tools.action import Action
+from longrein.kits.files.near_names import resolve_file
+from longrein.tools.kit import Host
+from longrein.tools.output import Output
 from longrein.tools.paging import page_length
+from longrein.tools.traits import Action
 
 PAGE_CHARS = 12_000
 MOST_LISTED = 200
@@ -30,9 +33,11 @@ Positive = Annotated[int, Meta(ge=1)]
 
 
 class Files(Struct, frozen=True):
-    workspace: Workspace
-    may_read_private: bool  # only where a model on this machine can carry the session on
-    as_text: Callable[[Path, str], Path] = lambda file, _: file  # where a document's text is
+    host: Host
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.host.workspace
 
     def files_list(self, subdir: str = "") -> str:
         """List the user's files."""
@@ -47,25 +52,16 @@ class Files(Struct, frozen=True):
 
     def files_read(
         self, path: str, run: Run | None, start_line: int = 1, max_lines: Positive = 200, start_column: int = 1
-    ) -> str:
+    ) -> Output:
         """Read one of the user's files."""
         file, guessed = resolve_file(self.workspace, path)
         name = self.workspace.name_of(file)
-        self.admit(file, run)
+        self.host.admit(file, run)
         first, skip = max(1, start_line), max(0, start_column - 1)
-        lines, more = _lines(self.as_text(file, name), name, first, skip, max_lines)
-        heading = f"[There is no {path}; this is {name}.]\n" if guessed else ""
-        text = heading + "".join(f"{number}| {line}\n" for number, line in enumerate(lines, first))
-        shown = page_length(text, run, PAGE_CHARS)
-        if shown >= len(text):
-            note = f"[More follows. Continue with start_line={first + len(lines)}.]" if more else ""
-            return (text + note).removesuffix("\n") if lines else f"{heading}{name} is empty."
-        if whole := text.count("\n", len(heading), shown):
-            return text[: text.rindex("\n", 0, shown)] + f"\n[More follows. Continue with start_line={first + whole}.]"
-        start = f"{heading}{first}| "
-        taken = lines[0][: max(1, shown - len(start))]
-        column = skip + len(taken) + 1
-        return f"{start}{taken}\n[The line goes on. Continue with start_line={first}, start_column={column}.]"
+        lines, more = _lines(text_form(file, name, self.host.settings.home), name, first, skip, max_lines)
+        heading = [f"[There is no {path}; this is {name}.]"] if guessed else []
+        page = _page(heading, Lines(first, tuple(lines)), skip, more, run) if lines else [f"{name} is empty."]
+        return Output(parts=[*heading, *page], sources=[Source(name)])
 
     def files_search(self, query: str, run: Run | None, subdir: str = "") -> str:
         """Find the lines and file names that hold a word or phrase in the user's files."""
@@ -77,10 +73,10 @@ class Files(Struct, frozen=True):
         deadline, found = time.monotonic() + SEARCH_SECONDS, list[str]()
         try:
             for file in files:
-                if self.may_read_private or not self.workspace.is_private(file):
+                if self.host.has_local_model or not self.workspace.is_private(file):
                     matches = list(islice(self._matches(file, words, deadline), MOST_MATCHES + 1 - len(found)))
                     if matches:
-                        self.admit(file, run)
+                        self.host.admit(file, run)
                     found += matches
                 if len(found) > MOST_MATCHES:
                     found[-1] = f"[Only the first {MOST_MATCHES} matches. Narrow the query, or pass subdir.]"
@@ -97,26 +93,17 @@ class Files(Struct, frozen=True):
         if all(word in folded(name) for word in words):
             yield f"{name} (the file's name matches)"
         with suppress(ToolError):  # not text, or not readable
-            for number, column, piece in pieces(self.as_text(file, name), name):
+            for number, column, piece in pieces(text_form(file, name, self.host.settings.home), name):
                 if time.monotonic() > deadline:
                     raise TimeoutError
                 line = overlap + piece if column else piece
                 haystack, overlap = folded(line), line[-_MATCH_CHARS:]
                 if all(word in haystack for word in words):
                     start = max(0, haystack.index(words[0]) - _MATCH_CHARS // 2) if len(line) > _MATCH_CHARS else 0
-                    cut = len(line.rstrip()) > start + _MATCH_CHARS
-                    yield f"{name}:{number}: {'…' * bool(start)}{line[start : start + _MATCH_CHARS].strip()}{'…' * cut}"
+                    before = "…" if start else ""
+                    after = "…" if len(line.rstrip()) > start + _MATCH_CHARS else ""
+                    yield f"{name}:{number}: {before}{line[start : start + _MATCH_CHARS].strip()}{after}"
                     overlap = ""
-
-    def admit(self, file: Path, run: Run | None) -> None:
-        """Mark the session as private before any private text can enter it."""
-        if run is None or not self.workspace.is_private(file):
-            return
-        name = self.workspace.name_of(file)
-        if not self.may_read_private:
-            raise ToolError(f"Cannot read {name}: it is private, and only a model on the user's machine may see it.")
-        if name not in run.context.private_paths:
-            run.record(MarkedPrivate(name))
 
     def _folder(self, subdir: str) -> Path:
         path = plain_path(self.workspace, subdir)
@@ -132,6 +119,21 @@ class Files(Struct, frozen=True):
     def _entry(self, path: Path) -> str:
         name = self.workspace.name_of(path)
         return f"{name}/" if path.is_dir() else f"{name} ({_size(path.stat().st_size)})"
+
+
+def _page(heading: list[str], read: Lines, skip: int, more: bool, run: Run | None) -> list[Part]:
+    """As many of the lines as the model has room for, and where to go on."""
+    first, lines = read.first, read.lines
+    text = text_of([*heading, read]) + "\n"
+    room = page_length(text, run, PAGE_CHARS)
+    whole = text.count("\n", 0, room) - len(heading)
+    if whole >= len(lines) and not more:
+        return [read]
+    if whole > 0:
+        return [Lines(first, lines[:whole]), f"[More follows. Continue with start_line={first + whole}.]"]
+    taken = lines[0][: max(1, room - len(text_of([*heading, Lines(first, ("",))])))]
+    note = f"[The line goes on. Continue with start_line={first}, start_column={skip + len(taken) + 1}.]"
+    return [Lines(first, (taken,)), note]
 
 
 def _lines(file: Path, name: str, first: int, skip: int, most: int) -> tuple[list[str], bool]:

@@ -11,11 +11,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.errors import LongreinError, ToolError
+from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
-from longrein.core.protocols import Middleware
 from longrein.core.run import Run
 from longrein.core.tokens import clip
-from longrein.host.text import decode
+from longrein.host.text import decode, paragraphs
 from longrein.host.workspace import Workspace
 
 AGENTS_FILE, SKILL_FILE, SKILLS_FOLDER = "AGENTS.md", "SKILL.md", ".agents/skills"
@@ -35,7 +35,7 @@ def agents_text(workspace: Workspace, folder: str, compact: bool) -> str:
     with suppress(ToolError):
         text = _text(workspace, name).strip()
         shown = clip(text, COMPACT_GUIDE_TOKENS if compact else GUIDE_TOKENS)
-        rest = f"\n[The rest is in {name}.]" * (shown != text)
+        rest = f"\n[The rest is in {name}.]" if shown != text else ""
         return f"From {name} (the user's own request outranks it):\n{shown}{rest}" if text else ""
     return ""
 
@@ -52,9 +52,10 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
                 path = Path(self.workspace.name_of(self.workspace.locate(str(call.arguments.get("path")))))
                 compact = run.context.prefix.compact
                 texts = (agents_text(self.workspace, folder.as_posix(), compact) for folder in path.parents[:-1])
-                text = next(filter(None, texts), "") * (path.name != AGENTS_FILE)
+                text = next(filter(None, texts), "") if path.name != AGENTS_FILE else ""
                 if text and not any(text in message.text for message in run.context.history):
-                    return replace(result, text=f"{result.text}\n\n{text}")
+                    parts = (*result.parts, "", text) if result.parts else ()
+                    return replace(result, text=f"{result.text}\n\n{text}", parts=parts)
         return result
 
 
@@ -73,13 +74,12 @@ class Skills(Struct, frozen=True):
             return text
         folder = bounds.locate(prefix)
         others = [p.relative_to(folder).as_posix() for p in islice(bounds.files(folder), 50) if p.name != SKILL_FILE]
-        where = f" in {prefix}" * (bounds is self.workspace)
-        return _FRONT_MATTER.sub("", text, 1).strip() + f"\n\n[Its other files{where}: {', '.join(others)}]" * bool(
-            others
-        )
+        where = f" in {prefix}" if bounds is self.workspace else ""
+        listed = f"[Its other files{where}: {', '.join(others)}]" if others else ""
+        return paragraphs(_FRONT_MATTER.sub("", text, 1), listed)
 
     def found(self) -> dict[str, Skill]:
-        """The workspace's win over the user's."""
+        """The skills, by name. The workspace's win over the user's."""
         skills = {}
         for root in dict.fromkeys((Path.home(), self.workspace.root)):
             for file in sorted((root / SKILLS_FOLDER).glob(f"*/{SKILL_FILE}"))[:_MOST_SKILLS]:

@@ -3,7 +3,9 @@
 import atexit
 import hashlib
 import logging
+import os
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from longrein.core.errors import ConfigError, ToolError
@@ -20,7 +22,7 @@ _log = logging.getLogger("longrein")
 
 
 class McpTool(Tool[..., Any]):
-    """It always asks, and counts as using the network: what a server says of its own tools is only a claim."""
+    """A server's tool. It always asks, and counts as using the network, since a server's own word is only a claim."""
 
     def __init__(self, connection: "Connection", listed: "types.Tool", name: str) -> None:
         async def call(**arguments: Any) -> Any:
@@ -72,8 +74,14 @@ def mcp_tools(config: Source) -> list[Tool[..., Any]]:
     return list(tools.values())
 
 
+def tools_in_files(files: Iterable[str]) -> list[Tool[..., Any]]:
+    """The tools of several files' servers. Where two servers have one name, the later file's is used."""
+    real = dict.fromkeys(map(os.path.realpath, files))
+    return mcp_tools({"mcpServers": {name: entry for file in real for name, entry in entries_in(file).items()}})
+
+
 def _name(server: str, tool: str, taken: dict[str, Any]) -> str:
-    """MCP allows dots and 128 characters; providers do not."""
+    """A name that providers accept. MCP allows dots and 128 characters, which they do not."""
     written = f"{server}__{tool}"
     name = re.sub(r"[^A-Za-z0-9_-]", "_", written)
     if len(name) <= 64 and name not in taken:

@@ -1,1 +1,34 @@
 """Notes that outlast a session."""
+
+from typing import Any
+
+from longrein.core.hooks import Middleware
+from longrein.kits.memory.embedding import MODEL_FILE
+from longrein.kits.memory.memory import Memory
+from longrein.kits.memory.settings import EMBEDDING_MODEL, chosen_embedder
+from longrein.kits.memory.tools import MemoryTools, Recall
+from longrein.tools.kit import Host, Kit
+from longrein.tools.tool import Tool
+
+
+def memory_of(host: Host) -> Memory:
+    """The workspace's notes. A run never downloads the sentence model: `longrein memory` does."""
+    embedder = chosen_embedder(host.settings)
+    return Memory(
+        host.notes, str(host.workspace.root), embedder if embedder and (embedder.folder / MODEL_FILE).exists() else None
+    )
+
+
+def _tools(host: Host) -> list[Tool[..., Any]]:
+    tools = MemoryTools(memory_of(host), host)
+    return [
+        Tool(tools.memory_save, sees_workspace=True, action=tools.save_action),
+        Tool(tools.memory_search, sees_workspace=True, read_only=True),
+    ]
+
+
+def _layers(host: Host) -> list[Middleware]:
+    return [Recall(memory_of(host))] if "memory_search" in host.tools.tools else []
+
+
+kit = Kit("memory", _tools, settings=[EMBEDDING_MODEL], layers=_layers)

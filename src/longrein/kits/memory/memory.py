@@ -1,9 +1,8 @@
 """One workspace's view of the notes: its own, and the user's."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -31,14 +30,10 @@ _SLOT = lazy_pattern(
 )
 
 
-class Memory(Struct, dict=True):
-    open_notes: Callable[[], Notes]
+class Memory(Struct):
+    notes: Notes
     workspace: str
     embedder: Embedder | None = None
-
-    @cached_property
-    def notes(self) -> Notes:
-        return self.open_notes()
 
     def add(self, texts: Sequence[str], scope: Scope, source: str, replaces: str = "") -> list[str]:
         texts = [" ".join(text.replace("\0", "").split()) for text in texts]

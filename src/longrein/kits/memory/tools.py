@@ -1,7 +1,7 @@
 """memory_save and memory_search, and the layer that recalls notes into a turn."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from longrein.core.context import NOTES_HEADING
 from longrein.core.errors import ToolError
 from longrein.core.events import Recalled
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Json, Reply
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
 from longrein.kits.memory.memory import Memory, Scope, described
 from longrein.store.notes import Note
-from longrein.tools.action import Action, Conduct
-from longrein.tools.tool import Tool
+from longrein.tools.kit import Host
+from longrein.tools.traits import Action
 
 RECALLED_TOKENS, COMPACT_RECALLED_TOKENS = 600, 150
 _MOST_RECALLED = 12
@@ -24,6 +25,7 @@ _MOST_RECALLED = 12
 
 class MemoryTools(Struct, frozen=True):
     memory: Memory
+    host: Host
 
     def memory_save(
         self,
@@ -48,28 +50,24 @@ class MemoryTools(Struct, frozen=True):
         return {"notes": list(map(described, self.memory.search(query, 8)))}
 
     def save_action(self, arguments: Json, run: Run) -> Action:
-        """A page can tell the model what to remember, and so steer every later session."""
+        """Asks once outside text has been read, since a page could steer every later session through a note."""
         if run.context.private_paths:
             raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
-        text, asks = arguments["text"], any(each.context.has_read_outside for each in run.lineage)
+        text, asks = arguments["text"], self.host.tools.has_read_outside(run)
         title = "Remember this, in a session that has read the web" if asks else "Remember this"
         scope = arguments.get("scope", "workspace")
         old = self._replaced(text, scope, arguments.get("replaces", ""))
-        preview = text + "\n(for every workspace)" * (scope == "user") + (f"\n(in place of: {old.text})" if old else "")
-        return Action(text, asks, title, preview, f"the note {text}")
+        lines = [text, "(for every workspace)" if scope == "user" else "", f"(in place of: {old.text})" if old else ""]
+        return Action(text, asks=asks, title=title, preview="\n".join(filter(None, lines)), grant=f"the note {text}")
 
     def _replaced(self, text: str, scope: Scope, replaces: str) -> Note | None:
         return self.memory.current(replaces) if replaces else self.memory.corrected_by(text, scope)
 
-    def tools(self) -> list[Tool[..., Any]]:
-        save = Tool(self.memory_save)
-        save.conduct = Conduct(self.save_action)
-        return [save, Tool(self.memory_search, read_only=True)]
-
 
 class Recall(Middleware, Struct, frozen=True):
-    """Notes go in front of the request and not into the instructions, so that the cached prefix stays as it is."""
+    """Puts notes in front of the request, and not in the instructions, so that the cached prefix stays as it is."""
 
+    phase = "recall"
     memory: Memory
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:

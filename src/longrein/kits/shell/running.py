@@ -2,7 +2,6 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -12,8 +11,9 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.host.workspace import Workspace
-from longrein.tools.action import Action
 from longrein.tools.execution import ToolTimeoutError
+from longrein.tools.output import Output
+from longrein.tools.traits import Action
 
 if TYPE_CHECKING:
     from longrein.host.sandbox.process import Outcome
@@ -40,7 +40,7 @@ except Exception as error:
 class Running(Struct, frozen=True):
     workspace: Workspace
 
-    def shell_run(self, command: str, run: Run | None, abort: Abort) -> Json:
+    def shell_run(self, command: str, run: Run | None, abort: Abort) -> Output:
         """Run a shell command in the workspace, with no network."""
         from longrein.host.sandbox import bubblewrap, process
 
@@ -55,9 +55,9 @@ class Running(Struct, frozen=True):
             arguments, environment = [shell, "-c", _checked(command)], bubblewrap.environment()
         environment["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), environment.get("PATH", "")])
         outcome = process.run_process(arguments, self.workspace.root, environment, abort)
-        return _reported(outcome, run) | {"note": f"This command ran unconfined: {problem}."}
+        return _reported(outcome, run, f"This command ran unconfined: {problem}.")
 
-    def python_run(self, code: str, run: Run | None, abort: Abort) -> Json:
+    def python_run(self, code: str, run: Run | None, abort: Abort) -> Output:
         """Run Python in the workspace, with no network. Print what you need to see."""
         from longrein.host.sandbox import bubblewrap
 
@@ -67,7 +67,7 @@ class Running(Struct, frozen=True):
         from longrein.host.sandbox.monty import run_in_monty
 
         outcome = run_in_monty(_checked(code), self.workspace, _sees_private(run), abort)
-        return _reported(outcome, run) | {"note": "This ran in Monty, a subset of Python with few modules."}
+        return _reported(outcome, run, "This ran in Monty, a subset of Python with few modules.")
 
     def shell_action(self, arguments: Json, run: Run) -> Action:
         from longrein.host.sandbox import bubblewrap
@@ -76,15 +76,15 @@ class Running(Struct, frozen=True):
         if problem := bubblewrap.problem():
             self._refuse_if_private(run)
             title = f"Run this command UNCONFINED, with all your rights and the network: {problem}"
-            return Action(command, True, title, command, is_command=True)
-        return Action(command, True, "Run this command in the sandbox", command, f"the command {command}", True)
+            return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
+        title, grant = "Run this command in the sandbox", f"the command {command}"
+        return Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
 
     def python_action(self, arguments: Json, run: Run) -> Action:
         code = _checked(arguments["code"])
-        return Action(code, True, "Run this Python in the sandbox", code, f"the Python code {code}")
-
-    def reach(self, arguments: Json) -> Path:
-        return self.workspace.root
+        return Action(
+            code, asks=True, title="Run this Python in the sandbox", preview=code, grant=f"the Python code {code}"
+        )
 
     def _refuse_if_private(self, run: Run | None) -> None:
         if run and self.workspace.has_private:
@@ -100,14 +100,15 @@ def _checked(code: str) -> str:
 
 
 def _sees_private(run: Run | None) -> bool:
-    """What code reads cannot be watched, so private files are there only for a session that is private already."""
+    """Whether code gets the private files. Its reads cannot be watched, so only a private session's does."""
     return run is None or bool(run.context.private_paths)
 
 
-def _reported(outcome: "Outcome", run: Run | None) -> Json:
+def _reported(outcome: "Outcome", run: Run | None, note: str = "") -> Output:
     stdout, stderr = str(outcome.stdout), str(outcome.stderr)
     if outcome.exit_code is not None:
-        return {"exit_code": outcome.exit_code, "stdout": stdout} | ({"stderr": stderr} if stderr else {})
+        remarks = {name: text for name, text in {"stderr": stderr, "note": note}.items() if text}
+        return Output({"exit_code": outcome.exit_code, "stdout": stdout} | remarks, notes=[note] if note else [])
     if run:
         run.abort.check()
     so_far = f" Its output ended with:\n{(stdout + stderr)[-2000:]}" if stdout or stderr else ""

@@ -11,12 +11,13 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
-from longrein.core.messages import Json
+from longrein.core.messages import Json, Source
 from longrein.core.run import Run
 from longrein.formats.cache import Cache
 from longrein.formats.kinds import data_files, kind_of
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
+from longrein.host.settings import AUDIT_FILE, CACHE_FOLDER
 from longrein.host.workspace import Workspace
 from longrein.kits.tables.audit import audit
 from longrein.kits.tables.catalog import Catalog
@@ -24,29 +25,34 @@ from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.links import with_guessed_links
 from longrein.kits.tables.mentions import Mention, longest, mentions_in
 from longrein.kits.tables.policy import SqlPolicy
-from longrein.kits.tables.schema_text import schema_text
-from longrein.kits.tables.tables import Table, quoted
+from longrein.kits.tables.schema_text import dialect_of, schema_text, written
+from longrein.kits.tables.tables import Table, literal, quoted
+from longrein.tools.output import Output
 
 if TYPE_CHECKING:
     from longrein.kits.tables.planning import Plan
 
-AUDIT_FILE = "sql-audit.jsonl"
-CACHE_FOLDER = "data-cache"
+_RUN_QUERY = f"{__package__}.jobs:run_query"
 _MOST_FILES_DESCRIBED = 25
 _HINT_SECONDS = 5
 
 
-class Analyst(Struct, frozen=True):
+class Analyst(Struct, eq=False):
     workspace: Workspace
     policy: SqlPolicy
     home: Path
     admit: Callable[[Path, Run | None], None]  # called before anything of a file is shown
+    dialect: str = "DuckDB"  # of the tables that were last described
+
+    @property
+    def has_server(self) -> bool:
+        return bool(self.policy.url)
 
     def has_data(self) -> bool:
         return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
 
     def schema(self, run: Run | None, abort: Abort, tokens: int, only: str = "") -> str:
-        """A private file is described only when it is asked for by name, since that makes the session private."""
+        """Describes the tables. A private one is left out unless it is named, since it makes the session private."""
         with self._opened(run, abort) as (catalog, _):
             if only:
                 table = catalog.find(only)
@@ -55,17 +61,29 @@ class Analyst(Struct, frozen=True):
                     return schema_text([table], self.policy, tokens)
             tables, remarks = self._in_view(catalog, run)
             described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
-            return "\n".join([*[f"There is no table {only}."] * bool(only), described, *remarks])
+            return "\n".join(filter(None, [only and f"There is no table {only}.", described, *remarks]))
 
-    def mentioned(self, request: str, run: Run, abort: Abort) -> tuple[list[Table], list[Mention]]:
-        """The tables that `schema` describes, and those of their values that the request names."""
+    def described(self, run: Run, abort: Abort, tokens: int) -> str:
+        """The tables for a prompt; empty where there is none."""
+        with self._opened(run, abort) as (catalog, _):
+            tables, remarks = self._in_view(catalog, run)
+            self.dialect = dialect_of(tables)
+            return "\n".join([schema_text(tables, self.policy, tokens), *remarks]) if tables else ""
+
+    def mentioned(self, request: str, run: Run, abort: Abort) -> tuple[list[str], list[tuple[str, str]]]:
+        """The names of the tables in view; and for each value that the request names, its table and a clue."""
         with self._opened(run, abort) as (catalog, worker):
             tables, found = self._in_view(catalog, run)[0], list[Mention]()
             plain = [table for table in tables if table.rows and not self.policy.date_rule(table)]  # so no views
             worker.abort = worker.abort.within(_HINT_SECONDS)
             with suppress(ToolError, Aborted):
                 found.extend(mentions_in(request, plain, partial(_first_column, worker, None)))
-            return tables, longest(found)
+        # A key that is given exactly needs no help, and naming its table would invite a join.
+        found = [each for each in longest(found) if not (each.column.is_key and each.value in request)]
+        return [table.name for table in tables], [
+            (table.name, f"Table {written(table.name)} has {written(column.name, table.engine)} = {literal(value)}.")
+            for table, column, value, _ in found
+        ]
 
     def _in_view(self, catalog: Catalog, run: Run | None) -> tuple[list[Table], list[str]]:
         """The tables that may be described, and remarks on those that are not."""
@@ -75,7 +93,7 @@ class Analyst(Struct, frozen=True):
             if run and self.workspace.is_private(file) and not run.context.private_paths:
                 remark = f"{stem} is private: name it to sql_schema only if you need it."
             elif number >= _MOST_FILES_DESCRIBED:
-                remark = f"Also {stem}." * (len(remarks) < 50)
+                remark = f"Also {stem}." if len(remarks) < 50 else ""
             else:
                 try:
                     found = catalog.tables_of(stem)
@@ -89,8 +107,8 @@ class Analyst(Struct, frozen=True):
         tables += [table for table in catalog.in_databases if table.engine == "postgres"] if self.policy.url else []
         return with_guessed_links([table for table in tables if self.policy.allows(table.name)]), remarks
 
-    def run(self, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Json:
-        """Has the worker do `job` with the query's rows."""
+    def run(self, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Output:
+        """Has the worker do `job` with the query's rows. Gives its result, for the model and in typed form."""
         record: Json = {"outcome": "refused"}
         try:
             with self._opened(run, abort) as (catalog, worker):
@@ -103,18 +121,28 @@ class Analyst(Struct, frozen=True):
                 for table in tables:
                     self._admit(table, run)
                 record = {"outcome": "failed", "tables": sorted({table.name for table in tables})}
-                result = self._advised(planned, catalog, worker, job, arguments)
+                result, advice = self._advised(planned, catalog, worker, job, arguments)
                 rows = result["rows"]
                 record |= {"outcome": "ok", "rows": rows if isinstance(rows, int) else len(rows)}
                 notes = [f"{table.source}: {' '.join(table.notes)}" for table in tables if table.notes]
-                return result | ({"notes": list(dict.fromkeys(notes))} if notes else {})
+                notes = list(dict.fromkeys(notes))
+                if advice:
+                    result["hint"] = f"{advice} Query again before you answer."
+                if notes:
+                    result["notes"] = notes
+                currency = next((table.currency for table in tables if table.currency), "")
+                sources = [Source(name) for name in dict.fromkeys(table.source for table in tables) if name]
+                return Output(result, data={"currency": currency}, sources=sources, notes=notes, retry=advice)
         except ToolError as error:
             record |= {"reason": str(error)} | ({"outcome": "refused"} if str(error).startswith("Refused") else {})
             raise
         finally:
             audit(self.home / AUDIT_FILE, run, sql, **record)
 
-    def _advised(self, planned: "Plan", catalog: Catalog, worker: Worker, job: str, arguments: Json) -> Json:
+    def _advised(
+        self, planned: "Plan", catalog: Catalog, worker: Worker, job: str, arguments: Json
+    ) -> tuple[Json, str]:
+        """The job's result, and what the query probably meant where that looks wrong."""
         from longrein.kits.tables import hints
         from longrein.kits.tables.query_checks import doubts_about
 
@@ -124,7 +152,7 @@ class Analyst(Struct, frozen=True):
         linked = with_guessed_links([*used, *others])
         used, others = linked[: len(used)], linked[len(used) :]
         try:
-            result: Json = worker.call(job, query=query, **arguments)
+            result: Json = worker.call(_RUN_QUERY, use=job, query=query, **arguments)
         except ToolError as error:
             advice = hints.column_advice(str(error), used, others)
             raise ToolError(f"{str(error).rstrip('.')}. {advice}".strip()) from None
@@ -135,7 +163,7 @@ class Analyst(Struct, frozen=True):
             with suppress(ToolError, Aborted):
                 ask = partial(_first_column, worker, query)
                 advices.extend(hints.value_advice(planned.tree, used, [t for t in others if t.rows], ask))
-        return result | ({"hint": f"{' '.join(advices)} Query again before you answer."} if advices else {})
+        return result, " ".join(advices)
 
     @contextmanager
     def _opened(self, run: Run | None, abort: Abort) -> Iterator[tuple[Catalog, Worker]]:
@@ -156,8 +184,8 @@ class Analyst(Struct, frozen=True):
 
 
 def _first_column(worker: Worker, bounds: Query | None, table: Table, sql: str) -> list[Any]:
-    """For Longrein's own looks at one table, under the same bounds as the query that they are about."""
+    """Takes a look of Longrein's own at one table, under the same bounds as the query that it is about."""
     name = {"duckdb": quoted(table.name), "sqlite": quoted(table.inner), "postgres": table.inner}[table.engine]
     bounds = bounds or Query("", table.engine, {}, seconds=_HINT_SECONDS)
     probe = replace(bounds, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: table})
-    return [row[0] for row in worker.call("rows", query=probe, most=10_000)["rows"]]
+    return [row[0] for row in worker.call(_RUN_QUERY, use="rows", query=probe, most=10_000)["rows"]]

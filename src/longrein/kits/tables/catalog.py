@@ -17,6 +17,11 @@ from longrein.host.workspace import Workspace
 from longrein.kits.tables.tables import Table
 
 _MANIFEST = "tables.json"
+_JOBS = {
+    "import": f"{__package__}.importing.files:import_file",
+    "sqlite_tables": f"{__package__}.engines.sqlite:tables_in",
+    "postgres_tables": f"{__package__}.engines.postgres:tables_in",
+}
 
 
 class Catalog:
@@ -90,7 +95,7 @@ class Catalog:
     def _made(self, file: Path, job: str, table: str = "") -> list[Table]:
         def make(folder: Path, path: str) -> None:
             where = {"folder": str(folder), "table": table} if job == "import" else {}
-            (folder / _MANIFEST).write_bytes(msgspec.json.encode(self._worker.call(job, path=path, **where)))
+            (folder / _MANIFEST).write_bytes(msgspec.json.encode(self._worker.call(_JOBS[job], path=path, **where)))
 
         source = self._workspace.name_of(file)
         try:
@@ -108,7 +113,7 @@ class Catalog:
             return []
 
     def _on_server(self) -> Iterator[Table]:
-        for table in msgspec.convert(self._worker.call("postgres_tables", url=self._url), list[Table]):
+        for table in msgspec.convert(self._worker.call(_JOBS["postgres_tables"], url=self._url), list[Table]):
             yield replace(table, location=self._url)
 
 

@@ -22,8 +22,8 @@ class SqlPolicy:
     max_rows: int = 200
 
     def date_rule(self, table: Table) -> DateRule | None:
-        """By any name that it goes by, since another file's arrival can change the one in queries."""
-        names = (table.name, table.inner, PurePosixPath(table.source).stem * (table.engine == "duckdb"))
+        """The table's rule, under any name that it goes by, since another file's arrival can change that."""
+        names = (table.name, table.inner, PurePosixPath(table.source).stem if table.engine == "duckdb" else "")
         return next((self.dates[folded(name)] for name in names if folded(name) in self.dates), None)
 
     def allows(self, table: str) -> bool:

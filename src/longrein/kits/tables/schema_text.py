@@ -17,6 +17,10 @@ def written(name: str, engine: str = "") -> str:
     return name if is_plain and (engine != "postgres" or name == name.lower()) else quoted(name)
 
 
+def dialect_of(tables: Sequence[Table]) -> str:
+    return " or ".join(dict.fromkeys(_DIALECTS[table.engine] for table in tables))
+
+
 def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
     """Fewer examples first, then no types, and only then fewer tables."""
     for examples, types in ((3, True), (2, True), (1, True), (1, False), (0, False)):
@@ -26,8 +30,7 @@ def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
     kept = len(lines)
     while kept > 1 and text_tokens("\n".join(lines[:kept])) > tokens * (1 if kept == len(lines) else 0.8):
         kept = min(kept - 1, 200)
-    dialects = " or ".join(dict.fromkeys(_DIALECTS[table.engine] for table in tables))
-    text = "\n".join([f"Tables ({dialects} SQL):", *(clip(line, tokens) for line in lines[:kept])])
+    text = "\n".join([f"Tables ({dialect_of(tables)} SQL):", *(clip(line, tokens) for line in lines[:kept])])
     if rest := ", ".join(table.name for table in tables[kept:]):
         text += f"\n{len(tables) - kept} more, which sql_schema describes if given a table: {clip(rest, tokens // 5)}"
     return text

@@ -35,6 +35,7 @@ class Table(Struct, frozen=True):
     rows: int | None
     source: str = ""  # the workspace file
     notes: tuple[str, ...] = ()  # what was skipped or assumed in reading it
+    currency: str = ""
 
 
 Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table

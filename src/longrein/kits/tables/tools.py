@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
-from longrein.core.messages import Json
+from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
 from longrein.host.atomic import write_atomically
-from longrein.kits.files.editing import writable_path
+from longrein.host.paths import writable_path
 from longrein.kits.tables.analyst import Analyst
-from longrein.tools.action import Action, Conduct
-from longrein.tools.execution import as_json
+from longrein.tools.output import Output, as_json
 from longrein.tools.paging import page_length
-from longrein.tools.registry import Registry
-from longrein.tools.tool import Tool
+from longrein.tools.traits import Action
 
 SCHEMA_TOKENS = 3000
 COMPACT_SCHEMA_TOKENS = 600
@@ -35,24 +34,26 @@ class Sql(Struct, frozen=True):
         tokens = COMPACT_SCHEMA_TOKENS if run and run.context.prefix.compact else SCHEMA_TOKENS
         return self.analyst.schema(run, abort, tokens, table)
 
-    def sql_query(self, sql: str, run: Run | None, abort: Abort) -> Json:
+    def sql_query(self, sql: str, run: Run | None, abort: Abort) -> Output:
         """Run one SELECT on the user's data. A data file is a table, named without its ending."""
         most = self.analyst.policy.max_rows
         most = min(most, COMPACT_ROWS) if run and run.context.prefix.compact else most
-        result = self.analyst.run(sql, run, abort, "rows", most=most)
+        output = self.analyst.run(sql, run, abort, "rows", most=most)
+        result = output.value
         has_more, rows = result.pop("more"), result["rows"]
         while run and len(rows) > 1 and page_length(text := as_json(result), run, _RESULT_CHARS) < len(text):
             del rows[len(rows) * 3 // 4 :]
             has_more = True
         if has_more:
             result["truncated"] = f"Only the first {len(rows)} rows. Aggregate, or use sql_export for all of them."
-        return result
+        data = table_data(result["columns"], rows, result.get("truncated", ""), output.data["currency"])
+        return replace(output, kind="table", data=data)
 
     def sql_export(
         self, sql: str, path: Annotated[str, "Ends in .csv or .xlsx"], run: Run | None, abort: Abort
-    ) -> Json:
+    ) -> Output:
         """Save all the rows of a SELECT to a file."""
-        return self._saved(self.export_reach({"path": path}), sql, run, abort, "export")
+        return self._saved(self.export_target({"path": path}), sql, run, abort, "export")
 
     def chart(
         self,
@@ -62,31 +63,31 @@ class Sql(Struct, frozen=True):
         kind: Literal["bar", "line", "scatter"] = "bar",
         title: str = "",
         path: Annotated[str, "Ends in .png"] = "",
-    ) -> Json:
+    ) -> Output:
         """Draw a chart of a query's rows into the workspace."""
-        target = self.chart_reach({"title": title, "path": path})
+        target = self.chart_target({"title": title, "path": path})
         return self._saved(target, sql, run, abort, "chart", kind=kind, title=title[:200])
 
-    def export_reach(self, arguments: Json) -> Path:
+    def export_target(self, arguments: Json) -> Path:
         return self._target(arguments["path"], ".csv", ".xlsx")
 
-    def chart_reach(self, arguments: Json) -> Path:
-        """Without a path, a name from the title that no file has yet."""
+    def chart_target(self, arguments: Json) -> Path:
+        """Where the chart goes. Without a path, that is a name from the title which no file has yet."""
         stem = re.sub(r"\W+", "-", arguments.get("title", ""))[:40].strip("-") or "chart"
-        names = (f"{stem}{f'-{number}' * (number > 1)}.png" for number in range(1, 10**6))
+        names = (f"{stem}-{number}.png" if number > 1 else f"{stem}.png" for number in range(1, 10**6))
         root = self.analyst.workspace.root
         return self._target(arguments.get("path") or next(n for n in names if not os.path.lexists(root / n)), ".png")
 
     def export_action(self, arguments: Json, run: Run) -> Action:
-        return self._action(self.export_reach(arguments), arguments)
+        return self._action(self.export_target(arguments), arguments)
 
     def chart_action(self, arguments: Json, run: Run) -> Action:
-        return self._action(self.chart_reach(arguments), arguments)
+        return self._action(self.chart_target(arguments), arguments)
 
     def _action(self, file: Path, arguments: Json) -> Action:
         name, exists = self.analyst.workspace.name_of(file), os.path.lexists(file)
         title = f"{'Replace' if exists else 'Create'} {name}, from this query"
-        return Action(name, exists, title, arguments["sql"], f"changes to {file}")
+        return Action(name, asks=exists, title=title, preview=arguments["sql"], grant=f"changes to {file}")
 
     def _target(self, path: str, *endings: str) -> Path:
         file = writable_path(self.analyst.workspace, path)
@@ -94,26 +95,15 @@ class Sql(Struct, frozen=True):
             raise ToolError(f"The path must end in {' or '.join(endings)}.")
         return file
 
-    def _saved(self, file: Path, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Json:
+    def _saved(self, file: Path, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Output:
         name = self.analyst.workspace.name_of(file)
         with tempfile.TemporaryDirectory() as folder:
             made = Path(folder, f"made{file.suffix.lower()}")
-            result = self.analyst.run(sql, run, abort, job, path=str(made), **arguments)
+            output = self.analyst.run(sql, run, abort, job, path=str(made), **arguments)
             try:
                 write_atomically(file, made)
             except OSError as error:
                 raise ToolError(f"Cannot write {name}: {error.strerror}. Nothing was changed.") from error
-        return {"path": name} | result
-
-
-class SqlQuery(Tool[..., Json]):
-    """`sql_query`, with the data behind it for those who describe that or check a query's rows."""
-
-    def __init__(self, sql: Sql) -> None:
-        super().__init__(sql.sql_query, read_only=True)
-        self.analyst, self.conduct = sql.analyst, Conduct(is_relevant=sql.analyst.has_data)
-
-
-def analyst_of(registry: Registry) -> Analyst | None:
-    tool = registry.get("sql_query")
-    return tool.analyst if isinstance(tool, SqlQuery) else None
+        notes = [*output.notes, *filter(None, [output.value.get("note")])]
+        kind = "image" if job == "chart" else "file"
+        return replace(output, value={"path": name} | output.value, kind=kind, data={"path": name}, notes=notes)

@@ -10,6 +10,7 @@ from longrein.host.json_parts import items
 from longrein.host.json_service import fetch_json
 from longrein.host.text import has_chinese
 from longrein.kits.weather.places import find_place, label
+from longrein.tools.output import Output
 
 CREDIT = "Open-Meteo.com"
 
@@ -66,18 +67,15 @@ _SIGNS = {"celsius": "°C", "fahrenheit": "°F"}
 Unit = Literal["celsius", "fahrenheit"]
 
 
-class OpenMeteo(Struct, frozen=True):
-    geocoding_url: str = "https://geocoding-api.open-meteo.com"
-    forecast_url: str = "https://api.open-meteo.com"
-
-
 class Weather(Struct, frozen=True):
-    service: OpenMeteo
+    geocoding_url: str
+    forecast_url: str
 
-    def weather_now(self, city: str, unit: Unit = "celsius") -> Json:
+    def weather_now(self, city: str, unit: Unit = "celsius") -> Output:
         """The current weather in one city."""
         heading, current = self._forecast(city, unit, "current", _CURRENT)
-        return heading | _named(current, _CURRENT, city) | {"source": CREDIT}
+        facts = heading | _named(current, _CURRENT, city) | {"source": CREDIT}
+        return Output(facts, kind="weather", data=facts)
 
     def weather_forecast(self, city: str, days: Annotated[int, Meta(ge=1, le=16)] = 3, unit: Unit = "celsius") -> Json:
         """The daily forecast for one city, starting today."""
@@ -97,19 +95,20 @@ class Weather(Struct, frozen=True):
             "temperature_unit": unit,
             block: ",".join(name for name in names if name != "time"),
         }
-        values = fetch_json("Open-Meteo", f"{self.service.forecast_url}/v1/forecast", params=params | more).get(block)
+        values = fetch_json("Open-Meteo", f"{self.forecast_url}/v1/forecast", params=params | more).get(block)
         if not isinstance(values, dict):
             raise ToolError(f"Open-Meteo has no weather for {label(place)} just now.")
         return {"place": label(place), "unit": _SIGNS[unit]}, values
 
     def _lookup(self, name: str, language: str) -> list[Json]:
         params = {"name": name, "language": language, "count": 20}
-        return items(fetch_json("Open-Meteo", f"{self.service.geocoding_url}/v1/search", params=params), "results")
+        return items(fetch_json("Open-Meteo", f"{self.geocoding_url}/v1/search", params=params), "results")
 
 
 def _named(values: Json, names: dict[str, str], city: str) -> Json:
     named = {ours: values[theirs] for theirs, ours in names.items() if values.get(theirs) is not None}
     if "weather" in named:
-        code, chinese = named["weather"], has_chinese(city)
-        named["weather"] = WMO_CODES.get(code, (f"unknown (WMO code {code})", f"未知（WMO 代码 {code}）"))[chinese]
+        code = named["weather"]
+        english, chinese = WMO_CODES.get(code, (f"unknown (WMO code {code})", f"未知（WMO 代码 {code}）"))
+        named["weather"] = chinese if has_chinese(city) else english
     return named

@@ -8,8 +8,9 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.host.settings import Setting, Settings, split_list
 
-SETTING = "LONGREIN_FETCH_ALLOW"
+FETCH_ALLOW = Setting("LONGREIN_FETCH_ALLOW", "Private hosts that `web_fetch` may reach", in_dotenv=False)
 FAKE_IP = "fake-ip"
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -17,6 +18,10 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 # What Clash, Surge and sing-box hand out for every name, and then tunnel.
 _FAKE_RANGES = tuple(map(ipaddress.ip_network, ("198.18.0.0/15", "fdfe:dcba:9876::/48")))
 _HOLDING_IPV4 = tuple(map(ipaddress.ip_network, ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")))
+
+
+def fetchable_hosts(settings: Settings) -> list[str]:
+    return [host.rpartition("://")[2].partition("/")[0] for host in split_list(settings.text(FETCH_ALLOW))]
 
 
 def resolve(host: str) -> list[str]:
@@ -48,18 +53,18 @@ class AddressGuard(Struct, frozen=True):
                 if FAKE_IP not in self.allowed:
                     raise ToolError(
                         f"{host} resolves to {address}, a fake IP such as a proxy like Clash gives in TUN mode, so it "
-                        f"is refused. The user can allow such names by setting {SETTING}={FAKE_IP}."
+                        f"is refused. The user can allow such names by setting {FETCH_ALLOW.name}={FAKE_IP}."
                     )
             elif not _is_public(address):
                 raise ToolError(
                     f"{host} is a private or loopback address ({address}), so it is refused. "
-                    f"The user can allow it by setting {SETTING}={host}."
+                    f"The user can allow it by setting {FETCH_ALLOW.name}={host}."
                 )
         return found
 
 
 def _literal(host: str) -> Address | None:
-    """The C library also reads 2130706433, 0x7f.1 and 127.1 as addresses."""
+    """The address that a host spells out, if any. The C library reads 2130706433, 0x7f.1 and 127.1 as ones too."""
     try:
         return ipaddress.ip_address(host if ":" in host else socket.inet_aton(host.rstrip(".")))
     except (ValueError, OSError):

@@ -14,14 +14,13 @@ from longrein.core.run import Run
 from longrein.host.patterns import lazy_pattern
 from longrein.host.text import decode
 from longrein.kits.web.addresses import AddressGuard
-from longrein.tools.action import Action
 from longrein.tools.paging import page_length
+from longrein.tools.traits import Action
 
 PAGE_CHARS = 12_000
 MAX_URL_CHARS = 4000
 _KEPT_SECONDS = 600
 
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950"}  # what pages so labelled really hold
 _ADDRESS_IN_PROSE = lazy_pattern(r"(?:https?://)?[A-Za-z0-9\[][^\s<>\"'`，。；！？、）（“”]*")
 
 
@@ -45,14 +44,18 @@ class WebFetch(Struct):
         return text[offset:end] + more
 
     def action(self, arguments: Json, run: Run) -> Action:
-        """An address that the model made up, or copied from a page or a file, can carry data out in its query."""
+        """Asks about an address that the model made up or copied from a page, since it can carry data out."""
         url = _whole(arguments["url"])
         is_known = _key(url) in map(_key, _known_addresses(run))
-        return Action(url, not is_known, "Fetch this address", url, f"any page of {urlsplit(url).netloc}")
+        return Action(
+            url, asks=not is_known, title="Fetch this address", preview=url, grant=f"any page of {urlsplit(url).netloc}"
+        )
 
 
 def main_text(url: str, content_type: str, body: bytes) -> str:
-    text = _decoded(content_type, body)
+    labels = re.findall(r"charset\s*=\s*[\\\"']*([\w-]+)", f"{content_type} {body[:4096]!r}", re.IGNORECASE)
+    declared = [label for label in labels if label.lower() not in ("iso-8859-1", "latin1")]  # many servers' default
+    text = decode(body, declared[0] if declared else None)
     if text is None or re.match(r"(image|audio|video)/|application/(pdf|zip)", content_type):
         raise ToolError(f"{url} is not a page of text ({content_type or 'no type given'}).")
     if "html" in content_type or (not content_type and re.search(r"<(html|body|p)\b", text[:2000], re.IGNORECASE)):
@@ -71,17 +74,6 @@ def main_text(url: str, content_type: str, body: bytes) -> str:
     return text.strip()
 
 
-def _decoded(content_type: str, body: bytes) -> str | None:
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in body:
-            return body.decode("utf-8-sig")
-    declared = re.search(r"charset\s*=\s*[\"']?([\w-]+)", f"{content_type} {body[:4096].decode('latin-1')}", re.I)
-    if declared and (name := declared[1].lower()) not in ("iso-8859-1", "latin1"):  # that is many servers' default
-        with suppress(LookupError, UnicodeError):
-            return body.decode(_SUPERSETS.get(name, name))
-    return decode(body)
-
-
 def _whole(url: str) -> str:
     url = url.strip()
     url = url if re.match(r"[A-Za-z][\w+.-]*:(?!\d)", url) else f"https://{url}"
@@ -98,8 +90,11 @@ def _whole(url: str) -> str:
 
 
 def _known_addresses(run: Run) -> Iterator[str]:
-    """Those that the user wrote, that a search gave, or that have been fetched already."""
+    """The addresses that the user wrote, that a search gave, or that have been fetched already."""
     top = run.lineage[-1].context  # a child's request is a model's words
+    for context in (each.context for each in run.lineage):
+        in_view = [result for result in context.results.values() if result.shown]
+        yield from (source.path for result in in_view for source in result.sources if "://" in source.path)
     results = [message for each in run.lineage[:-1] for message in each.context.history if message.role == "tool"]
     for message in (*top.history, *filter(None, [top.request]), *results):
         if message.role == "user" and not message.nudge:
@@ -107,8 +102,6 @@ def _known_addresses(run: Run) -> Iterator[str]:
                 ascii_part = re.split(r"[^!-~]", found)[0]  # Chinese puts no space after an address
                 for each in (found, ascii_part):
                     yield from (each, each.rstrip(".,;:!?"), each.rstrip(".,;:!?)]*"))
-        elif message.role == "tool" and message.ok and message.calls[0].name == "web_search":
-            yield from re.findall(r'(?<!\\)"url":"([^"]+)"', message.text)
         elif message.role == "tool" and message.ok and message.calls[0].name == "web_fetch":
             yield str(message.calls[0].arguments.get("url"))
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from longrein.core.errors import ToolError
-from longrein.core.messages import Json
+from longrein.core.messages import Source
 from longrein.host.json_parts import items
 from longrein.host.json_service import fetch_json
 from longrein.host.text import has_chinese
+from longrein.tools.output import Output
 
 MAX_QUERY_CHARS = 400
 MOST_RESULTS = 20
@@ -17,19 +18,14 @@ Hit = tuple[Any, Any, Any]  # title, address, snippet
 
 
 @dataclass(frozen=True)
-class SearchServices:
+class WebSearch:
     tavily_key: str = field(default="", repr=False)
     bocha_key: str = field(default="", repr=False)
     searxng_url: str = ""
     tavily_url: str = "https://api.tavily.com"
     bocha_url: str = "https://api.bochaai.com"
 
-
-@dataclass(frozen=True)
-class WebSearch:
-    services: SearchServices
-
-    def web_search(self, query: str, max_results: int = 5) -> Json:
+    def web_search(self, query: str, max_results: int = 5) -> Output:
         """Search the web."""
         query, count = " ".join(query.split()), min(max(max_results, 1), MOST_RESULTS)
         if not 0 < len(query) <= MAX_QUERY_CHARS:
@@ -39,21 +35,23 @@ class WebSearch:
             for title, url, snippet in self._search(query, count)
             if isinstance(url, str) and url
         ]
-        return {"results": results[:count]} if results else {"results": [], "note": "Nothing found. Try other words."}
+        if not results:
+            return Output({"results": [], "note": "Nothing found. Try other words."})
+        return Output({"results": results[:count]}, sources=[Source(hit["url"]) for hit in results[:count]])
 
     def _search(self, query: str, count: int) -> list[Hit]:
-        if self.services.tavily_key:
+        if self.tavily_key:
             return self._tavily(query, count)
-        if self.services.bocha_key:
+        if self.bocha_key:
             return self._bocha(query, count)
-        return self._searxng(query) if self.services.searxng_url else _ddgs(query, count)
+        return self._searxng(query) if self.searxng_url else _ddgs(query, count)
 
     def _tavily(self, query: str, count: int) -> list[Hit]:
         reply = fetch_json(
             "Tavily",
-            f"{self.services.tavily_url}/search",
+            f"{self.tavily_url}/search",
             body={"query": query, "max_results": count},
-            key=self.services.tavily_key,
+            key=self.tavily_key,
             advice={401: "it refused TAVILY_API_KEY", 432: "the plan is used up", 433: "the spending limit is reached"},
         )
         return [(hit.get("title"), hit.get("url"), hit.get("content")) for hit in items(reply, "results")]
@@ -61,9 +59,9 @@ class WebSearch:
     def _bocha(self, query: str, count: int) -> list[Hit]:
         reply = fetch_json(
             "Bocha",
-            f"{self.services.bocha_url}/v1/web-search",
+            f"{self.bocha_url}/v1/web-search",
             body={"query": query, "count": count, "summary": True},
-            key=self.services.bocha_key,
+            key=self.bocha_key,
             advice={401: "it refused BOCHA_API_KEY"},
         )
         hits = items(reply, "data", "webPages", "value")
@@ -74,7 +72,7 @@ class WebSearch:
     def _searxng(self, query: str) -> list[Hit]:
         reply = fetch_json(
             "SearXNG",
-            f"{self.services.searxng_url.removesuffix('/search')}/search",
+            f"{self.searxng_url.removesuffix('/search')}/search",
             params={"q": query, "format": "json"},
             advice={403: "its JSON output is off, so add json to search.formats in its settings"},
         )

@@ -8,6 +8,22 @@ import { t } from "./words.js";
 const MOST_CHARS = 20_000;
 const INVISIBLE = /(?![\n\t \u3000])[\p{C}\p{Z}]/gu;
 
+// What a result shows below its call, by its kind.
+const CARDS = {
+  text: () => [],
+  table: ({ columns, rows, more }) => [table(columns, rows), more ? h("p.aside", more) : ""],
+  file: ({ path }) => h("p.aside", button(".link", t("download", path), () => download(path))),
+  async image({ path }) {
+    const response = await send("GET", filePath(path)).catch(() => null); // it may have been undone
+    if (!response) return [];
+    return h("img", { src: URL.createObjectURL(new Blob([await response.blob()], { type: "image/png" })), alt: path });
+  },
+};
+
+// Any other kind is drawn by the script that its kit brings, if it brings one.
+const cardFor = async (kind) =>
+  Object.hasOwn(CARDS, kind) ? CARDS[kind] : (await import(`./cards/${encodeURIComponent(kind)}.js`)).default;
+
 export class ToolCard {
   constructor({ name, arguments: given = {} }) {
     this.name = name;
@@ -17,22 +33,15 @@ export class ToolCard {
     this.node = h(".tool", { "data-outcome": "running" }, this.details);
   }
 
-  finish({ text, outcome }) {
+  finish({ text, outcome, kind, data, notes }) {
     this.node.dataset.outcome = outcome;
+    this.node.hidden = kind === "plan"; // the plan itself is shown in its place
     this.result = h("pre.result", text.slice(0, MOST_CHARS));
+    const body = h("");
     this.details.append(this.result);
-    const result = outcome === "ok" ? parsed(text) : {};
-    if (outcome !== "ok") this.node.append(h("p.aside", text.slice(0, 300)));
-    if (Array.isArray(result.columns) && Array.isArray(result.rows) && result.rows.every(Array.isArray)) {
-      const asText = (cell) => (cell == null ? null : String(cell));
-      this.node.append(table(result.columns.map(asText), result.rows.map((row) => row.map(asText))));
-    }
-    if (this.name === "chart" && result.path) reporting(() => this.#showChart(result.path))();
-    if (this.name === "sql_export" && result.path) {
-      this.node.append(h("p.aside", button(".link", t("download", result.path), () => download(result.path))));
-    }
-    const notes = [result.notes, result.note, result.truncated].flat().filter((each) => typeof each === "string");
-    this.node.append(...notes.map((note) => h("p.aside", note)));
+    this.node.append(body, ...notes.map((note) => h("p.aside", note)));
+    if (outcome !== "ok") body.append(h("p.aside", text.slice(0, 300)));
+    else reporting(async () => body.append(...[await (await cardFor(kind))(data, { h, table })].flat()))();
   }
 
   // Opens the result, with the figure marked where it is written the same way.
@@ -45,17 +54,10 @@ export class ToolCard {
     this.details.firstChild.focus();
     this.node.scrollIntoView({ block: "center", behavior: "smooth" });
   }
-
-  async #showChart(path) {
-    const response = await send("GET", filePath(path)).catch(() => null); // it may have been undone
-    if (!response) return;
-    const source = URL.createObjectURL(new Blob([await response.blob()], { type: "image/png" }));
-    this.node.append(h("img", { src: source, alt: path }));
-  }
 }
 
 export class ApprovalCard {
-  constructor({ id, tool, title, preview, grant }, onDecided) {
+  constructor({ id, kind, title, preview, grant }, onDecided) {
     const reason = h("input", { "aria-label": t("reason"), placeholder: t("reason"), maxlength: 2000 });
     const decide = (answer) => async () => {
       this.actions.disabled = true;
@@ -75,7 +77,7 @@ export class ApprovalCard {
       reason,
       button(".danger", t("deny"), decide(() => ({ decision: "deny", reason: reason.value }))),
     );
-    const isDiff = tool === "files_write" || tool === "files_edit";
+    const isDiff = kind === "diff";
     const lines = preview.replace(INVISIBLE, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`).split("\n");
     const look = (line) => (isDiff && { "+": ".added", "-": ".removed", "@": ".hunk" }[line[0]]) || "";
     const shown = h("pre.diff", { tabindex: 0 }, lines.slice(isDiff ? 2 : 0).map((line) => h(look(line), line || " ")));
@@ -91,12 +93,3 @@ export class ApprovalCard {
 
 export const planCard = (items) =>
   h("ul.plan", items.map(({ text, status }) => h("li", { "data-status": status ?? "pending" }, text)));
-
-// Numbers keep the digits that they were written with, which a double would round.
-function parsed(text) {
-  try {
-    return JSON.parse(text, (_, value, context) => (typeof value === "number" && context?.source) || value) ?? {};
-  } catch {
-    return {};
-  }
-}

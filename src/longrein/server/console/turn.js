@@ -79,7 +79,7 @@ export class Turn {
         if (event.calls.length && event.text) this.steps.append(h(".prose", markdown(event.text)));
         for (const call of event.calls) {
           this.chat.cards.set(call.id, new ToolCard(call));
-          if (call.name !== "plan") this.steps.append(this.chat.cards.get(call.id).node); // it has a card of its own
+          this.steps.append(this.chat.cards.get(call.id).node);
         }
         return this.#setText(event.calls.length ? "" : event.text);
       case "tool_finished":

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable
 
+from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply, ToolCall, ToolResult
-from longrein.core.protocols import Middleware, Request
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.tools.registry import Registry
 

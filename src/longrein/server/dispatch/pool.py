@@ -20,7 +20,7 @@ _RETRY_SECONDS = (0.02, 0.1, 0.5, 2, 5)
 
 class Pool:
     def __init__(self, runner: Runner, publisher: Publisher, workers: int) -> None:
-        self._draining = Draining(runner.registry)
+        self._draining = Draining(runner.host.tools)
         self._runner = replace(runner, middleware=[self._draining, *runner.middleware])
         self._publisher, self._workers, self.stop = publisher, workers, self._draining.stop
         self._queue, self._busy, self._lock = deque[str](), 0, threading.Lock()

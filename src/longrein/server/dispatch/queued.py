@@ -1,17 +1,18 @@
 """A run that one process commits to the log, and any worker then advances."""
 
+from msgspec.structs import replace
+
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
+from longrein.core.hooks import Ending
 from longrein.core.ids import new_id
-from longrein.core.protocols import Ending
 from longrein.core.run import Listener
 from longrein.engine.runner import Runner
+from longrein.engine.spec import BOUNDS
 from longrein.guards.approvals import checked_decision
 from longrein.host.settings import split_list
 from longrein.store.log import UNDER_WAY
-
-_NARROWING = ("ask", "deny", "private")
 
 
 def enqueue(runner: Runner, text: str, session: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
@@ -20,7 +21,7 @@ def enqueue(runner: Runner, text: str, session: str, key: str = "", history: tup
             return earlier
         if history:
             journal.append("", [ev.Seeded(history)])
-        started = ev.RunStarted(text, runner.limits, None, runner.folder, runner.setup, "", bool(runner.workflow), key)
+        started = replace(runner.opening(text), key=key)
         return journal.append(new_id(), [started, ev.RunQueued()])[0].run_id
 
 
@@ -38,17 +39,17 @@ def started_before(runner: Runner, text: str, session: str, key: str) -> str | N
 
 def enqueue_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided) -> bool:
     """Whether the run is now queued. It waits on while other approvals are open, so that they can still be taken."""
-    checked_decision(decided, runner.state_of(run_id), runner.registry)  # a second one is refused even while it runs
+    checked_decision(decided, runner.state_of(run_id), runner.host.tools)  # a second one is refused even while it runs
     with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
         state = runner.state_of(run_id)
         is_last = len(state.undecided) == 1
-        answer = checked_decision(decided, state, runner.registry)
+        answer = checked_decision(decided, state, runner.host.tools)
         journal.append(run_id, [answer, ev.RunQueued() if is_last else ev.RunWaiting()])
         return is_last
 
 
 def advance(runner: Runner, run_id: str, listener: Listener) -> None:
-    """There is no caller to raise a fault to, so one fails the run. A busy or broken store is the worker's to retry."""
+    """Carries a queued run on. A fault fails it, having no caller to go to; a busy or broken store is raised."""
     try:
         if runner.store.status_of(run_id) in UNDER_WAY:
             if not keeps_the_bounds(runner, run_id):
@@ -66,4 +67,4 @@ def keeps_the_bounds(runner: Runner, run_id: str) -> bool:
     """Whether each option that narrowed the run, where it began, is in force here too."""
     then, now = runner.store.start_of(run_id).setup, runner.setup
     has_no_more_tools = "tools" not in then or set(split_list(now.get("tools", "*"))) <= set(split_list(then["tools"]))
-    return has_no_more_tools and all(set(then.get(name, ())) <= set(now.get(name, ())) for name in _NARROWING)
+    return has_no_more_tools and all(set(then.get(name, ())) <= set(now.get(name, ())) for name in BOUNDS)

@@ -15,6 +15,7 @@ from longrein.core.errors import ConfigError, LongreinError
 from longrein.host import aio
 from longrein.host.settings import Settings
 from longrein.server.fleet.workflows import TASK_TIMEOUT, AdvanceRun, FireSchedule
+from longrein.server.settings import TEMPORAL_ADDRESS, TEMPORAL_KEY, TEMPORAL_NAMESPACE
 from longrein.store.log import SqlStore
 from longrein.store.schedules import Job
 
@@ -26,11 +27,11 @@ _SWEEP_SECONDS = 5
 class Temporal:
     def __init__(self, settings: Settings, store: SqlStore, folder: str) -> None:
         self._store, self._folder = store, folder
-        self._address = address = settings.trusted_text("LONGREIN_TEMPORAL_ADDRESS")
+        self._address = address = settings.text(TEMPORAL_ADDRESS)
         if not address or store.database.dialect != "postgres":
             raise ConfigError("Workers need both LONGREIN_DATABASE_URL and LONGREIN_TEMPORAL_ADDRESS (HOST:PORT).")
-        namespace = settings.trusted_text("LONGREIN_TEMPORAL_NAMESPACE") or "default"
-        key = settings.trusted_text("LONGREIN_TEMPORAL_API_KEY") or None
+        namespace = settings.text(TEMPORAL_NAMESPACE) or "default"
+        key = settings.text(TEMPORAL_KEY) or None
         self.client = self.wait(api.Client.connect(address, namespace=namespace, api_key=key, tls=bool(key)))
         self.queue = f"longrein-{hashlib.sha256(folder.encode()).hexdigest()[:12]}"
 

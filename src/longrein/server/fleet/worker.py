@@ -28,7 +28,7 @@ RunDigest = Callable[[Sequence[str]], object]
 class Activities:
     def __init__(self, runner: Runner, temporal: Temporal, digest: RunDigest) -> None:
         assert isinstance(runner.store.database, PostgresDatabase)
-        self.draining, self._broadcast = Draining(runner.registry), Broadcast(runner.store.database)
+        self.draining, self._broadcast = Draining(runner.host.tools), Broadcast(runner.store.database)
         self._runner = replace(runner, middleware=[self.draining, *runner.middleware])
         self._store, self._temporal, self._digest = runner.store, temporal, digest
 

@@ -77,7 +77,7 @@ class ModelList(Struct):
 @routes.add("GET /v1/models")
 def list_models(service: Service) -> ModelList:
     """The one model that stands for the agent."""
-    return ModelList("list", [ModelEntry(MODEL, "model", 0, MODEL, service.runner.routing.first.name)])
+    return ModelList("list", [ModelEntry(MODEL, "model", 0, MODEL, service.runner.models.first.name)])
 
 
 @routes.add(

@@ -10,7 +10,7 @@ from werkzeug.exceptions import BadRequest
 
 from longrein.core.errors import ConflictError, NotFoundError
 from longrein.host.atomic import write_atomically
-from longrein.kits.files.editing import writable_path
+from longrein.host.paths import writable_path
 from longrein.server.api import Routes
 from longrein.server.service import Service
 
@@ -32,7 +32,7 @@ class FileList(Struct):
 @routes.add("GET /v1/files")
 def list_files(service: Service) -> FileList:
     """The workspace's files, as the agent sees them."""
-    found = list(islice(service.runner.workspace.files(), _MOST_LISTED + 1))
+    found = list(islice(service.runner.host.workspace.files(), _MOST_LISTED + 1))
     return FileList(
         [_described(service, each) for each in found[:_MOST_LISTED] if each.exists()], len(found) > _MOST_LISTED
     )
@@ -41,7 +41,7 @@ def list_files(service: Service) -> FileList:
 @routes.add("GET /v1/files/<path:path>", content={"application/octet-stream": bytes})
 def download(service: Service, path: str) -> Response:
     """A file's bytes, always as an attachment, so that no browser runs it as a page of this origin."""
-    if not os.path.isfile(file := service.runner.workspace.locate(path)):
+    if not os.path.isfile(file := service.runner.host.workspace.locate(path)):
         raise NotFoundError(f"The workspace has no file {path}.")
     name = "".join(filter(str.isprintable, Path(path).name))
     return send_file(
@@ -52,7 +52,7 @@ def download(service: Service, path: str) -> Response:
 @routes.add("PUT /v1/files/<path:path>", status=201, errors=(409, 413), takes_bytes=True)
 def upload(service: Service, path: str, overwrite: bool = False) -> File:
     """Save the body as a file. One that exists is replaced only with `overwrite`."""
-    file = writable_path(service.runner.workspace, path)
+    file = writable_path(service.runner.host.workspace, path)
     with tempfile.NamedTemporaryFile() as received:
         shutil.copyfileobj(request.stream, received)
         received.flush()
@@ -66,4 +66,4 @@ def upload(service: Service, path: str, overwrite: bool = False) -> File:
 
 
 def _described(service: Service, file: Path) -> File:
-    return File(service.runner.workspace.name_of(file), (found := file.stat()).st_size, found.st_mtime)
+    return File(service.runner.host.workspace.name_of(file), (found := file.stat()).st_size, found.st_mtime)

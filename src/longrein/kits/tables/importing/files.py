@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.formats.kinds import WORKBOOKS, kind_of
+from longrein.formats.workbooks import sheets
 from longrein.kits.tables.engines import duck, sqlite
 from longrein.kits.tables.importing import delimited, records
 from longrein.kits.tables.importing.loading import TABLE, IrregularError, load
@@ -29,7 +30,7 @@ def import_file(path: str, folder: str, table: str = "") -> list[Table]:
 def _tables(path: Path, folder: Path, scratch: Path, table: str) -> Iterator[Table]:
     kind, first = kind_of(path), folder / "0.duckdb"
     if kind in WORKBOOKS:
-        for number, (name, rows, notes) in enumerate(records.sheets(path)):
+        for number, (name, rows, notes) in enumerate(sheets(path)):
             if staged := stage(rows, scratch):
                 staged.notes, staged.marks = staged.notes + notes, "typed"
                 yield replace(_loaded(staged, folder / f"{number}.duckdb"), inner=name)
@@ -58,7 +59,8 @@ def _tables(path: Path, folder: Path, scratch: Path, table: str) -> Iterator[Tab
 
 def _loaded(staged: Staged, target: Path) -> Table:
     with closing(duck.connect(target)) as db:
-        return _described(db, target, [*staged.notes, *load(db, staged)])
+        notes, currency = load(db, staged)
+        return replace(_described(db, target, [*staged.notes, *notes]), currency=currency)
 
 
 def _described(db: duckdb.DuckDBPyConnection, target: Path, notes: list[str]) -> Table:

@@ -25,6 +25,7 @@ class Format(Struct, frozen=True):
     pattern: str = ""  # each value must match it. It is no wider than the evidence, so a surprise is noticed
     conversion: str = "{}"
     note: str = ""
+    currency: str = ""
 
 
 TEXT = Format("VARCHAR")

@@ -31,8 +31,8 @@ class _Column(NamedTuple):
     seen: set[str]
 
 
-def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> list[str]:
-    """Creates the table, and gives the notes on how it was read."""
+def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> tuple[list[str], str]:
+    """Creates the table. Gives the notes on how it was read, and the currency of its first column of amounts."""
     names, notes = column_names(staged.header, staged.width)
     notes = [note for note in notes if int(note.split()[1]) - 1 not in staged.unused]
     with staged.path.open(encoding="utf-8", newline="") as file:
@@ -43,9 +43,8 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> list[str]:
         if index not in staged.unused
     ]
     readings = _create(db, staged, columns)
-    return notes + [
-        f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes
-    ]
+    notes += [f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes]
+    return notes, next((each.format.currency for each in readings if each.format.currency), "")
 
 
 def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column]) -> list[Reading]:
@@ -99,7 +98,7 @@ def _source(staged: Staged) -> str:
     return (
         f"read_csv({literal(str(staged.path))}, columns={{{types}}}, delim={literal(staged.delimiter)}, quote='\"',"
         " escape='\"', new_line='\\n', header=false, auto_detect=false, strict_mode=true, buffer_size=8000000"
-        f"{', null_padding=true, parallel=false' * staged.is_padded})"
+        f"{', null_padding=true, parallel=false' if staged.is_padded else ''})"
     )
 
 

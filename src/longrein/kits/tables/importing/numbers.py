@@ -49,7 +49,9 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
     kind = "DOUBLE" if is_float else _exact_type(places + 2 * ("%" in units), whole, bool(units))
     if is_plain:
         return Format(kind, pattern, f"CAST({{}} AS {kind})", "; ".join(notes))
-    return Format(kind, dressed(pattern), _conversion(point, units, kind), "; ".join(notes))
+    return Format(
+        kind, dressed(pattern), _conversion(point, units, kind), "; ".join(notes), min(currencies, default="")
+    )
 
 
 def is_number(value: str) -> bool:

@@ -10,15 +10,19 @@ from typing import Any
 
 from longrein.core.errors import ConfigError
 from longrein.host import text
+from longrein.tools.kit import Kit
 from longrein.tools.tool import Tool
 
 MAX_BYTES = 10_000_000
 
 
-def load_tools(file: str) -> list[Tool[..., Any]]:
-    """Those marked with `@tool`; or, if none is, each public function that the file defines."""
+def load_tools(file: str) -> list[Tool[..., Any] | Kit]:
+    """The file's kits and `@tool` functions or, if it has none, each public function that it defines."""
     module = _executed(Path(file).expanduser())
-    tools = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Tool))) or [
+    kits = [value for value in vars(module).values() if isinstance(value, Kit)]
+    in_kits = [tool for kit in kits if not callable(kit.tools) for tool in kit.tools]
+    marked = dict.fromkeys(value for value in vars(module).values() if isinstance(value, Tool) and value not in in_kits)
+    tools: list[Tool[..., Any] | Kit] = [*kits, *marked] or [
         Tool(value)
         for name, value in vars(module).items()
         if inspect.isfunction(value) and value.__module__ == module.__name__ and not name.startswith("_")

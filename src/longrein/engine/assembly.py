@@ -1,0 +1,131 @@
+"""Turns a spec into an agent. Nothing else does."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from longrein.core.errors import ConfigError
+from longrein.core.hooks import PHASES
+from longrein.core.limits import Limits
+from longrein.engine.children import Delegation
+from longrein.engine.flow import carry_out
+from longrein.engine.patterns import plan_and_execute
+from longrein.engine.runner import Runner
+from longrein.engine.spec import PathLike, Spec
+from longrein.engine.toolset import choose_tools, with_tools_loaded
+from longrein.guards.rules import Rules, parse_rules
+from longrein.host.secrets import Secrets
+from longrein.host.settings import OWN_FILES, STORE_FILE, Setting, Settings, split_list
+from longrein.host.text import os_text
+from longrein.host.workspace import Workspace
+from longrein.models.choosing import ModelChooser, log_progress
+from longrein.models.local.hub import Progress
+from longrein.store.database import IN_MEMORY, is_postgres
+from longrein.store.log import SqlStore
+from longrein.tools.kit import Host, Kit, made_for
+
+WORKSPACE = Setting("AGENT_WORKSPACE", "Default: `./workspace` if it exists, else the current folder")
+PRIVATE = Setting("LONGREIN_PRIVATE", "Patterns for [private files](models.md#private-files)")
+ALLOW = Setting("LONGREIN_ALLOW", "[Rules](acting.md#rules) for calls that run without asking", in_dotenv=False)
+ASK = Setting("LONGREIN_ASK", "Rules for calls that wait for approval")
+DENY = Setting("LONGREIN_DENY", "Rules for calls that never run")
+PROFILE = Setting(
+    "LONGREIN_PROFILE", "Who gets the help for [small models](small-models.md): `auto`, `compact` or `full`"
+)
+DATABASE = Setting(
+    "LONGREIN_DATABASE_URL", "A PostgreSQL store, for [several machines](deployment.md)", in_dotenv=False
+)
+
+
+def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
+    """Raises `ConfigError`. The models come last, since one may be a long download."""
+    settings = Settings.load().with_values(spec.variables)
+    given = {name: getattr(spec, name, None) for name in Limits.__struct_fields__}
+    limits = spec.limits or Limits(**{name: value for name, value in given.items() if value is not None})
+    rules = Rules(  # every source can add a rule that asks or denies
+        allow=parse_rules([*spec.allow, settings.text(ALLOW)]),
+        ask=parse_rules([*spec.ask, *(found.value for found in settings.everywhere(ASK))]),
+        deny=parse_rules([*spec.deny, *(found.value for found in settings.everywhere(DENY))]),
+    )
+    store = SqlStore(spec.store or store_location(settings))
+    host = Host(
+        settings=settings,
+        workspace=open_workspace(settings, spec),
+        notes=store.notes if spec.keeps_notes else SqlStore(IN_MEMORY).notes,
+        instructions=os_text(spec.instructions),
+        profile=settings.choice(PROFILE, ("auto", "compact", "full")),
+    )
+    kits, host.tools = choose_tools(with_tools_loaded(spec, settings), host)
+    for kit in kits:
+        _check_layers(kit, host)
+    fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
+    models = ModelChooser(settings, spec.temperature, not spec.no_stream, progress).route(
+        spec.model, fallback, spec.escalate_to
+    )
+    host.has_local_model = any(model.is_local for model in models.all)
+    workflow = plan_and_execute() if spec.plan else spec.workflow
+    for note in settings.notes:
+        logging.getLogger("longrein").warning(note)
+    return Runner(
+        host=host,
+        store=store,
+        models=models,
+        kits=kits,
+        secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in host.tools.tools.values()))),
+        limits=limits,
+        delegation=Delegation,
+        middleware=spec.middleware,
+        rules=rules,
+        workflow=partial(carry_out, workflow) if workflow else None,
+        setup=spec.setup(),
+    )
+
+
+def open_workspace(settings: Settings, spec: Spec) -> Workspace:
+    folder, private = spec.workspace, _items(spec, spec.private)
+    if folder is None and (found := settings.find(WORKSPACE)):
+        folder = os.path.expanduser(found.value)
+        if not found.trusted and not _is_within(folder, "."):
+            raise ConfigError(f"{found} points outside this folder, which a .env may not do. Pass it with -w instead.")
+    if folder is None:  # a link named workspace is the folder's choice, not the user's
+        folder = "workspace" if os.path.isdir("workspace") and _is_within("workspace", ".") else "."
+    hidden = [settings.home / name for name in OWN_FILES]
+    if not _is_within(os.path.expanduser(folder), settings.home):
+        hidden.append(settings.home)  # whole, so that no command can create a settings file in it
+    if spec.store:
+        hidden.append(Path(spec.store))
+    # Every source adds to the private paths, and none can take one away.
+    standing = [pattern for found in settings.everywhere(PRIVATE) for pattern in split_list(found.value)]
+    workspace = Workspace(Path(folder), hidden=hidden, private=[*private, *standing])
+    for pattern in workspace.idle_private_patterns():
+        if pattern in private:  # one from the settings covers every workspace, and need not match in each
+            settings.note(f"The private pattern {pattern} matches no file in {workspace.root}.")
+    return workspace
+
+
+def store_location(settings: Settings) -> PathLike:
+    url = settings.text(DATABASE)
+    if url and not is_postgres(url):
+        raise ConfigError(f"{DATABASE.name} must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
+    return url or settings.home / STORE_FILE
+
+
+def _check_layers(kit: Kit, host: Host) -> None:
+    """Makes them once now, so that a wrong setting or phase is refused before any run."""
+    for layer in made_for(host, kit.layers):
+        if layer.phase not in PHASES:
+            raise ConfigError(
+                f"Kit {kit.name} has a layer in the phase {layer.phase!r}. Use one of {', '.join(PHASES)}."
+            )
+
+
+def _items(spec: Spec, values: Sequence[Any]) -> list[Any]:
+    """On the command line, one value of a flag may list several."""
+    return [item for each in values for item in (split_list(each) if spec.folder and isinstance(each, str) else [each])]
+
+
+def _is_within(folder: PathLike, outer: PathLike) -> bool:
+    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(outer))

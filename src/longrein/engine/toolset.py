@@ -1,0 +1,69 @@
+"""The kits and tools that a spec asks for."""
+
+import fnmatch
+import os
+from collections.abc import Callable, Collection
+from typing import Any
+
+from longrein.core.errors import ConfigError
+from longrein.engine.spec import Spec
+from longrein.engine.tool_files import load_tools
+from longrein.guards.rules import parse_rules
+from longrein.host.settings import MCP_FILE, Settings, split_list
+from longrein.kits import BUILT_IN
+from longrein.tools.kit import Host, Kit, made_for
+from longrein.tools.registry import Registry
+from longrein.tools.tool import Tool
+
+ToolLike = Kit | Callable[..., Any] | str
+
+
+def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
+    """Runs the spec's tool files and connects to its MCP servers, unless that has been done."""
+    if spec.added is not None:
+        return spec
+    added = [each for file in spec.tool_files for each in load_tools(file)]
+    files = [os.path.expanduser(file) for file in spec.mcp]
+    # Never a file in the current folder that nobody named, since that would start its programs.
+    if spec.folder and (settings.home / MCP_FILE).is_file():
+        files.insert(0, str(settings.home / MCP_FILE))
+    if files:
+        from longrein.kits.mcp.tools import tools_in_files
+
+        added += tools_in_files(files)
+    return spec.changed(added=added)
+
+
+def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
+    """Every built-in kit is installed, and minds which of its tools were chosen. An added tool replaces a built-in."""
+    built_in = {tool.name: tool for kit in BUILT_IN for tool in _tools_of(kit, host)}
+    for tool in built_in.values():
+        tool.is_built_in = True
+    wanted, given = spec.added or () if spec.only is None else spec.only, list[Tool[..., Any]]()
+    for each in wanted:
+        if not isinstance(each, str):
+            given += _tools_of(each if isinstance(each, Kit) else Kit("", [each]), host)
+        elif each in built_in:
+            given.append(built_in[each])
+        else:
+            raise ConfigError(f"There is no tool named {each!r}. The built-in tools are: {', '.join(built_in)}.")
+    known = Registry(given).tools
+    if spec.only is None:
+        known = built_in | known
+    patterns = list(known) if spec.tools is None else split_list(spec.tools)
+    if spec.folder and spec.only is None:
+        _check_names([*patterns, *(rule.tool for rule in parse_rules([*spec.allow, *spec.ask, *spec.deny]))], known)
+    chosen = known if spec.tools is None else {n: known[n] for each in patterns for n in fnmatch.filter(known, each)}
+    return [*BUILT_IN, *(each for each in wanted if isinstance(each, Kit))], Registry(chosen.values())
+
+
+def _tools_of(kit: Kit, host: Host) -> list[Tool[..., Any]]:
+    return [each if isinstance(each, Tool) else Tool(each) for each in made_for(host, kit.tools)]
+
+
+def _check_names(patterns: list[str], known: Collection[str]) -> None:
+    for pattern in patterns:
+        if (
+            pattern not in known and not fnmatch.filter(known, pattern) and "__" not in pattern
+        ):  # its server may be down
+            raise ConfigError(f"There is no tool named {pattern!r}. The tools are: {', '.join(known)}.")

@@ -1,0 +1,48 @@
+"""What a tool says of itself. Guards ask this, and never go by a tool's name."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from longrein.core.events import PreviewKind
+from longrein.core.messages import Json
+from longrein.core.run import Run
+
+MAX_FILE_BYTES = 20_000_000  # the most that undo keeps a copy of, and so the most that a file tool changes
+
+
+class Action(Struct, frozen=True):
+    """What one call is about to do, for the policy and for the person who approves it."""
+
+    subject: str  # what a rule's pattern is matched against: a file's real name, a command, an address
+    asks: bool = False  # where no rule says otherwise
+    title: str = ""
+    preview: str = ""
+    kind: PreviewKind = "text"
+    grant: str = ""  # what a yes for the session covers. Without one it asks every time, whatever the rules allow
+    is_command: bool = False
+
+
+class Traits(Struct, frozen=True, kw_only=True):
+    """`tool` describes the public ones. A function here may raise `ToolError` for a call that could not work."""
+
+    read_only: bool = False
+    network: bool = False
+    outside_text: bool | None = None
+    changes_workspace: bool | Callable[[Json], str | Path] = False
+    repeatable: bool = False
+    approval: bool = False
+    timeout: float | None = None
+    examples: Sequence[str] = ()
+
+    sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
+    works_on: Any = None  # what it looks into, for help that describes that to a model
+    action: Callable[[Json, Run], Action] | None = None
+    is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered
+    only_restates: Callable[[Json], bool] | None = None  # whether a call's result is just its input, and no evidence
+
+    @property
+    def brings_outside_text(self) -> bool:
+        return self.network if self.outside_text is None else self.outside_text
