@@ -11,7 +11,7 @@ PIECE_CHARS = 64 * 1024
 
 
 def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
-    """(line number, column, text). A line longer than `PIECE_CHARS` comes in several, the last with its newline."""
+    """Yields (line number, column, text). A line over `PIECE_CHARS` comes in several, the last with its newline."""
     try:
         with path.open("rb") as file:
             encoding = file_encoding(file)
@@ -22,6 +22,8 @@ def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
                 number, column = 1, 0
                 while piece := text.readline(PIECE_CHARS):
                     yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
-                    number, column = (number + 1, 0) if piece.endswith("\n") else (number, column + len(piece))
+                    column += len(piece)
+                    if piece.endswith("\n"):
+                        number, column = number + 1, 0
     except OSError as error:
         raise ToolError(f"Cannot read {name}: {error.strerror}.") from error

@@ -49,7 +49,7 @@ def run_confined(command: Sequence[str], workspace: Workspace, sees_private: boo
 
 def environment() -> dict[str, str]:
     folders = [os.path.dirname(sys.executable), "/usr/local/bin", "/usr/bin", "/bin"]
-    return {
+    variables = {
         "PATH": os.pathsep.join(folders),
         "HOME": "/tmp",
         "LANG": "C.UTF-8",
@@ -57,7 +57,10 @@ def environment() -> dict[str, str]:
         "PYTHONUNBUFFERED": "1",  # or a program that is stopped takes its output with it
         "OPENBLAS_NUM_THREADS": "2",  # each thread reserves address space, which the memory cap counts
         "MPLBACKEND": "Agg",
-    } | ({"TZ": os.environ["TZ"]} if "TZ" in os.environ else {})
+    }
+    if "TZ" in os.environ:
+        variables["TZ"] = os.environ["TZ"]
+    return variables
 
 
 def _limited(command: Sequence[str]) -> list[str]:
@@ -65,7 +68,7 @@ def _limited(command: Sequence[str]) -> list[str]:
 
 
 def _interpreter() -> list[str]:
-    """Parts of each prefix and not the whole, which may be a home folder."""
+    """Python's own files: parts of each prefix and not the whole, which may be a home folder."""
     prefixes = {sys.prefix, sys.base_prefix, str(Path(os.path.realpath(sys.executable)).parent.parent)}
     return sorted(os.path.join(prefix, part) for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
 
@@ -87,7 +90,8 @@ def _covers(workspace: Workspace, sees_private: bool, empty: str) -> Iterator[tu
         elif entry.is_symlink():
             if workspace.is_private(Path(entry.path)) and not sees_private and entry.is_file():
                 target = Path(entry.path).resolve()
-                hidden += [str(target)] * target.is_relative_to(workspace.root)
+                if target.is_relative_to(workspace.root):
+                    hidden.append(str(target))
         elif (
             workspace.hides(entry)
             or not (entry.is_dir() or entry.is_file())  # a socket leads out of the sandbox
@@ -111,7 +115,9 @@ def _trial(program: str) -> str | None:
     try:
         command = [program, *_ISOLATION, *_scratch(program), *system, *_limited(["/bin/sh", "-c", ":"])]
         trial = subprocess.run(command, env=environment(), capture_output=True, text=True, errors="replace", timeout=20)
-        cause = trial.stderr.strip() or "it gave no reason" if trial.returncode else ""
+        if trial.returncode == 0:
+            return None
+        cause = trial.stderr.strip() or "it gave no reason"
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = str(error)
-    return f"bubblewrap cannot start ({cause}); allow unprivileged user namespaces" if cause else None
+    return f"bubblewrap cannot start ({cause}); allow unprivileged user namespaces"

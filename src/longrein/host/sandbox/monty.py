@@ -26,7 +26,8 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
     limits["max_feed_duration_secs"] = max(0.0, abort.seconds_left) + 1  # in case Longrein is killed first
 
     def printed(stream: str, text: str) -> None:
-        (outcome.stdout if stream == "stdout" else outcome.stderr).add(text.encode(errors="replace"))
+        output = outcome.stdout if stream == "stdout" else outcome.stderr
+        output.add(text.encode(errors="replace"))
 
     def stop_when_due(worker: int) -> None:
         outcome.watch(ended.wait, abort)
@@ -43,7 +44,9 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
         threading.Thread(target=stop_when_due, args=(session.worker_pid,), daemon=True).start()
         try:
             value = session.feed_run(code, print_callback=printed, cwd=str(ROOT), os=files)
-            printed("stdout", "" if value is None or _ends_in_a_write(code) else f"{value!r}\n")
+            last_line = code.strip().rpartition("\n")[2]
+            if value is not None and ".write" not in last_line:  # a count of bytes written is no result
+                printed("stdout", f"{value!r}\n")
             outcome.exit_code = 0
         except monty.MontyError as error:
             if not ended.is_set():
@@ -52,10 +55,6 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
         finally:
             ended.set()
     return outcome
-
-
-def _ends_in_a_write(code: str) -> bool:
-    return ".write" in code.strip().rpartition("\n")[2]
 
 
 class _Files:
@@ -68,8 +67,10 @@ class _Files:
         if name.endswith("sleep"):
             self._ended.wait(args[0])
             return None
-        if name in ("os.environ", "os.getenv"):
-            return {} if name == "os.environ" else (*args, None)[1]
+        if name == "os.environ":
+            return {}
+        if name == "os.getenv":
+            return args[1] if len(args) > 1 else None  # the caller's default
         if not name.startswith(("Path.", "open")):
             return monty.NOT_HANDLED
         path = PurePosixPath(getattr(args[0], "path", args[0]))
