@@ -1,6 +1,6 @@
 """A text file that can be changed without touching any byte outside the change."""
 
-import codecs
+import io
 import re
 from collections import Counter
 from itertools import takewhile
@@ -9,30 +9,30 @@ from operator import eq
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host.text import detect_encoding, telling_sample
+from longrein.host.text import file_encoding
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-
-_MARKS = {
-    "utf-8-sig": ((codecs.BOM_UTF8, "utf-8"),),
-    "utf-16": ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")),
-    "utf-32": ((codecs.BOM_UTF32_LE, "utf-32-le"), (codecs.BOM_UTF32_BE, "utf-32-be")),
-}
 
 
 class TextFile(Struct, frozen=True):
     name: str
     data: bytes
-    mark: bytes
+    mark: bytes  # the BOM, if it has one
     encoding: str
     text: str  # with its own line ends; a damaged byte is kept as an escape
 
     @classmethod
     def of(cls, name: str, data: bytes) -> "TextFile":
-        detected = detect_encoding(telling_sample(data))
-        if detected is None:
+        encoding = file_encoding(io.BytesIO(data))
+        if encoding is None:
             raise ToolError(f"{name} is not a text file, so it cannot be changed as one.")
-        mark, encoding = next((each for each in _MARKS.get(detected, ()) if data.startswith(each[0])), (b"", detected))
+        # The codecs that read a BOM would also write one before every piece, and in this machine's byte order.
+        encoding = encoding.removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):
+            encoding += "-le" if data.startswith(b"\xff\xfe") else "-be"
+        mark = b""
+        if encoding.startswith("utf") and data.startswith("\ufeff".encode(encoding)):
+            mark = "\ufeff".encode(encoding)
         try:
             return cls(name, data, mark, encoding, data[len(mark) :].decode(encoding, _errors(encoding)))
         except UnicodeError:
@@ -61,7 +61,7 @@ class TextFile(Struct, frozen=True):
 
 
 def _narrowed(text: str, start: int, end: int, new: str, usual: str) -> tuple[int, int, str]:
-    """Leaves out the lines that stay, so that a file with mixed line ends keeps each."""
+    """The span and its new text without the lines that stay, so that a file with mixed line ends keeps each."""
     old = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text[start:end])
     line_end = _commonest_line_end(text[start:end]) or usual
     lines = re.findall(r"[^\n]*\n|[^\n]+", LINE_END.sub("\n", new))

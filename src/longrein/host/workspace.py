@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fnmatch import translate
 from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ConfigError, ToolError
 from longrein.host.private import PrivatePattern
-from longrein.host.text import folded, os_text
+from longrein.host.text import COMMON_ENCODINGS, RARER_ENCODINGS, folded, os_text
 
 SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
@@ -47,7 +48,7 @@ class Workspace:
             raise ToolError("That is not a valid path.")
         named = self.root / os.path.expanduser(path)
         if not path.isascii() and not os.path.lexists(named):
-            named = next(filter(os.path.lexists, (self.root / name for name in _legacy_spellings(path))), named)
+            named = self._saved_as(path) or named
         real = Path(os.path.realpath(named))
         if not real.is_relative_to(self.root):
             raise ToolError(
@@ -81,7 +82,8 @@ class Workspace:
                 entries = list(os.scandir(folder))
             except OSError:
                 continue
-            if (count := count + len(entries)) > MOST_WALKED:
+            count += len(entries)
+            if count > MOST_WALKED:
                 if not strict:
                     return
                 raise ToolError(
@@ -126,6 +128,14 @@ class Workspace:
             except (ToolError, OSError):
                 continue
 
+    def _saved_as(self, path: str) -> Path | None:
+        """Undoes `name_of`: an archive from Windows unpacks to names in GBK or Big5, which are shown decoded."""
+        for encoding in (*COMMON_ENCODINGS, *RARER_ENCODINGS):
+            with suppress(UnicodeError):
+                if os.path.lexists(saved := self.root / os.fsdecode(path.encode(encoding))):
+                    return saved
+        return None
+
     def _is_secret(self, path: Path) -> bool:
         return any(map(is_secret_name, path.relative_to(self.root).parts)) or self.is_own(str(path))
 
@@ -133,8 +143,3 @@ class Workspace:
 def is_secret_name(name: str) -> bool:
     name = folded(name)
     return name not in _TEMPLATES and bool(_SECRET_NAME.match(name.rstrip(". ~")))
-
-
-def _legacy_spellings(path: str) -> list[str]:
-    """An archive from Windows unpacks to names in GBK or Big5, which are shown decoded."""
-    return [os.fsdecode(path.encode(encoding, "replace")) for encoding in ("gb18030", "cp950")]

@@ -12,7 +12,7 @@ from typing import IO
 from msgspec import Struct, field
 
 from longrein.core.abort import Abort, Aborted
-from longrein.host.text import decode
+from longrein.host.text import as_text
 
 KEPT_BYTES = 32 * 1024  # from each end of each stream
 MAX_OUTPUT_BYTES = 20_000_000
@@ -57,7 +57,7 @@ class Outcome(Struct):
 
 
 def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, str], abort: Abort) -> Outcome:
-    """Its input is empty, so that nothing can wait for a keyboard."""
+    """Runs the command and keeps its output. Its input is empty, so that nothing can wait for a keyboard."""
     outcome, pipe = Outcome(), subprocess.PIPE
     process = subprocess.Popen(
         command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, start_new_session=True
@@ -76,7 +76,10 @@ def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, 
         outcome.watch(has_ended, abort)
     finally:
         with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL) if os.name == "posix" else process.kill()
+            if os.name == "posix":
+                os.killpg(process.pid, signal.SIGKILL)
+            else:
+                process.kill()
         process.wait()
     for reader in readers:
         reader.join(2)  # an unconfined command can hand its output to a daemon
@@ -90,14 +93,9 @@ def _drain(pipe: IO[bytes], output: Output) -> None:
 
 
 def _decoded(data: bytes) -> str:
-    """One program may write UTF-8 and the next GBK, so where the whole is not UTF-8, each line decides."""
-    if b"\0" in data:
-        return decode(data) or data.decode(errors="replace").replace("\0", "\n")
-    return "".join(map(_line, data.splitlines(keepends=True))).replace("\r\n", "\n")
-
-
-def _line(data: bytes) -> str:
-    for encoding in ("utf-8", "gb18030"):
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    return decode(data) or data.decode(errors="replace")
+    """Decodes each line by itself, since one program may write UTF-8 and the next GBK."""
+    if b"\0" in data:  # UTF-16, whose line ends cannot be found as bytes, or the list from `find -print0`
+        text = as_text(data).replace("\0", "\n")
+    else:
+        text = "".join(as_text(line, declared="gb18030") for line in data.splitlines(keepends=True))
+    return text.replace("\r\n", "\n")

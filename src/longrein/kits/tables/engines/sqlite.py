@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.host.text import as_text
 from longrein.kits.tables.engines.query import MEMORY_BYTES, Query, Rows, not_allowed, only_by_name
 from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, quoted, sampled
 
@@ -22,10 +23,12 @@ def connected(path: str) -> Iterator[sqlite3.Connection]:
     is_live = any(os.path.exists(path + ending) for ending in ("-wal", "-journal"))
     with open(path, "rb") as file:
         is_wal = file.read(19)[18:] == b"\2"
-    address = f"{Path(path).as_uri()}?mode=ro{'&immutable=1' * (is_wal and not is_live)}"
+    address = f"{Path(path).as_uri()}?mode=ro"
+    if is_wal and not is_live:
+        address += "&immutable=1"
     try:
         with closing(sqlite3.connect(address, uri=True)) as db:
-            db.text_factory = _decoded
+            db.text_factory = lambda cell: as_text(cell, declared="gb18030")  # a cell is too short to tell by
             db.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY")
             db.execute(f"PRAGMA hard_heap_limit = {MEMORY_BYTES}")
             yield db
@@ -49,7 +52,7 @@ def text_rows(path: str, table: str) -> tuple[dict[str, str], Iterator[list[str]
     def rows() -> Iterator[list[str]]:
         with connected(path) as db:
             for row in db.execute(f"SELECT * FROM {quoted(table)}"):
-                yield ["" if cell is None else cell.hex() if isinstance(cell, bytes) else str(cell) for cell in row]
+                yield [_cell_text(cell) for cell in row]
 
     with connected(path) as db:
         if db.execute("SELECT 1 FROM sqlite_master WHERE name = ? AND type = 'view'", (table,)).fetchall():
@@ -57,7 +60,9 @@ def text_rows(path: str, table: str) -> tuple[dict[str, str], Iterator[list[str]
         types = {}
         for name, *_ in db.execute(f"SELECT * FROM {quoted(table)} LIMIT 0").description:
             held = {kind for (kind,) in db.execute(f"SELECT DISTINCT typeof({quoted(name)}) FROM {quoted(table)}")}
-            types[name] = "VARCHAR" if held & {"text", "blob"} else "DOUBLE" if "real" in held else "BIGINT"
+            types[name] = "DOUBLE" if "real" in held else "BIGINT"
+            if held & {"text", "blob"}:
+                types[name] = "VARCHAR"
         return types, rows()
 
 
@@ -66,7 +71,6 @@ def rows_of(query: Query) -> Iterator[Rows]:
     refusals: list[str] = []
     with connected(next(iter(query.tables.values())).location) as db:
         views = {name.lower() for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view'")}
-
         closed = set(query.dated)
 
         def authorize(action: int, table: str | None, *_: str | None) -> int:
@@ -113,8 +117,7 @@ def _stop_after(db: sqlite3.Connection, seconds: float) -> None:
     db.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
 
 
-def _decoded(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("gb18030", "replace")
+def _cell_text(cell: object) -> str:
+    if cell is None:
+        return ""
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
