@@ -13,7 +13,7 @@ from pathlib import Path
 from scripted import Conversation
 
 HERE = Path(__file__).parent
-LONGREIN, BARE = "Longrein", "bare loop"
+LONGREIN, EARLIER, BARE = "Longrein", "Earlier Longrein", "bare loop"
 PEERS = {
     "pydantic-ai": "pydantic-ai-slim[openai]==2.82.0",
     "openai-agents": "openai-agents==0.28.0",
@@ -36,8 +36,13 @@ class Contender:
     name: str
     bin: Path
 
+    @property
+    def is_longrein(self) -> bool:
+        return self.name in (LONGREIN, EARLIER)
+
     def command(self, task: str) -> list[str]:
-        program = f"with_{self.name.lower().replace('-', '_').replace(' ', '_')}.py"
+        library = LONGREIN if self.is_longrein else self.name
+        program = f"with_{library.lower().replace('-', '_').replace(' ', '_')}.py"
         return [str(self.bin / "python"), str(HERE / "agents" / program), task]
 
 
@@ -47,14 +52,24 @@ def installed(names: Sequence[str], folder: Path) -> list[Contender]:
     for name in names:
         environment = folder / (name if name in PEERS else LONGREIN).lower()
         if name == LONGREIN or not (environment / "ready").exists():
-            print(f"Installing {name} in {environment}", file=sys.stderr)
-            if not environment.exists():
-                subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-            wanted = PEERS[name].split() if name in PEERS else [str(HERE.parents[1])]
-            subprocess.run([environment / "bin/pip", "install", "-qq", *wanted], check=True)
-            (environment / "ready").touch()
+            _install(name, PEERS[name].split() if name in PEERS else [str(HERE.parents[1])], environment)
         contenders.append(Contender(name, environment / "bin"))
     return contenders
+
+
+def installed_earlier(checkout: Path, folder: Path) -> Contender:
+    """Installs another checkout of Longrein afresh, in its own environment, since its dependencies may differ."""
+    environment = folder / "earlier-longrein"
+    _install(EARLIER, [str(checkout)], environment)
+    return Contender(EARLIER, environment / "bin")
+
+
+def _install(name: str, requirements: Sequence[str], environment: Path) -> None:
+    print(f"Installing {name} in {environment}", file=sys.stderr)
+    if not environment.exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+    subprocess.run([environment / "bin/pip", "install", "-qq", *requirements], check=True)
+    (environment / "ready").touch()
 
 
 class Process:
