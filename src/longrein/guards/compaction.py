@@ -16,7 +16,7 @@ from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import prompt_tokens
-from longrein.guards.compaction_plan import Plan
+from longrein.guards.compaction_plan import CompactionPlan
 from longrein.guards.summary import digest, summarise
 from longrein.tools.paging import result_read
 
@@ -83,7 +83,7 @@ def compact(
         capacity = min(capacity, int(min(before, told_window or before) * FULL))
     fixed = prompt_tokens(request.instructions, (*request.tools, result_read.spec), filter(None, [context.request]))
     room = max(capacity - fixed, capacity // 8)  # a request that fills the window by itself still needs its results
-    plan, event = Plan(context, room), Compacted(reason, int(before * _token_ratio(run)))
+    plan, event = CompactionPlan(context, room), Compacted(reason, int(before * _token_ratio(run)))
     if reason == "full" and plan.fits:
         return None
 

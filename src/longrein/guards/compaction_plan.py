@@ -10,7 +10,7 @@ _MOST_FOR_UNREAD = 0.85
 _NOTE_TOKENS = 45  # what stands in for a cleared result
 
 
-class Plan:
+class CompactionPlan:
     """`room` is what the summary and the messages, other than the current request, may take up."""
 
     def __init__(self, context: Context, room: int) -> None:

@@ -26,7 +26,7 @@ from longrein.models.probe import Findings, probe
 from longrein.models.size import is_small
 from longrein.models.transport import Exchange
 from longrein.models.wires import chat, messages, responses
-from longrein.models.wires.common import Outgoing, Reader, Wire
+from longrein.models.wires.common import Outgoing, ReplyReader, Wire
 
 FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
 STALL_SECONDS = 90
@@ -105,7 +105,7 @@ class ServerModel:
             exchange.abandon()
             raise
 
-    def _read(self, exchange: Exchange, reader: Reader, draft: Draft, abort: Abort) -> None:
+    def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, abort: Abort) -> None:
         """The stall clock runs from the last piece of the reply, so keep-alives do not reset it."""
         payloads, progress, since, may_circle = Payloads(), 0, time.monotonic(), self.profile(abort).small
         while True:

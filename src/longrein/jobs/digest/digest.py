@@ -14,7 +14,7 @@ from longrein.core.errors import ToolError
 from longrein.core.tokens import clip
 from longrein.engine.flow import OutageError
 from longrein.host.atomic import write_atomically
-from longrein.jobs.digest.report import SKIPPED, Entry, report_text
+from longrein.jobs.digest.report import SKIPPED, DigestEntry, report_text
 from longrein.jobs.digest.sources import Item, Reader
 from longrein.kits.assist.words import language_of
 from longrein.kits.memory.memory import Memory
@@ -86,7 +86,7 @@ class Digest(Struct):
         )
         if not stored and not (self.failures and not (self.folder / f"{date.today()}.md").exists()):
             return None, 0
-        entries = [msgspec.json.decode(entry, type=Entry) for entry in stored.values()]
+        entries = [msgspec.json.decode(entry, type=DigestEntry) for entry in stored.values()]
         chinese = 2 * sum(language_of(entry.summary) == "zh" for entry in entries) > len(entries)
         text = report_text(date.today(), entries, self.failures, f"{os.path.relpath(root, self.folder)}/", chinese)
         # A report with this very text is one whose process died before it could say so.
@@ -126,6 +126,6 @@ class Digest(Struct):
             self.progress(f"{position} ✗ {item.title}: {error}")
             return
         self._failed_in_a_row = 0
-        entry = Entry(item.title, item.link, item.origin, filed.summary, filed.category.strip()[:40] or "Other")
+        entry = DigestEntry(item.title, item.link, item.origin, filed.summary, filed.category.strip()[:40] or "Other")
         self.digested.add(self._workspace, item.key, msgspec.json.encode(entry).decode())
         self.progress(f"{position} {item.title} → {entry.category}")

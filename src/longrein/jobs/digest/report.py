@@ -16,7 +16,7 @@ _WORDS = {
 }
 
 
-class Entry(Struct, frozen=True):
+class DigestEntry(Struct, frozen=True):
     title: str
     link: str
     origin: str
@@ -24,10 +24,12 @@ class Entry(Struct, frozen=True):
     category: str
 
 
-def report_text(day: date, entries: Sequence[Entry], failures: Mapping[str, str], to_root: str, chinese: bool) -> str:
+def report_text(
+    day: date, entries: Sequence[DigestEntry], failures: Mapping[str, str], to_root: str, chinese: bool
+) -> str:
     """`to_root` leads from the report's folder to the workspace."""
     heading, nothing, not_covered, left_out = _WORDS[chinese]
-    sections: dict[str, list[Entry]] = {}
+    sections: dict[str, list[DigestEntry]] = {}
     for entry in entries:
         sections.setdefault(entry.category.casefold(), []).append(entry)
     skipped, parts = sections.pop(SKIPPED, []), [f"# {heading} {day}", *[nothing] * (not entries)]
@@ -41,7 +43,7 @@ def report_text(day: date, entries: Sequence[Entry], failures: Mapping[str, str]
     return "\n\n".join(parts) + "\n"
 
 
-def _linked(entry: Entry, to_root: str) -> str:
+def _linked(entry: DigestEntry, to_root: str) -> str:
     if not entry.link:
         return _text(entry.title)
     target = quote(entry.link, "%/:?#@!$&'*+,;=~") if is_address(entry.link) else quote(to_root + entry.link)

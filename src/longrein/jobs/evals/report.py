@@ -89,21 +89,21 @@ def write_junit(report: Report, path: Path) -> None:
     _write_whole(path, _NOT_IN_XML.sub("", ElementTree.tostring(root, "unicode")).encode())
 
 
-class Change(NamedTuple):
+class CaseChange(NamedTuple):
     case: str
     verdict: str  # better, worse, same, added or removed
     before: list[Trial]
     after: list[Trial]
 
 
-def compare(before: Report, after: Report) -> Iterator[Change]:
+def compare(before: Report, after: Report) -> Iterator[CaseChange]:
     for case in dict.fromkeys(trial.case for trial in (*before.trials, *after.trials)):
         old, new = before.of(case), after.of(case)
         if old and new:
             gain = sum(t.passed for t in new) * len(old) - sum(t.passed for t in old) * len(new)
-            yield Change(case, "better" if gain > 0 else "worse" if gain < 0 else "same", old, new)
+            yield CaseChange(case, "better" if gain > 0 else "worse" if gain < 0 else "same", old, new)
         else:
-            yield Change(case, "added" if new else "removed", old, new)
+            yield CaseChange(case, "added" if new else "removed", old, new)
 
 
 def _write_whole(path: Path, content: bytes) -> None:

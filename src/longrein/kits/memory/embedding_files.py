@@ -6,14 +6,14 @@ from typing import Any
 
 from longrein.core.errors import ConfigError
 from longrein.kits.memory.embedding import MODEL_FILE, TOKENIZER_FILE
-from longrein.models.local.hub import Hub, Progress
+from longrein.models.local.hub import ModelHub, Progress
 
 _READY_MADE = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx")
 _WEIGHTS = ("config.json", "model.safetensors")
 
 
 def fetch_model(repo: str, folder: Path, progress: Progress) -> None:
-    hub = Hub(progress)
+    hub = ModelHub(progress)
     files = {file.path: file for file in hub.files(repo)}
     wanted = [name for name in _READY_MADE if name in files][:1] or list(_WEIGHTS)
     if not {TOKENIZER_FILE, *wanted} <= set(files):

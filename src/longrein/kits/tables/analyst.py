@@ -30,7 +30,7 @@ from longrein.kits.tables.tables import Table, literal, quoted
 from longrein.tools.output import Output
 
 if TYPE_CHECKING:
-    from longrein.kits.tables.planning import Plan
+    from longrein.kits.tables.planning import CheckedQuery
 
 _RUN_QUERY = f"{__package__}.jobs:run_query"
 _MOST_FILES_DESCRIBED = 25
@@ -140,7 +140,7 @@ class Analyst(Struct, eq=False):
             audit(self.home / AUDIT_FILE, run, sql, **record)
 
     def _advised(
-        self, planned: "Plan", catalog: Catalog, worker: Worker, job: str, arguments: Json
+        self, planned: "CheckedQuery", catalog: Catalog, worker: Worker, job: str, arguments: Json
     ) -> tuple[Json, str]:
         """The job's result, and what the query probably meant where that looks wrong."""
         from longrein.kits.tables import hints

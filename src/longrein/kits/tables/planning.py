@@ -15,12 +15,12 @@ from longrein.kits.tables.policy import SqlPolicy
 from longrein.kits.tables.tables import Engine, Table
 
 
-class Plan(NamedTuple):
+class CheckedQuery(NamedTuple):
     query: Query
     tree: exp.Expression
 
 
-def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Plan:
+def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> CheckedQuery:
     sql = guard.tidied(sql)
     tree, dialect = guard.parsed(sql, *(("sqlite",) * ("`" in sql)), "duckdb", "sqlite", "postgres")
     tables = _tables(tree, catalog, policy)
@@ -55,7 +55,7 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Plan:
     beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
     forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
     dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
-    return Plan(Query(tree.sql(engine) if is_renamed else sql, engine, tables, forbidden, dated, seconds), tree)
+    return CheckedQuery(Query(tree.sql(engine) if is_renamed else sql, engine, tables, forbidden, dated, seconds), tree)
 
 
 def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[str, Table]:

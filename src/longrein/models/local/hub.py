@@ -38,7 +38,7 @@ class HubFile(Struct, frozen=True):
     sha256: str = ""
 
 
-class Hub:
+class ModelHub:
     def __init__(self, progress: Progress) -> None:
         self.url = net.checked_url(os.environ.get("HF_ENDPOINT") or "https://huggingface.co", "HF_ENDPOINT")
         self._token = os.environ.get("HF_TOKEN", "").strip()

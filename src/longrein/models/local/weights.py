@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from longrein.core.errors import ConfigError
-from longrein.models.local.hub import Hub, HubFile, NotOnHubError, Progress, need_space
+from longrein.models.local.hub import HubFile, ModelHub, NotOnHubError, Progress, need_space
 
 DEFAULT_REPOS = ("ggml-org/SmolLM3-3B-GGUF", "HuggingFaceTB/SmolLM3-3B")
 
@@ -65,7 +65,7 @@ def _fetch_first(repos: tuple[str, ...], models: Path, progress: Progress) -> Pa
 
 
 def _fetch(repo: str, folder: Path, progress: Progress) -> Path:
-    hub = Hub(progress)
+    hub = ModelHub(progress)
     files = hub.files(repo)
     folder.mkdir(exist_ok=True)
     if parts := _best_gguf(files):
@@ -87,7 +87,7 @@ def _best_gguf(files: list[HubFile]) -> list[HubFile]:
     return sorted((f for f in models if re.fullmatch(rf"{re.escape(stem)}(\d+-of-\d+\.gguf)?", f.path)), key=str)
 
 
-def _converted(hub: Hub, files: list[HubFile], folder: Path, progress: Progress) -> Path:
+def _converted(hub: ModelHub, files: list[HubFile], folder: Path, progress: Progress) -> Path:
     from longrein.models.local.convert import convert
 
     source = folder / "source"

@@ -69,7 +69,7 @@ def _call(call: ToolCall, wire_id: str) -> Json:
     return written | {"extra_content": call.echo["extra_content"]} if "extra_content" in call.echo else written
 
 
-class Reader:
+class ChatReader:
     def __init__(self, draft: Draft, offered: Sequence[str]) -> None:
         self._draft = draft
         self._offered = offered
@@ -179,4 +179,4 @@ def _add_detail(details: list[Json], piece: Json) -> None:
         details.append(dict(piece))
 
 
-WIRE = Wire("/chat/completions", bearer, body, Reader)
+WIRE = Wire("/chat/completions", bearer, body, ChatReader)

@@ -26,7 +26,7 @@ class Outgoing(Struct, frozen=True):
     temperature: float | None
 
 
-class Reader(Protocol):
+class ReplyReader(Protocol):
     def feed(self, payload: Json) -> None:
         """Take one streamed event, or a whole reply. Raises `ServerError` or `ModelError`."""
 
@@ -35,7 +35,9 @@ class Wire(Struct, frozen=True):
     path: str
     headers: Callable[[Outgoing], dict[str, str]]
     body: Callable[[Outgoing], Json]
-    reader: Callable[[Draft, Sequence[str]], Reader]  # given the draft to fill, and the names of the tools on offer
+    reader: Callable[
+        [Draft, Sequence[str]], ReplyReader
+    ]  # given the draft to fill, and the names of the tools on offer
 
 
 def bearer(out: Outgoing) -> dict[str, str]:

@@ -60,7 +60,7 @@ def _blocks(message: Message, ids: dict[str, str]) -> list[Json]:
     return blocks
 
 
-class Reader:
+class MessagesReader:
     def __init__(self, draft: Draft, offered: Sequence[str]) -> None:
         self._draft = draft
         self._blocks: dict[object, Json | RawCall] = {}
@@ -122,4 +122,4 @@ class Reader:
             self._draft.finish = _FINISHES.get(reason, "stop")
 
 
-WIRE = Wire("/messages", headers, body, Reader)
+WIRE = Wire("/messages", headers, body, MessagesReader)

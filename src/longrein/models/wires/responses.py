@@ -45,7 +45,7 @@ def _items(message: Message, ids: dict[str, str]) -> list[Json]:
     ]
 
 
-class Reader:
+class ResponsesReader:
     """Deltas are only shown. What counts is each finished item, which holds the whole of its text."""
 
     def __init__(self, draft: Draft, offered: Sequence[str]) -> None:
@@ -91,4 +91,4 @@ class Reader:
         draft.closed = True
 
 
-WIRE = Wire("/responses", bearer, body, Reader)
+WIRE = Wire("/responses", bearer, body, ResponsesReader)

@@ -38,7 +38,7 @@ _MEAN = re.compile(r"average|mean|平均[值数]?", re.IGNORECASE)
 _ANY = re.compile("[计計]|total|sum|gesamt|总和|汇总|平均|average|mean", re.IGNORECASE)
 
 
-class _Column(Struct):
+class _Tally(Struct):
     point: str
     section: float = 0  # since the last total
     whole: float = 0
@@ -60,12 +60,12 @@ class _Column(Struct):
 
 class Totals:
     def __init__(self, head: Sequence[Row]) -> None:
-        self._columns: dict[int, _Column] = {}
+        self._columns: dict[int, _Tally] = {}
         self._rows = self._rows_in_section = 0
         for index in range(max(map(len, head), default=0)):
             numbers = [cell for row in head if index < len(row) and is_number(cell := narrowed(row[index]))]
             if numbers:
-                self._columns[index] = _Column("," if any(re.search(r",\d\d?(?!\d)", n) for n in numbers) else ".")
+                self._columns[index] = _Tally("," if any(re.search(r",\d\d?(?!\d)", n) for n in numbers) else ".")
 
     def count(self, row: Row) -> None:
         self._rows, self._rows_in_section = self._rows + 1, self._rows_in_section + 1
@@ -105,6 +105,6 @@ class Totals:
                 return False
         return any(sums) and (self._rows > 1 or len(filled(row)) < len(row))
 
-    def _amounts(self, row: Row) -> list[tuple[_Column, float]]:
+    def _amounts(self, row: Row) -> list[tuple[_Tally, float]]:
         found = ((column, column.amount(row[index])) for index, column in self._columns.items() if index < len(row))
         return [(column, amount) for column, amount in found if amount is not None]
