@@ -13,6 +13,7 @@ from longrein.host.patterns import lazy_pattern
 from longrein.host.text import folded
 
 _RULE = lazy_pattern(r"(?P<tool>[\w*-]+)\s*(?:[(（](?P<pattern>.*)[)）])?", re.DOTALL | re.ASCII)
+_DEPTH_CHANGES = {"(": 1, "（": 1, ")": -1, "）": -1}
 _SHELL_SYNTAX = r";&|<>$`(){}\n\r"
 
 
@@ -50,7 +51,7 @@ class Rule(Struct, frozen=True):
         name, equals, pattern = self.pattern.partition("=")
         if not equals or name not in arguments:
             return self.pattern, subject
-        is_subject = name == next(filter(arguments.__contains__, ("path", "url")), None)
+        is_subject = name == ("path" if "path" in arguments else "url")
         return pattern, subject if is_subject and subject else as_subject(arguments[name])
 
 
@@ -81,7 +82,7 @@ def as_subject(value: Any) -> str:
 def _split(text: str) -> list[str]:
     parts, depth = [""], 0
     for letter in text:
-        depth += (letter in "(（") - (letter in ")）")
+        depth += _DEPTH_CHANGES.get(letter, 0)
         if letter in ",，\n" and depth <= 0:
             parts.append("")
         else:

@@ -15,11 +15,13 @@ from longrein.host.text import has_chinese
 _SUM = re.compile(r"(?:[a-z]+\(|[-(\d.])(?:[-+*/×÷^%(). \d]|,(?=\d)|[a-z]+\()*[\d)%]")
 _FILE = re.compile(r"[\w./-]+\.[A-Za-z]\w{0,4}\b|(?<![\w/])/[\w./-]+", re.ASCII)
 _OPERATOR_WORDS = {"乘以": "*", "除以": "/", "加": "+", "减": "-", "乘": "*", "plus": "+", "minus": "-", "times": "*"}
-_HELP = (
+_ENGLISH_HELP = (
     "I am a set of rules, not a language model. Try “What is 3+5?”, “weather in Paris”, “what time is it”, "
-    "“list files”, “read README.md” or “search Open-Meteo”. For a real model, use -m local.",
+    "“list files”, “read README.md” or “search Open-Meteo”. For a real model, use -m local."
+)
+_CHINESE_HELP = (
     "我只是几条规则，不是语言模型。可以试试“帮我算 3+5”“北京天气”“现在几点”“有什么文件”“读 README.md”"
-    "或“搜索 Open-Meteo”。想用真正的模型，请加 -m local。",
+    "或“搜索 Open-Meteo”。想用真正的模型，请加 -m local。"
 )
 
 
@@ -44,7 +46,7 @@ class DemoModel:
         elif request.purpose == "partial_answer":
             return Reply(model=self.name)
         else:
-            text = "\n\n".join(map(_worded, results)) or _HELP[chinese]
+            text = "\n\n".join(map(_worded, results)) or (_CHINESE_HELP if chinese else _ENGLISH_HELP)
         emit("text", text)
         return Reply(text, calls, model=self.name)
 

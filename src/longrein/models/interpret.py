@@ -43,7 +43,8 @@ def interpret(draft: Draft, request: Request) -> Reply:
         text = text.rstrip()
     written_tokens = message_tokens(Message("assistant", text, calls, reasoning=reasoning))
     usage = draft.usage or Usage(request.estimate(), written_tokens, estimated=True)
-    return Reply(text, calls, reasoning, draft.finish or "stop", usage, echo=lenient_json.cleaned(draft.echo))
+    echo = lenient_json.cleaned(draft.echo)
+    return Reply(text, calls, reasoning=reasoning, finish=draft.finish or "stop", usage=usage, echo=echo)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -106,15 +107,13 @@ def _calls(raw: RawCall, offered: list[str]) -> Iterator[ToolCall]:
             fault = UNREADABLE if raw.form else f"its arguments are not one valid JSON object ({error}). Send it again."
         if raw.cut_off:
             arguments, fault = {}, CUT_OFF
-        repairs = (
-            raw.form and f"read from text ({raw.form})",
-            mended and "JSON mended",
-            name != raw.name and "renamed",
-        )
-        repair = ", ".join(note for note in repairs if note)
-        yield ToolCall(
-            name, arguments, fault=fault, repair=repair, echo={} if number else lenient_json.cleaned(raw.echo)
-        )
+        repairs = [f"read from text ({raw.form})"] if raw.form else []
+        if mended:
+            repairs.append("JSON mended")
+        if name != raw.name:
+            repairs.append("renamed")
+        echo = lenient_json.cleaned(raw.echo) if number == 0 else {}
+        yield ToolCall(name, arguments, fault=fault, repair=", ".join(repairs), echo=echo)
 
 
 def _objects(raw: RawCall) -> list[str]:

@@ -107,7 +107,8 @@ class ServerModel:
 
     def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, abort: Abort) -> None:
         """The stall clock runs from the last piece of the reply, so keep-alives do not reset it."""
-        payloads, progress, since, may_circle = Payloads(), 0, time.monotonic(), self.profile(abort).small
+        payloads, since, may_circle = Payloads(), time.monotonic(), self.profile(abort).small
+        seen = (0, False, False)  # how far the reply had got at `since`
         while True:
             patience = self._patience(draft)
             try:
@@ -130,8 +131,8 @@ class ServerModel:
                 exchange.abandon()
                 draft.finish = "length"
                 break
-            if progress != (progress := draft.progress + bool(draft.finish) + draft.closed):
-                since = time.monotonic()
+            if (latest := (draft.progress, bool(draft.finish), draft.closed)) != seen:
+                seen, since = latest, time.monotonic()
         if not draft.finish and not (draft.closed and draft.progress):
             raise ModelError(f"The reply from {self.name} ended before it was complete.", "passing")
 

@@ -41,7 +41,9 @@ def document(routes: Sequence[Route]) -> Json:
         parameters += [{"name": name, "in": "header", "schema": {"type": "string"}} for name in route.headers]
         content = {media: {"schema": schema(kind)} for media, kind in route.content.items()}
         replies = {route.status: content or as_json(inspect.signature(route.handler).return_annotation)}
-        replies |= dict.fromkeys((*_OF_ANY_ROUTE, *route.errors, *[404] * bool(in_path)), as_json(ErrorReply))
+        replies |= dict.fromkeys((*_OF_ANY_ROUTE, *route.errors), as_json(ErrorReply))
+        if in_path:
+            replies[404] = as_json(ErrorReply)
         operation: Json = {"operationId": route.handler.__name__, "summary": inspect.getdoc(route.handler)}
         operation["parameters"] = parameters
         if body := next((p.annotation for p in route.parameters if p.name == "body"), None):
@@ -54,7 +56,8 @@ def document(routes: Sequence[Route]) -> Json:
             str(code): {"description": HTTPStatus(code).phrase, "content": each}
             for code, each in sorted(replies.items())
         }
-        operation |= {} if route.path.startswith("/v1/") else {"security": []}
+        if not route.path.startswith("/v1/"):
+            operation["security"] = []
         paths.setdefault(re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", route.path), {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",

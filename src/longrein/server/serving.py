@@ -28,9 +28,8 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
     _allow_many_connections()
     logging.getLogger("waitress").setLevel(logging.ERROR)
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
-        )
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
         raise ConfigError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
     server: Any = create_server(

@@ -35,7 +35,8 @@ class _Transaction(Struct, frozen=True):
 
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
-        self.dialect, self._url, self.path = "postgres", url, re.sub(r"//.*@|\?.*", lambda m: "//" * ("@" in m[0]), url)
+        self.dialect, self._url = "postgres", url
+        self.path = re.sub(r"//.*@|\?.*", lambda private: "//" if "@" in private[0] else "", url)
         with self._guarded(), self.connect() as connection, connection.transaction():
             self._migrate(_Transaction(connection))
         self._pool = ConnectionPool(

@@ -50,7 +50,7 @@ class Sessions(Struct, frozen=True):
                     (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                     (SELECT substr({text}, CASE WHEN {at} > 20 THEN {at} - 20 ELSE 1 END, {_SNIPPET_CHARS})
                      FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found
-                FROM sessions WHERE root IS NULL {"AND workspace = ?" * bool(workspace)}
+                FROM sessions WHERE root IS NULL {"AND workspace = ?" if workspace else ""}
             ) AS listed {"" if empty_too else "WHERE found IS NOT NULL"} ORDER BY used_at DESC LIMIT ?""",
             *[storable(holding)] * 3,
             *map(storable, filter(None, [workspace])),

@@ -49,7 +49,7 @@ def numbers_in(text: str) -> Iterator[Written]:
             plain = Decimal(found["digits"].replace(",", "") + (found["fraction"] or "") + (found["power"] or ""))
             shift = -2 if found["scale"] == "%" else _SCALES.get(found["scale"], 0)
             step = Decimal(1).scaleb(int(plain.as_tuple().exponent) + shift)
-            yield Written(found[0], found.start(), plain, plain.scaleb(shift), step)
+            yield Written(text=found[0], start=found.start(), plain=plain, value=plain.scaleb(shift), step=step)
 
 
 def values_in(source: str) -> set[Decimal]:

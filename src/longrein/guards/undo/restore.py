@@ -25,16 +25,16 @@ class Undo(Struct, frozen=True):
 
 def restore(run_id: str, log: Sequence[FilesChanged], root: Path, copies: Copies, force: bool) -> Undo:
     changes, doubtful = _net_changes(log)
-    lost = [change.path for change in changes if is_lost(change.before)]
+    lost = tuple(change.path for change in changes if is_lost(change.before))
     # A file that the run made may be all that is left of a lost one, moved or packed.
     changes = [each for each in changes if not (is_lost(each.before) or (lost and each.before is None))]
     now = {change.path: entry_named(root, change.path) for change in changes}
     changes = [change for change in changes if not alike(now[change.path], change.before)]
-    conflicts = [each.path for each in changes if _conflicts(each, now[each.path], each.path in doubtful, root, now)]
+    conflicts = [each.path for each in changes if _conflicts(each, root, now, doubtful)]
     if conflicts and not force:
         raise UndoError(_refusal(conflicts, interrupted=any(event.late and event.changes for event in log)))
     try:
-        set_aside = [_set_aside(root, name) for name in reversed(conflicts) if now[name]]
+        set_aside = tuple(_set_aside(root, name) for name in reversed(conflicts) if now[name])
         for change in reversed(changes):
             _clear(path_named(root, change.path), change.before)
         for change in changes:
@@ -47,9 +47,10 @@ def restore(run_id: str, log: Sequence[FilesChanged], root: Path, copies: Copies
         raise UndoError(
             f"Undo stopped at {error.filename}: {error.strerror}. Put that right and undo again."
         ) from error
-    restored = (change.path for change in changes if change.before)
-    removed = (each.path for each in changes if not each.before and not os.path.lexists(path_named(root, each.path)))
-    return Undo(run_id, tuple(restored), tuple(removed), tuple(set_aside), tuple(lost))
+    restored = tuple(change.path for change in changes if change.before)
+    made = (change.path for change in changes if not change.before)
+    removed = tuple(name for name in made if not os.path.lexists(path_named(root, name)))
+    return Undo(run_id, restored=restored, removed=removed, set_aside=set_aside, lost=lost)
 
 
 def _net_changes(log: Sequence[FilesChanged]) -> tuple[list[Change], set[str]]:
@@ -66,18 +67,21 @@ def _net_changes(log: Sequence[FilesChanged]) -> tuple[list[Change], set[str]]:
     return sorted(changes, key=lambda change: change.path.split("/")), doubtful
 
 
-def _conflicts(change: Change, now: Entry | None, doubtful: bool, root: Path, planned: dict[str, Entry | None]) -> bool:
-    if now is None:
+def _conflicts(change: Change, root: Path, planned: dict[str, Entry | None], doubtful: set[str]) -> bool:
+    """Whether undoing `change` would lose someone else's work. `planned` has what is now at each path to undo."""
+    if (now := planned[change.path]) is None:
         return change.after is not None
     if now.kind == "folder" and change.after and change.after.kind == "folder":
         if change.before is None or change.before.kind == "folder":
             return False  # a new folder stays if the user has put something in it
         return any(f"{change.path}/{name}" not in planned for name in os.listdir(path_named(root, change.path)))
-    return doubtful or not alike(now, change.after)
+    return change.path in doubtful or not alike(now, change.after)
 
 
 def _refusal(conflicts: list[str], interrupted: bool) -> str:
-    names = ", ".join(conflicts[:10]) + f" and {len(conflicts) - 10} more" * (len(conflicts) > 10)
+    names = ", ".join(conflicts[:10])
+    if len(conflicts) > 10:
+        names += f" and {len(conflicts) - 10} more"
     cause = "the run was cut off, so you may have changed" if interrupted else "since the run began you have changed"
     return f"Nothing was undone: {cause} {names}. With --force, your versions are kept as NAME.before-undo."
 

@@ -10,10 +10,8 @@ from msgspec import Struct
 from longrein.jobs.digest.sources import is_address
 
 SKIPPED = "skip"
-_WORDS = {
-    False: ("Digest", "Nothing new.", "Not covered", "Left out by your rules"),
-    True: ("每日摘要", "没有新内容。", "未能处理", "按规则略过"),
-}
+_ENGLISH = ("Digest", "Nothing new.", "Not covered", "Left out by your rules")
+_CHINESE = ("每日摘要", "没有新内容。", "未能处理", "按规则略过")
 
 
 class DigestEntry(Struct, frozen=True):
@@ -28,11 +26,14 @@ def report_text(
     day: date, entries: Sequence[DigestEntry], failures: Mapping[str, str], to_root: str, chinese: bool
 ) -> str:
     """`to_root` leads from the report's folder to the workspace."""
-    heading, nothing, not_covered, left_out = _WORDS[chinese]
+    heading, nothing, not_covered, left_out = _CHINESE if chinese else _ENGLISH
     sections: dict[str, list[DigestEntry]] = {}
     for entry in entries:
         sections.setdefault(entry.category.casefold(), []).append(entry)
-    skipped, parts = sections.pop(SKIPPED, []), [f"# {heading} {day}", *[nothing] * (not entries)]
+    skipped = sections.pop(SKIPPED, [])
+    parts = [f"# {heading} {day}"]
+    if not entries:
+        parts.append(nothing)
     for section in sorted(sections.values(), key=len, reverse=True):
         lines = (f"- **{_linked(e, to_root)}** ({_text(e.origin)})  \n  {_text(e.summary)}" for e in section)
         parts += [f"## {_text(section[0].category)}", "\n".join(lines)]

@@ -59,6 +59,5 @@ class Embedder(Struct, dict=True):
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(str(self.folder / TOKENIZER_FILE))
         tokenizer.truncation, tokenizer.padding = Truncation(_MOST_TOKENS), Padding()
-        return tokenizer.compile(), onnxruntime.InferenceSession(
-            self.folder / MODEL_FILE, providers=["CPUExecutionProvider"]
-        )
+        session = onnxruntime.InferenceSession(self.folder / MODEL_FILE, providers=["CPUExecutionProvider"])
+        return tokenizer.compile(), session

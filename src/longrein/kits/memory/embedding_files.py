@@ -20,10 +20,13 @@ def fetch_model(repo: str, folder: Path, progress: Progress) -> None:
         raise ConfigError(f"{repo} has no {TOKENIZER_FILE} with ONNX or safetensors weights. Choose another model.")
     folder.mkdir(parents=True, exist_ok=True)
     hub.download(files[TOKENIZER_FILE], folder)
-    *_, made = paths = [hub.download(files[name], folder) for name in wanted]
+    paths = [hub.download(files[name], folder) for name in wanted]
+    made = paths[0]
     if len(paths) > 1:
-        _build(json.loads(paths[0].read_bytes()), paths[1], made := folder / "built.part")
-        paths[1].unlink()
+        config, weights = paths
+        made = folder / "built.part"
+        _build(json.loads(config.read_bytes()), weights, made)
+        weights.unlink()
     made.replace(folder / MODEL_FILE)
 
 

@@ -48,9 +48,10 @@ def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
         for number, (name, points) in enumerate(series.items()):
             if not is_scale and kind != "scatter" and len({x for x, _ in points}) < len(points):
                 raise ToolError(f"Some {result.columns[0]} occurs in several rows. Use GROUP BY, with a sum or a mean.")
-            placed = [
-                ((float(x) if _is_number(x) else x) if is_scale else labels.index(_label(x)), y) for x, y in points
-            ]
+            if is_scale:
+                placed = [(float(x) if _is_number(x) else x, y) for x, y in points]
+            else:
+                placed = [(labels.index(_label(x)), y) for x, y in points]
             xs, ys = ([*each] for each in zip(*(sorted(placed) if kind == "line" else placed), strict=True))
             if kind == "bar":
                 width = 0.7 / len(series)
@@ -105,10 +106,10 @@ def _font_for(text: str) -> tuple[list[str], str]:
         return {letter for letter in wanted if ord(letter) not in has}
 
     lacking, chosen = lacked_by(font_manager.findfont("DejaVu Sans"), set(text) - set(" \n")), []
+    if not lacking:
+        return [], ""
     # Matplotlib's own list is cached, and would miss a font that was installed on our advice.
-    for path in (
-        sorted(filter(_LIKELY_FONT.search, font_manager.findSystemFonts()), key=_plainest_first) if lacking else ()
-    ):
+    for path in sorted(filter(_LIKELY_FONT.search, font_manager.findSystemFonts()), key=_plainest_first):
         if lacking and (left := lacked_by(path, lacking)) != lacking:
             font_manager.fontManager.addfont(path)
             chosen.append(font_manager.get_font(path).family_name)

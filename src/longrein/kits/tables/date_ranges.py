@@ -11,6 +11,7 @@ from longrein.core.errors import ToolError
 from longrein.kits.tables.policy import DateRule
 
 _DAY = timedelta(days=1)
+_MOMENT = re.compile(r"[1-8]\d{3}-\d\d-\d\d([ T][\d:.]+)?", re.ASCII)
 _FLIPPED = {exp.GT: exp.LT, exp.GTE: exp.LTE, exp.LT: exp.GT, exp.LTE: exp.GTE, exp.EQ: exp.EQ}
 
 
@@ -47,7 +48,7 @@ def _range(reference: exp.Table, column: str) -> tuple[datetime, datetime] | Non
             if kind in (exp.GT, exp.GTE, exp.EQ):
                 starts.append(moment)
             if kind in (exp.LT, exp.LTE, exp.EQ):
-                ends.append(moment + _DAY * (is_a_day and kind is not exp.LT))
+                ends.append(moment + _DAY if is_a_day and kind is not exp.LT else moment)
     return (max(starts), min(ends)) if starts and ends else None
 
 
@@ -73,9 +74,9 @@ def _undated(node: exp.Expression) -> exp.Expression:
 
 
 def _moment(node: exp.Expression) -> tuple[datetime, bool] | None:
-    if isinstance(node := _undated(node), exp.Literal) and re.fullmatch(
-        r"[1-8]\d{3}-\d\d-\d\d([ T][\d:.]+)?", node.name, re.ASCII
-    ):
+    """The moment that a literal names, and whether it names a whole day."""
+    node = _undated(node)
+    if isinstance(node, exp.Literal) and _MOMENT.fullmatch(node.name):
         with suppress(ValueError):
             return datetime.fromisoformat(node.name), len(node.name) == 10
     return None

@@ -17,8 +17,8 @@ _MOST_CELL_CHARS = 32_767
 
 
 def write(result: Rows, path: str) -> dict[str, Any]:
-    count = (_workbook if path.endswith(".xlsx") else _delimited)(_capped(result), path)
-    return {"rows": count - 1}
+    write_rows = _workbook if path.endswith(".xlsx") else _delimited
+    return {"rows": write_rows(_capped(result), path) - 1}  # the header is not one
 
 
 def _capped(result: Rows) -> Iterator[Sequence[Any]]:

@@ -12,6 +12,8 @@ from longrein.core.errors import ToolError
 MAX_SQL_CHARS = 20_000
 _CHANGES = (exp.DML, exp.Create, exp.Drop, exp.Alter, exp.Command, exp.Into, exp.Lock)
 _HARMLESS_TABLE_FUNCTIONS = ("generate_series", "range", "unnest", "json_each", "json_tree")
+_QUOTED_OR_WIDE = re.compile(r"""('[^']*'|"[^"]*"|`[^`]*`)|[，；]""")
+_NARROW = {"，": ",", "；": ";"}
 _ONE_SELECT = "Refused: only one SELECT statement can run, and the data cannot be changed."
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -22,7 +24,7 @@ def tidied(sql: str) -> str:
     if len(sql) > MAX_SQL_CHARS or "\0" in sql:
         raise ToolError(f"Refused: a query may have {MAX_SQL_CHARS:,} characters, and no NUL. Write a shorter one.")
     sql = re.sub(r"\A\s*```(?:sql)?|```\s*\Z", "", sql, flags=re.IGNORECASE)
-    return re.sub(r"""('[^']*'|"[^"]*"|`[^`]*`)|([，；])""", lambda m: m[1] or ",;"["，；".index(m[2])], sql).strip()
+    return _QUOTED_OR_WIDE.sub(lambda found: found[1] or _NARROW[found[0]], sql).strip()
 
 
 def parsed(sql: str, *dialects: str) -> tuple[exp.Expression, str]:
@@ -33,9 +35,8 @@ def parsed(sql: str, *dialects: str) -> tuple[exp.Expression, str]:
             statements = [each for each in sqlglot.parse(sql, dialect) if each and not isinstance(each, exp.Semicolon)]
         except (sqlglot.errors.SqlglotError, RecursionError) as error:
             details = next(iter(getattr(error, "errors", ())), None)
-            causes.append(
-                f"near {details['highlight']!r}" if details else "a quote is open, or it is nested too deeply"
-            )
+            cause = f"near {details['highlight']!r}" if details else "a quote is open, or it is nested too deeply"
+            causes.append(cause)
             continue
         if len(statements) != 1:
             raise ToolError(f"{_ONE_SELECT} Send one query in each call.")

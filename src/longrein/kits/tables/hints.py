@@ -22,9 +22,9 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     if ambiguous := _AMBIGUOUS.search(error):
         name = folded(ambiguous[1].rpartition(".")[2])
         options = [f"{written(t.name)}.{written(c.name)}" for t in used for c in t.columns if folded(c.name) == name]
-        return (
-            f"Write {' or '.join(options)} each time." if len(options) > 1 else "Join each table once, or use aliases."
-        )
+        if len(options) > 1:
+            return f"Write {' or '.join(options)} each time."
+        return "Join each table once, or use aliases."
     if re.search("misuse of aggregate|cannot contain aggregates|not allowed in WHERE", error):
         return "A test of a count or a sum goes in HAVING, after GROUP BY."
     if not (found := _MISSING_COLUMN.search(error)):
@@ -41,7 +41,8 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     near = [wanted] if wanted in places else _nearest(wanted, list(places))
     listed = "; ".join(f"{t.name} has {', '.join(written(c.name) for c in t.columns[:40])}" for t in used[:4])
     nearest = ", ".join([place for name in near for place in places[name]][:5])
-    return f"Nearest: {nearest}. " * bool(near) + f"{listed}." * bool(listed)
+    advice = f"Nearest: {nearest}. " if near else ""
+    return f"{advice}{listed}." if listed else advice
 
 
 def _joins(table: Table, used: Sequence[Table]) -> Iterator[str]:
@@ -60,15 +61,16 @@ def is_empty(rows: list[list[Any]]) -> bool:
 def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence[Table], ask: Ask) -> Iterator[str]:
     for name, value in list(dict.fromkeys(_filters(tree, tables)))[:_MOST_FILTERS]:
         holders = [(t, c) for t in tables for c in t.columns if folded(c.name) == folded(name)]
-        if any(_holds(table, column, f"= {literal(value)}", ask) for table, column in holders):
+        if any(_holds(table, column, value, ask) for table, column in holders):
             continue
         texts = [(t, c) for t in (*tables, *others) for c in t.columns if c.is_text and (t, c) not in holders]
         del texts[_MOST_COLUMNS:]
-        elsewhere = next((f"{t.name}.{c.name}" for t, c in texts if _holds(t, c, f"= {literal(value)}", ask)), "")
+        elsewhere = next((f"{t.name}.{c.name}" for t, c in texts if _holds(t, c, value, ask)), "")
         near = [each for table, column in holders if column.is_text for each in _near_values(table, column, value, ask)]
         if elsewhere or near:
             said = f" The nearest values are {', '.join(map(literal, near[:5]))}." if near else ""
-            yield f"No {name} is {literal(value)}.{f' That value is in {elsewhere}.' * bool(elsewhere)}{said}"
+            where = f" That value is in {elsewhere}." if elsewhere else ""
+            yield f"No {name} is {literal(value)}.{where}{said}"
 
 
 def _filters(tree: exp.Expression, tables: Sequence[Table]) -> Iterator[tuple[str, str]]:
@@ -81,8 +83,8 @@ def _filters(tree: exp.Expression, tables: Sequence[Table]) -> Iterator[tuple[st
                 yield subject.name, value.name.strip("%") if isinstance(test, exp.Like | exp.ILike) else value.name
 
 
-def _holds(table: Table, column: Column, test: str, ask: Ask) -> bool:
-    return bool(ask(table, f"SELECT 1 FROM {{}} WHERE CAST({quoted(column.name)} AS TEXT) {test} LIMIT 1"))
+def _holds(table: Table, column: Column, value: str, ask: Ask) -> bool:
+    return bool(ask(table, f"SELECT 1 FROM {{}} WHERE CAST({quoted(column.name)} AS TEXT) = {literal(value)} LIMIT 1"))
 
 
 def _near_values(table: Table, column: Column, value: str, ask: Ask) -> list[str]:

@@ -22,7 +22,8 @@ class CheckedQuery(NamedTuple):
 
 def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> CheckedQuery:
     sql = guard.tidied(sql)
-    tree, dialect = guard.parsed(sql, *(("sqlite",) * ("`" in sql)), "duckdb", "sqlite", "postgres")
+    likeliest = ("sqlite", "duckdb") if "`" in sql else ("duckdb", "sqlite")
+    tree, dialect = guard.parsed(sql, *likeliest, "postgres")
     tables = _tables(tree, catalog, policy)
     engine = _engine(list(tables.values()))
     if dialect != engine:
@@ -35,16 +36,18 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
             if rule.column.lower() not in (column.name.lower() for column in table.columns):
                 raise ToolError(f"Refused: the user's date rule names {rule.column}, which {table.name} does not have.")
             uses = [each for each in references if tables[guard.name_of(each)].name == table.name]
-            if engine == "sqlite" and any(
-                cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) for cast in tree.find_all(exp.Cast)
-            ):
+            casts = tree.find_all(exp.Cast)
+            if engine == "sqlite" and any(cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) for cast in casts):
                 raise ToolError("Refused: in SQLite a cast to a date gives only its year. Use date(…) or plain text.")
             check_date_ranges(table.name, rule, uses)
     if engine == "duckdb":
         tables = {name: catalog.in_duckdb(table) for name, table in tables.items()}
-    is_renamed = [each for each in references if each.db or (engine != "duckdb" and _differs(each, tables))]
-    for reference in is_renamed:
+    renamed = False
+    for reference in references:
         name = guard.name_of(reference)
+        if not reference.db and (engine == "duckdb" or name.lower() == _inner(tables[name])):
+            continue  # the engine knows it by this name
+        renamed = True
         inner = exp.to_table(tables[name].inner, dialect=engine) if engine == "postgres" else None
         real = inner or exp.table_(name if engine == "duckdb" else tables[name].inner, quoted=True)
         if not reference.alias:
@@ -55,7 +58,8 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
     beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
     forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
     dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
-    return CheckedQuery(Query(tree.sql(engine) if is_renamed else sql, engine, tables, forbidden, dated, seconds), tree)
+    sql = tree.sql(engine) if renamed else sql
+    return CheckedQuery(Query(sql, engine, tables, forbidden=forbidden, dated=dated, seconds=seconds), tree)
 
 
 def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[str, Table]:
@@ -81,11 +85,6 @@ def _by_file_name(name: str, catalog: Catalog) -> Table | None:
 
 def _engine(tables: list[Table]) -> Engine:
     return tables[0].engine if len({table.location for table in tables}) == 1 else "duckdb"
-
-
-def _differs(reference: exp.Table, tables: dict[str, Table]) -> bool:
-    name = guard.name_of(reference)
-    return name.lower() != _inner(tables[name])
 
 
 def _inner(table: Table) -> str:

@@ -40,8 +40,10 @@ def _table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> 
     rule = policy.date_rule(table)
     columns = ", ".join(_column_text(column, table, 0 if rule else examples, types) for column in table.columns)
     facts = [f"{table.rows:,} rows"] if table.rows is not None and types else []
-    facts += [f"from {table.source}"] * (table.engine == "duckdb")
-    facts += [f"needs a range of at most {rule.days} days on {rule.column}"] if rule else []
+    if table.engine == "duckdb":
+        facts.append(f"from {table.source}")
+    if rule:
+        facts.append(f"needs a range of at most {rule.days} days on {rule.column}")
     name = table.inner if table.engine == "postgres" and "." in table.name else written(table.name, table.engine)
     notes = "".join(f"\n  {note}" for note in table.notes if examples > 1)
     return " -- ".join(filter(None, [f"{name}({columns})", ", ".join(facts)])) + notes
@@ -49,9 +51,12 @@ def _table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> 
 
 def _column_text(column: Column, table: Table, examples: int, types: bool) -> str:
     kind = "TEXT" if column.is_text else re.sub(r"\(.*\)", "", column.type).upper()
-    parts = [written(column.name, table.engine), *[kind] * types, *["PRIMARY KEY"] * (column.is_key and types)]
+    parts = [written(column.name, table.engine)]
+    if types:
+        parts.append(f"{kind} PRIMARY KEY" if column.is_key else kind)
     if column.refers_to:
-        parts.append(f"{'PROBABLY ' * column.is_guessed}{'REFERENCES' if types else '->'} {column.refers_to}")
+        link = f"{'REFERENCES' if types else '->'} {column.refers_to}"
+        parts.append(f"PROBABLY {link}" if column.is_guessed else link)
     elif examples and column.examples and kind.startswith(("DATE", "TIME")):
         is_span = table.engine == "duckdb"
         parts.append(f"[{' to '.join(column.examples) if is_span else literal(column.examples[0])}]")

@@ -115,9 +115,9 @@ def _is_notable(place: Json) -> bool:
 
 
 def _rank(place: Json, name: str) -> float:
-    exact = _key(place.get("name", "")) == _key(name)
+    name_bonus = 2.5 if _key(place.get("name", "")) == _key(name) else 0
     size = math.log10((place.get("population") or 0) + 1)
-    return 2.5 * exact + size + _SEAT_BONUS.get(place.get("feature_code", ""), 0)
+    return name_bonus + size + _SEAT_BONUS.get(place.get("feature_code", ""), 0)
 
 
 def _key(name: str) -> str:

@@ -61,6 +61,7 @@ class LocalModel:
 
     def _start(self) -> tuple["subprocess.Popen[str]", ServerModel]:
         key = secrets.token_urlsafe(24)
+        settings = {"path": str(self._path), "key": key, "window": self._options.window}
         with tempfile.TemporaryFile() as log:
             process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))],
@@ -73,9 +74,7 @@ class LocalModel:
             )
             weakref.finalize(self, _stop, process)
             assert process.stdin and process.stdout
-            process.stdin.write(
-                json.dumps({"path": str(self._path), "key": key, "window": self._options.window}) + "\n"
-            )
+            process.stdin.write(json.dumps(settings) + "\n")
             process.stdin.flush()
             address = process.stdout.readline().strip()
             if not address:

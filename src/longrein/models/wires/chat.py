@@ -98,10 +98,10 @@ class ChatReader:
         details = part(usage, "prompt_tokens_details")
         cached = count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens", "cached_tokens")
         counted = Usage(
-            count(usage, "prompt_tokens", "input_tokens"),
-            count(usage, "completion_tokens", "output_tokens"),
-            cached or count(timings, "cache_n"),
-            count(details, "cache_write_tokens"),
+            input_tokens=count(usage, "prompt_tokens", "input_tokens"),
+            output_tokens=count(usage, "completion_tokens", "output_tokens"),
+            cached_tokens=cached or count(timings, "cache_n"),
+            cache_write_tokens=count(details, "cache_write_tokens"),
         )
         if counted.total_tokens:
             self._draft.usage = counted

@@ -35,9 +35,7 @@ class Wire(Struct, frozen=True):
     path: str
     headers: Callable[[Outgoing], dict[str, str]]
     body: Callable[[Outgoing], Json]
-    reader: Callable[
-        [Draft, Sequence[str]], ReplyReader
-    ]  # given the draft to fill, and the names of the tools on offer
+    reader: Callable[[Draft, Sequence[str]], ReplyReader]  # given the draft to fill, and the offered tools' names
 
 
 def bearer(out: Outgoing) -> dict[str, str]:

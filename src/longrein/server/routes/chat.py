@@ -77,7 +77,8 @@ class ModelList(Struct):
 @routes.add("GET /v1/models")
 def list_models(service: Service) -> ModelList:
     """The one model that stands for the agent."""
-    return ModelList("list", [ModelEntry(MODEL, "model", 0, MODEL, service.runner.models.first.name)])
+    entry = ModelEntry(id=MODEL, object="model", created=0, owned_by=MODEL, runs_on=service.runner.models.first.name)
+    return ModelList("list", [entry])
 
 
 @routes.add(
@@ -111,10 +112,8 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
 
 
 def _turns(messages: list[ChatMessage]) -> tuple[ev.Turn, ...]:
-    turns = []
-    for message in (each for each in messages if each.text.strip() and each.role != "tool"):
-        turns.append(ev.Turn("assistant" if message.role == "assistant" else "user", message.text))
-    return tuple(turns)
+    said = (each for each in messages if each.text.strip() and each.role != "tool")
+    return tuple(ev.Turn("assistant" if each.role == "assistant" else "user", each.text) for each in said)
 
 
 def _completion(result: Result) -> Completion:
@@ -127,7 +126,8 @@ def _completion(result: Result) -> Completion:
     choice = Choice(0, message, "length" if result.status in ev.LIMIT_STATUSES else "stop")
     counts = (result.usage.input_tokens, result.usage.output_tokens, result.usage.total_tokens)
     usage = dict(zip(("prompt_tokens", "completion_tokens", "total_tokens"), counts, strict=True))
-    return Completion(f"chatcmpl-{result.run_id}", "chat.completion", int(time.time()), MODEL, [choice], usage)
+    name, now = f"chatcmpl-{result.run_id}", int(time.time())
+    return Completion(id=name, object="chat.completion", created=now, model=MODEL, choices=[choice], usage=usage)
 
 
 def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool) -> Iterator[bytes]:
@@ -140,7 +140,7 @@ def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool)
     yield chunk({"role": "assistant", "content": ""})
     is_live, sent, gap = True, "", ""
     for batch in follower.batches(run_id):
-        yield b": waiting\n\n" * (not batch)
+        yield b"" if batch else b": waiting\n\n"
         for item in batch:
             if isinstance(item, ev.Configured):
                 is_live = not item.compact
@@ -158,9 +158,15 @@ def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool)
         return
     [choice], sent = completion.choices, sent.strip()
     text = choice.message.text
-    if rest := text.removeprefix(sent) if text.startswith(sent) else f"\n\n{text}" * (not sent.endswith(text)):
+    if text.startswith(sent):
+        rest = text.removeprefix(sent)
+    else:
+        rest = "" if sent.endswith(text) else f"\n\n{text}"
+    if rest:
         yield chunk({"content": gap + rest})
-    yield chunk({}, choice.finish_reason) + sse(head | {"choices": [], "usage": completion.usage}) * with_usage
+    yield chunk({}, choice.finish_reason)
+    if with_usage:
+        yield sse(head | {"choices": [], "usage": completion.usage})
     yield b"data: [DONE]\n\n"
 
 

@@ -26,4 +26,12 @@ def request_at(store: SqlStore, run_id: str, seq: int) -> SentRequest:
     if not isinstance(asked := log[-1], ev.ModelRequested) or (asked.seq, asked.run_id) != (seq, run_id):
         raise NotFoundError(f"Event {seq} of run {run_id} is no request to a model.")
     instructions, tools, messages = context.as_sent(asked.changes)
-    return SentRequest(asked.model, asked.purpose, instructions, tools, messages, asked.force, asked.max_output_tokens)
+    return SentRequest(
+        model=asked.model,
+        purpose=asked.purpose,
+        instructions=instructions,
+        tools=tools,
+        messages=messages,
+        force=asked.force,
+        max_output_tokens=asked.max_output_tokens,
+    )

@@ -44,7 +44,7 @@ class _Builder:
         self._store, self._state = store, RunState()
         self._open: dict[str, Span] = {}  # by call id, approval id, or "model"
         first, last = events[0], events[-1]
-        self.root = root = Span("run", "run", first.run_id, first.seq, first.at)
+        self.root = root = Span("run", "run", run_id=first.run_id, seq=first.seq, start=first.at)
         for event in events:
             self._state.apply(event)
             self._take(event)
@@ -104,7 +104,7 @@ class _Builder:
         return self._open[call_id]
 
     def _add(self, kind: Kind, name: str, event: ev.Event, owner: Span | None = None, **details: object) -> Span:
-        span = Span(kind, name, event.run_id, event.seq, event.at)
+        span = Span(kind, name, run_id=event.run_id, seq=event.seq, start=event.at)
         span.end(event, "ok", **details)
         (owner or self.root).children.append(span)
         return span

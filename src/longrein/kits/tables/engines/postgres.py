@@ -41,9 +41,8 @@ _UNSAFE = r"""
 @contextmanager
 def connected(url: str, seconds: float) -> Iterator[Connection]:
     try:
-        with closing(
-            psycopg.connect(url, connect_timeout=10, client_encoding="utf8", application_name="longrein")
-        ) as db:
+        db = psycopg.connect(url, connect_timeout=10, client_encoding="utf8", application_name="longrein")
+        with closing(db):
             db.read_only = True
             db.execute(f"SET LOCAL statement_timeout = {int(seconds * 1000) + 1}; SET LOCAL work_mem = '64MB'")
             db.execute("SET LOCAL standard_conforming_strings = on")
@@ -63,7 +62,9 @@ def tables_in(url: str) -> list[Table]:
                 texts = ", ".join(f"left({quoted(column.name)}::text, 50)" for column in columns)
                 rows = db.execute(f"SELECT {texts} FROM {written} LIMIT {SAMPLED_ROWS}").fetchall()
                 count = len(rows) if len(rows) < SAMPLED_ROWS else count
-            tables.append(Table(name, "postgres", "", written, sampled(columns, rows), count))
+            tables.append(
+                Table(name, "postgres", location="", inner=written, columns=sampled(columns, rows), rows=count)
+            )
     return tables
 
 

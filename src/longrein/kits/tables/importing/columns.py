@@ -17,7 +17,7 @@ _NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^'[0-9]"
 class Reading(Struct, frozen=True):
     format: Format
     cleaned: str  # SQL: the cell, trimmed, and NULL where it is missing
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
     def value(self) -> str:
@@ -42,11 +42,8 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
     written = sorted({narrowed(value) for value in seen} - {""})
     missing, values = [each for each in written if each in MISSING], [each for each in written if each not in MISSING]
     if not values:  # any real value will be a misfit, and then decide
-        return Reading(
-            Format("VARCHAR", "|".join(each.replace("\\", r"\\").replace("?", "[?]") for each in MISSING)),
-            _text(cell),
-            (),
-        )
+        only_missing = "|".join(each.replace("\\", r"\\").replace("?", "[?]") for each in MISSING)
+        return Reading(Format("VARCHAR", only_missing), _text(cell))
     found = (
         date_format(name, values)
         or number_format(name, values, marks)
@@ -68,12 +65,11 @@ def as_text(cell: str, values: list[str]) -> Reading:
         if others and 2 * len(others) < len(values[:2000]):
             return Reading(TEXT, _text(cell), (f"left as text, since {others[0][:40]!r} is no {kind}",))
     amounts = values and all(map(is_number, values)) and not all(unwrapped(value).isdigit() for value in values)
-    mixed = amounts and any(not value[:1].isdigit() or "," in value for value in values)
-    return Reading(TEXT, _text(cell), ("left as text, since its numbers are not all written alike",) * bool(mixed))
+    if amounts and any(not value[:1].isdigit() or "," in value for value in values):
+        return Reading(TEXT, _text(cell), ("left as text, since its numbers are not all written alike",))
+    return Reading(TEXT, _text(cell))
 
 
 def _text(cell: str) -> str:
-    unwrapping = formats.unwrapped_in_sql(cell)
-    return (
-        f"CASE WHEN regexp_matches({cell}, {literal(_NEEDS_UNWRAPPING)}) THEN nullif({unwrapping}, '') ELSE {cell} END"
-    )
+    is_wrapped = f"regexp_matches({cell}, {literal(_NEEDS_UNWRAPPING)})"
+    return f"CASE WHEN {is_wrapped} THEN nullif({formats.unwrapped_in_sql(cell)}, '') ELSE {cell} END"

@@ -28,7 +28,7 @@ def date_format(name: str, values: list[str]) -> Format | None:
     if re.search("date$|日期", name, re.IGNORECASE) and all_match(_SERIAL, values):
         note = "its numbers are read as a spreadsheet's dates"
         return Format("DATE", _SERIAL, "DATE '1899-12-30' + CAST({} AS INTEGER)", note)
-    certain = _CERTAIN + ("%Y%m%d",) * bool(_NAMES_A_DATE.search(name))
+    certain = (*_CERTAIN, "%Y%m%d") if _NAMES_A_DATE.search(name) else _CERTAIN
     day_first, month_first = (_layouts(values, certain + order) for order in (_DAY_FIRST, _MONTH_FIRST))
     if day_first and month_first and day_first != month_first:
         example = next(value for value in values if not _layouts([value], certain))

@@ -18,7 +18,8 @@ from longrein.kits.tables.importing.staging import Staged, checked_width, stage
 from longrein.kits.tables.importing.totals import SIGNS
 
 DIRECT_BYTES = 1_000_000  # a larger file goes straight to DuckDB if nothing in it needs a closer look
-_DELIMITERS = "\t;|,，；"
+_DELIMITERS = "\t;|,，；"  # of two that fit equally well, the earlier wins
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 _BLOCK_CHARS = 1 << 20
 _MOST_CELL_CHARS = 2_000_000
 
@@ -55,11 +56,9 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         head = [next(csv.reader([line], delimiter=delimiter), []) for line in lines[:-1]]
         header = find_header(head)
         above = "".join(f"{line}\n" for line in lines[: header.body])
-        if (
-            not header.cells
-            or "" in map(str.strip, header.cells)
-            or any(line.count('"') % 2 for line in lines[: header.body])
-        ):
+        if not header.cells or "" in map(str.strip, header.cells):
+            return None
+        if any(line.count('"') % 2 for line in lines[: header.body]):
             return None
         width, block, last = checked_width(len(header.cells)), start[len(above) :], ""
         signs = [*SIGNS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
@@ -73,8 +72,10 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
     ending = next(csv.reader([last.rstrip("\n").rpartition("\n")[2]], delimiter=delimiter), [""])
     if not ending[0].strip() or len(filled(ending)) < min(2, width):
         return None
-    counted = None if has_quotes else rows + (not last.endswith("\n"))
-    return Staged(target, header.cells, width, delimiter, counted, marks=_marks(delimiter), notes=header.notes)
+    if not last.endswith("\n"):
+        rows += 1
+    counted = None if has_quotes else rows
+    return Staged(target, header.cells, width, delimiter, rows=counted, marks=_marks(delimiter), notes=header.notes)
 
 
 def _holds_any(text: str, signs: list[str]) -> bool:
@@ -125,23 +126,16 @@ def _declared(text: str) -> str:
 def _delimiter(start: str) -> str:
     """The one that gives the most rows one width. A header must have that width too, which rules out decimal commas."""
 
-    def agreement(delimiter: str) -> tuple[int, int]:
+    def agreement(delimiter: str) -> int:
         rows: list[Row] = []
         with suppress(csv.Error):
             rows += filter(filled, islice(csv.reader(io.StringIO(start), delimiter=delimiter), HEAD_ROWS))
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        width, count = max(widths.items(), key=lambda each: each[::-1], default=(0, 0))
-        is_one_column = (
-            bool(rows)
-            and len(rows[0]) == 1
-            and (
-                sum(widths.values()) * 3 < len(rows)
-                or (
-                    width == 2
-                    and all(re.fullmatch(r"-?[\d.]+,\d+", delimiter.join(row)) for row in rows if len(row) > 1)
-                )
-            )
-        )
-        return (0 if is_one_column else count), -_DELIMITERS.index(delimiter)
+        count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
+        if rows and len(rows[0]) == 1:  # the file may have one column, with the sign only inside its cells
+            split = [delimiter.join(row) for row in rows if len(row) > 1]
+            if len(split) * 3 < len(rows) or (width == 2 and all(map(_DECIMAL_COMMA.fullmatch, split))):
+                return 0
+        return count
 
     return _declared(start) or max(_DELIMITERS, key=agreement)

@@ -53,16 +53,18 @@ def column_names(cells: Row, width: int) -> tuple[list[str], list[str]]:
     """The names, and notes of those that had to be made up."""
     given = [" ".join(cell.replace("\ufeff", "").split()) for cell in cells]
     names, notes, taken = list[str](), list[str](), {name.casefold() for name in given}
-    for number, name in zip_longest(range(1, width + 1), given[:width], fillvalue=""):
-        if not name or str(name).casefold() in map(str.casefold, names):
-            options = (
-                (f"{name}_{n}" for n in range(2, 10**6)) if name else (f"column_{number}{'_' * n}" for n in range(99))
-            )
-            made = next(option for option in options if option.casefold() not in taken)
-            notes += [f"Column {number} {f'repeats {name}' if name else 'has no name'}, so it is {made}."] * bool(cells)
-            name = made
-        names.append(str(name))
-        taken.add(str(name).casefold())
+    for number in range(1, width + 1):
+        name = given[number - 1] if number <= len(given) else ""
+        if not name or name.casefold() in map(str.casefold, names):
+            if name:
+                fault, options = f"repeats {name}", [f"{name}_{n}" for n in range(2, len(taken) + 3)]
+            else:
+                fault, options = "has no name", [f"column_{number}{'_' * n}" for n in range(99)]
+            name = next(option for option in options if option.casefold() not in taken)
+            if cells:
+                notes.append(f"Column {number} {fault}, so it is {name}.")
+        names.append(name)
+        taken.add(name.casefold())
     return names, notes
 
 

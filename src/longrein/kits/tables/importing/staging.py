@@ -62,6 +62,17 @@ def checked_width(width: int) -> int:
     return width
 
 
+class _Held(Struct):
+    number: int
+    row: Row
+    is_apart: bool  # a blank row or a total is above it
+
+    @property
+    def is_a_footer(self) -> bool:
+        [cell] = filled(self.row)
+        return not is_value(cell) and (self.is_apart or bool(re.search(r"：|: |^[#*注`]|^\(\d+ rows", cell)))
+
+
 class _Sieve:
     def __init__(self, staged: Staged, head: list[Row], first: int) -> None:
         self._first = first
@@ -72,15 +83,15 @@ class _Sieve:
 
     def data(self, numbered: Iterable[tuple[int, Row]]) -> Iterator[Row]:
         """The latest full row and any one-cell rows after it are held back, since the end of a table is special."""
-        held: list[tuple[int, Row, bool]] = []
+        held: list[_Held] = []
         is_apart, uncounted = False, list[Row]()
         for number, row in numbered:
             if not (cells := filled(row)):
                 is_apart = True
                 continue
-            if len(cells) > 1 or is_value(cells[0]):
-                while uncounted:
-                    self._totals.count(uncounted.pop())
+            is_full = len(cells) > 1 or is_value(cells[0])
+            if is_full and uncounted:
+                self._totals.count(uncounted.pop())
             if cells == self._names and len(cells) > 1:
                 self._note("Left out as the header again", number, row)
             elif number == self._first and all(map(_UNIT.fullmatch, cells)) and set(cells) != {"-"}:
@@ -90,29 +101,29 @@ class _Sieve:
                 is_apart = True
             else:
                 if len(cells) > 1 or len(self._names) < 2 or len(held) > _MOST_FOOTER_ROWS:
-                    yield from (each for _, each, _ in held)
+                    yield from (each.row for each in held)
                     held, is_apart = [], False
-                held.append((number, row, is_apart))
-                uncounted += [row] * (len(cells) > 1 or is_value(cells[0]))
+                held.append(_Held(number, row, is_apart))
+                if is_full:
+                    uncounted.append(row)
                 if verdict is False:
                     self._note("Labelled like a total but does not add up, so it is data", number, row)
                 if len(row) > len(self._staged.header) > 0 and filled(row[len(self._staged.header) :]):
                     self._note("More cells than the header has, so perhaps shifted by a stray separator", number, row)
         yield from self._ending(held)
         for what, rows in self._noted.items():
-            more = f" and {len(rows) - _MOST_SHOWN:,} more" * (len(rows) > _MOST_SHOWN)
+            more = f" and {len(rows) - _MOST_SHOWN:,} more" if len(rows) > _MOST_SHOWN else ""
             self._staged.notes.append(f"{what}: {', '.join(rows[:_MOST_SHOWN])}{more}.")
 
-    def _ending(self, held: list[tuple[int, Row, bool]]) -> Iterator[Row]:
-        while len(held) > 1 and self._is_a_footer(*held[-1][1:]):
-            self._note("Left out as a footer", *held.pop()[:2])
-        if held and self._starts_filled and not held[-1][1][0].strip() and self._totals.adds_up(held[-1][1]):
-            self._note("Left out as a total, since it adds up", *held.pop()[:2])
-        yield from (row for _, row, _ in held)
-
-    def _is_a_footer(self, row: Row, is_apart: bool) -> bool:
-        [cell] = filled(row)
-        return not is_value(cell) and (is_apart or bool(re.search(r"：|: |^[#*注`]|^\(\d+ rows", cell)))
+    def _ending(self, held: list[_Held]) -> Iterator[Row]:
+        """The last rows, without the footers and the unlabelled total that may close a table."""
+        while len(held) > 1 and held[-1].is_a_footer:
+            footer = held.pop()
+            self._note("Left out as a footer", footer.number, footer.row)
+        if held and self._starts_filled and not held[-1].row[0].strip() and self._totals.adds_up(held[-1].row):
+            total = held.pop()
+            self._note("Left out as a total, since it adds up", total.number, total.row)
+        yield from (each.row for each in held)
 
     def _note(self, what: str, number: int, row: Row) -> None:
         self._noted.setdefault(what, []).append(f"row {number} ({shown(row)})")

@@ -10,6 +10,7 @@ from longrein.kits.tables.importing.formats import narrowed
 from longrein.kits.tables.importing.header import Row, filled, is_value
 from longrein.kits.tables.importing.numbers import is_number
 
+# The label of any total holds one of these, so a file with none of them has no totals.
 SIGNS = (
     "合计",
     "总计",
@@ -28,7 +29,7 @@ SIGNS = (
     "Gesamt",
     "Average",
     "Mean",
-)  # of any label
+)
 _SURELY = re.compile(
     r"(.{1,12}\s|.{0,3}[月年季度页期周])?([合总總小]\s*[计計]|共计)\s*(金额|数量|[(（].*[)）])?|(sub|grand)[ -]?total",
     re.IGNORECASE,
@@ -51,11 +52,9 @@ class _Tally(Struct):
         if not is_number(cell := narrowed(cell)):
             return None
         digits = re.sub(rf"[^\d{self.point}]", "", cell).replace(",", ".")
-        return (
-            float(digits) * (-1 if re.search("[-(]", cell) else 1)
-            if digits.count(".") < 2 and digits.strip(".")
-            else None
-        )
+        if digits.count(".") > 1 or not digits.strip("."):
+            return None
+        return -float(digits) if re.search("[-(]", cell) else float(digits)
 
 
 class Totals:
@@ -79,12 +78,9 @@ class Totals:
             return None
         labels = [cell.strip(" :：*【】") for cell in cells[:2]]
         if _MEAN.fullmatch(labels[0]):
-            means = (
-                (abs(c.whole / self._rows - amount) <= 0.5 for c, amount in self._amounts(row))
-                if self._rows > 1
-                else ()
-            )
-            return (any(means) and not self._rows_in_section) or None
+            if self._rows < 2 or self._rows_in_section:
+                return None
+            return any(abs(c.whole / self._rows - amount) <= 0.5 for c, amount in self._amounts(row)) or None
         if not any(map(_SURELY.fullmatch, labels)):
             if not any(map(_PERHAPS.search, labels)):
                 return None
