@@ -30,18 +30,17 @@ def summarise(
 ) -> tuple[str, Reply]:
     """The model's summary in about `tokens`, or "" if it gave none; and its reply, for the bill."""
     transcript = digest(earlier, messages, room)
+    asking = replace(
+        request,
+        instructions=INSTRUCTIONS.format(words=tokens // 3),
+        messages=[Message("user", f"<conversation>\n{transcript}\n</conversation>\n\nSummarise it now.")],
+        tools=(),
+        purpose="summary",
+        force="",
+        max_output_tokens=min(tokens * _REASONING_ALLOWANCE, room // 2, 4000),
+    )
     try:
-        reply = ask(
-            replace(
-                request,
-                instructions=INSTRUCTIONS.format(words=tokens // 3),
-                messages=[Message("user", f"<conversation>\n{transcript}\n</conversation>\n\nSummarise it now.")],
-                tools=(),
-                purpose="summary",
-                force="",
-                max_output_tokens=min(tokens * _REASONING_ALLOWANCE, room // 2, 4000),
-            )
-        )
+        reply = ask(asking)
     except ModelError:
         return "", Reply()
     usable = reply.finish == "stop" and not reply.calls

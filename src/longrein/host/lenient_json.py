@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from longrein.host.text import well_formed
@@ -57,11 +58,8 @@ def _mended(text: str) -> Any:
     import ast
     import warnings
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(text)))
-    except (ValueError, SyntaxError, TypeError):
-        pass
+    with suppress(ValueError, SyntaxError, TypeError), warnings.catch_warnings(action="ignore"):
+        return json.loads(json.dumps(ast.literal_eval(text)))
     # The repair library would turn 3*4 or 1,000 into some other value rather than fail.
     if re.search(r"\d\s*[-+*/^%]\s*[\d(]|:\s*-?\d+,\d|:\s*[,}]", _TOKEN.sub(_emptied, text)):
         raise ValueError("a value is missing, or is neither a plain number nor a quoted string")

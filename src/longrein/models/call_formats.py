@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from longrein.core.messages import Json
 from longrein.host import lenient_json
 from longrein.host.patterns import lazy_pattern
@@ -24,6 +26,9 @@ OPENER = lazy_pattern(
 _BETWEEN = lazy_pattern(
     rf"(?:[\s;]|</tool_call>|</?{_WRAPPER}|{_SECTION}|{_SPECIAL('call[▁_]end')}|<\|python_tag\|>|<\|eo[mt]_id\|>)*+"
 )
+_FENCE_END = lazy_pattern(r"\s*```")
+_STRAY_BRACES = lazy_pattern(r"[}\s]*(?=</tool_call>)")
+_AFTER_JSON = lazy_pattern(r"\s*(?:```|</function>)")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 
 Parsed = tuple[list[RawCall], int] | None
@@ -37,10 +42,8 @@ def calls_at(text: str, start: int) -> tuple[list[RawCall], int]:
         position = _skip(_BETWEEN, text, end)
         for form, opening, read in _FORMATS:
             if (opened := opening.match(text, position)) and (parsed := read(text, opened)):
-                for call in parsed[0]:
-                    call.form = form
-                calls += parsed[0]
-                end = parsed[1]
+                found, end = parsed
+                calls += [replace(call, form=form) for call in found]
                 break
         else:
             return calls, position
@@ -49,9 +52,6 @@ def calls_at(text: str, start: int) -> tuple[list[RawCall], int]:
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     skipped = pattern.match(text, position)
     return skipped.end() if skipped else position
-
-
-_FENCE_END = lazy_pattern(r"\s*```")
 
 
 def _json_calls(text: str, opened: re.Match[str]) -> Parsed:
@@ -78,9 +78,6 @@ def _json_calls(text: str, opened: re.Match[str]) -> Parsed:
     return [call for call in calls if call], end
 
 
-_STRAY_BRACES = lazy_pattern(r"[}\s]*(?=</tool_call>)")
-
-
 def _described(item: Any, tagged: bool) -> RawCall | None:
     if isinstance(item, dict) and isinstance(item.get("function"), dict):
         item = item["function"]
@@ -97,9 +94,6 @@ def _name_then_json(text: str, opened: re.Match[str]) -> Parsed:
     end = lenient_json.value_end(text, opened.end())
     call = RawCall(opened["name"], [text[opened.end() : end]], cut_off=end is None)
     return [call], _skip(_AFTER_JSON, text, end or len(text))
-
-
-_AFTER_JSON = lazy_pattern(r"\s*(?:```|</function>)")
 
 
 def _tagged(parameter: str, closer: str) -> Callable[[str, re.Match[str]], Parsed]:

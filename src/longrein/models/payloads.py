@@ -29,10 +29,6 @@ class Payloads:
         self._event = ""
         self._after_cr = False
 
-    @property
-    def is_stream(self) -> bool:
-        return bool(self._is_stream)
-
     def feed(self, chunk: bytes) -> list[Json]:
         text = self._decoder.decode(chunk)
         if self._is_stream is None:

@@ -35,8 +35,8 @@ def probe(endpoint: Endpoint) -> Findings:
 
 
 def _by_model_list(endpoint: Endpoint) -> Findings:
-    props = _get(endpoint, f"{_root(endpoint)}/props") if endpoint.provider.name in ("", "llamacpp") else {}
-    listed = items(_get(endpoint, f"{endpoint.url}/models").get("data"))
+    props = _get(endpoint, "/props") if endpoint.provider.name in ("", "llamacpp") else {}
+    listed = items(_get(endpoint, "/models"), "data")
     if props.keys() & {"default_generation_settings", "chat_template_caps"}:
         meta = part(_entry(listed, endpoint.model, "id") or _entry(listed, "", "id"), "meta")
         return Findings(
@@ -51,7 +51,7 @@ def _by_model_list(endpoint: Endpoint) -> Findings:
     if entry.get("owned_by") == "library":
         return _ollama(endpoint, names)
     if endpoint.provider.name == "lmstudio" or entry.get("owned_by") == "organization_owner":
-        loaded = _entry(items(_get(endpoint, f"{_root(endpoint)}/api/v0/models").get("data")), endpoint.model, "id")
+        loaded = _entry(items(_get(endpoint, "/api/v0/models"), "data"), endpoint.model, "id")
         window = count(loaded, "loaded_context_length") or None
         return Findings("lmstudio", window, models=names, settled=bool(window) or not loaded)
     window = count(entry, "max_model_len", "context_length", "context_window") or count(part(entry, "meta"), "n_ctx")
@@ -60,7 +60,7 @@ def _by_model_list(endpoint: Endpoint) -> Findings:
 
 def _ollama(endpoint: Endpoint, names: tuple[str, ...] = ()) -> Findings:
     """The window in force is known only once the model is loaded, which the first request brings about."""
-    running = _get(endpoint, f"{_root(endpoint)}/api/ps")
+    running = _get(endpoint, "/api/ps")
     entry = _entry(items(running.get("models")), endpoint.model, "name")
     window, size = count(entry, "context_length") or None, str(part(entry, "details").get("parameter_size") or "")
     return Findings("ollama", window, models=names, file=size, settled=bool(entry) or not running)
@@ -71,13 +71,11 @@ def _entry(entries: list[Json], model: str, key: str) -> Json:
     return fitting[0] if len(fitting) == 1 else {}
 
 
-def _root(endpoint: Endpoint) -> str:
-    return endpoint.url.removesuffix("/v1")
-
-
-def _get(endpoint: Endpoint, url: str) -> Json:
+def _get(endpoint: Endpoint, path: str) -> Json:
+    """The JSON object at `path`, or an empty one. All but the list of models lie outside the API's /v1."""
     import httpx2
 
+    url = (endpoint.url if path == "/models" else endpoint.url.removesuffix("/v1")) + path
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     try:
         response = net.client_for(url).get(url, headers=headers, timeout=PROBE_SECONDS)

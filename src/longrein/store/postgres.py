@@ -12,11 +12,13 @@ from msgspec import Struct
 from psycopg_pool import ConnectionPool
 
 from longrein.core.errors import StoreError
+from longrein.core.messages import Json
 from longrein.store import migrations
 from longrein.store.database import Database, LostConnectionError, Transaction
 
 CONNECTIONS = 10
 _WAIT_SECONDS = 30
+_OPTIONS: Json = {"autocommit": True, "connect_timeout": 10, "client_encoding": "utf8", "application_name": "longrein"}
 # A process that is paused within a transaction must not keep its locks from the one that takes over.
 _SETTINGS = "SET search_path = longrein; SET idle_in_transaction_session_timeout = '4s'; SET synchronous_commit = on"
 
@@ -41,7 +43,7 @@ class PostgresDatabase(Database):
             self._migrate(_Transaction(connection))
         self._pool = ConnectionPool(
             url,
-            kwargs=self._options,
+            kwargs=dict(_OPTIONS),
             min_size=1,
             max_size=CONNECTIONS,
             timeout=_WAIT_SECONDS,
@@ -50,13 +52,9 @@ class PostgresDatabase(Database):
         )
         self._closed = weakref.finalize(self, self._pool.close, 0.1)
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        return {"autocommit": True, "connect_timeout": 10, "client_encoding": "utf8", "application_name": "longrein"}
-
     def connect(self) -> psycopg.Connection[Any]:
         """One outside the pool."""
-        connection = psycopg.connect(self._url, **self._options)
+        connection = psycopg.connect(self._url, **_OPTIONS)
         connection.execute(_SETTINGS)
         return connection
 

@@ -17,9 +17,8 @@ class Schedules(Struct, frozen=True):
     database: Database
 
     def all(self, workspace: str) -> dict[str, Job]:
-        rows = self.database.query(
-            "SELECT name, job FROM schedules WHERE workspace = ? ORDER BY name", storable(workspace)
-        )
+        sql = "SELECT name, job FROM schedules WHERE workspace = ? ORDER BY name"
+        rows = self.database.query(sql, storable(workspace))
         return {name: msgspec.json.decode(job, type=Job) for name, job in rows}
 
     def put(self, workspace: str, name: str, job: Job | None) -> None:

@@ -18,6 +18,7 @@ APPLICATION_ID = 0x4C52_4E31  # "LRN1"
 _BUSY_SECONDS = 30
 _PAGE_BYTES = 1024  # each table and index takes a page, and larger ones are left half empty by results
 _DISK_FULL = "The disk may be full. Free some space and resume; what was committed is safe."
+_USUAL_ADVICE = "Check its folder and disk, or set LONGREIN_HOME to another."
 _ADVICE = {
     "SQLITE_FULL": "Free some disk space and resume; what was committed is safe.",
     "SQLITE_IOERR_WRITE": _DISK_FULL,
@@ -101,9 +102,7 @@ class SqliteDatabase(Database):
                 yield
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
-            advice = _ADVICE.get(
-                getattr(error, "sqlite_errorname", ""), "Check its folder and disk, or set LONGREIN_HOME to another."
-            )
+            advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), _USUAL_ADVICE)
             raise StoreError(f"Cannot use the store {self.path}: {cause}. {advice}") from error
 
 

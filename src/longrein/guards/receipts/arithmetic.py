@@ -4,6 +4,7 @@ import ast
 import math
 import operator
 import re
+import statistics
 import unicodedata
 from collections.abc import Callable
 from decimal import Context, Decimal
@@ -134,11 +135,6 @@ def _square_root(value: Number) -> Number:
     return math.sqrt(value)
 
 
-def _median(*values: Number) -> Number:
-    ordered = sorted(values)
-    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
-
-
 def _mean(*values: Number) -> Number:
     return sum(values, Fraction(0)) / len(values)
 
@@ -168,7 +164,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "len": lambda *values: len(values),
-    "median": _median,
+    "median": lambda *values: statistics.median(values),
     "abs": abs,
     "floor": lambda value: math.floor(_settled(value)),
     "ceil": lambda value: math.ceil(_settled(value)),

@@ -43,11 +43,9 @@ def worked_sums(answer: str) -> Iterator[Sum]:
             expression = expression[1:]
         operands = list(numbers_in(expression))
         if len(operands) > 1:
-            try:
+            with suppress(ToolError, StopIteration):
                 true = abs(Decimal(evaluate(expression)))
                 yield Sum(" ".join(expression.split()), operands, next(numbers_in(equation[2])), true)
-            except (ToolError, StopIteration):
-                continue
 
 
 def sums_to_redo(answer: str) -> list[str]:

@@ -61,9 +61,8 @@ def server_of(entry: Any) -> Server:
 
 
 def _read(path: Path) -> Any:
-    content = _STRING_OR_COMMENT.sub(
-        lambda found: found[1] or "\n" * found[0].count("\n"), text.read_text(path, MAX_BYTES)
-    )
+    content = text.read_text(path, MAX_BYTES)
+    content = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), content)
     try:
         return json.loads(_STRING_OR_LAST_COMMA.sub(lambda found: found[1] or "", content))
     except (ValueError, RecursionError) as error:

@@ -1,6 +1,5 @@
 """Words as the index holds them. FTS5's own tokenizers cannot find a two-character Chinese word."""
 
-import re
 from functools import lru_cache
 
 from longrein.host.patterns import lazy_pattern
@@ -14,16 +13,13 @@ _COMMON = lazy_pattern(
     "|they|this|to|types?|us|ve|was|we|were|what|when|where|which|who|why|will|with|would|you|your"
     "|[的了是在我你他她它们吗呢吧啊和与有个这那就都也么什哪]+"
 )
-_IRREGULAR = dict(
-    pair.split(":")
-    for pair in re.findall(
-        r"\S+",
-        "went:go gone:go made:make took:take taken:take got:get bought:buy met:meet saw:see seen:see felt:feel"
-        " given:give found:find lost:lose began:begin ate:eat eaten:eat drove:drive wrote:write written:write told:tell"
-        " said:say paid:pay sent:send spent:spend kept:keep ran:run won:win broke:break broken:break taught:teach"
-        " brought:bring sold:sell built:build grew:grow flew:fly children:child gave:give",
-    )
+_IRREGULAR_FORMS = (
+    "went:go gone:go made:make took:take taken:take got:get bought:buy met:meet saw:see seen:see felt:feel"
+    " given:give found:find lost:lose began:begin ate:eat eaten:eat drove:drive wrote:write written:write told:tell"
+    " said:say paid:pay sent:send spent:spend kept:keep ran:run won:win broke:break broken:break taught:teach"
+    " brought:bring sold:sell built:build grew:grow flew:fly children:child gave:give"
 )
+_IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
 
 
 def terms_of(text: str) -> list[str]:

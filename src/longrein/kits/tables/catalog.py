@@ -1,7 +1,6 @@
 """The tables that one tool call can name. A file is imported only when one of its tables is wanted."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -63,7 +62,7 @@ class Catalog:
     def in_databases(self) -> list[Table]:
         """The tables of PostgreSQL and of SQLite files. Where a name is taken, the file's goes before it."""
         tables, taken = list[Table](), {folded(stem) for stem, file in self.files.items() if kind_of(file) != "sqlite"}
-        databases = [("postgres", list(self._on_server()))] if self._url else []
+        databases = [("postgres", self._on_server())] if self._url else []
         databases += [(stem, self._readable(stem)) for stem, file in self.files.items() if kind_of(file) == "sqlite"]
         for stem, found in databases:
             tables += [replace(t, name=f"{stem}_{t.name}") if folded(t.name) in taken else t for t in found]
@@ -112,9 +111,9 @@ class Catalog:
         except ToolError:
             return []
 
-    def _on_server(self) -> Iterator[Table]:
-        for table in msgspec.convert(self._worker.call(_JOBS["postgres_tables"], url=self._url), list[Table]):
-            yield replace(table, location=self._url)
+    def _on_server(self) -> list[Table]:
+        tables = msgspec.convert(self._worker.call(_JOBS["postgres_tables"], url=self._url), list[Table])
+        return [replace(table, location=self._url) for table in tables]
 
 
 def _name(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import gguf
 import numpy as np
+from gguf.utility import SafetensorsLocal
 from msgspec import Struct
 from numpy.typing import NDArray
 
@@ -51,14 +52,8 @@ def convert(folder: Path, target: Path, progress: Progress) -> None:
 
 
 def _tensors(shard: Path) -> Iterator[_Tensor]:
-    """A safetensors file is the length of a JSON header, the header, and the tensors' bytes."""
-    with shard.open("rb") as file:
-        header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-        start = file.tell()
-    header.pop("__metadata__", None)
-    for name, entry in header.items():
-        offset = start + entry["data_offsets"][0]
-        yield _Tensor(name, np.memmap(shard, _STORED_AS[entry["dtype"]], "r", offset, tuple(entry["shape"])))
+    for name, entry in SafetensorsLocal(shard).tensors.items():
+        yield _Tensor(name, np.memmap(shard, _STORED_AS[entry.dtype], "r", entry.data_range.offset, entry.shape))
 
 
 def _quantised(tensor: _Tensor, head_size: int) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.errors import ConfigError
@@ -56,12 +57,11 @@ def _ready(repos: tuple[str, ...], models: Path) -> Path | None:
 
 
 def _fetch_first(repos: tuple[str, ...], models: Path, progress: Progress) -> Path:
-    try:
-        return _fetch(repos[0], _folder(repos[0], models), progress)
-    except NotOnHubError:
-        if len(repos) == 1:
-            raise
-    return _fetch_first(repos[1:], models, progress)
+    """Fetch the model from the first of the repositories that the hub offers."""
+    for repo in repos[:-1]:
+        with suppress(NotOnHubError):
+            return _fetch(repo, _folder(repo, models), progress)
+    return _fetch(repos[-1], _folder(repos[-1], models), progress)
 
 
 def _fetch(repo: str, folder: Path, progress: Progress) -> Path:

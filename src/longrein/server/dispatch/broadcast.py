@@ -17,6 +17,7 @@ from longrein.server.dispatch.live import Hub
 from longrein.store.postgres import PostgresDatabase
 
 _CHANNEL = "longrein_live"
+_NOTIFY_EACH = "SELECT pg_notify(?, each) FROM unnest(CAST(? AS text[])) each"
 _PIECE_CHARS = 1000  # a payload may have 8,000 bytes, and JSON may need six for a character
 _MOST_KEPT = 5000  # runs; one whose worker died never says that it is over
 
@@ -54,9 +55,7 @@ class Broadcast:
             batch += [self._outgoing.get() for _ in range(self._outgoing.qsize())]
             payloads = [msgspec.json.encode((number, *each)).decode() for number, each in enumerate(batch)]
             with suppress(StoreError):
-                self._database.query(
-                    "SELECT pg_notify(?, each) FROM unnest(CAST(? AS text[])) each", _CHANNEL, payloads
-                )
+                self._database.query(_NOTIFY_EACH, _CHANNEL, payloads)
             time.sleep(0.02)  # each NOTIFY takes a lock on the whole server, so they go in batches
 
     def _listen(self, hub: Hub, listening: threading.Event) -> None:

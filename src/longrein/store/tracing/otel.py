@@ -42,9 +42,8 @@ def _tracer() -> Any:
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-    provider = TracerProvider(
-        resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "longrein")})
-    )
+    resource = Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "longrein")})
+    provider = TracerProvider(resource=resource)
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(timeout=3), schedule_delay_millis=500))
     return provider.get_tracer("longrein")
 
@@ -55,11 +54,11 @@ def _emit(tracer: Any, span: Span, context: Any, with_content: bool) -> None:
     operation = {"run": "invoke_agent", "model": "chat", "tool": "execute_tool"}.get(span.kind)
     name = {"run": "longrein", "model": span.name.partition("/")[2] or span.name}.get(span.kind, span.name)
     attributes = _attributes(span, name) | (_content(span) if with_content else {})
-    attributes |= {"gen_ai.operation.name": operation} if operation else {}
+    if operation:
+        attributes["gen_ai.operation.name"] = operation
     kind = trace.SpanKind.CLIENT if span.kind == "model" else trace.SpanKind.INTERNAL
-    made = tracer.start_span(
-        f"{operation or span.kind} {name}", context, kind, attributes, start_time=int(span.start * 1e9)
-    )
+    title = f"{operation or span.kind} {name}"
+    made = tracer.start_span(title, context, kind, attributes, start_time=int(span.start * 1e9))
     if span.status not in _FINE:  # the status alone, since an error's text can hold content
         made.set_attribute("error.type", span.status)
         made.set_status(trace.StatusCode.ERROR)
