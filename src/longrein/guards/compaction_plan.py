@@ -11,7 +11,10 @@ _NOTE_TOKENS = 45  # what stands in for a cleared result
 
 
 class CompactionPlan:
-    """`room` is what the summary and the messages, other than the current request, may take up."""
+    """Works out which results to clear or shorten, and which messages to summarise, to fit in `room`.
+
+    `room` is the tokens that the summary and the messages, other than the current request, may take up.
+    """
 
     def __init__(self, context: Context, room: int) -> None:
         self._context, self._room, self._history = context, room, context.history

@@ -25,7 +25,7 @@ class Rule(Struct, frozen=True):
         return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"
 
     def covers(self, tool: str, subject: str, arguments: Mapping[str, Any], is_command: bool) -> bool:
-        """Read narrowly, for allowing: in a command, no `*` can stand for a second command or a redirection."""
+        """Whether the rule allows a call. It is read narrowly: no `*` stands for a second command or a redirection."""
         if not fnmatchcase(tool, self.tool):
             return False
         pattern, text = self._applied(subject, arguments)
@@ -34,7 +34,7 @@ class Rule(Struct, frozen=True):
         return _matches(pattern, text)
 
     def touches(self, tool: str, subject: str, arguments: Mapping[str, Any], is_command: bool) -> bool:
-        """Read widely, for asking and denying: in any case, and in any part of a command."""
+        """Whether the rule asks about or denies a call. It is read widely: in any case, in any part of a command."""
         if not fnmatchcase(tool, self.tool):
             return False
         pattern, text = map(folded, self._applied(subject, arguments))
@@ -66,7 +66,7 @@ class Rules(Struct, frozen=True):
 
 
 def parse_rules(written: Iterable[str]) -> tuple[Rule, ...]:
-    """Each text may hold several, with commas or line breaks between them."""
+    """Read the rules in some texts. Each may hold several, with commas or line breaks between them."""
     rules = []
     for text in (part.strip() for each in written for part in _split(each) if part.strip()):
         if not (found := _RULE.fullmatch(text)):
@@ -91,7 +91,7 @@ def _split(text: str) -> list[str]:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    """Only `*` is special. `git *` covers a bare `git` too."""
+    """Whether the text fits the pattern, in which only `*` is special. `git *` covers a bare `git` too."""
     escaped = re.sub(r"[?\[]", r"[\g<0>]", pattern)
     return fnmatchcase(text, escaped) or (escaped.endswith(" *") and fnmatchcase(text, escaped[:-2]))
 
@@ -101,5 +101,5 @@ def _syntax_in(text: str) -> list[str]:
 
 
 def _tails(words: list[str]) -> list[str]:
-    """`sudo /bin/rm x` is a use of `rm`."""
+    """The command from each of its words on, without folders, so that `sudo /bin/rm x` is a use of `rm`."""
     return [" ".join([word.rpartition("/")[2], *words[index + 1 :]]) for index, word in enumerate(words)]

@@ -1,4 +1,4 @@
-"""Some servers drop the start of a long prompt and say nothing, except in the count of what they read."""
+"""Warns when a server drops the start of a long prompt, which shows only in its count of the tokens that it read."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -38,7 +38,7 @@ class SilentTruncation(Middleware):
 
 
 def _fewest_tokens(messages: Iterable[Message]) -> float:
-    """What even the most frugal tokenizer would need. Runs of one character, such as padding, count as one."""
+    """The fewest tokens that any tokenizer would need. Runs of one character, such as padding, count as one."""
     text = re.sub(r"(.)\1{3,}", r"\1", "".join(message.text for message in messages))
     letters = len(text.encode("ascii", "ignore"))
     return letters / _MOST_LETTERS_A_TOKEN + (len(text) - letters) / _MOST_OTHER_CHARACTERS_A_TOKEN

@@ -13,7 +13,7 @@ _loop: asyncio.AbstractEventLoop | None = None
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
-    """Python joins a real pool's threads at exit, so one hung `asyncio.to_thread` would hold the process."""
+    """Runs each job on a daemon thread. A real pool's are joined at exit, so a hung one would hold the process."""
 
     def submit(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()

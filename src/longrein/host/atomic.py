@@ -10,7 +10,7 @@ from longrein.core.ids import new_id
 
 
 def write_atomically(path: Path, data: bytes | Path, mode: int | None = None) -> None:
-    """The file keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`."""
+    """Write the file, which keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.is_file() and not path.is_symlink() else None
     mode = old.st_mode & 0o7777 if mode is None and old else mode

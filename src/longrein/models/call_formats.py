@@ -55,7 +55,7 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _json_calls(text: str, opened: re.Match[str]) -> Parsed:
-    """{"name": …, "arguments": …}, or a list of them."""
+    """Read a call written as {"name": …, "arguments": …}, or a list of them."""
     start, tagged = opened.end(), bool(opened[0].strip())
     closer = text.find("</tool_call>", start)
     end = lenient_json.value_end(text, start)

@@ -1,4 +1,4 @@
-"""From a draft to a reply. It sees only the whole text, so how a stream was chunked cannot change its meaning."""
+"""Turns a draft into a reply. It sees only the whole text, so how a stream was chunked cannot change its meaning."""
 
 import itertools
 import json
@@ -62,13 +62,13 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 
 def _closing_calls(reasoning: str, offered: list[str]) -> list[RawCall]:
-    """A model that forgets to stop thinking leaves its call at the end of its reasoning."""
+    """The calls at the end of the reasoning, where a model that forgets to stop thinking leaves them."""
     prose, calls = split_calls(reasoning.strip(), offered)
     return calls if reasoning.strip().startswith(prose) else []
 
 
 def _copied_from_a_result(written: list[RawCall], request: Request) -> bool:
-    """A model that is asked what a file says will repeat it, calls and all."""
+    """Whether a call is also in a tool's result. A model that is asked what a file says repeats it, calls and all."""
     for call in written:
         results = (m.text for m in request.messages if m.role == "tool" and call.name and call.name in m.text)
         planted = (each for result in results for text in _texts_in(result) for each in calls_within(text, call.name))
@@ -117,7 +117,7 @@ def _calls(raw: RawCall, offered: list[str]) -> Iterator[ToolCall]:
 
 
 def _objects(raw: RawCall) -> list[str]:
-    """Usually one. Servers also glue calls together, send `{}` first, repeat the whole, or resend all so far."""
+    """Each call's arguments, usually one. Servers also glue calls together, send `{}` first, or repeat themselves."""
     fragments, text = raw.fragments, raw.arguments.strip()
     if not _is_whole(text) and len(fragments) > 2 and all(b.startswith(a) for a, b in itertools.pairwise(fragments)):
         return [fragments[-1]]

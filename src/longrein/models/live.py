@@ -16,7 +16,7 @@ _SETTLED_CHARS = 200  # further back than this, nothing can still be the start o
 
 
 class LiveText:
-    """Only ever a preview: `finish` brings what was shown into line with the interpreted reply."""
+    """Passes on a reply's text as a preview. `finish` brings what was shown into line with the interpreted reply."""
 
     def __init__(self, emit: Emit, has_tools: bool) -> None:
         self._emit = emit

@@ -62,7 +62,7 @@ class Payloads:
         return [] if document is None else [document]
 
     def _line(self, line: str) -> Json | None:
-        """A payload goes out once it parses, without waiting for the blank line that some servers omit."""
+        """The payload that a line completes, if any. It does not wait for the blank line, which some servers omit."""
         field, _, value = line.partition(":")
         if not line:
             unread, event, self._data, self._event = "\n".join(self._data).strip(), self._event, [], ""

@@ -51,6 +51,6 @@ def listed_cost(price_list: str, model: str, usage: Usage, when: datetime | None
 
 
 def _is_deepseek_peak(when: datetime) -> bool:
-    """Chinese public holidays are off-peak too; they are not known here, so on those days the cost is too high."""
+    """Whether peak prices apply. Chinese public holidays are not known here, so on those days the cost is too high."""
     beijing = when.astimezone(UTC) + timedelta(hours=8)
     return beijing.weekday() < 5 and (9 <= beijing.hour < 12 or 14 <= beijing.hour < 18)

@@ -59,7 +59,7 @@ def _by_model_list(endpoint: Endpoint) -> Findings:
 
 
 def _ollama(endpoint: Endpoint, names: tuple[str, ...] = ()) -> Findings:
-    """The window in force is known only once the model is loaded, which the first request brings about."""
+    """Ask Ollama about the model. Its window is known only once it is loaded, which the first request brings about."""
     running = _get(endpoint, "/api/ps")
     entry = _entry(items(running.get("models")), endpoint.model, "name")
     window, size = count(entry, "context_length") or None, str(part(entry, "details").get("parameter_size") or "")

@@ -106,7 +106,7 @@ class ServerModel:
             raise
 
     def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, abort: Abort) -> None:
-        """The stall clock runs from the last piece of the reply, so keep-alives do not reset it."""
+        """Read the reply into the draft. A stall is timed from the reply's last piece, so keep-alives do not count."""
         payloads, since, may_circle = Payloads(), time.monotonic(), self.profile(abort).small
         seen = (0, False, False)  # how far the reply had got at `since`
         while True:

@@ -78,7 +78,7 @@ def _in_code(text: str, start: int, position: int) -> bool:
 
 
 def _is_quoted(before: str, after: str) -> bool:
-    """By the words on either side of it."""
+    """Whether a call is only quoted, going by the words on either side of it."""
     lead_in, follow_up = last_line(before), "" if OPENER.search(after) else after.strip()[:_NEARBY_CHARS]
     if _EXPLAINS.search(f"{lead_in} {follow_up}") or _CONTINUES.match(follow_up):
         return True

@@ -38,7 +38,7 @@ def as_text(request: Request, takes_prefill: bool) -> Request:
 
 
 def restore_opening(request: Request, pieces: list[str]) -> None:
-    """Some servers repeat the start of the call that a request supplied; others send only its arguments."""
+    """Make `pieces` one whole forced call. Some servers repeat the start that was supplied, and others do not."""
     text = "".join(pieces).lstrip()
     if request.force and text.startswith("{") and not text.startswith('{"name"'):
         text = f"{_opening(request.force)} {text}"

@@ -22,7 +22,7 @@ _MAX_ERROR_BYTES = 64 * 1024
 
 
 class Exchange:
-    """The socket is read on its own thread, since a blocking read cannot be interrupted."""
+    """Sends a request, and reads the reply on a thread of its own, since a blocking read cannot be interrupted."""
 
     def __init__(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
         self._url = url

@@ -24,7 +24,7 @@ _SPARE_THREADS = 32  # so that other requests are answered while every stream is
 
 
 def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable[[str], None] = lambda _: None) -> None:
-    """Until SIGTERM or Ctrl-C. `ready` is given the console's link. Call it from the main thread."""
+    """Serve until SIGTERM or Ctrl-C. `ready` is given the console's link. Call it from the main thread."""
     _allow_many_connections()
     logging.getLogger("waitress").setLevel(logging.ERROR)
     try:
@@ -56,7 +56,7 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
 
 
 class _JsonErrorTask(ErrorTask):
-    """For requests that waitress refuses before the application sees them."""
+    """Answers in JSON the requests that waitress refuses before the application sees them."""
 
     def execute(self) -> None:
         error: Any = getattr(self.request, "error", None)

@@ -13,7 +13,7 @@ Dialect = Literal["sqlite", "postgres"]
 
 
 class LostConnectionError(StoreError):
-    """A transaction that ends so may or may not have been committed."""
+    """The connection broke. A transaction that was under way may or may not have been committed."""
 
 
 class Transaction(Protocol):
@@ -63,5 +63,5 @@ def elements(dialect: Dialect, kind: str) -> str:
 
 
 def storable(text: str) -> str:
-    """A folder's name need not be valid Unicode, and PostgreSQL holds no NUL."""
+    """The text with what a database cannot hold escaped: a NUL, or bytes of a folder's name that are not Unicode."""
     return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")

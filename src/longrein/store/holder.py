@@ -10,7 +10,7 @@ def this_process() -> str:
 
 
 def is_dead(holder: str) -> bool:
-    """True only when that is certain. A process on another machine may be alive."""
+    """Whether the holder has certainly ended. One on another machine may be alive."""
     machine, _, pid = holder.rpartition(" ")
     if machine != _machine() or os.name != "posix":  # on Windows, signal 0 is Ctrl-C
         return False

@@ -127,7 +127,7 @@ def after(version: int, store: str) -> range:
 
 
 def statements(index: int, dialect: Dialect) -> Iterator[str]:
-    """One that starts with a dialect's name is for that alone. The rest are SQLite's, and are translated."""
+    """One migration's SQL. A statement that starts with a dialect's name is for that alone; others are translated."""
     for written in MIGRATIONS[index][1]:
         only, _, own = written.partition(": ")
         if only == dialect:

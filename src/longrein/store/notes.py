@@ -42,7 +42,7 @@ class Notes(Struct, frozen=True):
     database: Database
 
     def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:
-        """Each text comes with its search terms. One that is there already keeps its id."""
+        """Store notes, each given as its text and search terms, and give their ids. One already there keeps its id."""
         ids, scope, batch, now = [], storable(scope), new_id(6), time.time()
         with self.database.transaction() as db:
             self.database.take_turns(db, "notes")  # so that a batch's keys follow one another
@@ -79,7 +79,7 @@ class Notes(Struct, frozen=True):
         return dict(self.database.query(sql, wanted, storable(workspace), limit))
 
     def forget(self, note_id: str) -> None:
-        """With the notes that it replaced, and without a trace in the index or the write-ahead log."""
+        """Delete a note and those that it replaced, leaving no trace in the index or the write-ahead log."""
         with self.database.transaction() as db:
             db.execute(
                 "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"

@@ -53,13 +53,13 @@ class PostgresDatabase(Database):
         self._closed = weakref.finalize(self, self._pool.close, 0.1)
 
     def connect(self) -> psycopg.Connection[Any]:
-        """One outside the pool."""
+        """Open a connection outside the pool."""
         connection = psycopg.connect(self._url, **_OPTIONS)
         connection.execute(_SETTINGS)
         return connection
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        """After a restart every pooled connection is dead, and each is found so at its next use."""
+        """The query's rows. It is tried again on a lost connection, since after a restart every pooled one is dead."""
         for _ in range(CONNECTIONS + 1):
             with suppress(LostConnectionError):
                 return self._query(sql, values)
@@ -75,7 +75,7 @@ class PostgresDatabase(Database):
         db.execute("SELECT pg_advisory_xact_lock(hashtext(?))", (f"longrein {at}",))
 
     def scrub(self) -> None:
-        """Deleted rows stay in the server's files until it vacuums them, and in its archives."""
+        """Do nothing: deleted rows stay in the server's files until it vacuums them, and in its archives."""
 
     def close(self) -> None:
         self._closed()

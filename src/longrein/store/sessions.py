@@ -32,7 +32,7 @@ class Sessions(Struct, frozen=True):
     database: Database
 
     def latest(self, workspace: str) -> str | None:
-        """The one that a person would go on with."""
+        """The id of the workspace's newest session, other than its digests' one."""
         return next((each.id for each in self.listed(workspace, 2) if not each.id.startswith(DIGEST_PREFIX)), None)
 
     def workspace_of(self, session_id: str) -> str | None:
@@ -40,7 +40,7 @@ class Sessions(Struct, frozen=True):
         return found
 
     def listed(self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False) -> list[Listed]:
-        """Newest first. `holding` is looked for in requests, replies and tool results."""
+        """The sessions, newest first. `holding` is looked for in requests, replies and tool results."""
         text, find = _TEXT_AND_FIND[self.database.dialect]
         at = f"{find}(lower({text}), lower(?))"
         rows = self.database.query(
@@ -59,7 +59,7 @@ class Sessions(Struct, frozen=True):
         return [Listed._make([*facts, text or ""]) for *facts, text in rows]
 
     def copy(self, source: str, target: str, mark: Forked) -> None:
-        """The copy gets the events before `mark`, and no runs: their costs, approvals and undo stay with the source."""
+        """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""
         with self.database.transaction() as db:
             [(key,)] = db.execute(
                 "INSERT INTO sessions (id, workspace, used_at) SELECT ?, workspace, ? FROM sessions WHERE id = ?"

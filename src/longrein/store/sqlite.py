@@ -61,7 +61,7 @@ class SqliteDatabase(Database):
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def take_turns(self, db: Transaction, at: str) -> None:
-        """Every transaction here has the whole file to itself."""
+        """Do nothing: every transaction here has the whole file to itself."""
 
     def close(self) -> None:
         self._closed()
@@ -84,7 +84,7 @@ class SqliteDatabase(Database):
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def _use_write_ahead_log(self) -> None:
-        """SQLite does not wait for the lock that this switch needs, so processes that start together must."""
+        """Switch to the write-ahead log, trying again while it is locked, since SQLite does not wait for that lock."""
         give_up = time.monotonic() + _BUSY_SECONDS
         while True:
             try:

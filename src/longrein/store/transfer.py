@@ -10,7 +10,7 @@ _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key
 
 
 def copy_store(source: Database, target: Database) -> dict[str, int]:
-    """How many rows of each table. Writers to the source wait meanwhile, so the copy is of one moment."""
+    """Copy every table, and count its rows. Writers to the source wait meanwhile, so the copy is of one moment."""
     counts = {}
     with source.transaction() as old, target.transaction() as new:
         new.execute(f"SET LOCAL idle_in_transaction_session_timeout = 0; LOCK {', '.join(_TABLES)}")

@@ -72,7 +72,7 @@ def _normalised(expression: str) -> str:
 
 
 def _chinese_amount(amount: re.Match[str]) -> str:
-    """1亿2000万 is a sum of falling units. 1万5 may mean 15,000 or 10,005."""
+    """Write an amount such as 1亿2000万 as a sum. Refuses 1万5, which may mean 15,000 or 10,005."""
     parts = [(number, _CHINESE_UNITS[unit]) for number, unit in re.findall(_WITH_UNIT, amount[0])]
     if amount[3] or any(later >= earlier for (_, earlier), (_, later) in pairwise(parts)):
         raise ToolError(f"{amount[0]} can be read in more than one way. Write it in digits alone.")
@@ -80,7 +80,7 @@ def _chinese_amount(amount: re.Match[str]) -> str:
 
 
 def _without_thousands_commas(text: str) -> str:
-    """Only outside a function's brackets or a list, where max(1,234) means two numbers."""
+    """Drop thousands commas, except in a function's brackets or a list, where max(1,234) means two numbers."""
     in_list, pieces = [False], []
     for piece in re.findall(r"[A-Za-z]\w* ?\(|[()\[\]]|(?<![\d.])\d{1,3}(?:,\d{3})+(?!\d)|.", text):
         if piece[-1] in "([":
@@ -106,14 +106,14 @@ def _power(base: Number, exponent: Number) -> Number:
 
 
 def _rounded(value: Number, digits: Number = Fraction(0)) -> Number:
-    """Halves go away from zero, as on paper and in spreadsheets."""
+    """Round halves away from zero, as on paper and in spreadsheets."""
     scale = Fraction(10) ** _whole(digits)
     exact = _settled(value)
     return math.floor(abs(exact) * scale + Fraction(1, 2)) / scale * (-1 if exact < 0 else 1)
 
 
 def _settled(value: Number) -> Fraction:
-    """Without a float's last-digit error, which would make floor(log(1000, 10)) 2."""
+    """The value as a fraction, without a float's last-digit error, which would make floor(log(1000, 10)) 2."""
     return Fraction(_presented(value)) if isinstance(value, float) else value
 
 

@@ -38,7 +38,7 @@ class Written(Struct, frozen=True):
 
 
 def plain_text(text: str) -> str:
-    """Full-width digits and LaTeX's separators read as ordinary ones. A Chinese comma never groups thousands."""
+    """The text with ordinary digits and separators for full-width and LaTeX ones. A Chinese comma groups nothing."""
     text = unicodedata.normalize("NFKC", text.replace("，", "、")).replace("−", "-")
     return re.sub(r"(?<=\d)(\{,\}|,\\!)(?=\d{3})", ",", text).replace("\\%", "%")
 

@@ -12,7 +12,7 @@ from longrein.tools.traits import MAX_FILE_BYTES
 
 
 def entry_at(path: Path, *, read: bool = True) -> Entry | None:
-    """A file that is not read, for its size or because it is hidden, is known only by its size and time."""
+    """What is at the path, or None. A file that is too large, or is not to be read, is known by its size and time."""
     try:
         found = path.lstat()
     except OSError:
@@ -49,7 +49,7 @@ def is_lost(entry: Entry | None) -> bool:
 
 
 def stored_name(root: Path, path: Path) -> str:
-    """JSON cannot hold a name that is not Unicode, so its odd bytes are written as in a URL."""
+    """The path's name in the log. Bytes that are not Unicode are written as in a URL, since JSON cannot hold them."""
     name = path.relative_to(root).as_posix()
     return re.sub("%(?=[0-9A-Fa-f]{2})|[\udc80-\udcff]", lambda found: f"%{os.fsencode(found[0])[0]:02X}", name)
 
@@ -59,7 +59,7 @@ def path_named(root: Path, name: str) -> Path:
 
 
 def entry_named(root: Path, name: str) -> Entry | None:
-    """Nothing counts as being there if the way to it is through a link, which could lead out of the workspace."""
+    """What is at a stored name. None if the way to it is through a link, which could lead out of the workspace."""
     path = path_named(root, name)
     return entry_at(path) if is_direct(path) else None
 

@@ -54,7 +54,7 @@ def restore(run_id: str, log: Sequence[FilesChanged], root: Path, copies: Copies
 
 
 def _net_changes(log: Sequence[FilesChanged]) -> tuple[list[Change], set[str]]:
-    """From each path's first state to its last, parents first; and the paths that someone else may have changed."""
+    """Each path's change from first state to last, parents first; and the paths that others may have changed."""
     net: dict[str, Change] = {}
     doubtful = set()
     for event in log:

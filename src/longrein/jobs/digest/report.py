@@ -25,7 +25,7 @@ class DigestEntry(Struct, frozen=True):
 def report_text(
     day: date, entries: Sequence[DigestEntry], failures: Mapping[str, str], to_root: str, chinese: bool
 ) -> str:
-    """`to_root` leads from the report's folder to the workspace."""
+    """The report, with its largest category first. `to_root` leads from the report's folder to the workspace."""
     heading, nothing, not_covered, left_out = _CHINESE if chinese else _ENGLISH
     sections: dict[str, list[DigestEntry]] = {}
     for entry in entries:

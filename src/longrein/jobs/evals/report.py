@@ -107,7 +107,7 @@ def compare(before: Report, after: Report) -> Iterator[CaseChange]:
 
 
 def _write_whole(path: Path, content: bytes) -> None:
-    """So that a kill in the middle leaves the earlier results."""
+    """Replace the file in one step, so that a kill in the middle leaves the earlier results."""
     try:
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             path.write_bytes(content)

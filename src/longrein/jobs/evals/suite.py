@@ -26,7 +26,7 @@ class ExpectedCall(Struct, forbid_unknown_fields=True):
 
 
 class Expect(Struct, forbid_unknown_fields=True, omit_defaults=True):
-    """The answer is the last turn's. Calls, steps and cost are those of all turns."""
+    """What a case must do to pass. The answer is the last turn's; calls, steps and cost are those of all turns."""
 
     status: str = "ok"  # or "any"
     answer: Patterns = []

@@ -1,4 +1,4 @@
-"""The customary `mcpServers` form."""
+"""Reads the settings of MCP servers, in the customary `mcpServers` form."""
 
 import json
 import os
@@ -48,7 +48,7 @@ def entries_in(source: Source) -> Mapping[str, Any]:
 
 
 def server_of(entry: Any) -> Server:
-    """Raises `ConfigError`."""
+    """One entry of the settings, checked and with its variables filled in. Raises `ConfigError`."""
     try:
         server = msgspec.convert(_expanded(entry), Server, strict=False)
     except msgspec.ValidationError as error:
@@ -70,7 +70,7 @@ def _read(path: Path) -> Any:
 
 
 def _expanded(value: Any) -> Any:
-    """`${NAME}` and `${NAME:-default}` come from the environment. A port written as a number is taken as text."""
+    """Fill in `${NAME}` and `${NAME:-default}` from the environment, and turn numbers, such as a port, into text."""
     match value:
         case Mapping():
             return {key: item if key == "disabled" else _expanded(item) for key, item in value.items()}

@@ -39,7 +39,7 @@ class Connection:
         return tools
 
     async def call(self, tool: str, arguments: Json) -> types.CallToolResult:
-        """A failed call is not sent again, since it may have had its effect."""
+        """Call one of the server's tools. A failed call is not sent again, since it may have had its effect."""
         client = await self._connected()
         try:
             return await client.call_tool(tool, arguments)
@@ -76,7 +76,7 @@ class Connection:
             await asyncio.wait([keeper])
 
     async def _keep(self, ready: "asyncio.Future[mcp.Client]") -> None:
-        """The SDK's client must be entered and left in one task."""
+        """Connect, and stay so until cancelled. This is a task since the SDK's client must be left where it began."""
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             try:
                 async with AsyncExitStack() as stack:

@@ -20,12 +20,12 @@ class Embedder(Struct, dict=True):
     folder: Path
 
     def encoded(self, texts: Sequence[str]) -> list[bytes]:
-        """One signed byte a dimension, which ranks as well as four."""
+        """Each text's vector, at one signed byte a dimension, which ranks as well as four."""
         vectors = self._vectors(texts)
         return [row.tobytes() for row in (vectors * 127 / abs(vectors).max(1, keepdims=True)).round().astype("int8")]
 
     def nearest(self, query: str, stored: Sequence[tuple[int, bytes]], most: int) -> dict[int, float]:
-        """By how far each stands above the last of them, since cosines themselves all lie close together."""
+        """Scores for the nearest vectors, by key: each one's lead over the next best, as cosines lie close together."""
         import numpy
 
         if not stored:

@@ -1,4 +1,4 @@
-"""Words as the index holds them. FTS5's own tokenizers cannot find a two-character Chinese word."""
+"""Splits text into search terms, since FTS5's own tokenizers cannot find a two-character Chinese word."""
 
 from functools import lru_cache
 
@@ -31,7 +31,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def query_terms(text: str) -> list[str]:
-    """Without the commonest words, unless there are no others."""
+    """The terms to search for: those of the text, without the commonest words unless there are no others."""
     telling = _WORDS.sub(lambda word: " " if word[2] and _COMMON.fullmatch(word[2]) else word[0], folded(text[:2000]))
     terms = [term for term in terms_of(telling) if term.isascii() or not _COMMON.fullmatch(term)]
     return list(dict.fromkeys(terms or terms_of(text[:2000])))[:64]

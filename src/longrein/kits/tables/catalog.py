@@ -37,7 +37,7 @@ class Catalog:
             taken.add(folded(name))
 
     def find(self, name: str) -> Table | None:
-        """A sheet also goes by its own name, and a workbook's first by the file's, where nothing else has it."""
+        """The table of that name. If nothing else has it, a sheet's own name will do, or a workbook's for its first."""
         wanted = folded(_name(name))
         for stem, file in self.files.items():
             if f"{wanted}_".startswith(f"{folded(stem)}_") and (folded(stem) == wanted or kind_of(file) in WORKBOOKS):
@@ -70,7 +70,7 @@ class Catalog:
         return tables
 
     def tables_of(self, stem: str) -> list[Table]:
-        """Raises `ToolError`, naming the file."""
+        """The tables in one of `files`, which is imported if need be. Raises `ToolError`, naming the file."""
         file = self.files[stem]
         if kind_of(file) == "sqlite":
             tables = self._made(file, "sqlite_tables")
@@ -84,7 +84,7 @@ class Catalog:
         ]
 
     def in_duckdb(self, table: Table) -> Table:
-        """So that it can be joined to another file's."""
+        """The table as imported into DuckDB, so that it can be joined to another file's."""
         if table.engine == "postgres":
             raise ToolError(f"{table.name} is in PostgreSQL, and cannot be joined to a file. Query each by itself.")
         if table.engine == "duckdb":

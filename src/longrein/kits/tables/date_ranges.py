@@ -16,7 +16,7 @@ _FLIPPED = {exp.GT: exp.LT, exp.GTE: exp.LTE, exp.LT: exp.GT, exp.LTE: exp.GTE, 
 
 
 def check_date_ranges(table: str, rule: DateRule, references: Sequence[exp.Table]) -> None:
-    """Each use needs a range of its own, and different ranges count together, so that a UNION cannot add them up."""
+    """Refuse a use of the table with no date range. Ranges count together, so a UNION cannot get round the limit."""
     ranges = {_range(reference, rule.column) for reference in references}
     how = (
         f"In the WHERE of each SELECT that reads it, joined by AND, write {rule.column} BETWEEN 'YYYY-MM-DD' AND "
@@ -53,7 +53,7 @@ def _range(reference: exp.Table, column: str) -> tuple[datetime, datetime] | Non
 
 
 def _comparisons(node: exp.Expression | None) -> Iterator[tuple[type, exp.Expression, exp.Expression]]:
-    """Those that every row must pass: none under an OR or a NOT."""
+    """The comparisons that every row must pass, so none under an OR or a NOT."""
     match node:
         case exp.Paren():
             yield from _comparisons(node.this)
@@ -66,7 +66,7 @@ def _comparisons(node: exp.Expression | None) -> Iterator[tuple[type, exp.Expres
 
 
 def _undated(node: exp.Expression) -> exp.Expression:
-    """Without a cast to a date, or a date() that has no modifiers."""
+    """The expression without a cast to a date, or a date() that has no modifiers, around it."""
     is_cast = isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz")
     is_call = isinstance(node, exp.Date) and len(list(node.iter_expressions())) == 1
     inner: exp.Expression = node.this if is_cast or is_call else node

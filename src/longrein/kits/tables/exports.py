@@ -30,7 +30,7 @@ def _capped(result: Rows) -> Iterator[Sequence[Any]]:
 
 
 def _delimited(rows: Iterator[Sequence[Any]], path: str) -> int:
-    """With a BOM, or Excel would misread Chinese; and an apostrophe before text that it would run."""
+    """Write CSV and count its rows. Excel needs a BOM for Chinese, and an apostrophe before text that it would run."""
 
     def guarded(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell

@@ -20,7 +20,7 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 
 def tidied(sql: str) -> str:
-    """Without the fence that a model may put round it, and the Chinese punctuation that it may put in it."""
+    """The SQL without the fence that a model may put round it, or the Chinese punctuation that it may put in it."""
     if len(sql) > MAX_SQL_CHARS or "\0" in sql:
         raise ToolError(f"Refused: a query may have {MAX_SQL_CHARS:,} characters, and no NUL. Write a shorter one.")
     sql = re.sub(r"\A\s*```(?:sql)?|```\s*\Z", "", sql, flags=re.IGNORECASE)

@@ -54,7 +54,7 @@ def _joins(table: Table, used: Sequence[Table]) -> Iterator[str]:
 
 
 def is_empty(rows: list[list[Any]]) -> bool:
-    """A lone count of 0, or sum of nothing, is as likely to come from a wrong value as no row is."""
+    """Whether a query found nothing. A lone 0 or NULL counts, since a wrong value in a filter gives that too."""
     return not rows or (len(rows) == 1 and not any(rows[0]))
 
 

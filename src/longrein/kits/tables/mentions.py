@@ -34,10 +34,10 @@ def mentions_in(request: str, tables: Sequence[Table], ask: Ask) -> Iterator[Men
 
 
 def longest(mentions: Sequence[Mention]) -> list[Mention]:
-    """Without those that are only a part of another, as York is of New York."""
+    """The mentions that are not merely a part of another, as York is of New York."""
     return [each for each in mentions if not any(set(each.span) < set(other.span) for other in mentions)]
 
 
 def _words(text: str) -> list[str]:
-    """A character of a script that has no spaces counts as a word."""
+    """Split text into words. A character of a script that has no spaces counts as one."""
     return re.findall(r"[a-z0-9]+|[^\W_]", folded(text))

@@ -78,7 +78,7 @@ def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[s
 
 
 def _by_file_name(name: str, catalog: Catalog) -> Table | None:
-    """Models often write FROM sales.csv."""
+    """The table in the file of that name, since models often write FROM sales.csv."""
     stems = (stem for stem, file in catalog.files.items() if folded(file.as_posix()).endswith(f"/{folded(name)}"))
     return catalog.find(stem) if (stem := next(stems, None)) else None
 

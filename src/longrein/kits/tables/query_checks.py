@@ -13,7 +13,7 @@ Place = tuple[Table, Column]
 
 
 def doubts_about(tree: exp.Expression, tables: Mapping[str, Table]) -> Iterator[str]:
-    """`tables` are by the names that the query uses."""
+    """Advice on each likely slip in the query. `tables` are by the names that the query uses."""
     for having in tree.find_all(exp.Having):
         is_for_none = re.fullmatch(r"COUNT\(.*\) = 0", having.this.sql())
         if is_for_none and having.parent and not any(join.side for join in having.parent.find_all(exp.Join)):
@@ -25,7 +25,7 @@ def doubts_about(tree: exp.Expression, tables: Mapping[str, Table]) -> Iterator[
 
 
 def _misjoined(target: Place, used: Place) -> Iterator[str]:
-    """Two tables' own keys are compared, though a column of one points to the other."""
+    """Advice for a query that compares two tables' own keys, though a column of one points to the other."""
     (parent, key), (child, column) = target, used
     links = [each for each in child.columns if each.refers_to.lower() == f"{parent.name}.{key.name}".lower()]
     if links and (column.is_key or column.name.lower() == "id"):
@@ -42,7 +42,7 @@ def _compared(tree: exp.Expression) -> Iterator[tuple[exp.Expression, exp.Expres
 
 
 def _place_of(node: exp.Expression, tables: Mapping[str, Table]) -> Place | None:
-    """Only where the column's own SELECT leaves no doubt."""
+    """The table and column that a node names, where its own SELECT leaves no doubt."""
     if not isinstance(node, exp.Column) or not (select := node.parent_select):
         return None
     sources = [each for each in select.find_all(exp.Table) if each.parent_select is select]

@@ -12,7 +12,7 @@ _KEYWORDS = "all|and|by|case|column|desc|end|from|group|in|limit|on|or|order|sel
 
 
 def written(name: str, engine: str = "") -> str:
-    """As it must be written in a query."""
+    """The name as it must be written in a query: quoted, unless it is plain."""
     is_plain = re.fullmatch(rf"(?!(?:{_KEYWORDS})$)[^\W\d]\w*", name, re.IGNORECASE)
     return name if is_plain and (engine != "postgres" or name == name.lower()) else quoted(name)
 
@@ -22,7 +22,7 @@ def dialect_of(tables: Sequence[Table]) -> str:
 
 
 def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
-    """Fewer examples first, then no types, and only then fewer tables."""
+    """Describe the tables in `tokens`. To fit, it drops examples first, then types, and only then tables."""
     for examples, types in ((3, True), (2, True), (1, True), (1, False), (0, False)):
         lines = [_table_text(table, policy, examples, types) for table in tables]
         if text_tokens("\n".join(lines)) <= tokens:

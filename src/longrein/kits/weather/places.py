@@ -88,7 +88,7 @@ def _split_regions(text: str) -> list[str]:
 
 
 def _spellings(name: str) -> list[str]:
-    """The gazetteer indexes one Chinese name for each place, with its suffix or without."""
+    """The spellings to look up. The gazetteer has one Chinese name for each place, with its suffix or without."""
     bare = _SUFFIX.sub("", name)
     return list(dict.fromkeys([bare, name, f"{bare}市"])) if has_chinese(name) else [name]
 

@@ -1,4 +1,4 @@
-"""The embedded server, as a model."""
+"""A model that is served by the embedded llama.cpp, in a child process."""
 
 import json
 import os

@@ -169,7 +169,7 @@ class ChatReader:
 
 
 def _add_detail(details: list[Json], piece: Json) -> None:
-    """Streamed pieces of one block of reasoning are joined, since its signature covers the whole."""
+    """Add a streamed piece of reasoning. Pieces of one block are joined, since its signature covers the whole."""
     field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
     last = details[-1] if details else {}
     if field and not last.get("signature") and all(last.get(key) == piece.get(key) for key in ("type", "index")):

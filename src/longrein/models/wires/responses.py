@@ -46,7 +46,7 @@ def _items(message: Message, ids: dict[str, str]) -> list[Json]:
 
 
 class ResponsesReader:
-    """Deltas are only shown. What counts is each finished item, which holds the whole of its text."""
+    """Reads a reply into a draft. Deltas are only shown; what counts is each finished item, which has all its text."""
 
     def __init__(self, draft: Draft, offered: Sequence[str]) -> None:
         self._draft = draft

@@ -36,7 +36,7 @@ class Hub:
 
     @contextmanager
     def watching(self, run_id: str) -> Iterator[_Live]:
-        """Live text is kept for as long as anyone is watching, the run itself included."""
+        """Keep the run's live text while the block lasts. It is dropped when nobody watches, not even the run."""
         with self._lock:
             live = self._runs.setdefault(run_id, _Live())
             live.users += 1
@@ -54,7 +54,7 @@ class Hub:
             yield lambda item: self.publish(run_id, item if isinstance(item, Delta) else item.seq)
 
     def publish(self, run_id: str, item: Delta | int) -> None:
-        """Live text, or the number of an event that is now in the log."""
+        """Tell the run's followers of live text, or of the number of an event that is now in the log."""
         if live := self._runs.get(run_id):
             with live.changed:
                 if isinstance(item, Delta):
@@ -67,7 +67,7 @@ class Hub:
                 live.changed.notify_all()
 
     def follow(self, store: SqlStore, run_id: str, after: int) -> Iterator[list[ev.Event | Delta]]:
-        """Batches, which are empty now and then while nothing happens. It ends when the run does, or waits."""
+        """Yield the run's events and live text in batches, empty while nothing happens, until it ends or waits."""
         shown, is_idle, was_live = 0, True, store.status_of(run_id) in UNDER_WAY
         with self.watching(run_id) as live:
             while True:

@@ -131,7 +131,7 @@ def _completion(result: Result) -> Completion:
 
 
 def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool) -> Iterator[bytes]:
-    """This protocol cannot take text back. So a small model's, which is often redone, waits until it is final."""
+    """Stream the answer. The protocol cannot take text back, so a small model's, often redone, waits until final."""
     head = {"id": f"chatcmpl-{run_id}", "object": "chat.completion.chunk", "created": int(time.time()), "model": MODEL}
 
     def chunk(delta: Json, finish: str | None = None) -> bytes:

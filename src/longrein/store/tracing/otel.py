@@ -15,7 +15,7 @@ _FINE = ("ok", "approve", "deny", "denied")
 
 
 def is_wanted() -> bool:
-    """From the environment alone, as for any OpenTelemetry program: a `.env` must not choose where traces go."""
+    """Whether the environment asks for traces. A `.env` is not read, since it must not choose where they go."""
     has_address = any(os.environ.get(f"OTEL_EXPORTER_OTLP_{part}ENDPOINT") for part in ("", "TRACES_"))
     return has_address and os.environ.get("OTEL_SDK_DISABLED", "").lower() != "true"
 
@@ -27,7 +27,7 @@ def export(store: SqlStore, run_id: str, is_private: bool) -> None:
 
 
 def flush() -> None:
-    """For a process that ends without Python's own clean-up."""
+    """Send the spans that are waiting, for a process that ends without Python's own clean-up."""
     if is_wanted() and (tracer := _tracer()):
         tracer.span_processor.force_flush(3000)
 

@@ -59,7 +59,7 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
 
 
 def as_text(cell: str, values: list[str]) -> Reading:
-    """Says why, where most of it looks like something else."""
+    """Read the column as text, with a note of why if most of it looks like numbers or dates."""
     for kind, looks_like in (("number", is_number), ("date", is_date)):
         others = [value for value in values[:2000] if not looks_like(value)]
         if others and 2 * len(others) < len(values[:2000]):

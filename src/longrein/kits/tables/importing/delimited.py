@@ -47,7 +47,7 @@ def stage_closely(path: Path, target: Path) -> Staged | None:
 
 
 def stage_directly(path: Path, target: Path) -> Staged | None:
-    """The body as it is, but in UTF-8. None if it may hold a row that is not data."""
+    """Stage a large file by copying its body as UTF-8. None if it is small, or may hold a row that is not data."""
     if path.stat().st_size < DIRECT_BYTES:
         return None
     with opened(path) as file, target.open("wb") as out:
@@ -79,7 +79,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
 
 
 def _holds_any(text: str, signs: list[str]) -> bool:
-    """Looking for one character is many times quicker, and rules most signs out."""
+    """Whether the text holds any sign. Single characters are tried first: that is far quicker, and rules most out."""
     return any(all(letter in text for letter in sign) and sign in text for sign in signs)
 
 
@@ -118,13 +118,13 @@ def _marks(delimiter: str) -> Marks:
 
 
 def _declared(text: str) -> str:
-    """Excel reads a first line of sep=; as naming the separator."""
+    """The separator that a first line such as sep=; names, as Excel reads it; or ""."""
     found = re.match('\ufeff?"?sep=(.)"?\n', text, re.IGNORECASE)
     return found[1] if found else ""
 
 
 def _delimiter(start: str) -> str:
-    """The one that gives the most rows one width. A header must have that width too, which rules out decimal commas."""
+    """The separator that gives the most rows one width. A header must be as wide, which rules out decimal commas."""
 
     def agreement(delimiter: str) -> int:
         rows: list[Row] = []

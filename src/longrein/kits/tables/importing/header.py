@@ -85,7 +85,7 @@ def _holds_data(row: Row) -> bool:
 
 
 def _below_a_preamble(head: Sequence[Row], usual: int) -> int | None:
-    """Lines such as "Account, 12345678" look like data, until a full row of words comes with values under it."""
+    """The index of a full row of words with values under it, below lines such as "Account, 12345678"; or None."""
     for index, (row, below) in enumerate(pairwise(head[:_DEEPEST_HEADER])):
         if len(filled(row)) >= max(2, usual) and not _holds_data(row) and _holds_data(below):
             above = [each for each in head[:index] if filled(each)]
@@ -94,7 +94,7 @@ def _below_a_preamble(head: Sequence[Row], usual: int) -> int | None:
 
 
 def _is_caption(head: Sequence[Row], index: int) -> bool:
-    """Such as "Branch:, East". Or it is in a short block, with no header of its own, above a gap and a real table."""
+    """Whether a row only describes the table: a label such as "Branch:, East", or in a short block above a gap."""
     cells = filled(head[index])
     if index >= _DEEPEST_HEADER or not cells:
         return False
@@ -112,14 +112,14 @@ def _is_caption(head: Sequence[Row], index: int) -> bool:
 
 
 def _is_of_periods(row: Row) -> bool:
-    """A header such as Region, 2025, 2026."""
+    """Whether the row is a header whose names are periods, such as Region, 2025, 2026."""
     values = [cell for cell in filled(row) if is_value(cell)]
     are_periods = all(_PERIOD.fullmatch(cell) for cell in values) or (len(values) > 1 and all(map(is_date, values)))
     return (are_periods or values == [str(n + 1) for n in range(max(3, len(values)))]) and not is_value(row[0])
 
 
 def _extent(head: Sequence[Row], found: int, data: int | None) -> tuple[int, int]:
-    """Merged cells leave gaps in the upper row of a two-row header, which the lower one fills."""
+    """The header's first and last row. It has two where merged cells leave gaps in one, which the next fills."""
     for upper in (found - 1, found):
         if data is not None and upper >= 0 and upper + 2 == data and not _is_caption(head, upper):
             top, bottom = (len(filled(head[index])) for index in (upper, upper + 1))

@@ -34,7 +34,7 @@ class Staged(Struct):
 
 
 def stage(rows: Iterable[Row], path: Path, names: Row | None = None) -> Staged | None:
-    """With `names`, every row is data. None where there is nothing at all."""
+    """Write the data rows to `path`, or give None if there is nothing at all. With `names`, every row is data."""
     source = iter(rows)
     head = list(islice(source, HEAD_ROWS))
     header = find_header(head) if names is None else Header(names, 0, [])
@@ -82,7 +82,7 @@ class _Sieve:
         self._noted: dict[str, list[str]] = {}
 
     def data(self, numbered: Iterable[tuple[int, Row]]) -> Iterator[Row]:
-        """The latest full row and any one-cell rows after it are held back, since the end of a table is special."""
+        """The rows that are data. The latest full row and one-cell rows after it wait, as they may end the table."""
         held: list[_Held] = []
         is_apart, uncounted = False, list[Row]()
         for number, row in numbered:

@@ -10,7 +10,7 @@ from longrein.kits.tables.importing.formats import narrowed
 from longrein.kits.tables.importing.header import Row, filled, is_value
 from longrein.kits.tables.importing.numbers import is_number
 
-# The label of any total holds one of these, so a file with none of them has no totals.
+# Parts of the labels of totals. A large file that holds one is read row by row.
 SIGNS = (
     "合计",
     "总计",
@@ -73,7 +73,7 @@ class Totals:
             column.least, column.most = min(column.least, amount), max(column.most, amount)
 
     def verdict(self, row: Row, cells: Row) -> bool | None:
-        """None for a row whose label raises no question."""
+        """True for a total, False for a row that is labelled as one but does not add up, and None for any other."""
         if not _ANY.search("".join(cells[:2])) or (len(cells) > 1 and not any(map(is_value, cells))):
             return None
         labels = [cell.strip(" :：*【】") for cell in cells[:2]]
@@ -92,7 +92,7 @@ class Totals:
         return True
 
     def adds_up(self, row: Row) -> bool:
-        """Some figure is a sum, give or take rounding, and each of the others could be a mean or a rate."""
+        """Whether some figure is its column's sum, give or take rounding, and each other could be a mean or a rate."""
         sums = []
         for column, amount in self._amounts(row):
             slack = 1e-9 * abs(amount) + (0.005 * (self._rows + 1) if amount % 1 or column.whole % 1 else 0)
