@@ -17,39 +17,41 @@ _MOST_CELL_CHARS = 32_767
 
 
 def write(result: Rows, path: str) -> dict[str, Any]:
+    """Write a workbook if `path` ends in .xlsx, and CSV if not. Tells how many rows there were."""
+    count = 0
+
+    def capped() -> Iterator[Sequence[Any]]:
+        nonlocal count
+        yield result.columns
+        for row in result.rows:
+            count += 1
+            if count > MOST_ROWS:
+                raise ToolError(f"The result has over {MOST_ROWS:,} rows, so nothing was written. Export it in parts.")
+            yield row
+
     write_rows = _workbook if path.endswith(".xlsx") else _delimited
-    return {"rows": write_rows(_capped(result), path) - 1}  # the header is not one
+    write_rows(capped(), path)
+    return {"rows": count}
 
 
-def _capped(result: Rows) -> Iterator[Sequence[Any]]:
-    yield result.columns
-    for number, row in enumerate(result.rows, 1):
-        if number > MOST_ROWS:
-            raise ToolError(f"The result has over {MOST_ROWS:,} rows, so nothing was written. Export it in parts.")
-        yield row
-
-
-def _delimited(rows: Iterator[Sequence[Any]], path: str) -> int:
-    """Write CSV and count its rows. Excel needs a BOM for Chinese, and an apostrophe before text that it would run."""
+def _delimited(rows: Iterator[Sequence[Any]], path: str) -> None:
+    """Write CSV. Excel needs a BOM for Chinese, and an apostrophe before text that it would run."""
 
     def guarded(cell: Any) -> Any:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
 
     with open(path, "w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        return sum(bool(writer.writerow(map(guarded, row))) for row in rows)
+        csv.writer(file).writerows(map(guarded, row) for row in rows)
 
 
-def _workbook(rows: Iterator[Sequence[Any]], path: str) -> int:
+def _workbook(rows: Iterator[Sequence[Any]], path: str) -> None:
     import xlsxwriter
 
-    count = 0
     with xlsxwriter.Workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         day, moment = (book.add_format({"num_format": each}) for each in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         sheet.freeze_panes(1, 0)
         for line, row in enumerate(rows):
-            count += 1
             if not line:
                 sheet.set_column(0, len(row) - 1, 19)
             for column, cell in enumerate(row):
@@ -63,7 +65,6 @@ def _workbook(rows: Iterator[Sequence[Any]], path: str) -> int:
                     raise ToolError(f"A cell in row {line} is too long for a workbook. Export to .csv instead.")
                 elif cell is not None:
                     sheet.write_string(line, column, str(cell), None if line else bold)
-    return count
 
 
 def _fits_a_number(cell: Any) -> bool:

@@ -158,11 +158,8 @@ def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool)
         return
     [choice], sent = completion.choices, sent.strip()
     text = choice.message.text
-    if text.startswith(sent):
-        rest = text.removeprefix(sent)
-    else:
-        rest = "" if sent.endswith(text) else f"\n\n{text}"
-    if rest:
+    if not sent.endswith(text):
+        rest = text.removeprefix(sent) if text.startswith(sent) else f"\n\n{text}"
         yield chunk({"content": gap + rest})
     yield chunk({}, choice.finish_reason)
     if with_usage:

@@ -57,9 +57,9 @@ def column_names(cells: Row, width: int) -> tuple[list[str], list[str]]:
         name = given[number - 1] if number <= len(given) else ""
         if not name or name.casefold() in map(str.casefold, names):
             if name:
-                fault, options = f"repeats {name}", [f"{name}_{n}" for n in range(2, len(taken) + 3)]
+                fault, options = f"repeats {name}", (f"{name}_{n}" for n in range(2, 10**6))
             else:
-                fault, options = "has no name", [f"column_{number}{'_' * n}" for n in range(99)]
+                fault, options = "has no name", (f"column_{number}{'_' * n}" for n in range(99))
             name = next(option for option in options if option.casefold() not in taken)
             if cells:
                 notes.append(f"Column {number} {fault}, so it is {name}.")
