@@ -4,7 +4,6 @@ import ast
 import math
 import operator
 import re
-import statistics
 import unicodedata
 from collections.abc import Callable
 from decimal import Context, Decimal
@@ -135,6 +134,11 @@ def _square_root(value: Number) -> Number:
     return math.sqrt(value)
 
 
+def _median(*values: Number) -> Number:
+    ordered = sorted(values)
+    return (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+
+
 def _mean(*values: Number) -> Number:
     return sum(values, Fraction(0)) / len(values)
 
@@ -164,7 +168,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "len": lambda *values: len(values),
-    "median": lambda *values: statistics.median(values),
+    "median": _median,
     "abs": abs,
     "floor": lambda value: math.floor(_settled(value)),
     "ceil": lambda value: math.ceil(_settled(value)),
