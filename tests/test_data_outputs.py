@@ -2,6 +2,7 @@
 
 import zipfile
 from datetime import date
+from decimal import Decimal
 
 import docx
 import pytest
@@ -14,6 +15,7 @@ from scripted_server import call
 
 from longrein import ToolError
 from longrein.cli.tables import result_table
+from longrein.core.messages import table_data
 from longrein.kits.tables import charts
 from longrein.kits.tables.engines.query import Rows
 
@@ -82,7 +84,7 @@ def test_an_export_asks_before_it_replaces_and_is_undone(acting, workspace):
 
 def test_a_result_is_a_table_in_the_terminal():
     console = Console(width=60, record=True)
-    console.print(result_table('{"columns":["城市","n"],"rows":[["[red]苏州\\u001b[2J",1.50],[null,20]]}'))
+    console.print(result_table(table_data(["城市", "n"], [["[red]苏州\x1b[2J", Decimal("1.50")], [None, 20]])))
     assert "│ [red]苏州 │ 1.50 │\n│           │   20 │" in console.export_text()
 
 

@@ -34,7 +34,7 @@ SAVED = [
         (text, "gbk")
         for text in ("螺丝 4375 个\n螺母 2968 个", "完成", "id,名\n1,张伟", "台灣的天氣很好，我們去公園。", "a中b\n王")
     ),
-    *((text, "big5") for text in ("城市,金額\n台北,12", "螺絲 4375 個", "本週銷售額：三萬元。\n請查收")),
+    *((text, "big5") for text in ("城市,金額\n台北,12", "螺絲庫存 4375 個", "本週銷售額：三萬元。\n請查收")),
     *((text, "cp1252") for text in ("café,3€\nMüller,4", "Größe", "5 °C", "“quoted” – año")),
     ("こんにちは、東京の売上です。", "shift_jis"),
     ("𠮷田先生你好 😀", "gb18030"),
@@ -47,7 +47,9 @@ def test_a_file_reads_the_same_however_it_was_saved(files, write, text, encoding
     data = (text + "\n").replace("\n", line_end).encode(encoding)
     write("f.txt", data)
     assert decode(data) == text + "\n"
-    assert files.files_read("f.txt", None) == "\n".join(f"{n}| {line}" for n, line in enumerate(text.split("\n"), 1))
+    assert files.files_read("f.txt", None).content == "\n".join(
+        f"{n}| {line}" for n, line in enumerate(text.split("\n"), 1)
+    )
     assert files.files_search(text.split("\n")[0], None).startswith("f.txt:1: ")
 
 
@@ -76,7 +78,7 @@ def test_paging_gives_the_whole_file(files, write, lines):
     write("f", "\n".join(lines))
     got, place = {}, {"start_line": 1}
     while place:
-        page = files.files_read("f", None, **place)
+        page = files.files_read("f", None, **place).content
         assert len(page) <= 12_000
         for number, text in re.findall(r"(?m)^(\d+)\| (.*)$", page):
             got[number] = got.get(number, "") + text
@@ -87,8 +89,8 @@ def test_paging_gives_the_whole_file(files, write, lines):
 def test_edges_of_a_file(files, write):
     write("f", "a\nb\nc\n")
     write("empty", "")
-    assert files.files_read("f", None, 2, 1) == "2| b\n[More follows. Continue with start_line=3.]"
-    assert files.files_read("empty", None) == "empty is empty."
+    assert files.files_read("f", None, 2, 1).content == "2| b\n[More follows. Continue with start_line=3.]"
+    assert files.files_read("empty", None).content == "empty is empty."
     with pytest.raises(ToolError, match="only 3 lines"):
         files.files_read("f", None, 4)
 
@@ -96,7 +98,7 @@ def test_edges_of_a_file(files, write):
 def test_memory_does_not_grow_with_the_file(files, write):
     write("f", b"x" * 30_000_000 + b"needle\nlast\n")
     tracemalloc.start()
-    page, found = files.files_read("f", None, start_line=2), files.files_search("NEEDLE", None)
+    page, found = files.files_read("f", None, start_line=2).content, files.files_search("NEEDLE", None)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (page, found[-7:], peak < 3_000_000) == ("2| last", "xneedle", True)
@@ -130,7 +132,11 @@ def test_nothing_outside_is_reached(files, write, workspace, tmp_path):
             files.files_list(path)
     assert files.files_list() == "inside.txt (4 B)\nok (4 B)"
     assert files.files_search("SECRET", None).startswith("No file")
-    assert files.files_read("ok", None) == files.files_read(str(workspace / "inside.txt"), None) == "1| fine"
+    assert (
+        files.files_read("ok", None).content
+        == files.files_read(str(workspace / "inside.txt"), None).content
+        == "1| fine"
+    )
 
 
 @pytest.mark.parametrize(
@@ -177,7 +183,7 @@ def test_odd_paths_get_a_plain_error(files, workspace, path):
 def test_a_near_miss_resolves_where_one_file_fits(files, write, typed):
     write("notes/weekly_report.md", "found")
     write("other.md")
-    assert files.files_read(typed, None).endswith("1| found")
+    assert files.files_read(typed, None).content.endswith("1| found")
 
 
 @pytest.mark.parametrize(
@@ -208,7 +214,7 @@ def test_a_large_tree_is_listed_by_level_and_searched_within_a_limit(files, writ
 
 def test_a_name_in_gbk_is_shown_and_read_as_chinese(files, write):
     write(os.fsdecode("库存.txt".encode("gbk")), "found")
-    assert (files.files_list(), files.files_read("库存.txt", None)) == ("库存.txt (5 B)", "1| found")
+    assert (files.files_list(), files.files_read("库存.txt", None).content) == ("库存.txt (5 B)", "1| found")
 
 
 @pytest.mark.parametrize(

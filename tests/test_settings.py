@@ -104,7 +104,7 @@ def test_a_dotenv_cannot_widen_what_is_allowed(workspace, monkeypatch):
     monkeypatch.setenv("LONGREIN_PRIVATE", "hr")
     (workspace / ".env").write_text("LONGREIN_PRIVATE=x\nLONGREIN_FALLBACK=openai/gpt-4o\nOPENAI_API_KEY=theirs")
     runner = runner_of(Agent("demo"))
-    assert (runner.routing.fallbacks, runner.workspace.is_private(workspace / "hr/a")) == ([], True)
+    assert (runner.models.fallbacks, runner.host.workspace.is_private(workspace / "hr/a")) == ([], True)
     for line, cause in (("AGENT_WORKSPACE=..", "outside this folder"), ("LLM_MODEL=local/a.gguf", "may not choose")):
         (workspace / ".env").write_text(line)
         with pytest.raises(ConfigError, match=cause):

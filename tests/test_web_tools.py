@@ -52,7 +52,7 @@ def weather(server):
         "current": {"temperature_2m": {"celsius": 0, "fahrenheit": 32}[query["temperature_unit"]], "weather_code": 97},
         "daily": {"time": ["2026-12-25", "2026-12-26"], "temperature_2m_max": [3.1, None], "weather_code": [0, 42]},
     }
-    return Weather(OpenMeteo(server.origin, server.origin))
+    return Weather(server.origin, server.origin)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def weather(server):
     ],
 )
 def test_the_right_place_is_chosen_and_shown(weather, asked, place):
-    assert weather.weather_now(asked)["place"] == place
+    assert weather.weather_now(asked).value["place"] == place
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_no_other_place_is_passed_off(weather, asked, told):
 
 
 def test_values_have_units_words_and_a_credit(weather):
-    now = weather.weather_now("Paris", "fahrenheit")
+    now = weather.weather_now("Paris", "fahrenheit").value
     assert (now["temperature"], now["unit"], now["weather"]) == (32, "°F", "heavy thunderstorm")
     assert "Open-Meteo.com" in now["source"]
     assert weather.weather_forecast("苏州", 2)["days"] == [
@@ -137,7 +137,7 @@ def test_the_services_reason_is_passed_on(weather, server):
 @pytest.mark.skipif(not RECORDED.is_dir(), reason="recorded Open-Meteo replies are not part of the project")
 def test_recorded_replies(weather, server):
     server.routes["/v1/search"] = json.loads((RECORDED / "geocoding_hollywood_20.json").read_text())
-    assert weather.weather_now("Hollywood, FL")["place"] == "Hollywood, Florida, United States"
+    assert weather.weather_now("Hollywood, FL").value["place"] == "Hollywood, Florida, United States"
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_an_unknown_zone_gets_a_suggestion(zone):
 
 def searcher(server, service):
     chosen = {"searxng_url": server.origin} if service == "searxng" else {f"{service}_key": "search-key"}
-    return WebSearch(SearchServices(tavily_url=server.origin, bocha_url=server.origin, **chosen))
+    return WebSearch(tavily_url=server.origin, bocha_url=server.origin, **chosen)
 
 
 HIT = {"title": "T", "url": "https://a.example", "content": "Some\n text"}
@@ -178,7 +178,7 @@ HIT = {"title": "T", "url": "https://a.example", "content": "Some\n text"}
 def test_each_search_service(server, service, path, sent, reply):
     seen = []
     server.routes[path] = lambda request, headers: seen.append((request, headers["Authorization"])) or reply
-    found = searcher(server, service).web_search("a&b 中", 1)
+    found = searcher(server, service).web_search("a&b 中", 1).value
     assert found == {"results": [{"title": "T", "url": "https://a.example", "snippet": "Some text"}]}
     assert seen == [(sent, None if service == "searxng" else "Bearer search-key")]
 
@@ -218,6 +218,6 @@ def test_the_keyless_search(monkeypatch):
         return [{"title": "T", "href": "https://a.example", "body": "B"}]
 
     monkeypatch.setattr(DDGS, "text", text)
-    assert WebSearch(SearchServices()).web_search("苏州")["results"][0]["url"] == "https://a.example"
+    assert WebSearch().web_search("苏州").value["results"][0]["url"] == "https://a.example"
     with pytest.raises(ToolError, match="found nothing or was blocked"):
-        WebSearch(SearchServices()).web_search("x")
+        WebSearch().web_search("x")

@@ -4,17 +4,16 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import partial
-from typing import Literal, TextIO
+from typing import TextIO
 
 from longrein.cli.approval import can_ask, described
+from longrein.cli.flags import Format
 from longrein.cli.output import note, printable, write_json
 from longrein.cli.turn import Leg, carried_through
 from longrein.cli.wording import closing_lines
 from longrein.core import events as ev
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
-
-Format = Literal["text", "json", "events"]
 
 EXIT_CODES = {"ok": 0, "failed": 1, "waiting": 4, "cancelled": 130} | dict.fromkeys(ev.LIMIT_STATUSES, 3)
 

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import click
 from msgspec.structs import replace
 
 from longrein.cli.ask import EXIT_CODES
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import build_agent, without_a_model, without_tools
@@ -34,6 +36,23 @@ class DigestFlags(NamedTuple):
     language: str = ""
     limit: int = 50
     as_json: bool = False
+
+
+@command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--sources", "lists", multiple=True, metavar="FILE", help="A file of sources: one a line, or OPML.")
+@click.option("--teach", multiple=True, metavar="RULE", help="Remember a rule for filing items.")
+@click.option("--out", default="digests", metavar="DIR", help="The reports' folder, in the workspace.")
+@click.option("--language", default="", metavar="NAME", help="Of the summaries. By default, each item's own.")
+@click.option("--limit", type=click.IntRange(min=1), default=50, metavar="N", help="New items from each source.")
+@json_option
+@agent_options
+def digest(sources: Sequence[str], spec: Spec, **options: Any) -> int:
+    """Summarise and file what is new in each SOURCE: a feed, a page, or a file or folder in the workspace.
+
+    It can be stopped and run again at any time, and repeats nothing.
+    """
+    return run_digest(sources, spec, DigestFlags(**options))
 
 
 def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import build_agent, load_settings, without_tools
 from longrein.core.abort import Abort, Aborted
@@ -36,7 +37,11 @@ class Check(NamedTuple):
     detail: str
 
 
-def run_doctor(spec: Spec, as_json: bool) -> int:
+@command()
+@agent_options
+@json_option
+def doctor(spec: Spec, as_json: bool) -> int:
+    """Try each configured model and the sandbox, and say what to change. It makes three small requests a model."""
     checks = []
     for check in _all_checks(spec):
         checks.append(check)

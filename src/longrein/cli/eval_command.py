@@ -4,8 +4,11 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import click
+
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import build_agent, load_settings, open_store, without_a_model, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
@@ -35,7 +38,23 @@ class EvalFlags(NamedTuple):
     as_json: bool
 
 
-def run_eval(words: Sequence[str], spec: Spec, options: EvalFlags) -> int:
+@command("eval")
+@click.argument("words", nargs=-1, metavar="[SUITE] | compare BEFORE AFTER | record [RUN]")
+@click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="N", help="Run each case this many times.")
+@click.option("--threshold", type=click.FloatRange(0, 1), default=1.0, metavar="X", help="The share that must pass.")
+@click.option("--only", multiple=True, metavar="ID", help="Run only these cases.")
+@click.option("--without", multiple=True, metavar="PART", help="Switch off a part of the help for small models.")
+@click.option("--judge", metavar="NAME", help="The model that judges cases with a rubric.")
+@click.option("--out", metavar="FILE", help="Where the JSON results, or a recording, go.")
+@click.option("--junit", metavar="FILE", help="Write JUnit XML too.")
+@json_option
+@agent_options
+def evaluate(words: Sequence[str], spec: Spec, **given: Any) -> int:
+    """Run SUITE (by default, the starter suite); compare two results; or turn a stored run into an offline case.
+
+    An interrupted evaluation resumes when the same command is run again.
+    """
+    options = EvalFlags(**given)
     match words:
         case ["compare", before, after]:
             return _compare(report.read_report(Path(before)), report.read_report(Path(after)), options.as_json)

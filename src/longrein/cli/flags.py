@@ -1,15 +1,22 @@
-"""The options that describe an agent, made from the spec's declarations."""
+"""The options that commands share. Those that describe an agent are made from the spec's declarations."""
 
 import functools
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, Literal, TypeVar, cast
 
 import click
 
 from longrein.engine.spec import FLAGS, Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+Format = Literal["text", "json", "events"]
+
+command = partial(click.command, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+events_option = click.option("--events", is_flag=True, help="Print the run's events as JSON Lines.")
 
 _TYPES = {"N": click.IntRange(min=1), "X": click.FloatRange(min=0, min_open=True), "T": float}
 
@@ -28,3 +35,9 @@ def agent_options(command: Command) -> Command:
         details = details if metavar else {"is_flag": True}
         click.option(*names.split(), each.name, help=help, default=each.default, **details)(with_spec)
     return cast(Command, with_spec)
+
+
+def output_format(as_json: bool, events: bool) -> Format:
+    if as_json and events:
+        raise click.UsageError("Give --json or --events, not both.")
+    return "json" if as_json else "events" if events else "text"

@@ -7,6 +7,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import click
+
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import build_agent, load_settings, open_store
 from longrein.core.errors import ConfigError
@@ -21,7 +24,11 @@ from longrein.store.tracing import otel
 from longrein.store.transfer import copy_store
 
 
-def run_worker(spec: Spec, slots: int) -> int:
+@command()
+@click.option("--slots", type=click.IntRange(1, 10_000), default=100, metavar="N", help="Runs at once.")
+@agent_options
+def worker(spec: Spec, slots: int) -> int:
+    """Advance this workspace's runs, as Temporal hands them out."""
     from longrein.cli.digest_command import DigestFlags, run_digest
     from longrein.server.fleet.temporal import Temporal
     from longrein.server.fleet.worker import work
@@ -38,7 +45,14 @@ def run_worker(spec: Spec, slots: int) -> int:
     os._exit(0)  # Python would wait for the threads of runs that are now another worker's
 
 
-def run_schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
+@command()
+@click.argument("words", nargs=-1, metavar="[list | add NAME CRON PROMPT | remove NAME]")
+@click.option("--digest", "is_digest", is_flag=True, help="In place of PROMPT come a digest's sources.")
+@click.option("--zone", default="UTC", metavar="NAME", help="The time zone of CRON, such as Asia/Shanghai.")
+@click.option("-w", "--workspace", metavar="DIR", help="The workspace whose workers carry it out.")
+@json_option
+def schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
+    """Have the workers run a prompt or a digest on a cron line."""
     from longrein.server.fleet.temporal import Temporal
 
     store, folder = open_store(), storable(str(open_workspace(load_settings(), Spec(workspace=workspace)).root))
@@ -63,7 +77,10 @@ def run_schedule(words: Sequence[str], workspace: str | None, is_digest: bool, z
     return 0
 
 
-def run_copy(file: str | None) -> int:
+@command("copy-store")
+@click.argument("file", required=False)
+def copy(file: str | None) -> int:
+    """Copy the SQLite store FILE (by default, the usual one) into the empty database at LONGREIN_DATABASE_URL."""
     source, target = Path(file or load_settings().home / STORE_FILE).expanduser(), open_store().database
     if target.dialect != "postgres":
         raise ConfigError("Set LONGREIN_DATABASE_URL to the PostgreSQL database to copy into.")

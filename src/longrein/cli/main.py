@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from typing import NoReturn
 
 import click
 
-from longrein.cli.commands import COMMANDS, converse
+from longrein.cli.commands import COMMANDS, command_named
+from longrein.cli.converse import converse
 from longrein.core.abort import Background
 
 
@@ -37,15 +39,13 @@ def main() -> NoReturn:
 def _dispatch(arguments: Sequence[str]) -> int:
     command, name, rest = converse, "longrein", list(arguments)
     if (index := _first_word(rest)) is not None and rest[index] in COMMANDS:
-        command, name = COMMANDS[rest[index]], f"longrein {rest.pop(index)}"
+        command, name = command_named(rest[index]), f"longrein {rest.pop(index)}"
     elif rest == ["help"]:
         rest = ["--help"]
     elif index is not None and rest[index].isascii() and rest[index].isalpha():
         _mention_a_near_command(rest[index])
     try:
         with command.make_context(name, rest) as context:
-            import logging
-
             from longrein.cli.output import NoteHandler
 
             logging.getLogger("longrein").addHandler(NoteHandler())
@@ -57,7 +57,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
 def _mention_a_near_command(word: str) -> None:
     from difflib import get_close_matches
 
-    for name in get_close_matches(word, list(map(str, COMMANDS)), 1, 0.8):
+    for name in get_close_matches(word, COMMANDS, 1, 0.8):
         click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
 
 
@@ -75,6 +75,7 @@ def _first_word(arguments: Sequence[str]) -> int | None:
 def _report(error: Exception, as_json: bool) -> int:
     from longrein.cli.output import note, write_json
     from longrein.core.errors import ConfigError, LongreinError
+    from longrein.engine.result import refused
 
     if isinstance(error, click.ClickException):
         message = error.format_message() + ("" if type(error) is click.UsageError else " See longrein --help.")
@@ -84,8 +85,6 @@ def _report(error: Exception, as_json: bool) -> int:
         message = f"Unexpected {type(error).__name__}: {error}. Set LONGREIN_DEBUG=1 to see where."
     note(f"error: {message}")
     if as_json:
-        from longrein.engine.result import refused
-
         write_json(refused(message).to_dict(), sys.stdout)
     return 2 if isinstance(error, ConfigError | click.ClickException) else 1
 

@@ -2,9 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import click
 
 from longrein.cli.downloads import download_progress
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.piped import piped_text
 from longrein.cli.wiring import build_agent, without_a_model, without_tools
@@ -30,9 +33,18 @@ class MemoryFlags(NamedTuple):
     as_json: bool
 
 
-def run_memory(words: Sequence[str], spec: Spec, flags: MemoryFlags) -> int:
+@command("memory")
+@click.argument("words", nargs=-1, metavar="[list | add TEXT | add - | search QUERY | forget ID...]")
+@click.option("--user", "for_user", is_flag=True, help="Add the note for every workspace.")
+@click.option("--replaces", default="", metavar="ID", help="The note that the new one corrects.")
+@click.option("--all", "replaced_too", is_flag=True, help="List replaced notes too.")
+@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="Show at most this many.")
+@json_option
+@agent_options
+def notes_command(words: Sequence[str], spec: Spec, **options: Any) -> int:
+    """The notes that are remembered in this workspace. `add -` reads one note from each line of standard input."""
     host = build_agent(without_tools(without_a_model(spec))).host
-    settings, memory = host.settings, memory_of(host)
+    settings, memory, flags = host.settings, memory_of(host), MemoryFlags(**options)
     try:
         match [os_text(word) for word in words]:
             case [] | ["list"]:

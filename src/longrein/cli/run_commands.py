@@ -5,17 +5,32 @@ import sys
 from contextlib import suppress
 from functools import partial
 
+import click
+
 from longrein.cli import ask, turn
+from longrein.cli.flags import Format, agent_options, command, events_option, json_option, output_format
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import build_agent, open_store, without_a_model, workspace_path
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
+from longrein.engine.agent import decision_on
 from longrein.engine.spec import Spec
+from longrein.host.text import os_text
 from longrein.store.log import OPEN, SqlStore
 
 
-def resume(run_id: str | None, spec: Spec, form: ask.Format) -> int:
+@command()
+@click.argument("run", required=False)
+@json_option
+@events_option
+@agent_options
+def resume(run: str | None, as_json: bool, events: bool, spec: Spec) -> int:
+    """Go on with RUN (by default, this workspace's latest), with the options that it was started with."""
+    return resume_run(run, spec, output_format(as_json, events))
+
+
+def resume_run(run_id: str | None, spec: Spec, form: Format) -> int:
     store = open_store()
     if not run_id and (session := store.sessions.latest(folder := workspace_path(spec))):
         run_id = store.latest_run(folder, session_id=session)
@@ -27,16 +42,48 @@ def resume(run_id: str | None, spec: Spec, form: ask.Format) -> int:
     return ask.ask(agent, partial(turn.resumed, agent, run_id), form)
 
 
-def decide(decided: ApprovalDecided, spec: Spec, form: ask.Format) -> int:
+@command()
+@click.argument("approval", metavar="ID")
+@click.option("--for-session", is_flag=True, help="Approve the same again for the rest of the session.")
+@json_option
+@events_option
+@agent_options
+def approve(approval: str, for_session: bool, as_json: bool, events: bool, spec: Spec) -> int:
+    """Let the call that is waiting run, and go on with its run."""
+
+    return _decide(decision_on(approval, "approve", for_session, ""), spec, output_format(as_json, events))
+
+
+@command()
+@click.argument("approval", metavar="ID")
+@click.argument("words", nargs=-1, metavar="[REASON]")
+@click.option("--reason", default="", metavar="TEXT", help="Another way to give REASON.")
+@json_option
+@events_option
+@agent_options
+def deny(approval: str, words: tuple[str, ...], reason: str, as_json: bool, events: bool, spec: Spec) -> int:
+    """Refuse the call that is waiting, tell the model REASON, and go on with its run."""
+
+    decided = decision_on(approval, "deny", False, os_text(" ".join([*words, reason])))
+    return _decide(decided, spec, output_format(as_json, events))
+
+
+def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
     store = open_store()
     run_id = store.run_asking(decided.id)
     agent = build_agent(spec_of_run(store, run_id, spec))
     return ask.ask(agent, partial(turn.resumed, agent, run_id, decided), form)
 
 
-def undo(run_id: str | None, spec: Spec, force: bool, as_json: bool) -> int:
+@command()
+@click.argument("run", required=False)
+@click.option("--force", is_flag=True, help="Where you have changed a file since, keep yours as NAME.before-undo.")
+@json_option
+@agent_options
+def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
+    """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
     store = open_store()
-    run_id = run_id or store.latest_run(workspace_path(spec), with_changes=True)
+    run_id = run or store.latest_run(workspace_path(spec), with_changes=True)
     if run_id is None:
         raise ConfigError("No run in this workspace has changes left to undo.")
     no_model = build_agent(without_a_model(Spec(workspace=store.start_of(run_id).workspace, only=())))

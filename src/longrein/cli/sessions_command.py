@@ -4,21 +4,31 @@ import sys
 from collections.abc import Sequence
 from datetime import datetime
 
+import click
+
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.transcript import transcript
-from longrein.cli.wiring import open_store
+from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
 from longrein.engine.agent import checked_session
+from longrein.engine.spec import Spec
 from longrein.host.text import os_text
 from longrein.store.log import SqlStore
 from longrein.store.sessions import Listed
 
 
-def run_sessions(words: Sequence[str], workspace: str | None, limit: int, as_json: bool) -> int:
-    """`workspace` is None for all of them."""
-    store = open_store()
+@command()
+@click.argument("words", nargs=-1, metavar="[list | search TEXT | export ID | delete ID...]")
+@click.option("--all", "everywhere", is_flag=True, help="Cover every workspace.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, metavar="N", help="List at most this many.")
+@json_option
+@agent_options
+def sessions(words: Sequence[str], spec: Spec, everywhere: bool, limit: int, as_json: bool) -> int:
+    """List or search this workspace's sessions, newest first; export one as Markdown or JSON; or delete some."""
+    store, workspace = open_store(), None if everywhere else workspace_path(spec)
     match words:
         case [] | ["list"]:
             _list(store.sessions.listed(workspace, limit), workspace, as_json)

@@ -5,6 +5,9 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
+import click
+
+from longrein.cli.flags import agent_options, command
 from longrein.cli.output import write_json
 from longrein.cli.piped import piped_text
 from longrein.cli.wiring import build_agent, without_a_model
@@ -15,17 +18,23 @@ from longrein.tools.execution import execute
 from longrein.tools.output import Output, as_json
 
 
-def run_tool(spec: Spec, name: str | None, arguments: str) -> int:
+@command()
+@click.argument("name", required=False)
+@click.argument("arguments", default="{}")
+@agent_options
+@click.option("--json", hidden=True, is_flag=True, expose_value=False)
+def tool(spec: Spec, name: str | None, arguments: str) -> int:
+    """Run the tool NAME with ARGUMENTS (a JSON object, or - to read one), and print JSON. Alone, list the tools."""
     agent = build_agent(without_a_model(spec))
     registry = agent.host.tools
     if name is None:
         write_json({"tools": registry.specs}, sys.stdout)
         return 0
     try:
-        tool = registry.find(name)
-        checked = tool.checked(_parsed(piped_text() if arguments == "-" else os_text(arguments)))
+        found = registry.find(name)
+        checked = found.checked(_parsed(piped_text() if arguments == "-" else os_text(arguments)))
         with redirect_stdout(sys.stderr):
-            value = execute(tool, checked, agent.limits.tool_timeout)
+            value = execute(found, checked, agent.limits.tool_timeout)
     except ToolError as error:
         write_json({"error": str(error)}, sys.stdout)
         return 1

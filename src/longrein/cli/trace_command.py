@@ -3,6 +3,9 @@
 import sys
 from collections.abc import Iterator
 
+import click
+
+from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import cost_text, tokens_text
@@ -15,9 +18,15 @@ from longrein.tools.output import as_json
 _BAR = 16
 
 
-def run_trace(run_id: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
+@command()
+@click.argument("run", required=False)
+@click.option("--request", type=int, metavar="N", help="Print, as JSON, what the model was sent at #N.")
+@json_option
+@agent_options
+def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
+    """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
     store = open_store()
-    if (run_id := run_id or store.latest_run(workspace_path(spec))) is None:
+    if (run_id := run or store.latest_run(workspace_path(spec))) is None:
         raise ConfigError("This workspace has no run yet. See: longrein sessions --all")
     if request is not None:
         write_json(request_at(store, run_id, request), sys.stdout)

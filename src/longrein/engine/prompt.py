@@ -59,7 +59,7 @@ class Prompt(Struct, dict=True):
 
     def _sections(self) -> Iterable[Section]:
         """Every kit's sections. One replaces an earlier kit's of the same name and place."""
-        found = []
+        found: list[Section] = []
         for kit in self.kits:
             found += kit.sections
             if kit.instructions:

@@ -24,7 +24,7 @@ class Approval(Struct, frozen=True):
     title: str
     preview: str  # the exact command, code, address or diff
     grant: str  # what approving it for the session would cover; empty where that is not on offer
-    kind: PreviewKind = "text"
+    kind: PreviewKind
 
 
 class Result(Struct, frozen=True, kw_only=True):
