@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -24,7 +26,8 @@ def test_the_manuals_examples_hold(code):
 def test_the_readmes_example(server, capsys):
     server.script(call("stock", item="A-17"), "Yes.")
     exec(examples(PAGES[0])[0], {})
-    assert (server.results(), capsys.readouterr().out[:7]) == (["42"], "Yes. ok")
+    assert server.results() == ["42"]
+    assert capsys.readouterr().out[:7] == "Yes. ok"
 
 
 def test_every_event_and_field_is_documented():
@@ -44,3 +47,14 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8")) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
+
+
+def test_the_generated_pages_are_current():
+    checked = subprocess.run([sys.executable, ROOT / "scripts/write-reference", "--check"], capture_output=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
+
+
+def test_every_declared_setting_is_in_the_manual():
+    page = (ROOT / "docs/settings.md").read_text("utf-8")
+    source = "".join(file.read_text("utf-8") for file in (ROOT / "src").rglob("*.py"))
+    assert [name for name in re.findall(r'Setting\(\s*"(\w+)"', source) if f"`{name}`" not in page] == []

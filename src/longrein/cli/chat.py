@@ -21,7 +21,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
-from longrein.core.tokens import message_tokens, text_tokens, tools_tokens
+from longrein.core.tokens import text_tokens, tools_tokens
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
@@ -128,8 +128,8 @@ class Chat:
             "Instructions": text_tokens(request.instructions),
             "Tool definitions": tools_tokens(request.tools),
             "Summary": summary,
-            "Messages": sum(message_tokens(m) for m in request.messages if m.role != "tool") - summary,
-            "Tool results": sum(message_tokens(m) for m in request.messages if m.role == "tool"),
+            "Messages": sum(m.tokens for m in request.messages if m.role != "tool") - summary,
+            "Tool results": sum(m.tokens for m in request.messages if m.role == "tool"),
         }
         used = int(sum(sizes.values()) * ratio)
         share = f" of a window of {window:,} ({used / window:.0%})." if window else "; the window is unknown."

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct, field
 
 from longrein.core.ids import new_call_id
+from longrein.core.tokens import CALL_OVERHEAD, json_tokens, text_tokens, tools_tokens
 
 Json = dict[str, Any]
 
+_MESSAGE_OVERHEAD = 6
 HARNESS = "longrein"  # as a reply's model: Longrein took this step itself
 
 
@@ -102,7 +105,7 @@ class ToolResult(Struct, frozen=True):
     retry: str = ""  # why the call should be made again, and how
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, dict=True):
     role: Literal["user", "assistant", "tool"]
     text: str
     calls: tuple[ToolCall, ...] = ()  # an assistant's calls, or the one call that a tool message answers
@@ -112,6 +115,18 @@ class Message(Struct, frozen=True):
     echo: Json = {}
     seq: int = 0  # the event that put it here; a result has that of its call
     nudge: bool = False  # Longrein's words, in the user's role
+
+    @cached_property
+    def tokens(self) -> int:
+        """An estimate. It is kept, since every step counts the whole history."""
+        if self.role != "assistant":
+            return _MESSAGE_OVERHEAD + text_tokens(self.text)
+        calls = sum(CALL_OVERHEAD + json_tokens(call.arguments) for call in self.calls)
+        return _MESSAGE_OVERHEAD + text_tokens(self.text) + text_tokens(self.reasoning) + calls
+
+
+def prompt_tokens(instructions: str, tools: Sequence[ToolSpec], messages: Iterable[Message]) -> int:
+    return text_tokens(instructions) + tools_tokens(tools) + sum(message.tokens for message in messages)
 
 
 Finish = Literal["stop", "length", "filtered"]

@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.events import Event, Purpose
-from longrein.core.messages import Message, Reply, ToolSpec
-from longrein.core.tokens import prompt_tokens
+from longrein.core.messages import Message, Reply, ToolSpec, prompt_tokens
 
 Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
 

@@ -4,15 +4,12 @@ Three bytes of UTF-8 a token is one token for each Chinese character and a littl
 fold corrects it with the counts that the server reports.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
-from longrein.core.messages import Message, ToolSpec
-
 _BYTES_PER_TOKEN = 3
-_MESSAGE_OVERHEAD = 6
-_CALL_OVERHEAD = 16
+CALL_OVERHEAD = 16
 
 
 def text_tokens(text: str) -> int:
@@ -20,21 +17,12 @@ def text_tokens(text: str) -> int:
     return -(-size // _BYTES_PER_TOKEN)
 
 
-def message_tokens(message: Message) -> int:
-    tokens = _MESSAGE_OVERHEAD + text_tokens(message.text)
-    if message.role == "assistant":
-        tokens += text_tokens(message.reasoning)
-        for call in message.calls:
-            tokens += _CALL_OVERHEAD + len(msgspec.json.encode(call.arguments)) // _BYTES_PER_TOKEN
-    return tokens
+def json_tokens(value: object) -> int:
+    return len(msgspec.json.encode(value)) // _BYTES_PER_TOKEN
 
 
-def tools_tokens(tools: tuple[ToolSpec, ...]) -> int:
-    return _CALL_OVERHEAD * len(tools) + len(msgspec.json.encode(tools)) // _BYTES_PER_TOKEN
-
-
-def prompt_tokens(instructions: str, tools: tuple[ToolSpec, ...], messages: Iterable[Message]) -> int:
-    return text_tokens(instructions) + tools_tokens(tools) + sum(map(message_tokens, messages))
+def tools_tokens(tools: Sequence[object]) -> int:
+    return CALL_OVERHEAD * len(tools) + json_tokens(tools)
 
 
 def clip(text: str, tokens: int) -> str:

@@ -10,7 +10,7 @@ from longrein.engine.spec import Spec
 from longrein.engine.tool_files import load_tools
 from longrein.guards.rules import parse_rules
 from longrein.host.settings import MCP_FILE, Settings, split_list
-from longrein.kits import BUILT_IN
+from longrein.kits import built_in_kits
 from longrein.tools.kit import Host, Kit, made_for
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
@@ -36,7 +36,8 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
 
 def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     """Every built-in kit is installed, and minds which of its tools were chosen. An added tool replaces a built-in."""
-    built_in = {tool.name: tool for kit in BUILT_IN for tool in _tools_of(kit, host)}
+    kits = built_in_kits()
+    built_in = {tool.name: tool for kit in kits for tool in _tools_of(kit, host)}
     for tool in built_in.values():
         tool.is_built_in = True
     wanted, given = spec.added or () if spec.only is None else spec.only, list[Tool[..., Any]]()
@@ -54,7 +55,7 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     if spec.folder and spec.only is None:
         _check_names([*patterns, *(rule.tool for rule in parse_rules([*spec.allow, *spec.ask, *spec.deny]))], known)
     chosen = known if spec.tools is None else {n: known[n] for each in patterns for n in fnmatch.filter(known, each)}
-    return [*BUILT_IN, *(each for each in wanted if isinstance(each, Kit))], Registry(chosen.values())
+    return [*kits, *(each for each in wanted if isinstance(each, Kit))], Registry(chosen.values())
 
 
 def _tools_of(kit: Kit, host: Host) -> list[Tool[..., Any]]:

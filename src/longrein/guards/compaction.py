@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from longrein.core.errors import ModelError
 from longrein.core.events import Compacted, WindowLearned
 from longrein.core.hooks import Middleware
-from longrein.core.messages import Reply
+from longrein.core.messages import Reply, prompt_tokens
 from longrein.core.protocols import Request
 from longrein.core.run import Run
-from longrein.core.tokens import prompt_tokens
 from longrein.guards.compaction_plan import CompactionPlan
 from longrein.guards.summary import digest, summarise
 from longrein.tools.paging import result_read

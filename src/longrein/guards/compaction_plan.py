@@ -2,7 +2,7 @@
 
 from longrein.core.context import Context
 from longrein.core.messages import Message
-from longrein.core.tokens import clip, message_tokens, text_tokens
+from longrein.core.tokens import clip, text_tokens
 
 KEPT = 0.4  # of the room, after a compaction
 _ENOUGH = 0.6  # if clearing results gets down to this, the cost of a summary is saved
@@ -18,7 +18,7 @@ class CompactionPlan:
 
     def __init__(self, context: Context, room: int) -> None:
         self._context, self._room, self._history = context, room, context.history
-        self._sizes = [0 if message is context.request else message_tokens(message) for message in self._history]
+        self._sizes = [0 if message is context.request else message.tokens for message in self._history]
         last_reply = max((i for i, message in enumerate(self._history) if message.role == "assistant"), default=-1)
         results = [i for i, m in enumerate(self._history) if m.role == "tool" and m.calls[0].id in context.results]
         self._read = [i for i in results if i < last_reply]

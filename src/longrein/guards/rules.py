@@ -1,4 +1,4 @@
-"""Rules such as `shell_run(git *)`, which allow a call, ask about it or deny it."""
+"""Rules, written TOOL or TOOL(PATTERN), which allow a call, ask about it or deny it."""
 
 import json
 import re

@@ -10,10 +10,10 @@ from longrein.host.workspace import Workspace
 
 def plain_path(workspace: Workspace, path: str) -> str:
     """Without the quotes, backslashes and leading "workspace/" that models add, unless the file really has them."""
-    if "\0" in path or len(path) > 1000 or os.path.exists(workspace.root / path):
+    if "\0" in path or len(path) > 1000 or os.path.exists(os.path.join(workspace.root, path)):
         return path
     path = path.strip().strip("\"'`“”《》").replace("\\", "/")
-    if os.path.exists(workspace.root / path) or Path(path).is_relative_to(workspace.root):
+    if os.path.exists(os.path.join(workspace.root, path)) or Path(path).is_relative_to(workspace.root):
         return path
     return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)
 

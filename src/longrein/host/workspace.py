@@ -31,7 +31,9 @@ class Workspace:
         self.root = Path(os.path.realpath(root.expanduser()))
         if not self.root.is_dir():
             raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
+        self._inside = os.path.normcase(os.path.join(self.root, ""))
         self.hidden = [Path(os.path.realpath(path)) for path in hidden]
+        self._own = tuple(f"{own}{ending}" for own in self.hidden for ending in "/-")
         self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
 
     @property
@@ -46,17 +48,19 @@ class Workspace:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
         if "\0" in path or len(path) > 4096:
             raise ToolError("That is not a valid path.")
-        named = self.root / os.path.expanduser(path)
+        named = os.path.join(
+            self.root, os.path.expanduser(path)
+        )  # strings, since pathlib would be most of a read's cost
         if not path.isascii() and not os.path.lexists(named):
-            named = self._saved_as(path) or named
-        real = Path(os.path.realpath(named))
-        if not real.is_relative_to(self.root):
+            named = str(self._saved_as(path) or named)
+        real = os.path.realpath(named)
+        if not os.path.normcase(real + os.sep).startswith(self._inside):
             raise ToolError(
                 f"Cannot access {path}: it is outside the workspace. Only files in the workspace are allowed."
             )
-        if self._is_secret(real) or (named.is_relative_to(self.root) and self._is_secret(named)):
+        if any(self._is_secret(each) for each in {real, named}):
             raise ToolError(f"Cannot access {path}: files that may hold secrets are hidden.")
-        return real
+        return Path(real)
 
     def name_of(self, path: Path) -> str:
         return os_text(path.relative_to(self.root).as_posix())
@@ -70,7 +74,7 @@ class Workspace:
 
     def is_own(self, path: str) -> bool:
         """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
-        return any(f"{path}/".startswith((f"{own}/", f"{own}-")) for own in self.hidden)
+        return f"{path}/".startswith(self._own)
 
     def walk(
         self, skipping: Callable[[str], bool] = lambda _: False, strict: bool = True
@@ -136,8 +140,9 @@ class Workspace:
                     return saved
         return None
 
-    def _is_secret(self, path: Path) -> bool:
-        return any(map(is_secret_name, path.relative_to(self.root).parts)) or self.is_own(str(path))
+    def _is_secret(self, path: str) -> bool:
+        within = path[len(self._inside) :] if os.path.normcase(path).startswith(self._inside) else ""
+        return any(map(is_secret_name, within.split(os.sep))) or self.is_own(path)
 
 
 def is_secret_name(name: str) -> bool:

@@ -1,18 +1,25 @@
 """One folder for each feature. Kits do not import each other: what two of them need lives below them."""
 
-from longrein.kits import assist, basics, files, guidance, memory, shell, tables, weather, web
+from pkgutil import resolve_name
+
+from longrein.tools.kit import Kit
 
 # The model is offered their tools in this order.
-BUILT_IN = (
-    basics.calculator,
-    files.kit,
-    weather.kit,
-    basics.clock,
-    web.kit,
-    shell.kit,
-    tables.kit,
-    guidance.kit,
-    basics.planning,
-    memory.kit,
-    assist.kit,
+_NAMES = (
+    "basics:calculator",
+    "files:kit",
+    "weather:kit",
+    "basics:clock",
+    "web:kit",
+    "shell:kit",
+    "tables:kit",
+    "guidance:kit",
+    "basics:planning",
+    "memory:kit",
+    "assist:kit",
 )
+
+
+def built_in_kits() -> list[Kit]:
+    """Imports them. A worker process, which needs one kit's module, is spared the others."""
+    return [resolve_name(f"{__name__}.{name}") for name in _NAMES]

@@ -9,7 +9,6 @@ from typing import Any
 
 from longrein.core.messages import Json, Message, Reply, ToolCall, Usage
 from longrein.core.protocols import Request
-from longrein.core.tokens import message_tokens
 from longrein.host import lenient_json
 from longrein.host.text import well_formed
 from longrein.models.call_formats import OPENER, calls_at
@@ -41,7 +40,7 @@ def interpret(draft: Draft, request: Request) -> Reply:
     calls = tuple(call for each in raw for call in _calls(each, offered))
     if draft.finish != "length" or calls or text.isspace():  # a cut reply and its continuation join as they are
         text = text.rstrip()
-    written_tokens = message_tokens(Message("assistant", text, calls, reasoning=reasoning))
+    written_tokens = Message("assistant", text, calls, reasoning=reasoning).tokens
     usage = draft.usage or Usage(request.estimate(), written_tokens, estimated=True)
     echo = lenient_json.cleaned(draft.echo)
     return Reply(text, calls, reasoning=reasoning, finish=draft.finish or "stop", usage=usage, echo=echo)

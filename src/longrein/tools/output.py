@@ -27,7 +27,7 @@ class Output(Struct, frozen=True):
     parts: Sequence[Part] = ()
     kind: str = "text"
     data: Json = {}
-    sources: Sequence[Source] = ()
+    sources: Sequence[Source | str] = ()
     notes: Sequence[str] = ()
     retry: str = ""
 
@@ -44,7 +44,7 @@ def result_of_call(returned: Any) -> ToolResult:
         parts=tuple(returned.parts),
         kind=returned.kind or "text",
         data=msgspec.json.decode(as_json(returned.data)),
-        sources=tuple(returned.sources),
+        sources=tuple(Source(each) if isinstance(each, str) else each for each in returned.sources),
         notes=tuple(returned.notes),
         retry=returned.retry,
     )

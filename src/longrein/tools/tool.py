@@ -110,7 +110,7 @@ class Tool(Generic[P, R]):
         """Let go of anything that is held between calls."""
 
     def usage(self) -> str:
-        """Such as `weather_now(city: string, unit?: "celsius"|"fahrenheit")`."""
+        """How to call it, such as `stock(item: string, unit?: "box"|"piece")`."""
         required = self.spec.parameters.get("required", ())
         parameters = self.spec.parameters["properties"].items()
         listed = (f"{name}{'' if name in required else '?'}: {_type_name(schema)}" for name, schema in parameters)

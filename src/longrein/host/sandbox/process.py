@@ -19,7 +19,7 @@ MAX_OUTPUT_BYTES = 20_000_000
 _POLL_SECONDS = 0.02
 
 
-class Output:
+class Captured:
     """The start and the end of a stream."""
 
     def __init__(self) -> None:
@@ -41,8 +41,8 @@ class Output:
 
 
 class Outcome(Struct):
-    stdout: Output = field(default_factory=Output)
-    stderr: Output = field(default_factory=Output)
+    stdout: Captured = field(default_factory=Captured)
+    stderr: Captured = field(default_factory=Captured)
     exit_code: int | None = None  # None where it was stopped
 
     @property
@@ -86,7 +86,7 @@ def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, 
     return outcome
 
 
-def _drain(pipe: IO[bytes], output: Output) -> None:
+def _drain(pipe: IO[bytes], output: Captured) -> None:
     with pipe:
         while data := os.read(pipe.fileno(), 1 << 16):
             output.add(data)

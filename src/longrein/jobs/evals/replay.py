@@ -26,7 +26,7 @@ from longrein.jobs.evals.playback import (
     RecordedTool,
     model_steps,
 )
-from longrein.kits import BUILT_IN
+from longrein.kits import built_in_kits
 from longrein.kits.assist.parts import WITHOUT
 from longrein.models.choosing import Models
 from longrein.store.completion import completed
@@ -109,7 +109,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
 
 def _users_part(prefix: ev.Configured, kits: Sequence[Kit]) -> str:
     """The recorded instructions, less those of the user's kits that are here to give them again."""
-    own = [kit for kit in kits if kit not in BUILT_IN]
+    own = [kit for kit in kits if kit not in built_in_kits()]
     again = {f"kit {kit.name}" for kit in own} | {section.name for kit in own for section in kit.sections}
     return replace(
         prefix, sections={name: text for name, text in prefix.sections.items() if name not in again}

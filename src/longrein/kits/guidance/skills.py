@@ -49,7 +49,7 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
         result = proceed(call)
         if call.name in ("files_read", "files_write", "files_edit") and result.outcome == "ok":
             with suppress(ToolError):
-                path = Path(self.workspace.name_of(self.workspace.locate(str(call.arguments.get("path")))))
+                path = Path(result.sources[0].path if result.sources else self._name_in(call))
                 compact = run.context.prefix.compact
                 texts = (agents_text(self.workspace, folder.as_posix(), compact) for folder in path.parents[:-1])
                 text = next(filter(None, texts), "") if path.name != AGENTS_FILE else ""
@@ -57,6 +57,9 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
                     parts = (*result.parts, "", text) if result.parts else ()
                     return replace(result, text=f"{result.text}\n\n{text}", parts=parts)
         return result
+
+    def _name_in(self, call: ToolCall) -> str:
+        return self.workspace.name_of(self.workspace.locate(str(call.arguments.get("path"))))
 
 
 class Skills(Struct, frozen=True):

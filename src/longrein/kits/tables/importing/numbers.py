@@ -46,7 +46,7 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
     if is_plain:  # the quick way, as long as no value needs the other
         pattern = _plain(places, whole)
     is_float = places > _MOST_EXACT_PLACES and all(len((a + c).strip("0")) <= 17 for a, _, c in parts)
-    kind = "DOUBLE" if is_float else _exact_type(places + 2 * ("%" in units), whole, bool(units))
+    kind = "DOUBLE" if is_float else _exact_type(places + (2 if "%" in units else 0), whole, bool(units))
     if is_plain:
         return Format(kind, pattern, f"CAST({{}} AS {kind})", "; ".join(notes))
     return Format(

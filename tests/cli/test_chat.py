@@ -1,0 +1,184 @@
+"""The chat in a real pseudo-terminal, read through a terminal emulator."""
+
+import os
+import sys
+import threading
+import time
+
+import pexpect
+import pyte
+import pytest
+from scripted_server import Say, call, delta, drop_connection, finished, sse
+
+
+class Terminal:
+    def __init__(self, *arguments):
+        self._screen, self.raw = pyte.Screen(100, 90), b""
+        self._stream = pyte.ByteStream(self._screen)
+        env = os.environ | {"TERM": "xterm", "PYTHONUTF8": "1"}
+        self.process = pexpect.spawn(sys.executable, ["-m", "longrein", *arguments], env=env, dimensions=(90, 100))
+        self._screen.write_process_input = self.process.send
+
+    @property
+    def text(self):
+        rows = ("".join(row[x].data for x in range(100)) for row in map(self._screen.buffer.__getitem__, range(90)))
+        return "\n".join(row.rstrip() for row in rows).rstrip()
+
+    def until(self, seen):
+        deadline = time.monotonic() + 60
+        while not (seen(self.text) if callable(seen) else seen in self.text):
+            assert time.monotonic() < deadline, self.text
+            try:
+                chunk = self.process.read_nonblocking(65536, 0.05)
+            except pexpect.TIMEOUT:
+                continue
+            self.raw += chunk
+            self._stream.feed(chunk)
+
+    def ready(self, after=""):
+        self.until(lambda text: after in text and text.endswith("›"))
+
+    def say(self, keys, expected):
+        self.process.send(f"{keys}\r")
+        self.ready(expected)
+
+
+@pytest.fixture
+def terminal():
+    opened = []
+
+    def open_terminal(*arguments):
+        opened.append(Terminal(*arguments))
+        return opened[-1]
+
+    yield open_terminal
+    for each in opened:
+        each.process.close(force=True)
+
+
+@pytest.fixture
+def chat(server, terminal, monkeypatch):
+    monkeypatch.setenv("PRICE_IN", "100")
+    monkeypatch.setenv("PRICE_OUT", "0")
+    chat = terminal()
+    chat.ready()
+    return chat
+
+
+def asked(server):
+    return [message["content"] for message in server.requests[-1]["messages"] if message["role"] == "user"]
+
+
+def test_a_conversation_and_its_commands(chat, server, workspace):
+    server.script(call("calculate", expression="2*3*4"), "**Result**: 2*3*4 is <b>24", "Second.", "Summary.", "Fresh.")
+    chat.say("Sum?", "cost $0.02")
+    assert '✓ calculate(expression="2*3*4") → {"result":24}\nResult: 2*3*4 is <b>24\nok · 2 steps' in chat.text
+    chat.say("More?", "cost $0.01")
+    chat.say("/context", "Tool results")
+    chat.say("/save notes.md", "Saved to")
+    chat.say("/save notes.md", "File exists")
+    assert "Sum?" in (workspace / "notes.md").read_text()
+    chat.say("/compact", "earlier messages summarised")
+    chat.say("/reset", "new session")
+    chat.say("/etc/hosts 是什么", "Fresh.")
+    assert asked(server) == ["/etc/hosts 是什么"]
+    chat.say("/cost", "cost $0.05")
+    chat.say("/tools", "weather_forecast")
+    chat.say("/help", "Alt-Enter")
+    chat.say("/nope", "no command /nope")
+    chat.say("/model openai", "Model: openai")
+    chat.say("/model demo", "not a language model")
+    chat.say("1+1", "1+1 = 2")
+    chat.process.send("/quit\r")
+    chat.process.expect(pexpect.EOF)
+    assert chat.process.wait() == 0
+
+
+def test_text_shows_as_it_streams_and_a_retry_takes_it_back(chat, server):
+    seen = threading.Event()
+    server.script(
+        sse(delta(content="Half an ans"), lambda: seen.wait(60), drop_connection), "Whole\x1b]0;owned\x07 answer."
+    )
+    chat.process.send("Go\r")
+    chat.until("Half an ans")
+    seen.set()
+    chat.ready("Whole answer.")
+    assert "Half an ans" not in chat.text
+    assert b"owned" not in chat.raw
+
+
+def test_ctrl_c_cancels_the_turn_and_the_session_goes_on(chat, server):
+    server.script(sse(delta(content="Thinking aloud"), server.hang), "Still here.")
+    chat.process.send("Go\r")
+    chat.until("Thinking aloud")
+    chat.process.sendintr()
+    chat.ready("cancelled")
+    chat.say("继续", "Still here.")
+    assert asked(server) == ["Go", "继续"]
+
+
+def test_f7_backspace_removes_one_chinese_character_and_history_recalls(chat, server):
+    server.script("One.", "Two.")
+    chat.say("天气好\x7f", "One.")
+    assert asked(server) == ["天气"]
+    assert "好" not in chat.text
+    chat.say("\x1b[A", "Two.")
+    assert asked(server) == ["天气", "天气"]
+
+
+PASTE = "\x1b[200~第一行\n/exit\ny\x1b[201~"
+
+
+def test_f8_a_paste_is_one_message_even_during_a_turn(chat, server):
+    typed = threading.Event()
+    server.script(sse(delta(content="One."), lambda: typed.wait(60), finished()), Say("Two."))
+    chat.process.send(f"{PASTE}\r")
+    chat.until("One.")
+    chat.process.send(f"{PASTE}\r")
+    typed.set()
+    chat.ready("Two.")
+    assert asked(server) == ["第一行\n/exit\ny"] * 2
+
+
+def test_with_nothing_set_a_terminal_is_offered_the_choices(terminal):
+    screen = terminal("3+5")
+    screen.until("Choose")
+    screen.process.send("4\r")
+    screen.until("ok · 2 steps")
+    assert "3+5 = 8" in screen.text
+
+
+def test_an_edit_is_shown_approved_and_undone(chat, server, workspace):
+    (workspace / "a.txt").write_bytes(before := "苏州,12\r\n".encode("gbk"))
+    server.script(call("files_edit", path="a.txt", old="12", new="13"), "Changed.")
+    chat.process.send("Edit\r")
+    chat.until("Allow?")
+    assert "? Change a.txt\n│ @@ -1,1 +1,1 @@\n│ -苏州,12\n│ +苏州,13" in chat.text
+    chat.say("y", "Changed.")
+    assert (workspace / "a.txt").read_bytes() != before
+    chat.say("/fork", "Now in session")
+    chat.say("/undo", "Restored a.txt")
+    assert (workspace / "a.txt").read_bytes() == before
+
+
+def test_keys_typed_before_the_question_do_not_answer_it(chat, server, workspace):
+    typed = threading.Event()
+    server.script(lambda _: typed.wait(60) and call("python_run", code="open('ran', 'w')"), "Very well.")
+    chat.process.send("Go\r")
+    chat.until("Asking")
+    chat.process.send("y\r")
+    typed.set()
+    chat.until("Allow?")
+    chat.say("n 太危险", "Very well.")
+    assert server.results()[0].endswith("They said: 太危险")
+    assert not (workspace / "ran").exists()
+
+
+def test_ctrl_c_at_an_approval_cancels_the_turn(chat, server):
+    server.script(call("python_run", code="1"), "Still here.")
+    chat.process.send("Go\r")
+    chat.until("Allow?")
+    chat.process.sendintr()
+    chat.ready("cancelled")
+    chat.say("Hello", "Still here.")
+    assert server.results() == ["Not run: the turn ended first."]

@@ -1,0 +1,126 @@
+"""Undo puts back every byte, and overwrites nothing of the user's."""
+
+import os
+
+import pytest
+from scripted_server import call
+
+from longrein import UndoError
+from longrein.guards.undo import entries
+
+
+def tree(root):
+    def content(path):
+        return os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
+
+    return {path: (content(path), path.lstat().st_mode) for path in root.rglob("*")}
+
+
+@pytest.fixture
+def before(workspace):
+    (workspace / "docs/empty").mkdir(parents=True)
+    (workspace / "a.txt").write_bytes("城市\r\none\r\n".encode("gbk"))
+    (workspace / "docs/photo.bin").write_bytes(bytes(range(256)))
+    (workspace / "docs/run.sh").write_text("true")
+    (workspace / "docs/run.sh").chmod(0o755)
+    (workspace / os.fsdecode(b"\xbf\xe2%41.txt")).write_text("a name in GBK")
+    (workspace / "link").symlink_to("a.txt")
+    return tree(workspace)
+
+
+@pytest.fixture
+def changed(acting):
+    def run(*steps, **options):
+        agent, result = acting(*steps, allow=["*"], **options)
+        assert all(each.ok for each in result.tool_calls)
+        return lambda **force: agent.undo(result.run_id, **force)
+
+    return run
+
+
+EDIT = call("files_edit", path="a.txt", old="one", new="two")
+
+
+def test_file_tools_are_undone(changed, before, workspace):
+    undo = changed(EDIT, call("files_write", path="a.txt", content="x"), call("files_write", path="n/e/w", content="y"))
+    done = undo()
+    assert done.restored == ("a.txt",)
+    assert done.removed == ("n", "n/e", "n/e/w")
+    assert tree(workspace) == before
+    assert undo().restored == ()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -r *",
+        "mv docs papers; echo more >> a.txt",
+        "chmod 600 docs/run.sh; chmod 500 docs; ln -sfn docs link",
+        "rm -r docs; echo file > docs; rm a.txt; mkdir a.txt; touch a.txt/inner",
+        "rm -r docs; ln -s .. docs",
+        "cp -p a.txt /tmp/t; sed -i s/one/two/ a.txt; touch -r /tmp/t a.txt",
+    ],
+)
+def test_whatever_a_command_did_is_undone(sandbox, changed, before, workspace, command):
+    beside = sorted(os.listdir(workspace.parent))
+    undo = changed(call("shell_run", command=command))
+    assert tree(workspace) != before
+    undo()
+    assert tree(workspace) == before
+    assert sorted(set(os.listdir(workspace.parent)) - {"home"}) == beside
+
+
+def test_python_in_monty_is_undone(changed, before, workspace, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert changed(call("python_run", code="open('a.txt', 'w').write('gone')"))().restored == ("a.txt",)
+    assert tree(workspace) == before
+
+
+def test_the_users_later_change_is_never_lost(changed, before, workspace):
+    undo = changed(EDIT, call("files_write", path="new.txt", content="x"))
+    (workspace / "a.txt").write_text("mine")
+    mine = tree(workspace)
+    with pytest.raises(UndoError, match=r"you have changed a\.txt"):
+        undo()
+    assert tree(workspace) == mine
+    assert undo(force=True).set_aside == ("a.txt.before-undo",)
+    assert (workspace / "a.txt.before-undo").read_text() == "mine"
+    (workspace / "a.txt.before-undo").unlink()
+    assert tree(workspace) == before
+
+
+def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspace):
+    undo = changed(call("files_write", path="out/report.md", content="x"))
+    (workspace / "out/mine.txt").write_text("mine")
+    assert undo().removed == ("out/report.md",)
+    assert os.listdir(workspace / "out") == ["mine.txt"]
+
+
+def test_a_file_too_large_to_copy_is_named_and_its_moved_self_is_left(sandbox, changed, workspace, monkeypatch):
+    monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
+    (workspace / "big").write_text("x" * 11)
+    assert changed(call("shell_run", command="mv big moved"))().lost == ("big",)
+    assert (workspace / "moved").read_text() == "x" * 11
+
+
+def test_the_model_is_told_of_an_undo(changed, acting, server, before):
+    changed(EDIT, session="s")()
+    acting(session="s")
+    assert "undid your changes to these files, which are now as they were before: a.txt" in str(server.requests[-1])
+
+
+def test_the_command_undoes_one_run_after_another(cli, changed, acting, before, workspace):
+    changed(EDIT)
+    changed(call("files_edit", path="a.txt", old="two", new="three"))
+    acting(call("files_read", path="a.txt"))
+    assert [cli("undo").out for _ in range(2)] == ["Restored a.txt\n"] * 2
+    assert tree(workspace) == before
+    assert cli("undo").code == 2
+
+
+def test_a_fork_has_the_history_and_then_goes_its_own_way(acting, server):
+    agent, _ = acting(request="First", session="s")
+    fork = agent.fork("s")
+    agent.run("Left", session="s")
+    agent.run("Right", session=fork)
+    assert [m["content"] for m in server.requests[-1]["messages"] if m["role"] == "user"] == ["First", "Right"]

@@ -1,0 +1,117 @@
+"""One suite for both stores: the rules of the log, and the tests of each feature that keeps something in it."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from engine import test_children
+from guards import test_approvals, test_undo
+from jobs import test_digest
+from kits import test_memory
+from scripted_server import call
+from server import test_service
+
+from longrein import Agent, Limits, SessionBusyError, StoreError
+from longrein.core import events as ev
+from longrein.engine.assembly import store_location
+from longrein.host.settings import Settings
+from longrein.store.log import SqlStore
+
+file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api
+before, changed = test_undo.before, test_undo.changed
+
+test_approval = test_approvals.test_an_approval_shows_the_diff_is_used_once_and_is_on_record
+test_lapsed_approval = test_approvals.test_an_approval_lapses_when_its_run_is_left
+test_cost_of_children = test_children.test_children_run_together_with_their_own_context_and_their_cost_is_the_parents
+test_cancelled_child = test_children.test_cancel_reaches_a_child
+test_undone_files = test_undo.test_file_tools_are_undone
+test_fork = test_undo.test_a_fork_has_the_history_and_then_goes_its_own_way
+test_search = test_memory.test_notes_are_found_in_both_languages_whatever_the_query_holds
+test_correction = test_memory.test_a_correction_replaces_the_old_note
+test_digested = test_digest.test_an_item_that_fails_is_listed_and_tried_again
+test_stream = test_service.test_a_run_outlives_its_connection_and_a_stream_resumes_without_gap_or_repeat
+test_queue = test_service.test_a_busy_session_a_full_queue_a_repeated_key_and_a_cancel
+
+
+@pytest.fixture(autouse=True, params=["sqlite", pytest.param("postgres", marks=pytest.mark.fleet)])
+def location(request, monkeypatch, workspace):
+    if request.param == "postgres":
+        monkeypatch.setenv("LONGREIN_DATABASE_URL", request.getfixturevalue("database_url"))
+    return store_location(Settings.load())
+
+
+def started(text="a"):
+    return ev.RunStarted(text, Limits(), workspace=".", seq=1, run_id="r", at=1.5)
+
+
+def test_any_text_comes_back_and_can_be_searched(location):
+    store, event = SqlStore(location), started("\0 %s ? ' \\u0000 苏州 😀")
+    store.append(store.acquire("s", "."), [event])
+    assert store.read("s") == [event]
+    assert [each.id for each in store.sessions.listed(".", 9, "苏州")] == ["s"]
+
+
+def test_an_append_is_all_or_nothing(location):
+    store = SqlStore(location)
+    with pytest.raises(StoreError):
+        store.append(store.acquire("s", "."), [started(), ev.Nudged("same seq", "x", seq=1)])
+    assert store.read("s") == []
+    assert (store.status_of("r")) is None
+
+
+def test_many_can_start_on_a_new_store_and_one_gets_the_lease(location):
+    def take(_):
+        try:
+            return SqlStore(location).acquire("s", ".").epoch
+        except SessionBusyError:
+            return 0
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(take, range(6))) == [0, 0, 0, 0, 0, 1]
+
+
+def test_a_revoked_lease_cannot_append(location):
+    store = SqlStore(location)
+    store.append(lease := store.acquire("s", "."), [started()])
+    store.revoke("r", 3)
+    with pytest.raises(SessionBusyError):
+        store.append(lease, [ev.Nudged("late", "x", seq=2)])
+    rightful = store.acquire("s", ".")
+    store.revoke("r", 2)  # by a worker that was paused, and has woken
+    store.append(rightful, [ev.Nudged("fine", "x", seq=2)])
+
+
+def test_a_session_that_is_deleted_and_named_again_starts_afresh(acting, server, cli):
+    agent, _ = acting(request="MARKER", session="s")
+    cli("sessions", "delete", "s")
+    acting(request="Anew", session="s")
+    agent.run("More", session="s")
+    assert [m["content"] for m in server.requests[-1]["messages"] if m["role"] == "user"] == ["Anew", "More"]
+
+
+def test_a_note_is_forgotten_with_those_it_replaced(cli):
+    new = cli("memory", "add", "new", "--replaces", cli("memory", "add", "old").out.strip()).out.strip()
+    cli("memory", "forget", new)
+    assert cli("memory", "--all", "--json").json() == []
+
+
+def test_a_sqlite_store_is_copied_whole(location, acting, cli, file, tmp_path):
+    if "LONGREIN_DATABASE_URL" not in os.environ:
+        assert "Set LONGREIN_DATABASE_URL" in cli("copy-store").err
+        return
+    steps = (
+        call("memory_save", text="北京"),
+        call("delegate", task="x"),
+        test_approvals.EDIT,
+        "Ok.",
+        call("python_run", code="1"),
+    )
+    old, result = acting(*steps, session="s", store=tmp_path / "old.db", allow=["files_edit"])
+    assert [cli("copy-store", str(tmp_path / "old.db")).code for _ in range(2)] == [0, 2]
+    new = Agent()
+    assert new.events("s") == old.events("s")
+    assert cli("memory", "search", "北京", "--json").json()[0]["text"] == "北京"
+    assert new.decide(result.approvals[0].id, "deny").status == "ok"
+    assert new.run("Hi").status == "ok"
+    assert new.undo(result.run_id).restored == ("a.txt",)
+    assert (file.read_text()) == ("one\n")
