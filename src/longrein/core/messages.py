@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct, field
 
 from longrein.core.ids import new_call_id
@@ -50,13 +51,18 @@ class ToolSpec(Struct, frozen=True):
     parameters: Json
 
 
-class ToolCall(Struct, frozen=True, omit_defaults=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True, dict=True):
     name: str
     arguments: Json = {}
     id: str = field(default_factory=new_call_id)
     fault: str = ""  # why the arguments could not be read; such a call never runs
     repair: str = ""  # what had to be mended to read the call
     echo: Json = {}  # what the server that made the call wants back: its own id, a signature
+
+    @cached_property
+    def arguments_json(self) -> str:
+        """It is kept, since every step sends the whole history again."""
+        return msgspec.json.encode(self.arguments).decode()
 
 
 Outcome = Literal["ok", "error", "repeat", "timeout", "unknown", "skipped", "denied"]

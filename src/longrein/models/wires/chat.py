@@ -10,7 +10,7 @@ from longrein.host.lenient_json import value_end
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.providers import Provider
-from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, wire_ids
+from longrein.models.wires.common import Outgoing, Wire, bearer, history, wire_ids
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -65,7 +65,7 @@ def _message(message: Message, ids: dict[str, str], provider: Provider) -> Json:
 
 
 def _call(call: ToolCall, wire_id: str) -> Json:
-    written = {"id": wire_id, "type": "function", "function": {"name": call.name, "arguments": arguments_json(call)}}
+    written = {"id": wire_id, "type": "function", "function": {"name": call.name, "arguments": call.arguments_json}}
     return written | {"extra_content": call.echo["extra_content"]} if "extra_content" in call.echo else written
 
 

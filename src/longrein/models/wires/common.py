@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.core.messages import Json, Message, ToolCall
+from longrein.core.messages import Json, Message
 from longrein.core.protocols import Request
 from longrein.models.draft import Draft
 from longrein.models.providers import Provider
@@ -60,15 +59,13 @@ def wire_ids(messages: Sequence[Message]) -> dict[str, str]:
     ids: dict[str, str] = {}
     taken: set[str] = set()
     for message in messages:
-        for call in message.calls if message.role == "assistant" else ():
+        if message.role != "assistant":
+            continue
+        for call in message.calls:
             theirs = call.echo.get("id", "")
             ids[call.id] = theirs if theirs not in taken and _USABLE_ID.fullmatch(theirs) else call.id
             taken.add(ids[call.id])
     return ids
-
-
-def arguments_json(call: ToolCall) -> str:
-    return msgspec.json.encode(call.arguments).decode()
 
 
 def present(**fields: Any) -> Json:

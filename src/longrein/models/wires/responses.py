@@ -6,7 +6,7 @@ from longrein.core.messages import Json, Message, Usage
 from longrein.host.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
-from longrein.models.wires.common import Outgoing, Wire, arguments_json, bearer, history, present, wire_ids
+from longrein.models.wires.common import Outgoing, Wire, bearer, history, present, wire_ids
 
 _FEWEST_OUTPUT_TOKENS = 16
 
@@ -40,7 +40,7 @@ def _items(message: Message, ids: dict[str, str]) -> list[Json]:
         phase = present(phase=message.echo.get("phase"))
         written.append({"type": "message", "role": message.role, "content": message.text} | phase)
     return written + [
-        {"type": "function_call", "call_id": ids[call.id], "name": call.name, "arguments": arguments_json(call)}
+        {"type": "function_call", "call_id": ids[call.id], "name": call.name, "arguments": call.arguments_json}
         for call in message.calls
     ]
 
