@@ -11,7 +11,6 @@ import msgspec
 
 from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
-from longrein.host.extras import require_extra
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
@@ -55,7 +54,6 @@ class Worker:
 
 
 def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
-    require_extra("data", "Reading tables and documents", ToolError)
     # -P keeps a duckdb.py in the current folder from being imported.
     return subprocess.Popen(
         [

@@ -7,13 +7,14 @@ from typing import Literal
 
 from longrein.core.errors import ConfigError, LongreinError
 
-Extra = Literal["data", "embeddings", "fleet", "local", "mcp", "otel"]
+Extra = Literal["data", "embeddings", "fleet", "local", "mcp", "ocr", "otel"]
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "data": ("duckdb", "sqlglot"),
     "embeddings": ("onnxruntime", "tokenizers", "onnx"),
     "fleet": ("temporalio", "psycopg_pool"),
     "local": ("xllamacpp",),
     "mcp": ("mcp",),
+    "ocr": ("rapidocr", "onnxruntime"),
     "otel": ("opentelemetry", "opentelemetry.exporter"),  # a parent first, since finding a child imports it
 }
 
