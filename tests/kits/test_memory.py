@@ -14,7 +14,7 @@ from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.core.tokens import text_tokens
 from longrein.engine.agent import runner_of
-from longrein.kits.memory.embedding import Embedder
+from longrein.models.embedding import Embedder
 
 
 def found(cli, *words):

@@ -13,6 +13,7 @@ COMMANDS = {
     "trace": ("trace_command:trace", "Show every step of a run, with its time and cost"),
     "serve": ("serve_command:serve", "Run the HTTP service and the web console"),
     "sessions": ("sessions_command:sessions", "List, search, export or delete sessions"),
+    "index": ("index_command:index", "Read the documents ahead, and list what cannot be read"),
     "memory": ("memory_command:notes_command", "List, add, search or forget notes"),
     "digest": ("digest_command:digest", "Write a report of what is new in feeds, pages and files"),
     "tool": ("tool_command:tool", "Run one tool by hand"),

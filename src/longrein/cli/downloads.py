@@ -6,6 +6,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from longrein.cli.output import note, one_line
+from longrein.core.errors import ConfigError
+from longrein.host.settings import Settings
+from longrein.models.embedding import Embedder
+from longrein.models.embedding_choice import fetched_embedder
 from longrein.models.local.hub import Progress
 
 
@@ -38,3 +42,13 @@ def _bars() -> Any:
     name = progress.TextColumn("{task.description}", markup=False)
     columns = (name, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
     return progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
+
+
+def sentence_model(settings: Settings) -> Embedder | None:
+    """The model for search by meaning, downloaded if need be. Without it, search by words still works."""
+    try:
+        with download_progress() as progress:
+            return fetched_embedder(settings, progress)
+    except ConfigError as error:
+        note(f"warning: Searching by words alone. {error}")
+        return None

@@ -8,6 +8,7 @@ from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.text import Text
 
+from longrein.cli.activity import activity
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
 from longrein.cli.tables import result_table
@@ -22,6 +23,7 @@ _PREVIEW_CHARS = 20_000
 
 
 def watch(turn: Leg, console: Console) -> Result:
+    activity.is_drawn = True
     view = _View(console, turn.narrator)
     with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND):
         for item in turn.stream:
@@ -80,14 +82,15 @@ class _View:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]
         thinking = f"Thinking: {one_line(self._reasoning)[-50:]}" if self._reasoning and not self._text else ""
+        calls += filter(None, [activity.text])
         activities = calls or [
             f"{thinking or self._activity} · {time.monotonic() - self._since:.0f} s · Ctrl-C cancels"
         ]
         for line in self._text_lines(console, options)[-max(1, console.height - len(activities) - 2) :]:
             yield from (*line, Segment.line())
         frame = self._spinner.render(time.monotonic())
-        for activity in activities:
-            yield Text.assemble(frame, " ", (activity, "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
+        for doing in activities:
+            yield Text.assemble(frame, " ", (doing, "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
 
     def _text_lines(self, console: Console, options: ConsoleOptions) -> list[list[Segment]]:
         text = self._text[-_PREVIEW_CHARS:]

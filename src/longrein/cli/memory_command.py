@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from longrein.cli.downloads import download_progress
+from longrein.cli.downloads import sentence_model
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.piped import piped_text
@@ -17,9 +17,7 @@ from longrein.engine.spec import Spec
 from longrein.host.settings import Settings
 from longrein.host.text import os_text
 from longrein.kits.memory import memory_of
-from longrein.kits.memory.embedding import MODEL_FILE
 from longrein.kits.memory.memory import Memory, Scope, described
-from longrein.kits.memory.settings import chosen_embedder
 from longrein.store.notes import Note
 
 _MOST_PIPED_CHARS = 50_000_000
@@ -83,22 +81,10 @@ def _add(memory: Memory, words: list[str], flags: MemoryFlags) -> None:
 
 
 def _embed(memory: Memory, settings: Settings) -> None:
-    """Without the model, search by words still works."""
-    if (embedder := chosen_embedder(settings)) is None or not memory.notes.latest(memory.workspace, 1):
+    """Gives a vector to each note that has none."""
+    if not memory.notes.latest(memory.workspace, 1):
         return
-    if not (embedder.folder / MODEL_FILE).exists():
-        from filelock import FileLock
-
-        from longrein.kits.memory.embedding_files import fetch_model
-
-        try:
-            with download_progress() as progress, FileLock(f"{embedder.folder}.lock"):
-                if not (embedder.folder / MODEL_FILE).exists():
-                    fetch_model(embedder.name, embedder.folder, progress)
-        except ConfigError as error:
-            note(f"warning: Searching by words alone. {error}")
-            return
-    memory.embedder, done = embedder, 0
+    memory.embedder, done = sentence_model(settings), 0
     while count := memory.embed_missing(1000):
         if (done := done + count) >= 1000:
             note(f"Indexed {done:,} notes by meaning.")

@@ -1,5 +1,6 @@
 """Settings, the store and agents, for commands. Whatever keys they hold are kept off the terminal."""
 
+from longrein.cli.activity import activity
 from longrein.cli.approval import can_ask
 from longrein.cli.downloads import download_progress
 from longrein.cli.output import note, secrets
@@ -32,7 +33,9 @@ def build_agent(spec: Spec) -> Runner:
     spec = with_tools_loaded(spec, load_settings())
     secrets.add(*(secret for tool in spec.added or () for secret in getattr(tool, "secrets", ())))
     with download_progress() as progress:
-        return assemble(spec, progress)
+        agent = assemble(spec, progress)
+    agent.host.progress = activity.update
+    return agent
 
 
 def without_a_model(spec: Spec) -> Spec:

@@ -61,6 +61,8 @@ class Narrator:
 
 
 def _result_text(result: ev.ToolFinished) -> str:
+    if result.kind == "passages":
+        return counted(len(result.sources), "passage")
     if result.kind != "table":
         return one_line(result.text, 120 if result.outcome == "ok" else 200)
     rows = counted(len(result.data.get("rows", ())), "row")
@@ -81,6 +83,8 @@ def compaction_text(event: ev.Compacted) -> str:
 
 
 def closing_lines(result: Result) -> Iterator[Line]:
+    for source in result.sources:
+        yield Line(one_line(f"Source: {', '.join(filter(None, [source.path, source.where]))}"), "cyan")
     if result.unsupported:
         listed = "; ".join(result.unsupported[:6]) + (" …" if len(result.unsupported) > 6 else "")
         yield Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")

@@ -54,8 +54,12 @@ class Abort:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    @property
+    def is_due(self) -> bool:
+        return self._cancelled.is_set() or self.seconds_left <= 0
+
     def check(self) -> None:
-        if self._cancelled.is_set() or self.seconds_left <= 0:
+        if self.is_due:
             raise Aborted(self._cancelled.is_set())
 
     def sleep(self, seconds: float) -> None:

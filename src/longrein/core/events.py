@@ -263,13 +263,14 @@ class Nudged(Event, frozen=True):
 
 
 class Receipt(Struct, frozen=True):
-    kind: Literal["number", "link", "write"]
+    kind: Literal["number", "link", "write", "quote"]
     text: str
     source: str  # a call's id, "user", "working" for a sum that the answer shows and that is right, or "" for none
 
 
 class Checked(Event, frozen=True):
     receipts: tuple[Receipt, ...]
+    sources: tuple[Source, ...] = ()  # the places that the answer rests on
 
 
 class Warned(Event, frozen=True):

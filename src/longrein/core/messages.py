@@ -95,6 +95,9 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
     path: str  # a workspace file, or a web address
     where: str = ""  # the place in it, in words
+    text: str = ""  # the passage
+    page: int = 0
+    lines: tuple[int, ...] = ()  # in place of `text`: the first and the last of the result's numbered lines
 
 
 class ToolResult(Struct, frozen=True):

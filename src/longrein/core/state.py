@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from longrein.core import events as ev
 from longrein.core.limits import Limits
-from longrein.core.messages import HARNESS, Json, ToolCall, ToolResult, Usage
+from longrein.core.messages import HARNESS, Json, Source, ToolCall, ToolResult, Usage
 
 STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
 
@@ -65,6 +65,7 @@ class RunState(Struct):
     nudges: Counter[str] = field(default_factory=Counter)
     force: str = ""
     receipts: tuple[ev.Receipt, ...] = ()
+    sources: tuple[Source, ...] = ()
     warnings: list[ev.Warned] = []
     routed: ev.Routed | None = None
     escalated_at_step: int | None = None
@@ -140,7 +141,7 @@ class RunState(Struct):
             case ev.Recalled():
                 self.has_recalled = True
             case ev.Checked():
-                self.receipts = event.receipts
+                self.receipts, self.sources = event.receipts, event.sources
             case ev.Warned():
                 self.warnings.append(event)
             case ev.Routed():

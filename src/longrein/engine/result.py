@@ -27,6 +27,11 @@ class Approval(Struct, frozen=True):
     kind: PreviewKind
 
 
+class Citation(Struct, frozen=True):
+    path: str
+    where: str
+
+
 class Result(Struct, frozen=True, kw_only=True):
     answer: str
     status: str
@@ -40,6 +45,7 @@ class Result(Struct, frozen=True, kw_only=True):
     tool_calls: tuple[CallRecord, ...]
     approvals: tuple[Approval, ...]  # those that the run is waiting for
     unsupported: tuple[str, ...]  # numbers, links and claims in the answer that nothing backs
+    sources: tuple[Citation, ...] = ()  # the files and places that the answer rests on
     warnings: tuple[str, ...]
     error: str | None
     output: Any = None
@@ -68,6 +74,7 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
         approvals=tuple(msgspec.convert(each, Approval, from_attributes=True) for each in state.undecided),
         unsupported=tuple(receipt.text for receipt in state.receipts if not receipt.source),
+        sources=tuple(dict.fromkeys(Citation(source.path, source.where) for source in state.sources)),
         warnings=tuple(warning.text for warning in state.warnings),
         error=state.ended.error if state.ended else None,
         output=output,

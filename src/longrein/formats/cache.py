@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 _FORMAT = 2  # raise it when a file would be read differently
+_SWEEP_SECONDS = 3600
 _UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -40,7 +41,12 @@ class Cache(Struct, frozen=True):
 
     def _sweep(self, home: Path, current: Path) -> None:
         with suppress(OSError):
-            unused = [each for each in self.root.iterdir() if time.time() - each.stat().st_mtime > _UNUSED_SECONDS]
+            unused, swept = list[Path](), self.root / "swept"
+            if (
+                not swept.exists() or time.time() - swept.stat().st_mtime > _SWEEP_SECONDS
+            ):  # or each file would cost all
+                swept.touch()
+                unused = [each for each in self.root.iterdir() if time.time() - each.stat().st_mtime > _UNUSED_SECONDS]
             for stale in {*unused, *home.glob("*")} - {current}:
                 shutil.rmtree(stale, ignore_errors=True)
 

@@ -1,8 +1,10 @@
 """A document as every reader gives it: blocks of text in reading order, each knowing its place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+
+DOCUMENT_FILE, TEXT_FILE = "document.json", "text"  # its two forms in the cache
 
 
 class Block(Struct, frozen=True, omit_defaults=True):
@@ -21,6 +23,27 @@ class Document(Struct, omit_defaults=True):
     title: str = ""
     page_name: str = "page"  # what `Block.page` counts
     gaps: list[str] = []  # what could not be read, each as a sentence that names the place and the cause
+
+    def lines(self) -> Iterator[tuple[str, Block]]:
+        """Its text line by line, each with the block that gives its place. Gaps come first, so that none is missed."""
+        yield from ((f"[{gap}]", Block("")) for gap in self.gaps)
+        page, is_recognised, place = 0, False, ""
+        for block in self.blocks:
+            if block.page and block.page != page and self.page_name != "line":
+                yield f"[{self.page_name.capitalize()} {block.page}]", block
+            if block.is_recognised and not (is_recognised and block.page == page):
+                yield "[Recognised from a picture, so it may hold mistakes]", block
+            if block.place != place and block.place and not block.place.startswith(("clause", "footnote", "sheet")):
+                yield f"[{block.place[0].upper()}{block.place[1:]}]", block
+            page, is_recognised, place = block.page, block.is_recognised, block.place
+            yield block.text, block
+
+    def where(self, first: Block, last: Block) -> str:
+        """The place of a stretch of blocks, in words."""
+        name, pages = self.page_name, ""
+        if first.page:
+            pages = f"{name} {first.page}" if last.page <= first.page else f"{name}s {first.page}-{last.page}"
+        return ", ".join(filter(None, [pages, first.place]))
 
 
 def row(cells: Sequence[str], page: int = 0, place: str = "") -> Block:

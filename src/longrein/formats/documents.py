@@ -1,29 +1,106 @@
-"""Lets the file tools read PDF files, Word documents and workbooks as text."""
+"""Gives kits a file as a document. It is read in a worker process, and kept until the file changes."""
 
+import tempfile
+from functools import cache
 from pathlib import Path
+from typing import Self
+
+import msgspec
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.formats.cache import Cache
-from longrein.formats.kinds import kind_of
+from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
+from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.plain import read_plain
 from longrein.formats.worker_client import Worker
+from longrein.host.extras import has_extra
 from longrein.host.settings import CACHE_FOLDER
 
-MAX_SECONDS = 45
+MAX_BYTES = 200_000_000
+READING_SECONDS = 45
+
+
+class TooSlowError(ToolError):
+    pass
+
+
+class Documents:
+    """Reads any number of files with one worker process. Use it in a `with`."""
+
+    def __init__(self, home: Path) -> None:
+        self._cache, self._worker = Cache(home / CACHE_FOLDER), Worker(Abort())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.close()
+
+    def read(self, file: Path, abort: Abort | None = None) -> Document:
+        """Raises `ToolError` with the cause, as a clause."""
+        if not document_kind(file.name):
+            return read_plain(file)
+        return msgspec.json.decode((self._folder(file, abort) / DOCUMENT_FILE).read_bytes(), type=Document)
+
+    def text_form(self, file: Path, abort: Abort | None = None) -> Path:
+        """A file with the document's lines. A text file is its own, and so is HTML, whose source may be wanted."""
+        return self._folder(file, abort) / TEXT_FILE if is_converted(file) else file
+
+    def _folder(self, file: Path, abort: Abort | None) -> Path:
+        def make(folder: Path, path: str) -> None:
+            if file.stat().st_size > MAX_BYTES:
+                raise ToolError(f"it is over {MAX_BYTES // 10**6} MB, the limit for a document")
+            self._worker.call("longrein.formats.reading:save_document", path=path, folder=str(folder))
+
+        self._worker.abort = abort or Abort().within(READING_SECONDS)
+        try:
+            return self._cache.folder_for(file, f"document {reading_version(file.name)}", make)
+        except Aborted as stop:
+            self._worker.close()
+            if stop.cancelled:
+                raise
+            raise TooSlowError(
+                "reading it takes too long just now. Run longrein index once, to read it ahead"
+            ) from None
+        except (ToolError, OSError) as error:
+            raise ToolError(str(getattr(error, "strerror", None) or error).rstrip(".")) from None
 
 
 def text_form(file: Path, name: str, home: Path) -> Path:
-    """A file with a document's text, kept in the cache in `home`. Any other file is its own."""
-    kind = ending if (ending := file.suffix[1:].lower()) in ("pdf", "docx") else kind_of(file)
-    if kind not in ("pdf", "docx", "xlsx"):
-        return file
-
-    def extract(folder: Path, path: str) -> None:
-        with Worker(Abort().within(MAX_SECONDS)) as worker:
-            worker.call("longrein.formats.extraction:write_text", path=path, kind=kind, target=str(folder / "text"))
-
+    """`Documents.text_form` for one file, with an error that names it."""
     try:
-        return Cache(home / CACHE_FOLDER).folder_for(file, "text", extract) / "text"
-    except (ToolError, OSError, Aborted) as error:
-        cause = f"it takes over {MAX_SECONDS} seconds" if isinstance(error, Aborted) else str(error).rstrip(".")
-        raise ToolError(f"Cannot read {name}: {cause}.") from None
+        with Documents(home) as documents:
+            return documents.text_form(file)
+    except ToolError as error:
+        raise ToolError(f"Cannot read {name}: {error}.") from None
+
+
+def picture_of_page(file: Path, page: int) -> bytes:
+    """A PDF's page as a PNG. Raises `ToolError`."""
+    with tempfile.TemporaryDirectory() as folder, Worker(Abort().within(READING_SECONDS)) as worker:
+        link, target = Path(folder, "source.pdf"), Path(folder, "page.png")
+        link.symlink_to(file)  # its own name need not be Unicode
+        try:
+            worker.call("longrein.formats.pdf.pages:page_picture", path=str(link), page=page, target=str(target))
+        except Aborted:
+            raise ToolError(f"Drawing that page takes over {READING_SECONDS} seconds.") from None
+        return target.read_bytes()
+
+
+def is_converted(file: Path) -> bool:
+    """Whether the file tools show text that is made from the file, and not the file's own."""
+    kind = document_kind(file.name)
+    if kind in ("", "html"):
+        return kind_of(file) == "xlsx"
+    return kind_of(file) == "xlsx" if kind == "workbook" else file.suffix.lower() != ".rtf"
+
+
+def reading_version(name: str) -> str:
+    """It changes when a file of this name would be read differently, as when an extra is installed."""
+    return f"1 {_extras()}" if document_kind(name) else "1"
+
+
+@cache
+def _extras() -> str:
+    return f"{has_extra('ocr')} {has_extra('data')}"

@@ -1,4 +1,4 @@
-"""Which of the workspace's files hold data. Light to import, since every run asks."""
+"""Which of the workspace's files hold data, and which are documents. Light to import, since every run asks."""
 
 import os
 from collections.abc import Iterator
@@ -35,3 +35,21 @@ def data_files(workspace: Workspace) -> Iterator[Path]:
             with suppress(ToolError):
                 if workspace.locate(entry.path).is_file() and kind_of(Path(entry.path)):
                     yield Path(entry.path)
+
+
+_DOCUMENTS = {
+    "pdf": "pdf",
+    "word": "docx docm dotx",
+    "slides": "pptx pptm ppsx",
+    "mail": "eml mht mhtml",
+    "html": "html htm xhtml",
+    "picture": "png jpg jpeg tif tiff bmp webp",
+    "old": "doc dot ppt pps wps dps rtf odt odp msg pages ofd caj xps epub heic",
+}
+_DOCUMENT_KINDS = {ending: kind for kind, endings in _DOCUMENTS.items() for ending in endings.split()}
+
+
+def document_kind(name: str) -> str:
+    """What a file's ending says that it is: a key of `_DOCUMENTS`, "workbook", or empty for text and all else."""
+    ending = os.path.splitext(name)[1][1:].lower()
+    return "workbook" if ending in WORKBOOKS else _DOCUMENT_KINDS.get(ending, "")

@@ -8,6 +8,7 @@ from longrein.tools.kit import Kit
 _NAMES = (
     "basics:calculator",
     "files:kit",
+    "documents:kit",
     "weather:kit",
     "basics:clock",
     "web:kit",

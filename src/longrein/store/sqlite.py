@@ -41,7 +41,7 @@ class SqliteDatabase(Database):
             self._closed = weakref.finalize(self, _close, self._db, self._lock)
             outdated = self._pending()
             self._db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # of a new file
-            self._use_write_ahead_log()
+            use_write_ahead_log(self._db)
             for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {setting}")
         if outdated:
@@ -83,18 +83,6 @@ class SqliteDatabase(Database):
                 db.execute(f"PRAGMA user_version = {index + 1}")
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
-    def _use_write_ahead_log(self) -> None:
-        """Switch to the write-ahead log, trying again while it is locked, since SQLite does not wait for that lock."""
-        give_up = time.monotonic() + _BUSY_SECONDS
-        while True:
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > give_up:
-                    raise
-                time.sleep(0.01)
-
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
@@ -109,3 +97,16 @@ class SqliteDatabase(Database):
 def _close(db: sqlite3.Connection, lock: "threading.RLock") -> None:
     with lock:
         db.close()
+
+
+def use_write_ahead_log(db: sqlite3.Connection) -> None:
+    """Switch to the write-ahead log, trying again while it is locked, since SQLite does not wait for that lock."""
+    give_up = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)

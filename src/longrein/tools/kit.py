@@ -30,6 +30,7 @@ class Host(Struct):
     profile: str = "auto"
     has_local_model: bool = False  # only then can a session go on after reading a private file
     tools: Registry = field(default_factory=lambda: Registry([]))
+    progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 
     def is_compact(self, run: Run) -> bool:
         """Whether the model gets the help for small ones. The setting describes only the first model of a run."""

@@ -12,6 +12,7 @@ from longrein.guards.receipts.check import (
     sources_in,
     write_receipts,
 )
+from longrein.guards.receipts.citations import cited, quote_receipts
 from longrein.tools.registry import Registry
 
 
@@ -19,8 +20,10 @@ class Receipts(Struct, frozen=True):
     registry: Registry
 
     def __call__(self, ending: Ending, run: Run) -> Ending:
-        if ending.status == "ok" and (receipts := self.of(run)):
-            run.record(Checked(receipts))
+        if ending.status == "ok":
+            checked = Checked(self.of(run), cited(run))
+            if checked.receipts or checked.sources:
+                run.record(checked)
         return ending
 
     def of(self, run: Run) -> tuple[Receipt, ...]:
@@ -31,4 +34,4 @@ class Receipts(Struct, frozen=True):
         if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
             receipts += number_receipts(state.answer, sources)
         receipts += write_receipts(state.answer, messages, self.registry.may_change_things)
-        return tuple(receipts)
+        return (*receipts, *quote_receipts(state.answer, run, sources))

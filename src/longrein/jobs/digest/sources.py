@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.formats.documents import text_form
+from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
 from longrein.host.text import decode, read_text, well_formed
 from longrein.kits.web.addresses import AddressGuard
@@ -55,7 +56,7 @@ class Reader(Struct, frozen=True):
             raise ToolError(f"It has over {_MOST_FILES:,} files. Name a smaller folder.")
         for file in files:
             try:
-                found += self._of_file(file) if not is_a_report(file) else []
+                found += self._of_file(file) if not is_a_report(file) and document_kind(file.name) != "picture" else []
             except ToolError:  # a folder holds pictures too
                 continue
         return found

@@ -40,7 +40,11 @@ class SendBack(Struct, frozen=True):
             return [Nudged("receipts", f"Call {tool} now, once for each item that needs it.", tool, retracts=True)]
         if is_first and "calculate" in offered(run) and re.search(r'"name": ?"calculate"', state.answer):
             return [Nudged("receipts", "Call calculate yourself.", "calculate", retracts=True)]
-        missing = [receipt for receipt in Receipts(self.help.host.tools).of(run) if not receipt.source]
+        missing = [
+            receipt
+            for receipt in Receipts(self.help.host.tools).of(run)
+            if not receipt.source and receipt.kind != "quote"
+        ]
         if any(receipt.kind == "number" for receipt in missing):
             return _for_a_number(run)
         if is_first and "calculate" in offered(run) and _takes_a_part_for_the_sum(run):

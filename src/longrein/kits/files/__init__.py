@@ -5,6 +5,7 @@ from typing import Any
 
 from longrein.kits.files.editing import Editing
 from longrein.kits.files.reading import Files
+from longrein.kits.files.searching import Searching
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.tool import Tool
 
@@ -16,7 +17,7 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     return [
         reading(files.files_list),
         reading(files.files_read, action=files.read_action),
-        reading(files.files_search),
+        reading(Searching(host).files_search),
         changing(editing.files_write, action=editing.write_action),
         changing(editing.files_edit, action=editing.edit_action),
     ]

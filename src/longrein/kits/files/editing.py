@@ -10,6 +10,7 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
 from longrein.host.atomic import write_atomically
 from longrein.host.paths import writable_path
@@ -17,6 +18,7 @@ from longrein.host.secrets import MASK
 from longrein.host.text import well_formed
 from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.near_names import resolve_file
+from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
 from longrein.tools.kit import Host
 from longrein.tools.traits import MAX_FILE_BYTES, Action
 
@@ -28,8 +30,15 @@ class Edit(NamedTuple):
 
     file: Path
     name: str
-    old: TextFile | None
+    old: bytes | None
     data: bytes
+    before: str  # the text that the person who approves it is shown
+    after: str
+
+    @classmethod
+    def of_text(cls, file: Path, old: TextFile, data: bytes) -> "Edit":
+        before, after = (each[len(old.mark) :].decode(old.encoding, "replace") for each in (old.data, data))
+        return _within_limit(cls(file, old.name, old.data, data, before, after))
 
 
 class Editing(Struct, frozen=True):
@@ -62,12 +71,17 @@ class Editing(Struct, frozen=True):
     def _write(self, path: str, content: str, *, run: Run | None) -> Edit:
         file = writable_path(self.host.workspace, path)
         name, content = self.host.workspace.name_of(file), well_formed(content)
-        if not os.path.lexists(file):
-            return _within_limit(Edit(file, name, None, content.encode()))
-        old = self._opened(file, name, run)
+        data = self._opened(file, name, run) if os.path.lexists(file) else None
+        if file.suffix.lower() in MADE_FROM_MARKDOWN:
+            before = "" if data is None else "(all that the document holds now)\n"
+            return _within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
+        check_takes_text(file, name)
+        if data is None:
+            return _within_limit(Edit(file, name, None, content.encode(), "", content))
+        old = _as_text(name, data)
         if content.count(MASK) > old.text.count(MASK):
             raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
-        return _within_limit(Edit(file, name, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff"))))
+        return Edit.of_text(file, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff")))
 
     def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Edit:
         file, guessed = resolve_file(self.host.workspace, path)
@@ -76,10 +90,15 @@ class Editing(Struct, frozen=True):
             raise ToolError(f"There is no {path}. If you mean {name}, call again with that path.")
         if not old:
             raise ToolError("old is empty. Give the text to replace; to add text, put a nearby line in old and in new.")
-        text = self._opened(file, name, run)
+        data = self._opened(file, name, run)
+        if document_kind(name) == "word":
+            old, new = (_without_line_numbers(well_formed(each)) for each in (old, new))
+            return _within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
+        check_takes_text(file, name)
+        text = _as_text(name, data)
         spans = _spans(text.text, old)
         if not spans and re.match(r"\d+\| ", old):  # copied along with the line numbers that files_read shows
-            old, new = (re.sub(r"(?m)^\d+\| ?", "", each) for each in (old, new))
+            old, new = _without_line_numbers(old), _without_line_numbers(new)
             spans = _spans(text.text, old) if old else []
         if not spans:
             raise ToolError(
@@ -93,9 +112,9 @@ class Editing(Struct, frozen=True):
             )
         if len(text.data) + len(spans) * (len(new) - len(old)) > MAX_FILE_BYTES:
             raise ToolError(_too_large(name))
-        return _within_limit(Edit(file, name, text, text.replaced(spans, well_formed(new))))
+        return Edit.of_text(file, text, text.replaced(spans, well_formed(new)))
 
-    def _opened(self, file: Path, name: str, run: Run | None) -> TextFile:
+    def _opened(self, file: Path, name: str, run: Run | None) -> bytes:
         self.host.admit(file, run)
         try:
             if not file.is_file():
@@ -104,33 +123,41 @@ class Editing(Struct, frozen=True):
                 raise ToolError(_too_large(name))
             if not file.stat().st_mode & 0o222 or not os.access(file, os.W_OK):
                 raise ToolError(f"{name} is read-only. Ask the user to make it writable.")
-            return TextFile.of(name, file.read_bytes())
+            return file.read_bytes()
         except OSError as error:
             raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
 
 
 def _action(plan: Edit) -> Action:
-    old = plan.old
-    after = plan.data[len(old.mark) :].decode(old.encoding, "replace") if old else plan.data.decode()
-    before = old.data[len(old.mark) :].decode(old.encoding, "replace") if old else ""
+    is_new = plan.old is None
     return Action(
         plan.name,
-        asks=old.data != plan.data if old else bool(_INSTRUCTS_AGENTS.search(plan.name)),
-        title=f"{'Change' if old else 'Create'} {plan.name}",
+        asks=bool(_INSTRUCTS_AGENTS.search(plan.name)) if is_new else plan.old != plan.data,
+        title=f"{'Create' if is_new else 'Change'} {plan.name}",
         kind="diff",
-        preview=unified_diff(plan.name, before, after),
+        preview=unified_diff(plan.name, plan.before, plan.after),
         grant=f"changes to {plan.file}",
     )
 
 
 def _carried_out(plan: Edit) -> str:
-    if plan.old and plan.old.data == plan.data:
+    if plan.old == plan.data:
         return f"{plan.name} already reads that way, so nothing changed."
     try:
         write_atomically(plan.file, plan.data)
     except OSError as error:
         raise ToolError(f"Cannot write {plan.name}: {error.strerror}. Nothing was changed.") from error
-    return f"{'Changed' if plan.old else 'Created'} {plan.name}."
+    return f"{'Created' if plan.old is None else 'Changed'} {plan.name}."
+
+
+def _as_text(name: str, data: bytes) -> TextFile:
+    if data.startswith(b"%PDF-"):  # one can be plain ASCII
+        raise ToolError(f"{name} is not a text file, so it cannot be changed as one.")
+    return TextFile.of(name, data)
+
+
+def _without_line_numbers(text: str) -> str:
+    return re.sub(r"(?m)^\d+\| ?", "", text)
 
 
 def _spans(text: str, old: str) -> list[tuple[int, int]]:

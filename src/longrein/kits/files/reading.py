@@ -1,8 +1,5 @@
-"""Listing, reading and searching the workspace."""
+"""Listing and reading the workspace."""
 
-import time
-from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -12,10 +9,11 @@ from msgspec import Meta, Struct
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
-from longrein.formats.documents import text_form
+from longrein.formats.document import Document
+from longrein.formats.documents import Documents, is_converted, text_form
+from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
 from longrein.host.paths import plain_path
-from longrein.host.text import folded
 from longrein.host.workspace import Workspace
 from longrein.kits.files.near_names import resolve_file
 from longrein.tools.kit import Host
@@ -25,9 +23,6 @@ from longrein.tools.traits import Action
 
 PAGE_CHARS = 12_000
 MOST_LISTED = 200
-MOST_MATCHES = 50
-SEARCH_SECONDS = 20
-_MATCH_CHARS = 200
 
 Positive = Annotated[int, Meta(ge=1)]
 
@@ -41,7 +36,7 @@ class Files(Struct, frozen=True):
 
     def files_list(self, subdir: str = "") -> str:
         """List the user's files."""
-        folder = self._folder(subdir)
+        folder = self.folder(subdir)
         files = list(islice(self.workspace.files(folder), MOST_LISTED + 1))
         if len(files) <= MOST_LISTED:
             holding = {parent for file in files for parent in file.parents}
@@ -61,51 +56,24 @@ class Files(Struct, frozen=True):
         lines, more = _lines(text_form(file, name, self.host.settings.home), name, first, skip, max_lines)
         heading = [f"[There is no {path}; this is {name}.]"] if guessed else []
         page = _page(heading, Lines(first, tuple(lines)), skip, more, run) if lines else [f"{name} is empty."]
-        return Output(parts=[*heading, *page], sources=[Source(name)])
+        shown = [number for part in page if isinstance(part, Lines) for number in range(first, first + len(part.lines))]
+        return Output(parts=[*heading, *page], sources=self._places(file, name, shown) or [Source(name)])
 
-    def files_search(self, query: str, run: Run | None, subdir: str = "") -> str:
-        """Find the lines and file names that hold a word or phrase in the user's files."""
-        words = folded(query).split()
-        if not words:
-            raise ToolError("The query is empty. Give a word or phrase to look for.")
-        place = self.workspace.locate(plain_path(self.workspace, subdir))
-        files = [place] if place.is_file() else self.workspace.files(self._folder(subdir))
-        deadline, found = time.monotonic() + SEARCH_SECONDS, list[str]()
-        try:
-            for file in files:
-                if self.host.has_local_model or not self.workspace.is_private(file):
-                    matches = list(islice(self._matches(file, words, deadline), MOST_MATCHES + 1 - len(found)))
-                    if matches:
-                        self.host.admit(file, run)
-                    found += matches
-                if len(found) > MOST_MATCHES:
-                    found[-1] = f"[Only the first {MOST_MATCHES} matches. Narrow the query, or pass subdir.]"
-                    break
-        except TimeoutError:
-            found.append(f"[Stopped after {SEARCH_SECONDS} seconds, with files left unsearched. Pass subdir.]")
-        return "\n".join(found) or f"No file or line holds {query!r}. Try a shorter word, or files_list."
+    def _places(self, file: Path, name: str, shown: list[int]) -> list[Source]:
+        """The pages or clauses of a document that these lines of its text are on; or just the lines."""
+        if not (shown and is_converted(file)):
+            return [Source(name, f"lines {shown[0]}-{shown[-1]}", lines=(shown[0], shown[-1]))] if shown else []
+        with Documents(self.host.settings.home) as documents:
+            document = documents.read(file) if document_kind(file.name) else Document()
+        numbers: dict[tuple[str, int], list[int]] = {}
+        for number, (_, block) in zip(shown, islice(document.lines(), shown[0] - 1, None), strict=False):
+            numbers.setdefault((document.where(block, block), block.page), []).append(number)
+        return [Source(name, where, page=page, lines=(on[0], on[-1])) for (where, page), on in numbers.items()]
 
     def read_action(self, arguments: Json, run: Run) -> Action:
         return Action(self.workspace.name_of(resolve_file(self.workspace, arguments["path"])[0]))
 
-    def _matches(self, file: Path, words: list[str], deadline: float) -> Iterator[str]:
-        name, overlap = self.workspace.name_of(file), ""
-        if all(word in folded(name) for word in words):
-            yield f"{name} (the file's name matches)"
-        with suppress(ToolError):  # not text, or not readable
-            for number, column, piece in pieces(text_form(file, name, self.host.settings.home), name):
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-                line = overlap + piece if column else piece
-                haystack, overlap = folded(line), line[-_MATCH_CHARS:]
-                if all(word in haystack for word in words):
-                    start = max(0, haystack.index(words[0]) - _MATCH_CHARS // 2) if len(line) > _MATCH_CHARS else 0
-                    before = "…" if start else ""
-                    after = "…" if len(line.rstrip()) > start + _MATCH_CHARS else ""
-                    yield f"{name}:{number}: {before}{line[start : start + _MATCH_CHARS].strip()}{after}"
-                    overlap = ""
-
-    def _folder(self, subdir: str) -> Path:
+    def folder(self, subdir: str) -> Path:
         path = plain_path(self.workspace, subdir)
         folder = self.workspace.locate("" if path == "/" else path)
         if folder.is_dir():

@@ -3,20 +3,15 @@
 from typing import Any
 
 from longrein.core.hooks import Middleware
-from longrein.kits.memory.embedding import MODEL_FILE
 from longrein.kits.memory.memory import Memory
-from longrein.kits.memory.settings import EMBEDDING_MODEL, chosen_embedder
 from longrein.kits.memory.tools import MemoryTools, Recall
+from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
 
 
 def memory_of(host: Host) -> Memory:
-    """The workspace's notes. A run never downloads the sentence model: `longrein memory` does."""
-    embedder = chosen_embedder(host.settings)
-    return Memory(
-        host.notes, str(host.workspace.root), embedder if embedder and (embedder.folder / MODEL_FILE).exists() else None
-    )
+    return Memory(host.notes, str(host.workspace.root), ready_embedder(host.settings))
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.host.patterns import lazy_pattern
+from longrein.host.terms import query_terms, terms_of
 from longrein.host.text import folded
-from longrein.kits.memory.embedding import Embedder
-from longrein.kits.memory.terms import query_terms, terms_of
+from longrein.models.embedding import Embedder
 from longrein.store.notes import USER_SCOPE, Note, Notes
 
 Scope = Literal["workspace", "user"]

@@ -3,6 +3,7 @@ import { filePath, post, send } from "./api.js";
 import { button, h, reporting } from "./dom.js";
 import { download } from "./files.js";
 import { table } from "./markdown.js";
+import { sourceList } from "./sources.js";
 import { t } from "./words.js";
 
 const MOST_CHARS = 20_000;
@@ -11,6 +12,7 @@ const INVISIBLE = /(?![\n\t \u3000])[\p{C}\p{Z}]/gu;
 // What a result shows below its call, by its kind.
 const CARDS = {
   text: () => [],
+  passages: () => [],
   table: ({ columns, rows, more }) => [table(columns, rows), more ? h("p.aside", more) : ""],
   file: ({ path }) => h("p.aside", button(".link", t("download", path), () => download(path))),
   async image({ path }) {
@@ -33,12 +35,12 @@ export class ToolCard {
     this.node = h(".tool", { "data-outcome": "running" }, this.details);
   }
 
-  finish({ text, outcome, kind, data, notes }) {
+  finish({ text, outcome, kind, data, notes, sources }) {
     this.node.dataset.outcome = outcome;
     this.node.hidden = kind === "plan"; // the plan itself is shown in its place
     this.result = h("pre.result", text.slice(0, MOST_CHARS));
     const body = h("");
-    this.details.append(this.result);
+    this.details.append(...(kind === "passages" ? [sourceList(sources)] : []), this.result);
     this.node.append(body, ...notes.map((note) => h("p.aside", note)));
     if (outcome !== "ok") body.append(h("p.aside", text.slice(0, 300)));
     else reporting(async () => body.append(...[await (await cardFor(kind))(data, { h, table })].flat()))();

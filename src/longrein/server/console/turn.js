@@ -3,6 +3,7 @@ import { events, get, post } from "./api.js";
 import { ApprovalCard, planCard, ToolCard } from "./cards.js";
 import { button, h, money, reporting, seconds, toast, tokens } from "./dom.js";
 import { markdown } from "./markdown.js";
+import { sourceList } from "./sources.js";
 import { showTrace } from "./trace.js";
 import { t } from "./words.js";
 
@@ -22,8 +23,9 @@ export class Turn {
     this.question = h(".question", input);
     this.steps = h(".steps");
     this.answer = h(".answer.prose");
+    this.cited = h("");
     this.footer = h("footer", { "aria-live": "polite" }, h("span.busy", t("queued")));
-    this.node = h("article.turn", this.question, this.steps, this.answer, this.footer);
+    this.node = h("article.turn", this.question, this.steps, this.answer, this.cited, this.footer);
   }
 
   get isOpen() {
@@ -93,7 +95,7 @@ export class Turn {
         this.plan?.remove();
         return this.steps.append((this.plan = planCard(event.items)));
       case "checked":
-        return (this.receipts = event.receipts);
+        return Object.assign(this, { receipts: event.receipts, sources: event.sources });
       case "child_started":
         return this.chat.cards.has(event.key) || note(`⤷ ${event.task}`);
       case "recalled":
@@ -135,6 +137,7 @@ export class Turn {
     for (const [id, card] of this.#approvals) if (!result.approvals.some((each) => each.id === id)) card.close(t("lapsed"));
     if (result.answer || !this.isOpen) this.answer.replaceChildren(...markdown(result.answer || this.#text));
     this.#linkReceipts();
+    if (this.sources?.length) this.cited.replaceChildren(sourceList(this.sources));
     if (result.unsupported.length) this.answer.append(h("p.note.warning", t("unsupported", result.unsupported.join("; "))));
     if (result.status === "failed") this.answer.append(h("p.note.error", result.error));
     const facts = [t(result.steps === 1 ? "step" : "steps", result.steps), seconds(result.seconds), tokens(result.usage)];

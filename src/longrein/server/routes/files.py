@@ -3,12 +3,14 @@ import shutil
 import tempfile
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
 
 from flask import Response, request, send_file
-from msgspec import Struct
+from msgspec import Meta, Struct
 from werkzeug.exceptions import BadRequest
 
 from longrein.core.errors import ConflictError, NotFoundError
+from longrein.formats.documents import picture_of_page
 from longrein.host.atomic import write_atomically
 from longrein.host.paths import writable_path
 from longrein.server.api import Routes
@@ -47,6 +49,14 @@ def download(service: Service, path: str) -> Response:
     return send_file(
         file, "application/octet-stream", as_attachment=True, download_name=name, conditional=False, etag=False
     )
+
+
+@routes.add("GET /v1/pages/<path:path>", content={"image/png": bytes})
+def show_page(service: Service, path: str, page: Annotated[int, Meta(ge=1, le=100_000)] = 1) -> Response:
+    """One page of a PDF file, as a picture."""
+    if not os.path.isfile(file := service.runner.host.workspace.locate(path)):
+        raise NotFoundError(f"The workspace has no file {path}.")
+    return Response(picture_of_page(file, page), content_type="image/png")
 
 
 @routes.add("PUT /v1/files/<path:path>", status=201, errors=(409, 413), takes_bytes=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ConfigError
-from longrein.kits.memory.embedding import MODEL_FILE, TOKENIZER_FILE
+from longrein.models.embedding import MODEL_FILE, TOKENIZER_FILE
 from longrein.models.local.hub import ModelHub, Progress
 
 _READY_MADE = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx")

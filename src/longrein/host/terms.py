@@ -22,19 +22,49 @@ _IRREGULAR_FORMS = (
 _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
 
 
+# PDF fonts often give a radical for the character that it looks like. NFKC folds the Kangxi ones, and not these.
+_RADICALS = (
+    "⺁⺇⺌⺎⺏⺐⺒⺓⺛⺝⺟⺠⺩⺫⺬⺮⺯⺼⻁⻂⻄⻅⻆⻈⻉⻊⻋⻐⻑⻒⻓⻔⻗⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳"
+)
+_CHARACTERS = (
+    "厂几小兀尣尢巳幺旡月母民王目示竹糸肉虎衣西见角讠贝足车钅長镸长门雨青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟"
+)
+_LOOK_ALIKES = str.maketrans(
+    _RADICALS + "戶靑黃‐‑–—−‘’“”", _CHARACTERS + "户青黄-----''\"\"", "\xad\u200b\u200c\u200d\u2060\ufeff"
+)
+
+
+def searchable(text: str) -> str:
+    """The text without differences that a reader cannot see: case, width, look-alike and invisible characters."""
+    return text.lower() if text.isascii() else folded(text).translate(_LOOK_ALIKES)
+
+
+def telling_terms(text: str) -> set[str]:
+    """The terms that say what a text is about: no common word, and no lone Chinese character."""
+    terms = terms_of(_without_common_words(text))
+    return {term for term in terms if (len(term) > 1 or term.isdigit()) and not _is_common(term)}
+
+
 def terms_of(text: str) -> list[str]:
     """Stems of words; and of Chinese, Japanese and Korean, each character and each pair."""
     found: list[str] = []
-    for unspaced, word in _WORDS.findall(folded(text)):
+    for unspaced, word in _WORDS.findall(searchable(text)):
         found += [_stem(word[:60])] if word else [*unspaced, *map(str.__add__, unspaced, unspaced[1:])]
     return found
 
 
 def query_terms(text: str) -> list[str]:
     """The terms to search for: those of the text, without the commonest words unless there are no others."""
-    telling = _WORDS.sub(lambda word: " " if word[2] and _COMMON.fullmatch(word[2]) else word[0], folded(text[:2000]))
-    terms = [term for term in terms_of(telling) if term.isascii() or not _COMMON.fullmatch(term)]
+    terms = [term for term in terms_of(_without_common_words(text[:2000])) if not _is_common(term)]
     return list(dict.fromkeys(terms or terms_of(text[:2000])))[:64]
+
+
+def _without_common_words(text: str) -> str:
+    return _WORDS.sub(lambda word: " " if word[2] and _COMMON.fullmatch(word[2]) else word[0], searchable(text))
+
+
+def _is_common(term: str) -> bool:
+    return not term.isascii() and bool(_COMMON.fullmatch(term))
 
 
 @lru_cache(maxsize=100_000)

@@ -1,0 +1,74 @@
+"""Reads any file as a document, with the reader that fits it. It runs in the worker process."""
+
+import pkgutil
+import re
+import tempfile
+from pathlib import Path, PurePosixPath
+from typing import cast
+
+import msgspec
+
+from longrein.core.errors import ToolError
+from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Block, Document
+from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.plain import read_plain
+from longrein.formats.workbooks import sheets
+from longrein.host import lenient_json
+from longrein.host.extras import has_extra, missing
+
+_READERS = {"pdf": "pdf.reading", "word": "word.reading", "slides": "slides", "html": "html", "picture": "ocr"}
+_SAVE_AS = {"ppt": ".pptx", "pps": ".pptx", "dps": ".pptx", "odp": ".pptx", "msg": ".eml", "heic": ".jpg"}
+
+
+def save_document(path: str, folder: str) -> None:
+    """Writes the document, and its text as the file tools show it."""
+    document = read(Path(path))
+    Path(folder, DOCUMENT_FILE).write_bytes(msgspec.json.encode(lenient_json.cleaned(msgspec.to_builtins(document))))
+    with Path(folder, TEXT_FILE).open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(f"{' '.join(line.replace(chr(0), '').splitlines())}\n" for line, _ in document.lines())
+
+
+def read(path: Path) -> Document:
+    """Raises `ToolError`, with the cause."""
+    kind, ending = document_kind(path.name), path.suffix[1:].lower()
+    with path.open("rb") as file:
+        start = file.read(1024)
+    if not start:
+        return Document()
+    if start.startswith(b"%PDF-"):
+        kind = "pdf"
+    elif ending in ("doc", "wps") and start.startswith(b"PK\3\4"):
+        kind = "word"
+    elif ending == "doc" and re.search(rb"(?i)<html|mime-version", start):  # as many web sites export it
+        kind = "html" if b"<html" in start.lower() else "mail"
+    if kind == "old":
+        raise ToolError(f"the .{ending} format cannot be read. Save it as {_SAVE_AS.get(ending, '.docx')} or PDF")
+    if kind == "mail":
+        from longrein.formats.reading import read as read_mail
+
+        return read_mail(path, _read_attachment)
+    if kind_of(path) == "xlsx":
+        return _workbook(path)
+    if kind in _READERS:
+        return cast(Document, pkgutil.resolve_name(f"{__package__}.{_READERS[kind]}:read")(path))
+    return read_plain(path)
+
+
+def _read_attachment(name: str, content: bytes) -> Document:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "attachment" + re.sub(r"[^\w.]", "", PurePosixPath(name).suffix)[:10])
+        path.write_bytes(content)
+        return read(path)
+
+
+def _workbook(path: Path) -> Document:
+    if not has_extra("data"):
+        raise ToolError(missing("data", "a workbook"))
+    document = Document()
+    for name, rows, _ in sheets(path):
+        place = f"sheet {name}"
+        document.blocks.append(Block(f"[Sheet {name}]", level=1, place=place))
+        for cells in rows:
+            tidy = tuple(" ".join(cell.split()) for cell in cells)
+            document.blocks.append(Block(" | ".join(tidy).rstrip(" |"), place=place, cells=tidy))
+    return document

@@ -1,0 +1,92 @@
+"""Which of the passages that a model was shown its answer rests on, and whether its quotations are in them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from longrein.core.events import Receipt
+from longrein.core.messages import Lines, Source
+from longrein.core.run import Run
+from longrein.guards.receipts.check import Evidence
+from longrein.host.patterns import lazy_pattern
+from longrein.host.terms import searchable, telling_terms, terms_of
+
+MOST_CITED = 6
+_LEAST_SHARE = 0.25  # of an answer's own terms, for one with no figure to count as taken from a passage
+_SHORTEST_QUOTE = 15  # bytes of letters: three English words, or five Chinese characters
+_KEPT_CHARS = 2000
+_QUOTE = lazy_pattern(r'“([^“”\n]+)”|「([^「」\n]+)」|"([^"\n]+)"|^> ?(.+)$', re.MULTILINE)
+
+
+def passages_in_view(run: Run) -> list[tuple[str, Source]]:
+    """Each with its call's id and its text, newest call first."""
+    found = []
+    for call_id, result in reversed(run.context.results.items()):
+        for source in result.sources if result.shown else ():
+            if source.lines:
+                first, last = source.lines
+                numbered = (
+                    each
+                    for part in result.parts
+                    if isinstance(part, Lines)
+                    for each in enumerate(part.lines, part.first)
+                )
+                source = replace(source, text="\n".join(line for n, line in numbered if first <= n <= last), lines=())
+            found.append((call_id, source))
+    return found
+
+
+def cited(run: Run) -> tuple[Source, ...]:
+    """The fewest passages that hold what the answer adds to the question, and the tables that this run queried."""
+    state, in_view = run.state, passages_in_view(run)
+    whole = [
+        s
+        for call, s in in_view
+        if not s.text and call in state.calls and ("://" not in s.path or s.path in state.answer)
+    ]
+    chosen = _covering(state.answer, state.input, [source for _, source in in_view if source.text][:40])
+    return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in [*chosen, *whole]))[
+        :MOST_CITED
+    ]
+
+
+def _covering(answer: str, question: str, passages: list[Source]) -> list[Source]:
+    if not passages:
+        return []
+    said, asked = telling_terms(answer[:4000]), telling_terms(question[:2000])
+    terms = {source: telling_terms(source.text) for source in passages}
+    added = said - asked - {term for source in passages for term in terms_of(f"{source.path} {source.where}")}
+    left, chosen = set(added if len(added) > 1 or any(map(str.isdigit, added)) else said | asked), list[Source]()
+    needed = max(1.0, _LEAST_SHARE * min(len(left), 20))
+    while len(chosen) < MOST_CITED:
+        best = max(passages, key=lambda source: (len(terms[source] & left), len(terms[source] & asked)))
+        gained = terms[best] & left
+        has_figure = any(term.isdigit() and len(term) > 1 for term in gained)
+        is_named = PurePosixPath(best.path).name in answer and not chosen
+        if not gained or not (len(gained) >= needed or has_figure or is_named):
+            break
+        chosen.append(best)
+        left -= gained
+    return chosen
+
+
+def quote_receipts(answer: str, run: Run, others: Sequence[Evidence]) -> Iterator[Receipt]:
+    """A quotation must be in a passage, letter for letter. An ellipsis may stand for words that are left out."""
+    passages = [Evidence(call, source.text) for call, source in passages_in_view(run) if source.text]
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", answer)
+    if not passages or prose.lstrip().startswith(("{", "[")):
+        return
+    marked = dict.fromkeys("".join(groups) for groups in _QUOTE.findall(prose))
+    quotes = [quote for quote in marked if len(_letters(quote).encode()) >= _SHORTEST_QUOTE][:20]
+    holders = [(each.name, _letters(each.text)) for each in (*passages, *others)] if quotes else []
+    for quote in quotes:
+        pieces = [_letters(piece) for piece in re.split(r"…+|\.{3,}", quote)]
+        yield Receipt(
+            "quote", quote[:120], next((name for name, text in holders if all(p in text for p in pieces)), "")
+        )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", searchable(text))

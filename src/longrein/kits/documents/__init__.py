@@ -1,0 +1,61 @@
+"""Answers from a folder of documents, with the page that each came from."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json, Source
+from longrein.core.run import Run
+from longrein.tools.kit import Host, Kit, rule_for
+from longrein.tools.output import Output
+from longrein.tools.tool import Tool
+
+MOST_PASSAGES = 20
+PATIENCE_SECONDS = 25  # how long a question waits for files to be indexed
+_MOST_NAMED = 5
+
+
+class Library(Struct, frozen=True):
+    host: Host
+
+    def docs_search(
+        self,
+        query: Annotated[str, "A whole question, or its key words"],
+        run: Run | None,
+        abort: Abort,
+        limit: Annotated[int, Meta(ge=1)] = 5,
+    ) -> Output:
+        """Find the passages of the user's documents that answer a question, each with its file and page."""
+        from longrein.kits.documents.finding import find
+
+        if not query.strip():
+            raise ToolError("The query is empty. Give a question, or some words to look for.")
+        patience = abort.within(min(PATIENCE_SECONDS, abort.seconds_left / 2))
+        hits, coverage = find(self.host, query, min(limit, MOST_PASSAGES), patience)
+        for hit in hits:
+            self.host.admit(self.host.workspace.root / hit.path, run)
+        remarks = coverage.remarks(_MOST_NAMED)
+        found: Json = {"passages": [hit.for_model() for hit in hits]}
+        if remarks:
+            found["not_searched"] = remarks
+        return Output(
+            found,
+            kind="passages",
+            data={"strengths": [round(hit.strength, 2) for hit in hits]},
+            sources=[Source(hit.path, hit.passage.where, hit.passage.text, hit.passage.page) for hit in hits],
+            notes=remarks,
+        )
+
+    def has_files(self) -> bool:
+        return any(self.host.workspace.files())
+
+
+def _tools(host: Host) -> list[Tool[..., Any]]:
+    library = Library(host)
+    return [Tool(library.docs_search, read_only=True, sees_workspace=True, is_relevant=library.has_files)]
+
+
+_RULE = "To answer from their documents, call docs_search, and name the file and place that you used."
+kit = Kit("documents", _tools, sections=[rule_for("docs_search", _RULE)])

@@ -1,0 +1,156 @@
+"""The passages of one workspace's files, in a SQLite file outside it. It is only a cache, and can be deleted."""
+
+import hashlib
+import os
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from longrein.core.errors import ToolError
+from longrein.host.settings import CACHE_FOLDER
+from longrein.host.terms import terms_of
+from longrein.kits.documents.passages import Passage
+from longrein.models.embedding import Embedder
+from longrein.store.sqlite import use_write_ahead_log
+from longrein.tools.kit import Host
+
+T = TypeVar("T")
+
+_FORMAT = 1  # raise it when files would be cut or split into terms differently
+_BUSY_SECONDS = 30
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS files (
+        path TEXT PRIMARY KEY, stamp TEXT NOT NULL, title TEXT NOT NULL, problem TEXT NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, body BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
+    CREATE TABLE IF NOT EXISTS vectors (
+        id INTEGER NOT NULL REFERENCES passages ON DELETE CASCADE, model TEXT NOT NULL, vector BLOB NOT NULL,
+        PRIMARY KEY (id, model)
+    );
+    CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(title, heading, text, content='');
+    CREATE VIRTUAL TABLE IF NOT EXISTS temp.frequencies USING fts5vocab(main, terms, row);
+"""
+_decode = msgspec.json.Decoder(Passage).decode
+
+
+class Indexed(Struct, frozen=True):
+    """One version of a file, as the index knows it."""
+
+    path: str
+    stamp: str
+    title: str = ""
+    problem: str = ""  # what could not be read, and why
+
+
+class Index:
+    def __init__(self, host: Host) -> None:
+        self.folder = folder_of(host)
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        os.utime(self.folder)  # the cache drops what has long been unused
+        self.db = sqlite3.connect(self.folder / "index.db", _BUSY_SECONDS, isolation_level=None)
+        try:
+            use_write_ahead_log(self.db)
+            self.db.executescript(
+                f"PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; {_SCHEMA}"
+            )
+        except sqlite3.Error:
+            self.db.close()
+            raise
+
+    def close(self) -> None:
+        self.db.close()
+
+    def files(self) -> dict[str, Indexed]:
+        return {row[0]: Indexed(*row) for row in self.db.execute("SELECT * FROM files")}
+
+    def stamp_of(self, path: str) -> str:
+        return next((stamp for (stamp,) in self.db.execute("SELECT stamp FROM files WHERE path = ?", (path,))), "")
+
+    def passages_in(self, path: str) -> dict[int, Passage]:
+        rows = self.db.execute("SELECT id, body FROM passages WHERE path = ? ORDER BY id", (path,))
+        return {key: _decode(body) for key, body in rows}
+
+    def passage(self, key: int) -> tuple[str, Passage] | None:
+        row = self.db.execute("SELECT path, body FROM passages WHERE id = ?", (key,)).fetchone()
+        return (row[0], _decode(row[1])) if row else None
+
+    def change(self, gone: Iterable[str], added: Sequence[tuple[Indexed, list[Passage]]]) -> None:
+        """In one transaction, so that a kill leaves each file whole or absent."""
+        split = [[_terms(file, passage) for passage in passages] for file, passages in added]
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            for path in (*gone, *(file.path for file, _ in added)):
+                self._remove(path)
+            for (file, passages), terms in zip(added, split, strict=True):
+                self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", astuple(file))
+                for passage, columns in zip(passages, terms, strict=True):
+                    body = msgspec.json.encode(passage)
+                    key = self.db.execute("INSERT INTO passages VALUES (NULL, ?, ?)", (file.path, body)).lastrowid
+                    self.db.execute(
+                        "INSERT INTO terms (rowid, title, heading, text) VALUES (?, ?, ?, ?)", (key, *columns)
+                    )
+
+    def embed_missing(self, embedder: Embedder, most: int) -> int:
+        """Gives vectors to passages that have none, and tells how many."""
+        sql = (
+            "SELECT id, path, body FROM passages"
+            " WHERE id > (SELECT coalesce(max(id), 0) FROM vectors WHERE model = ?) ORDER BY id LIMIT ?"
+        )
+        if rows := self.db.execute(sql, (embedder.name, most)).fetchall():
+            texts = [f"{PurePosixPath(path).stem}: {_decode(body).text}" for _, path, body in rows]
+            values = [
+                (embedder.name, vector, row[0]) for row, vector in zip(rows, embedder.encoded(texts), strict=True)
+            ]
+            with self.db:
+                self.db.execute("BEGIN IMMEDIATE")
+                self.db.executemany("INSERT OR IGNORE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ?", values)
+        return len(rows)
+
+    def vectors(self, model: str) -> list[tuple[int, bytes]]:
+        return self.db.execute("SELECT id, vector FROM vectors WHERE model = ?", (model,)).fetchall()
+
+    def size(self) -> int:
+        return int(self.db.execute("SELECT count(*) FROM passages").fetchone()[0])
+
+    def _remove(self, path: str) -> None:
+        for row in self.db.execute("DELETE FROM files WHERE path = ? RETURNING *", (path,)).fetchall():
+            for key, passage in self.passages_in(path).items():
+                # The full-text table keeps no copy of its terms, so it has to be told them again.
+                sql = "INSERT INTO terms (terms, rowid, title, heading, text) VALUES ('delete', ?, ?, ?, ?)"
+                self.db.execute(sql, (key, *_terms(Indexed(*row), passage)))
+            self.db.execute("DELETE FROM passages WHERE path = ?", (path,))
+
+
+def folder_of(host: Host) -> Path:
+    digest = hashlib.sha256(ascii((_FORMAT, str(host.workspace.root))).encode()).hexdigest()[:20]
+    return host.settings.home / CACHE_FOLDER / f"index-{digest}"
+
+
+def with_index(host: Host, work: Callable[[Index], T]) -> T:
+    """Does the work on the index. One that is damaged, or is deleted meanwhile, is made anew."""
+    for is_last_try in (False, True):
+        try:
+            with closing(Index(host)) as index:
+                return work(index)
+        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
+            if is_last_try or getattr(error, "sqlite_errorname", "") in ("SQLITE_BUSY", "SQLITE_FULL"):
+                raise ToolError(f"Cannot use the index of documents in {folder_of(host)}: {error}.") from error
+            shutil.rmtree(folder_of(host), ignore_errors=True)
+    raise AssertionError("the last try returns or raises")
+
+
+def _terms(file: Indexed, passage: Passage) -> list[str]:
+    title = f"{os.path.splitext(file.path)[0]} {file.title}"
+    return [
+        " ".join(dict.fromkeys(terms_of(title))),
+        *(" ".join(terms_of(text)) for text in (passage.heading, passage.text)),
+    ]

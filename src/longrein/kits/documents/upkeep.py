@@ -1,0 +1,143 @@
+"""Brings the index into line with the workspace, for as long as it is given."""
+
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
+from longrein.formats.documents import Documents, TooSlowError, reading_version
+from longrein.formats.kinds import document_kind, kind_of
+from longrein.host.extras import has_extra
+from longrein.host.terms import telling_terms, terms_of
+from longrein.host.text import os_text
+from longrein.host.workspace import NOISE, Workspace
+from longrein.kits.documents.index import Index, Indexed
+from longrein.kits.documents.passages import MOST_ROWS, Passage, passages_of, title_of
+from longrein.tools.kit import Host
+
+FILE_SECONDS = 900
+_MOST_PICTURES_IN_PASSING = 30
+_BATCH_PASSAGES = 500
+_SLOW_SECONDS = 10
+_TOO_SLOW = "reading it takes too long for a question to wait. Run longrein index once."
+_SKIPPED_PREFIXES = (".", "~$")  # settings, and the lock files of Office
+
+
+class Coverage(Struct):
+    """What a search covers."""
+
+    files: dict[str, Indexed]
+    waiting: int = 0  # files that are not indexed yet
+
+    def problems(self) -> list[str]:
+        """Documents first. Pictures and other files are often many, and seldom the point."""
+        troubled = [file for file in self.files.values() if file.problem]
+        troubled.sort(key=lambda file: (document_kind(file.path) in ("", "picture"), file.path))
+        return [f"{file.path}: {file.problem}" for file in troubled]
+
+    def remarks(self, most: int) -> list[str]:
+        problems = self.problems()
+        remarks = [f"Not searched in full: {problem}" for problem in problems[:most]]
+        if len(problems) > most:
+            remarks.append(f"{len(problems) - most:,} more files were not searched in full. longrein index lists them.")
+        if self.waiting:
+            done = f"{len(self.files):,} of {len(self.files) + self.waiting:,}"
+            remarks.insert(0, f"Only {done} files are indexed so far. Ask again to go on, or run longrein index.")
+        return remarks
+
+
+def refresh(index: Index, host: Host, abort: Abort, question: str | None = None) -> Coverage:
+    """Reads what is new or changed. For a question it starts with the likeliest files, and leaves out slow ones."""
+    known, present = index.files(), _present(host.workspace)
+    stale = {
+        path: file
+        for path, file in known.items()
+        if path not in present or present[path][0] != file.stamp or (question is None and file.problem == _TOO_SLOW)
+    }
+    wanted = [path for path in present if path in stale or path not in known]
+    if not (stale or wanted):
+        return Coverage(known)
+    moved = {_identity(file.stamp): file for path, file in stale.items() if path not in present}
+    renamed = [(path, moved[key]) for path in wanted if (key := _identity(present[path][0])) in moved]
+    kept = [
+        (replace(old, path=path, stamp=present[path][0]), list(index.passages_in(old.path).values()))
+        for path, old in renamed
+        if os.path.splitext(path)[1] == os.path.splitext(old.path)[1]
+    ]
+    index.change(stale, kept)  # first, so that no old text is found even if there is no time to read the new
+    unread = set(wanted) - {file.path for file, _ in kept}
+    queue, batch = _in_order(unread, question), list[tuple[Indexed, list[Passage]]]()
+    with Documents(host.settings.home) as documents:
+        for done, path in enumerate(queue):
+            host.progress("Indexing", done, len(queue))
+            if abort.is_due:
+                break
+            stamp, location = present[path]
+            if index.stamp_of(path) != stamp and (
+                read := _read(Indexed(path, stamp), Path(location), documents, abort)
+            ):
+                batch.append(read)  # unless another process was quicker
+            if sum(len(passages) + 1 for _, passages in batch) >= _BATCH_PASSAGES:
+                index.change((), batch)
+                batch = []
+    index.change((), batch)
+    host.progress("Indexing", len(queue), len(queue))
+    files = index.files()
+    return Coverage(files, len(present.keys() - files.keys()))
+
+
+def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> tuple[Indexed, list[Passage]] | None:
+    """None if time ran out before the file had a fair share of it."""
+    began = time.monotonic()
+    try:
+        document = documents.read(location, abort.within(FILE_SECONDS))
+    except TooSlowError:
+        took = time.monotonic() - began
+        problem = (
+            f"reading it takes over {FILE_SECONDS // 60} minutes, the limit." if took >= FILE_SECONDS else _TOO_SLOW
+        )
+        return (replace(file, problem=problem), []) if took >= _SLOW_SECONDS else None
+    except ToolError as error:
+        return replace(file, problem=f"{str(error).rstrip('.')}."), []
+    if kind_of(location, peek=False) and len(document.blocks) > MOST_ROWS:
+        document.gaps = [f"Only its first {MOST_ROWS:,} rows are indexed. Query it as a table for the rest."]
+        del document.blocks[MOST_ROWS:]
+    return replace(file, title=title_of(document)[:200], problem=" ".join(document.gaps)), list(passages_of(document))
+
+
+def _present(workspace: Workspace) -> dict[str, tuple[str, str]]:
+    """Each visible file's stamp and location, by its name."""
+    found, start = {}, len(os.path.join(workspace.root, ""))
+    for entry in workspace.walk(skipping=lambda name: name in NOISE or name.startswith(_SKIPPED_PREFIXES)):
+        try:
+            if not entry.is_file() or workspace.hides(entry):
+                continue
+            if entry.is_symlink():
+                workspace.locate(entry.path)
+            facts = entry.stat()
+        except (ToolError, OSError):
+            continue
+        stamp = f"{facts.st_ctime_ns} {facts.st_size} {facts.st_mtime_ns} {facts.st_ino} {reading_version(entry.name)}"
+        found[os_text(entry.path[start:]).replace(os.sep, "/")] = (stamp, entry.path)
+    return found
+
+
+def _identity(stamp: str) -> str:
+    """The part of a stamp that stays the same when the file is renamed."""
+    return stamp.partition(" ")[2]
+
+
+def _in_order(paths: Collection[str], question: str | None) -> list[str]:
+    """Files whose names fit the question first, and pictures last. A question does not wait for a whole album."""
+    asked = telling_terms(question or "")
+    fit = {path: len(asked & set(terms_of(path))) if asked else 0 for path in paths}
+    ordered = sorted(paths, key=lambda path: (-fit[path], bool(document_kind(path)), path))
+    pictures = [path for path in ordered if document_kind(path) == "picture"]
+    if question is not None and len(pictures) > _MOST_PICTURES_IN_PASSING and has_extra("ocr"):
+        pictures = [path for path in pictures if fit[path]][:_MOST_PICTURES_IN_PASSING]
+    return [path for path in ordered if document_kind(path) != "picture"] + pictures
