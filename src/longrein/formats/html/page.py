@@ -1,0 +1,225 @@
+"""Reads the whole of a saved web page or an export. What a browser would not show is marked as hidden."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, TreeBuilder
+
+from longrein.core.errors import ToolError
+from longrein.formats.document import Block, Document
+from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
+from longrein.formats.html.tables import Cell, table_blocks
+from longrein.host.text import decode, well_formed
+
+_CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_UNSHOWN = re.compile("script|style|template|title|xml|datalist|rp|rt|annotation|noembed|noframes")
+_EMBEDDED = re.compile("iframe|frame|object|embed|video|audio|canvas")
+_OWN_LINE = re.compile(
+    "address|article|aside|blockquote|body|br|caption|center|dd|details|dialog|div|dl|dt|fieldset|figcaption|figure|"
+    "footer|form|h[1-6]|header|hr|legend|li|main|menu|nav|ol|p|pre|section|summary|table|td|text|th|tr|ul"
+)
+_MARK_OF_TAG = {"sup": "sup", "sub": "sub", "s": "struck", "strike": "struck", "del": "struck", "ins": "inserted"}
+_MARK_OF_STYLE = {
+    "sup": re.compile(r"vertical-align\s*:\s*super"),
+    "sub": re.compile(r"vertical-align\s*:\s*sub"),
+    "struck": re.compile("line-through"),
+    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden"),
+}
+_Visits = Iterator[tuple[Element, frozenset[str]]]
+
+
+def read(path: Path) -> Document:
+    data = path.read_bytes()
+    text = decode(data, declared_charset(data))
+    if text is None:
+        raise ToolError("it is not text, so it is damaged or is not a web page")
+    return document_of(text)
+
+
+def declared_charset(data: bytes) -> str | None:
+    found = _CHARSET.search(data)
+    return found[1].decode("ascii") if found else None
+
+
+def blocks_of(text: str) -> list[Block]:
+    return document_of(text).blocks
+
+
+def document_of(text: str) -> Document:
+    root = _parsed(text)
+    reader = _Reader(root)
+    # A stack stands in for recursion, since unclosed tags nest thousands deep.
+    stack = [reader.visit(root, frozenset())]
+    while stack:
+        if child := next(stack[-1], None):
+            stack.append(reader.visit(*child))
+        else:
+            stack.pop()
+    reader.end_line()
+    gaps = list(dict.fromkeys(reader.gaps))
+    if not reader.has_text and root.find(".//img") is not None:
+        gaps.append("The page has only pictures, which were not read.")
+    elif not reader.has_text and root.find(".//script") is not None:
+        gaps.append("The page has no text until its scripts run. Print it to PDF from a browser.")
+    return Document(reader.blocks, " ".join(root.findtext(".//head/title", "").split()), gaps=gaps)
+
+
+class _Builder(TreeBuilder):
+    """Takes the parser's events, since lxml's own tree drops what is nested deeply or follows `</html>`."""
+
+    def start(self, tag: str, attributes: dict[str, str]) -> Element:
+        return super().start(tag, dict(attributes))
+
+
+def _parsed(text: str) -> Element:
+    from lxml import etree
+
+    builder = _Builder()
+    root = builder.start("page", {})
+    parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)
+    etree.fromstring(well_formed(text).replace("\0", "").encode() + b"<p>", parser)
+    return root
+
+
+def _style_marks(style: str) -> set[str]:
+    return {mark for mark, pattern in _MARK_OF_STYLE.items() if pattern.search(style.lower())}
+
+
+def _class_marks(root: Element) -> dict[str, set[str]]:
+    """What each class does to its text. Exports strike out and raise text by class, not by tag."""
+    marks: dict[str, set[str]] = {}
+    for sheet in root.iter("style"):
+        for rule in re.sub(r"<!--|-->|/\*[^*]*\*/", "", sheet.text or "").split("}"):
+            selectors, _, style = rule.partition("{")
+            for selector in selectors.split(","):
+                if found := re.fullmatch(r"\w*\.([\w-]+)", selector.strip()):
+                    # Whether a class hides text depends on rules for other screens, which are not followed.
+                    marks.setdefault(found[1], set()).update(_style_marks(style) - {"hidden"})
+    return marks
+
+
+def _stand_in(element: Element) -> str | None:
+    """The text for a form's control or a picture, or None for any other element."""
+    if element.tag == "img":
+        description = element.get("alt", "").strip()
+        return f" [picture: {description}] " if description else ""
+    if element.tag == "select":
+        options = list(element.iter("option"))
+        chosen = [option for option in options if "selected" in option.attrib]
+        if not chosen and "multiple" not in element.attrib:
+            chosen = options[:1]
+        return f" {', '.join(''.join(option.itertext()) for option in chosen)} "
+    if element.tag != "input":
+        return None
+    kind = element.get("type", "").lower()
+    if kind in ("checkbox", "radio"):
+        return " ☑ " if "checked" in element.attrib else " ☐ "
+    return "" if kind in ("hidden", "password") else f" {element.get('value', '')} "
+
+
+class _Reader:
+    def __init__(self, root: Element) -> None:
+        self.blocks: list[Block] = []
+        self.gaps: list[str] = []
+        self.has_text = False
+        self._class_marks = _class_marks(root)
+        self._pieces: list[Piece] = []
+        self._label = ""  # of the list item whose first line is to come
+        self._labels: dict[Element, str] = {}
+        self._level = 0
+        self._keeps_lines = False
+        self._tables: list[list[list[Cell]]] = []
+
+    def end_line(self) -> None:
+        if text := line_of(self._pieces):
+            self.blocks.append(Block(self._label + text, self._level))
+            self._label = ""
+        self._pieces = []
+
+    def visit(self, element: Element, marks: frozenset[str]) -> _Visits:
+        """Reads an element, and yields each child at the moment when it is to be read."""
+        tag = element.tag
+        if _UNSHOWN.fullmatch(tag):
+            return
+        marks = marks | self._marks(element)
+        if (text := _stand_in(element)) is not None:
+            self._pieces.append((text, marks))
+            return
+        if _EMBEDDED.fullmatch(tag):
+            source = element.get("src") or element.get("data") or "no address"
+            self.gaps.append(f"An embedded {tag} ({source[:80]}) was not read.")
+            if tag == "iframe":
+                return
+        if tag == "br" and self._level:
+            self._add(" ", marks)
+        elif _OWN_LINE.fullmatch(tag):
+            yield from self._block(element, marks)
+        else:
+            yield from self._content(element, marks)
+            if tag in ("button", "label", "textarea"):
+                self._add(" ", marks)
+
+    def _block(self, element: Element, marks: frozenset[str]) -> _Visits:
+        self.end_line()
+        tag, level, keeps_lines, start = element.tag, self._level, self._keeps_lines, len(self.blocks)
+        if re.fullmatch("h[1-6]", tag):
+            self._level = int(tag[1])
+        elif tag == "pre":
+            self._keeps_lines = True
+        elif tag == "ol":
+            self._number(element)
+        elif tag == "li":
+            self._label += self._labels.get(element, "- ")
+        elif tag == "table":
+            self._tables.append([[]])
+        yield from self._content(element, marks)
+        self.end_line()
+        self._level, self._keeps_lines = level, keeps_lines
+        if tag == "li":
+            self._label = ""
+        elif tag == "table":
+            self.blocks += table_blocks(element, self._tables.pop())
+        elif tag == "tr" and self._tables:
+            self._tables[-1].append([])
+        elif tag in ("td", "th") and self._tables:
+            self._tables[-1][-1].append(Cell(element, self.blocks[start:]))
+            del self.blocks[start:]
+
+    def _content(self, element: Element, marks: frozenset[str]) -> _Visits:
+        self._add(element.text, marks)
+        for child in element:
+            yield child, marks
+            self._add(child.tail, marks)
+
+    def _add(self, text: str | None, marks: frozenset[str]) -> None:
+        if not text:
+            return
+        self.has_text = self.has_text or not text.isspace()
+        first, *others = text.split("\n") if self._keeps_lines else [text]
+        self._pieces.append((first, marks))
+        for line in others:
+            self.end_line()
+            self._pieces.append((line, marks))
+
+    def _marks(self, element: Element) -> set[str]:
+        marks = _style_marks(element.get("style", ""))
+        for name in element.get("class", "").split():
+            marks |= self._class_marks.get(name, set())
+        if element.tag in _MARK_OF_TAG:
+            marks.add(_MARK_OF_TAG[element.tag])
+        if "hidden" in element.attrib:
+            marks.add("hidden")
+        return marks
+
+    def _number(self, element: Element) -> None:
+        items = [*element.findall("li")] or [*element.findall("*/li")]
+        step = -1 if "reversed" in element.attrib else 1
+        number = whole_number(element.get("start"), len(items) if step < 0 else 1)
+        kind = element.get("type", "1")
+        if found := re.search("(lower|upper)-(alpha|latin|roman)", element.get("style", "")):
+            letter = "i" if found[2] == "roman" else "a"
+            kind = letter.upper() if found[1] == "upper" else letter
+        for item in items:
+            number = whole_number(item.get("value"), number)
+            self._labels[item] = f"{numeral(number, item.get('type', kind))}. "
+            number += step

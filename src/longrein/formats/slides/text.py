@@ -1,0 +1,67 @@
+"""The paragraphs of a shape, a cell or a chart's title, as lines."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
+
+_NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I", "ea1": "一"}
+_BOXES = {"\uf0fe": "☑", "\uf052": "☑", "\uf0a8": "☐", "\uf0a3": "☐", "\uf06f": "☐", "\uf0fc": "✓", "\uf0fb": "✗"}
+_SYMBOLS = str.maketrans(_BOXES)  # Wingdings, which Office stores in a private range
+_MATH = {"sup": "^({})", "sub": "_({})", "num": "({})/", "den": "({})", "rad": "√({})", "d": "({})"}
+
+
+def tag_of(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def lines(holder: Any) -> list[str]:
+    if holder is None:
+        return []
+    found = []
+    counts: dict[int, tuple[tuple[str, int], int]] = {}  # by level: the kind of numbering, and how far it has come
+    for paragraph in holder.iterfind(".//{*}p"):
+        if not (text := line_of(_pieces(paragraph)).translate(_SYMBOLS)):
+            continue
+        settings = paragraph.find("{*}pPr")
+        level = 0 if settings is None else whole_number(settings.get("lvl"), 0)
+        kind, count = counts.get(level, (None, 0))
+        counts = {outer: value for outer, value in counts.items() if outer < level}
+        numbering = paragraph.find("{*}pPr/{*}buAutoNum")
+        if numbering is not None:
+            scheme, start = numbering.get("type", ""), whole_number(numbering.get("startAt"), 1)
+            count = count + 1 if kind == (scheme, start) else 0
+            counts[level] = ((scheme, start), count)
+            text = f"{_label(scheme, start + count)} {text}"
+        found.append(text)
+    return found
+
+
+def _label(scheme: str, number: int) -> str:
+    text = numeral(number, next((kind for prefix, kind in _NUMERALS.items() if scheme.startswith(prefix)), "1"))
+    if scheme.endswith("ParenBoth"):
+        return f"({text})"
+    return f"{text})" if scheme.endswith("ParenR") else f"{text}."
+
+
+def _pieces(paragraph: Any) -> Iterator[Piece]:
+    for child in paragraph:
+        marks = set()
+        if (style := child.find("{*}rPr")) is not None:
+            if baseline := whole_number(style.get("baseline"), 0):
+                marks.add("sup" if baseline > 0 else "sub")
+            if style.get("strike", "noStrike") != "noStrike":
+                marks.add("struck")
+        yield " " if tag_of(child) == "br" else _text(child), frozenset(marks)
+
+
+def _text(element: Any) -> str:
+    """The text of a run, or of an equation written on one line."""
+    tag = tag_of(element)
+    if tag == "t":
+        return element.text or ""
+    if tag == "naryPr":
+        sign = element.find("{*}chr")
+        return "∫" if sign is None else "".join(sign.attrib.values())
+    inner = "".join(_text(child) for child in element if tag_of(child) != "Fallback")
+    return _MATH.get(tag, "{}").format(inner) if inner else ""

@@ -1,0 +1,1 @@
+"""Making Word and PowerPoint files from Markdown."""
