@@ -20,6 +20,8 @@ def texts(page):
         ("<style>.c1{text-decoration:line-through}</style><span class=c1>80</span>60", ["~~80~~60"]),
         ("<span style='display: none'>80</span>60", ["[hidden: 80]60"]),
         ("<ol start=3><li><p>a<ul><li>b</ul><li value=9>c<li>d</ol>", ["3. a", "- b", "9. c", "10. d"]),
+        ("<ol><li><b>a<li>b</ol>", ["1. a", "2. b"]),
+        ("<table><tr><td><div>a<td>b<tr><td>c<td>d</table>", ["| a | b |", "| c | d |"]),
         ("<ol reversed type=I><li>a<li>b</ol>", ["II. a", "I. b"]),
         ("<input type=checkbox checked>Yes<input type=radio>No<input value=7>", ["☑ Yes ☐ No 7"]),
         ("<select><option>a<option selected>b</select><input type=password value=x>", ["b"]),

@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date
 
 import pytest
@@ -105,6 +106,18 @@ def test_notes_and_comments(deck, slide, read):
     notes, comment = read().blocks
     assert notes == Block("Say this", page=1, place="notes")
     assert comment.text == "[comment by Li: Check]"
+
+
+def test_strict_open_xml(slide, read, tmp_path):
+    slide.shapes.title.text = "Plan"
+    read()
+    with zipfile.ZipFile(tmp_path / "a.pptx") as usual, zipfile.ZipFile(tmp_path / "b.pptx", "w") as strict:
+        for name in usual.namelist():
+            content = usual.read(name)
+            for area in (b"officeDocument", b"presentationml", b"drawingml"):
+                content = content.replace(b"schemas.openxmlformats.org/%s/2006" % area, b"purl.oclc.org/ooxml/" + area)
+            strict.writestr(name, content)
+    assert texts(slides.read(tmp_path / "b.pptx")) == ["Plan"]
 
 
 def test_a_hidden_slide_is_marked(slide, read):

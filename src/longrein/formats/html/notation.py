@@ -8,7 +8,8 @@ from longrein.host.text import HAN
 
 Piece = tuple[str, frozenset[str]]  # text, and its marks
 _WRAPPED_CHINESE = re.compile(f"(?<=[{HAN}，。；、])\n[ \t]*(?=[{HAN}])")
-_AMOUNT = re.compile(r"(?:[A-Z]{3})?[-+−(（$€£¥￥ ]*\d[\d,.' ]*[%)）万亿千元€kKmM ]*(?:[美欧港日]元|[A-Z]{3})?")
+_CURRENCY = "(?:USD|EUR|GBP|CNY|RMB|HKD|JPY|US|HK|人民币|[美欧港日]元)"
+_AMOUNT = re.compile(rf"{_CURRENCY}?[-+−(（$€£¥￥ ]*\d[\d,.' ]*[%)）万亿千元€kKmM ]*{_CURRENCY}?")
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from longrein.core.errors import ToolError
 from longrein.formats.document import Block, Document
 from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
-from longrein.formats.html.tables import Cell, table_blocks
+from longrein.formats.html.tables import OpenTable, table_blocks
 from longrein.host.text import decode, well_formed
 
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -128,7 +128,7 @@ class _Reader:
         self._labels: dict[Element, str] = {}
         self._level = 0
         self._keeps_lines = False
-        self._tables: list[list[list[Cell]]] = []
+        self._tables: list[OpenTable] = []
 
     def end_line(self) -> None:
         if text := line_of(self._pieces):
@@ -161,7 +161,7 @@ class _Reader:
 
     def _block(self, element: Element, marks: frozenset[str]) -> _Visits:
         self.end_line()
-        tag, level, keeps_lines, start = element.tag, self._level, self._keeps_lines, len(self.blocks)
+        tag, level, keeps_lines = element.tag, self._level, self._keeps_lines
         if re.fullmatch("h[1-6]", tag):
             self._level = int(tag[1])
         elif tag == "pre":
@@ -171,19 +171,18 @@ class _Reader:
         elif tag == "li":
             self._label += self._labels.get(element, "- ")
         elif tag == "table":
-            self._tables.append([[]])
+            self._tables.append(OpenTable(self.blocks))
+        elif tag in ("tr", "td", "th") and self._tables:
+            self._tables[-1].enter(element)
         yield from self._content(element, marks)
         self.end_line()
         self._level, self._keeps_lines = level, keeps_lines
         if tag == "li":
             self._label = ""
         elif tag == "table":
-            self.blocks += table_blocks(element, self._tables.pop())
-        elif tag == "tr" and self._tables:
-            self._tables[-1].append([])
+            self.blocks += table_blocks(element, self._tables.pop().rows)
         elif tag in ("td", "th") and self._tables:
-            self._tables[-1][-1].append(Cell(element, self.blocks[start:]))
-            del self.blocks[start:]
+            self._tables[-1].end_cell()
 
     def _content(self, element: Element, marks: frozenset[str]) -> _Visits:
         self._add(element.text, marks)
@@ -212,7 +211,13 @@ class _Reader:
         return marks
 
     def _number(self, element: Element) -> None:
-        items = [*element.findall("li")] or [*element.findall("*/li")]
+        items, waiting = [], list(reversed(element))
+        while waiting:  # an unclosed tag nests an item in the last
+            inner = waiting.pop()
+            if inner.tag == "li":
+                items.append(inner)
+            if inner.tag not in ("ol", "ul"):
+                waiting += reversed(inner)
         step = -1 if "reversed" in element.attrib else 1
         number = whole_number(element.get("start"), len(items) if step < 0 else 1)
         kind = element.get("type", "1")

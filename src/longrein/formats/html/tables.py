@@ -23,6 +23,29 @@ class Cell(NamedTuple):
         return len(self.blocks) > _MOST_LINES or any(block.level or block.cells for block in self.blocks)
 
 
+class OpenTable:
+    """Collects cells as they are read. The next cell ends one too, since an unclosed tag nests it in the last."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self.rows: list[list[Cell]] = [[]]
+        self._blocks = blocks  # the page's, from whose end a cell takes its own
+        self._cell: tuple[Element, int] | None = None
+
+    def enter(self, element: Element) -> None:
+        self.end_cell()
+        if element.tag == "tr":
+            self.rows.append([])
+        else:
+            self._cell = (element, len(self._blocks))
+
+    def end_cell(self) -> None:
+        if self._cell:
+            element, start = self._cell
+            self.rows[-1].append(Cell(element, self._blocks[start:]))
+            del self._blocks[start:]
+        self._cell = None
+
+
 def table_blocks(table: Element, rows: list[list[Cell]]) -> list[Block]:
     foot = set(table.iterfind("tfoot/tr/*"))
     rows = sorted(rows, key=lambda cells: bool(cells) and cells[0].element in foot)  # a foot may be written first
@@ -52,7 +75,8 @@ def _grid(table: Element, rows: list[list[Cell]]) -> list[dict[int, str]]:
     merges: dict[int, tuple[int, int, str]] = {}  # by column: the last row, the width and the text
     section = None
     for number, cells in enumerate(rows):
-        if cells and sections.get(cells[0].element) is not section:  # no merge leaves its head, body or foot
+        # No merge leaves its head, body or foot.
+        if cells and sections.get(cells[0].element, section) is not section:
             section, merges = sections.get(cells[0].element), {}
         merges = {column: merge for column, merge in merges.items() if merge[0] >= number}
         texts = {column: text for column, (_, _, text) in merges.items()}

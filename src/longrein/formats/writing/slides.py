@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from longrein.formats.writing import slide_master as master
-from longrein.formats.writing.office import CODE_FONT, GREY, PALE, disown_template
+from longrein.formats.writing.office import CODE_FONT, disown_template
 from longrein.formats.writing.outline import Item, Listing, Span, items_of, plain
 from longrein.formats.writing.pagination import (
     BODY_WIDTH,
@@ -87,7 +87,6 @@ def _text_box(slide: Any, top: float, height: float, margin: float) -> Any:
 
 
 def _add_text(shape: Any, items: list[Item], is_cover: bool) -> None:
-    from pptx.dml.color import RGBColor
     from pptx.enum.dml import MSO_THEME_COLOR
     from pptx.util import Pt
 
@@ -120,15 +119,17 @@ def _add_text(shape: Any, items: list[Item], is_cover: bool) -> None:
                 run.font.color.theme_color = MSO_THEME_COLOR.ACCENT_1
             elif item.is_quoted:
                 run.font.italic = not has_chinese(run.text)  # Chinese has no italics
-                run.font.color.rgb = RGBColor(*bytes.fromhex(GREY))
+                run.font.color.theme_color = MSO_THEME_COLOR.TEXT_1
+                run.font.color.brightness = 0.35
 
 
 def _add_code(slide: Any, placed: Placed, top: float) -> None:
-    from pptx.dml.color import RGBColor
+    from pptx.enum.dml import MSO_THEME_COLOR
 
     shape = _text_box(slide, top, placed.height - SPACING, CELL_MARGIN)
     shape.fill.solid()
-    shape.fill.fore_color.rgb = RGBColor(*bytes.fromhex(PALE))
+    shape.fill.fore_color.theme_color = MSO_THEME_COLOR.ACCENT_1
+    shape.fill.fore_color.brightness = 0.9
     code = Span(plain(placed.item.spans).removesuffix("\n"), frozenset({"code"}))
     _write(shape.text_frame.paragraphs[0], [code], size_of(placed.item))
 

@@ -108,6 +108,7 @@ class _Writer:
                 image = fitted(span.image, self._picture(span.image), width, TEXT_HEIGHT - 100)
                 shape = paragraph.add_run().add_picture(image.file, Pt(image.width), Pt(image.height))
                 shape._inline.docPr.set("descr", span.text)
+                shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice shifts it into the margin
                 if paragraph._p.style == "Figure":
                     continue  # its text is the caption
             run = paragraph.add_run(span.text)
