@@ -10,6 +10,7 @@ from longrein.engine.spec import Spec
 from longrein.host.text import decode
 from longrein.host.workspace import Workspace
 from longrein.kits.files.reading import Files
+from longrein.kits.files.searching import Searching
 from longrein.testing import ScriptedModel, call
 
 
@@ -50,13 +51,13 @@ def test_a_file_reads_the_same_however_it_was_saved(files, write, text, encoding
     assert files.files_read("f.txt", None).content == "\n".join(
         f"{n}| {line}" for n, line in enumerate(text.split("\n"), 1)
     )
-    assert files.files_search(text.split("\n")[0], None).startswith("f.txt:1: ")
+    assert Searching(files.host).files_search(text.split("\n")[0], None).startswith("f.txt:1: ")
 
 
 def test_chinese_that_starts_late_in_a_file(files, write):
     data = ("ok\n" * 100_000 + "错误：磁盘已满\n").encode("gbk")
     write("log", data)
-    assert files.files_search("磁盘", None) == "log:100001: 错误：磁盘已满"
+    assert Searching(files.host).files_search("磁盘", None) == "log:100001: 错误：磁盘已满"
     assert decode(data).endswith("磁盘已满\n")
 
 
@@ -98,7 +99,7 @@ def test_edges_of_a_file(files, write):
 def test_memory_does_not_grow_with_the_file(files, write):
     write("f", b"x" * 30_000_000 + b"needle\nlast\n")
     tracemalloc.start()
-    page, found = files.files_read("f", None, start_line=2).content, files.files_search("NEEDLE", None)
+    page, found = files.files_read("f", None, start_line=2).content, Searching(files.host).files_search("NEEDLE", None)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert page == "2| last"
@@ -133,7 +134,7 @@ def test_nothing_outside_is_reached(files, write, workspace, tmp_path):
         with pytest.raises(ToolError, match="outside the workspace"):
             files.files_list(path)
     assert files.files_list() == "inside.txt (4 B)\nok (4 B)"
-    assert files.files_search("SECRET", None).startswith("No file")
+    assert Searching(files.host).files_search("SECRET", None).startswith("No file")
     assert (
         files.files_read("ok", None).content
         == files.files_read(str(workspace / "inside.txt"), None).content
@@ -151,7 +152,7 @@ def test_secret_files_are_hidden(files, write, workspace, name):
         with pytest.raises(ToolError, match="hidden"):
             files.files_read(path, None)
     assert os.path.basename(name) not in files.files_list()
-    assert files.files_search("SECRET", None).startswith("No file")
+    assert Searching(files.host).files_search("SECRET", None).startswith("No file")
 
 
 def test_longreins_own_files_are_hidden(write, workspace, monkeypatch):
@@ -211,7 +212,7 @@ def test_a_large_tree_is_listed_by_level_and_searched_within_a_limit(files, writ
         write(f"many/{number}.txt", "hay")
     write("top.txt")
     assert files.files_list().splitlines()[:2] == ["many/", "top.txt (4 B)"]
-    assert len(files.files_search("hay", None).splitlines()) == 51
+    assert len(Searching(files.host).files_search("hay", None).splitlines()) == 51
 
 
 def test_a_name_in_gbk_is_shown_and_read_as_chinese(files, write):

@@ -169,3 +169,16 @@ def test_without_the_token_it_asks_for_it(page):
     page.get_by_label("Token").fill(token)
     page.keyboard.press("Enter")
     expect(page.get_by_text("What shall we work on?")).to_be_visible()
+
+
+def test_a_source_opens_its_passage_and_its_page(page, server, workspace, browser):
+    printed = browser.new_page()
+    printed.set_content("<p style='break-after: page'>Welcome.</p><p>The deposit is 9600 euros.</p>")
+    printed.pdf(path=workspace / "lease.pdf")
+    printed.close()
+    server.script(call("docs_search", query="deposit"), "It is 9600 euros.")
+    say(page, "How much is the deposit?")
+    page.locator(".turn > div > .sources").get_by_role("button", name="lease.pdf · page 2").click()
+    expect(page.locator("dialog .passage")).to_have_text("The deposit is 9600 euros.")
+    expect(page.locator("dialog img.page")).to_have_js_property("complete", True)
+    assert page.locator("dialog img.page").evaluate("picture => picture.naturalWidth") > 1000

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 import tempfile
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import cast
 
@@ -17,6 +18,7 @@ from longrein.host import lenient_json
 from longrein.host.extras import has_extra, missing
 
 _READERS = {"pdf": "pdf.reading", "word": "word.reading", "slides": "slides", "html": "html", "picture": "ocr"}
+_MOST_NESTED = 5
 _SAVE_AS = {"ppt": ".pptx", "pps": ".pptx", "dps": ".pptx", "odp": ".pptx", "msg": ".eml", "heic": ".jpg"}
 
 
@@ -28,7 +30,7 @@ def save_document(path: str, folder: str) -> None:
         file.writelines(f"{' '.join(line.replace(chr(0), '').splitlines())}\n" for line, _ in document.lines())
 
 
-def read(path: Path) -> Document:
+def read(path: Path, depth: int = 0) -> Document:
     """Raises `ToolError`, with the cause."""
     kind, ending = document_kind(path.name), path.suffix[1:].lower()
     with path.open("rb") as file:
@@ -46,7 +48,7 @@ def read(path: Path) -> Document:
     if kind == "mail":
         from longrein.formats.reading import read as read_mail
 
-        return read_mail(path, _read_attachment)
+        return read_mail(path, partial(_read_attachment, depth + 1))
     if kind_of(path) == "xlsx":
         return _workbook(path)
     if kind in _READERS:
@@ -54,11 +56,13 @@ def read(path: Path) -> Document:
     return read_plain(path)
 
 
-def _read_attachment(name: str, content: bytes) -> Document:
+def _read_attachment(depth: int, name: str, content: bytes) -> Document:
+    if depth > _MOST_NESTED:
+        raise ToolError(f"attachments are read only {_MOST_NESTED} deep")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "attachment" + re.sub(r"[^\w.]", "", PurePosixPath(name).suffix)[:10])
         path.write_bytes(content)
-        return read(path)
+        return read(path, depth)
 
 
 def _workbook(path: Path) -> Document:
