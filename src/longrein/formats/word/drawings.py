@@ -1,0 +1,79 @@
+"""The text of SmartArt, charts and WordArt, and what in a drawing cannot be read."""
+
+from longrein.formats.word.package import Element, Package, R, find, integer, name_of
+
+MIN_PICTURE_AREA = 1_800_000**2  # 5 cm square. What is smaller is a logo or an ornament
+
+
+def text_boxes(drawing: Element) -> list[Element]:
+    """A drawing's own text boxes, without those inside them or the copies for older programs."""
+    if name_of(drawing) == "txbxContent":
+        return [drawing]
+    children = drawing[:1] if name_of(drawing) == "AlternateContent" else drawing
+    return [box for child in children for box in text_boxes(child)]
+
+
+def contents(drawing: Element, package: Package, part: str) -> tuple[list[tuple[str, list[str]]], str]:
+    """A drawing's lines, each a place and either one text or a row's cells; and a name for what is left unread."""
+    lines: list[tuple[str, list[str]]] = []
+    unread = ""
+    for node in drawing.iter("{*}chart", "{*}relIds", "{*}textpath", "{*}OLEObject", "{*}control"):
+        found: list[list[str]] = []
+        match name_of(node):
+            case "chart":
+                place, found = "chart", _chart(package.root(package.target(part, node.get(R + "id"))))
+                if not any(len(cells) > 1 for cells in found):
+                    unread = "A chart's figures"
+            case "relIds":
+                root = package.root(package.target(part, node.get(R + "dm")))
+                place, found = "diagram", [[text] for text in _paragraphs(root)]
+                unread = "The arrangement of a diagram" if found else "A diagram"
+            case "textpath" if node.get("string"):
+                place, found = "WordArt", [[node.get("string")]]
+            case "OLEObject" | "control":
+                unread = f"An embedded object ({node.get('ProgID', 'of unknown kind')})"
+        lines += [(place, cells) for cells in found]
+    if not unread and next(drawing.iter("{*}blip", "{*}imagedata"), None) is not None:
+        size = next(drawing.iter("{*}extent"), None)
+        if size is None or integer(size.get("cx")) * integer(size.get("cy")) >= MIN_PICTURE_AREA:
+            unread = "A picture"
+        for properties in drawing.iter("{*}docPr"):
+            if description := properties.get("descr"):
+                lines.append(("picture", [f"[picture: {description}]"]))
+    return lines, unread
+
+
+def _paragraphs(root: Element) -> list[str]:
+    if root is None:
+        return []
+    texts = ("".join(each.text or " " for each in paragraph.iter("{*}t", "{*}br")) for paragraph in root.iter("{*}p"))
+    return [text for text in texts if text.strip()]
+
+
+def _chart(root: Element) -> list[list[str]]:
+    """Its titles, then a table with a column for each series."""
+    if root is None:
+        return []
+    header = [""]
+    rows: dict[tuple[int, str], dict[int, str]] = {}
+    for column, series in enumerate(root.iter("{*}ser"), 1):
+        name = find(series, "tx")
+        header.append(f"Series {column}" if name is None else " ".join(each.text or "" for each in name.iter("{*}v")))
+        labels = _points(series, "cat") or _points(series, "xVal")
+        for index, figure in (_points(series, "val") or _points(series, "yVal")).items():
+            rows.setdefault((index, labels.get(index, str(index + 1))), {})[column] = figure
+    lines = [[title] for title in _paragraphs(root)]
+    if rows:
+        lines.append(header)
+    for (_, label), figures in sorted(rows.items()):
+        lines.append([label, *(figures.get(column, "") for column in range(1, len(header)))])
+    return lines
+
+
+def _points(series: Element, name: str) -> dict[int, str]:
+    points: dict[int, str] = {}
+    for holder in series.iterchildren("{*}" + name):
+        for point in holder.iter("{*}pt"):
+            index = integer(point.get("idx"))
+            points[index] = f"{point.findtext('{*}v', '')} {points.get(index, '')}".strip()
+    return points

@@ -1,0 +1,74 @@
+"""Text as it is shown, in pieces that know where they came from, so that an edit finds what the reader showed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from longrein.formats.word.equations import grouped
+from longrein.formats.word.package import Element
+
+# Text can be edited. A label is an automatic number, a mark is added by the reader, and a bar starts a cell.
+Kind = Literal["text", "fixed", "label", "mark", "bar"]
+WRAPPINGS = {
+    "deleted": ("[deleted: ", "]"),
+    "inserted": ("[inserted: ", "]"),
+    "hidden": ("[hidden: ", "]"),
+    "struck": ("~~", "~~"),
+}
+
+
+@dataclass(eq=False, slots=True)
+class Piece:
+    text: str
+    kind: Kind
+    paragraph: Element = None
+    node: Element = None  # that holds the text
+    look: tuple[str, ...] = ()  # such as "inserted" or "superscript", outermost first
+    origin: str = ""  # of fixed text, such as "an equation"
+
+
+@dataclass(eq=False)
+class Line:
+    """A paragraph or a table's row."""
+
+    pieces: list[Piece]
+    element: Element = None
+    level: int = 0
+    page: int = 0
+    place: str = ""
+    cells: list[list[Piece]] = field(default_factory=list)
+    is_repeat: bool = False  # a header or footer that another section has too
+
+    @property
+    def text(self) -> str:
+        return " ".join(text_of(self.pieces).split()) if self.cells else text_of(self.pieces).strip()
+
+
+def text_of(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
+
+
+def marked(pieces: list[Piece], depth: int = 0) -> list[Piece]:
+    """Pieces with marks around each stretch that has a look."""
+    shown: list[Piece] = []
+    is_script_open = False
+    for look, group in groupby(pieces, lambda piece: piece.look[depth : depth + 1]):
+        inner = marked(list(group), depth + 1) if look else list(group)
+        text, paragraph = text_of(inner), inner[0].paragraph
+        opening = closing = ""
+        if look and text.strip():
+            opening, closing = WRAPPINGS.get(look[0]) or _script_marks(look[0], text)
+        if is_script_open and not opening and text[:1].isdigit():
+            opening = " "  # 10^5 and then 3 is not 10^53
+        is_script_open = opening in ("^", "_")
+        marks = [Piece(opening, "mark", paragraph), *inner, Piece(closing, "mark", paragraph)]
+        shown += [piece for piece in marks if piece.text]
+    return shown
+
+
+def _script_marks(look: str, text: str) -> tuple[str, str]:
+    sign = "^" if look == "superscript" else "_"
+    if text.strip() in ("st", "nd", "rd", "th", "®", "™"):
+        return "", ""
+    return (sign, "") if grouped(text.strip()) == text.strip() else (f"{sign}(", ")")
