@@ -14,8 +14,8 @@ from longrein.formats.word.symbols import FONTS
 SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 TICKS = {"☐": "0", "□": "0", "☑": "1", "☒": "1", "✓": "1", "√": "1", "■": "1"}
 NOT_INHERITED = ("sectPr", "ins", "del", "moveFrom", "moveTo", "pPrChange", "rPrChange", "pageBreakBefore")
-ATTACHED = ("drawing", "pict", "object", "sectPr", "footnoteRef", "endnoteRef", "vMerge")
-ATTACHED += ("footnoteReference", "endnoteReference", "commentReference")
+ATTACHED = {"drawing", "pict", "object", "sectPr", "footnoteRef", "endnoteRef", "vMerge"}
+ATTACHED |= {"footnoteReference", "endnoteReference", "commentReference"}
 
 
 class Changes:

@@ -2,13 +2,13 @@
 
 import re
 from difflib import SequenceMatcher, get_close_matches
-from itertools import groupby
 
 from longrein.core.errors import ToolError
 from longrein.formats.word.layout import Layout
+from longrein.formats.word.matching import occurrences, spots_near
 from longrein.formats.word.package import OFF, Package, W
 from longrein.formats.word.pieces import Line
-from longrein.formats.word.revision import Revision, Spot
+from longrein.formats.word.revision import Revision
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 HEADING_SIGNS = re.compile(r"^#{1,9} ", re.MULTILINE)
@@ -29,13 +29,11 @@ def edited(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, l
     except ToolError as error:
         raise ToolError(f"The file cannot be edited: {error}.") from None
     _check_is_unlocked(layout.package)
-    spots: list[Spot] = []
-    for line in layout.lines:
-        spots += [Spot(character, line, piece, at) for piece in line.pieces for at, character in enumerate(piece.text)]
-    spans = _occurrences(spots, old)
+    spots = spots_near(layout.lines, old)
+    spans = occurrences(spots, old)
     if not spans:
         old, new = HEADING_SIGNS.sub("", old), HEADING_SIGNS.sub("", new)
-        spans = _occurrences(spots, old)
+        spans = occurrences(spots, old)
     if not spans:
         raise ToolError(_absence(layout.lines, old))
     counted = [span for span in spans if not spots[span.start].line.is_repeat]
@@ -47,7 +45,7 @@ def edited(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, l
         )
     revision = Revision(spots, is_about_spaces=old.split() == new.split())
     for span in spans:
-        revision.replace(span, _lines_of(old, new))
+        revision.replace(span, new)
     result = layout.package.saved(revision.changes.apply())
     pairs = _differences(layout.lines, Layout(Package(result)).lines)
     if not pairs:
@@ -65,63 +63,6 @@ def _check_is_unlocked(package: Package) -> None:
         is_enforced = protection.get(W + "enforcement", "0") not in OFF
         if is_enforced and protection.get(W + "edit") in ("readOnly", "comments", "trackedChanges"):
             raise ToolError("The document is protected against editing. Turn off Restrict Editing in Word first.")
-
-
-def _occurrences(spots: list[Spot], old: str) -> list[range]:
-    """Where the text is, whatever its spaces, and with or without the numbers and marks that the reader adds."""
-    wanted = "".join(old.split())
-    shown = [index for index, spot in enumerate(spots) if not spot.character.isspace()]
-    unlabelled = [index for index in shown if spots[index].piece.kind != "label"]
-    bare = [index for index in unlabelled if not spots[index].is_aside]
-    found: list[range] = []
-    taken: set[int] = set()
-    for view in (shown, unlabelled, bare):
-        text = "".join(spots[index].character for index in view)
-        start = text.find(wanted) if wanted else -1
-        while start >= 0:
-            span = range(view[start], view[start + len(wanted) - 1] + 1)
-            is_new = taken.isdisjoint(span) and _is_fitting(spots, span, old)
-            if is_new:
-                found.append(span)
-                taken.update(span)
-            start = text.find(wanted, start + (len(wanted) if is_new else 1))
-    # What is spaced like `old` wins over what only has its letters.
-    exact = [span for span in found if len("".join(spots[at].character for at in span).split()) == len(old.split())]
-    if not any(spots[at].piece.kind in ("mark", "label", "bar") for span in found for at in span):
-        found = exact or found
-    editable = [span for span in found if any(spots[at].piece.kind == "text" for at in span)]
-    return sorted((_with_edges(spots, span, old) for span in editable or found), key=lambda span: span.start)
-
-
-def _is_fitting(spots: list[Spot], span: range, old: str) -> bool:
-    """Whether a match has text of the document's own, splits no mark, and has as many lines as `old`."""
-    first, last = spots[span[0]], spots[span[-1]]
-    if first.piece.kind in ("label", "mark") and first.piece.text[: first.offset].strip():
-        return False
-    if last.piece.kind in ("label", "mark") and last.piece.text[last.offset + 1 :].strip():
-        return False
-    line_count = len(list(groupby(spots[at].line for at in span)))
-    if line_count > sum(1 for line in old.splitlines() if line.strip()):
-        return False
-    return any(spots[at].piece.kind in ("text", "fixed") for at in span)
-
-
-def _with_edges(spots: list[Spot], span: range, old: str) -> range:
-    """A match with the space at either end of `old`, where the document has it."""
-    start, stop = span.start, span.stop
-    if old.startswith(" ") and start and spots[start - 1].is_space_beside(spots[start]):
-        start -= 1
-    if old.endswith(" ") and stop < len(spots) and spots[stop].is_space_beside(spots[stop - 1]):
-        stop += 1
-    return range(start, stop)
-
-
-def _lines_of(old: str, new: str) -> list[str]:
-    """The lines of `new`. Blank ones go, since the reader shows none and Word spaces paragraphs by style."""
-    lines = [line for line in new.splitlines() if line.strip()]
-    if not lines and new.strip("\r\n") and len(old.splitlines()) == 1:
-        return [" "]
-    return lines
 
 
 def _absence(lines: list[Line], old: str) -> str:

@@ -2,15 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from longrein.formats.word.clauses import Clauses
 from longrein.formats.word.drawings import contents, text_boxes
 from longrein.formats.word.inline import DRAWINGS, Inline
 from longrein.formats.word.numbering import Numbering
 from longrein.formats.word.numerals import numeral
-from longrein.formats.word.package import Element, Package, R, W, find, integer, is_on, name_of, value
-from longrein.formats.word.pieces import Line, Piece, marked, text_of
+from longrein.formats.word.package import OFF, Element, Package, R, W, find, integer, is_on, name_of, value, within
+from longrein.formats.word.pieces import Line, Piece, marked, row_line, text_of
 from longrein.formats.word.styles import Styles
 from longrein.formats.word.symbols import UNKNOWN
 
@@ -46,11 +45,21 @@ class Layout:
 
     def _margins(self, kind: str) -> list[Line]:
         lines: list[Line] = []
-        references = self.package.root(self.package.main).iter(f"{W}{kind}Reference")
+        body = self.package.root(self.package.main)
+        settings = self.package.root(self.package.linked(self.package.main, "settings"))
+        # A file keeps the text for first or even pages after they are switched off.
+        is_shown = {
+            "first": any(is_on(section, "titlePg") for section in body.iter(W + "sectPr")),
+            "even": is_on(settings, "evenAndOddHeaders"),
+        }
+        looks = {}
+        for reference in body.iter(f"{W}{kind}Reference"):
+            part = self.package.target(self.package.main, reference.get(R + "id"))
+            looks[part] = () if is_shown.get(reference.get(W + "type"), True) else ("hidden",)
         seen: set[str] = set()
-        for part in dict.fromkeys(self.package.target(self.package.main, each.get(R + "id")) for each in references):
+        for part, look in looks.items():
             if (root := self.package.root(part)) is not None:
-                own = self._story(root, part, kind)
+                own = self._story(root, part, kind, look)
                 for line in own:
                     line.is_repeat = line.text in seen
                     line.page = 0
@@ -124,10 +133,7 @@ class Layout:
         if kind == "comment":
             piece.text = self._comment(key)
             return []
-        self._note_counts[kind] += 1
-        settings = next(iter(self.package.children("settings", f"{kind}Pr")), None)
-        number = self._note_counts[kind] + integer(value(settings, "numStart"), 1) - 1
-        mark = numeral(number, "lowerRoman" if kind == "endnote" else "decimal")
+        mark = self._note_mark(kind, piece.node)
         piece.text = f"[^{mark}]"
         if (note := self._notes.pop((kind, key), None)) is None:
             self._leave_unread(f"A missing {kind}")
@@ -137,6 +143,14 @@ class Layout:
             space = "" if text_of(line.pieces).startswith(" ") else " "
             line.pieces.insert(0, Piece(f"[^{mark}]:{space}", "label", line.element))
         return lines
+
+    def _note_mark(self, kind: str, reference: Element) -> str:
+        if reference.get(W + "customMarkFollows", "0") not in OFF:
+            return reference.getparent().findtext(W + "t", "").strip() or "*"
+        self._note_counts[kind] += 1
+        settings = next(iter(self.package.children("settings", f"{kind}Pr")), None)
+        number = self._note_counts[kind] + integer(value(settings, "numStart"), 1) - 1
+        return numeral(number, "lowerRoman" if kind == "endnote" else "decimal")
 
     def _comment(self, key: str) -> str:
         if (comment := self._notes.pop(("comment", key), None)) is None:
@@ -152,7 +166,7 @@ class Layout:
         found, unread = contents(piece.node, self.package, self._part)
         for place, texts in found:
             cells = [[Piece(" ".join(text.split()), "fixed", origin=f"a {place}")] for text in texts]
-            line = _row_line([(None, cell) for cell in cells]) if len(cells) > 1 else Line(cells[0])
+            line = row_line([(None, cell) for cell in cells]) if len(cells) > 1 else Line(cells[0])
             line.page, line.place = self._page, self._place or place
             lines.append(line)
         if unread:
@@ -186,7 +200,7 @@ class Layout:
         width = max((len(cells) for _, cells, _ in rows), default=0)
         for where, cells, attached in rows:
             if any(pieces for _, pieces in cells):
-                line = _row_line(cells + [(None, [])] * (width - len(cells)))
+                line = row_line(cells + [(None, [])] * (width - len(cells)))
                 line.element, line.page, line.place = where.element, where.page, self._place or self._clauses.place
                 lines.append(line)
             lines += attached
@@ -226,22 +240,5 @@ class Layout:
         self.unread.append((what, page, self._place or self._clauses.place))
 
 
-def within(parent: Element, *names: str) -> Iterator[Element]:
-    """The children with these names, also those that a content control or the like wraps."""
-    for child in parent[:1] if name_of(parent) == "AlternateContent" else parent:
-        if name_of(child) in names:
-            yield child
-        else:
-            yield from within(child, *names)
-
-
 def _span(element: Element, path: str, default: int) -> int:
     return min(integer(value(element, path), default), MAX_SPAN)
-
-
-def _row_line(cells: list[tuple[Element, list[Piece]]]) -> Line:
-    """A row, from each cell's first paragraph and pieces."""
-    pieces: list[Piece] = []
-    for paragraph, own in cells:
-        pieces += [Piece("|", "bar", paragraph), Piece(" ", "mark"), *own, Piece(" ", "mark")]
-    return Line([*pieces, Piece("|", "bar")], cells=[own for _, own in cells])

@@ -1,10 +1,10 @@
-"""The zip of XML parts that a Word file is. python-docx refuses templates, macros and Strict, and rewrites each part."""
+"""A Word file's zip of XML parts. python-docx refuses templates, macros and Strict, and rewrites every part."""
 
 import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from copy import copy
 from typing import Any, TypeAlias
 from urllib.parse import unquote
@@ -47,6 +47,15 @@ def find(element: Element, path: str) -> Element:
         if element is not None:
             element = next(element.iterchildren("{*}" + name), None)
     return element
+
+
+def within(parent: Element, *names: str) -> Iterator[Element]:
+    """The children with these names, also those that a content control or the like wraps."""
+    for child in parent[:1] if name_of(parent) == "AlternateContent" else parent:
+        if name_of(child) in names:
+            yield child
+        else:
+            yield from within(child, *names)
 
 
 def is_on(element: Element, path: str) -> bool:

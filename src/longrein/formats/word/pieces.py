@@ -49,12 +49,22 @@ def text_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 
 
+def row_line(cells: list[tuple[Element, list[Piece]]]) -> Line:
+    """A row, from each cell's first paragraph and pieces."""
+    pieces: list[Piece] = []
+    for paragraph, own in cells:
+        pieces += [Piece("|", "bar", paragraph), Piece(" ", "mark"), *own, Piece(" ", "mark")]
+    return Line([*pieces, Piece("|", "bar")], cells=[own for _, own in cells])
+
+
 def marked(pieces: list[Piece], depth: int = 0) -> list[Piece]:
     """Pieces with marks around each stretch that has a look."""
     shown: list[Piece] = []
     is_script_open = False
     for look, group in groupby(pieces, lambda piece: piece.look[depth : depth + 1]):
-        inner = marked(list(group), depth + 1) if look else list(group)
+        inner = list(group)
+        if look:
+            inner = marked(inner, depth + 1)
         text, paragraph = text_of(inner), inner[0].paragraph
         opening = closing = ""
         if look and text.strip():

@@ -3,36 +3,16 @@
 import re
 from difflib import SequenceMatcher
 from itertools import accumulate, groupby
-from os.path import commonprefix
-from typing import NamedTuple
 
 from longrein.core.errors import ToolError
 from longrein.formats.word.changes import Changes
+from longrein.formats.word.matching import Spot, is_aside
 from longrein.formats.word.package import Element
-from longrein.formats.word.pieces import Line, Piece
 
-READERS_MARK = r"\[\^\w+\]|\[(?:deleted|inserted|hidden): |\[comment by [^\]]*\]|~~"
+READERS_MARK = r"\[\^[^\]\s]+\]|\[(?:deleted|inserted|hidden): |\[comment by [^\]]*\]|~~"
 TOKEN = re.compile(rf"{READERS_MARK}|[A-Za-z]+|\d+|\s+|.")
+SPLIT_LIKENESS = 0.7
 COUNTER = r"(?:\d+|[零〇一二三四五六七八九十百]+|[①-⒛]|\b(?:[a-zA-Z]|[ivxl]+|[IVXL]+)\b)"
-
-
-class Spot(NamedTuple):
-    """One character of the shown text."""
-
-    character: str
-    line: Line
-    piece: Piece
-    offset: int
-
-    @property
-    def is_aside(self) -> bool:
-        """Whether someone who quotes the text might leave it out."""
-        if "deleted" in self.piece.look:
-            return True
-        return self.piece.kind == "mark" and self.piece.text not in ("^", "_", "^(", "_(", ")", "~~")
-
-    def is_space_beside(self, other: "Spot") -> bool:
-        return self.character.isspace() and self.piece.kind == "text" and self.piece.paragraph is other.piece.paragraph
 
 
 class Revision:
@@ -41,10 +21,16 @@ class Revision:
         self._spots = spots
         self._is_about_spaces = is_about_spaces
 
-    def replace(self, span: range, news: list[str]) -> None:
+    def replace(self, span: range, new: str) -> None:
+        # Blank lines go, since the reader shows none and Word spaces paragraphs by their style.
+        news = [line for line in new.splitlines() if line.strip()]
+        if new.startswith("\n") and not self._is_edge(span[0], -1):
+            news = ["\n" + "".join(news[:1]), *news[1:]]
+        if new.endswith("\n") and not self._is_edge(span[-1], 1) and new.strip():
+            news[-1] += "\n"
         olds = [list(group) for _, group in groupby(span, lambda at: self._spots[at].line)]
         if not news and len(olds) == 1 and not self._is_whole(olds[0]):
-            news = [""]
+            news = [new.strip("\r\n")]
         if len(olds) > len(news):
             kept = _likest([self._text(old) for old in olds], news)
             for index, old in enumerate(olds):
@@ -75,7 +61,7 @@ class Revision:
             old = [at for at in old if self._spots[at].piece.kind != "label"]
         # Where the new lines hold part of the old one, the paragraph is split, which keeps that part's formatting.
         text = self._text(old)
-        is_split = _likeness(text, "".join([*before, new, *after])) > _likeness(text, new) + 0.05 > 0.1
+        is_split = _likeness(text, "".join([*before, new, *after])) > max(_likeness(text, new), SPLIT_LIKENESS)
         if before and (is_split or not self._is_edge(old[0], -1)):
             new, before = "\n".join([*before, new]), []
         if after and (is_split or not self._is_edge(old[-1], 1)):
@@ -112,13 +98,11 @@ class Revision:
             if mark := re.search(READERS_MARK, text):
                 raise ToolError(f'"{mark[0]}" is a mark that the reader adds. Leave marks in place, and add none.')
             going = [self._spots[at] for at in old[start:stop]]
-            if fixed := next((spot for spot in going if spot.piece.kind == "fixed" and not spot.is_aside), None):
+            if fixed := next((spot for spot in going if spot.piece.kind == "fixed" and not is_aside(spot.piece)), None):
                 raise _only_in_word(fixed.piece.origin)
             if own := [spot for spot in going if spot.piece.kind == "text"]:
                 self._overwrite(own, text)
-            elif text and any(spot.piece.kind == "fixed" for spot in going) and len(going) == len(old):
-                raise _only_in_word(going[-1].piece.origin or "a tracked deletion")
-            elif text and going and any(spot.piece.origin for spot in going) and going[0].piece.kind == "fixed":
+            elif text and going and going[0].piece.kind == "fixed":
                 raise _only_in_word(going[0].piece.origin)
             elif text and old:
                 self._insert(old[start] if start < len(old) else old[-1] + 1, text, is_leading=start == 0)
@@ -129,8 +113,8 @@ class Revision:
         """Leaves the characters alone that the old and the new start or end with."""
         was = "".join(spot.character for spot in spots)
         room = max(min(len(was), len(text)) - 1, 0)
-        head = min(len(commonprefix([was, text])), room)
-        tail = min(len(commonprefix([was[::-1], text[::-1]])), room - head)
+        head = next((at for at in range(room) if was[at] != text[at]), room)
+        tail = next((at for at in range(room - head) if was[-1 - at] != text[-1 - at]), room - head)
         spots, text = spots[head : len(spots) - tail], text[head : len(text) - tail]
         taker = next((spot for spot in spots if not spot.character.isspace()), spots[0])
         for spot in spots:
