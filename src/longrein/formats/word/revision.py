@@ -24,9 +24,9 @@ class Revision:
     def replace(self, span: range, new: str) -> None:
         # Blank lines go, since the reader shows none and Word spaces paragraphs by their style.
         news = [line for line in new.splitlines() if line.strip()]
-        if new.startswith("\n") and not self._is_edge(span[0], -1):
+        if new.lstrip(" ").startswith("\n") and not self._is_edge(span[0], -1):
             news = ["\n" + "".join(news[:1]), *news[1:]]
-        if new.endswith("\n") and not self._is_edge(span[-1], 1) and new.strip():
+        if new.rstrip(" ").endswith("\n") and not self._is_edge(span[-1], 1) and new.strip():
             news[-1] += "\n"
         olds = [list(group) for _, group in groupby(span, lambda at: self._spots[at].line)]
         if not news and len(olds) == 1 and not self._is_whole(olds[0]):
