@@ -1,0 +1,183 @@
+"""A page's characters, gathered into words.
+
+It calls PDFium directly, because this loop runs for every character of every file that is indexed.
+"""
+
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from ctypes import addressof, c_double, create_string_buffer
+from typing import Any
+
+from msgspec import Struct
+from pypdfium2 import raw
+
+from longrein.formats.pdf.geometry import Frame, Point, Rule, Stroke, Word
+
+UNKNOWN = "\ufffd"
+# These fonts put their signs at the codes of letters, or at the same codes in the private range from U+F000.
+_SIGNS = {
+    "wingdings2": dict(zip("OPQRST\x97\x98\xa3*", "✗✓☒☑☒☒••☐☐", strict=True)),
+    "wingdings": dict(zip("opqr\xa8\xfb\xfc\xfd\xfelnuv\xa7\xd8\x9f", "☐☐☐☐☐✗✓☒☑•■◆◆•••", strict=True)),
+}
+_UNMAPPED = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+# Ligatures, and the radicals that many fonts give for the characters that look the same. Neither would be found.
+_LOOKALIKES = re.compile("[\u2e80-\u2fdf\uf900-\ufb06]")
+_RADICALS = str.maketrans(
+    "⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳", "民西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟"
+)
+
+
+class _Style(Struct):
+    degrees: int
+    frame: Frame
+    size: float
+    is_hidden: bool
+    signs: dict[str, str]
+
+
+class PageText:
+    """The words of a page, by the angle at which they are written."""
+
+    def __init__(self, page: Any, strokes: list[Stroke]) -> None:
+        self.words: dict[int, list[Word]] = defaultdict(list)
+        self.count = 0
+        self.unknown = 0
+        self.hidden = 0  # as in the layer of text that a scanner puts over its picture
+        self._strokes = strokes
+        self._rules: dict[int, tuple[list[Rule], list[Rule]]] = {}
+        self._printed: dict[tuple[str, int], list[tuple[float, float, int]]] = defaultdict(list)
+        text = page.get_textpage()
+        try:
+            self._gather(text.raw)
+        finally:
+            text.close()
+
+    def rules(self, degrees: int) -> tuple[list[Rule], list[Rule]]:
+        if degrees not in self._rules:
+            self._rules[degrees] = Frame(degrees).rules(self._strokes)
+        return self._rules[degrees]
+
+    def _gather(self, text: Any) -> None:
+        x, y, box = c_double(), c_double(), raw.FS_RECTF()
+        styles: dict[int, _Style] = {}
+        word, follows_space, degrees = None, False, 0
+        strikes: list[Rule] = []
+        level = None
+        for index in range(raw.FPDFText_CountChars(text)):
+            code = raw.FPDFText_GetUnicode(text, index)
+            character = chr(min(code, 0x10FFFF))
+            if character.isspace() and not raw.FPDFText_HasUnicodeMapError(text, index):
+                # PDFium's own guesses at spaces are left out: it puts them between Chinese characters.
+                follows_space = follows_space or not raw.FPDFText_IsGenerated(text, index)
+                continue
+            if 0xDC00 <= code <= 0xDFFF and word:
+                word.text += character
+                continue
+            if character in "\u200b\ufeff" or not (owner := raw.FPDFText_GetTextObject(text, index)):
+                continue
+            key = addressof(owner.contents)
+            if key not in styles:
+                styles[key] = _style(text, index, owner)
+            style = styles[key]
+            raw.FPDFText_GetCharOrigin(text, index, x, y)
+            raw.FPDFText_GetLooseCharBox(text, index, box)
+            size, (left, baseline) = style.size, style.frame.point(x.value, y.value)
+            if self._is_overprint(character, (left, baseline), size, key):
+                continue
+            if style.degrees == 0:
+                right = box.right
+            elif style.degrees % 90 == 0:
+                right = style.frame.box(box.left, box.bottom, box.right, box.top).right
+            else:
+                right = left + size
+            if style.signs or not "!" <= character <= "~" or raw.FPDFText_HasUnicodeMapError(text, index):
+                character = _plain(text, index, character, style)
+            self.count += 1
+            if character == UNKNOWN:
+                self.unknown += 1
+            if style.is_hidden:
+                self.hidden += 1
+            if level != (baseline, size, style.degrees):
+                level = (baseline, size, style.degrees)
+                strikes = self._rules_through(baseline, style)
+            is_struck = bool(strikes) and any(rule.start < (left + right) / 2 < rule.end for rule in strikes)
+            top, bottom = baseline - 0.8 * size, baseline + 0.2 * size
+            if (
+                word
+                and not follows_space
+                and word.left - 0.1 <= left < word.right + 0.12 * size
+                and abs(word.top - top) + abs(word.bottom - bottom) < 0.1 * size
+                and word.is_struck == is_struck
+                and degrees == style.degrees
+            ):
+                word.text += character
+                word.right = max(word.right, right)
+            else:
+                word, degrees = Word(left, top, right, bottom, character, follows_space, is_struck), style.degrees
+                self.words[degrees].append(word)
+            follows_space = False
+        for words in self.words.values():
+            for word in words:  # PDFium gives a rare character as two halves
+                word.text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _is_overprint(self, character: str, origin: Point, size: float, owner: int) -> bool:
+        """Whether it was printed here before, to look bold. The letters of a ligature share a place and an owner."""
+        x, y = origin
+        near = 0.12 * size
+        for strip in {int((x - near) // 8), int((x + near) // 8)}:
+            for earlier in self._printed.get((character, strip), ())[-100:]:
+                if abs(earlier[1] - y) < near and abs(earlier[0] - x) < near and earlier != (x, y, owner):
+                    return True
+        self._printed[character, int(x // 8)].append((x, y, owner))
+        return False
+
+    def _rules_through(self, baseline: float, style: _Style) -> list[Rule]:
+        if style.degrees % 90:
+            return []
+        across, _ = self.rules(style.degrees)
+        first = bisect_left(across, Rule(baseline - 0.55 * style.size, 0, 0))
+        return across[first : bisect_left(across, Rule(baseline - 0.15 * style.size, 0, 0))]
+
+
+def _style(text: Any, index: int, owner: Any) -> _Style:
+    matrix, name = raw.FS_MATRIX(), create_string_buffer(128)
+    raw.FPDFText_GetMatrix(text, index, matrix)
+    raw.FPDFText_GetFontInfo(text, index, name, len(name), None)
+    size = raw.FPDFText_GetFontSize(text, index)
+    degrees = round(math.degrees(math.atan2(matrix.b * size, matrix.a * size)))
+    if abs(degrees - 90 * round(degrees / 90)) <= 5:
+        degrees = 90 * round(degrees / 90)
+    frame = Frame(degrees % 360)
+    height = abs(size * frame.point(matrix.c, matrix.d)[1])
+    signs: dict[str, str] = {}
+    if b"wingdings" in (font := name.value.lower()):
+        signs = _SIGNS["wingdings2" if re.search(rb"wingdings\W?2", font) else "wingdings"]
+    is_hidden = raw.FPDFTextObj_GetTextRenderMode(owner) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    return _Style(degrees % 360, frame, _true_size(text, index, height), is_hidden, signs)
+
+
+def _true_size(text: Any, index: int, stated: float) -> float:
+    """A Type 3 font has a scale of its own, so its stated size may be far too small."""
+    if stated >= 2:
+        return stated
+    box = raw.FS_RECTF()
+    raw.FPDFText_GetLooseCharBox(text, index, box)
+    return float(max(box.top - box.bottom, 1))
+
+
+def _plain(text: Any, index: int, character: str, style: _Style) -> str:
+    """The character as someone would type it, or `UNKNOWN` if the font does not say which it is."""
+    if character == "\xad" or raw.FPDFText_IsHyphen(text, index):
+        return "-"
+    if sign := style.signs.get(chr(ord(character) & 0xFF)):
+        return sign
+    if character in "\uf0b7\uf0a7":  # Word's bullets
+        return "•"
+    if _UNMAPPED.match(character) or raw.FPDFText_HasUnicodeMapError(text, index):
+        return UNKNOWN
+    if _LOOKALIKES.match(character):
+        return unicodedata.normalize("NFKC", character).translate(_RADICALS)
+    return character

@@ -1,0 +1,187 @@
+"""Tables that show only in how their text lines up."""
+
+import re
+from bisect import bisect
+from itertools import pairwise
+from statistics import median
+
+from longrein.formats.pdf.geometry import Box, Rule, Table, Word
+from longrein.formats.pdf.lines import MARKER, Line, text_of
+
+_FIGURE = re.compile(r"[-+−(]?[$¥￥£€]? ?\d[\d,. /:-]*[%)元]?( ?(CR|DR))?")
+
+
+def is_figure(text: str) -> bool:
+    return bool(_FIGURE.fullmatch(text))
+
+
+class TableFinder:
+    """Finds them among lines. It keeps the last one's columns, since a table may go on without its header."""
+
+    def __init__(self) -> None:
+        self._earlier: list[Box] = []
+
+    def among(self, lines: list[Line], rules: list[Rule]) -> list[Line | Table]:
+        spans = [_cells(line) for line in lines]
+        items: list[Line | Table] = []
+        start = 0
+        while start < len(lines):
+            end = _end_of_run(lines, spans, start)
+            if rows := self._rows(lines[start:end], spans[start:end], rules):
+                used = lines[start:end]
+                left, right = min(line.left for line in used), max(line.right for line in used)
+                items.append(Table(left, used[0].top, right, used[-1].bottom, rows))
+            else:
+                end = max(end, start + 1)
+                items += lines[start:end]
+            start = end
+        return items
+
+    def _rows(self, lines: list[Line], spans: list[list[Line]], rules: list[Rule]) -> list[list[str]]:
+        full = [each for each in spans if len(each) > 1]
+        if not full:
+            return []
+        columns = _columns(full)
+        if len(self._earlier) > len(columns) and _fit(columns, self._earlier) and _has_figure(full[0]):
+            columns = self._earlier
+        elif len(full) < 2 or len(columns) < 2 or _is_stretched_prose(full):
+            return []
+        self._earlier = columns
+        return rows_of(lines, [_placed(each, columns) for each in spans], rules)
+
+
+def rows_of(lines: list[Line], cells: list[list[list[Word]]], rules: list[Rule]) -> list[list[str]]:
+    """Joins the lines of wrapped cells. `cells` has each line's words by column."""
+    steps = [0.0, *(after.middle - before.middle for before, after in pairwise(lines)), float("inf")]
+    filled = [sum(map(bool, each)) for each in cells]
+    starts = [
+        steps[index]
+        for index, line in enumerate(lines)
+        if cells[index][0] and filled[index] > 1 and steps[index] > line.height
+    ]
+    row_step = median(starts) if starts else max(steps[:-1])
+    rows: list[list[list[Line]]] = []
+    for index, line in enumerate(lines):
+        parts = [[Line.of(words)] if words else [] for words in cells[index]]
+        figures = [column for column, part in enumerate(parts) if part and is_figure(part[0].text)]
+        step = steps[index]
+        if not rows or any(rows[-1][column] for column in figures):
+            goes_on = False
+        elif step < 0.95 * line.height:  # beside a wrapped cell, the others are centred
+            goes_on = True
+        elif steps[index + 1] < 0.95 * line.height or _is_ruled_off(lines[index - 1], line, rules):
+            goes_on = False
+        elif parts[0] and filled[index] > 1:
+            goes_on = step < 0.8 * row_step and step < 1.6 * line.height and len(rows) > 1 and not figures
+        else:
+            is_rest = not parts[0] and not figures and len(rows) > 1 and step < 1.7 * line.height
+            goes_on = step < 0.9 * row_step or is_rest
+        if goes_on:
+            for cell, part in zip(rows[-1], parts, strict=True):
+                cell += part
+        else:
+            rows.append(parts)
+    return [[text_of(cell) for cell in row] for row in rows]
+
+
+def _is_ruled_off(above: Line, line: Line, rules: list[Rule]) -> bool:
+    between = rules[bisect(rules, Rule(above.bottom, 0, 0)) : bisect(rules, Rule(line.top, 0, 0))]
+    return any(rule.start <= above.left + 2 and rule.end >= above.right - 2 for rule in between)
+
+
+def _cells(line: Line) -> list[Line]:
+    spans = line.spans()
+    if len(spans) == 2 and MARKER.fullmatch(spans[0].text) and not is_figure(spans[1].text):
+        return [line]  # an item of a list
+    return spans
+
+
+def _has_figure(spans: list[Line]) -> bool:
+    return any(is_figure(span.text) for span in spans)
+
+
+def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
+    """Where the lines that may be one table with the line at `start` end."""
+    if len(spans[start]) < 2:
+        return start
+    end, last, step = start + 1, spans[start], 0.0
+    for index in range(start + 1, len(lines)):
+        line, above = lines[index], lines[index - 1]
+        distance = line.middle - above.middle
+        if distance > 3.6 * line.height or not 0.65 < line.height / above.height < 1.5:
+            break
+        if len(spans[index]) > 1:
+            # A header under a pair of labels, such as an account's name and number, begins a table of its own.
+            if len(spans[index]) > len(last) and re.search("[:：]", last[0].text) and not _has_figure(spans[index]):
+                break
+            end, step = index + 1, max(step, distance)
+            last = max(spans[index], last, key=len)
+        elif sum(_overlap(line, span) > 0 for span in last) > 1 or index - end > 3:
+            break
+        elif end == index and distance < 1.7 * line.height and (line.left > last[0].right or distance < 0.9 * step):
+            end = index + 1
+        elif distance > 2.2 * line.height or line.height > 1.15 * above.height:
+            break
+    return end
+
+
+def _columns(rows: list[list[Line]]) -> list[Box]:
+    """The fullest rows go first, so that a cell across two columns does not make them one."""
+    columns: list[Box] = []
+    for spans in sorted(rows, key=len, reverse=True):
+        for span in spans:
+            met = [column for column in columns if _overlap(column, span) > 0]
+            if not met:
+                columns.append(Box(span.left, span.top, span.right, span.bottom))
+            elif len(met) == 1:
+                column = met[0]
+                column.left, column.right = min(column.left, span.left), max(column.right, span.right)
+                column.top, column.bottom = min(column.top, span.top), max(column.bottom, span.bottom)
+    columns.sort(key=lambda column: column.left)
+    # A heading set to the left and figures set to the right need not overlap.
+    header_bottom = max(span.bottom for span in rows[0])
+    headed = [column for column in columns if column.top < header_bottom - 1]
+    for column in [column for column in columns if column not in headed]:
+        index = columns.index(column)
+        beside = columns[max(index - 1, 0) : index + 2]
+        if bare := [other for other in beside if other in headed and other.bottom <= header_bottom]:
+            if len(bare) == 2 and _overlap(bare[1], column) < 2 * _overlap(bare[0], column):
+                bare.pop()
+            heading = max(bare, key=lambda other: _overlap(other, column))
+            heading.left, heading.right = min(heading.left, column.left), max(heading.right, column.right)
+            heading.bottom = column.bottom
+            del columns[index]
+    return columns
+
+
+def _fit(columns: list[Box], earlier: list[Box]) -> bool:
+    met = [[index for index, other in enumerate(earlier) if _overlap(column, other) > 0] for column in columns]
+    return len(columns) > 2 and all(len(each) == 1 for each in met) and len({each[0] for each in met}) == len(met)
+
+
+def _is_stretched_prose(rows: list[list[Line]]) -> bool:
+    """Whether the gaps are only the wide spaces of justified lines, which do not line up."""
+    gaps = [(after.left - before.right) / after.height for row in rows for before, after in pairwise(row)]
+    if max(gaps) > 2:
+        return False
+    for above, row in pairwise(rows):
+        for span in row[1:]:
+            if any(min(abs(span.left - other.left), abs(span.centre - other.centre)) < 2 for other in above[1:]):
+                return False
+    return not any(map(_has_figure, rows))
+
+
+def _placed(spans: list[Line], columns: list[Box]) -> list[list[Word]]:
+    cells: list[list[Word]] = [[] for _ in columns]
+    for span in spans:
+        crosses = sum(_overlap(span, column) > 0 for column in columns) > 1
+        for part in span.spans(0.4) if crosses else [span]:
+            overlaps = [_overlap(part, column) for column in columns]
+            covered = [index for index, column in enumerate(columns) if overlaps[index] > column.width / 2]
+            cells[covered[0] if covered else overlaps.index(max(overlaps))] += part.words
+    return cells
+
+
+def _overlap(one: Box, other: Box) -> float:
+    """Negative by their distance, if they are apart."""
+    return min(one.right, other.right) - max(one.left, other.left)
