@@ -54,6 +54,8 @@ def recognise(picture: Any, pixels_per_point: float) -> tuple[list[Word], _Rules
     import cv2
     import numpy
 
+    if min(picture.size) < 8:  # too thin for a letter, and the engine would enlarge it without bound
+        return [], ([], [])
     pixels = cv2.cvtColor(numpy.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
     pixels, found = _upright(pixels)
     if not found:
@@ -122,18 +124,17 @@ def _prepared(file: Any) -> Any:
     """The picture as it is meant to be seen, on white, and no larger than is useful."""
     from PIL import Image, ImageOps
 
-    scale = min(scale_for(*file.size), 1)
-    size = (max(round(file.width * scale), 1), max(round(file.height * scale), 1))
-    file.draft("RGB", size)  # a JPEG file is then decoded at a fraction of the cost
-    picture = file
+    file.draft("RGB", _useful_size(file))  # a JPEG file is then decoded at a fraction of the cost
+    picture = ImageOps.exif_transpose(file)
     if picture.mode.startswith("I"):  # 16 bits of grey, which a conversion would clip to white
-        picture = picture.point(lambda value: value / 256)
-    picture = picture.convert("RGBA")
-    picture.getexif().update(file.getexif())
-    picture = ImageOps.exif_transpose(picture)
-    scale = min(scale_for(*picture.size), 1)
-    picture = picture.resize((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
+        picture = picture.convert("I").point(lambda value: value / 256)
+    picture = picture.convert("RGBA").resize(_useful_size(picture))
     return Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
+
+
+def _useful_size(picture: Any) -> tuple[int, int]:
+    scale = min(scale_for(*picture.size), 1)
+    return max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
 
 
 @cache

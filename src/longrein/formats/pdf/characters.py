@@ -9,6 +9,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from ctypes import addressof, c_double, create_string_buffer
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
@@ -54,6 +55,7 @@ class PageText:
             self._gather(text.raw)
         finally:
             text.close()
+        self._turn_vertical_writing()
 
     def rules(self, degrees: int) -> tuple[list[Rule], list[Rule]]:
         if degrees not in self._rules:
@@ -122,6 +124,21 @@ class PageText:
         for words in self.words.values():
             for word in words:  # PDFium gives a rare character as two halves
                 word.text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+    def _turn_vertical_writing(self) -> None:
+        """Chinese that is written from top to bottom comes as upright characters, each below the last."""
+        words = self.words.get(0, [])
+        stacked = sum(
+            len(word.text) == 1
+            and word.text > "\u2e80"
+            and abs(word.left - above.left) < 0.2 * word.height
+            and 0.8 < (word.top - above.top) / word.height < 1.3
+            for above, word in pairwise(words)
+        )
+        if stacked > max(5, 0.6 * len(words)):
+            for word in self.words.pop(0):
+                left, top, size = word.top, -word.left - word.height, word.height
+                self.words[270].append(Word(left, top, left + size, top + size, word.text))
 
     def _is_overprint(self, character: str, origin: Point, size: float, owner: int) -> bool:
         """Whether it was printed here before, to look bold. The letters of a ligature share a place and an owner."""

@@ -1,21 +1,41 @@
-"""The lines and pictures on a page."""
+"""The lines, boxes and pictures on a page."""
 
 from ctypes import c_float, c_int
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct
 from pypdfium2 import PdfMatrix, raw
 
-from longrein.formats.pdf.geometry import Point, Stroke
+from longrein.formats.pdf.geometry import Frame, Point, Stroke, Word
 
 _MOST_SEGMENTS = 20_000  # beyond that it is a map or a plot
+_MOST_BOXES = 300
 
 
 class Drawing(Struct):
     strokes: list[Stroke] = []
     pictures: list[tuple[float, float, float, float]] = []  # left, bottom, right, top
+    squares: list[tuple[float, float, float, float]] = []  # of the size of a box to tick
+    ticks: list[Point] = []  # the centres of small shapes with slanted sides
     segments: int = 0
     curves: int = 0
+
+    def add_boxes_to(self, words: list[Word], frame: Frame) -> None:
+        """Writes each drawn box that stands beside a word as a character, ticked or not."""
+        if len(self.squares) > _MOST_BOXES:
+            return
+        for left, bottom, right, top in dict.fromkeys(self.squares):
+            box = frame.box(left, bottom, right, top)
+            level = [word for word in words if abs(word.middle - box.middle) < box.height / 2]
+            inside = [word for word in level if box.holds(word)]
+            beside = [word for word in level if max(word.left - box.right, box.left - word.right) < 2 * box.width]
+            if len(beside) == len(inside) or any(word.text not in "xX×✓✔✗✘√" for word in inside):
+                continue
+            for word in inside:
+                words.remove(word)
+            is_ticked = inside or any(left < x < right and bottom < y < top for x, y in self.ticks)
+            words.append(Word(box.left, box.top, box.right, box.bottom, "☑" if is_ticked else "☐", is_exact=False))
 
 
 def drawing_of(page: Any) -> Drawing:
@@ -58,9 +78,22 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
             outlines[-1].append(point)
         else:
             outlines.append([point])
-    if fill.value and not is_stroked.value:
-        for outline in outlines:
+    for outline in outlines:
+        if fill.value and not is_stroked.value:
             drawing.strokes += _bar(outline)
+        if len(outline) > 1:
+            _add_mark(drawing, outline, bool(is_stroked.value))
+
+
+def _add_mark(drawing: Drawing, outline: list[Point], is_stroked: bool) -> None:
+    xs, ys = zip(*outline, strict=True)
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    if not (2 < width < 20 and 2 < height < 20):
+        return
+    if any(abs(x0 - x1) > 1 and abs(y0 - y1) > 1 for (x0, y0), (x1, y1) in pairwise(outline)):
+        drawing.ticks.append((min(xs) + width / 2, min(ys) + height / 2))
+    elif is_stroked and len(outline) >= 4 and width > 5 and abs(width - height) < 1:
+        drawing.squares.append((min(xs), min(ys), max(xs), max(ys)))
 
 
 def _bar(outline: list[Point]) -> list[Stroke]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from longrein.formats.pdf.geometry import Box, Rule, Table, Word
 from longrein.formats.pdf.lines import lines_of, text_of
-from longrein.formats.pdf.tables import is_figure, rows_of
+from longrein.formats.pdf.tables import is_amount, is_figure, rows_of
 
 _SLACK = 3
 _MOST_CROSSINGS = 200_000
@@ -47,7 +47,7 @@ class _Grid:
         columns = range(len(self.xs) - 1)
         for row in range(len(self.ys) - 1):
             own = [lines_of(cells.get((row, column), [])) for column in columns]
-            figures = [sum(is_figure(line.text) for line in lines) for lines in own]
+            figures = [sum(is_amount(line.text) for line in lines) for lines in own]
             if sum(count > 1 for count in figures) > 1 or max(figures) > 2:  # no lines between these rows
                 lines = lines_of([word for column in columns for word in cells.get((row, column), [])])
                 rows += rows_of(lines, [self._by_column(line.words) for line in lines], [])
@@ -59,7 +59,7 @@ class _Grid:
                     owner = owners[row, column]
                     if owner[0] < row and owner[1] == column:
                         label = text_of(lines_of(cells.get(owner, [])))
-                        texts[column] = "" if is_figure(label) and not _is_date(label) else label
+                        texts[column] = "" if is_amount(label) else label
                 rows.append(texts)
         return rows
 
@@ -89,10 +89,6 @@ class _Grid:
         lines = [line.spans(1.5) for words in cells.values() for line in lines_of(words)]
         crowded = [spans for spans in lines if len(spans) > 1 and len(spans[0].text) > 1 and is_figure(spans[-1].text)]
         return len(crowded) >= max(2, len(self.ys) / 2)
-
-
-def _is_date(text: str) -> bool:
-    return any(sign in text[1:] for sign in "-/")
 
 
 def _grids(across: list[Rule], down: list[Rule]) -> list[_Grid]:

@@ -1,5 +1,6 @@
 """Words become lines, and lines become text."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -30,11 +31,11 @@ class Line(Box):
         usual = max(words, key=lambda word: word.width * word.height**2)
         return cls(words[0].left, usual.top, max(word.right for word in words), usual.bottom, words)
 
-    def spans(self, gap: float = 0.8) -> list["Line"]:
-        """Its parts between gaps wider than a space. `gap` is a share of the size of the type."""
+    def spans(self, gap: float = 0.8, jump: float = math.inf) -> list["Line"]:
+        """Its parts between wide gaps, measured in the size of the type. `jump` is for a gap with no space in it."""
         groups, right = [[self.words[0]]], self.words[0].right
         for word in self.words[1:]:
-            if word.left - right > gap * self.height:
+            if word.left - right > (gap if word.follows_space else min(gap, jump)) * self.height:
                 groups.append([])
             groups[-1].append(word)
             right = max(right, word.right)
@@ -125,6 +126,6 @@ def _is_spaced(before: Word, word: Word) -> bool:
     chinese = [bool(_IS_CHINESE(before.text[-1:])), bool(_IS_CHINESE(word.text))]
     if all(chinese) and not re.fullmatch(f"{CLAUSE}[条章节]", before.text):  # justified lines spread their characters
         return gap > 0.7 or (word.follows_space and gap > 0.15 and len(before.text + word.text) > 2)
-    if any(chinese) and not word.follows_space:
+    if any(chinese) and not word.follows_space and not MARKER.fullmatch(before.text):
         return gap > 0.45
     return gap > 0.14 or (word.follows_space and gap > 0.02)

@@ -65,6 +65,7 @@ class _Reader:
             self.gaps["The pictures on {pages} were not read."].append(number)
         if annotations.has_attachment:
             self.gaps["The files attached to {pages} were not read."].append(number)
+        drawing.add_boxes_to(words, frame)
         annotations.add_to(words, frame)
         self.layout.add(number, words, text.rules(degrees), is_recognised=text.hidden > text.count / 2)
         for other in directions[1:]:

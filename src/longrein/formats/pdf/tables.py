@@ -15,6 +15,11 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text))
 
 
+def is_amount(text: str) -> bool:
+    """A figure that is no date, time or account's number. Those may wrap within a cell, and an amount does not."""
+    return is_figure(text) and not re.search(r"\d[:/-]|\d{7}$", text)
+
+
 class TableFinder:
     """Finds them among lines. It keeps the last one's columns, since a table may go on without its header."""
 
@@ -22,7 +27,8 @@ class TableFinder:
         self._earlier: list[Box] = []
 
     def among(self, lines: list[Line], rules: list[Rule]) -> list[Line | Table]:
-        spans = [_cells(line) for line in lines]
+        writes_spaces = any(word.follows_space and word.is_exact for line in lines for word in line.words)
+        spans = [_cells(line, writes_spaces) for line in lines]
         items: list[Line | Table] = []
         start = 0
         while start < len(lines):
@@ -63,9 +69,11 @@ def rows_of(lines: list[Line], cells: list[list[list[Word]]], rules: list[Rule])
     rows: list[list[list[Line]]] = []
     for index, line in enumerate(lines):
         parts = [[Line.of(words)] if words else [] for words in cells[index]]
-        figures = [column for column, part in enumerate(parts) if part and is_figure(part[0].text)]
+        figures = [column for column, part in enumerate(parts) if part and is_amount(part[0].text)]
         step = steps[index]
         if not rows or any(rows[-1][column] for column in figures):
+            goes_on = False
+        elif figures and step > 0.6 * line.height and any(cell and is_amount(cell[0].text) for cell in rows[-1][1:]):
             goes_on = False
         elif step < 0.95 * line.height:  # beside a wrapped cell, the others are centred
             goes_on = True
@@ -89,8 +97,12 @@ def _is_ruled_off(above: Line, line: Line, rules: list[Rule]) -> bool:
     return any(rule.start <= above.left + 2 and rule.end >= above.right - 2 for rule in between)
 
 
-def _cells(line: Line) -> list[Line]:
-    spans = line.spans()
+def _cells(line: Line, writes_spaces: bool) -> list[Line]:
+    """Narrow gaps divide cells too, unless they may be spaces: some programs, such as TeX, write none."""
+    if writes_spaces or not any(re.search("[A-Za-z]", word.text) for word in line.words):
+        spans = line.spans(jump=0.38)
+    else:
+        spans = line.spans()
     if len(spans) == 2 and MARKER.fullmatch(spans[0].text) and not is_figure(spans[1].text):
         return [line]  # an item of a list
     return spans
@@ -116,11 +128,11 @@ def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
                 break
             end, step = index + 1, max(step, distance)
             last = max(spans[index], last, key=len)
-        elif sum(_overlap(line, span) > 0 for span in last) > 1 or index - end > 3:
+        elif (line.left < last[0].right and line.right > last[1].left) or index - end > 3:
             break
         elif end == index and distance < 1.7 * line.height and (line.left > last[0].right or distance < 0.9 * step):
             end = index + 1
-        elif distance > 2.2 * line.height or line.height > 1.15 * above.height:
+        elif (distance > 2.2 * line.height and line.left < last[0].right) or line.height > 1.15 * above.height:
             break
     return end
 

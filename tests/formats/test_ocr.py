@@ -1,0 +1,66 @@
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from longrein.core.errors import ToolError
+from longrein.formats import ocr
+from longrein.formats.pdf import reading
+from longrein.host.extras import has_extra
+
+needs_ocr = pytest.mark.skipif(not has_extra("ocr"), reason="needs the ocr extra")
+ROWS = [("Item", "Received", "Spent"), ("Salary", "900.00", ""), ("Rent", "", "450.00")]
+
+
+def statement() -> Image.Image:
+    picture = Image.new("RGB", (700, 260), "white")
+    for index, cells in enumerate(ROWS):
+        for x, cell in zip((40, 260, 500), cells, strict=True):
+            ImageDraw.Draw(picture).text((x, 50 + 55 * index), cell, "black", ImageFont.load_default(28))
+    return picture
+
+
+@needs_ocr
+@pytest.mark.parametrize("degrees", [0, 3, 90, 180])
+def test_a_table_is_read_however_the_paper_lay(tmp_path, degrees):
+    statement().rotate(degrees, Image.Resampling.BICUBIC, expand=True, fillcolor="white").save(tmp_path / "a.png")
+    blocks = ocr.read(tmp_path / "a.png").blocks
+    assert [block.cells for block in blocks] == ROWS
+    assert all(block.is_recognised for block in blocks)
+
+
+@needs_ocr
+def test_a_photo_is_turned_as_its_camera_says(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 2  # mirrored, which no turning would cure
+    statement().transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(tmp_path / "a.jpg", exif=exif)
+    assert [block.cells for block in ocr.read(tmp_path / "a.jpg").blocks] == ROWS
+
+
+@needs_ocr
+@pytest.mark.parametrize(("name", "read"), [("a.tiff", ocr.read), ("a.pdf", reading.read)])
+def test_pages_beyond_the_limit_are_a_gap(tmp_path, monkeypatch, name, read):
+    monkeypatch.setattr(ocr, "MOST_PAGES", 2)
+    statement().save(tmp_path / name, save_all=True, append_images=[statement(), statement()])
+    document = read(tmp_path / name)
+    assert [block.page for block in document.blocks] == [1, 1, 1, 2, 2, 2]
+    assert all(block.is_recognised for block in document.blocks)
+    assert "Split the file" in document.gaps[0]
+
+
+@needs_ocr
+@pytest.mark.parametrize("size", [(300, 200), (1, 1)])
+def test_a_picture_without_text_has_no_blocks(tmp_path, size):
+    Image.new("RGB", size, "skyblue").save(tmp_path / "a.webp")
+    assert ocr.read(tmp_path / "a.webp").blocks == []
+
+
+@needs_ocr
+def test_damage_is_named(tmp_path):
+    (tmp_path / "a.png").write_text("no picture")
+    with pytest.raises(ToolError, match="damaged"):
+        ocr.read(tmp_path / "a.png")
+
+
+def test_without_the_extra_the_install_command_is_given(tmp_path, monkeypatch):
+    monkeypatch.setattr(ocr, "has_extra", lambda extra: False)
+    with pytest.raises(ToolError, match=r"longrein\[ocr\]"):
+        ocr.read(tmp_path / "a.png")
