@@ -223,3 +223,14 @@ def test_a_page_is_drawn_with_its_form_values(tmp_path):
 def test_a_page_beyond_the_last_is_refused(tmp_path):
     with pytest.raises(ToolError, match="no page 2"):
         page_picture(str(write(tmp_path, "")), 2, str(tmp_path / "page"))
+
+
+def test_amounts_without_a_header_keep_their_columns(read):
+    page = grid([72, 150, 280, 360], 700, "1 May|Pay|90.00|", "2 May|Tea||3.00")
+    assert texts(read(page)) == ["| 1 May | Pay | 90.00 |  |", "| 2 May | Tea |  | 3.00 |"]
+
+
+def test_cells_centred_beside_a_wrapped_one_share_its_row(read):
+    page = grid([72, 180, 280], 700, "Time|Details|Out") + at(72, 680, "2024-05-01") + at(72, 668, "10:22:01")
+    page += at(180, 674, "Tea") + at(280, 674, "3.00")
+    assert texts(read(page))[1:] == ["| 2024-05-01 10:22:01 | Tea | 3.00 |"]

@@ -3,6 +3,7 @@
 import math
 import os
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -65,18 +66,47 @@ def recognise(picture: Any, pixels_per_point: float) -> tuple[list[Word], _Rules
     skew = median(math.degrees(math.atan2(down, along)) for along, down in slopes)
     height, width = pixels.shape[:2]
     level = cv2.getRotationMatrix2D((width / 2, height / 2), skew, 1)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    grey = cv2.warpAffine(grey, level, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    ink = cv2.adaptiveThreshold(grey, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 25, 20)
+    pieces = [_word(text, cv2.transform(corners[None], level)[0], ink) for corners, text, _ in found]
     words = []
-    for corners, text, _ in found:
-        points = cv2.transform(corners[None], level)[0] / pixels_per_point
-        middle, left, right = float(points[:, 1].mean()), float(points[:, 0].min()), float(points[:, 0].max())
-        tall = float(points[2:, 1].mean() - points[:2, 1].mean())
-        # The box has a margin that varies. The width of the text says more about the size of its type.
-        ems = sum(1 if ord(character) > 0x2E80 else 0.5 for character in text)
-        size = max(min(0.8 * tall, 1.05 * (right - left) / ems), 0.55 * tall, 1)
-        margin = min(0.15 * size, (right - left) / 4)
-        words.append(Word(left + margin, middle - size / 2, right - margin, middle + size / 2, text, is_exact=False))
-    grey = cv2.warpAffine(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), level, (width, height), None, 1, cv2.BORDER_REFLECT)
-    return words, _rules(grey, median(word.height for word in words) * pixels_per_point, pixels_per_point)
+    for word in (part for piece in pieces for part in _divided(piece, grey, ink)):
+        left, top, right, bottom = (edge / pixels_per_point for edge in (word.left, word.top, word.right, word.bottom))
+        words.append(Word(left, top, right, bottom, word.text, is_exact=False))
+    return words, _rules(ink, median(piece.height for piece in pieces), pixels_per_point)
+
+
+def _divided(piece: Word, grey: Any, ink: Any) -> list[Word]:
+    """Cuts a piece that runs across a narrow gutter, which the engine takes for a space, and reads each part again."""
+    size, left, right = piece.height, int(piece.left), int(piece.right)
+    around = ink[max(int(piece.top - size), 0) : max(int(piece.bottom + size), 0), left:right]
+    inked = (left + around.any(axis=0).nonzero()[0]).tolist()
+    least = size * (0.65 if piece.text.isascii() else 0.95)  # Chinese punctuation leaves much of its square empty
+    gutters = [(before, after) for before, after in pairwise(inked) if after - before > least]
+    if not gutters:
+        return [piece]
+    edges = [left, *(edge for gutter in gutters for edge in gutter), right]
+    top, bottom, margin = max(int(piece.top - size / 8), 0), int(piece.bottom + size / 8), int(size / 4) + 1
+    parts = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        result = _engine()(grey[top:bottom, max(start - margin, 0) : end + margin], use_det=False)
+        if not getattr(result, "txts", None) or result.scores[0] < 0.8:
+            return [piece]
+        parts.append(Word(start, piece.top, end, piece.bottom, " ".join(result.txts[0].split())))
+    return parts
+
+
+def _word(text: str, corners: Any, ink: Any) -> Word:
+    """The engine's box has a margin that varies, so the ink gives the ends, and the width helps to give the size."""
+    left, right = max(int(corners[:, 0].min()), 0), max(int(corners[:, 0].max()), 0)
+    middle, tall = float(corners[:, 1].mean()), float(corners[2:, 1].mean() - corners[:2, 1].mean())
+    band = ink[max(int(middle - tall / 3), 0) : max(int(middle + tall / 3), 0), left:right]
+    if len(inked := band.any(axis=0).nonzero()[0]):
+        left, right = left + int(inked[0]), left + int(inked[-1]) + 1
+    ems = sum(1 if ord(character) > 0x2E80 else 0.5 for character in text)
+    size = max(min(0.8 * tall, 1.1 * (right - left) / ems), 0.55 * tall, 1)
+    return Word(left, middle - size / 2, right, middle + size / 2, text)
 
 
 def _upright(pixels: Any) -> tuple[Any, list[tuple[Any, str, float]]]:
@@ -97,19 +127,18 @@ def _upright(pixels: Any) -> tuple[Any, list[tuple[Any, str, float]]]:
 
 
 def _texts(pixels: Any) -> list[tuple[Any, str, float]]:
-    result = _engine()(pixels)
+    result = _engine()(pixels, use_det=True)
     if not getattr(result, "txts", None):
         return []
     pieces = zip(result.boxes.astype("float32"), result.txts, result.scores, strict=True)
     return [(corners, " ".join(text.split()), score) for corners, text, score in pieces]
 
 
-def _rules(grey: Any, type_size: float, pixels_per_point: float) -> _Rules:
+def _rules(ink: Any, type_size: float, pixels_per_point: float) -> _Rules:
     """The straight lines that are too long to be strokes of characters."""
     import cv2
     import numpy
 
-    ink = cv2.adaptiveThreshold(grey, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 25, 20)
     found = []
     for marks, length in ((ink, 3 * type_size), (numpy.ascontiguousarray(ink.T), 1.6 * type_size)):
         thick = cv2.dilate(marks, numpy.ones((2, 1), "uint8"))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 
 from longrein.formats.pdf.geometry import Box, Word
@@ -20,7 +21,7 @@ _IS_CHINESE = re.compile(f"[{CHINESE}]").match
 _KEEPS_HYPHEN = re.compile(r"(\b(non|self|well|third|half|long|short|full|part|one|two)|\w-\w+|ty)-$", re.I)
 
 
-class Line(Box):
+class Line(Box, dict=True):
     """Words side by side. Its height is that of most of its text, whatever is raised or lowered."""
 
     words: list[Word]
@@ -35,13 +36,16 @@ class Line(Box):
         """Its parts between wide gaps, measured in the size of the type. `jump` is for a gap with no space in it."""
         groups, right = [[self.words[0]]], self.words[0].right
         for word in self.words[1:]:
-            if word.left - right > (gap if word.follows_space else min(gap, jump)) * self.height:
+            least = gap if word.follows_space else min(gap, jump)
+            if not word.is_exact:  # OCR leaves the spaces of a sentence inside its pieces
+                least *= 0.75
+            if word.left - right > least * self.height:
                 groups.append([])
             groups[-1].append(word)
             right = max(right, word.right)
         return [self] if len(groups) == 1 else [Line.of(group) for group in groups]
 
-    @property
+    @cached_property
     def text(self) -> str:
         parts: list[str] = []
         before = None

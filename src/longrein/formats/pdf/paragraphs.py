@@ -6,6 +6,7 @@ from itertools import pairwise
 from longrein.formats.pdf.lines import CHINESE, MARKER, Line
 
 _ENDED = re.compile(r"[.!?:;。！？：；][”’\"')）]?$")
+_UNFINISHED = re.compile(r"[，、][^。！？；]*$")
 _LABEL = re.compile(rf"[{CHINESE} ]{{1,8}}[:：]|[A-Z][\w .]{{1,24}}:")
 _UNBREAKABLE = re.compile(rf"[{CHINESE}]|[^\s{CHINESE}]+")
 
@@ -19,7 +20,8 @@ def paragraphs_of(lines: list[Line]) -> list[list[Line]]:
         is_short = margin - right > 0.4 * (margin - run[0].left)
         paragraphs.append([run[0]])
         for line in run[1:]:
-            if _goes_on(paragraphs[-1], line, right) and not (is_short and not line.text[:1].islower()):
+            is_mid_sentence = line.text[:1].islower() or _UNFINISHED.search(paragraphs[-1][-1].text)
+            if _goes_on(paragraphs[-1], line, right) and (is_mid_sentence or not is_short):
                 paragraphs[-1].append(line)
             else:
                 paragraphs.append([line])

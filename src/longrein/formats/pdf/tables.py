@@ -47,7 +47,7 @@ class TableFinder:
         full = [each for each in spans if len(each) > 1]
         if not full:
             return []
-        columns = _columns(full)
+        columns = _columns(full + [each for each in spans if len(each) == 1])
         if len(self._earlier) > len(columns) and _fit(columns, self._earlier) and _has_figure(full[0]):
             columns = self._earlier
         elif len(full) < 2 or len(columns) < 2 or _is_stretched_prose(full):
@@ -71,11 +71,11 @@ def rows_of(lines: list[Line], cells: list[list[list[Word]]], rules: list[Rule])
         parts = [[Line.of(words)] if words else [] for words in cells[index]]
         figures = [column for column, part in enumerate(parts) if part and is_amount(part[0].text)]
         step = steps[index]
-        if not rows or any(rows[-1][column] for column in figures):
+        has_amount = bool(rows) and any(cell and is_amount(cell[0].text) for cell in rows[-1][1:])
+        is_second_amount = has_amount and bool(figures) and step > 0.6 * line.height
+        if not rows or is_second_amount or any(rows[-1][column] for column in figures):
             goes_on = False
-        elif figures and step > 0.6 * line.height and any(cell and is_amount(cell[0].text) for cell in rows[-1][1:]):
-            goes_on = False
-        elif step < 0.95 * line.height:  # beside a wrapped cell, the others are centred
+        elif _are_staggered(lines[index - 1], line):
             goes_on = True
         elif steps[index + 1] < 0.95 * line.height or _is_ruled_off(lines[index - 1], line, rules):
             goes_on = False
@@ -112,14 +112,23 @@ def _has_figure(spans: list[Line]) -> bool:
     return any(is_figure(span.text) for span in spans)
 
 
+def _are_staggered(above: Line, line: Line) -> bool:
+    """Whether they overlap in height, as a wrapped cell's lines do with the cells that are centred beside it."""
+    return line.middle - above.middle < 0.95 * line.height
+
+
 def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
     """Where the lines that may be one table with the line at `start` end."""
-    if len(spans[start]) < 2:
+    first = start
+    if len(spans[start]) < 2 and start + 1 < len(lines) and _are_staggered(lines[start], lines[start + 1]):
+        first += 1
+    if len(spans[first]) < 2:
         return start
-    end, last, step = start + 1, spans[start], 0.0
-    for index in range(start + 1, len(lines)):
+    end, last, step = first + 1, spans[first], 0.0
+    for index in range(first + 1, len(lines)):
         line, above = lines[index], lines[index - 1]
         distance = line.middle - above.middle
+        is_wrapped = distance < 1.7 * line.height and (line.left > last[0].right or distance < 0.9 * step)
         if distance > 3.6 * line.height or not 0.65 < line.height / above.height < 1.5:
             break
         if len(spans[index]) > 1:
@@ -130,7 +139,7 @@ def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
             last = max(spans[index], last, key=len)
         elif (line.left < last[0].right and line.right > last[1].left) or index - end > 3:
             break
-        elif end == index and distance < 1.7 * line.height and (line.left > last[0].right or distance < 0.9 * step):
+        elif end == index and (_are_staggered(above, line) or is_wrapped):
             end = index + 1
         elif (distance > 2.2 * line.height and line.left < last[0].right) or line.height > 1.15 * above.height:
             break
@@ -145,11 +154,13 @@ def _columns(rows: list[list[Line]]) -> list[Box]:
             met = [column for column in columns if _overlap(column, span) > 0]
             if not met:
                 columns.append(Box(span.left, span.top, span.right, span.bottom))
-            elif len(met) == 1:
+            elif len(met) == 1 and len(spans) > 1:
                 column = met[0]
                 column.left, column.right = min(column.left, span.left), max(column.right, span.right)
                 column.top, column.bottom = min(column.top, span.top), max(column.bottom, span.bottom)
     columns.sort(key=lambda column: column.left)
+    if any(is_amount(span.text) and not re.fullmatch(r"(19|20)\d\d", span.text) for span in rows[0]):
+        return columns  # there is no header
     # A heading set to the left and figures set to the right need not overlap.
     header_bottom = max(span.bottom for span in rows[0])
     headed = [column for column in columns if column.top < header_bottom - 1]
