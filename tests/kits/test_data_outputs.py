@@ -101,7 +101,7 @@ def test_documents_are_read_and_searched_as_text(use, workspace):
         book.add_worksheet("三月").write_row("A1", ["东", 950])
     assert [use("files_read", path=name) for name in ("lease.pdf", "合同.docx", "book.xlsx")] == [
         "1| [Page 1]\n2| Rent is 950",
-        "1| 合同金额\n2| 租金 | 950\n3| 完",
+        "1| 合同金额\n2| | 租金 | 950 |\n3| 完",
         "1| [Sheet 三月]\n2| 东 | 950",
     ]
     (workspace / "broken.pdf").write_text("%PDF-1.4 and then nothing")

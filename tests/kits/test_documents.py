@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from email.message import EmailMessage
 
 import docx
 import pytest
@@ -137,6 +138,17 @@ def test_a_private_passage_makes_a_local_models_session_private():
     agent = Agent(ScriptedModel(call("docs_search", query="hotels"), "Done."), private=["travel.md"])
     events = agent.events(agent.run("Go").session_id)
     assert [event.path for event in events if isinstance(event, ev.MarkedPrivate)] == ["travel.md"]
+
+
+def test_a_mail_is_searched_with_its_attachments(use, workspace):
+    mail = EmailMessage()
+    mail["Subject"] = "报价"
+    mail.set_content("请见附件。")
+    mail.add_attachment("叉车每台 73000 元".encode("gbk"), "text", "plain", filename="报价单.txt")
+    (workspace / "a.eml").write_bytes(bytes(mail))
+    best = use("docs_search", query="叉车多少钱")["passages"][0]
+    assert best["where"].startswith("attachment 报价单.txt")
+    assert "73000" in best["text"]
 
 
 def test_a_run_without_a_search_makes_no_index(tmp_path):

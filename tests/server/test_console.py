@@ -105,7 +105,7 @@ def test_an_upload_then_a_table_and_a_chart(page, server, workspace):
     expect(page.locator(".tool img")).to_have_js_property("naturalWidth", 960)
     page.get_by_role("button", name="Files", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="销售.csv").click()
+        page.locator("dialog").get_by_role("button", name="销售.csv").click()
     assert download.value.path().read_bytes() == content
     page.keyboard.press("Escape")
 

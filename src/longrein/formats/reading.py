@@ -46,7 +46,7 @@ def read(path: Path, depth: int = 0) -> Document:
     if kind == "old":
         raise ToolError(f"the .{ending} format cannot be read. Save it as {_SAVE_AS.get(ending, '.docx')} or PDF")
     if kind == "mail":
-        from longrein.formats.reading import read as read_mail
+        from longrein.formats.mail import read as read_mail
 
         return read_mail(path, partial(_read_attachment, depth + 1))
     if kind_of(path) == "xlsx":

@@ -31,14 +31,18 @@ def passages_of(document: Document) -> Iterator[Passage]:
     """None crosses a heading, a page or a clause. One that starts inside a table repeats the table's first row."""
     headings: dict[int, str] = {}
     gathered: list[Block] = []
-    header, size = "", 0
+    header, size, number = "", 0, 0
+
+    def section() -> str:
+        """The place in a document that has no pages or clauses."""
+        return f"section {headings[max(headings)]}" if headings else f"paragraph {number - len(gathered) + 1}"
 
     def finished() -> Iterator[Passage]:
         if gathered:
             first, lines = gathered[0], [block.text for block in gathered]
             yield Passage(
                 text="\n".join([header, *lines] if first.cells and not first.text.startswith(header) else lines),
-                where=document.where(first, gathered[-1]),
+                where=document.where(first, gathered[-1]) or section(),
                 heading=" › ".join(headings.values()),
                 page=0 if document.page_name == "line" else first.page,
                 is_recognised=any(block.is_recognised for block in gathered),
@@ -61,7 +65,7 @@ def passages_of(document: Document) -> Iterator[Passage]:
             header = clip(block.text, PASSAGE_TOKENS // 2)
         size = size + tokens if gathered else tokens
         gathered.append(block)
-        previous = block
+        previous, number = block, number + 1
     yield from finished()
 
 

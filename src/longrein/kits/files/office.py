@@ -36,8 +36,8 @@ def from_markdown(markdown: str, file: Path, host: Host, run: Run | None) -> byt
         host.admit(found, run)
         return found.read_bytes()
 
-    writer = word if file.suffix.lower() == ".docx" else slides
-    return writer.from_markdown(markdown, picture)
+    write = word.from_markdown if file.suffix.lower() == ".docx" else slides.from_markdown
+    return write(markdown, picture)
 
 
 def edited_word_file(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, str, str]:
