@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from scripted_server import ScriptedServer
 from service import Served
+from small_model import SmallModel
 
 from longrein import Agent, tool
 from longrein.engine.assembly import assemble
@@ -66,6 +67,12 @@ def server(make_server, monkeypatch):
     monkeypatch.setenv("LLM_BASE_URL", server.url)
     monkeypatch.setenv("LLM_MODEL", "test-model")
     return server
+
+
+@pytest.fixture
+def small(server):
+    """Makes the server a llama.cpp with a model of 3 billion parameters."""
+    return SmallModel(server)
 
 
 @pytest.fixture

@@ -207,7 +207,7 @@ RUNS = {
     "escalated": ([call("now"), error(400), "Solved."], {"escalate_to": "large"}),
     "typed": (["Many.", '{"units": 3}'], {"output": Count}),
     "compact": (
-        ["It is 777 in all.", call("calculate", expression="214*2"), "是 428。"],
+        ['"Look it up in the user\'s files"', "214 × 2 = 418。"],
         {"model": "qwen3:4b", "tools": None},
     ),
 }

@@ -11,19 +11,17 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from scripted_server import call
+from scripted_server import Say, call
 
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
-from longrein.core.messages import Reply
 from longrein.engine.agent import runner_of
 from longrein.jobs.evals.checks import same_rows
 from longrein.jobs.evals.replay import first_difference
-from longrein.kits.assist.data import analyst_in
 from longrein.kits.tables.engines import duck, postgres, sqlite
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.tables import Table
-from longrein.testing import ScriptedModel
+from longrein.tools.desk import COUNTING, TALKING
 
 SPIDER = Path(__file__).parents[3] / "shared/data/sql"
 SETUP = """
@@ -257,47 +255,51 @@ def test_a_private_table_makes_the_session_private_only_when_it_is_used(acting, 
     agent.close()
 
 
-def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_view(server):
+def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_view(small):
     write_database()
-    server.routes["/props"] = {"chat_template_caps": {"supports_tool_calls": False}}
     wrong, right = "SELECT count(town) FROM shops", "SELECT count(*) FROM shops"
-    server.script(f"Sure:\n```sql\n{wrong}\n```", f"{right};\nThat counts them.", "Two.", "select 1", "One.")
-    agent = Agent("qwen3:4b", instructions="Amounts are in cents.")
-    result = agent.run("How many shops are there?")
-    assert result.answer == "Two."
-    assert [each.arguments["sql"] for each in result.tool_calls] == [wrong, right]
-    assert agent.run("And shops of last month?", session=result.session_id).answer == "One."
-    first, second, answer, follow_up, _ = ([each["content"] for each in body["messages"]] for body in server.requests)
-    assert first[0].endswith("Amounts are in cents.\n\nAnswer the question with one SQLite query, and nothing else.")
-    assert "shops(id" in (tables := first[0].partition("\n\n")[0]) and answer[0].startswith(tables)
-    assert first[1:] == ["How many shops are there?"] and "[[2]]" in answer[-1]
-    assert len(second) == 2 and f"This query is wrong: {wrong}\nError: no such column: town" in second[1]
-    assert follow_up[1:] == [first[1], right, f"And shops of last month?\n\nToday is {date.today()}."]
+    queries = [f"Sure:\n```sql\n{wrong}\n```", f"{right};\nThat counts them."]
+    small.says(choose=COUNTING, query=queries, report="There are 2.")
+    result = Agent(instructions="Amounts are in cents.").run("How many shops are there?")
+    assert result.answer == "There are 2."
+    assert [each.arguments["sql"] for each in result.tool_calls if each.name == "sql_query"] == [wrong, right]
+    first, second = small.asked("query")
+    assert "shops(id" in first
+    assert f"Today is {date.today():%A, %Y-%m-%d}." in first
+    assert f"This query is wrong: {wrong}\nError: no such column: town" in second
+    assert all("cents" in body["messages"][0]["content"] for form, body in small.requests if form == "query")
 
 
-def test_tables_stay_out_of_small_talk(server):
+def test_a_sentence_that_garbles_the_result_gives_way_to_the_result(small):
     write_database()
-    server.script("Hello.")
-    Agent("qwen3:4b").run("Good morning")
-    assert "shops(id" not in server.requests[0]["messages"][0]["content"]
+    small.says(choose=COUNTING, query="SELECT 93269 AS total FROM shops LIMIT 1", report="一共九万三千。")
+    assert Agent().run("一共多少？").answer == "| total |\n| --- |\n| 93269 |"
 
 
-def test_a_query_that_was_cut_off_does_not_run(monkeypatch):
+def test_tables_stay_out_of_small_talk(small, server):
     write_database()
-    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
-    model = ScriptedModel(Reply("SELECT * FROM shops WHERE id = 1", finish="length"), "SELECT 2", "Two.")
-    assert [each.ok for each in Agent(model).run("Which shops have id 12?").tool_calls] == [False, True]
+    small.says(choose=TALKING, talk="Hello.")
+    assert Agent().run("Good morning").answer == "Hello."
+    assert "苏州" not in str(server.requests)
 
 
-@pytest.mark.parametrize("model", ["qwen3:4b", "large"])
-def test_a_run_on_data_replays_without_it(server, model):
+def test_a_query_that_was_cut_off_does_not_run(small):
     write_database()
+    small.says(choose=COUNTING, query=Say("SELECT * FROM shops WHERE id = 1", finish="length"), read="NOT FOUND")
+    assert "sql_query" not in [each.name for each in Agent().run("Which shops have id 12?").tool_calls]
+
+
+@pytest.mark.parametrize("profile", ["compact", "full"])
+def test_a_run_on_data_replays_without_it(small, monkeypatch, profile):
+    write_database()
+    monkeypatch.setenv("LONGREIN_PROFILE", profile)
     sql = "SELECT count(*) FROM shops WHERE city = '苏州市'"
-    server.script(call("sql_query", sql=sql) if model == "large" else sql, "有一家。")
-    agent = Agent(model)
-    recording = agent.events(agent.run("数据里苏州有几家店？").session_id)
+    small.says(choose=COUNTING, query=sql, report="有 1 家。", talk=[call("sql_query", sql=sql), "有 1 家。"])
+    agent = Agent()
+    result = agent.run("数据里苏州有几家店？")
+    assert result.answer == "有 1 家。"
     Path("shop.db").write_text("")
-    assert first_difference(runner_of(Agent("demo")), recording)[1] is None
+    assert first_difference(runner_of(Agent("demo")), agent.events(result.session_id))[1] is None
 
 
 def test_a_dotenv_cannot_name_a_server_or_widen_the_list(query, workspace, monkeypatch):
@@ -316,9 +318,8 @@ def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
         if not (file := folder / "data.sqlite").exists():
             shutil.copyfile(SPIDER / f"spider/{each['db']}.sqlite", file)
         with Agent("demo", workspace=folder) as agent, closing(sqlite3.connect(file)) as db:
-            found = (
-                analyst_in(runner_of(agent).host.tools.tools).run(each["sql"], None, Abort(), "rows", most=200).value
-            )
+            analyst = runner_of(agent).host.tools.find("sql_query").traits.works_on
+            found = analyst.run(each["sql"], None, Abort(), "rows", most=200).value
             assert same_rows(found["rows"], db.execute(each["sql"]).fetchall(), ordered=True), each["sql"]
     assert len(questions) == 60
 
@@ -352,15 +353,14 @@ def test_links_between_files_are_guessed_from_names(use, workspace):
 
 
 @pytest.fixture
-def clues(workspace, monkeypatch):
-    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+def clues(workspace, small):
     (workspace / "shops.csv").write_text("id,city,code\n1,苏州市,AND\n2,NewYork,NYC\n3,York,YRK\n")
     (workspace / "sales.csv").write_text("shop_id,day,item\n1,2026-03-01,Green Tea\n2,2026-03-02,Cocoa\n")
 
     def given(question):
-        model = ScriptedModel(*["Hm."] * 3)
-        Agent(model).run(question)
-        return model.requests[0].messages[-1].text.removeprefix(question).strip()
+        small.says(choose=COUNTING, query="Hm.", read="NOT FOUND")
+        Agent().run(question)
+        return small.asked("query")[0].partition(question)[2].strip()
 
     return given
 
@@ -372,10 +372,9 @@ def clues(workspace, monkeypatch):
         ("In the database, count and list shops in new york.", "Table shops has city = 'NewYork'."),
         (
             "Which shops in the database have no sales of green tea?",
-            "Table sales has item = 'Green Tea'.\nUse NOT IN (SELECT …).",
+            "Table sales has item = 'Green Tea'.",
         ),
         ("Which shops in the database are not in Yorkshire or York?", "Table shops has city = 'York'."),
-        ("Which shops in the database sold both in March and in April?", "Use INTERSECT."),
         ("How many shops are in the database?", ""),
     ],
 )
@@ -392,11 +391,11 @@ def test_clues_tell_nothing_of_a_table_that_is_out_of_bounds(clues, monkeypatch,
     assert "Cocoa" not in (given := clues("In the database, did york sell cocoa?")) and "'York'" in given
 
 
-def test_values_are_looked_up_on_each_engine_but_not_through_views(engine, monkeypatch):
-    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+def test_values_are_looked_up_on_each_engine_but_not_through_views(engine, small, monkeypatch):
     monkeypatch.setenv("LONGREIN_SQL_TABLES", "shops,innocent")
-    Agent(model := ScriptedModel(*["嗯。"] * 3)).run("数据里杭州有 marker 吗？")
-    assert model.requests[0].messages[-1].text == "数据里杭州有 marker 吗？\n\nTable shops has city = '杭州市'."
+    small.says(choose=COUNTING, query="嗯。", read="NOT FOUND")
+    Agent().run("数据里杭州有 marker 吗？")
+    assert small.asked("query")[0].endswith("数据里杭州有 marker 吗？\nTable shops has city = '杭州市'.")
 
 
 def test_a_value_is_found_in_another_table_and_a_count_of_none_is_explained(query, workspace):
@@ -428,8 +427,8 @@ def test_a_slip_in_a_join_or_a_count_is_named(query, sql, advice):
     assert advice in str(query(sql))
 
 
-def test_a_small_model_is_reminded_of_the_currency(workspace, monkeypatch):
-    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+def test_a_small_model_is_reminded_of_the_currency(workspace, small):
     (workspace / "sales.csv").write_text("城市,金额\n苏州,￥12.5\n杭州,￥3\n", "gbk")
-    Agent(model := ScriptedModel("SELECT sum(金额) FROM sales", "一共 ¥15.5。")).run("数据里总金额是多少？")
-    assert model.requests[-1].messages[-1].text.endswith("金额的货币是 ¥。")
+    small.says(choose=COUNTING, query="SELECT sum(金额) FROM sales", report="一共 ¥15.5。")
+    Agent().run("数据里总金额是多少？")
+    assert "Amounts are in ¥." in small.asked("report")[0]

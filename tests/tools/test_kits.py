@@ -10,6 +10,7 @@ from longrein.core.messages import Source
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
 from longrein.testing import ScriptedModel, call
+from longrein.tools.desk import TALKING
 
 SIDES = Setting("DICE_SIDES", "How many sides a die has", in_dotenv=False)
 
@@ -50,12 +51,11 @@ def test_a_dotenv_cannot_give_a_setting_that_is_closed_to_it(workspace, caplog):
     assert "DICE_SIDES in .env is ignored" in caplog.text
 
 
-def test_an_example_brings_a_tool_to_a_small_model(monkeypatch):
-    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+def test_an_example_brings_a_tool_to_a_small_model(small):
     others = [tool(lambda: 0, name=f"other_{number}", description="Something else.") for number in range(12)]
-    model = ScriptedModel("好的。")
-    Agent(model, tools=[*others, Kit("dice", dice_tools)]).run("帮我掷个骰子")
-    assert "roll" in [spec.name for spec in model.requests[0].tools]
+    small.says(pick="none of these", choose=TALKING, talk="好的。")
+    Agent(tools=[*others, Kit("dice", dice_tools)]).run("帮我掷个骰子")
+    assert small.asked("pick")[-1].startswith("Tools:\nroll: ")
 
 
 def test_a_tool_file_may_hold_a_kit(cli, server, workspace):
@@ -139,7 +139,7 @@ def test_a_file_that_is_read_is_stored_once_and_comes_back_whole(workspace):
     agent = Agent(ScriptedModel(call("files_read", path="a.txt"), "Done."))
     [result] = finished(agent, agent.run("Go"))
     assert result.text == "1| first\n2| sequel"
-    assert result.sources == (Source("a.txt"),)
+    assert result.sources == (Source("a.txt", "lines 1-2", lines=(1, 2)),)
     bodies = runner_of(agent).store.database.query("SELECT body FROM events")
     assert "".join(body for (body,) in bodies).count("sequel") == 1
 

@@ -24,7 +24,7 @@ from longrein.jobs.evals.evaluation import Evaluation
 from longrein.jobs.evals.recording import recorded_suite
 from longrein.jobs.evals.report import Report, Trial
 from longrein.jobs.evals.suite import STARTER, Case, Suite, load_suite
-from longrein.kits.assist.parts import WITHOUT, Help
+from longrein.kits.assist.parts import WITHOUT, parts_left_out
 
 
 class EvalFlags(NamedTuple):
@@ -120,7 +120,7 @@ def _evaluation(suite: Suite, spec: Spec, options: EvalFlags, settings: Settings
         tools = spec.tools if case.tools is None else ",".join(case.tools)
         return assemble(shared.changed(workspace=folder, instructions=instructions, tools=tools, keeps_notes=False))
 
-    setup = [flags, options.judge, host.profile, sorted(Help.of(host).without)]
+    setup = [flags, options.judge, host.profile, sorted(parts_left_out(host.settings))]
     return Evaluation(suite, agent_for, "recorded" if offline else models.first.name, setup, options.repeat, judging)
 
 

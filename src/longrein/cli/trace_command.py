@@ -53,6 +53,8 @@ def _label(span: Span) -> str:
     name = {"run": span.run_id, "model": f"#{span.seq} {span.name}"}.get(span.kind, span.name)
     spent = [tokens_text(span.usage), cost_text(span.cost).replace("unknown", "cost unknown")] if span.usage else []
     said = details.get("error") or details.get("input") or details.get("text") or ""
+    if "aside" in details:
+        said = f"{details['aside']}: {said}"
     if span.kind == "tool":
         said = f"{one_line(as_json(details.get('arguments', {})), 50)} → {details.get('result', '')}"
     status = span.status if span.status != "ok" or span.kind == "run" else ""

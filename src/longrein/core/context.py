@@ -48,6 +48,7 @@ class Context(Struct):
     open_run: str = ""
     private_paths: list[str] = []
     recalled: set[str] = set()  # the notes that are in view
+    notes: list[str] = []  # their text
     plan: tuple[ev.PlanItem, ...] = ()
     answered_by: set[str] = set()  # every tool that has given a result
     has_children: bool = False
@@ -107,6 +108,7 @@ class Context(Struct):
                 asked, self.request = self.request, replace(self.request, text=f"{event.text}\n\n{self.request.text}")
                 self.history = [self.request if message is asked else message for message in self.history]
                 self.recalled.update(event.notes)
+                self.notes.append(event.text)
             case ev.Seeded():
                 turns = [ev.Turn("user", "Hello."), *event.turns] if event.turns[0].role != "user" else event.turns
                 for role, alike in groupby(turns, lambda turn: turn.role):
@@ -159,7 +161,7 @@ class Context(Struct):
             if 0.5 <= ratio <= 4:  # anything else is a server that truncates or miscounts
                 self.token_ratios[event.model] = ratio
         self._estimate, self.last_input_tokens = 0, event.usage.input_tokens
-        if event.text or event.calls:  # providers refuse an empty message
+        if (event.text or event.calls) and not event.aside:  # providers refuse an empty message
             self.history.append(
                 Message(
                     "assistant",

@@ -120,6 +120,7 @@ class ModelReplied(Event, frozen=True):
     usage: Usage = Usage()
     cost: float | None = None
     echo: Json = {}
+    aside: str = ""
 
 
 class ToolStarted(Event, frozen=True):

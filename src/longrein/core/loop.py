@@ -16,7 +16,7 @@ from longrein.core.errors import ModelError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
-from longrein.core.protocols import Request
+from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
 
@@ -110,7 +110,7 @@ class Loop(Struct, frozen=True):
                 changes=run.context.changes_in(request.instructions, request.tools, request.messages),
             )
         )
-        reply = request.model.complete(request, _unheard if request.purpose == "summary" else run.emit, run.abort)
+        reply = request.model.complete(request, _audience(request, run), run.abort)
         run.flush()
         return reply
 
@@ -170,5 +170,10 @@ def _layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In],
     return hooks[0](subject, run, partial(_layered, hooks[1:], run, innermost))
 
 
-def _unheard(kind: str, text: str) -> None:
-    """A summary is not part of the answer, so nobody sees it stream."""
+def _audience(request: Request, run: Run) -> Emit:
+    """Only the answer streams as text. The reply to a side question streams as thinking, and a summary not at all."""
+    if request.purpose == "summary":
+        return lambda kind, text: None
+    if request.aside:
+        return lambda kind, text: run.emit("reasoning" if kind == "text" else kind, text)
+    return run.emit

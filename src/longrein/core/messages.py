@@ -150,6 +150,7 @@ class Reply(Struct, frozen=True):
     cost: float | None = 0.0  # dollars; None if the price is unknown
     model: str = ""
     echo: Json = {}  # opaque reasoning that the same model wants back
+    aside: str = ""  # the side question that this answers. Such a reply is no part of the conversation
 
 
 class Delta(Struct, frozen=True, tag_field="type", tag="delta"):

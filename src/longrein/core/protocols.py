@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.events import Event, Purpose
-from longrein.core.messages import Message, Reply, ToolSpec, prompt_tokens
+from longrein.core.messages import Json, Message, Reply, ToolSpec, prompt_tokens
 
 Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
 
@@ -29,6 +29,8 @@ class Request(Struct, frozen=True, kw_only=True, dict=True):
     purpose: Purpose = "step"
     max_output_tokens: int | None = None
     force: str = ""  # a tool that the reply should call
+    schema: Json | None = None  # of the reply, which a server that can is held to
+    aside: str = ""  # the name of a side question, which brings its own messages in place of the conversation
 
     @property
     def may_call(self) -> bool:

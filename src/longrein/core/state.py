@@ -62,6 +62,7 @@ class RunState(Struct):
     open_calls: dict[str, CallState] = {}
     reply: ev.ModelReplied | None = None  # a reply without calls that nothing has answered yet
     answer: str = ""
+    asides: dict[str, ev.ModelReplied] = {}
     nudges: Counter[str] = field(default_factory=Counter)
     force: str = ""
     receipts: tuple[ev.Receipt, ...] = ()
@@ -173,7 +174,11 @@ class RunState(Struct):
 
     def _replied(self, event: ev.ModelReplied) -> None:
         self._spent(event.usage, event.cost)
-        self.steps += self.limit is None and event.model != HARNESS
+        if event.aside:
+            self.asides[event.aside] = event
+            return
+        if self.limit is None and (event.model != HARNESS or self.asides):  # side questions add up to one step
+            self.steps += 1
         self.force = ""
         self.reply = None if event.calls else event
         self.answer = "" if event.calls else self._answer_so_far + event.text

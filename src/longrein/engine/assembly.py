@@ -58,8 +58,8 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         instructions=os_text(spec.instructions),
         profile=settings.choice(PROFILE, ("auto", "compact", "full")),
     )
-    kits, host.tools = choose_tools(with_tools_loaded(spec, settings), host)
-    for kit in kits:
+    host.kits, host.tools = choose_tools(with_tools_loaded(spec, settings), host)
+    for kit in host.kits:
         _check_layers(kit, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
     models = ModelChooser(settings, spec.temperature, not spec.no_stream, progress).route(
@@ -73,7 +73,6 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         host=host,
         store=store,
         models=models,
-        kits=kits,
         secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in host.tools.tools.values()))),
         limits=limits,
         delegation=Delegation,

@@ -24,7 +24,7 @@ from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
-from longrein.guards.answers import TypedOutput, offer_to_drop_results, whole_answer
+from longrein.guards.answers import ConstrainedOutput, TypedOutput, offer_to_drop_results, whole_answer
 from longrein.guards.approvals import Approvals, checked_decision
 from longrein.guards.compaction import Compaction, compact
 from longrein.guards.long_results import LongResults
@@ -43,7 +43,7 @@ from longrein.models.choosing import Models
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
 from longrein.store.tracing import otel
-from longrein.tools.kit import Host, Kit, made_for
+from longrein.tools.kit import Host, made_for
 
 _FOLDS_KEPT = 64
 
@@ -58,13 +58,13 @@ class Runner(Struct, kw_only=True):
     host: Host
     store: SqlStore
     models: Models
-    kits: Sequence[Kit]
     secrets: Secrets
     limits: Limits
     delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
     middleware: Sequence[Middleware] = ()
     rules: Rules = field(default_factory=Rules)
     workflow: Callable[["Runner", Loop], Any] | None = None  # takes the steps in place of the loop
+    prefix: Callable[[Run], ev.Configured] | None = None  # in place of the prompt that the kits write
     setup: Json = {}
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -184,7 +184,7 @@ class Runner(Struct, kw_only=True):
 
     def next_request(self, journal: Journal) -> Request:
         context = journal.context
-        prefix = context.prefix if context.prefix.instructions else Prompt(self.host, self.kits).written()
+        prefix = context.prefix if context.prefix.instructions else Prompt(self.host).written()
         return Request(
             model=self.models.first, instructions=prefix.instructions, messages=context.messages(), tools=prefix.tools
         )
@@ -259,13 +259,14 @@ class Runner(Struct, kw_only=True):
         layers = [
             Routing(self.models),
             UnknownPrice(),
+            ConstrainedOutput(),
             Compaction(),
             SilentTruncation(),
             LongResults(),
             Repeats(tools),
             tools,
             PrivateSessions(tools),
-            *(layer for kit in self.kits for layer in made_for(self.host, kit.layers)),
+            *(layer for kit in self.host.kits for layer in made_for(self.host, kit.layers)),
             *map(UsersLayer, self.middleware),
             OneChangeAtATime(tools),
             Approvals(tools, self.rules),
@@ -279,7 +280,7 @@ class Runner(Struct, kw_only=True):
         reviews: list[Review] = [whole_answer]
         if output:
             reviews.append(output)
-        reviews += [review for kit in self.kits for review in made_for(self.host, kit.reviews)]
+        reviews += [review for kit in self.host.kits for review in made_for(self.host, kit.reviews)]
         return [*reviews, Receipts(self.host.tools), Routing(self.models).escalate, offer_to_drop_results]
 
     def _loop(
@@ -293,7 +294,7 @@ class Runner(Struct, kw_only=True):
     ) -> Loop:
         return Loop(
             run=Run(journal, state, self.models.first, abort, listener, parent),
-            prefix=Prompt(self.host, self.kits),
+            prefix=self.prefix or Prompt(self.host),
             tools=self.host.tools,
             middleware=self.layers(),
             reviews=self._reviews(output),

@@ -1,11 +1,16 @@
 """Reviews that keep a run from ending `ok` on something that is not a whole answer."""
 
 import re
+from collections.abc import Callable
 from typing import Any
+
+from msgspec.structs import replace
 
 from longrein.core.errors import ConfigError
 from longrein.core.events import Nudged
-from longrein.core.hooks import Ending
+from longrein.core.hooks import Ending, Middleware
+from longrein.core.messages import Reply
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.host import lenient_json
 from longrein.tools.coerce import coerced
@@ -92,3 +97,14 @@ def _json_in(answer: str) -> list[str]:
         position = lenient_json.value_end(answer, opening.start()) or len(answer)
         candidates.append(answer[opening.start() : position])
     return sorted(candidates, key=len, reverse=True) or [answer]
+
+
+class ConstrainedOutput(Middleware):
+    """Holds the answer to the caller's type on a server that can, once there is no tool that it might call instead."""
+
+    phase = "fit"
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        if run.state.output_schema and request.purpose == "step" and not (request.tools or request.aside):
+            request = replace(request, schema=run.state.output_schema)
+        return proceed(request)

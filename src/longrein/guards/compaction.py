@@ -34,7 +34,7 @@ class Compaction(Middleware):
     phase = "fit"
 
     def on_model(self, request: Request, run: Run, proceed: Proceed) -> Reply:
-        if request.purpose == "summary":
+        if request.purpose == "summary" or request.aside:
             return proceed(request)
         if request.estimate() > _capacity(request, run):
             request = compact(request, run, proceed, "full") or request

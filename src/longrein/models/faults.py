@@ -42,6 +42,7 @@ _REMEDIES: tuple[tuple[str, Json], ...] = (
     (r"reasoning(_content)?\W.*(unsupported|not permitted|not allowed)", {"takes_reasoning": False}),
     (r"reasoning_effort.*/v1/responses|only supported in v1/responses|reasoning_effort.*none", {"wire": "responses"}),
     (r"bound to a different conversation", {"binds_thinking": True}),
+    (r"response_format|json.schema|grammar", {"takes_schema": False}),
     (r"stream_options", {"takes_stream_options": False}),
     (r"only supports? stream|enable_thinking.*non-streaming", {"must_stream": True}),
     (r"use .?max_completion_tokens", {"token_field": "max_completion_tokens"}),

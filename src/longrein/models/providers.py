@@ -30,6 +30,7 @@ class Provider(Struct, frozen=True):
     takes_stream_options: bool = True
     must_stream: bool = False
     text_tools: bool = False  # tools are described and called in plain text
+    takes_schema: bool = False  # it can hold a reply to a JSON Schema
     obeys_tool_choice: bool = False  # if not, calls are forbidden by leaving the tools out
     takes_prefill: bool = False  # it continues a last message of the assistant's
     takes_reasoning: bool = True
@@ -115,6 +116,7 @@ PROVIDERS = {
             "ollama",
             "http://localhost:11434/v1",
             self_hosted=True,
+            takes_schema=True,
             window_advice="Raise OLLAMA_CONTEXT_LENGTH (or num_ctx in a Modelfile) and restart Ollama",
         ),
         Provider(
@@ -122,6 +124,7 @@ PROVIDERS = {
             "http://localhost:9931/v1",
             ("LLAMA_API_KEY",),
             self_hosted=True,
+            takes_schema=True,
             window_advice="Start llama-server with a larger --ctx-size",
             takes_prefill=True,
             obeys_tool_choice=True,
@@ -131,6 +134,7 @@ PROVIDERS = {
             "http://localhost:8000/v1",
             ("VLLM_API_KEY",),
             self_hosted=True,
+            takes_schema=True,
             window_advice="Start vLLM with a larger --max-model-len",
             obeys_tool_choice=True,
         ),
@@ -139,6 +143,7 @@ PROVIDERS = {
             "http://localhost:1234/v1",
             ("LM_API_TOKEN",),
             self_hosted=True,
+            takes_schema=True,
             window_advice="Load the model in LM Studio with a larger context length",
         ),
     )

@@ -91,7 +91,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
 
     @app.get("/console/cards/<kind>.js")
     def card(kind: str) -> Response:
-        scripts = {name: script for kit in runner.kits for name, script in kit.cards.items()}
+        scripts = {name: script for kit in runner.host.kits for name, script in kit.cards.items()}
         script = Path(scripts[kind]).read_bytes() if kind in scripts else b"export default () => [];"
         return Response(script, mimetype=_MEDIA[".js"])
 

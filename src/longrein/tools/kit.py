@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.hooks import Middleware, Review
-from longrein.core.messages import ToolSpec
 from longrein.core.run import Run
 from longrein.host.settings import Setting, Settings
 from longrein.host.workspace import Workspace
 from longrein.store.notes import Notes
+from longrein.tools.desk import Work
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
 
@@ -30,6 +30,7 @@ class Host(Struct):
     profile: str = "auto"
     has_local_model: bool = False  # only then can a session go on after reading a private file
     tools: Registry = field(default_factory=lambda: Registry([]))
+    kits: Sequence["Kit"] = ()
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 
     def is_compact(self, run: Run) -> bool:
@@ -54,21 +55,15 @@ class Briefing(Struct):
 
     host: Host
     tools: Mapping[str, Tool[..., Any]]  # those with something to work on
-    small_run: Run | None = None  # the run, if it is a small model's, whose prompt is written for its request
-    sections: dict[str, str] = {}  # those written so far
+    compact: bool = False  # it is for a small model
 
 
 class Section(Struct, frozen=True):
-    """A named part of the system prompt. An empty one is left out.
-
-    Args:
-        place: A paragraph that opens the prompt ("lead"); a sentence among Longrein's rules ("rule") or after them
-            ("remark"); or a paragraph after the user's instructions ("guide").
-    """
+    """A named paragraph of the system prompt, after the user's instructions. An empty one is left out."""
 
     name: str
     text: str | Callable[[Briefing], str]
-    place: Literal["lead", "rule", "remark", "guide"] = "guide"
+    is_rule: bool = False  # it is a sentence among Longrein's own rules instead
 
 
 PerHost = Sequence[T] | Callable[[Host], Sequence[T]]
@@ -83,7 +78,7 @@ class Kit(Struct, frozen=True):
         layers: Middleware, each in the `phase` that it declares.
         reviews: They have the last word on an answer, and may send the run on.
         cards: For each kind of result of its own, the script that draws it in the console.
-        offer: Chooses the few tools that a small model is shown.
+        work: The kinds of work that it offers a small model.
     """
 
     name: str
@@ -94,7 +89,7 @@ class Kit(Struct, frozen=True):
     layers: PerHost[Middleware] = ()
     reviews: PerHost[Review] = ()
     cards: Mapping[str, Path] = {}
-    offer: Callable[[Briefing], Sequence[ToolSpec] | None] | None = None
+    work: PerHost[Work] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.tools, Tool | str):
@@ -105,10 +100,10 @@ def made_for(host: Host, things: PerHost[T]) -> Sequence[T]:
     return things(host) if callable(things) else things
 
 
-def rule_for(tool: str, text: str, when_small: bool = False) -> Section:
+def rule_for(tool: str, text: str) -> Section:
     """A sentence that is in the prompt when the tool is."""
 
     def sentence(briefing: Briefing) -> str:
-        return text if tool in briefing.tools and (when_small or not briefing.small_run) else ""
+        return text if tool in briefing.tools else ""
 
-    return Section(tool, sentence, "rule")
+    return Section(tool, sentence, is_rule=True)

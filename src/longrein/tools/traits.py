@@ -38,7 +38,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     examples: Sequence[str] = ()
 
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
-    works_on: Any = None  # what it looks into, for help that describes that to a model
+    works_on: Any = None  # what it looks into, for those who check its results
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered
     only_restates: Callable[[Json], bool] | None = None  # whether a call's result is just its input, and no evidence

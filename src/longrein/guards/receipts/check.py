@@ -1,8 +1,7 @@
-"""Gives each number, link and claim of a written file in an answer its receipt: where it came from, if anywhere."""
+"""Gives each number and link in an answer its receipt: where it came from, if anywhere."""
 
-import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
 
@@ -20,17 +19,10 @@ MOST_RECEIPTS = 200
 
 _SMALL = 12  # counts, months and list positions: too common for a match or a miss to mean anything
 _CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
-_CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 _LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
 _POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
 _QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
-_WROTE = re.compile(
-    r"\b(?:I(?:'ve| have)?|(?:has|have) been|was|successfully|^)(?: (?:just|now|also|successfully))? "
-    r"?(?:saved|wrote|written|created|updated|appended|exported|edited|modified)\b"
-    r"|已经?[^。,、\n]{0,30}?(?:保存|写入|写到|创建|导出|更新|生成|修改|改[为成])",
-    re.IGNORECASE,
-)
-_FILE = re.compile(r"[\w./-]*\w\.[A-Za-z][A-Za-z0-9]{0,4}(?![A-Za-z0-9])|\bfile\b|文件")
 _CALCULATION = re.compile(
     r"\d ?[-+*/×÷^x] ?\(?\d|\b(how (much|many|long|far|old|fast)|total|sum|average|mean|difference|cost|price"
     r"|percent\w*|calculate|compute|times|plus|minus|divided|multipl\w+|square|convert|left|remain\w*|twice|double|half)\b"
@@ -66,14 +58,14 @@ def sources_in(messages: Sequence[Message], instructions: str, run: Run, registr
 
 
 def link_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
-    for link in dict.fromkeys(found.rstrip(".,;:!?*_") for found in _LINK.findall(_CODE_BLOCK.sub("", answer))):
+    for link in dict.fromkeys(found.rstrip(".,;:!?*_") for found in _LINK.findall(CODE_BLOCK.sub("", answer))):
         bare = re.escape(re.sub(r"^https?://(www\.)?|/?(#.*)?$", "", link))
         whole = re.compile(rf"(?<![\w-]){bare}(?![\w-]|\.\w)", re.IGNORECASE | re.ASCII)
         yield Receipt("link", link, next((source.name for source in sources if whole.search(source.text)), ""))
 
 
 def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
-    prose = plain_text(_POSITION.sub("", _LINK.sub("", _CODE_BLOCK.sub("", answer))))
+    prose = plain_text(_POSITION.sub("", _LINK.sub("", CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
     def source_of(number: Written) -> str:
@@ -90,19 +82,6 @@ def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
         source = source_of(number)
         if source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):
             yield Receipt("number", number.text, source)
-
-
-def write_receipts(answer: str, messages: Sequence[Message], changes: Callable[[str], bool]) -> Iterator[Receipt]:
-    effects = [m for m in reversed(messages) if m.role == "tool" and m.ok and changes(m.calls[0].name)]
-    for sentence in re.split(r"(?<=[.!?])\s+|[。！？\n]", _CODE_BLOCK.sub("", answer)):
-        if len(sentence) < 500 and (claim := _WROTE.search(sentence)) and (files := _FILE.findall(sentence)):
-            if re.search(r"\b(not|no|never|if|once|after|by|on|last)\b|n't|没|未|无法|不能", sentence, re.IGNORECASE):
-                continue
-            name = next((re.split(r"[^!-~]", file)[-1] for file in reversed(files) if "." in file), "")
-            done = (m for m in effects if name in m.text + json.dumps(m.calls[0].arguments, ensure_ascii=False))
-            unnamed = (m for m in effects if "." not in json.dumps(m.calls[0].arguments))  # the tool chose the name
-            effect = next(done, None) or next(unnamed, None)
-            yield Receipt("write", sentence[claim.start() :].strip()[:120], effect.calls[0].id if effect else "")
 
 
 def _own_words(result: Message, run: Run) -> str:

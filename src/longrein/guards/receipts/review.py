@@ -10,9 +10,9 @@ from longrein.guards.receipts.check import (
     link_receipts,
     number_receipts,
     sources_in,
-    write_receipts,
 )
 from longrein.guards.receipts.citations import cited, quote_receipts
+from longrein.guards.receipts.claims import change_receipts
 from longrein.tools.registry import Registry
 
 
@@ -33,5 +33,5 @@ class Receipts(Struct, frozen=True):
         receipts = [*link_receipts(state.answer, sources)]
         if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
             receipts += number_receipts(state.answer, sources)
-        receipts += write_receipts(state.answer, messages, self.registry.may_change_things)
+        receipts += change_receipts(state.answer, run, self.registry)
         return (*receipts, *quote_receipts(state.answer, run, sources))

@@ -11,6 +11,7 @@ from longrein.guards.receipts.arithmetic import evaluate
 from longrein.guards.receipts.numbers import Written, numbers_in
 from longrein.host.patterns import lazy_pattern
 
+_MOST_SUMS = 10
 _LATEX = {r"\times": "*", r"\cdot": "*", r"\div": "/", r"\approx": "=", "≈": "=", r"\left": "", r"\right": ""}
 _NOISE = lazy_pattern(
     r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*|(?<=\d) ?(?!x\b)[^\W\d]+(?: [A-Za-z]{2,})*"
@@ -48,18 +49,20 @@ def worked_sums(answer: str) -> Iterator[Sum]:
                 yield Sum(" ".join(expression.split()), operands, next(numbers_in(equation[2])), true)
 
 
-def sums_to_redo(answer: str) -> list[str]:
-    """The sums that came out wrong and those that build on them, with the true figures carried forward."""
-    mended: dict[Decimal, Decimal] = {}
-    redone = []
-    for each in worked_sums(answer):
-        expression = each.expression
-        for number in reversed(list(numbers_in(expression))):
-            if number.value in mended:
-                end = number.start + len(number.text)
-                expression = f"{expression[: number.start]}{mended[number.value]:f}{expression[end:]}"
-        if expression != each.expression or not each.is_right:
-            with suppress(ToolError):
-                mended[each.written.value] = abs(Decimal(evaluate(expression)))
-                redone.append(expression)
-    return list(dict.fromkeys(redone))
+def with_sums_redone(answer: str) -> tuple[str, list[str]]:
+    """The answer with each wrong result put right wherever it recurs, and the sums that it writes out."""
+    for _ in range(_MOST_SUMS):
+        wrong = next((each for each in worked_sums(answer) if not each.is_right), None)
+        if wrong is None:
+            break
+        true = wrong.true * 100 if wrong.written.text.endswith("%") and wrong.true < 1 else wrong.true
+        places = max(2, -int(wrong.written.plain.as_tuple().exponent))
+        figure = f"{round(true, places).normalize():f}" if true < 10**20 else f"{true:f}"
+        written = re.escape(wrong.written.text.rstrip("%"))
+        # From its own equals sign on, since the same figure may stand for something else before that.
+        start = re.search(rf"[=≈][^\d=\n]{{0,6}}{written}(?!\d|\.\d)", answer)
+        if start is None:
+            break
+        rest = re.sub(rf"(?<![\d.]){written}(?!\d|[.,]\d)", figure, answer[start.start() :])
+        answer = answer[: start.start()] + rest
+    return answer, list(dict.fromkeys(each.expression for each in worked_sums(answer)))[-_MOST_SUMS:]

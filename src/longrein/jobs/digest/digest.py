@@ -13,10 +13,10 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.core.tokens import clip
 from longrein.engine.flow import OutageError
+from longrein.guards.narrow.language import language_of
 from longrein.host.atomic import write_atomically
 from longrein.jobs.digest.report import SKIPPED, DigestEntry, report_text
 from longrein.jobs.digest.sources import Item, Reader
-from longrein.kits.assist.words import language_of
 from longrein.kits.memory.memory import Memory
 from longrein.store.digested import Digested
 from longrein.workflows import Flow, StepError

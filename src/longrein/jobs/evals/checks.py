@@ -11,6 +11,7 @@ from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.jobs.evals.suite import Expect, ExpectedCall, listed
 from longrein.models.call_formats import OPENER
 
+QUERY_TOOL = "sql_query"
 _MINUS = re.compile(r"(?<![\d)])(?<![\d)] )(-[$¥€£]?|minus |零下 ?|负)$")
 
 
@@ -22,7 +23,7 @@ def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[s
     """The query is run again, since the model may have been shown only some of its rows."""
     if expect.rows is None:
         return []
-    queries = [call for result in results for call in result.tool_calls if call.name == "sql_query" and call.ok]
+    queries = [call for result in results for call in result.tool_calls if call.name == QUERY_TOOL and call.ok]
     if not queries:
         return ["no query succeeded"]
     sql = queries[-1].arguments["sql"]

@@ -23,12 +23,11 @@ from longrein.core.messages import HARNESS, Usage
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
-from longrein.jobs.evals.checks import failures, row_failures, total_cost
+from longrein.jobs.evals.checks import QUERY_TOOL, failures, row_failures, total_cost
 from longrein.jobs.evals.judge import judged
 from longrein.jobs.evals.replay import first_difference
 from longrein.jobs.evals.report import FORMAT, Report, Trial, read_report, write_json
 from longrein.jobs.evals.suite import Case, Suite
-from longrein.kits.assist.data import analyst_in
 
 AgentFor = Callable[[Case, Path], Runner]
 
@@ -109,7 +108,8 @@ def _reached(agent: Runner, result: Result) -> Result:
 
 
 def _all_rows(agent: Runner, sql: str) -> list[list[Any]]:
-    if (analyst := analyst_in(agent.host.tools.tools)) is None:
+    tool = agent.host.tools.get(QUERY_TOOL)
+    if tool is None or (analyst := tool.traits.works_on) is None:
         raise ConfigError("A case that expects rows needs the built-in tool for queries.")
     rows: list[list[Any]] = analyst.run(sql, None, Abort().within(600), "rows", most=100_000).value["rows"]
     return rows

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -71,15 +71,51 @@ class RecordedResults(Middleware):
 
 
 class RecordedNotes(Middleware):
-    """What was looked up for the request, in the memory or in tables that a replay does not have."""
+    """What Longrein looked up for the request, in a memory or in files that a replay does not have."""
+
+    phase = "recall"
 
     def __init__(self, events: Sequence[ev.Event]) -> None:
-        self._recalled = [e for e in events if isinstance(e, ev.Recalled) or getattr(e, "kind", "") == "clues"]
+        looks = [e for e in events if isinstance(e, ev.ModelReplied) and e.aside and e.model == HARNESS]
+        self._left: list[ev.Event] = [*(event for event in events if isinstance(event, ev.Recalled)), *looks]
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
-        if self._recalled and not (run.state.has_recalled or run.state.nudges["clues"]):
-            run.record(*self._recalled)
+        if self._left:
+            run.record(*self._left)
+            self._left = []
         return proceed(request)
+
+
+class RetiredHelp(Middleware):
+    """The first release helped small models with other prompts and nudges. Its recordings get them as recorded."""
+
+    phase = "assist"
+
+    def __init__(self, prefix: ev.Configured, events: Sequence[ev.Event]) -> None:
+        own = (ev.Nudged, ev.ModelReplied, ev.Configured)
+        self._prefix, self._left = prefix, deque(event for event in events if isinstance(event, own))
+
+    def prefix(self, run: Run) -> ev.Configured:
+        while self._left and isinstance(self._left[0], ev.Configured):
+            self._prefix = cast(ev.Configured, self._left.popleft())
+        return replace(self._prefix, seq=0, run_id="", at=0)
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        if request.purpose == "summary":
+            return proceed(request)
+        while self._left and not isinstance(self._left[0], ev.ModelReplied):
+            run.record(self._left.popleft())
+        recorded = self._left.popleft() if self._left else None
+        if not isinstance(recorded, ev.ModelReplied):
+            return proceed(request)
+        reply = Reply(model=HARNESS) if recorded.model == HARNESS else proceed(request)
+        return replace(reply, text=recorded.text, calls=recorded.calls)
+
+    def review(self, ending: Ending, run: Run) -> Ending | None:
+        if ending.status != "ok" or not self._left or not isinstance(self._left[0], ev.Nudged):
+            return ending
+        run.record(self._left.popleft())
+        return None
 
 
 class RecordedTool(Tool[[], None]):

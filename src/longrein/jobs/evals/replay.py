@@ -14,6 +14,7 @@ from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.context import Context
 from longrein.core.errors import ConfigError
+from longrein.core.hooks import Middleware
 from longrein.core.messages import HARNESS, ToolSpec
 from longrein.core.state import RunState
 from longrein.engine.result import Result
@@ -24,15 +25,15 @@ from longrein.jobs.evals.playback import (
     RecordedOutput,
     RecordedResults,
     RecordedTool,
+    RetiredHelp,
     model_steps,
 )
 from longrein.kits import built_in_kits
-from longrein.kits.assist.parts import WITHOUT
 from longrein.models.choosing import Models
 from longrein.store.completion import completed
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore
-from longrein.tools.kit import Kit, Section
+from longrein.tools.kit import Kit
 from longrein.tools.paging import result_read
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
@@ -87,23 +88,27 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
     stand_ins = (RecordedTool(specs.get(name, ToolSpec(name, "", {"properties": {}})), recorded) for name in names)
     host = replace(
         runner.host,
-        settings=runner.host.settings.with_values({WITHOUT.name: f"{runner.host.settings.text(WITHOUT)},clues"}),
         notes=store.notes,
-        instructions=runner.host.instructions or _users_part(prefix, runner.kits),
+        instructions=runner.host.instructions or _users_part(prefix, runner.host.kits),
         profile="auto",
         tools=Registry(_as_then(runner.host.tools.tools.get(tool.name, tool), prefix) for tool in stand_ins),
     )
-    # A replay has the tables' description, and not their data.
-    tables = Kit("recording", sections=[Section("tables", prefix.sections.get("tables", ""), "lead")])
+    layers: list[Middleware] = [RecordedNotes(events)]
+    retired = None
+    if prefix.compact and prefix.tools and not any(getattr(event, "aside", "") for event in events):
+        retired = RetiredHelp(prefix, events)
+        host.kits = [Kit("recording", layers=[*layers, retired], reviews=[retired.review])]
+    else:
+        host.kits = [*host.kits, Kit("recording", layers=layers)]
     return Runner(
         host=host,
         store=store,
         models=Models(RecordedModel(name, prefix, steps), stronger=stronger),
-        kits=[*runner.kits, tables],
         secrets=runner.secrets,
         limits=recorded.limits,
         delegation=runner.delegation,
-        middleware=[RecordedNotes(events), RecordedResults(recorded)],
+        middleware=[RecordedResults(recorded)],
+        prefix=retired.prefix if retired else None,
     )
 
 

@@ -4,9 +4,12 @@ import re
 from typing import Annotated
 
 from longrein.core.messages import Json
+from longrein.guards.narrow.arguments import use
 from longrein.guards.receipts.arithmetic import evaluate
 from longrein.kits.basics.plans import plan, remind_of_plan
+from longrein.kits.basics.sums import SUMS
 from longrein.kits.basics.times import time_now
+from longrein.tools.desk import Work
 from longrein.tools.kit import Kit, rule_for
 from longrein.tools.subagent import Subagent, Task, hand_over
 from longrein.tools.tool import Tool
@@ -29,7 +32,9 @@ def delegate(task: Task, tools: Annotated[list[str] | None, "Give it only these 
 calculator = Kit(
     "calculator",
     tools=[Tool(calculate, read_only=True, only_restates=_is_a_bare_number)],
-    sections=[rule_for("calculate", "Do all arithmetic with calculate.", when_small=True)],
+    sections=[rule_for("calculate", "Do all arithmetic with calculate.")],
+    work=[SUMS],
 )
-clock = Kit("clock", tools=[time_now])
+_TIME = Work("Tell the date or time", ["东京现在几点？"], lambda desk: use(desk, "time_now"), needs=["time_now"])
+clock = Kit("clock", tools=[time_now], work=[_TIME])
 planning = Kit("planning", tools=[plan, Subagent(delegate)], reviews=[remind_of_plan])

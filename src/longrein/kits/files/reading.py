@@ -57,7 +57,11 @@ class Files(Struct, frozen=True):
         heading = [f"[There is no {path}; this is {name}.]"] if guessed else []
         page = _page(heading, Lines(first, tuple(lines)), skip, more, run) if lines else [f"{name} is empty."]
         shown = [number for part in page if isinstance(part, Lines) for number in range(first, first + len(part.lines))]
-        return Output(parts=[*heading, *page], sources=self._places(file, name, shown) or [Source(name)])
+        return Output(
+            parts=[*heading, *page],
+            data={"more": True} if len(page) > 1 else {},
+            sources=self._places(file, name, shown) or [Source(name)],
+        )
 
     def _places(self, file: Path, name: str, shown: list[int]) -> list[Source]:
         """The pages or clauses of a document that these lines of its text are on; or just the lines."""

@@ -3,9 +3,11 @@
 from typing import Any
 
 from longrein.core.hooks import Middleware
+from longrein.guards.narrow.answering import not_done
 from longrein.kits.memory.memory import Memory
 from longrein.kits.memory.tools import MemoryTools, Recall
 from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
+from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
 
@@ -26,4 +28,17 @@ def _layers(host: Host) -> list[Middleware]:
     return [Recall(memory_of(host))] if "memory_search" in host.tools.tools else []
 
 
-kit = Kit("memory", _tools, settings=[EMBEDDING_MODEL], layers=_layers)
+def _remember(desk: Desk) -> str:
+    """The note is the user's own sentence, which no model can then have got wrong."""
+    result = desk.call("memory_save", text=desk.question)
+    return desk.words("I will remember that.", "好的，我记住了。") if result.outcome == "ok" else not_done(desk, result)
+
+
+_REMEMBER = Work(
+    "Remember it for later",
+    ["以后都叫我老陈", "Keep in mind that I work part time"],
+    _remember,
+    needs=["memory_save"],
+    confirmation="Does it tell something to keep in mind for later?",
+)
+kit = Kit("memory", _tools, settings=[EMBEDDING_MODEL], layers=_layers, work=[_REMEMBER])

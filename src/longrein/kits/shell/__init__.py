@@ -3,6 +3,7 @@
 from typing import Any
 
 from longrein.kits.shell.running import Running
+from longrein.kits.shell.work import WORK
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
 
@@ -15,4 +16,4 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     ]
 
 
-kit = Kit("shell", _tools)
+kit = Kit("shell", _tools, work=WORK)

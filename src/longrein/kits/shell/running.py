@@ -108,7 +108,11 @@ def _reported(outcome: "Outcome", run: Run | None, note: str = "") -> Output:
     stdout, stderr = str(outcome.stdout), str(outcome.stderr)
     if outcome.exit_code is not None:
         remarks = {name: text for name, text in {"stderr": stderr, "note": note}.items() if text}
-        return Output({"exit_code": outcome.exit_code, "stdout": stdout} | remarks, notes=[note] if note else [])
+        return Output(
+            {"exit_code": outcome.exit_code, "stdout": stdout} | remarks,
+            data={"exit_code": outcome.exit_code, "output": (stdout + stderr)[-1200:]},
+            notes=[note] if note else [],
+        )
     if run:
         run.abort.check()
     so_far = f" Its output ended with:\n{(stdout + stderr)[-2000:]}" if stdout or stderr else ""

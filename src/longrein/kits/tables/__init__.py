@@ -6,6 +6,7 @@ from typing import Any
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.settings import DATES, MAX_ROWS, TABLES, URL, sql_policy
 from longrein.kits.tables.tools import Sql
+from longrein.kits.tables.work import WORK
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.tool import Tool
 
@@ -22,4 +23,4 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
 
 
 _RULE = "For questions about data files, call sql_schema and then let sql_query do the sums."
-kit = Kit("tables", _tools, sections=[rule_for("sql_query", _RULE)], settings=[URL, TABLES, DATES, MAX_ROWS])
+kit = Kit("tables", _tools, sections=[rule_for("sql_query", _RULE)], settings=[URL, TABLES, DATES, MAX_ROWS], work=WORK)

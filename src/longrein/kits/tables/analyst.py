@@ -1,6 +1,6 @@
 """The data of one workspace, under the user's rules: describing it, and running a query on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,13 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Source
 from longrein.core.run import Run
+from longrein.core.tokens import text_tokens
 from longrein.formats.cache import Cache
 from longrein.formats.kinds import data_files, kind_of
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
 from longrein.host.settings import AUDIT_FILE, CACHE_FOLDER
+from longrein.host.terms import telling_terms
 from longrein.host.workspace import Workspace
 from longrein.kits.tables.audit import audit
 from longrein.kits.tables.catalog import Catalog
@@ -25,7 +27,7 @@ from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.links import with_guessed_links
 from longrein.kits.tables.mentions import Mention, longest, mentions_in
 from longrein.kits.tables.policy import SqlPolicy
-from longrein.kits.tables.schema_text import dialect_of, schema_text, written
+from longrein.kits.tables.schema_text import schema_text, written
 from longrein.kits.tables.tables import Table, literal, quoted
 from longrein.tools.output import Output
 
@@ -37,16 +39,11 @@ _MOST_FILES_DESCRIBED = 25
 _HINT_SECONDS = 5
 
 
-class Analyst(Struct, eq=False):
+class Analyst(Struct, frozen=True):
     workspace: Workspace
     policy: SqlPolicy
     home: Path
     admit: Callable[[Path, Run | None], None]  # called before anything of a file is shown
-    dialect: str = "DuckDB"  # of the tables that were last described
-
-    @property
-    def has_server(self) -> bool:
-        return bool(self.policy.url)
 
     def has_data(self) -> bool:
         return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
@@ -59,37 +56,40 @@ class Analyst(Struct, eq=False):
                 if table and self.policy.allows(table.name):
                     self._admit(table, run)
                     return schema_text([table], self.policy, tokens)
-            tables, remarks = self._in_view(catalog, run)
+            tables, remarks = self._in_view(catalog, run, catalog.files)
             described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
             return "\n".join(filter(None, [only and f"There is no table {only}.", described, *remarks]))
 
-    def described(self, run: Run, abort: Abort, tokens: int) -> str:
-        """The tables for a prompt; empty where there is none."""
-        with self._opened(run, abort) as (catalog, _):
-            tables, remarks = self._in_view(catalog, run)
-            self.dialect = dialect_of(tables)
-            return "\n".join([schema_text(tables, self.policy, tokens), *remarks]) if tables else ""
+    def briefing(self, request: str, named: Sequence[str], run: Run, abort: Abort, tokens: int) -> list[str]:
+        """The tables for a small model's prompt, and then a line for each stored value that the request names.
 
-    def mentioned(self, request: str, run: Run, abort: Abort) -> tuple[list[str], list[tuple[str, str]]]:
-        """The names of the tables in view; and for each value that the request names, its table and a clue."""
+        They are those of the named files or, where none is named, as many as fit, the likeliest first.
+        """
         with self._opened(run, abort) as (catalog, worker):
-            tables, found = self._in_view(catalog, run)[0], list[Mention]()
+            files = {stem: file for stem, file in catalog.files.items() if self.workspace.name_of(file) in named}
+            for file in files.values():
+                self.admit(file, run)
+            asked = telling_terms(request)
+            likeliest = sorted(catalog.files, key=lambda stem: -len(asked & telling_terms(stem)))
+            tables, found = self._in_view(catalog, run, list(files) or likeliest)[0], list[Mention]()
+            if text_tokens(schema_text(tables, self.policy, 4 * tokens)) > 2 * tokens:
+                tables.sort(key=lambda table: -len(asked & telling_terms(schema_text([table], self.policy, tokens))))
             plain = [table for table in tables if table.rows and not self.policy.date_rule(table)]  # so no views
             worker.abort = worker.abort.within(_HINT_SECONDS)
             with suppress(ToolError, Aborted):
                 found.extend(mentions_in(request, plain, partial(_first_column, worker, None)))
         # A key that is given exactly needs no help, and naming its table would invite a join.
         found = [each for each in longest(found) if not (each.column.is_key and each.value in request)]
-        return [table.name for table in tables], [
-            (table.name, f"Table {written(table.name)} has {written(column.name, table.engine)} = {literal(value)}.")
-            for table, column, value, _ in found
+        clues = [
+            f"Table {written(t.name)} has {written(c.name, t.engine)} = {literal(value)}." for t, c, value, _ in found
         ]
+        return [schema_text(tables, self.policy, tokens) if tables else "", *clues]
 
-    def _in_view(self, catalog: Catalog, run: Run | None) -> tuple[list[Table], list[str]]:
+    def _in_view(self, catalog: Catalog, run: Run | None, stems: Iterable[str]) -> tuple[list[Table], list[str]]:
         """The tables that may be described, and remarks on those that are not."""
         tables, remarks = list[Table](), list[str]()
-        for number, (stem, file) in enumerate(catalog.files.items()):
-            remark = ""
+        for number, stem in enumerate(stems):
+            remark, file = "", catalog.files[stem]
             if run and self.workspace.is_private(file) and not run.context.private_paths:
                 remark = f"{stem} is private: name it to sql_schema only if you need it."
             elif number >= _MOST_FILES_DESCRIBED:

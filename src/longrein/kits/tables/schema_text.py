@@ -17,7 +17,7 @@ def written(name: str, engine: str = "") -> str:
     return name if is_plain and (engine != "postgres" or name == name.lower()) else quoted(name)
 
 
-def dialect_of(tables: Sequence[Table]) -> str:
+def _dialect_of(tables: Sequence[Table]) -> str:
     return " or ".join(dict.fromkeys(_DIALECTS[table.engine] for table in tables))
 
 
@@ -30,7 +30,7 @@ def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
     kept = len(lines)
     while kept > 1 and text_tokens("\n".join(lines[:kept])) > tokens * (1 if kept == len(lines) else 0.8):
         kept = min(kept - 1, 200)
-    text = "\n".join([f"Tables ({dialect_of(tables)} SQL):", *(clip(line, tokens) for line in lines[:kept])])
+    text = "\n".join([f"Tables ({_dialect_of(tables)} SQL):", *(clip(line, tokens) for line in lines[:kept])])
     if rest := ", ".join(table.name for table in tables[kept:]):
         text += f"\n{len(tables) - kept} more, which sql_schema describes if given a table: {clip(rest, tokens // 5)}"
     return text

@@ -10,7 +10,6 @@ from longrein.host.json_parts import items
 from longrein.host.json_service import fetch_json
 from longrein.host.text import has_chinese
 from longrein.kits.weather.places import find_place, label
-from longrein.tools.output import Output
 
 CREDIT = "Open-Meteo.com"
 
@@ -71,11 +70,10 @@ class Weather(Struct, frozen=True):
     geocoding_url: str
     forecast_url: str
 
-    def weather_now(self, city: str, unit: Unit = "celsius") -> Output:
+    def weather_now(self, city: str, unit: Unit = "celsius") -> Json:
         """The current weather in one city."""
         heading, current = self._forecast(city, unit, "current", _CURRENT)
-        facts = heading | _named(current, _CURRENT, city) | {"source": CREDIT}
-        return Output(facts, kind="weather", data=facts)
+        return heading | _named(current, _CURRENT, city) | {"source": CREDIT}
 
     def weather_forecast(self, city: str, days: Annotated[int, Meta(ge=1, le=16)] = 3, unit: Unit = "celsius") -> Json:
         """The daily forecast for one city, starting today."""

@@ -43,6 +43,8 @@ def body(out: Outgoing) -> Json:
             fields["tool_choice"] = "none"
         elif request.force and provider.self_hosted and provider.obeys_tool_choice:
             fields["tool_choice"] = "required"
+    if request.schema and provider.takes_schema and "tools" not in fields:  # llama.cpp refuses the two together
+        fields["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
     return fields
 
 

@@ -78,6 +78,7 @@ export class Turn {
         return event.retry_in == null || note(t("retrying", event.error), ".warning");
       case "model_replied":
         this.isStreaming = false;
+        if (event.aside) return; // the answer to a side question is in the trace
         if (event.calls.length && event.text) this.steps.append(h(".prose", markdown(event.text)));
         for (const call of event.calls) {
           this.chat.cards.set(call.id, new ToolCard(call));

@@ -66,7 +66,7 @@ class _Builder:
             case ev.ModelFailed() if span := self._open.pop("model", None):
                 span.end(event, "failed" if event.retry_in is None else "retried", error=event.error)
             case ev.ModelReplied() if event.model != HARNESS and (span := self._open.pop("model", None)):
-                span.end(event, text=event.text, reasoning=event.reasoning, finish=event.finish)
+                span.end(event, aside=event.aside, text=event.text, reasoning=event.reasoning, finish=event.finish)
                 span.usage, span.cost = event.usage, event.cost
                 for call in (call for call in event.calls if call.repair):
                     self._add("repair", call.name, event, span, text=call.repair)

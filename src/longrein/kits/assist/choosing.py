@@ -1,0 +1,136 @@
+"""Lets the model choose the kind of work, and confirms a choice that changes something."""
+
+import random
+from collections.abc import Sequence
+from itertools import takewhile
+
+from longrein.core.tokens import clip, text_tokens
+from longrein.kits.assist.own_tools import use_own_tools
+from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING, Desk, Form, Work
+from longrein.tools.output import as_json
+
+_MOST_STEPS = 3
+_REQUEST_TOKENS = 150
+_THEN = ", then more"
+_SAME = "SAME"
+
+STANDALONE = Form(
+    "standalone",
+    "Rewrite the user's new message so that it can be understood without the conversation, in its own language. "
+    f"Do not answer it. If it is clear by itself, reply {_SAME}.",
+    [
+        (
+            "User: How many orders came from Leeds?\nAssistant: 41.\n\nNew message: and York?",
+            "How many orders came from York?",
+        ),
+        ("User: 合同哪天到期？\nAssistant: 6 月 30 日。\n\nNew message: 帮我写一句生日祝福", _SAME),
+        ("User: 一月的运费是多少？\nAssistant: 820 元。\n\nNew message: 那二月呢", "二月的运费是多少？"),
+        (
+            "User: What does a chair cost?\nAssistant: 35 euros.\n\nNew message: And six of them?",
+            "What do six chairs cost at 35 euros each?",
+        ),
+        (
+            "User: 甲乙两组各多少人？\nAssistant: 甲组 12 人，乙组 17 人。\n\nNew message: 它们差多少？",
+            "甲组 12 人，乙组 17 人，两组差多少？",
+        ),
+        ("User: Is it raining in Lyon?\nAssistant: No.\n\nNew message: Delete old.txt", _SAME),
+    ],
+    most_tokens=120,
+)
+CONFIRM = Form(
+    "confirm",
+    'Read the message, and answer the question about it with "yes" or "no".',
+    [
+        (
+            "Message: Cheers, see you tomorrow\nDoes it ask to delete, move or rename files, or to run a command?",
+            '"no"',
+        ),
+        ("Message: 通讯录里老王的电话换成 5521 了\nDoes it want something in a file to be changed or added?", '"yes"'),
+        (
+            "Message: What does the plan say about the new price?\n"
+            "Does it want something in a file to be changed or added?",
+            '"no"',
+        ),
+        ("Message: 把结论存到 结论.md\nDoes it ask for a file to be made?", '"yes"'),
+        ("Message: Write me a haiku about rain\nDoes it ask for a file to be made?", '"no"'),
+        (
+            "Message: Clear out the temp files\nDoes it ask to delete, move or rename files, or to run a command?",
+            '"yes"',
+        ),
+        (
+            "Message: The to-do list needs 'call Sam' too\nDoes it want something in a file to be changed or added?",
+            '"yes"',
+        ),
+        ("Message: 你还记得我住哪儿吗\nDoes it tell something to keep in mind for later?", '"no"'),
+        ("Message: I'm vegetarian, don't forget\nDoes it tell something to keep in mind for later?", '"yes"'),
+    ],
+    most_tokens=8,
+)
+# A request, its first kind of work, and its second.
+_IN_TWO_STEPS = (
+    ("Total the March orders and put the figure in march.txt", COUNTING, WRITING),
+    ("查一下报销上限，然后写进 备忘.md", LOOKING, WRITING),
+)
+
+
+def carry_out_request(desk: Desk) -> str:
+    """Raises `Pause` until the work is done."""
+    _make_standalone(desk)
+    if (answer := use_own_tools(desk)) is not None:
+        return answer
+    form, done, answers = _choice_form(desk), list[str](), list[str]()
+    if len(desk.works) == 1:
+        desk.converse()
+    while len(done) < _MOST_STEPS:
+        labels = [label for label in desk.works if label not in done and label != TALKING]
+        chosen = desk.choose(
+            form, _to_choose(desk.question, done), [*labels, *(label + _THEN for label in labels), TALKING]
+        )
+        work = desk.works[chosen.removesuffix(_THEN)]
+        if answers and work.label == TALKING:
+            break
+        answer = desk.hand_over(work.label) if _is_confirmed(desk, work) else None
+        if answer is None:
+            break
+        done.append(work.label)
+        answers.append(answer)
+        desk.facts = [*desk.facts, answer]
+        if not chosen.endswith(_THEN):
+            break
+    if answers:
+        return "\n\n".join(answers)
+    return desk.hand_over(KNOWING) or desk.converse()
+
+
+def _is_confirmed(desk: Desk, work: Work) -> bool:
+    if not work.confirmation or "confirm" in desk.without:
+        return True
+    return desk.agrees(CONFIRM, f"Message: {clip(desk.question, _REQUEST_TOKENS)}\n{work.confirmation}")
+
+
+def _to_choose(question: str, done: Sequence[str]) -> str:
+    request = clip(question, _REQUEST_TOKENS)
+    return f"{request}\n(Done: {'; '.join(done)}. What comes next?)" if done else request
+
+
+def _choice_form(desk: Desk) -> Form:
+    """The examples are earlier turns, in a mixed but fixed order. As a list in the instructions they did far worse."""
+    examples = [[(request, as_json(work.label))] for work in desk.works.values() for request in work.examples]
+    for request, first, second in _IN_TWO_STEPS:
+        if first in desk.works and second in desk.works:
+            examples.append([(request, as_json(first + _THEN)), (_to_choose(request, [first]), as_json(second))])
+    random.Random(0).shuffle(examples)
+    instructions = "You sort requests to an office assistant. Reply with the kind of work that each one needs."
+    return Form("choose", instructions, [turn for each in examples for turn in each], most_tokens=24)
+
+
+def _make_standalone(desk: Desk) -> None:
+    context = desk.run.context
+    before = takewhile(lambda message: message is not context.request, context.history)
+    earlier = [each for each in before if each.role != "tool" and each.text and not (each.nudge or each.calls)][-4:]
+    if not earlier or "follow_up" in desk.without or text_tokens(desk.question) > _REQUEST_TOKENS:
+        return
+    turns = "\n".join(f"{each.role.capitalize()}: {clip(each.text, _REQUEST_TOKENS)}" for each in earlier)
+    rewritten = desk.ask(STANDALONE, f"{turns}\n\nNew message: {desk.question}")
+    if rewritten and rewritten.strip(". ").upper() != _SAME:
+        desk.question = rewritten

@@ -1,0 +1,199 @@
+"""A small model's ways to list, change and write files. It writes plain lines, and code builds the call."""
+
+import re
+from collections import Counter
+
+from longrein.core.messages import Lines
+from longrein.core.tokens import clip, text_tokens
+from longrein.formats.text_file import shared_ends
+from longrein.guards.narrow.answering import not_done, sums_checked
+from longrein.guards.narrow.arguments import briefed
+from longrein.guards.narrow.named import likeliest_names, named_files, read_named_files
+from longrein.host.lenient_json import unfenced
+from longrein.host.terms import telling_terms
+from longrein.host.text import paragraphs
+from longrein.tools.desk import WRITING, Desk, Form, Work
+
+_WHOLE_LINES, _WHOLE_TOKENS = 30, 450
+_AROUND = 5
+_NONE = "none of these"
+
+WHICH = Form(
+    "which file",
+    f'Name the file that the request wants changed, or "{_NONE}".',
+    [
+        ("a.md: # Plans\n通讯录.txt: 老王 5520 老李 7714\n\nRequest: 老王的电话换成 5521 了", '"通讯录.txt"'),
+        (
+            "todo.md: - post letters\nrent.csv: month,paid\n\nRequest: I also have to call Sam, note it on the to-do",
+            '"todo.md"',
+        ),
+    ],
+    most_tokens=60,
+)
+REWRITE = Form(
+    "rewrite",
+    "Give the text back with the request carried out. Keep every other line as it is. Reply with the text alone.",
+    [
+        ("Text:\n老王 5520\n老李 7714\n\nRequest: 老王的电话换成 5521 了", "老王 5521\n老李 7714"),
+        (
+            "Text:\n# To do\n- post letters\n- pay rent\n\nRequest: I also have to call Sam",
+            "# To do\n- post letters\n- pay rent\n- call Sam",
+        ),
+        (
+            "Text:\n[small]\nseats = 4\n[large]\nseats = 10\n\nRequest: The large one gets three more seats",
+            "[small]\nseats = 4\n[large]\nseats = 13",
+        ),
+    ],
+    most_tokens=900,
+)
+NAME = Form(
+    "file name",
+    "Give the name of the file that is to be made. If the request has none, choose a short one that ends in .md.",
+    [
+        ("把结论存到 out/结论.txt 里", '{"path":"out/结论.txt"}'),
+        ("Draft a packing list and save it", '{"path":"packing-list.md"}'),
+    ],
+    most_tokens=60,
+)
+CONTENT = Form(
+    "content",
+    "Write the content of the file that is asked for, in the request's language, and nothing else. "
+    "Keep it short. Take names and figures only from the request and the facts.",
+    [
+        (
+            "Facts:\n[须知.md] 年卡 1200 元，季卡 400 元。\n\nRequest: 把最便宜的卡和价格记到 卡.txt",
+            "最便宜的是季卡，400 元。",
+        )
+    ],
+    most_tokens=1200,
+    heeds_user=True,
+)
+_PATH_SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+
+
+def list_files(desk: Desk) -> str:
+    listing = desk.call("files_list").text
+    return desk.words("Your files:\n\n", "你的文件：\n\n") + "\n".join(f"- {line}" for line in listing.splitlines())
+
+
+def change_file(desk: Desk) -> str | None:
+    present, absent = named_files(desk, desk.question)
+    if absent and not present:
+        return desk.hand_over(WRITING)
+    if not (name := present[0] if len(present) == 1 else _which_file(desk, present)):
+        return desk.words("I have changed nothing. Which file do you mean?", "我没有做任何改动。你指的是哪个文件？")
+    return _changed(desk, name)
+
+
+def write_file(desk: Desk) -> str | None:
+    if not (path := (desk.fill(NAME, clip(desk.question, 300), _PATH_SCHEMA) or {}).get("path")):
+        return None
+    present = named_files(desk, desk.question)[0]
+    if not desk.facts:
+        read_named_files(desk, "files_read")
+    if not desk.facts and "docs_search" in desk.offered:
+        found = desk.call("docs_search", query=clip(desk.question, 300), limit=3)
+        if max(found.data.get("strengths", []), default=0) > 0.1:
+            desk.facts += [f"[{each.path}] {each.text}" for each in found.sources]
+    if path in present and "files_edit" in desk.offered:
+        return _changed(desk, path)
+    content = unfenced(desk.ask(CONTENT, briefed(desk, [])))
+    if not content:
+        return desk.words("The text came out too long, so I have written nothing.", "内容太长，没有写入任何文件。")
+    content = sums_checked(desk, content)
+    result = desk.call("files_write", path=path, content=f"{content}\n")
+    if result.outcome != "ok":
+        return not_done(desk, result)
+    return desk.words(f"Saved {path}:", f"已保存 {path}：") + f"\n\n{clip(content, 300)}"
+
+
+def _which_file(desk: Desk, named: list[str]) -> str:
+    about = dict.fromkeys(named, "")
+    if not named and "docs_search" in desk.offered:
+        for passage in desk.call("docs_search", query=clip(desk.question, 300), limit=4).sources:
+            about.setdefault(passage.path, clip(" ".join(passage.text.split()), 40))
+    for name in likeliest_names(desk, 10) if not named else ():
+        about.setdefault(name, "")
+    listed = "\n".join(f"{name}: {text}".removesuffix(": ") for name, text in about.items())
+    chosen = desk.choose(WHICH, f"{listed}\n\nRequest: {clip(desk.question, 300)}", [*about, _NONE])
+    return "" if chosen == _NONE else chosen
+
+
+def _changed(desk: Desk, name: str) -> str:
+    """Has the model rewrite the lines in question, and makes the smallest edit that comes to the same."""
+    read = desk.call("files_read", path=name)
+    if read.outcome != "ok":
+        return not_done(desk, read)
+    if read.data.get("more") and "docs_search" in desk.offered:
+        hits = desk.call("docs_search", query=clip(desk.question, 300), limit=12).sources
+        first = next(
+            (re.search(r"\d+", each.where) for each in hits if each.path == name and "line" in each.where), None
+        )
+        read = desk.call("files_read", path=name, start_line=int(first[0])) if first else read
+    lines = [line for part in read.parts if isinstance(part, Lines) for line in part.lines]
+    start, end = _window(lines, desk.question)
+    facts = "Facts:\n" + "\n".join(desk.facts) if desk.facts else ""
+    shown = "\n".join(lines[start:end])
+    rewritten = desk.ask(REWRITE, paragraphs(facts, f"Text:\n{shown}", f"Request: {clip(desk.question, 400)}"))
+    if not rewritten or (new := _as_lines(rewritten, lines[start:end])) == lines[start:end]:
+        return desk.words(
+            f"I could not work out that change, so {name} is as it was.", f"我没能确定怎么改，{name} 没有改动。"
+        )
+    after = [*lines[:start], *new, *lines[end:]]
+    head, tail = shared_ends(lines, after)
+    gone, come = lines[head : len(lines) - tail], after[head : len(after) - tail]
+    while (head or tail) and (not (gone and come) or "\n".join(lines).count("\n".join(gone)) != 1):
+        head, tail = (head - 1, tail) if head else (head, tail - 1)  # the text to replace must stand only once
+        gone, come = lines[head : len(lines) - tail], after[head : len(after) - tail]
+    if lines:
+        result = desk.call("files_edit", path=name, old="\n".join(gone), new="\n".join(come))
+    else:
+        result = desk.call("files_write", path=name, content="\n".join(come) + "\n")
+    if result.outcome != "ok":
+        return not_done(desk, result)
+    diff = [f"- {line}" for line in gone if line not in come] + [f"+ {line}" for line in come if line not in gone]
+    return desk.words(f"Changed {name}:", f"已修改 {name}：") + "\n\n```diff\n" + "\n".join(diff) + "\n```"
+
+
+def _window(lines: list[str], request: str) -> tuple[int, int]:
+    """All of a short file. Of a longer one, the lines around the one that is most like the request, or else its end."""
+    if len(lines) <= _WHOLE_LINES and text_tokens("\n".join(lines)) <= _WHOLE_TOKENS:
+        return 0, len(lines)
+    asked, terms = telling_terms(request), [telling_terms(line) for line in lines]
+    counts = Counter(term for each in terms for term in each)
+    best = max(range(len(lines)), key=lambda number: (sum(1 / counts[term] for term in asked & terms[number]), number))
+    reach = _AROUND
+    while reach and text_tokens("\n".join(lines[max(0, best - reach) : best + reach + 1])) > _WHOLE_TOKENS:
+        reach -= 1
+    return max(0, best - reach), min(len(lines), best + reach + 1)
+
+
+def _as_lines(rewritten: str, old: list[str]) -> list[str]:
+    """A reply comes without the white space at its ends, which is put back as it was."""
+    text = "\n".join(old)
+    bare = rewritten if text.lstrip().startswith("```") else unfenced(rewritten)
+    return (text[: len(text) - len(text.lstrip())] + bare + text[len(text.rstrip()) :]).split("\n")
+
+
+WORK = [
+    Work("List the files", ["我这儿都有哪些文档？", "What's in my folder?"], list_files, needs=["files_list"]),
+    Work(
+        "Change or add something in an existing file",
+        [
+            "Set the timeout to 30 in app.ini",
+            "通讯录里老王的电话换成 5521 了",
+            "The to-do list needs 'call Sam' too",
+            "价目表上的洗车降到 25 元",
+        ],
+        change_file,
+        needs=["files_edit"],
+        confirmation="Does it want something in a file to be changed or added?",
+    ),
+    Work(
+        WRITING,
+        ["Draft an invitation and save it as invite.docx", "新建一个 待办.txt，写上买打印纸"],
+        write_file,
+        needs=["files_write"],
+        confirmation="Does it ask for a file to be made?",
+    ),
+]

@@ -1,0 +1,185 @@
+"""A small model's way with tables. It writes its query as plain text: in a call it writes far worse."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from pathlib import Path
+
+from longrein.core.errors import ToolError
+from longrein.core.messages import ToolResult
+from longrein.core.tokens import clip
+from longrein.formats.kinds import kind_of
+from longrein.guards.narrow.answering import REPORT, not_done, posed
+from longrein.guards.narrow.arguments import calls_for
+from longrein.guards.narrow.named import named_files
+from longrein.guards.receipts.check import Evidence, number_receipts
+from longrein.guards.receipts.numbers import numbers_in, plain_text
+from longrein.host.patterns import lazy_pattern
+from longrein.host.terms import searchable
+from longrein.host.text import paragraphs
+from longrein.kits.tables.analyst import Analyst
+from longrein.kits.tables.tools import COMPACT_SCHEMA_TOKENS
+from longrein.tools.desk import COUNTING, LOOKING, Desk, Form, Work
+
+_TRIES = 3
+_MOST_CLUES = 5
+_LOOKING_SECONDS = 30
+_QUERY = lazy_pattern(
+    r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
+)
+_SHOPS = (
+    "Tables (DuckDB SQL):\nshops(id INTEGER, name TEXT, town TEXT ['Leeds', 'York'])\n"
+    "sales(shop_id INTEGER REFERENCES shops.id, day DATE [2025-01-02 to 2025-12-30], "
+    "item TEXT ['tea', 'jam'], amount DECIMAL)"
+)
+QUERY = Form(
+    "query",
+    "Answer the question with one SQL query on the tables that it comes with, and nothing else.",
+    [
+        (
+            f"{_SHOPS}\n\nQuestion: Which shop sold the most, and how much?",
+            "SELECT s.name, sum(x.amount) AS total FROM sales x JOIN shops s ON x.shop_id = s.id "
+            "GROUP BY s.name ORDER BY total DESC LIMIT 1",
+        ),
+        (
+            "The same tables.\n\nQuestion: 三月卖了几单茶？",
+            "SELECT count(*) FROM sales WHERE month(day) = 3 AND item = 'tea'",
+        ),
+        (
+            "The same tables.\n\nQuestion: 果酱占销售额的百分之几？保留两位小数。",
+            "SELECT round(100.0 * sum(CASE WHEN item = 'jam' THEN amount ELSE 0 END) / sum(amount), 2) FROM sales",
+        ),
+        (
+            "The same tables.\n\nQuestion: Name the shops with no sales.",
+            "SELECT name FROM shops WHERE id NOT IN (SELECT shop_id FROM sales)",
+        ),
+        (
+            "The same tables.\n\nQuestion: Which items were sold both before June and after it?",
+            "SELECT item FROM sales WHERE month(day) < 6 INTERSECT SELECT item FROM sales WHERE month(day) > 6",
+        ),
+    ],
+    most_tokens=300,
+    heeds_user=True,
+)
+
+
+def answer_from_tables(desk: Desk) -> str | None:
+    named = [name for name in named_files(desk, desk.question)[0] if kind_of(Path(name), peek=False)]
+    for sql, result in _queries(desk, named):
+        if result.outcome == "ok" and not result.retry and result.data["rows"]:
+            return _worded(desk, sql, result)
+        if result.outcome != "ok" and not re.match(r"(?i)[(\s]*(select|with|from)\b", sql):
+            return not_done(desk, result)
+    return None
+
+
+def count(desk: Desk) -> str | None:
+    """Tables first, and then the documents, unless it was they that handed over."""
+    if any(not kind_of(Path(name), peek=False) for name in named_files(desk, desk.question)[0]):
+        return desk.hand_over(LOOKING)
+    return answer_from_tables(desk) or desk.hand_over(LOOKING)
+
+
+def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
+    """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
+    task, tried = _task(desk, named), list[str]()
+    remark = ""
+    while task and len(tried) < _TRIES and (sql := _query_in(desk.ask(QUERY, paragraphs(task, remark)))):
+        if sql not in tried:
+            yield sql, (result := desk.call("sql_query", sql=sql))
+            problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
+        remark = f"This query is wrong: {sql}\n{problem}\nWrite a different one."
+        if tried:
+            remark = "Write the simplest query, with as few tables as will do."
+        tried.append(sql)
+
+
+def _task(desk: Desk, named: list[str]) -> str:
+    """The tables, the question, and the stored values that it names."""
+    analyst: Analyst = desk.registry.find("sql_query").traits.works_on
+
+    def find() -> list[str]:
+        abort = desk.run.abort.within(_LOOKING_SECONDS)
+        with suppress(ToolError):
+            return analyst.briefing(desk.question, named, desk.run, abort, COMPACT_SCHEMA_TOKENS)
+        return [""]
+
+    tables, *clues = desk.look("tables", find)
+    clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
+    today = desk.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}.")
+    return tables and paragraphs(f"{tables}\n{today}", "\n".join([f"Question: {clip(desk.question, 400)}", *clues]))
+
+
+def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
+    """One row goes into a sentence, which must hold each of its values. Several are shown as they are."""
+    columns, rows = result.data["columns"], result.data["rows"]
+    if len(rows) == 1:
+        currency = f" Amounts are in {result.data['currency']}." if result.data["currency"] else ""
+        desk.facts.append(f"{sql}\nResult: {' | '.join(map(str, rows[0]))}{currency}")
+        answer = desk.ask(REPORT, posed(desk, desk.facts[-1]))
+        receipts = list(number_receipts(answer, [Evidence("result", f"{desk.facts[-1]}\n{desk.question}")]))
+        if answer and all(each.source for each in receipts) and all(_is_in(cell, answer) for cell in rows[0] if cell):
+            return answer
+    lines = [columns, ["---" for _ in columns], *rows]
+    table = "\n".join(f"| {' | '.join(_cell_text(cell) for cell in line)} |" for line in lines)
+    desk.facts.append(table)
+    return paragraphs(
+        table,
+        result.data["more"] and desk.words(f"These are the first {len(rows)} rows.", f"以上是前 {len(rows)} 行。"),
+    )
+
+
+def _is_in(cell: str, answer: str) -> bool:
+    if re.fullmatch(r"-?\d+(\.\d+)?", cell):
+        return any(number.could_be(abs(Decimal(cell))) for number in numbers_in(plain_text(answer)))
+    return searchable(cell) in searchable(answer)
+
+
+def _cell_text(cell: str | None) -> str:
+    return " ".join((cell or "").split()).replace("|", "\\|")
+
+
+def _query_in(text: str) -> str:
+    """One that would change data is passed on too, so that the refusal tells the user why it cannot be done."""
+    if found := _QUERY.search(text):
+        return (found[1] or found[2] or "").strip()
+    return text if text.lower().startswith("select ") else ""
+
+
+def save(desk: Desk) -> str | None:
+    """The query is drafted as any other, and the model then fills in only the rest."""
+    named = [name for name in named_files(desk, desk.question)[0] if kind_of(Path(name), peek=False)]
+    sql = next((sql for sql, result in _queries(desk, named) if result.outcome == "ok" and not result.retry), "")
+    tools = [desk.registry.find(name) for name in ("chart", "sql_export") if name in desk.offered]
+    if not sql or not (calls := calls_for(desk, tools, 'For sql, write just "-".', least=1)):
+        return None
+    result = desk.call(calls[0].name, **calls[0].arguments | {"sql": sql})
+    if result.outcome != "ok":
+        return not_done(desk, result)
+    return desk.words(f"Saved {result.data['path']}.", f"已保存 {result.data['path']}。")
+
+
+WORK = [
+    Work(
+        COUNTING,
+        [
+            "上个月哪个产品卖得最好？",
+            "How many orders were cancelled?",
+            "What is the average delivery time?",
+            "退货占全部订单的比例是多少？",
+            "In scores.csv, who won most often?",
+            "Which customers have never paid?",
+        ],
+        count,
+        needs=["sql_query"],
+    ),
+    Work(
+        "Draw a chart or export rows",
+        ["按月份画个销量柱状图", "Export the unpaid invoices to Excel"],
+        save,
+        needs=["chart", "sql_export"],
+        confirmation="Does it ask for a file to be made, or for a chart?",
+    ),
+]
