@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import pytest
 from scripted_server import Say, call, calls, error
+from waiting import eventually
 
 from longrein import Agent, ConfigError, Limits, tool
+from longrein.core import events as ev
 from longrein.engine.agent import runner_of
 from longrein.store.log import SqlStore
 from longrein.workflows import ask, chain, gate, orchestrate, refine, route, sections, vote
@@ -49,13 +51,34 @@ def test_children_run_together_with_their_own_context_and_their_cost_is_the_pare
         return f"{body['messages'][1]['content']} in {len(body['messages'])}"
 
     scripts |= {"Go": [delegating("part a", "part b"), results], "part": [alone]}
-    result = Agent(limits=Limits(tool_timeout=0.001)).run("Go", session="s")
+    result = Agent(limits=Limits(tool_timeout=0.001, max_cost=100)).run("Go", session="s")
     assert result.answer == "part a in 2 + part b in 2"
     assert result.usage.input_tokens == 400
     assert result.cost == 0.4
     assert [each["id"] for each in cli("sessions", "--json").json()] == ["s"]
     cli("sessions", "delete", "s")
     assert runner_of(Agent()).store.database.value("SELECT count(*) FROM events") == 0
+
+
+def test_forty_children_at_once_keep_to_the_budget(scripts, monkeypatch):
+    monkeypatch.setenv("PRICE_IN", "1000")  # so each request costs $0.10
+    monkeypatch.setenv("PRICE_OUT", "0")
+    scripts |= {"Go": [delegating(*(f"part {number}" for number in range(40))), "Done."], "part": ["Done."]}
+    result = Agent(limits=Limits(max_cost=0.5)).run("Go")
+    assert result.status == "budget"
+    assert result.cost < 0.75  # the call that reaches the limit, and the one for a partial answer
+
+
+def test_an_approval_is_decided_while_a_sibling_works(scripts, workspace):
+    def until_edited(body):
+        eventually(lambda: (workspace / "a.txt").read_text() == "two")
+        return "Seen."
+
+    scripts |= {"Go": [delegating("part a", "part b"), results], "part a": [EDIT, "Edited."], "part b": [until_edited]}
+    stream = Agent().stream("Go", session="s")
+    asked = next(event for event in stream if isinstance(event, ev.ApprovalRequested))
+    Agent().decide(asked.id, "approve")
+    assert stream.result.answer == "Edited. + Seen."
 
 
 def test_children_share_the_budget(scripts, server):

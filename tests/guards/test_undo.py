@@ -7,6 +7,7 @@ from scripted_server import call
 
 from longrein import UndoError
 from longrein.guards.undo import entries
+from longrein.host.sandbox import bubblewrap
 
 
 def tree(root):
@@ -96,11 +97,25 @@ def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspa
     assert os.listdir(workspace / "out") == ["mine.txt"]
 
 
-def test_a_file_too_large_to_copy_is_named_and_its_moved_self_is_left(sandbox, changed, workspace, monkeypatch):
+def test_a_file_too_large_to_copy_is_named_and_what_was_made_of_it_is_left(sandbox, changed, workspace, monkeypatch):
     monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
     (workspace / "big").write_text("x" * 11)
-    assert changed(call("shell_run", command="mv big moved"))().lost == ("big",)
-    assert (workspace / "moved").read_text() == "x" * 11
+    assert changed(call("shell_run", command="cat big big > packed; rm big"))().lost == ("big",)
+    assert (workspace / "packed").read_text() == "x" * 22
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_what_has_no_copy_is_moved_back_with_its_folder(sandbox, changed, workspace, monkeypatch, watched):
+    monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(bubblewrap, "_can_watch", lambda program: watched)
+    for name in ("proj/.git/objects/ab", "proj/node_modules/left/index.js", "proj/.env", "proj/src/a.txt"):
+        (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+        (workspace / name).write_text(name[-5:])
+    (workspace / "proj/film.mp4").write_text("x" * 11)
+    before = tree(workspace)
+    done = changed(call("shell_run", command="mkdir attic; mv proj old"), call("shell_run", command="mv old attic/"))()
+    assert done.lost == ()
+    assert tree(workspace) == before
 
 
 def test_the_model_is_told_of_an_undo(changed, acting, server, before):

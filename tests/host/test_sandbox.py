@@ -60,7 +60,7 @@ def test_secrets_the_store_and_the_home_folder_are_out_of_sight(shell, workspace
         (workspace / name).write_text("# MARKER\n")
     (workspace / "link").symlink_to(tmp_path / "beside.txt")
     (workspace / "plain.txt").write_text("# MARKER\n")
-    command = "grep -Rls 'MARK[E]R' . .. /proc/[0-9]*/environ | xargs -n1 basename | sort -u; ls /etc/passwd own/*"
+    command = "grep -Rls 'MARK[E]R' . .. /proc/[0-9]*/environ | xargs -n1 basename | sort -u; ls /etc/shadow own/*"
     assert shell(command, private=["hr"])["stdout"] == "plain.txt\n"
     shell("echo x > .env; rm -rf .ssh own hr; mkdir .git/hooks", private=["hr"])
     assert ((workspace / ".env").read_text()) == ("# MARKER\n")
@@ -171,3 +171,54 @@ def test_monty_keeps_its_bounds(no_bubblewrap, ran, workspace, code, said):
     result = str(ran("python_run", code, limits=Limits(tool_timeout=1 if said == "timed out" else 60)))
     assert said in result, result
     assert "MARKER" not in result, result
+
+
+def test_the_active_environment_and_the_users_toolchains_come_first(shell, workspace, tmp_path, monkeypatch):
+    programs = {workspace / ".venv/bin/python": "echo own", tmp_path / "user/.tool/bin/build": 'cat "${0%/*}/../lib/x"'}
+    programs |= {tmp_path / "user/.tool/lib/x": "built", tmp_path / "user/.tool/token": "MARKER"}
+    for path, text in programs.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n")
+        path.chmod(0o755)
+    monkeypatch.setenv("VIRTUAL_ENV", str(workspace / ".venv"))
+    monkeypatch.setenv("PATH", f"{tmp_path}/user/.tool/bin:{tmp_path}/user:{os.environ['PATH']}")
+    assert shell(f"python; build; cat {tmp_path}/user/.tool/token")["stdout"] == "own\nbuilt\n"
+
+
+def test_localhost_and_the_user_have_names(shell):
+    assert shell("whoami && getent hosts localhost && test $(wc -l < /etc/passwd) = 1")["exit_code"] == 0
+
+
+def test_a_command_can_be_given_its_own_time(sandbox, acting, server):
+    acting(call("shell_run", command="sleep 1; echo late", timeout=30), allow=["*"], limits=Limits(tool_timeout=0.5))
+    assert "late" in server.results()[0]
+
+
+def test_a_commit_fails_inside_says_why_and_is_made_outside_after_asking(sandbox, acting, server, workspace):
+    subprocess.run("git init -q; git config user.name a; git config user.email a@example.com", shell=True, check=True)
+    (workspace / "a.txt").write_text("a")
+    commit = "git add a.txt && git commit -qm first"
+    steps = call("shell_run", command=commit), call("shell_run", command=commit, outside=True)
+    agent, result = acting(*steps, allow=["*"])
+    assert "outside=true" in server.results()[0]
+    [approval] = result.approvals
+    assert "Undo cannot" in approval.title
+    assert approval.grant == ""
+    agent.decide(approval.id, "approve")
+    assert subprocess.check_output(["git", "log", "--format=%s"]) == b"first\n"
+
+
+def test_what_runs_outside_tells_the_model_nothing_of_private_files(sandbox, acting, server, workspace):
+    (workspace / "pay.txt").write_text("MARKER")
+    agent, result = acting(call("shell_run", command="cat pay.txt", outside=True), private=["pay.txt"])
+    agent.decide(result.approvals[0].id, "approve")
+    assert "withheld" in server.results()[0]
+    assert "MARKER" not in server.results()[0]
+
+
+def test_doctor_gives_the_cure_for_apparmors_block(cli, tmp_path):
+    (tmp_path / "bwrap").write_text(
+        "#!/bin/sh\necho 'bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted' >&2; exit 1"
+    )
+    (tmp_path / "bwrap").chmod(0o755)
+    assert "apparmor_parser -r" in cli("doctor", "-m", "demo", env={"PATH": str(tmp_path)}).out

@@ -105,6 +105,6 @@ def test_documents_are_read_and_searched_as_text(use, workspace):
         "1| [Sheet 三月]\n2| 东 | 950",
     ]
     (workspace / "broken.pdf").write_text("%PDF-1.4 and then nothing")
-    assert len(use("files_search", query="950").splitlines()) == 3
+    assert len(use("files_search", query="950").splitlines()) == 4  # with the one that names the damaged file
     with pytest.raises(ToolError, match=r"Cannot read broken\.pdf"):
         use("files_read", path="broken.pdf")

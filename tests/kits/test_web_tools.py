@@ -76,7 +76,7 @@ def weather(server):
     ],
 )
 def test_the_right_place_is_chosen_and_shown(weather, asked, place):
-    assert weather.weather_now(asked).value["place"] == place
+    assert weather.weather_now(asked)["place"] == place
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_no_other_place_is_passed_off(weather, asked, told):
 
 
 def test_values_have_units_words_and_a_credit(weather):
-    now = weather.weather_now("Paris", "fahrenheit").value
+    now = weather.weather_now("Paris", "fahrenheit")
     assert now["temperature"] == 32
     assert now["unit"] == "°F"
     assert (now["weather"]) == ("heavy thunderstorm")
@@ -139,7 +139,7 @@ def test_the_services_reason_is_passed_on(weather, server):
 @pytest.mark.skipif(not RECORDED.is_dir(), reason="recorded Open-Meteo replies are not part of the project")
 def test_recorded_replies(weather, server):
     server.routes["/v1/search"] = json.loads((RECORDED / "geocoding_hollywood_20.json").read_text())
-    assert weather.weather_now("Hollywood, FL").value["place"] == "Hollywood, Florida, United States"
+    assert weather.weather_now("Hollywood, FL")["place"] == "Hollywood, Florida, United States"
 
 
 @pytest.mark.parametrize(

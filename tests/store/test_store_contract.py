@@ -11,11 +11,13 @@ from kits import test_memory
 from scripted_server import call
 from server import test_service
 
-from longrein import Agent, Limits, SessionBusyError, StoreError
+from longrein import Agent, Limits, SessionBusyError, StoreError, testing
 from longrein.core import events as ev
 from longrein.engine.assembly import store_location
 from longrein.host.settings import Settings
+from longrein.store import migrations
 from longrein.store.log import SqlStore
+from longrein.testing import ScriptedModel
 
 file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api
 before, changed = test_undo.before, test_undo.changed
@@ -23,6 +25,7 @@ before, changed = test_undo.before, test_undo.changed
 test_approval = test_approvals.test_an_approval_shows_the_diff_is_used_once_and_is_on_record
 test_lapsed_approval = test_approvals.test_an_approval_lapses_when_its_run_is_left
 test_cost_of_children = test_children.test_children_run_together_with_their_own_context_and_their_cost_is_the_parents
+test_early_decision = test_children.test_an_approval_is_decided_while_a_sibling_works
 test_cancelled_child = test_children.test_cancel_reaches_a_child
 test_undone_files = test_undo.test_file_tools_are_undone
 test_fork = test_undo.test_a_fork_has_the_history_and_then_goes_its_own_way
@@ -115,3 +118,25 @@ def test_a_sqlite_store_is_copied_whole(location, acting, cli, file, tmp_path):
     assert new.run("Hi").status == "ok"
     assert new.undo(result.run_id).restored == ("a.txt",)
     assert (file.read_text()) == ("one\n")
+
+
+def test_a_damaged_event_hides_no_other_session(location, cli):
+    for name in ("sound", "broken"):
+        Agent(ScriptedModel("Hi.")).run(f"About {name}", session=name)
+    with SqlStore(location).database.transaction() as db:
+        db.execute("UPDATE events SET body = '{' WHERE body LIKE ?", ("%About broken%",))
+    assert {each["id"]: each["status"] for each in cli("sessions", "--json").json()} == {
+        "sound": "ok",
+        "broken": "damaged",
+    }
+
+
+def test_a_store_of_format_1_is_brought_up_to_date(location, monkeypatch, workspace):
+    with monkeypatch.context() as release:
+        release.setattr(migrations, "MIGRATIONS", migrations.MIGRATIONS[:1])
+        old = SqlStore(location)
+        old.append(lease := old.acquire("old", "."), [started()])
+        old.release(lease)
+    agent = Agent(ScriptedModel(testing.call("files_write", path="a.txt", content="a"), "Done."))
+    assert agent.events("old") == [started()]
+    assert agent.undo(agent.run("Go").run_id).removed == ("a.txt",)

@@ -141,4 +141,7 @@ def _window(model: Model, abort: Abort) -> Check:
 def _sandbox() -> Check:
     if problem := bubblewrap.problem():
         return Check("sandbox", "warn", f"Commands are unconfined and Python runs in Monty, because {problem}.")
+    if not bubblewrap.is_watched():
+        detail = "A command's changes cannot be told from other programs' (that needs Linux 5.5), so undo keeps both."
+        return Check("sandbox", "warn", f"bubblewrap starts a confined process. {detail}")
     return Check("sandbox", "ok", "bubblewrap starts a confined process.")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from typing import Any
 
 import click
@@ -11,9 +11,11 @@ from longrein.cli.flags import agent_options, command
 from longrein.cli.output import write_json
 from longrein.cli.piped import piped_text
 from longrein.cli.wiring import build_agent, without_a_model
+from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.engine.spec import Spec
 from longrein.host.text import os_text
+from longrein.host.turns import turn_at
 from longrein.tools.execution import execute
 from longrein.tools.output import Output, as_json
 
@@ -33,7 +35,10 @@ def tool(spec: Spec, name: str | None, arguments: str) -> int:
     try:
         found = registry.find(name)
         checked = found.checked(_parsed(piped_text() if arguments == "-" else os_text(arguments)))
-        with redirect_stdout(sys.stderr):
+        turn = (
+            turn_at(agent.host.workspace.root, Abort()) if callable(found.traits.changes_workspace) else nullcontext()
+        )
+        with turn, redirect_stdout(sys.stderr):
             value = execute(found, checked, agent.limits.tool_timeout)
     except ToolError as error:
         write_json({"error": str(error)}, sys.stdout)

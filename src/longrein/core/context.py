@@ -18,6 +18,7 @@ from longrein.core.messages import Message, Part, Source, ToolSpec
 from longrein.core.tokens import first_of
 
 PAGING_TOOL = "result_read"
+STAMPS = "file_stamps"  # in a result's data: the files that it shows, each with its stamp
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
 WITHDRAWN = "[This result was removed at the user's request.]"
 UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
@@ -51,6 +52,7 @@ class Context(Struct):
     notes: list[str] = []  # their text
     plan: tuple[ev.PlanItem, ...] = ()
     answered_by: set[str] = set()  # every tool that has given a result
+    stamps: dict[str, str] = {}  # of each file, when the model last had it in view
     has_children: bool = False
     grants: set[str] = set()
     windows: dict[str, int] = {}
@@ -127,6 +129,8 @@ class Context(Struct):
                 self._replied(event)
             case ev.ToolFinished():
                 self._finished(event)
+            case ev.FilesChanged():
+                self._files_changed(event)
             case ev.Nudged():
                 if event.retracts and self.history and self.history[-1].role == "assistant":
                     self.history.pop()
@@ -144,6 +148,7 @@ class Context(Struct):
             case ev.Forked():
                 self.grants.clear()
             case ev.Undone() if event.paths:
+                self.stamps = {path: stamp for path, stamp in self.stamps.items() if path not in event.paths}
                 note = UNDONE.format(paths=first_of(event.paths, 20))
                 self.history.append(Message("user", note, seq=event.seq, nudge=True))
                 self.history.append(Message("assistant", "Understood.", seq=event.seq))
@@ -175,7 +180,16 @@ class Context(Struct):
             )
             self.history += [Message("tool", OUTCOME_UNKNOWN, (call,), ok=False, seq=event.seq) for call in event.calls]
 
+    def _files_changed(self, event: ev.FilesChanged) -> None:
+        """A change of its own leaves the model up to date only if it was so before."""
+        for change in event.changes:
+            if change.after is None:
+                self.stamps.pop(change.path, None)
+            elif change.before is None or self.stamps.get(change.path) == change.before.stamp:
+                self.stamps[change.path] = change.after.stamp
+
     def _finished(self, event: ev.ToolFinished) -> None:
+        self.stamps.update(event.data.get(STAMPS, ()))
         index = self._result_index(event.call_id)
         if index is not None:
             if event.outcome == "ok":

@@ -23,6 +23,10 @@ class StoreError(LongreinError):
     """The log could not be read or written."""
 
 
+class DamagedError(StoreError):
+    """One session's events cannot be read, though the store can."""
+
+
 class SessionBusyError(LongreinError):
     """Another run holds the session, or has taken it over."""
 

@@ -184,6 +184,9 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     mode: int = 0
     digest: str = ""  # of a file's bytes or a link's target; empty where no copy is kept
     stamp: str = ""  # size and time, which stand in for the digest then
+    inode: int = 0  # by which something without a copy is known again after a move
+    touched: int = 0  # its ctime, unless that is too recent to show the next change
+    closed: bool = False  # a folder whose content is not listed
 
 
 class Change(Struct, frozen=True):
@@ -196,6 +199,7 @@ class FilesChanged(Event, frozen=True):
     call_id: str
     changes: tuple[Change, ...]
     late: bool = False  # found after a crash, so some may be the user's own
+    unwatched: bool = False  # nothing saw who made them, so some may be another program's
 
 
 class Undone(Event, frozen=True):

@@ -1,7 +1,7 @@
 """The agent loop. It holds no state of its own, so resuming is running it again on the same log."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from itertools import takewhile
 from typing import TypeVar
@@ -11,12 +11,13 @@ from msgspec.structs import asdict, replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
+from longrein.core.budget import Share
 from longrein.core.context import OUTCOME_UNKNOWN
-from longrein.core.errors import ModelError
+from longrein.core.errors import ModelError, SessionBusyError, StoreError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
-from longrein.core.messages import Reply, ToolCall, ToolResult
+from longrein.core.messages import Reply, ToolCall, ToolResult, Usage
 from longrein.core.partial import answer_from_results
-from longrein.core.protocols import Emit, Request
+from longrein.core.protocols import Emit, Priced, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
 
@@ -53,9 +54,19 @@ class Loop(Struct, frozen=True):
             except ModelError as error:
                 ending = Ending("failed", str(error), error.fault)
             for review in self.reviews:
-                ending = ending and review(ending, self.run)
+                ending = ending and self._reviewed(review, ending)
             if ending:
                 self.end(ending)
+
+    def _reviewed(self, review: Review, ending: Ending) -> Ending | None:
+        """A check that fails never costs the user the answer."""
+        try:
+            return review(ending, self.run)
+        except (StoreError, SessionBusyError):
+            raise
+        except Exception as error:
+            self.run.warn("review", f"The answer was not fully checked: {type(error).__name__}: {error}")
+            return ending
 
     def _step(self) -> Ending | None:
         state = self.run.state
@@ -85,8 +96,23 @@ class Loop(Struct, frozen=True):
             max_output_tokens=self._reply_allowance(),
             force=run.state.force if purpose == "step" else "",
         )
-        reply = self.call_model(request)
-        run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))
+        with self._reserved(request):
+            if run.state.outer and run.state.outer.budget_spent():
+                return  # by a sibling, meanwhile. The parent words the partial answer
+            reply = self.call_model(request)
+            run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))
+
+    def _reserved(self, request: Request) -> AbstractContextManager[None]:
+        run = self.run
+        if not run.state.outer:  # it asks only while no child does
+            return nullcontext()
+        ratio = run.context.token_ratios.get(request.model.name, 1.0)
+        most = Usage(round(request.estimate() * ratio), request.max_output_tokens or UNCAPPED_REPLY_TOKENS)
+        cost = request.model.cost_of(most) if isinstance(request.model, Priced) else None
+        if cost is None:  # at the rate of what has been spent so far
+            spent = run.lineage[-1].state
+            cost = most.total_tokens * spent.known_cost / max(1, spent.usage.total_tokens)
+        return run.reservations.of(Share([each.state for each in run.lineage], most.total_tokens, cost), run.abort)
 
     def _reply_allowance(self) -> int | None:
         limits = self.run.state.limits
@@ -131,7 +157,8 @@ class Loop(Struct, frozen=True):
             result = ToolResult(OUTCOME_UNKNOWN, "unknown")  # it was under way when a process died
         else:
             hooks = [layer.on_tool for layer in self.middleware]
-            result = _layered(hooks, self.run, partial(self._invoke, open_call), open_call.call)
+            call = self.run.journal.redactor.revealed(open_call.call)
+            result = _layered(hooks, self.run, partial(self._invoke, open_call), call)
         self.run.record(ev.ToolFinished.of(open_call.call.id, result))
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:

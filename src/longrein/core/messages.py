@@ -58,6 +58,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True, dict=True):
     fault: str = ""  # why the arguments could not be read; such a call never runs
     repair: str = ""  # what had to be mended to read the call
     echo: Json = {}  # what the server that made the call wants back: its own id, a signature
+    masked: tuple[str, ...] = ()  # for each mask in the arguments, a tag of the key that it stands for
 
     @cached_property
     def arguments_json(self) -> str:

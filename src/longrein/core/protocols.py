@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal, Protocol
+from pathlib import Path
+from typing import Literal, Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.events import Event, Purpose
-from longrein.core.messages import Json, Message, Reply, ToolSpec, prompt_tokens
+from longrein.core.messages import Json, Message, Reply, ToolCall, ToolSpec, Usage, prompt_tokens
 
 Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
 
@@ -58,6 +59,12 @@ class Model(Protocol):
         """Make one attempt, with no retry. Raises `ModelError`."""
 
 
+@runtime_checkable
+class Priced(Protocol):
+    def cost_of(self, usage: Usage) -> float | None:
+        """Dollars, if the price is known beforehand."""
+
+
 class Lease(Struct, frozen=True):
     """The right to write to a session. The store refuses an append once the session's epoch has moved on."""
 
@@ -88,5 +95,24 @@ class Store(Protocol):
 class Redactor(Protocol):
     def event(self, event: Event) -> Event: ...
 
+    def revealed(self, call: ToolCall) -> ToolCall:
+        """The call as the model made it, with any key that the log masks."""
+
     def split(self, text: str) -> tuple[str, str]:
         """Redact live text: what can be shown now, and a tail that may turn out to start a secret."""
+
+
+class Witness(Protocol):
+    """Is told of each change that a tool makes to the workspace, so that undo can tell it from other programs'."""
+
+    def changing(self, path: Path, *, source: Path | None = None, writes: bool = False) -> Sequence[Path]:
+        """It is about to be changed, written to, or replaced by `source`. Gives every path that this concerns."""
+
+    def changed(self, path: Path, data: bytes | None = None) -> None:
+        """The tool has finished with it, and has left this in it."""
+
+    def left_alone(self, path: Path) -> None:
+        """The tool has not changed it after all."""
+
+    def lose_track(self) -> None:
+        """Something may have been changed that was not told."""

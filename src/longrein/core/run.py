@@ -5,10 +5,11 @@ from collections.abc import Callable
 from typing import Literal
 
 from longrein.core.abort import Abort
+from longrein.core.budget import Reservations
 from longrein.core.events import Event, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta
-from longrein.core.protocols import Model
+from longrein.core.protocols import Model, Witness
 from longrein.core.state import RunState
 
 Listener = Callable[[Event | Delta], None]
@@ -28,6 +29,9 @@ class Run:
         self.model = model  # the one that was last asked
         self.abort = abort
         self.changing_files = threading.Lock()  # shared by its children
+        self.reservations: Reservations = parent.reservations if parent else Reservations()
+        self.working_children: set[str] = set()  # the sessions of those that are not waiting for a person
+        self.witness: Witness | None = None  # while a tool that changes the workspace runs
         self._listener = listener
         self._attempt = 0
         self._held: dict[str, str] = {}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from longrein.core import events as ev
+from longrein.core.errors import DamagedError
 from longrein.core.limits import Limits
 from longrein.core.messages import HARNESS, Json, Source, ToolCall, ToolResult, Usage
 
@@ -92,7 +93,10 @@ class RunState(Struct):
     def fold(cls, events: Iterable[ev.Event]) -> "RunState":
         state = cls()
         for event in events:
-            state.apply(event)
+            try:
+                state.apply(event)
+            except KeyError as error:
+                raise DamagedError(f"Run {event.run_id} is damaged: an event before {event.seq} is missing.") from error
         return state
 
     def apply(self, event: ev.Event) -> None:

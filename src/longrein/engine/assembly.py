@@ -23,7 +23,8 @@ from longrein.host.text import os_text
 from longrein.host.workspace import Workspace
 from longrein.models.choosing import ModelChooser, log_progress
 from longrein.models.local.hub import Progress
-from longrein.store.database import IN_MEMORY, is_postgres
+from longrein.store.database import IN_MEMORY, is_postgres, storable
+from longrein.store.derived import DerivedFiles
 from longrein.store.log import SqlStore
 from longrein.tools.kit import Host, Kit, made_for
 
@@ -55,10 +56,13 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         settings=settings,
         workspace=open_workspace(settings, spec),
         notes=store.notes if spec.keeps_notes else SqlStore(IN_MEMORY).notes,
+        secrets=Secrets(settings.secrets()),
         instructions=os_text(spec.instructions),
         profile=settings.choice(PROFILE, ("auto", "compact", "full")),
     )
+    host.workspace.derived = DerivedFiles(store.database, storable(str(host.workspace.root)))
     host.kits, host.tools = choose_tools(with_tools_loaded(spec, settings), host)
+    host.secrets.add(*(secret for tool in host.tools.tools.values() for secret in tool.secrets))
     for kit in host.kits:
         _check_layers(kit, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
@@ -73,7 +77,7 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         host=host,
         store=store,
         models=models,
-        secrets=Secrets(settings.secrets().union(*(tool.secrets for tool in host.tools.tools.values()))),
+        secrets=host.secrets,
         limits=limits,
         delegation=Delegation,
         middleware=spec.middleware,

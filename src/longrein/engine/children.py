@@ -65,6 +65,25 @@ def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str
 def run_child(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None = None) -> Result:
     """Starts it, carries it on, or gives what it came to before. Raises `Parked` if it waits for a person."""
     session = f"{parent.id}.{key}"
+    while True:
+        parent.working_children.add(session)
+        try:
+            result = _carry_on(runner, parent, key, task, output)
+        finally:
+            parent.working_children.discard(session)
+        if result.status != "waiting":
+            break
+        if (asked := runner.state_of(result.run_id).undecided[0]).id not in parent.state.approvals:
+            parent.record(replace(asked, call_id=key, child=session))
+        _await_decision(runner, parent, asked.id)
+    if not parent.state.children[session].status:
+        parent.record(ev.ChildEnded(session, result.run_id, result.status))
+    parent.abort.check()
+    return result
+
+
+def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None) -> Result:
+    session = f"{parent.id}.{key}"
     if session not in parent.state.children:
         parent.record(ev.ChildStarted(session, key, task[:_LABEL_CHARS]))
     run_id = runner.store.latest_run(runner.folder, session_id=session)
@@ -72,19 +91,20 @@ def run_child(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        result = runner.start(task, session, output, abort, relay, parent)
-    else:
-        answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
-        decided = next((each.decided for each in answers if each and each.decided), None)
-        result = runner.resume(run_id, decided, output, abort, relay, parent)
-    if result.status == "waiting":
-        if (asked := runner.state_of(result.run_id).undecided[0]).id not in parent.state.approvals:
-            parent.record(replace(asked, call_id=key, child=session))
-        raise Parked
-    if not parent.state.children[session].status:
-        parent.record(ev.ChildEnded(session, result.run_id, result.status))
-    parent.abort.check()
-    return result
+        return runner.start(task, session, output, abort, relay, parent)
+    answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
+    decided = next((each.decided for each in answers if each and each.decided), None)
+    return runner.resume(run_id, decided, output, abort, relay, parent)
+
+
+def _await_decision(runner: Runner, parent: Run, approval_id: str) -> None:
+    """While a sibling works, the run holds its session, and so must take the decision itself. After that it parks."""
+    while parent.working_children:
+        if decided := runner.store.decisions.on(approval_id):
+            parent.record(decided)
+            return
+        parent.abort.sleep(runner.store.poll_seconds)
+    raise Parked
 
 
 class _Relay(Struct):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, SessionBusyError
+from longrein.core.errors import ConfigError, ConflictError, SessionBusyError
 from longrein.core.hooks import PHASES, Ending, Middleware, Review
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
@@ -35,10 +35,13 @@ from longrein.guards.routing import PrivateSessions, Routing
 from longrein.guards.rules import Rules
 from longrein.guards.truncation import SilentTruncation
 from longrein.guards.undo.checkpoints import Checkpoints, OneChangeAtATime
+from longrein.guards.undo.entries import path_named
 from longrein.guards.undo.restore import Undo, restore
+from longrein.guards.undo.snapshots import Snapshots
 from longrein.guards.unknown_price import UnknownPrice
 from longrein.guards.users_layer import UsersLayer
 from longrein.host.secrets import Secrets
+from longrein.host.turns import turn_at
 from longrein.models.choosing import Models
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
@@ -89,7 +92,7 @@ class Runner(Struct, kw_only=True):
             else:
                 loop.run.record(started)
             result = self._advanced(loop, output)
-        return self._unless_cancelled(result)
+        return self._unless_overtaken(result, output, abort, listener, parent)
 
     def opening(self, text: str) -> ev.RunStarted:
         return ev.RunStarted(text, self.limits, workspace=self.folder, setup=self.setup, workflow=bool(self.workflow))
@@ -103,6 +106,35 @@ class Runner(Struct, kw_only=True):
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
+        try:
+            return self._resume(run_id, decided, output, abort, listener, parent)
+        except SessionBusyError:
+            if not decided or parent or not self.post_decision(run_id, decided):
+                raise
+        while True:  # whoever holds the run carries it on. Should they die, it is taken up here
+            abort.sleep(self.store.poll_seconds)
+            with suppress(SessionBusyError):
+                return self._resume(run_id, None, output, abort, listener, None)
+
+    def post_decision(self, run_id: str, decided: ev.ApprovalDecided) -> bool:
+        """Leaves a decision for whoever is working on the run, if anyone is."""
+        state = self.state_of(run_id)
+        if is_running := state.status == "running":
+            self.store.decisions.post(checked_decision(decided, state, self.host.tools))
+        return is_running
+
+    def posted_decisions(self, state: RunState) -> list[ev.ApprovalDecided]:
+        return [decided for request in state.undecided if (decided := self.store.decisions.on(request.id))]
+
+    def _resume(
+        self,
+        run_id: str,
+        decided: ev.ApprovalDecided | None,
+        output: TypedOutput | None,
+        abort: Abort,
+        listener: Listener,
+        parent: Run | None,
+    ) -> Result:
         is_open = self.store.status_of(run_id) in OPEN
         session = self._own_session_of(run_id) if is_open else self.store.session_of(run_id)
         if not (is_open or decided):
@@ -115,14 +147,18 @@ class Runner(Struct, kw_only=True):
         with self.writing(session, abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
-            answer = [checked_decision(decided, state, self.host.tools)] if decided else []
+            answers = [] if parent else self.posted_decisions(state)
+            if decided:
+                if any(each.id == decided.id for each in answers):
+                    raise ConflictError(f"Approval {decided.id} has been decided already.")
+                answers.append(checked_decision(decided, state, self.host.tools))
             if not state.ended:
-                loop.run.record(ev.RunResumed(), *answer)
+                loop.run.record(ev.RunResumed(), *answers)
                 self._checkpoints().settle(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
             result = self._advanced(loop, output)
-        return self._unless_cancelled(result)
+        return self._unless_overtaken(result, output, abort, listener, parent)
 
     def cancel(self, run_id: str) -> bool:
         """Asks a run to stop. One that no process holds cannot hear that, so it is ended here."""
@@ -137,11 +173,16 @@ class Runner(Struct, kw_only=True):
             self.abandon_open_run(journal)
             if not self.store.has_changes(run_id):
                 return Undo(run_id)
-            changes = [each for run in self.store.family_of(run_id) for each in self.state_of(run).changes]
-            done = restore(
-                run_id, sorted(changes, key=lambda each: each.at), self.host.workspace.root, self.store.copies, force
-            )
-            journal.append("", [ev.Undone(run_id, done.restored + done.removed)])
+            family, workspace = self.store.family_of(run_id), self.host.workspace
+            changes = sorted((each for run in family for each in self.state_of(run).changes), key=lambda each: each.at)
+            with turn_at(workspace.root, Abort()):
+                done = restore(run_id, changes, workspace, self.store.copies, force)
+            paths = done.restored + done.removed
+            if workspace.derived:
+                workspace.derived.unmark(
+                    [workspace.name_of(path_named(workspace.root, name)) for name in paths], family
+                )
+            journal.append("", [ev.Undone(run_id, paths)])
             return done
 
     def fork(self, session: str) -> str:
@@ -240,10 +281,17 @@ class Runner(Struct, kw_only=True):
         self._export(run)
         return result
 
-    def _unless_cancelled(self, result: Result) -> Result:
-        """Carries out a cancel that came just as the run began to wait, when nobody was there to hear it."""
-        if result.status == "waiting" and self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
+    def _unless_overtaken(
+        self, result: Result, output: TypedOutput | None, abort: Abort, listener: Listener, parent: Run | None
+    ) -> Result:
+        """Carries out a cancel or a decision that came just as the run began to wait, with nobody there to hear it."""
+        if result.status != "waiting":
+            return result
+        if self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
             return result_of(self.state_of(result.run_id), result.session_id)
+        if not parent and any(self.store.decisions.on(approval.id) for approval in result.approvals):
+            with suppress(SessionBusyError):
+                return self._resume(result.run_id, None, output, abort, listener, None)
         return result
 
     def _export(self, run: Run) -> None:
@@ -251,7 +299,7 @@ class Runner(Struct, kw_only=True):
             otel.export(self.store, run.id, bool(run.context.private_paths))
 
     def _checkpoints(self) -> Checkpoints:
-        return Checkpoints(self.host.tools, self.host.workspace, self.store.copies)
+        return Checkpoints(self.host.tools, Snapshots(self.host.workspace, self.store.copies))
 
     def layers(self) -> list[Middleware]:
         """The guards, and the kits' and the user's layers, outermost first. Within a phase, the order here holds."""
@@ -268,7 +316,7 @@ class Runner(Struct, kw_only=True):
             PrivateSessions(tools),
             *(layer for kit in self.host.kits for layer in made_for(self.host, kit.layers)),
             *map(UsersLayer, self.middleware),
-            OneChangeAtATime(tools),
+            OneChangeAtATime(tools, self.host.workspace),
             Approvals(tools, self.rules),
             self.delegation(self),
             self._checkpoints(),

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ToolError
@@ -12,7 +11,6 @@ from longrein.host.workspace import NOISE, Workspace
 WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods")
 _KINDS = {"csv": "csv", "tsv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
 _KINDS |= dict.fromkeys(("sqlite", "sqlite3", "db"), "sqlite") | {ending: ending for ending in WORKBOOKS}
-_MOST_LOOKED_AT = 20_000
 
 
 def kind_of(path: Path, peek: bool = True) -> str:
@@ -30,7 +28,7 @@ def kind_of(path: Path, peek: bool = True) -> str:
 def data_files(workspace: Workspace) -> Iterator[Path]:
     """Shallow ones first. Office's ~$ lock files and macOS's ._ files are no data."""
     entries = workspace.walk(skipping=lambda name: name in NOISE or name.startswith((".", "~$")), strict=False)
-    for entry in islice(entries, _MOST_LOOKED_AT):
+    for entry in entries:
         if os.path.splitext(entry.name)[1][1:].lower() in _KINDS:
             with suppress(ToolError):
                 if workspace.locate(entry.path).is_file() and kind_of(Path(entry.path)):

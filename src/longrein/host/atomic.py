@@ -3,14 +3,20 @@
 import io
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.ids import new_id
 
 
-def write_atomically(path: Path, data: bytes | Path, mode: int | None = None) -> None:
-    """Write the file, which keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`."""
+def write_atomically(
+    path: Path, data: bytes | Path, mode: int | None = None, last_look: Callable[[], None] = lambda: None
+) -> None:
+    """Write the file, which keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`.
+
+    `last_look` is called when nothing is left but to swap the files, and may raise to prevent that.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.is_file() and not path.is_symlink() else None
     mode = old.st_mode & 0o7777 if mode is None and old else mode
@@ -26,6 +32,7 @@ def write_atomically(path: Path, data: bytes | Path, mode: int | None = None) ->
                 os.chown(temporary, old.st_uid, old.st_gid)
         if mode is not None:
             os.chmod(temporary, mode)
+        last_look()
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)

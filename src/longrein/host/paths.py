@@ -25,3 +25,7 @@ def writable_path(workspace: Workspace, path: str) -> Path:
     if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
         raise ToolError("A file's name cannot hold a line break or a control character.")
     return file
+
+
+def stamp_of(found: os.stat_result) -> str:
+    return f"{found.st_size} {found.st_mtime_ns}"

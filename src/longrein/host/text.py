@@ -18,6 +18,7 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", 
 _BLOCK_BYTES = 64 * 1024
 _SCAN_BYTES = 64 * 1024 * 1024
 _ENOUGH_BYTES = 128  # one damaged byte rules an encoding out, so chardet sees no more than it needs
+_SOUND_BYTES_PER_FAULT = 12  # with fewer, a few words in GBK pass for damaged UTF-8
 _CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _NON_ASCII_WORD = re.compile(rb"[A-Za-z]{0,8}[\x80-\xff][\x30-\xff]*[\s -/]?")  # and what ends it
 _QUOTES = "'\"‘’“”"
@@ -35,9 +36,8 @@ def file_encoding(file: BinaryIO, declared: str | None = None) -> str | None:
             sample = block
         sample += file.readline(_BLOCK_BYTES)
         # UTF-8 goes round chardet, which is slow to load and would rule it out for one damaged byte.
-        text = sample.decode(errors="replace")
-        non_ascii = len(text) - len(text.encode("ascii", "ignore"))
-        if text.count("\ufffd") * 5 <= non_ascii:
+        sound_bytes = len(sample.decode(errors="ignore").encode()) - len(sample.decode("ascii", "ignore"))
+        if sample.decode(errors="replace").count("\ufffd") * _SOUND_BYTES_PER_FAULT <= sound_bytes:
             return "utf-8-sig"
         # chardet takes a word for Western if it is lost in ASCII, or is repeated down a column.
         sample = b"".join(dict.fromkeys(_NON_ASCII_WORD.findall(sample)))

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import translate
 from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ConfigError, ToolError
-from longrein.host.private import PrivatePattern
+from longrein.host.private import Derivations, PrivatePattern, with_folders
 from longrein.host.text import COMMON_ENCODINGS, RARER_ENCODINGS, folded, os_text
 
 SECRET_NAMES = (
@@ -35,10 +35,15 @@ class Workspace:
         self.hidden = [Path(os.path.realpath(path)) for path in hidden]
         self._own = tuple(f"{own}{ending}" for own in self.hidden for ending in "/-")
         self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
+        self.derived: Derivations | None = None
 
     @property
     def has_private(self) -> bool:
         return bool(self._private)
+
+    @property
+    def private_patterns(self) -> list[str]:
+        return list(self._private)
 
     def covers(self, other: "Workspace") -> bool:
         """Whether `other` is the same folder, in which a path means the same, with no less kept private."""
@@ -70,17 +75,42 @@ class Workspace:
         if not self._private:
             return False
         names = {self.name_of(each) for each in (path, Path(os.path.realpath(path))) if each.is_relative_to(self.root)}
-        return any(pattern.matches(name) for pattern in self._private.values() for name in names)
+        return any(map(self.is_named_private, names)) or bool(self.origins_of(names))
+
+    def is_named_private(self, name: str) -> bool:
+        return any(pattern.matches(name) for pattern in self._private.values())
+
+    def origins_of(self, names: Collection[str]) -> set[str]:
+        """The files, private by a pattern, that these are or were made from."""
+        found = self.derived.origins([each for name in names for each in with_folders(name)]) if self.derived else []
+        return {name for name in (*names, *(origin for _, origin in found)) if self.is_named_private(name)}
+
+    def derived_names(self) -> set[str]:
+        """Every path that is private for what it was made from."""
+        found = self.derived.origins() if self.derived and self._private else []
+        private = {origin for origin in {origin for _, origin in found} if self.is_named_private(origin)}
+        return {name for name, origin in found if origin in private}
+
+    def mark_private(self, names: Collection[str], sources: Collection[str], run_id: str) -> None:
+        """These may hold data of the sources, and so are private whenever one of those is."""
+        if self.derived and names and sources:
+            earlier = self.derived.origins([each for name in sources for each in with_folders(name)])
+            self.derived.mark(names, {*sources, *(origin for _, origin in earlier)}, run_id)
 
     def is_own(self, path: str) -> bool:
         """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
         return f"{path}/".startswith(self._own)
 
     def walk(
-        self, skipping: Callable[[str], bool] = lambda _: False, strict: bool = True
+        self,
+        skipping: Callable[[str], bool] = lambda _: False,
+        strict: bool = True,
+        *,
+        within: Path | None = None,
+        closed: Collection[str] = (),
     ) -> Iterator[os.DirEntry[str]]:
-        """Everything, hidden things too, though no hidden folder is entered and no link is followed."""
-        folders, count = [str(self.root)], 0
+        """Everything, hidden things too, though no hidden or `closed` folder is entered and no link is followed."""
+        folders, count = [str(within or self.root)], 0
         for folder in folders:
             try:
                 entries = list(os.scandir(folder))
@@ -96,7 +126,7 @@ class Workspace:
             for entry in entries:
                 if not skipping(entry.name):
                     yield entry
-                    if entry.is_dir(follow_symlinks=False) and not self.hides(entry):
+                    if entry.is_dir(follow_symlinks=False) and not self.hides(entry) and entry.name not in closed:
                         folders.append(entry.path)
 
     def hides(self, entry: os.DirEntry[str]) -> bool:
@@ -111,26 +141,34 @@ class Workspace:
 
     def files(self, folder: Path | None = None) -> Iterator[Path]:
         """Every visible file, shallow ones first. Dot folders, dependencies and linked folders are not entered."""
-        folders = [folder or self.root]
+        folders = [str(folder or self.root)]
         for current in folders:
-            for entry in self.entries(current):
+            for entry in self._visible(current):
                 if entry.is_file():
-                    yield entry
+                    yield Path(entry.path)
                 elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in NOISE):
-                    folders.append(entry)
+                    folders.append(entry.path)
+
+    def file_names(self) -> list[str]:
+        return [
+            os_text(str(file)[len(self._inside) :]).replace(os.sep, "/") for file in islice(self.files(), MOST_WALKED)
+        ]
 
     def entries(self, folder: Path) -> Iterator[Path]:
+        return (Path(entry.path) for entry in self._visible(str(folder)))
+
+    def _visible(self, folder: str) -> Iterator[os.DirEntry[str]]:
         try:
-            names = sorted(os.listdir(folder))
-        except OSError:
+            self.locate(folder)
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except (ToolError, OSError):
             return
-        for name in names:
-            try:
-                real = self.locate(str(folder / name))
-                if real.is_file() or real.is_dir():
-                    yield folder / name
-            except (ToolError, OSError):
-                continue
+        for entry in entries:
+            with suppress(ToolError, OSError):
+                if entry.is_symlink():
+                    self.locate(entry.path)
+                if not self.hides(entry) and (entry.is_file() or entry.is_dir()):
+                    yield entry
 
     def _saved_as(self, path: str) -> Path | None:
         """Undoes `name_of`: an archive from Windows unpacks to names in GBK or Big5, which are shown decoded."""
@@ -146,5 +184,5 @@ class Workspace:
 
 
 def is_secret_name(name: str) -> bool:
-    name = folded(name)
+    name = folded(name).partition(".before-undo")[0]
     return name not in _TEMPLATES and bool(_SECRET_NAME.match(name.rstrip(". ~")))

@@ -162,6 +162,9 @@ class ServerModel:
             raise ModelError(f"The server has several models. Set LLM_MODEL to one of: {', '.join(listed[:12])}.")
         return listed[0] if listed else "default"
 
+    def cost_of(self, usage: Usage) -> float | None:
+        return self._cost(usage, billed=None)
+
     def _cost(self, usage: Usage, billed: float | None) -> float | None:
         if price := self.endpoint.options.price:
             return price.of(usage)

@@ -11,10 +11,11 @@ from longrein.core.ids import new_id
 from longrein.engine.agent import checked_input
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
+from longrein.guards.approvals import checked_decision
 from longrein.guards.undo.restore import Undo
 from longrein.server.dispatch.live import Hub, Publisher
 from longrein.server.dispatch.pool import Pool
-from longrein.server.dispatch.queued import enqueue, enqueue_decision, keeps_the_bounds, started_before
+from longrein.server.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
 from longrein.server.settings import TEMPORAL_ADDRESS
 
 T = TypeVar("T")
@@ -75,7 +76,8 @@ class Service:
         run_id = self.own_run(self.store.run_asking(decided.id))
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
-        if _patiently(lambda: enqueue_decision(self.runner, run_id, decided)):
+        self.store.decisions.post(checked_decision(decided, self.runner.state_of(run_id), self.runner.host.tools))
+        if _patiently(lambda: enqueue_decisions(self.runner, run_id)):
             self._dispatcher.submit(run_id)
         return run_id
 

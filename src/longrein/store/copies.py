@@ -1,13 +1,14 @@
-"""Copies of files, for undo. Each content is kept once, for as long as some session holds it."""
+"""Copies of files, for undo. Each content is kept once, for as long as a session or a snapshot holds it."""
 
 import json
 import zlib
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
 from msgspec import Struct
 
 from longrein.core.errors import StoreError
-from longrein.store.database import Database, Transaction, elements
+from longrein.store.database import Database, Transaction, elements, storable
 
 _BATCH_BYTES = 8_000_000  # other writers wait for each transaction
 
@@ -20,16 +21,33 @@ class Copies(Struct, frozen=True):
 
         Holding comes first, so that no other process drops a copy between the look and the use.
         """
-        listed, items = json.dumps(list(digests)), elements(self.database.dialect, "TEXT")
         with self.database.transaction() as db:
             self.database.take_turns(db, "copies")
             db.execute(
-                f"INSERT INTO holds SELECT key, 0, item FROM sessions, {items} AS wanted WHERE id = ?"
+                f"INSERT INTO holds SELECT key, 0, item FROM sessions, {self._items} AS wanted WHERE id = ?"
                 " ON CONFLICT DO NOTHING",
-                (listed, session_id),
+                (json.dumps(list(digests)), session_id),
             )
-            sql = f"SELECT item FROM {items} AS wanted WHERE NOT EXISTS (SELECT 1 FROM copies WHERE digest = item)"
-            return {digest for (digest,) in db.execute(sql, (listed,))}
+            return self._missing(db, digests)
+
+    def hold_as_latest(self, workspace: str, manifest: str, digests: Collection[str]) -> set[str]:
+        """`hold`, for a snapshot of a whole workspace. Its copies outlast the run, for the next to add to."""
+        workspace, wanted = storable(workspace), {manifest, *digests}
+        with self.database.transaction() as db:
+            self.database.take_turns(db, "copies")
+            _keep_only(db, workspace, wanted)
+            db.execute(
+                "INSERT INTO snapshots VALUES (?, ?)"
+                " ON CONFLICT (workspace) DO UPDATE SET manifest = excluded.manifest",
+                (workspace, manifest),
+            )
+            return self._missing(db, wanted)
+
+    def latest_manifest(self, workspace: str) -> bytes | None:
+        sql = "SELECT data FROM snapshots JOIN copies ON digest = manifest WHERE workspace = ?"
+        with suppress(zlib.error):  # without it, the files are only read again
+            return zlib.decompress(self.database.value(sql, storable(workspace)) or b"")
+        return None
 
     def add(self, contents: Iterable[tuple[str, bytes]]) -> None:
         batch: list[tuple[str, bytes]] = []
@@ -39,13 +57,22 @@ class Copies(Struct, frozen=True):
             if (size := size + len(batch[-1][1])) > _BATCH_BYTES:
                 self._insert(batch)
                 batch, size = [], 0
-        self._insert(batch)
+        if batch:
+            self._insert(batch)
 
     def get(self, digest: str) -> bytes:
         try:
             return zlib.decompress(self.database.value("SELECT data FROM copies WHERE digest = ?", digest) or b"")
         except zlib.error:
             raise StoreError(f"The copy {digest} in {self.database.path} is missing or damaged.") from None
+
+    @property
+    def _items(self) -> str:
+        return elements(self.database.dialect, "TEXT")
+
+    def _missing(self, db: Transaction, digests: Collection[str]) -> set[str]:
+        sql = f"SELECT item FROM {self._items} AS wanted WHERE NOT EXISTS (SELECT 1 FROM copies WHERE digest = item)"
+        return {digest for (digest,) in db.execute(sql, (json.dumps(list(digests)),))}
 
     def _insert(self, batch: list[tuple[str, bytes]]) -> None:
         with self.database.transaction() as db:
@@ -62,7 +89,30 @@ def release(database: Database, db: Transaction, session: int, *, lasting_too: b
     ).fetchall()
     if released:
         database.take_turns(db, "copies")
+    _drop_unheld(db, released)
+
+
+def forget_snapshot(database: Database, db: Transaction, workspace: str) -> None:
+    database.take_turns(db, "copies")
+    db.execute("DELETE FROM snapshots WHERE workspace = ?", (workspace,))
+    _keep_only(db, workspace, set())
+
+
+def _keep_only(db: Transaction, workspace: str, wanted: set[str]) -> None:
+    """What the snapshot lets go of passes to the open runs, whose own snapshots may still need it."""
+    held = {digest for (digest,) in db.execute("SELECT digest FROM snapshot_holds WHERE workspace = ?", (workspace,))}
+    db.executemany("INSERT INTO snapshot_holds VALUES (?, ?)", [(workspace, each) for each in sorted(wanted - held)])
+    dropped = sorted(held - wanted)
+    sql = "SELECT session FROM runs WHERE workspace = ? AND last_seq IS NULL"
+    for (session,) in db.execute(sql, (workspace,)).fetchall() if dropped else ():
+        db.executemany("INSERT INTO holds VALUES (?, 0, ?) ON CONFLICT DO NOTHING", [(session, d) for d in dropped])
+    db.executemany("DELETE FROM snapshot_holds WHERE workspace = ? AND digest = ?", [(workspace, d) for d in dropped])
+    _drop_unheld(db, [(digest,) for digest in dropped])
+
+
+def _drop_unheld(db: Transaction, digests: list[tuple[str]]) -> None:
     db.executemany(
-        "DELETE FROM copies WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM holds WHERE digest = copies.digest)",
-        released,
+        "DELETE FROM copies WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM holds WHERE digest = copies.digest)"
+        " AND NOT EXISTS (SELECT 1 FROM snapshot_holds WHERE digest = copies.digest)",
+        digests,
     )

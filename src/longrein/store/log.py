@@ -9,11 +9,12 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.errors import NotFoundError, SessionBusyError, StoreError
+from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
 from longrein.store import copies, holder
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
+from longrein.store.decisions import Decisions
 from longrein.store.digested import Digested
 from longrein.store.notes import Notes
 from longrein.store.rows import insert_event
@@ -35,7 +36,7 @@ class SqlStore:
         self.path, self.close = database.path, database.close
         self.sessions, self.copies = Sessions(database), copies.Copies(database)
         self.notes, self.digested = Notes(database), Digested(database)
-        self.schedules = Schedules(database)
+        self.schedules, self.decisions = Schedules(database), Decisions(database)
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
 
     def acquire(self, session_id: str, workspace: str) -> Lease:
@@ -139,6 +140,15 @@ class SqlStore:
         )
         return [run for (run,) in rows]
 
+    def runs_asking(self, workspace: str) -> list[str]:
+        """Open runs that have asked for an approval at some time. Newest first."""
+        rows = self.database.query(
+            "SELECT id FROM runs WHERE workspace = ? AND last_seq IS NULL"
+            " AND EXISTS (SELECT 1 FROM approvals WHERE run_id = runs.id) ORDER BY number DESC LIMIT 1000",
+            storable(workspace),
+        )
+        return [run for (run,) in rows]
+
     def to_advance(self, workspace: str, held_too: bool) -> list[str]:
         """Runs that were queued for a worker, and neither wait nor have ended. Oldest first."""
         rows = self.database.query(
@@ -180,9 +190,10 @@ class SqlStore:
             self.session_of(run_id),
             self.database.value("SELECT first_seq FROM runs WHERE id = ?", run_id),
         )
-        [started] = self.read(session, after=first - 1, limit=1)
-        assert isinstance(started, ev.RunStarted)
-        return started
+        match self.read(session, after=first - 1, limit=1):
+            case [ev.RunStarted() as started]:
+                return started
+        raise DamagedError(f"The start of run {run_id} is missing from {self.path}. Other sessions are not affected.")
 
     def family_of(self, run_id: str) -> list[str]:
         """A topmost run, and its children at any depth."""
@@ -212,8 +223,9 @@ class SqlStore:
         for seq, run_id, at, body in rows:
             try:
                 events.append(replace(completed(_decode(body)), seq=seq, run_id=run_id, at=at))
-            except msgspec.DecodeError as error:
-                raise StoreError(
-                    f"Event {seq} of run {run_id} in {self.path} is damaged or from a newer Longrein: {error}."
+            except (msgspec.DecodeError, UnicodeError) as error:
+                raise DamagedError(
+                    f"Event {seq} of run {run_id} in {self.path} is damaged or from a newer Longrein: {error}. "
+                    "Other sessions are not affected."
                 ) from error
         return events

@@ -117,6 +117,25 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             )""",
         ),
     ),
+    (
+        "each workspace's latest snapshot, files that hold private data, and decisions for runs that are under way",
+        (
+            "CREATE TABLE snapshots (workspace TEXT PRIMARY KEY, manifest TEXT NOT NULL)",
+            """CREATE TABLE snapshot_holds (
+                workspace TEXT NOT NULL,
+                digest TEXT NOT NULL,
+                PRIMARY KEY (digest, workspace)
+            ) WITHOUT ROWID""",
+            """CREATE TABLE private_files (
+                workspace TEXT NOT NULL,
+                path TEXT NOT NULL,
+                origin TEXT NOT NULL,
+                run_id TEXT NOT NULL,
+                PRIMARY KEY (workspace, path, origin, run_id)
+            ) WITHOUT ROWID""",
+            "ALTER TABLE approvals ADD COLUMN decision TEXT",
+        ),
+    ),
 )
 
 

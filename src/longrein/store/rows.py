@@ -35,8 +35,10 @@ def insert_event(database: Database, db: Transaction, session: int, event: ev.Ev
             db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
             copies.release(database, db, session)
         case ev.ApprovalRequested():
-            sql = f"INSERT INTO approvals VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"
+            sql = f"INSERT INTO approvals (id, run_id) VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"
             db.execute(sql, (event.id, event.run_id))
+        case ev.ApprovalDecided():  # so that no second decision can be posted
+            db.execute("UPDATE approvals SET decision = coalesce(decision, ?) WHERE id = ?", (body, event.id))
         case ev.SnapshotTaken():  # in case the process dies before it has looked for changes
             db.execute(f"UPDATE runs SET changes = changes + 1 WHERE id = {_ROOT}", (event.run_id,))
         case ev.FilesChanged():

@@ -1,11 +1,14 @@
 """Sessions as wholes: finding, copying and deleting them."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from longrein.core.errors import StoreError
 from longrein.core.events import Forked
 from longrein.core.protocols import Lease
+from longrein.host.text import well_formed
 from longrein.store import copies
 from longrein.store.database import Database, storable
 from longrein.store.rows import insert_event
@@ -16,6 +19,7 @@ _TEXT_AND_FIND = {
     "postgres": (f"coalesce({_BODY}::json ->> 'input', {_BODY}::json ->> 'text')", "strpos"),
 }
 _SNIPPET_CHARS = 100
+DAMAGED = "damaged"  # in place of a status
 DIGEST_PREFIX = "digest-"  # of the one session that a workspace's digests share
 
 
@@ -41,6 +45,22 @@ class Sessions(Struct, frozen=True):
 
     def listed(self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False) -> list[Listed]:
         """The sessions, newest first. `holding` is looked for in requests, replies and tool results."""
+        where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
+        with suppress(StoreError):
+            return self._listed(where, values, limit, holding, empty_too)
+        # One event that is not JSON fails the whole query, so each session is asked about by itself.
+        sql = f"SELECT id, workspace, used_at FROM sessions WHERE root IS NULL {where} ORDER BY used_at DESC"
+        found: list[Listed] = []
+        for session_id, folder, used_at in self.database.query(sql, *values):
+            if len(found) >= limit:
+                break
+            try:
+                found += self._listed("AND id = ?", [session_id], 1, holding, empty_too)
+            except StoreError:
+                found.append(Listed(session_id, folder, used_at, runs=0, status=DAMAGED, text=""))
+        return found
+
+    def _listed(self, where: str, values: list[str], limit: int, holding: str, empty_too: bool) -> list[Listed]:
         text, find = _TEXT_AND_FIND[self.database.dialect]
         at = f"{find}(lower({text}), lower(?))"
         rows = self.database.query(
@@ -50,13 +70,13 @@ class Sessions(Struct, frozen=True):
                     (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                     (SELECT substr({text}, CASE WHEN {at} > 20 THEN {at} - 20 ELSE 1 END, {_SNIPPET_CHARS})
                      FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found
-                FROM sessions WHERE root IS NULL {"AND workspace = ?" if workspace else ""}
+                FROM sessions WHERE root IS NULL {where}
             ) AS listed {"" if empty_too else "WHERE found IS NOT NULL"} ORDER BY used_at DESC LIMIT ?""",
             *[storable(holding)] * 3,
-            *map(storable, filter(None, [workspace])),
+            *values,
             limit,
         )
-        return [Listed._make([*facts, text or ""]) for *facts, text in rows]
+        return [Listed._make([*facts, well_formed(text or "")]) for *facts, text in rows]
 
     def copy(self, source: str, target: str, mark: Forked) -> None:
         """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""
@@ -75,6 +95,10 @@ class Sessions(Struct, frozen=True):
 
     def delete(self, lease: Lease) -> None:
         with self.database.transaction() as db:
+            for (workspace,) in db.execute(
+                "SELECT workspace FROM sessions WHERE id = ?", (lease.session_id,)
+            ).fetchall():
+                copies.forget_snapshot(self.database, db, workspace)  # which may be of this session's files
             family = "SELECT key FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
             for (key,) in db.execute(f"{family} ORDER BY key DESC", (lease.session_id,) * 2).fetchall():
                 copies.release(self.database, db, key, lasting_too=True)

@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,7 @@ class SqliteDatabase(Database):
                 if not os.path.exists(self.path):  # closing any descriptor would drop this process's locks on it
                     Path(self.path).touch(mode=0o600)
             self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._db.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")  # damage stays in its row
             self._closed = weakref.finalize(self, _close, self._db, self._lock)
             outdated = self._pending()
             self._db.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # of a new file

@@ -22,7 +22,10 @@ def execute(tool: Tool[..., Any], arguments: Json, default_timeout: float, run: 
     try:
         if tool.stops_itself:
             return tool.call(arguments, run, (abort or Abort()).within(timeout))
-        value = Background(lambda: tool.call(arguments, run)).result(abort, timeout)
+        # A thread cannot be stopped, so a cancel waits for one that changes files: undo must see all that it does.
+        value = Background(lambda: tool.call(arguments, run)).result(
+            None if tool.traits.changes_workspace else abort, timeout
+        )
         return _awaited(value, abort, timeout - (time.monotonic() - started)) if inspect.isawaitable(value) else value
     except StillRunningError:
         advice = "Try a smaller request, or go on without it." if tool.traits.read_only else "It may still take effect."

@@ -10,6 +10,7 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.hooks import Middleware, Review
 from longrein.core.run import Run
+from longrein.host.secrets import Secrets
 from longrein.host.settings import Setting, Settings
 from longrein.host.workspace import Workspace
 from longrein.store.notes import Notes
@@ -26,6 +27,7 @@ class Host(Struct):
     settings: Settings
     workspace: Workspace
     notes: Notes
+    secrets: Secrets = field(default_factory=Secrets)
     instructions: str = ""  # the user's own
     profile: str = "auto"
     has_local_model: bool = False  # only then can a session go on after reading a private file

@@ -25,6 +25,14 @@ class Action(Struct, frozen=True):
     is_command: bool = False
 
 
+def _never(arguments: Json) -> bool:
+    return False
+
+
+def always(arguments: Json) -> bool:
+    return True
+
+
 class Traits(Struct, frozen=True, kw_only=True):
     """`tool` describes the public ones. A function here may raise `ToolError` for a call that could not work."""
 
@@ -38,6 +46,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     examples: Sequence[str] = ()
 
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
+    tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
     works_on: Any = None  # what it looks into, for those who check its results
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered

@@ -1,27 +1,19 @@
 """The workspace's files, as a request names them."""
 
 import re
-from itertools import islice
-from pathlib import PurePosixPath
 
 from longrein.core.messages import text_of
 from longrein.core.tokens import clip
 from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import query_terms, terms_of
 from longrein.host.text import folded
-from longrein.host.workspace import Workspace
 from longrein.tools.desk import Desk
 
-_MOST_CONSIDERED = 5000
 _TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx|xlsx?|pptx"
 _PATH = lazy_pattern(
     rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
     re.ASCII | re.IGNORECASE,
 )
-
-
-def file_names(workspace: Workspace) -> list[str]:
-    return [workspace.name_of(file) for file in islice(workspace.files(), _MOST_CONSIDERED)]
 
 
 def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
@@ -31,8 +23,8 @@ def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
         rest, found = folded(text[:4000]), dict[str, int]()
         if "." not in rest and "/" not in rest:
             return [], []
-        names = sorted(file_names(desk.workspace), key=len, reverse=True)
-        for spelling in (str, lambda name: PurePosixPath(name).name):
+        names = sorted(desk.workspace.file_names(), key=len, reverse=True)
+        for spelling in (str, lambda name: name.rpartition("/")[2]):
             for name in names:
                 written = folded(spelling(name))
                 alone = rf"(?<![a-z0-9_/.-])(?:\./)?{re.escape(written)}(?![a-z0-9_-])"
@@ -49,7 +41,7 @@ def likeliest_names(desk: Desk, most: int) -> list[str]:
 
     def find() -> list[str]:
         asked = set(query_terms(desk.question))
-        return sorted(file_names(desk.workspace), key=lambda name: -len(asked & set(terms_of(name))))[:most]
+        return sorted(desk.workspace.file_names(), key=lambda name: -len(asked & set(terms_of(name))))[:most]
 
     return list(desk.look("file names", find))
 

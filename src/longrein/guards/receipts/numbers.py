@@ -1,5 +1,6 @@
 """Numbers as people write them, and when two of them are the same."""
 
+import decimal
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _LONGEST = 60  # digits; anything longer is an id or a blob
+_EXACT = decimal.Context(prec=_LONGEST)
 
 
 class Written(Struct, frozen=True):
@@ -32,8 +34,8 @@ class Written(Struct, frozen=True):
             return True
         if self.text.endswith("%") and abs(self.plain - exact) <= self.step * 50:  # the source was a percentage already
             return True
-        significant = self.value.normalize().as_tuple()
-        rounded_to_zeros = self.step == 1 and len(significant.digits) >= 2 and self.value % 100 == 0
+        significant = self.value.normalize(_EXACT).as_tuple()
+        rounded_to_zeros = self.step == 1 and len(significant.digits) >= 2 and int(significant.exponent) >= 2
         return rounded_to_zeros and abs(self.value - exact) <= Decimal(1).scaleb(int(significant.exponent)) / 2
 
 
@@ -49,7 +51,7 @@ def numbers_in(text: str) -> Iterator[Written]:
             plain = Decimal(found["digits"].replace(",", "") + (found["fraction"] or "") + (found["power"] or ""))
             shift = -2 if found["scale"] == "%" else _SCALES.get(found["scale"], 0)
             step = Decimal(1).scaleb(int(plain.as_tuple().exponent) + shift)
-            yield Written(text=found[0], start=found.start(), plain=plain, value=plain.scaleb(shift), step=step)
+            yield Written(text=found[0], start=found.start(), plain=plain, value=plain.scaleb(shift, _EXACT), step=step)
 
 
 def values_in(source: str) -> set[Decimal]:

@@ -4,26 +4,42 @@ import hashlib
 import os
 import re
 import stat
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
-from longrein.core.events import Entry
+from msgspec.structs import replace
+
+from longrein.core.events import Change, Entry
+from longrein.host.paths import stamp_of
 from longrein.tools.traits import MAX_FILE_BYTES
 
+_COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 
-def entry_at(path: Path, *, read: bool = True) -> Entry | None:
-    """What is at the path, or None. A file that is too large, or is not to be read, is known by its size and time."""
+
+def entry_at(path: str | Path, *, read: bool = True, known: Entry | None = None) -> Entry | None:
+    """What is at the path, or None. A file that is too large, or is not to be read, is known by its size and time.
+
+    One that has not been touched since it was `known` is not read again.
+    """
     try:
-        found = path.lstat()
+        found = os.lstat(path)
     except OSError:
         return None
-    mode = stat.S_IMODE(found.st_mode)
+    mode, inode = stat.S_IMODE(found.st_mode), found.st_ino % 2**63
     if stat.S_ISDIR(found.st_mode):
-        return Entry("folder", mode)
+        return Entry("folder", mode, inode=0 if read else inode, closed=not read)
     if stat.S_ISLNK(found.st_mode):
-        return Entry("link", digest=digest_of(content_at(path) or b""))
-    data = content_at(path) if read and stat.S_ISREG(found.st_mode) and found.st_size <= MAX_FILE_BYTES else None
-    return Entry("file", mode, "" if data is None else digest_of(data), f"{found.st_size} {found.st_mtime_ns}")
+        return Entry("link", digest=digest_of(content_at(Path(path)) or b""))
+    touched = found.st_ctime_ns if time.time_ns() - found.st_ctime_ns > _COARSEST_CLOCK_NS else 0
+    entry = Entry("file", mode, stamp=stamp_of(found), inode=inode, touched=touched)
+    if not read or not stat.S_ISREG(found.st_mode) or found.st_size > MAX_FILE_BYTES:
+        return entry
+    if known and known.digest and touched and known == replace(entry, digest=known.digest):
+        return known
+    data = content_at(Path(path))
+    return entry if data is None else replace(entry, digest=digest_of(data))
 
 
 def content_at(path: Path) -> bytes | None:
@@ -48,9 +64,9 @@ def is_lost(entry: Entry | None) -> bool:
     return entry is not None and entry.kind == "file" and not entry.digest
 
 
-def stored_name(root: Path, path: Path) -> str:
+def stored_name(root: Path, path: str | Path) -> str:
     """The path's name in the log. Bytes that are not Unicode are written as in a URL, since JSON cannot hold them."""
-    name = path.relative_to(root).as_posix()
+    name = str(path)[len(str(root)) :].lstrip(os.sep).replace(os.sep, "/") or "."
     return re.sub("%(?=[0-9A-Fa-f]{2})|[\udc80-\udcff]", lambda found: f"%{os.fsencode(found[0])[0]:02X}", name)
 
 
@@ -66,3 +82,27 @@ def entry_named(root: Path, name: str) -> Entry | None:
 
 def is_direct(path: Path) -> bool:
     return os.path.realpath(path.parent) == str(path.parent)
+
+
+def size_of(path: str | Path) -> int:
+    """Of a file; nothing else takes room."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return 0
+    return found.st_size if stat.S_ISREG(found.st_mode) else 0
+
+
+def moves_in(changes: Sequence[Change]) -> dict[str, str]:
+    """Where each thing went that has no copy: a large or hidden file, or a closed folder such as .git."""
+
+    def identity(name: str, entry: Entry) -> tuple[int, str]:
+        return entry.inode, name.rpartition("/")[2] if entry.closed else entry.stamp  # inodes alone are used again
+
+    arrived = {identity(each.path, each.after): each.path for each in changes if each.after and not each.before}
+    moves = {}
+    for change in changes:
+        was = change.before
+        if was and was.inode and not was.digest and (target := arrived.get(identity(change.path, was))):
+            moves[change.path] = target
+    return moves

@@ -10,8 +10,10 @@ from msgspec import Struct
 
 from longrein.core.errors import UndoError
 from longrein.core.events import Change, Entry, FilesChanged
-from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, path_named
+from longrein.core.tokens import first_of
+from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, moves_in, path_named
 from longrein.host.atomic import write_atomically
+from longrein.host.workspace import Workspace
 from longrein.store.copies import Copies
 
 
@@ -19,22 +21,33 @@ class Undo(Struct, frozen=True):
     run_id: str
     restored: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
-    set_aside: tuple[str, ...] = ()  # where the user's own later versions are now
+    set_aside: tuple[str, ...] = ()  # where the versions that were, or may have been, someone else's are now
     lost: tuple[str, ...] = ()  # too large to have a copy
 
 
-def restore(run_id: str, log: Sequence[FilesChanged], root: Path, copies: Copies, force: bool) -> Undo:
+def restore(run_id: str, log: Sequence[FilesChanged], workspace: Workspace, copies: Copies, force: bool) -> Undo:
+    root = workspace.root
     changes, doubtful = _net_changes(log)
-    lost = tuple(change.path for change in changes if is_lost(change.before))
-    # A file that the run made may be all that is left of a lost one, moved or packed.
-    changes = [each for each in changes if not (is_lost(each.before) or (lost and each.before is None))]
+    moves = moves_in(changes)
+    lost = tuple(change.path for change in changes if is_lost(change.before) and change.path not in moves)
+    # A file that the run made may be all that is left of a lost one, packed or converted.
+    changes = [each for each in changes if each.path not in lost and not (lost and each.before is None)]
     now = {change.path: entry_named(root, change.path) for change in changes}
+    by_path = {change.path: change for change in changes}
     changes = [change for change in changes if not alike(now[change.path], change.before)]
+    moves = {old: new for old, new in moves.items() if not alike(now[old], by_path[old].before)}
+    if gone := [new for old, new in moves.items() if not _is_still(entry_named(root, new), by_path[old].before)]:
+        raise UndoError(f"Nothing was undone: {first_of(gone, 10)} has no copy, and is no longer where the run put it.")
+    changes = [change for change in changes if change.path not in moves.values()]
     conflicts = [each.path for each in changes if _conflicts(each, root, now, doubtful)]
     if conflicts and not force:
         raise UndoError(_refusal(conflicts, interrupted=any(event.late and event.changes for event in log)))
+    conflicts = sorted({*conflicts, *_of_unknown_hand(log, changes, now)}, key=lambda name: name.split("/"))
     try:
-        set_aside = tuple(_set_aside(root, name) for name in reversed(conflicts) if now[name])
+        set_aside = tuple(_set_aside(workspace, name, run_id) for name in reversed(conflicts) if now[name])
+        for old, new in moves.items():
+            _move_back(path_named(root, new), path_named(root, old))
+        changes = [change for change in changes if change.path not in moves]
         for change in reversed(changes):
             _clear(path_named(root, change.path), change.before)
         for change in changes:
@@ -47,7 +60,7 @@ def restore(run_id: str, log: Sequence[FilesChanged], root: Path, copies: Copies
         raise UndoError(
             f"Undo stopped at {error.filename}: {error.strerror}. Put that right and undo again."
         ) from error
-    restored = tuple(change.path for change in changes if change.before)
+    restored = (*(change.path for change in changes if change.before), *moves)
     made = (change.path for change in changes if not change.before)
     removed = tuple(name for name in made if not os.path.lexists(path_named(root, name)))
     return Undo(run_id, restored=restored, removed=removed, set_aside=set_aside, lost=lost)
@@ -78,6 +91,32 @@ def _conflicts(change: Change, root: Path, planned: dict[str, Entry | None], dou
     return change.path in doubtful or not alike(now, change.after)
 
 
+def _of_unknown_hand(log: Sequence[FilesChanged], changes: list[Change], now: dict[str, Entry | None]) -> list[str]:
+    """Files that changed while nothing watched, and whose content undo would erase. Both versions are kept."""
+    unwatched = {change.path for event in log if event.unwatched for change in event.changes}
+    coming_back = {change.before.digest for change in changes if change.before and change.before.digest}
+    found = {change.path: now[change.path] for change in changes if change.path in unwatched}
+    files = [
+        name for name, entry in found.items() if entry and entry.kind == "file" and entry.digest not in coming_back
+    ]
+    # A folder that has taken a file's place has to go aside whole.
+    once_files = [each.path for each in changes if each.before and each.before.kind != "folder"]
+    folders = [path for path in once_files if any(name.startswith(f"{path}/") for name in files)]
+    return [*folders, *(name for name in files if not any(name.startswith(f"{path}/") for path in folders))]
+
+
+def _is_still(now: Entry | None, moved: Entry | None) -> bool:
+    return now is not None and moved is not None and now.kind == moved.kind
+
+
+def _move_back(source: Path, target: Path) -> None:
+    _clear(target, None)
+    if not is_direct(target):
+        raise UndoError(f"Undo stopped at {target}: a folder above it is now a link. Remove the link and undo again.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    source.rename(target)
+
+
 def _refusal(conflicts: list[str], interrupted: bool) -> str:
     names = ", ".join(conflicts[:10])
     if len(conflicts) > 10:
@@ -86,10 +125,12 @@ def _refusal(conflicts: list[str], interrupted: bool) -> str:
     return f"Nothing was undone: {cause} {names}. With --force, your versions are kept as NAME.before-undo."
 
 
-def _set_aside(root: Path, name: str) -> str:
+def _set_aside(workspace: Workspace, name: str, run_id: str) -> str:
     endings = (f".before-undo{'' if number == 1 else f'-{number}'}" for number in count(1))
-    aside = next(name + ending for ending in endings if not os.path.lexists(path_named(root, name + ending)))
-    path_named(root, name).rename(path_named(root, aside))
+    aside = next(name + ending for ending in endings if not os.path.lexists(path_named(workspace.root, name + ending)))
+    old, new = (path_named(workspace.root, each) for each in (name, aside))
+    workspace.mark_private([workspace.name_of(new)], [workspace.name_of(old)], run_id)  # if the old name ever is
+    old.rename(new)
     return aside
 
 

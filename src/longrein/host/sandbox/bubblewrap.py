@@ -1,30 +1,38 @@
 """The bubblewrap sandbox: the system's programs to read, the workspace to write, and nothing else."""
 
+import hashlib
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from longrein.core.abort import Abort
+from longrein.core.protocols import Witness
+from longrein.host.atomic import write_atomically
+from longrein.host.sandbox import history, programs
+from longrein.host.sandbox.covers import Covers, Sight, covers_for
 from longrein.host.sandbox.process import Outcome, run_process
-from longrein.host.workspace import Workspace
 
 MEMORY_BYTES = 2 * 1024**3
 FILE_BYTES = 1024**3
 TEMPORARY_BYTES = 256 * 1024**2
 PROCESSES = 512
 
-# Never all of / or /etc: the one has the host's sockets, and the other its accounts and keys.
-_SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
-    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/matplotlibrc"),
-)
 _ISOLATION = ("--unshare-all", "--new-session", "--die-with-parent", "--cap-drop", "ALL")
-_LIMITS = (f"--as={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0")
+_COVERING = Path(__file__).with_name("covering.py")
+_MOST_OWN_COVERS = 100  # bubblewrap takes longer over each mount than over the one before
+_APPARMOR_CURE = (
+    "AppArmor blocks it, as on Ubuntu 24.04. Run: sudo apt install apparmor-profiles && "
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
+# The cap is on memory that can be written, since Node, Go and Java reserve far more addresses than they use.
+_LIMITS = (f"--data={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0")
 
 
 def problem() -> str | None:
@@ -35,73 +43,111 @@ def problem() -> str | None:
     return _trial(program) if program else "bubblewrap is not installed (apt install bubblewrap)"
 
 
-def run_confined(command: Sequence[str], workspace: Workspace, sees_private: bool, abort: Abort) -> Outcome:
-    program, root = shutil.which("bwrap") or "bwrap", str(workspace.root)
-    with tempfile.NamedTemporaryFile() as empty:
-        readable = [(path, ["--ro-bind-try", path, path]) for path in (*_SYSTEM, *_interpreter()) if path != root]
-        mounts = [*readable, (root, ["--bind", root, root]), *_covers(workspace, sees_private, empty.name)]
+def is_watched() -> bool:
+    """Whether a confined command's changes can be told from those of other programs."""
+    return not problem() and _can_watch(_program())
+
+
+def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None) -> Outcome:
+    """`cache` is for copies of repositories."""
+    workspace, covers = sight.workspace, covers_for(sight)
+    root, readable = str(workspace.root), programs.readable(workspace)
+    for own in workspace.hidden:
+        if own.exists() and any(map(own.is_relative_to, readable)):
+            (covers.folders if own.is_dir() else covers.files).append(str(own))
+    with tempfile.TemporaryDirectory() as scratch:
+        empty, launcher = Path(scratch, "empty"), list[str]()
+        empty.touch()
+        mounts = [(path, ["--ro-bind-try", path, path]) for path in readable]
+        mounts += [(path, ["--bind", path, path]) for path in (root, *covers.pinned)]
+        mounts += [(path, ["--tmpfs", path, "--remount-ro", path]) for path in covers.folders]
+        mounts += [(path, _history(Path(path), sight, covers, cache, abort)) for path in covers.repositories]
+        if len(covers.files) > _MOST_OWN_COVERS:
+            Path(scratch, "covered").write_bytes(os.fsencode("\0".join(covers.files)))
+            launcher = [sys.executable, "-I", "-S", str(_COVERING), str(empty), f"{scratch}/covered"]
+        else:
+            mounts += [(path, ["--ro-bind", str(empty), path]) for path in covers.files]
         ordered = [part for _, mount in sorted(mounts, key=lambda each: each[0].count("/")) for part in mount]
         sealed = ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", root]
-        wrapped = [program, *_ISOLATION, *_scratch(program), *ordered, *sealed, *_limited(command)]
+        wrapped = [*launcher, *_opening(_program()), *_names(Path(scratch)), *ordered, *sealed, *_limited(command)]
         # bwrap itself gets the clean environment: after --clearenv the old one is still in /proc/1/environ.
-        return run_process(wrapped, workspace.root, environment(), abort)
+        environment = programs.environment(workspace)
+        if not (witness and is_watched()):
+            return run_process(wrapped, workspace.root, environment, abort)
+        from longrein.host.sandbox.watch import watched
+
+        return watched(partial(run_process, wrapped, workspace.root, environment), witness, abort)
 
 
-def environment() -> dict[str, str]:
-    folders = [os.path.dirname(sys.executable), "/usr/local/bin", "/usr/bin", "/bin"]
-    variables = {
-        "PATH": os.pathsep.join(folders),
-        "HOME": "/tmp",
-        "LANG": "C.UTF-8",
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUNBUFFERED": "1",  # or a program that is stopped takes its output with it
-        "OPENBLAS_NUM_THREADS": "2",  # each thread reserves address space, which the memory cap counts
-        "MPLBACKEND": "Agg",
-    }
-    if "TZ" in os.environ:
-        variables["TZ"] = os.environ["TZ"]
-    return variables
+def _program() -> str:
+    return shutil.which("bwrap") or "bwrap"
 
 
 def _limited(command: Sequence[str]) -> list[str]:
-    return ["prlimit", *_LIMITS, "--", *command]
+    return [shutil.which("prlimit", path=os.defpath) or "prlimit", *_LIMITS, "--", *command]
 
 
-def _interpreter() -> list[str]:
-    """Python's own files: parts of each prefix and not the whole, which may be a home folder."""
-    prefixes = {sys.prefix, sys.base_prefix, str(Path(os.path.realpath(sys.executable)).parent.parent)}
-    return sorted(os.path.join(prefix, part) for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg"))
+def _names(scratch: Path) -> list[str]:
+    """Files that give this user and this machine a name, and tell of no other."""
+    import pwd
+
+    name, user, group = "user", os.getuid(), os.getgid()
+    with suppress(KeyError):
+        name = pwd.getpwuid(user).pw_name
+    files = {
+        "passwd": f"{name}:x:{user}:{group}::/tmp:/bin/sh\n",
+        "group": f"{name}:x:{group}:\n",
+        "hosts": f"127.0.0.1 localhost {os.uname().nodename}\n::1 localhost\n",
+        "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+    }
+    for file, text in files.items():
+        (scratch / file).write_text(text)
+    return [part for file in files for part in ("--ro-bind", str(scratch / file), f"/etc/{file}")]
 
 
-def _scratch(program: str) -> list[str]:
+def _history(repository: Path, sight: Sight, covers: Covers, cache: Path, abort: Abort) -> list[str]:
+    """If git cannot say what a repository holds, none of that is shown."""
+    view = cache / hashlib.sha256(ascii((str(repository), sight.hides_private)).encode()).hexdigest()[:16]
+    mounts = [*_system(), *history.mounts_of(repository, repository / "objects"), "--bind", str(view), str(view)]
+    # Git makes a pack among its own objects first, so it gets a folder for that, and borrows the repository's.
+    mounts += ["--setenv", "GIT_OBJECT_DIRECTORY", str(view / "bench")]
+
+    def git(arguments: list[str], given: bytes) -> bytes:
+        command = [*_opening(_program()), *mounts, "git", f"--git-dir={repository}", *arguments]
+        seconds = min(abort.seconds_left, 10**6)
+        return subprocess.run(
+            command, input=given, env=programs.environment(), capture_output=True, check=True, timeout=seconds
+        ).stdout
+
+    has_covers = any(path.startswith(f"{repository.parent}/") for path in (*covers.files, *covers.folders))
+    try:
+        view.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(view / "bench/info/alternates", os.fsencode(repository / "objects"))
+        return history.mounts_of(repository, history.visible_objects(repository, sight, has_covers, view, git, abort))
+    except (OSError, subprocess.SubprocessError):
+        return history.mounts_of(repository, None)
+
+
+def _system() -> list[str]:
+    return [part for path in programs.SYSTEM for part in ("--ro-bind-try", path, path)]
+
+
+def _opening(program: str) -> list[str]:
     size = ["--size", str(TEMPORARY_BYTES)] if "--size" in _usage(program) else []
-    return ["--proc", "/proc", "--dev", "/dev", *size, "--tmpfs", "/tmp", *size, "--tmpfs", "/dev/shm"]
-
-
-def _covers(workspace: Workspace, sees_private: bool, empty: str) -> Iterator[tuple[str, list[str]]]:
-    """Hidden things look empty, and cannot be changed. A link needs no cover, since its target has one or is absent."""
-    hidden = [str(own) for own in workspace.hidden if own.exists() and any(map(own.is_relative_to, _SYSTEM))]
-    for entry in workspace.walk():
-        if entry.name == ".git" and entry.is_dir(follow_symlinks=False):
-            # git may look but not plant a hook. Its settings may hold a token.
-            yield entry.path, ["--ro-bind", entry.path, entry.path]
-            settings = [Path(entry.path, "config"), *Path(entry.path).glob("modules/**/config")]
-            hidden += [str(path) for path in settings if path.is_file() and not path.is_symlink()]
-        elif entry.is_symlink():
-            if workspace.is_private(Path(entry.path)) and not sees_private and entry.is_file():
-                target = Path(entry.path).resolve()
-                if target.is_relative_to(workspace.root):
-                    hidden.append(str(target))
-        elif (
-            workspace.hides(entry)
-            or not (entry.is_dir() or entry.is_file())  # a socket leads out of the sandbox
-            or (not sees_private and workspace.is_private(Path(entry.path)))
-        ):
-            hidden.append(entry.path)
-    covered = set(hidden)
-    for path in sorted(covered):
-        if not any(str(parent) in covered for parent in Path(path).parents):
-            yield path, ["--tmpfs", path, "--remount-ro", path] if os.path.isdir(path) else ["--ro-bind", empty, path]
+    return [
+        program,
+        *_ISOLATION,
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        *size,
+        "--tmpfs",
+        "/tmp",
+        *size,
+        "--tmpfs",
+        "/dev/shm",
+    ]
 
 
 @cache
@@ -111,13 +157,25 @@ def _usage(program: str) -> str:
 
 @cache
 def _trial(program: str) -> str | None:
-    system = [part for path in _SYSTEM for part in ("--ro-bind-try", path, path)]
     try:
-        command = [program, *_ISOLATION, *_scratch(program), *system, *_limited(["/bin/sh", "-c", ":"])]
-        trial = subprocess.run(command, env=environment(), capture_output=True, text=True, errors="replace", timeout=20)
+        command = [*_opening(program), *_system(), *_limited(["/bin/sh", "-c", ":"])]
+        trial = subprocess.run(
+            command, env=programs.environment(), capture_output=True, text=True, errors="replace", timeout=20
+        )
         if trial.returncode == 0:
             return None
         cause = trial.stderr.strip() or "it gave no reason"
     except (OSError, subprocess.TimeoutExpired) as error:
         cause = str(error)
-    return f"bubblewrap cannot start ({cause}); allow unprivileged user namespaces"
+    is_apparmor = "RTM_NEWADDR" in cause or "setting up uid map: Permission denied" in cause
+    return (
+        f"bubblewrap cannot start ({cause}); {_APPARMOR_CURE if is_apparmor else 'allow unprivileged user namespaces'}"
+    )
+
+
+@cache
+def _can_watch(program: str) -> bool:
+    from longrein.host.sandbox.watch import sees_a_write
+
+    command = [*_opening(program), *_system(), "/bin/sh", "-c", ": >/tmp/trial"]
+    return sees_a_write(partial(run_process, command, Path("/"), programs.environment()), Path("/tmp/trial"))

@@ -3,7 +3,8 @@
 import os
 import signal
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +12,7 @@ import pydantic_monty as monty
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
+from longrein.core.protocols import Witness
 from longrein.host.sandbox.process import Outcome
 from longrein.host.text import decode
 from longrein.host.workspace import Workspace
@@ -20,7 +22,7 @@ FILE_BYTES = 100_000_000
 ROOT = PurePosixPath("/workspace")
 
 
-def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abort) -> Outcome:
+def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abort, witness: Witness | None) -> Outcome:
     outcome, ended = Outcome(), threading.Event()
     limits: monty.ResourceLimits = {"max_memory": MEMORY_BYTES, "max_suspensions": 10**7}
     limits["max_feed_duration_secs"] = max(0.0, abort.seconds_left) + 1  # in case Longrein is killed first
@@ -36,7 +38,7 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
             with suppress(OSError):
                 os.kill(worker, getattr(signal, "SIGKILL", signal.SIGTERM))
 
-    files = _Files(workspace, sees_private, ended)
+    files = _Files(workspace, sees_private, ended, witness)
     with (
         monty.Monty(max_processes=1) as pool,
         pool.checkout(limits=limits, os_policy={"sleep": "call_host"}) as session,
@@ -60,7 +62,10 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
 class _Files:
     """Answers Monty's file calls under the file tools' rules. Its own mounts could not hide a secret file."""
 
-    def __init__(self, workspace: Workspace, sees_private: bool, ended: threading.Event) -> None:
+    def __init__(
+        self, workspace: Workspace, sees_private: bool, ended: threading.Event, witness: Witness | None
+    ) -> None:
+        self._witness = witness
         self._workspace, self._sees_private, self._ended = workspace, sees_private, ended
 
     def __call__(self, *, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], **_: Any) -> Any:
@@ -75,11 +80,32 @@ class _Files:
             return monty.NOT_HANDLED
         path = PurePosixPath(getattr(args[0], "path", args[0]))
         try:
-            return self._answer(name.removeprefix("Path."), path, self._real(path), args[1:], kwargs)
+            with self._witnessed(name.removeprefix("Path."), path, args[1:]):
+                return self._answer(name.removeprefix("Path."), path, self._real(path), args[1:], kwargs)
         except ToolError as error:
             if name in ("Path.exists", "Path.is_file", "Path.is_dir"):
                 return False
             raise PermissionError(str(error)) from None
+
+    @contextmanager
+    def _witnessed(self, name: str, path: PurePosixPath, args: tuple[Any, ...]) -> Iterator[None]:
+        if not (witness := self._witness):
+            yield
+            return
+        real, paths = self._real(path), list[Path]()
+        if name.startswith(("write_", "append_")) or (name == "open" and args[0][0] != "r"):
+            paths += witness.changing(real, writes=True)
+        elif name == "rename":
+            paths += witness.changing(self._real(PurePosixPath(args[0])), source=self._real(path.parent) / path.name)
+        elif name in ("unlink", "rmdir"):
+            paths += witness.changing(self._real(path.parent) / path.name)
+        elif name == "mkdir":
+            paths += [
+                each for folder in (real, *real.parents) if not folder.exists() for each in witness.changing(folder)
+            ]
+        yield
+        for each in paths:
+            witness.changed(each)
 
     def _answer(self, name: str, path: PurePosixPath, real: Path, args: tuple[Any, ...], options: Any) -> Any:
         match name:

@@ -54,7 +54,8 @@ def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Resu
     runner = _replaying(agent, earlier, events, recorded)
     output = RecordedOutput(recorded.output_schema, events) if recorded.output_schema is not None else None
     result = runner.start(recorded.input, _SESSION, output, Abort(), unheard)
-    then, now = _facts(recording, run_id), _facts(runner.store.read(_SESSION), result.run_id)
+    built_in = {name for name, tool in agent.host.tools.tools.items() if tool.is_built_in}
+    then, now = _facts(recording, run_id, built_in), _facts(runner.store.read(_SESSION), result.run_id, built_in)
     for (where, old), (where_now, new) in zip_longest(then, now, fillvalue=("the end", "")):
         if where != where_now:
             return (
@@ -129,7 +130,7 @@ def _as_then(tool: Tool[..., Any], prefix: ev.Configured) -> Tool[..., Any]:
     return tool
 
 
-def _facts(log: Sequence[ev.Event], run_id: str) -> Iterator[tuple[str, str]]:
+def _facts(log: Sequence[ev.Event], run_id: str, built_in: set[str]) -> Iterator[tuple[str, str]]:
     """What the model was sent at each step of one run, the calls' final arguments, and how the run ended."""
     context, state, step = Context(), RunState(), 0
     seen: set[tuple[int, str]] = set()
@@ -137,7 +138,7 @@ def _facts(log: Sequence[ev.Event], run_id: str) -> Iterator[tuple[str, str]]:
         if event.run_id == run_id:
             if isinstance(event, ev.ModelReplied) and event.model != HARNESS:
                 step += 1
-                for where, text in _sent(context, seen):
+                for where, text in _sent(context, seen, built_in):
                     yield f"{where} in request {step}", _VARYING.sub("…", text)
             state.apply(event)
         context.apply(event)
@@ -147,10 +148,12 @@ def _facts(log: Sequence[ev.Event], run_id: str) -> Iterator[tuple[str, str]]:
     yield "the answer", state.answer
 
 
-def _sent(context: Context, seen: set[tuple[int, str]]) -> Iterator[tuple[str, str]]:
+def _sent(context: Context, seen: set[tuple[int, str]], built_in: set[str]) -> Iterator[tuple[str, str]]:
     yield "the system prompt", context.prefix.instructions
     for spec in context.prefix.tools:
-        yield f"the definition of {spec.name}", msgspec.json.encode(spec, order="sorted").decode()
+        # A release may reword its own tools, and that must not fail the user's recordings.
+        definition = "" if spec.name in built_in else msgspec.json.encode(spec, order="sorted").decode()
+        yield f"the definition of {spec.name}", definition
     for position, message in enumerate(context.messages()):
         calls = "".join(f"{call.name}{msgspec.json.encode(call.arguments).decode()}" for call in message.calls)
         text = message.text + calls if message.role == "assistant" else message.text

@@ -9,12 +9,13 @@ from longrein.kits.files.searching import Searching
 from longrein.kits.files.work import WORK
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.tool import Tool
+from longrein.tools.traits import always
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
     files, editing = Files(host), Editing(host)
     reading = partial(Tool, read_only=True, sees_workspace=True)
-    changing = partial(Tool, changes_workspace=editing.target, sees_workspace=True)
+    changing = partial(Tool, changes_workspace=editing.target, tells_changes=always, sees_workspace=True)
     return [
         reading(files.files_list),
         reading(files.files_read, action=files.read_action),

@@ -7,19 +7,20 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
-from longrein.host.atomic import write_atomically
-from longrein.host.paths import writable_path
+from longrein.host.paths import stamp_of, writable_path
 from longrein.host.secrets import MASK
 from longrein.host.text import well_formed
 from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
 from longrein.tools.kit import Host
+from longrein.tools.saving import save
 from longrein.tools.traits import MAX_FILE_BYTES, Action
 
 _INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
@@ -44,9 +45,9 @@ class Edit(NamedTuple):
 class Editing(Struct, frozen=True):
     host: Host
 
-    def files_write(self, path: str, content: str, run: Run | None) -> str:
+    def files_write(self, path: str, content: str, run: Run | None, abort: Abort) -> str:
         """Create a file, or replace all of one."""
-        return _carried_out(self._write(path, content, run=run))
+        return self._carried_out(self._write(path, content, run=run), run, abort)
 
     def files_edit(
         self,
@@ -54,10 +55,11 @@ class Editing(Struct, frozen=True):
         old: Annotated[str, "The exact text to replace"],
         new: str,
         run: Run | None,
+        abort: Abort,
         replace_all: bool = False,
     ) -> str:
         """Change part of a file."""
-        return _carried_out(self._edit(path, old, new, replace_all, run=run))
+        return self._carried_out(self._edit(path, old, new, replace_all, run=run), run, abort)
 
     def write_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._write(**arguments, run=run))
@@ -72,6 +74,9 @@ class Editing(Struct, frozen=True):
         file = writable_path(self.host.workspace, path)
         name, content = self.host.workspace.name_of(file), well_formed(content)
         data = self._opened(file, name, run) if os.path.lexists(file) else None
+        seen = run.context.stamps.get(name) if run and data is not None else None
+        if seen is not None and seen != stamp_of(file.stat()):
+            raise ToolError(_changed_meanwhile(name))
         if file.suffix.lower() in MADE_FROM_MARKDOWN:
             before = "" if data is None else "(all that the document holds now)\n"
             return _within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
@@ -114,6 +119,20 @@ class Editing(Struct, frozen=True):
             raise ToolError(_too_large(name))
         return Edit.of_text(file, text, text.replaced(spans, well_formed(new)))
 
+    def _carried_out(self, plan: Edit, run: Run | None, abort: Abort) -> str:
+        if plan.old == plan.data:
+            return f"{plan.name} already reads that way, so nothing changed."
+
+        def check_unchanged() -> None:
+            if plan.old != (plan.file.read_bytes() if plan.file.is_file() else None):
+                raise ToolError(_changed_meanwhile(plan.name))
+
+        save(self.host.workspace, plan.file, plan.data, run, abort, check_unchanged)
+        done = f"{'Created' if plan.old is None else 'Changed'} {plan.name}."
+        if plan.after.count(MASK) > plan.before.count(MASK):
+            return f"{done} It holds {MASK} as you wrote it. If that stood for a key, tell the user to put the key in."
+        return done
+
     def _opened(self, file: Path, name: str, run: Run | None) -> bytes:
         self.host.admit(file, run)
         try:
@@ -138,16 +157,6 @@ def _action(plan: Edit) -> Action:
         preview=unified_diff(plan.name, plan.before, plan.after),
         grant=f"changes to {plan.file}",
     )
-
-
-def _carried_out(plan: Edit) -> str:
-    if plan.old == plan.data:
-        return f"{plan.name} already reads that way, so nothing changed."
-    try:
-        write_atomically(plan.file, plan.data)
-    except OSError as error:
-        raise ToolError(f"Cannot write {plan.name}: {error.strerror}. Nothing was changed.") from error
-    return f"{'Created' if plan.old is None else 'Changed'} {plan.name}."
 
 
 def _as_text(name: str, data: bytes) -> TextFile:
@@ -177,6 +186,10 @@ def _within_limit(plan: Edit) -> Edit:
     if len(plan.data) > MAX_FILE_BYTES:
         raise ToolError(_too_large(plan.name))
     return plan
+
+
+def _changed_meanwhile(name: str) -> str:
+    return f"Someone else has changed {name} since you saw it, so nothing was written. Read it again."
 
 
 def _too_large(name: str) -> str:

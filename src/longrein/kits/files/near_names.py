@@ -2,7 +2,6 @@
 
 import os
 import re
-from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from longrein.core.errors import ToolError
@@ -11,7 +10,7 @@ from longrein.host.paths import plain_path
 from longrein.host.text import folded
 from longrein.host.workspace import Workspace
 
-_MOST_CONSIDERED = 20_000
+_MOST_COMPARED = 20_000
 _MOST_LISTED = 15
 
 
@@ -25,7 +24,7 @@ def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
         if not real.is_file():
             raise ToolError(f"{path} is not an ordinary file.")
         return real, False
-    names = [workspace.name_of(file) for file in islice(workspace.files(), _MOST_CONSIDERED)]
+    names = workspace.file_names()
     wanted = workspace.name_of(real)
     fits = _fitting(wanted, names)
     if len(fits) == 1:
@@ -34,7 +33,7 @@ def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
         raise ToolError(f"{path} was not found, and several files fit: {first_of(fits, _MOST_LISTED)}. Choose one.")
     from difflib import get_close_matches
 
-    near = names if len(names) <= _MOST_LISTED else get_close_matches(wanted, names, 5, 0.4) or names
+    near = names if len(names) <= _MOST_LISTED else get_close_matches(wanted, names[:_MOST_COMPARED], 5, 0.4) or names
     raise ToolError(
         f"{path} was not found in the workspace. "
         + (f"It has: {first_of(near, _MOST_LISTED)}." if near else "It is empty.")

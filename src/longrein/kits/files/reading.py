@@ -1,11 +1,13 @@
 """Listing and reading the workspace."""
 
+from collections import Counter
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from longrein.core.context import STAMPS
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
@@ -13,7 +15,7 @@ from longrein.formats.document import Document
 from longrein.formats.documents import Documents, is_converted, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
-from longrein.host.paths import plain_path
+from longrein.host.paths import plain_path, stamp_of
 from longrein.host.workspace import Workspace
 from longrein.kits.files.near_names import resolve_file
 from longrein.tools.kit import Host
@@ -43,7 +45,12 @@ class Files(Struct, frozen=True):
             others = [entry for entry in self.workspace.entries(folder) if entry.is_dir() and entry not in holding]
             return "\n".join(map(self._entry, files + others)) or "The folder is empty."
         entries = sorted(self.workspace.entries(folder), key=Path.is_file)
-        return "\n".join([*map(self._entry, entries), "[Top level only. Pass subdir to look inside a folder.]"])
+        lines = [self._entry(entry) for entry in entries[:MOST_LISTED]]
+        if left_out := entries[MOST_LISTED:]:
+            endings = Counter(entry.suffix.lower() or "other" for entry in left_out).most_common(10)
+            kinds = ", ".join(f"{count:,} {ending}" for ending, count in endings)
+            lines.append(f"[And {len(left_out):,} more: {kinds}. Find one by its name with files_search.]")
+        return "\n".join([*lines, "[Top level only. Pass subdir to look inside a folder.]"])
 
     def files_read(
         self, path: str, run: Run | None, start_line: int = 1, max_lines: Positive = 200, start_column: int = 1
@@ -52,6 +59,7 @@ class Files(Struct, frozen=True):
         file, guessed = resolve_file(self.workspace, path)
         name = self.workspace.name_of(file)
         self.host.admit(file, run)
+        stamp = stamp_of(file.stat())  # before the read, so that a change during it is not missed
         first, skip = max(1, start_line), max(0, start_column - 1)
         lines, more = _lines(text_form(file, name, self.host.settings.home), name, first, skip, max_lines)
         heading = [f"[There is no {path}; this is {name}.]"] if guessed else []
@@ -59,7 +67,7 @@ class Files(Struct, frozen=True):
         shown = [number for part in page if isinstance(part, Lines) for number in range(first, first + len(part.lines))]
         return Output(
             parts=[*heading, *page],
-            data={"more": True} if len(page) > 1 else {},
+            data={STAMPS: {name: stamp}} | ({"more": True} if len(page) > 1 else {}),
             sources=self._places(file, name, shown) or [Source(name)],
         )
 

@@ -1,5 +1,6 @@
 """Shell commands and Python, in the sandbox."""
 
+from functools import partial
 from typing import Any
 
 from longrein.kits.shell.running import Running
@@ -9,10 +10,10 @@ from longrein.tools.tool import Tool
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
-    running = Running(host.workspace)
+    running, command = Running(host), partial(Tool, changes_workspace=True, sees_workspace=True)
     return [
-        Tool(running.shell_run, changes_workspace=True, sees_workspace=True, action=running.shell_action),
-        Tool(running.python_run, changes_workspace=True, sees_workspace=True, action=running.python_action),
+        command(running.shell_run, action=running.shell_action, tells_changes=running.shell_tells_changes),
+        command(running.python_run, action=running.python_action, tells_changes=running.python_tells_changes),
     ]
 
 

@@ -1,17 +1,21 @@
 """Running shell commands and Python in the workspace."""
 
 import os
+import re
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
-from longrein.host.workspace import Workspace
+from longrein.host.settings import CACHE_FOLDER
+from longrein.kits.shell.failures import sandbox_cause
 from longrein.tools.execution import ToolTimeoutError
+from longrein.tools.kit import Host
 from longrein.tools.output import Output
 from longrein.tools.traits import Action
 
@@ -19,6 +23,12 @@ if TYPE_CHECKING:
     from longrein.host.sandbox.process import Outcome
 
 MAX_CODE_BYTES = 100_000  # Linux takes no longer argument
+MAX_SECONDS = 3600
+_OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$", re.IGNORECASE)
+_OUTSIDE_TITLE = (
+    "Run this command OUTSIDE the sandbox, with all your rights and the network. "
+    "Undo cannot take back commits, installs, what is sent, or changes outside the workspace."
+)
 
 # As at Python's prompt, the value of a last expression is shown: models often leave out print().
 _SHOWING_THE_LAST_VALUE = """\
@@ -38,41 +48,59 @@ except Exception as error:
 
 
 class Running(Struct, frozen=True):
-    workspace: Workspace
+    host: Host
 
-    def shell_run(self, command: str, run: Run | None, abort: Abort) -> Output:
-        """Run a shell command in the workspace, with no network."""
-        from longrein.host.sandbox import bubblewrap, process
+    def shell_run(
+        self,
+        command: str,
+        run: Run | None,
+        abort: Abort,
+        timeout: Annotated[float, Meta(ge=0, le=MAX_SECONDS, description="Seconds")] = 0,
+        outside: Annotated[bool, "Leave the sandbox, to commit, install or push. The user is asked"] = False,
+    ) -> Output:
+        """Run a shell command in the workspace, in a sandbox with no network."""
+        from longrein.host.sandbox import bubblewrap
 
-        shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+        if timeout:
+            abort = (run.abort if run else Abort()).within(timeout)
+        if outside:
+            return self._outside(_checked(command), run, abort)
         if not (problem := bubblewrap.problem()):
-            confined = [shell, "-c", _checked(command)]
-            return _reported(bubblewrap.run_confined(confined, self.workspace, _sees_private(run), abort), run)
+            return self._confined(_in_a_shell(_checked(command)), run, abort)
         self._refuse_if_private(run)
-        if sys.platform == "win32":
-            arguments, environment = ["cmd", "/c", _checked(command)], {"SYSTEMROOT": os.environ["SYSTEMROOT"]}
-        else:
-            arguments, environment = [shell, "-c", _checked(command)], bubblewrap.environment()
-        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), environment.get("PATH", "")])
-        outcome = process.run_process(arguments, self.workspace.root, environment, abort)
-        return _reported(outcome, run, f"This command ran unconfined: {problem}.")
+        return _reported(self._unconfined(_checked(command), abort), run, f"This command ran unconfined: {problem}.")
 
     def python_run(self, code: str, run: Run | None, abort: Abort) -> Output:
         """Run Python in the workspace, with no network. Print what you need to see."""
         from longrein.host.sandbox import bubblewrap
 
         if not bubblewrap.problem():
-            command = [sys.executable, "-c", _SHOWING_THE_LAST_VALUE, _checked(code)]
-            return _reported(bubblewrap.run_confined(command, self.workspace, _sees_private(run), abort), run)
+            return self._confined([sys.executable, "-c", _SHOWING_THE_LAST_VALUE, _checked(code)], run, abort)
         from longrein.host.sandbox.monty import run_in_monty
 
-        outcome = run_in_monty(_checked(code), self.workspace, _sees_private(run), abort)
+        outcome = run_in_monty(
+            _checked(code), self.host.workspace, _sees_private(run), abort, run.witness if run else None
+        )
         return _reported(outcome, run, "This ran in Monty, a subset of Python with few modules.")
+
+    def shell_tells_changes(self, arguments: Json) -> bool:
+        from longrein.host.sandbox import bubblewrap
+
+        return not arguments.get("outside") and bubblewrap.is_watched()
+
+    def python_tells_changes(self, arguments: Json) -> bool:
+        from longrein.host.sandbox import bubblewrap
+
+        return bool(bubblewrap.problem()) or bubblewrap.is_watched()
 
     def shell_action(self, arguments: Json, run: Run) -> Action:
         from longrein.host.sandbox import bubblewrap
 
         command = _checked(arguments["command"]).strip()
+        if arguments.get("outside"):
+            _refuse_in_private_session(run)
+            title = _OUTSIDE_TITLE + (" It can read your private files." if self.host.workspace.has_private else "")
+            return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
         if problem := bubblewrap.problem():
             self._refuse_if_private(run)
             title = f"Run this command UNCONFINED, with all your rights and the network: {problem}"
@@ -86,9 +114,49 @@ class Running(Struct, frozen=True):
             code, asks=True, title="Run this Python in the sandbox", preview=code, grant=f"the Python code {code}"
         )
 
+    def _confined(self, command: list[str], run: Run | None, abort: Abort) -> Output:
+        from longrein.host.sandbox import bubblewrap, covers
+
+        sight, cache = covers.Sight(self.host.workspace, _sees_private(run)), self.host.settings.home / CACHE_FOLDER
+        outcome = bubblewrap.run_confined(command, sight, cache / "histories", abort, run.witness if run else None)
+        cause = sandbox_cause(f"{outcome.stderr}\n{outcome.stdout}") if outcome.exit_code else ""
+        output = _reported(outcome, run, cause)
+        return replace(output, data=output.data | {"needs_outside": True}) if "outside=true" in cause else output
+
+    def _unconfined(self, command: str, abort: Abort) -> "Outcome":
+        from longrein.host.sandbox import process, programs
+
+        environment = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if sys.platform == "win32" else programs.environment()
+        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), environment.get("PATH", "")])
+        return process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+
+    def _outside(self, command: str, run: Run | None, abort: Abort) -> Output:
+        """With the user's own environment, less the models' keys. No cover hides a private file from it."""
+        from longrein.host.sandbox import process
+
+        _refuse_in_private_session(run)
+        environment = {name: value for name, value in os.environ.items() if not _OWN_VARIABLE.search(name)}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "false"}  # nobody could answer either
+        outcome = process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+        if run and self.host.workspace.has_private:
+            note = "Its output is withheld, since it could read the user's private files."
+            return _reported(process.Outcome(exit_code=outcome.exit_code), run, note)
+        return _reported(outcome, run)
+
     def _refuse_if_private(self, run: Run | None) -> None:
-        if run and self.workspace.has_private:
+        if run and self.host.workspace.has_private:
             raise ToolError("There is no sandbox to keep a command from the user's private files. Use python_run.")
+
+
+def _refuse_in_private_session(run: Run | None) -> None:
+    if run and run.context.private_paths:
+        raise ToolError("This session has read a private file, so nothing runs outside the sandbox. Start a new one.")
+
+
+def _in_a_shell(command: str) -> list[str]:
+    if sys.platform == "win32":
+        return ["cmd", "/c", command]
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
 
 
 def _checked(code: str) -> str:

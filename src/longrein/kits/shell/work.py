@@ -29,6 +29,8 @@ def run_command(desk: Desk) -> str | None:
     if not command or command.upper() == "NONE":
         return None
     result = desk.call("shell_run", command=command)
+    if result.data.get("needs_outside"):
+        result = desk.call("shell_run", command=command, outside=True)
     if result.outcome != "ok":
         return not_done(desk, result)
     lines = [desk.words(f"Ran `{command}`.", f"已运行 `{command}`。")]

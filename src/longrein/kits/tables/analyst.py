@@ -18,6 +18,7 @@ from longrein.formats.cache import Cache
 from longrein.formats.kinds import data_files, kind_of
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
+from longrein.host.secrets import Secrets
 from longrein.host.settings import AUDIT_FILE, CACHE_FOLDER
 from longrein.host.terms import telling_terms
 from longrein.host.workspace import Workspace
@@ -44,6 +45,7 @@ class Analyst(Struct, frozen=True):
     policy: SqlPolicy
     home: Path
     admit: Callable[[Path, Run | None], None]  # called before anything of a file is shown
+    secrets: Secrets
 
     def has_data(self) -> bool:
         return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
@@ -137,7 +139,7 @@ class Analyst(Struct, frozen=True):
             record |= {"reason": str(error)} | ({"outcome": "refused"} if str(error).startswith("Refused") else {})
             raise
         finally:
-            audit(self.home / AUDIT_FILE, run, sql, **record)
+            audit(self.home / AUDIT_FILE, run, self.secrets.redact(sql), **self.secrets.scrubbed(record))
 
     def _advised(
         self, planned: "CheckedQuery", catalog: Catalog, worker: Worker, job: str, arguments: Json

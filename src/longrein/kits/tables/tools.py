@@ -13,11 +13,11 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
-from longrein.host.atomic import write_atomically
 from longrein.host.paths import writable_path
 from longrein.kits.tables.analyst import Analyst
 from longrein.tools.output import Output, as_json
 from longrein.tools.paging import page_length
+from longrein.tools.saving import save
 from longrein.tools.traits import Action
 
 SCHEMA_TOKENS = 3000
@@ -100,10 +100,7 @@ class Sql(Struct, frozen=True):
         with tempfile.TemporaryDirectory() as folder:
             made = Path(folder, f"made{file.suffix.lower()}")
             output = self.analyst.run(sql, run, abort, job, path=str(made), **arguments)
-            try:
-                write_atomically(file, made)
-            except OSError as error:
-                raise ToolError(f"Cannot write {name}: {error.strerror}. Nothing was changed.") from error
+            save(self.analyst.workspace, file, made, run, abort)
         notes = [*output.notes, *filter(None, [output.value.get("note")])]
         kind = "image" if job == "chart" else "file"
         return replace(output, value={"path": name} | output.value, kind=kind, data={"path": name}, notes=notes)

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from longrein.core.errors import SessionBusyError, StoreError
+from longrein.core.errors import DamagedError, SessionBusyError, StoreError
 from longrein.engine.runner import Runner
 from longrein.server.dispatch.draining import Draining, Suspended
 from longrein.server.dispatch.live import Publisher
@@ -72,6 +72,9 @@ class Pool:
                 with self._publisher.publishing(run_id) as listener:
                     return advance(self._runner, run_id, listener)
             except Suspended:
+                break
+            except DamagedError as error:  # waiting would not help, and would take a worker from the others
+                logging.getLogger("longrein").warning("Run %s cannot go on: %s", run_id, error)
                 break
             except (SessionBusyError, StoreError) as error:  # a lease that has yet to run out, or a full disk
                 if (wait := next(waits, None)) is None and isinstance(error, StoreError):

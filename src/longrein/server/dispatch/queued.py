@@ -10,7 +10,6 @@ from longrein.core.ids import new_id
 from longrein.core.run import Listener
 from longrein.engine.runner import Runner
 from longrein.engine.spec import BOUNDS
-from longrein.guards.approvals import checked_decision
 from longrein.host.settings import split_list
 from longrein.store.log import UNDER_WAY
 
@@ -37,15 +36,23 @@ def started_before(runner: Runner, text: str, session: str, key: str) -> str | N
     return None
 
 
-def enqueue_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided) -> bool:
-    """Whether the run is now queued. It waits on while other approvals are open, so that they can still be taken."""
-    checked_decision(decided, runner.state_of(run_id), runner.host.tools)  # a second one is refused even while it runs
-    with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
-        state = runner.state_of(run_id)
-        is_last = len(state.undecided) == 1
-        answer = checked_decision(decided, state, runner.host.tools)
-        journal.append(run_id, [answer, ev.RunQueued() if is_last else ev.RunWaiting()])
-        return is_last
+def enqueue_decisions(runner: Runner, run_id: str) -> bool:
+    """Takes posted decisions into the log, unless a worker has the run and will.
+
+    Gives whether it is now queued. It waits on while other approvals are open, so that they can still be taken.
+    """
+    try:
+        with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
+            state = runner.state_of(run_id)
+            if not (answers := runner.posted_decisions(state)):
+                return False
+            is_last = len(answers) == len(state.undecided) or not state.waiting
+            journal.append(run_id, [*answers, ev.RunQueued() if is_last else ev.RunWaiting()])
+            return is_last
+    except SessionBusyError:
+        if runner.store.status_of(run_id) == "waiting":
+            raise
+        return False
 
 
 def advance(runner: Runner, run_id: str, listener: Listener) -> None:

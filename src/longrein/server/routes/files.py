@@ -9,10 +9,12 @@ from flask import Response, request, send_file
 from msgspec import Meta, Struct
 from werkzeug.exceptions import BadRequest
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, NotFoundError
 from longrein.formats.documents import picture_of_page
 from longrein.host.atomic import write_atomically
 from longrein.host.paths import writable_path
+from longrein.host.turns import turn_at
 from longrein.server.api import Routes
 from longrein.server.service import Service
 
@@ -66,12 +68,13 @@ def upload(service: Service, path: str, overwrite: bool = False) -> File:
     with tempfile.NamedTemporaryFile() as received:
         shutil.copyfileobj(request.stream, received)
         received.flush()
-        if os.path.lexists(file) and not overwrite:
-            raise ConflictError(f"{path} exists already. Choose another name, or pass overwrite=true.")
-        try:
-            write_atomically(file, Path(received.name))
-        except OSError as error:
-            raise BadRequest(f"Cannot write {path}: {error.strerror}.") from error
+        with turn_at(service.runner.host.workspace.root, Abort()):
+            if os.path.lexists(file) and not overwrite:
+                raise ConflictError(f"{path} exists already. Choose another name, or pass overwrite=true.")
+            try:
+                write_atomically(file, Path(received.name))
+            except OSError as error:
+                raise BadRequest(f"Cannot write {path}: {error.strerror}.") from error
     return _described(service, file)
 
 

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated
 
 from flask import Response, request
@@ -7,6 +8,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict
 from werkzeug.exceptions import BadRequest
 
+from longrein.core.errors import DamagedError
 from longrein.core.events import Decision, Event, in_full
 from longrein.core.messages import Delta
 from longrein.engine.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
@@ -16,6 +18,7 @@ from longrein.server.api import Routes, StreamEvent, event_stream, json_response
 from longrein.server.routes.following import Follower
 from longrein.server.routes.sessions import Limit
 from longrein.server.service import Service
+from longrein.store.sessions import DAMAGED
 from longrein.store.tracing.requests import SentRequest, request_at
 from longrein.store.tracing.spans import Span, trace_of
 
@@ -76,7 +79,11 @@ def list_runs(service: Service, session_id: str = "", limit: Limit = 100) -> Run
     """The runs of this workspace or of one session, newest first."""
     store, summaries = service.store, []
     for run_id in store.runs(service.runner.folder, session_id and service.own_session(session_id), limit=limit):
-        state = service.runner.state_of(run_id)
+        try:
+            state = service.runner.state_of(run_id)
+        except DamagedError:
+            summaries.append(RunSummary(run_id, store.session_of(run_id), "", DAMAGED, 0, 0, None, can_undo=False))
+            continue
         facts = (state.input[:200], state.status, state.started_at, state.usage.total_tokens, state.cost)
         summaries.append(RunSummary(run_id, store.session_of(run_id), *facts, store.has_changes(run_id)))
     return RunList(summaries)
@@ -139,16 +146,16 @@ def undo_run(service: Service, id: str, body: UndoOptions) -> Undo:
 
 @routes.add("GET /v1/approvals")
 def list_approvals(service: Service) -> ApprovalList:
-    """Those that runs are waiting for."""
-    waiting = service.store.runs(service.runner.folder, status="waiting", limit=1000)
-    results = (result_of(service.runner.state_of(run), service.store.session_of(run)) for run in waiting)
-    return ApprovalList(
-        [
-            OpenApproval(**asdict(each), run_id=r.run_id, session_id=r.session_id)
-            for r in results
-            for each in r.approvals
-        ]
-    )
+    """Those that runs are waiting for, though another part of the run may still be at work."""
+    store, approvals = service.store, list[OpenApproval]()
+    for run_id in store.runs_asking(service.runner.folder):
+        with suppress(DamagedError):  # the list of runs reports it
+            result = result_of(service.runner.state_of(run_id), store.session_of(run_id))
+            undecided = [each for each in result.approvals if not store.decisions.on(each.id)]
+            approvals += [
+                OpenApproval(**asdict(each), run_id=run_id, session_id=result.session_id) for each in undecided
+            ]
+    return ApprovalList(approvals)
 
 
 @routes.add("POST /v1/approvals/<id>", errors=(409,))
