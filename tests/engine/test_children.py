@@ -76,8 +76,9 @@ def test_an_approval_is_decided_while_a_sibling_works(scripts, workspace):
 
     scripts |= {"Go": [delegating("part a", "part b"), results], "part a": [EDIT, "Edited."], "part b": [until_edited]}
     stream = Agent().stream("Go", session="s")
-    asked = next(event for event in stream if isinstance(event, ev.ApprovalRequested))
-    Agent().decide(asked.id, "approve")
+    for event in stream:
+        if isinstance(event, ev.ApprovalRequested):
+            Agent().decide(event.id, "approve")
     assert stream.result.answer == "Edited. + Seen."
 
 
