@@ -6,11 +6,13 @@ from scripted_server import Say, call, error
 from longrein import Agent, ConfigError, Limits, tool
 from longrein.core import events as ev
 from longrein.core.messages import Delta
+from longrein.guards.narrow.mood import ORDER, QUESTION, SMALL_TALK
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING
 
 CHANGING = "Change or add something in an existing file"
 RUNNING = "Delete, move or rename files, or run a command"
 SUMS = "Work out a sum from figures in the request"
+NO_CONDITION = {"word": "", "question": ""}
 
 
 @pytest.fixture(autouse=True)
@@ -89,11 +91,45 @@ def test_tables_that_give_nothing_hand_over_to_the_documents(small, workspace):
     assert Agent().run("How many guests does the hall seat?").answer == "It seats 214 guests."
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        'SELECT sum(f."金额") FROM "台账"',
+        "SELECT sum(金额) FROM台账",
+        "SELECT sum(t.金额) FROM 台账 t WHERE 类别 LIKE 'a.%'",
+    ],
+)
+def test_a_slip_in_a_query_is_mended_where_it_has_one_reading(small, workspace, query):
+    (workspace / "台账.csv").write_text("类别,金额\nA.1,40\nA.2,2\n")
+    small.says(choose=COUNTING, query=query, report="一共 42。")
+    result = Agent().run("一共花了多少？")
+    assert (result.answer, called(result)) == ("一共 42。", ["sql_query"])
+
+
+def test_certain_rows_of_a_short_table_are_read_off(small, workspace):
+    (workspace / "stops.csv").write_text("stop\nQuay\nMill\nPark\n")
+    small.says(choose=COUNTING, how="Find or compare certain rows", read="Park.")
+    result = Agent().run("In stops.csv, what follows Mill?")
+    assert (result.answer, called(result)) == ("Park.", ["files_read"])
+
+
+def test_a_total_is_never_read_from_some_of_a_tables_rows(small, workspace):
+    (workspace / "trips.csv").write_text("driver,km\n" + "".join(f"Ann,{n}\n" for n in range(900)))
+    small.says(choose=LOOKING, query="SELECT nothing", read="Ann drove 17 km.", other_words="distance")
+    assert Agent().run("How far has Ann gone altogether?").answer == "I could not find that in your files."
+
+
+def test_small_talk_that_was_taken_for_a_search_gets_talk(small):
+    small.says(choose=LOOKING, other_words="bye", mood=SMALL_TALK, talk="再见！")
+    assert Agent().run("再会啦").answer == "再见！"
+    assert [message["role"] for message in small.requests[-1][1]["messages"]] == ["system", "user"]
+
+
 def test_wrong_arithmetic_is_redone_and_carried_forward(small):
     small.says(choose=SUMS, solve="812 × 77 = 61524. Then 61524 + 6 = 61530. The result is 61530.")
     result = Agent().run("Take 77 crates of 812 bolts each, and then 6 more bolts. How many are there in all?")
     assert result.answer == "812 × 77 = 62524. Then 62524 + 6 = 62530. The result is 62530."
-    assert set(called(result)) == {"calculate"}
+    assert set(called(result)) == {"docs_search", "calculate"}
 
 
 def test_a_chinese_discount_is_spelled_out(small):
@@ -207,12 +243,18 @@ def shop(ran):
     return [orders, refund]
 
 
+def picking(name):
+    return {"gist": "The user wants it.", "tool": name}
+
+
 def refund_of(order, amount):
     return ({"tool": "refund", "arguments": {"order": order, "amount": amount}},)
 
 
 def test_own_tools_gather_and_then_change_once(small, shop, ran):
-    small.says(pick="refund", condition="none", wanted="yes", fill=refund_of("A-17", 140), report="Refunded A-17.")
+    small.says(
+        pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of("A-17", 140), report="Refunded A-17."
+    )
     result = Agent(tools=shop).run("Refund the lost order in full")
     assert called(result) == ["orders", "refund"]
     assert ran == [("A-17", 140)]
@@ -220,21 +262,35 @@ def test_own_tools_gather_and_then_change_once(small, shop, ran):
 
 @pytest.mark.parametrize(("order", "amount", "lacking"), [("A-17", 99, "amount"), ("B-4", 140, "order")])
 def test_an_invented_value_is_asked_for_instead(small, shop, ran, order, amount, lacking):
-    small.says(pick="refund", condition="none", wanted="yes", fill=refund_of(order, amount))
+    small.says(pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of(order, amount))
     assert f"What should {lacking} be?" in Agent(tools=shop).run("Give that customer some money back").answer
     assert ran == []
 
 
 def test_a_condition_that_does_not_hold_changes_nothing(small, shop, ran):
     holds = {"found": "It was not delivered.", "answer": "no"}
-    small.says(pick="refund", condition="Was A-17 delivered?", holds=holds, fill=refund_of("A-17", 140), wanted="yes")
+    condition = {"word": "if", "question": "Was A-17 delivered?"}
+    small.says(pick=picking("refund"), mood=ORDER, condition=condition, holds=holds, fill=refund_of("A-17", 140))
     assert Agent(tools=shop).run("Refund A-17 if it was delivered").answer.endswith("So I have changed nothing.")
+    assert ran == []
+
+
+def test_a_condition_that_the_request_does_not_have_is_ignored(small, shop, ran):
+    made_up = {"word": "if", "question": "Is there a lost order?"}
+    small.says(pick=picking("refund"), mood=ORDER, condition=made_up, fill=refund_of("A-17", 140), report="Refunded.")
+    Agent(tools=shop).run("Refund the lost order in full")
+    assert ran == [("A-17", 140)]
+
+
+def test_a_question_never_gets_a_tool_that_changes_something(small, shop, ran):
+    small.says(pick=picking("refund"), mood=QUESTION, effect="It changes something", report="It is lost.")
+    assert Agent(tools=shop).run("Has A-17 been refunded?").answer == "It is lost."
     assert ran == []
 
 
 def test_one_tool_is_found_among_fifty(small, shop):
     others = [tool(lambda: 0, name=f"other_{number}", description="Something else.") for number in range(48)]
-    small.says(pick="orders", report="A-17 is lost.")
+    small.says(pick=picking("orders"), report="A-17 is lost.")
     result = Agent(tools=[*others, *shop]).run("Is any order lost?")
     assert called(result) == ["orders"]
     assert result.answer == "A-17 is lost."

@@ -348,7 +348,7 @@ def test_links_between_files_are_guessed_from_names(use, workspace):
     (workspace / "orders.csv").write_text("order_id,customer_id,customer,amount\n7,1,Ann,5\n8,2,Bo,6\n")
     (workspace / "门店表.csv").write_text("门店编号,城市\nA1,苏州市\nA2,杭州市\n", "gbk")
     (workspace / "销量.csv").write_text("门店编号,数量\nA1,3\nA2,4\n", "gbk")
-    links = re.findall(r"(\w+) \w+ PROBABLY REFERENCES ([\w.]+)", use("sql_schema"))
+    links = re.findall(r"(\w+) \w+ PROBABLY REFERENCES ([\w.]+)", use("sql_schema").replace('"', ""))
     assert sorted(links) == [("customer_id", "customers.id"), ("门店编号", "门店表.门店编号")]
 
 

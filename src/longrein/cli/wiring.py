@@ -2,7 +2,7 @@
 
 from longrein.cli.activity import activity
 from longrein.cli.approval import can_ask
-from longrein.cli.downloads import download_progress
+from longrein.cli.downloads import download_progress, sentence_model
 from longrein.cli.output import note, secrets
 from longrein.core.errors import ConfigError
 from longrein.engine.agent import checked_session
@@ -32,8 +32,16 @@ def workspace_path(spec: Spec) -> str:
 def build_agent(spec: Spec) -> Runner:
     spec = with_tools_loaded(spec, load_settings())
     secrets.add(*(secret for tool in spec.added or () for secret in getattr(tool, "secrets", ())))
-    with download_progress() as progress:
+    fetched = set[str]()
+    with download_progress() as show:
+
+        def progress(task: str, done: int, total: int) -> None:
+            fetched.add(task)
+            show(task, done, total)
+
         agent = assemble(spec, progress)
+    if fetched:  # the local model is being set up, and search by meaning comes with it
+        sentence_model(load_settings())
     agent.host.progress = activity.update
     return agent
 

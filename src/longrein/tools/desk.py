@@ -73,6 +73,7 @@ class Desk:
     def __init__(self, request: Request, run: Run, registry: Registry, workspace: Workspace) -> None:
         self.run, self.registry, self.workspace = run, registry, workspace
         self.question = run.state.input  # a follow-up is put so that it stands alone
+        self.earlier = ""  # the turn before, for a follow-up that was left as it is
         self.facts: list[str] = []  # what has been found so far
         self.offered = [spec.name for spec in request.tools]
         self.without: Collection[str] = ()
@@ -96,7 +97,8 @@ class Desk:
         for _ in range(2):
             said = self._reply(form, text, schema).text
             with suppress(ValueError):
-                value = coerced(said.strip(' \n."') if "enum" in schema else lenient_json.parse(said)[0], schema)
+                is_text = schema.get("type") == "string"
+                value = coerced(said.strip(' \n."') if is_text else lenient_json.parse(said)[0], schema)
                 if _fits(value, schema):
                     return value
             text += f"\n\nReply with nothing but JSON that fits this schema: {as_json(schema)}"
@@ -133,10 +135,15 @@ class Desk:
         self._tried.add(label)
         return self.works[label].carry_out(self)
 
+    def has_tried(self, label: str) -> bool:
+        return label in self._tried
+
     def converse(self, tools: Collection[str] = ()) -> NoReturn:
         """Leaves the rest of the run to the ordinary loop, with these tools."""
         specs = tuple(spec for spec in self._request.tools if spec.name in tools)
-        raise Pause(replace(self._request, tools=specs))
+        # Without tools it is shown no calls either: it would copy their form, and take long over their results.
+        messages = [each for each in self._request.messages if specs or not each.calls]
+        raise Pause(replace(self._request, tools=specs, messages=messages))
 
     def words(self, english: str, chinese: str) -> str:
         return chinese if self.language == "zh" else english

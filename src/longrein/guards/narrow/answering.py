@@ -15,7 +15,8 @@ NOT_FOUND = "NOT FOUND"
 
 READ = Form(
     "read",
-    "Answer the question from the material alone, in one or two sentences. Copy names and figures exactly. "
+    "Answer the question from the material alone, in one or two sentences. Copy names and figures exactly and in full. "
+    "To a yes-or-no question, begin with Yes or No. "
     "The question may use other words than the material. Write any calculation as an equation. "
     f"If the material is about something else, reply {NOT_FOUND}.",
     [
@@ -71,11 +72,14 @@ EXPRESSION = Form(
     "expression",
     "Write the one arithmetic expression that answers the question, with the figures that are given, and nothing else.",
     [
-        ("Desks: 14, at 230 each. Delivery: 60.\n\nQuestion: What is the bill?", "14 * 230 + 60"),
-        ("甲 8.5，乙 -3，丙 11\n\n问题：三个的平均数是多少？", "(8.5 + -3 + 11) / 3"),
+        ("Desks: 14, at 230 each. Delivery: 60.\n\nQuestion: What is the bill?", '"14 * 230 + 60"'),
+        ("甲 8.5，乙 -3，丙 11\n\n问题：三个的平均数是多少？", '"(8.5 + -3 + 11) / 3"'),
     ],
     most_tokens=120,
 )
+
+# With no equals sign to hand, it cannot go on to guess the result.
+_EXPRESSION_SCHEMA = {"type": "string", "pattern": "^[0-9a-z+*/^%!(),. -]+$"}
 
 
 def posed(desk: Desk, material: str) -> str:
@@ -107,13 +111,17 @@ def checked(desk: Desk, answer: str, material: str) -> str | None:
     evidence = [Evidence("material", f"{material}\n{desk.question}\n{desk.run.context.prefix.instructions}")]
     if all(receipt.source for receipt in number_receipts(answer, evidence)):
         return answer
-    expression = desk.ask(EXPRESSION, posed(desk, material)).partition("=")[0].strip()
+    expression = expression_for(desk, material)
     if not all(receipt.source for receipt in number_receipts(expression, evidence)):
         return None
     worked = calculated(desk, expression)
     if worked and all(each.source for each in number_receipts(answer, [*evidence, Evidence("sum", worked)])):
         return answer
     return worked
+
+
+def expression_for(desk: Desk, material: str) -> str:
+    return str(desk.fill(EXPRESSION, posed(desk, material), _EXPRESSION_SCHEMA) or "").strip()
 
 
 def sums_checked(desk: Desk, answer: str) -> str:

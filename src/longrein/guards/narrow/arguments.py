@@ -31,7 +31,8 @@ FILL = Form(
     "If no tool fits, write [].",
     [
         (
-            "Tools:\ntide(port: string): The next high tide.\n\nRequest: When is high water at Hull and at Dover?",
+            "Tools:\ntide(port: string): The next high tide.\n\n"
+            "Request: How much later is high water at Hull than Dover?",
             '[{"tool":"tide","arguments":{"port":"Hull"}},{"tool":"tide","arguments":{"port":"Dover"}}]',
         ),
         (
@@ -58,7 +59,8 @@ def described(tool: Tool[..., Any]) -> str:
 def briefed(desk: Desk, tools: Sequence[Tool[..., Any]]) -> str:
     facts = "Facts:\n" + clip("\n".join(desk.facts), desk.room // 2) if desk.facts else ""
     listed = "Tools:\n" + "\n".join(map(described, tools)) if tools else ""
-    return paragraphs(listed, facts, f"Request: {clip(desk.question, desk.room // 3)}")
+    earlier = f"Earlier:\n{desk.earlier}" if tools and desk.earlier else ""
+    return paragraphs(listed, earlier, facts, f"Request: {clip(desk.question, desk.room // 3)}")
 
 
 def calls_for(desk: Desk, tools: Sequence[Tool[..., Any]], remark: str = "", least: int = 0) -> list[ToolCall]:

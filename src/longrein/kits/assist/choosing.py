@@ -134,3 +134,5 @@ def _make_standalone(desk: Desk) -> None:
     rewritten = desk.ask(STANDALONE, f"{turns}\n\nNew message: {desk.question}")
     if rewritten and rewritten.strip(". ").upper() != _SAME:
         desk.question = rewritten
+    else:
+        desk.earlier = "\n".join(clip(each.text, _REQUEST_TOKENS) for each in earlier[-2:])

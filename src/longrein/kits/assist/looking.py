@@ -1,31 +1,41 @@
 """Talking, and looking things up. Code does the looking: documents, tables and notes compete in one search."""
 
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from itertools import takewhile
+from pathlib import Path
 
-from longrein.core.messages import Source, text_of
-from longrein.core.tokens import clip, text_tokens
+from longrein.core.messages import Source
+from longrein.core.tokens import clip
 from longrein.formats.kinds import kind_of
 from longrein.guards.narrow.answering import read
+from longrein.guards.narrow.mood import SMALL_TALK, mood
 from longrein.guards.narrow.named import named_files
-from longrein.host.terms import telling_terms
+from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
+from longrein.guards.narrow.searching import (
+    Found,
+    is_table,
+    material_of,
+    needed,
+    needed_after_all,
+    search,
+)
 from longrein.host.text import paragraphs
+from longrein.kits.documents.passages import PASSAGE_TOKENS
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, Desk, Form, Work
 
-_PASSAGES = 4
-_PASSAGE_TOKENS = 900
-_WHOLE_FILE_TOKENS = 1900
 _STRONG = 0.45  # of a passage, for it to be read though the request did not seem to be about the files
+_WEAK = 0.15  # below which an answer from it is checked by a second question
 
 OTHER_WORDS = Form(
     "other words",
-    "A search found no answer. List other words that the answer's text might use: synonyms, and names seen so far.",
+    "A search found no answer. List other words that the answer's text might use: synonyms, and names seen so far. "
+    "Do not repeat the question's words.",
     [
-        ("Question: Who fixes the lift?", "elevator repair maintenance contractor service"),
-        ("Question: 出差住酒店能报多少？", "差旅 住宿 宾馆 标准 报销 每晚"),
+        ("Question: Who fixes the lift?", "elevator, repair, maintenance, contractor, service"),
+        ("Question: 出差住酒店能报多少？", "差旅，住宿，宾馆，标准，报销，每晚"),
+        ("Question: When do we hand over the flat?", "apartment, keys, move out, vacate, date"),
         (
             "[Red Mill.md] Red Mill is a novel by Ada Quill.\n\nQuestion: Where was the author of Red Mill born?",
-            "Ada Quill born birthplace",
+            "Ada Quill, birthplace",
         ),
     ],
     most_tokens=40,
@@ -35,91 +45,77 @@ OTHER_WORDS = Form(
 def look_up(desk: Desk) -> str:
     if (answer := _in_named_files(desk)) is not None:
         return answer
-    passages = _search(desk, desk.question)
-    is_table_first = bool(passages) and bool(kind_of(Path(passages[0].path), peek=False))
-    answer = desk.hand_over(COUNTING) if is_table_first and not _is_all_of_it(desk, passages[0]) else None
-    return answer or _in_passages(desk, passages, is_table_first) or nothing_found(desk)
-
-
-def nothing_found(desk: Desk) -> str:
-    unread = [
-        note for each in desk.run.state.calls.values() if each.result.kind == "passages" for note in each.result.notes
-    ]
-    said = desk.words("I could not find that in your files.", "没有在你的文件里找到相关内容。")
-    return paragraphs(said, "\n".join(dict.fromkeys(unread)))
+    found = search(desk, desk.question)
+    answer = desk.hand_over(COUNTING) if _leads_to_large_table(desk, found.passages) else None
+    if not (answer := answer or _in_passages(desk, found)) and not found.strength and mood(desk) == SMALL_TALK:
+        desk.converse()
+    return answer or nothing_found(desk)
 
 
 def general(desk: Desk) -> str | None:
     """From the request alone, a question about the user's own articles looks like general knowledge."""
-    passages = _search(desk, desk.question, _STRONG)
-    return (_read(desk, passages) if passages else None) or desk.converse()
+    found = search(desk, desk.question)
+    passages = found.passages if found.strength >= _STRONG else needed_after_all(desk, found)
+    answer = _read(desk, passages, max(found.strength, _WEAK)) if passages else None
+    if passages and not answer and any(map(is_table, found.passages)):
+        answer = desk.hand_over(COUNTING)
+    return answer or desk.converse()
 
 
-def _in_passages(desk: Desk, passages: list[Source], has_tried_tables: bool) -> str | None:
-    if answer := _read(desk, passages):
+def _in_passages(desk: Desk, found: Found) -> str | None:
+    passages = found.passages
+    if answer := _read(desk, passages, found.strength):
         return answer
     if "second_search" not in desk.without and "docs_search" in desk.offered:
-        seen = clip(_material(passages[:2]), 300)
+        seen = clip(material_of(passages[:2]), 300) if found.strength >= _WEAK else ""
         words = desk.ask(OTHER_WORDS, paragraphs(seen, f"Question: {clip(desk.question, 150)}"))
-        new = [each for each in _search(desk, f"{desk.question} {words}") if each not in passages]
-        if new and (answer := _read(desk, [*new[:3], *passages[:1]])):
+        again = search(desk, f"{desk.question} {words}")
+        new = [each for each in again.passages if each not in passages]
+        if new and (answer := _read(desk, [*new[:3], *passages[:1]], again.strength)):
             return answer
         passages = [*passages, *new]
-    has_table = any(kind_of(Path(each.path), peek=False) for each in passages)
-    return desk.hand_over(COUNTING) if not has_tried_tables and (has_table or not passages) else None
+    has_table = any(map(is_table, passages))
+    return desk.hand_over(COUNTING) if has_table or "docs_search" not in desk.offered else None
 
 
 def _in_named_files(desk: Desk) -> str | None:
-    """A short file is read whole, with any that it points to. A long one is searched."""
     present, absent = named_files(desk, desk.question)
     if "files_read" not in desk.offered or not (present or absent):
         return None
-    results = {name: desk.call("files_read", path=name) for name in (present or absent)[:3]}
-    if not any(result.outcome == "ok" for result in results.values()):
-        cause = next(iter(results.values())).text.removeprefix("Error: ")
-        return desk.words(f"I cannot read it: {cause}", f"无法读取：{cause}")
-    texts = {name: text_of(each.parts, numbered=False) for name, each in results.items() if each.outcome == "ok"}
-    is_short = text_tokens("".join(texts.values())) <= min(_WHOLE_FILE_TOKENS, desk.room)
-    if is_short and not any(result.data.get("more") for result in results.values()):
-        pointed = [name for name in named_files(desk, "\n".join(texts.values()))[0] if name not in texts]
-        for name in [name for name in pointed if telling_terms(Path(name).stem) & telling_terms(desk.question)][:2]:
-            texts[name] = clip(text_of(desk.call("files_read", path=name).parts, numbered=False), _PASSAGE_TOKENS)
-        answer = read(desk, "\n\n".join(f"[{name}]\n{text}" for name, text in texts.items()))
-    else:
-        answer = None
-    if answer is None and any(kind_of(Path(name), peek=False) for name in texts):
+    opened = open_files(desk, present or absent)
+    if opened.problem:
+        return desk.words(f"I cannot read it: {opened.problem}", f"无法读取：{opened.problem}")
+    answer = read_opened(desk, opened) if opened.is_whole else None
+    if answer is None and any(kind_of(Path(name), peek=False) for name in opened.texts):
         answer = desk.hand_over(COUNTING)
-    if answer is None and not is_short:
-        answer = _read(
-            desk, [each for each in _search(desk, desk.question, limit=12) if each.path in texts][:_PASSAGES]
-        )
+    if answer is None and not opened.is_whole:
+        answer = read_opened(desk, opened)
     return answer or nothing_found(desk)
 
 
-def _is_all_of_it(desk: Desk, passage: Source) -> bool:
+def _leads_to_large_table(desk: Desk, passages: list[Source]) -> bool:
+    """A small table may only give the names for a large one's codes."""
+    return any(_is_part_of_table(desk, each) for each in takewhile(is_table, passages))
+
+
+def _is_part_of_table(desk: Desk, passage: Source) -> bool:
+    if not is_table(passage):
+        return False
     size = desk.look("size", lambda: desk.workspace.locate(passage.path).stat().st_size)
-    return bool(size <= 2 * len(passage.text.encode()))
+    return bool(size > 2 * len(passage.text.encode()))
 
 
-def _search(desk: Desk, query: str, least_strength: float = 0, limit: int = _PASSAGES) -> list[Source]:
-    if "docs_search" not in desk.offered:
-        return []
-    result = desk.call("docs_search", query=clip(query, 300), limit=limit)
-    strengths = result.data.get("strengths", [])
-    return list(result.sources) if max(strengths, default=0) >= least_strength else []
-
-
-def _read(desk: Desk, passages: list[Source]) -> str | None:
-    """The answer from these passages and the user's notes, with the place that it came from."""
-    notes = [text.partition("\n")[2] for text in desk.run.context.notes]
-    material = "\n".join(
-        [*(f"[The user's notes] {text}" for text in notes), clip(_material(passages), _PASSAGE_TOKENS)]
-    )
-    return read(desk, material.strip()) if passages or notes else None
-
-
-def _material(passages: Sequence[Source]) -> str:
-    return "\n".join(f"[{PurePosixPath(each.path).name}] {each.text}" for each in passages)
+def _read(desk: Desk, passages: list[Source], strength: float) -> str | None:
+    """The answer from these passages and the user's notes."""
+    # A count or a total from some of a table's rows would be wrong, so those are read last, and only if they fit well.
+    if COUNTING in desk.works and not (desk.has_tried(COUNTING) and strength >= _STRONG):
+        passages = [each for each in passages if not _is_part_of_table(desk, each)]
+    notes = ["[The user's notes] " + text.partition("\n")[2] for text in desk.run.context.notes]
+    material = "\n".join([*notes, clip(material_of(passages), PASSAGE_TOKENS)]).strip()
+    if not material or not (answer := read(desk, material)):
+        return None
+    is_doubtful = strength < _WEAK and not notes and "relevance" not in desk.without
+    return None if is_doubtful and not needed(desk, passages, answer) else answer
 
 
 WORK = [
@@ -132,6 +128,7 @@ WORK = [
             "把这句翻成英文：会议改到下午",
             "Shorten this: we are sorry that the file is late",
             "写一首关于下雪的小诗",
+            "先这样吧，回头再聊",
         ],
         lambda desk: desk.converse(),
     ),

@@ -13,31 +13,44 @@ from longrein.core.messages import ToolCall
 from longrein.core.tokens import clip
 from longrein.guards.narrow.answering import report
 from longrein.guards.narrow.arguments import briefed, calls_for, invented, make, written_call
-from longrein.host.terms import telling_terms
+from longrein.guards.narrow.mood import ORDER, mood
+from longrein.host.terms import searchable, telling_terms
 from longrein.tools.desk import Desk, Form
+from longrein.tools.output import as_json
 from longrein.tools.tool import Tool
 
 _MOST_SHOWN = 10
 _MOST_LOOKS = 3
-_NONE = "none of these"
+_SUMMARY_TOKENS = 60
+_NONE = "none"
+_INFORMS, _CHANGES = "It gives information", "It changes something"
 
+_PARCELS = "Tools:\nparcels: Today's parcels.\nsend_back: Return a parcel.\n\n"
+_VANS = (
+    "Tools:\nvans: The vans and what they carry.\nhire_van: Hire a van for a day.\n"
+    "driver_phone: A driver's phone number.\n\n"
+)
+_PICKS = (
+    (_PARCELS, "张姐的包裹到了吗？", "to know if a parcel has come", "parcels"),
+    ("", "Change the title in notes.md", "a file changed", _NONE),
+    ("", "Get rid of Kim's parcel if it is damaged", "a parcel returned", "send_back"),
+    ("", "Which parcels were sent back?", "to know about parcels", "parcels"),
+    (_VANS, "V2 周五没人用的话就给小周留着，不然算了", "a van hired", "hire_van"),
+    ("", "谁开最大的那辆车？他电话多少？", "a driver's phone number", "driver_phone"),
+    ("", "合同里押金是多少？", "to know what a contract says", _NONE),
+    ("", "We need the lightest van that takes 2 tonnes, for Monday", "a van hired", "hire_van"),
+    ("", "Is it raining in Lyon?", "the weather", _NONE),
+    ("Tools:\narea: The area of a circle.\n\n", "How much does a cube with sides of 3 hold?", "a cube's volume", _NONE),
+)
+# Asked for the name alone, it goes by shared words, and finds no tool for a request in another language.
 PICK = Form(
     "pick",
-    f'Name the tool that the request is about in the end, or "{_NONE}".',
+    f'Say in English what the user wants. Then name the tool that does it, or "{_NONE}".',
     [
-        ("Tools:\nparcels: Today's parcels.\nsend_back: Return a parcel.\n\nRequest: 张姐的包裹到了吗？", '"parcels"'),
-        (
-            "Tools:\nparcels: Today's parcels.\nsend_back: Return a parcel.\n\nRequest: Change the title in notes.md",
-            f'"{_NONE}"',
-        ),
-        (
-            "Tools:\nparcels: Today's parcels.\nsend_back: Return a parcel.\n\n"
-            "Request: Get rid of Kim's parcel if it is damaged",
-            '"send_back"',
-        ),
-        ("Tools:\narea: The area of a circle.\n\nRequest: What is the volume of a cube with sides of 3?", f'"{_NONE}"'),
+        (f"{tools}Request: {request}", as_json({"gist": f"The user wants {wish}.", "tool": name}))
+        for tools, request, wish, name in _PICKS
     ],
-    most_tokens=40,
+    most_tokens=120,
 )
 DECIDE = Form(
     "decide",
@@ -58,14 +71,18 @@ DECIDE = Form(
 )
 CONDITION = Form(
     "condition",
-    'If the request is to be carried out only on some condition, write that as a question. If not, reply "none".',
+    "If the request is to be carried out only on some condition, copy the word that says so, and write the condition "
+    "as a question. If not, leave both empty.",
     [
-        ("Request: Order more toner if we have fewer than 5", "Do we have fewer than 5 toners?"),
-        ("Request: 把小周的工单都关掉", "none"),
-        ("Request: V2 周五没人用的话就租下来，不然不用了", "V2 周五没人用吗？"),
-        ("Request: Hire the lightest van that can take 2 tonnes", "none"),
+        (
+            "Request: Order more toner if we have fewer than 5",
+            '{"word":"if","question":"Do we have fewer than 5 toners?"}',
+        ),
+        ("Request: 把小周的工单都关掉", '{"word":"","question":""}'),
+        ("Request: V2 周五没人用的话就租下来，不然不用了", '{"word":"的话","question":"V2 周五没人用吗？"}'),
+        ("Request: Hire the lightest van that can take 2 tonnes, for Monday", '{"word":"","question":""}'),
     ],
-    most_tokens=50,
+    most_tokens=70,
 )
 HOLDS = Form(
     "holds",
@@ -82,20 +99,22 @@ HOLDS = Form(
     ],
     most_tokens=120,
 )
-WANTED = Form(
-    "wanted",
-    'Is the call what the request needs? Answer "yes" or "no".',
+EFFECT = Form(
+    "effect",
+    "Say what each tool does.",
     [
-        ('send_back: Return a parcel.\nRequest: Which parcels were returned?\nCall: send_back(id="P2")', '"no"'),
-        ('send_back: Return a parcel.\nRequest: 把小金的包裹退回去\nCall: send_back(id="P2")', '"yes"'),
-        (
-            "area: The area of a circle.\nRequest: How large is a pond with a radius of 4?\nCall: area(radius=4)",
-            '"yes"',
-        ),
-        ("area: The area of a circle.\nRequest: How far is it round a square of 4?\nCall: area(radius=4)", '"no"'),
+        ("send_back: Return a parcel.", as_json(_CHANGES)),
+        ("area: Work out the area of a circle.", as_json(_INFORMS)),
+        ("find_van: Search for a free van.", as_json(_INFORMS)),
+        ("close_ticket: 关闭工单", as_json(_CHANGES)),
     ],
-    most_tokens=8,
+    most_tokens=12,
 )
+_CONDITION = {
+    "type": "object",
+    "properties": {"word": {"type": "string"}, "question": {"type": "string"}},
+    "required": ["word", "question"],
+}
 _VERDICT = {
     "type": "object",
     "properties": {"found": {"type": "string"}, "answer": {"enum": ["yes", "no"]}},
@@ -106,22 +125,32 @@ _VERDICT = {
 
 def use_own_tools(desk: Desk) -> str | None:
     """The answer, or None if the request is for none of these tools."""
-    if not (tools := _shortlist(desk)):
+    if not (tools := _shortlist(desk)) or not (tool := _pick(desk, tools, _SUMMARY_TOKENS)):
         return None
-    listed = "\n".join(f"{tool.name}: {_summary(tool)}" for tool in tools)
-    picked = desk.choose(
-        PICK, f"Tools:\n{listed}\n\nRequest: {clip(desk.question, 300)}", [*(t.name for t in tools), _NONE]
-    )
-    if picked == _NONE:
-        return None
-    tool, readers = (
-        desk.registry.find(picked),
-        [each for each in tools if not desk.registry.may_change_things(each.name)],
-    )
+    readers = [each for each in tools if not desk.registry.may_change_things(each.name)]
+    is_to_change = tool not in readers and _is_confirmed(desk, tool)
     _gather(desk, tool, readers)
-    if tool in readers:
-        return report(desk) if desk.facts else None
-    return _change(desk, tool, [each for each in tools if each not in readers])
+    if is_to_change:
+        return _change(desk, tool, [each for each in tools if each not in readers])
+    return report(desk) if desk.facts else None
+
+
+def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[..., Any] | None:
+    listed = "\n".join(f"{tool.name}: {_summary(tool, summary_tokens)}" for tool in tools)
+    schema = {
+        "type": "object",
+        "properties": {"gist": {"type": "string"}, "tool": {"enum": [*(tool.name for tool in tools), _NONE]}},
+        "required": ["gist", "tool"],
+    }
+    picked = desk.fill(PICK, f"Tools:\n{listed}\n\nRequest: {clip(desk.question, 300)}", schema) or {}
+    return next((tool for tool in tools if tool.name == picked.get("tool")), None)
+
+
+def _is_confirmed(desk: Desk, tool: Tool[..., Any]) -> bool:
+    """A question may use a tool that is not marked read-only, if by its description it only informs."""
+    if "confirm" in desk.without or mood(desk) == ORDER:
+        return True
+    return desk.choose(EFFECT, f"{tool.name}: {_summary(tool, _SUMMARY_TOKENS)}", (_INFORMS, _CHANGES)) == _INFORMS
 
 
 def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -> None:
@@ -142,13 +171,14 @@ def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -
             break
         make(desk, calls)
         made += calls
+        if {tool.name for tool in left} <= {call.name for call in made}:
+            break
 
 
 def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> str | None:
     decision = ""
     if desk.facts:
-        condition = desk.ask(CONDITION, f"Request: {clip(desk.question, 300)}")
-        if condition and condition.strip('". ').lower() != "none":
+        if condition := _condition(desk):
             facts = clip("\n".join(desk.facts), desk.room)
             verdict = desk.fill(HOLDS, f"Facts:\n{facts}\n\nQuestion: {condition}", _VERDICT) or {}
             if verdict.get("answer") != "yes":
@@ -159,13 +189,9 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> 
     )
     if not calls:
         return None
-    for name in dict.fromkeys(call.name for call in calls) if "confirm" not in desk.without else ():
-        first = next(call for call in calls if call.name == name)
-        about = f"{name}: {_summary(desk.registry.find(name))}\nRequest: {clip(desk.question, 300)}"
-        if not desk.agrees(WANTED, f"{about}\nCall: {written_call(first)}"):
-            calls = [call for call in calls if call.name != name]
-    if not calls:
-        return f"{report(desk)} {_nothing_done(desk)}" if desk.facts else None
+    others = {call.name: desk.registry.find(call.name) for call in calls if call.name != wanted.name}
+    refused = [name for name, tool in others.items() if not _is_confirmed(desk, tool)]
+    calls = [call for call in calls if call.name not in refused]
     if "evidence" not in desk.without:
         calls, lacking = _without_invented(desk, calls)
         if lacking:
@@ -186,6 +212,13 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> 
     return report(desk)
 
 
+def _condition(desk: Desk) -> str:
+    """The model readily makes one up, so it has to show the request's word for it."""
+    found = desk.fill(CONDITION, f"Request: {clip(desk.question, 300)}", _CONDITION) or {}
+    word = searchable(found.get("word", "")).strip()
+    return found["question"] if word and word in searchable(desk.question) else ""
+
+
 def _without_invented(desk: Desk, calls: list[ToolCall]) -> tuple[list[ToolCall], str]:
     """An optional argument that was made up is dropped. The required ones are named, for the user to give."""
     kept, lacking = [], []
@@ -203,22 +236,22 @@ def _shortlist(desk: Desk) -> list[Tool[..., Any]]:
     ]
     if len(tools) <= _MOST_SHOWN:
         return tools
-    names = "\n".join(f"{tool.name}: {clip(_summary(tool), 25)}" for tool in tools[:100])
-    text = f"Tools:\n{names}\n\nRequest: {clip(desk.question, 300)}"
-    asked = telling_terms(desk.question)
-    picked = desk.choose(PICK, text, [*(tool.name for tool in tools[:100]), _NONE])
-    related = asked | (telling_terms(f"{picked} {_summary(desk.registry.find(picked))}") if picked != _NONE else set())
+    asked, picked = telling_terms(desk.question), _pick(desk, tools[:100], _SUMMARY_TOKENS // 3)
+
+    def words_of(tool: Tool[..., Any]) -> set[str]:
+        return telling_terms(f"{tool.name} {_summary(tool, _SUMMARY_TOKENS)}")
+
+    related = asked | (words_of(picked) if picked else set())
 
     def rank(tool: Tool[..., Any]) -> tuple[bool, int]:
-        words = telling_terms(f"{tool.name} {_summary(tool)}")
-        return tool.name != picked, -2 * len(asked & words) - len(related & words)
+        return tool is not picked, -2 * len(asked & words_of(tool)) - len(related & words_of(tool))
 
     return sorted(tools, key=rank)[:_MOST_SHOWN]
 
 
-def _summary(tool: Tool[..., Any]) -> str:
+def _summary(tool: Tool[..., Any], tokens: int) -> str:
     examples = "".join(f" For example: {example}" for example in tool.traits.examples[:3])
-    return clip(" ".join(tool.spec.description.split()), 60) + examples
+    return clip(" ".join(tool.spec.description.split()), tokens) + examples
 
 
 def _nothing_done(desk: Desk) -> str:

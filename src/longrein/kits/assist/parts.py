@@ -5,7 +5,10 @@ from longrein.host.settings import Setting, Settings, split_list
 
 WITHOUT = Setting("LONGREIN_WITHOUT", "Parts of the help for [small models](small-models.md) to switch off")
 
-PARTS = ("choice", "confirm", "follow_up", "second_search", "evidence", "send_back", "clues", "glosses", "language")
+PARTS = (
+    *("choice", "confirm", "follow_up", "second_search", "relevance"),
+    *("evidence", "send_back", "clues", "glosses", "language"),
+)
 # Settings and scripts may still name these, though the parts are gone.
 _RETIRED = (
     *("few_tools", "file_names", "prefetch", "tables", "drafts", "word_problems"),

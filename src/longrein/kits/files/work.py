@@ -12,7 +12,7 @@ from longrein.guards.narrow.named import likeliest_names, named_files, read_name
 from longrein.host.lenient_json import unfenced
 from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
-from longrein.tools.desk import WRITING, Desk, Form, Work
+from longrein.tools.desk import LOOKING, WRITING, Desk, Form, Work
 
 _WHOLE_LINES, _WHOLE_TOKENS = 30, 450
 _AROUND = 5
@@ -72,6 +72,8 @@ _PATH_SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}, "r
 
 
 def list_files(desk: Desk) -> str:
+    if any(named_files(desk, desk.question)) and (answer := desk.hand_over(LOOKING)):  # it is about one of them
+        return answer
     listing = desk.call("files_list").text
     return desk.words("Your files:\n\n", "你的文件：\n\n") + "\n".join(f"- {line}" for line in listing.splitlines())
 

@@ -12,8 +12,8 @@ _KEYWORDS = "all|and|by|case|column|desc|end|from|group|in|limit|on|or|order|sel
 
 
 def written(name: str, engine: str = "") -> str:
-    """The name as it must be written in a query: quoted, unless it is plain."""
-    is_plain = re.fullmatch(rf"(?!(?:{_KEYWORDS})$)[^\W\d]\w*", name, re.IGNORECASE)
+    """The name as it must be written in a query: quoted, unless it is plain. Models garble a bare Chinese name."""
+    is_plain = re.fullmatch(rf"(?!(?:{_KEYWORDS})$)[^\W\d]\w*", name, re.IGNORECASE | re.ASCII)
     return name if is_plain and (engine != "postgres" or name == name.lower()) else quoted(name)
 
 

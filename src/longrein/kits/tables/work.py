@@ -14,14 +14,16 @@ from longrein.formats.kinds import kind_of
 from longrein.guards.narrow.answering import REPORT, not_done, posed
 from longrein.guards.narrow.arguments import calls_for
 from longrein.guards.narrow.named import named_files
+from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.guards.receipts.check import Evidence, number_receipts
 from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import searchable
-from longrein.host.text import paragraphs
+from longrein.host.text import HAN, paragraphs
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.tools import COMPACT_SCHEMA_TOKENS
 from longrein.tools.desk import COUNTING, LOOKING, Desk, Form, Work
+from longrein.tools.output import as_json
 
 _TRIES = 3
 _MOST_CLUES = 5
@@ -59,14 +61,37 @@ QUERY = Form(
             "The same tables.\n\nQuestion: Which items were sold both before June and after it?",
             "SELECT item FROM sales WHERE month(day) < 6 INTERSECT SELECT item FROM sales WHERE month(day) > 6",
         ),
+        (
+            'Tables (DuckDB SQL):\n"车辆"("车号" TEXT, "司机" TEXT)\n'
+            '"出车"("车号" TEXT, "日期" DATE, "里程" INTEGER)\n\n'
+            "Question: 五月谁跑得最远？",
+            'SELECT a."司机", sum(b."里程") AS total FROM "出车" b JOIN "车辆" a ON b."车号" = a."车号" '
+            'WHERE month(b."日期") = 5 GROUP BY a."司机" ORDER BY total DESC LIMIT 1',
+        ),
     ],
     most_tokens=300,
     heeds_user=True,
 )
 
+_FIND, _RECKON = "Find or compare certain rows", "Count, add up or rank many rows"
+HOW = Form(
+    "how",
+    "Say how each question about a table is answered.",
+    [
+        ("How many orders were late?", as_json(_RECKON)),
+        ("Which stop comes after Mill Lane?", as_json(_FIND)),
+        ("哪个司机跑得最多？", as_json(_RECKON)),
+        ("Who is older, Kim or Sam?", as_json(_FIND)),
+        ("What did the Leeds shop take in all?", as_json(_RECKON)),
+        ("最后一笔是谁经手的？", as_json(_FIND)),
+        ("What was the highest price before May?", as_json(_RECKON)),
+        ("一月和二月的运费分别是多少？", as_json(_FIND)),
+    ],
+    most_tokens=16,
+)
 
-def answer_from_tables(desk: Desk) -> str | None:
-    named = [name for name in named_files(desk, desk.question)[0] if kind_of(Path(name), peek=False)]
+
+def _queried(desk: Desk, named: list[str]) -> str | None:
     for sql, result in _queries(desk, named):
         if result.outcome == "ok" and not result.retry and result.data["rows"]:
             return _worded(desk, sql, result)
@@ -77,16 +102,23 @@ def answer_from_tables(desk: Desk) -> str | None:
 
 def count(desk: Desk) -> str | None:
     """Tables first, and then the documents, unless it was they that handed over."""
-    if any(not kind_of(Path(name), peek=False) for name in named_files(desk, desk.question)[0]):
+    named = named_files(desk, desk.question)[0]
+    if any(not kind_of(Path(name), peek=False) for name in named):
         return desk.hand_over(LOOKING)
-    return answer_from_tables(desk) or desk.hand_over(LOOKING)
+    may_read = named and "files_read" in desk.offered and not desk.has_tried(LOOKING)
+    # A question on the order of rows, or on two of them, is easy to read off and hard to write in SQL.
+    if may_read and desk.choose(HOW, clip(desk.question, 150), (_FIND, _RECKON)) == _FIND:
+        return read_opened(desk, open_files(desk, named)) or _queried(desk, named) or nothing_found(desk)
+    return _queried(desk, named) or desk.hand_over(LOOKING)
 
 
 def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
     """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
     task, tried = _task(desk, named), list[str]()
     remark = ""
-    while task and len(tried) < _TRIES and (sql := _query_in(desk.ask(QUERY, paragraphs(task, remark)))):
+    while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(QUERY, paragraphs(task, remark))))):
+        if task.startswith("Tables (DuckDB SQL)"):  # whose LIKE tells case apart, which nobody who asks means
+            sql = sql.replace(" LIKE '", " ILIKE '")
         if sql not in tried:
             yield sql, (result := desk.call("sql_query", sql=sql))
             problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
@@ -146,6 +178,18 @@ def _query_in(text: str) -> str:
     if found := _QUERY.search(text):
         return (found[1] or found[2] or "").strip()
     return text if text.lower().startswith("select ") else ""
+
+
+def _mended(sql: str) -> str:
+    """Two slips that have only one reading: a short alias that was never given, and a keyword run into a name."""
+    pieces = re.split(r"""('[^']*'|"[^"]*")""", sql)
+    given = set(re.findall(r"\b[a-z]\w?\b(?!\.)", " ".join(pieces[::2]).lower(), re.ASCII))
+    for number in range(0, len(pieces), 2):
+        piece = re.sub(
+            r"(?i)(?<![\w.])([a-z]\d?)\.", lambda at: at[0] if at[1].lower() in given else "", pieces[number]
+        )
+        pieces[number] = re.sub(rf"\b(FROM|JOIN|WHERE|BY|AND)(?=[{HAN}])", r"\1 ", piece)
+    return "".join(pieces)
 
 
 def save(desk: Desk) -> str | None:
