@@ -70,7 +70,7 @@ class World:
     def note(self, run_id, line, must_have_landed):
         assert line in self.text() or not must_have_landed
         self.lines_of[run_id] = line
-        if line in self.text():
+        if line in self.text("txt"):  # not in the scratch file of a write that was killed
             self.standing.add(line)
 
     def run(self, session):

@@ -109,8 +109,9 @@ def checked(desk: Desk, answer: str, material: str) -> str | None:
         return answer
     answer = sums_checked(desk, answer)
     evidence = [Evidence("material", f"{material}\n{desk.question}\n{desk.run.context.prefix.instructions}")]
-    if all(receipt.source for receipt in number_receipts(answer, evidence)):
-        return answer
+    unbacked = {receipt.text for receipt in number_receipts(answer, evidence) if not receipt.source}
+    if len(unbacked) != 1:  # one sum cannot account for several
+        return None if unbacked else answer
     expression = expression_for(desk, material)
     if not all(receipt.source for receipt in number_receipts(expression, evidence)):
         return None

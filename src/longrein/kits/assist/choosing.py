@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from longrein.core.tokens import clip, text_tokens
+from longrein.guards.narrow.reading import nothing_found
 from longrein.kits.assist.own_tools import use_own_tools
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING, Desk, Form, Work
 from longrein.tools.output import as_json
@@ -95,7 +96,7 @@ def carry_out_request(desk: Desk) -> str:
         done.append(work.label)
         answers.append(answer)
         desk.facts = [*desk.facts, answer]
-        if not chosen.endswith(_THEN):
+        if not chosen.endswith(_THEN) or answer == nothing_found(desk):
             break
     if answers:
         return "\n\n".join(answers)

@@ -54,14 +54,17 @@ PICK = Form(
 )
 DECIDE = Form(
     "decide",
-    "Work out from the facts, in two short sentences, exactly what the request comes to. Name the ids and values.",
+    "Work out from the facts, in two short sentences, exactly which calls of the tool the request "
+    "comes to. Name the ids and values.",
     [
         (
+            "Tools:\nhire_van(van: string, day: string): Hire a van for a day.\n\n"
             'Facts:\nvans(): [{"van":"V1","tonnes":1},{"van":"V2","tonnes":3},{"van":"V3","tonnes":7}]\n\n'
-            "Request: Hire the lightest van that can take 2 tonnes",
-            "V2 (3) and V3 (7) can take 2 tonnes, and V1 (1) cannot. The lightest of those is V2, so hire V2.",
+            "Request: We need the lightest van that can take 2 tonnes, on Monday",
+            "V2 (3) and V3 (7) can take 2 tonnes, and V2 is the lighter. So hire V2 for Monday.",
         ),
         (
+            "Tools:\nclose_ticket(id: string): Close a ticket.\n\n"
             'Facts:\ntickets(): [{"id":"T4","owner":"周"},{"id":"T5","owner":"吴"},{"id":"T6","owner":"周"}]\n\n'
             "Request: 小周的工单都关掉",
             "小周的工单是 T4 和 T6。关闭 T4 和 T6。",
@@ -183,12 +186,12 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> 
             verdict = desk.fill(HOLDS, f"Facts:\n{facts}\n\nQuestion: {condition}", _VERDICT) or {}
             if verdict.get("answer") != "yes":
                 return f"{verdict.get('found', '')} {_nothing_done(desk)}".strip()
-        decision = desk.ask(DECIDE, briefed(desk, []))
+        decision = desk.ask(DECIDE, briefed(desk, [wanted]))
     calls = calls_for(
         desk, [wanted, *(tool for tool in tools if tool is not wanted)][:4], decision and f"Plan: {decision}"
     )
     if not calls:
-        return None
+        return f"{decision} {_nothing_done(desk)}" if decision else None
     others = {call.name: desk.registry.find(call.name) for call in calls if call.name != wanted.name}
     refused = [name for name, tool in others.items() if not _is_confirmed(desk, tool)]
     calls = [call for call in calls if call.name not in refused]
