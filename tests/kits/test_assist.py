@@ -260,11 +260,24 @@ def test_own_tools_gather_and_then_change_once(small, shop, ran):
     assert ran == [("A-17", 140)]
 
 
-@pytest.mark.parametrize(("order", "amount", "lacking"), [("A-17", 99, "amount"), ("B-4", 140, "order")])
+@pytest.mark.parametrize(("order", "amount", "lacking"), [("A-17", 99, "amount"), ("B-4", 140, "order, amount")])
 def test_an_invented_value_is_asked_for_instead(small, shop, ran, order, amount, lacking):
     small.says(pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of(order, amount))
     assert f"What should {lacking} be?" in Agent(tools=shop).run("Give that customer some money back").answer
     assert ran == []
+
+
+def test_an_amount_from_somebody_elses_record_counts_as_invented(small, shop, ran):
+    small.says(pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of("B-4", 140))
+    assert "What should amount be?" in Agent(tools=shop).run("Give B-4 some money back").answer
+    assert ran == []
+
+
+def test_an_order_that_was_only_looked_into_is_not_reported_as_done(small, shop):
+    small.says(pick=[picking("orders"), picking("none")], mood=ORDER, report="All orders are off.")
+    assert (
+        Agent(tools=shop).run("Call off today's orders").answer.startswith("I have only looked, and changed nothing.")
+    )
 
 
 def test_a_condition_that_does_not_hold_changes_nothing(small, shop, ran):

@@ -1,7 +1,7 @@
 """Has a small model fill in the arguments of calls, and checks where their values came from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -103,8 +103,10 @@ def use(desk: Desk, *names: str) -> str | None:
 def invented(desk: Desk, call: ToolCall) -> list[str]:
     """The arguments that hold an amount, an id or an address which came from neither the user nor a result."""
     run = desk.run
+    sources = list(sources_in(run.context.messages(), run.context.prefix.users_part, run, desk.registry))
+    everything = searchable("\n".join(each.text for each in sources))
     given = "\n".join(
-        each.text for each in sources_in(run.context.messages(), run.context.prefix.users_part, run, desk.registry)
+        [*(each.text for each in sources if each.name not in run.state.calls), *_records_about(desk, call)]
     )
     text, figures = searchable(given), values_in(given)
     for numerals in _SPELLED:
@@ -118,7 +120,7 @@ def invented(desk: Desk, call: ToolCall) -> list[str]:
             return True
         if isinstance(value, int | float) or re.fullmatch(r"-?\d+(\.\d+)?", value):
             return abs(Decimal(str(value))) in figures
-        return all(searchable(found) in text for found in _ID_OR_ADDRESS.findall(value))
+        return all(searchable(found) in everything for found in _ID_OR_ADDRESS.findall(value))
 
     properties = desk.registry.find(call.name).spec.parameters["properties"]
     return [
@@ -126,6 +128,17 @@ def invented(desk: Desk, call: ToolCall) -> list[str]:
         for name, value in call.arguments.items()
         if not (is_backed(value) or _is_listed(value, properties.get(name)))
     ]
+
+
+def _records_about(desk: Desk, call: ToolCall) -> Iterator[str]:
+    """The parts of this run's results that name what the call names. A figure from any other is a coincidence."""
+    names = [searchable(value) for value in call.arguments.values() if isinstance(value, str) and not value.isdigit()]
+    for each in desk.run.state.calls.values():
+        if each.finished and each.call.name != call.name:
+            for record in re.split(r"\}\s*,\s*\{|\n", each.text):
+                about = searchable(f"{written_call(each.call)} {record}")
+                if not names or any(name and name in about for name in names):
+                    yield record
 
 
 def _is_listed(value: Any, schema: Any) -> bool:

@@ -11,6 +11,7 @@ from longrein.guards.narrow.mood import SMALL_TALK, mood
 from longrein.guards.narrow.named import named_files
 from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.guards.narrow.searching import (
+    PASSAGE_TOKENS,
     Found,
     is_table,
     material_of,
@@ -19,7 +20,6 @@ from longrein.guards.narrow.searching import (
     search,
 )
 from longrein.host.text import paragraphs
-from longrein.kits.documents.passages import PASSAGE_TOKENS
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, Desk, Form, Work
 
 _STRONG = 0.45  # of a passage, for it to be read though the request did not seem to be about the files

@@ -15,6 +15,7 @@ from longrein.guards.narrow.answering import report
 from longrein.guards.narrow.arguments import briefed, calls_for, invented, make, written_call
 from longrein.guards.narrow.mood import ORDER, mood
 from longrein.host.terms import searchable, telling_terms
+from longrein.host.text import paragraphs
 from longrein.tools.desk import Desk, Form
 from longrein.tools.output import as_json
 from longrein.tools.tool import Tool
@@ -131,11 +132,21 @@ def use_own_tools(desk: Desk) -> str | None:
     if not (tools := _shortlist(desk)) or not (tool := _pick(desk, tools, _SUMMARY_TOKENS)):
         return None
     readers = [each for each in tools if not desk.registry.may_change_things(each.name)]
-    is_to_change = tool not in readers and _is_confirmed(desk, tool)
+    changers = [each for each in tools if each not in readers]
+    is_order = bool(changers) and mood(desk) == ORDER
+    if is_order and tool in readers:  # it has named where the work begins, and not where it ends
+        tool = _pick(desk, changers, _SUMMARY_TOKENS) or tool
+    is_to_change = tool in changers and (is_order or _may_answer_a_question(desk, tool))
     _gather(desk, tool, readers)
     if is_to_change:
-        return _change(desk, tool, [each for each in tools if each not in readers])
-    return report(desk) if desk.facts else None
+        return _change(desk, tool, changers, is_order)
+    if not desk.facts:
+        return None
+    if is_order:  # its report may read as if the order had been carried out
+        return paragraphs(
+            desk.words("I have only looked, and changed nothing.", "我只做了查询，没有做任何改动。"), report(desk)
+        )
+    return report(desk)
 
 
 def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[..., Any] | None:
@@ -149,9 +160,9 @@ def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[
     return next((tool for tool in tools if tool.name == picked.get("tool")), None)
 
 
-def _is_confirmed(desk: Desk, tool: Tool[..., Any]) -> bool:
-    """A question may use a tool that is not marked read-only, if by its description it only informs."""
-    if "confirm" in desk.without or mood(desk) == ORDER:
+def _may_answer_a_question(desk: Desk, tool: Tool[..., Any]) -> bool:
+    """A tool that is not marked read-only may, if by its description it only informs."""
+    if "confirm" in desk.without:
         return True
     return desk.choose(EFFECT, f"{tool.name}: {_summary(tool, _SUMMARY_TOKENS)}", (_INFORMS, _CHANGES)) == _INFORMS
 
@@ -178,7 +189,7 @@ def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -
             break
 
 
-def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> str | None:
+def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_order: bool) -> str | None:
     decision = ""
     if desk.facts:
         if condition := _condition(desk):
@@ -190,11 +201,11 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> 
     calls = calls_for(
         desk, [wanted, *(tool for tool in tools if tool is not wanted)][:4], decision and f"Plan: {decision}"
     )
+    for name in dict.fromkeys(call.name for call in calls):
+        if not (is_order or name == wanted.name or _may_answer_a_question(desk, desk.registry.find(name))):
+            calls = [call for call in calls if call.name != name]
     if not calls:
         return f"{decision} {_nothing_done(desk)}" if decision else None
-    others = {call.name: desk.registry.find(call.name) for call in calls if call.name != wanted.name}
-    refused = [name for name, tool in others.items() if not _is_confirmed(desk, tool)]
-    calls = [call for call in calls if call.name not in refused]
     if "evidence" not in desk.without:
         calls, lacking = _without_invented(desk, calls)
         if lacking:
