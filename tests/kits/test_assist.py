@@ -1,5 +1,8 @@
 """The help for small models: choosing the work, looking things up, changing files, and users' own tools."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 from scripted_server import Say, call, error
 
@@ -104,6 +107,14 @@ def test_a_slip_in_a_query_is_mended_where_it_has_one_reading(small, workspace, 
     small.says(choose=COUNTING, query=query, report="一共 42。")
     result = Agent().run("一共花了多少？")
     assert (result.answer, called(result)) == ("一共 42。", ["sql_query"])
+
+
+def test_a_database_that_the_request_is_about_is_asked_whatever_was_chosen(small, workspace):
+    with closing(sqlite3.connect(workspace / "fleet.sqlite")) as db:
+        db.executescript("CREATE TABLE ferries (HomePort TEXT, seats INT); INSERT INTO ferries VALUES ('Hull', 310);")
+    small.says(choose=KNOWING, query="SELECT seats FROM ferries", report="310 seats.", talk="From memory.")
+    assert Agent().run("Seats on the Hull ferry?").answer == "310 seats."
+    assert Agent().run("Who founded Hull?").answer == "From memory."
 
 
 def test_certain_rows_of_a_short_table_are_read_off(small, workspace):

@@ -90,7 +90,9 @@ def carry_out_request(desk: Desk) -> str:
         work = desk.works[chosen.removesuffix(_THEN)]
         if answers and work.label == TALKING:
             break
-        answer = desk.hand_over(work.label) if _is_confirmed(desk, work) else None
+        answer = None if done else _first_look(desk, work)
+        if answer is None and _is_confirmed(desk, work):
+            answer = desk.hand_over(work.label)
         if answer is None:
             break
         done.append(work.label)
@@ -101,6 +103,14 @@ def carry_out_request(desk: Desk) -> str:
     if answers:
         return "\n\n".join(answers)
     return desk.hand_over(KNOWING) or desk.converse()
+
+
+def _first_look(desk: Desk, chosen: Work) -> str | None:
+    """The model chose without knowing what data the user has."""
+    if chosen.confirmation or chosen.label == TALKING:
+        return None
+    looks = [work.first_look for work in desk.works.values() if work.first_look and work is not chosen]
+    return next(filter(None, (look(desk) for look in looks)), None)
 
 
 def _is_confirmed(desk: Desk, work: Work) -> bool:

@@ -75,7 +75,7 @@ def _in_passages(desk: Desk, found: Found) -> str | None:
             return answer
         passages = [*passages, *new]
     has_table = any(map(is_table, passages))
-    return desk.hand_over(COUNTING) if has_table or "docs_search" not in desk.offered else None
+    return desk.hand_over(COUNTING) if has_table or not passages else None
 
 
 def _in_named_files(desk: Desk) -> str | None:

@@ -50,6 +50,9 @@ class Analyst(Struct, frozen=True):
     def has_data(self) -> bool:
         return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
 
+    def has_database(self) -> bool:
+        return bool(self.policy.url) or any(kind_of(Path(file)) == "sqlite" for file in data_files(self.workspace))
+
     def schema(self, run: Run | None, abort: Abort, tokens: int, only: str = "") -> str:
         """Describes the tables. A private one is left out unless it is named, since it makes the session private."""
         with self._opened(run, abort) as (catalog, _):

@@ -18,7 +18,7 @@ from longrein.guards.narrow.reading import nothing_found, open_files, read_opene
 from longrein.guards.receipts.check import Evidence, number_receipts
 from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import searchable
+from longrein.host.terms import searchable, telling_terms
 from longrein.host.text import HAN, paragraphs
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.tools import COMPACT_SCHEMA_TOKENS
@@ -27,6 +27,7 @@ from longrein.tools.output import as_json
 
 _TRIES = 3
 _MOST_CLUES = 5
+_SIGNS_NEEDED = 2
 _LOOKING_SECONDS = 30
 _QUERY = lazy_pattern(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
@@ -112,6 +113,18 @@ def count(desk: Desk) -> str | None:
     return _queried(desk, named) or desk.hand_over(LOOKING)
 
 
+def from_database(desk: Desk) -> str | None:
+    """A database is in no search. It is asked if the request shares enough with its names and its values."""
+    analyst: Analyst = desk.registry.find("sql_query").traits.works_on
+    if not desk.look("databases", analyst.has_database) or any(named_files(desk, desk.question)):
+        return None
+    tables, *clues = _briefing(desk, [])
+    names = re.sub(r"\[.*?\]|\b[A-Z]{3,}\b|--.*", "", tables.partition("\n")[2])  # without examples, types and remarks
+    words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", names)
+    shared = telling_terms(desk.question) & telling_terms(words)
+    return _queried(desk, []) if len(shared) + len(clues) >= _SIGNS_NEEDED else None
+
+
 def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
     """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
     task, tried = _task(desk, named), list[str]()
@@ -128,8 +141,7 @@ def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
         tried.append(sql)
 
 
-def _task(desk: Desk, named: list[str]) -> str:
-    """The tables, the question, and the stored values that it names."""
+def _briefing(desk: Desk, named: list[str]) -> list[str]:
     analyst: Analyst = desk.registry.find("sql_query").traits.works_on
 
     def find() -> list[str]:
@@ -138,7 +150,12 @@ def _task(desk: Desk, named: list[str]) -> str:
             return analyst.briefing(desk.question, named, desk.run, abort, COMPACT_SCHEMA_TOKENS)
         return [""]
 
-    tables, *clues = desk.look("tables", find)
+    return list(desk.look("tables", find))
+
+
+def _task(desk: Desk, named: list[str]) -> str:
+    """The tables, the question, and the stored values that it names."""
+    tables, *clues = _briefing(desk, named)
     clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
     today = desk.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}.")
     return tables and paragraphs(f"{tables}\n{today}", "\n".join([f"Question: {clip(desk.question, 400)}", *clues]))
@@ -218,6 +235,7 @@ WORK = [
         ],
         count,
         needs=["sql_query"],
+        first_look=from_database,
     ),
     Work(
         "Draw a chart or export rows",
