@@ -102,7 +102,7 @@ def test_documents_are_read_and_searched_as_text(use, workspace):
     assert [use("files_read", path=name) for name in ("lease.pdf", "合同.docx", "book.xlsx")] == [
         "1| [Page 1]\n2| Rent is 950",
         "1| 合同金额\n2| | 租金 | 950 |\n3| 完",
-        "1| [Sheet 三月]\n2| 东 | 950",
+        "1| [Sheet 三月]\n2| A1: 东 | 950",
     ]
     (workspace / "broken.pdf").write_text("%PDF-1.4 and then nothing")
     assert len(use("files_search", query="950").splitlines()) == 4  # with the one that names the damaged file

@@ -16,28 +16,10 @@ from hypothesis import strategies as st
 
 from longrein import ToolError
 from longrein.kits.tables.importing import delimited
-from longrein.kits.tables.importing.files import import_file
 
 SPECTRUM = Path(__file__).parents[3] / "shared/data/csv"
 CLEAN = "门店,日期,金额\n东,2026-03-05,1234.5\n西,2026-03-25,-20\n"
 ROWS = [("东", date(2026, 3, 5), Decimal("1234.5")), ("西", date(2026, 3, 25), -20)]
-
-
-@pytest.fixture
-def read(tmp_path_factory):
-    """A file's tables, each as its column names, rows and notes."""
-
-    def tables(content, name="f.csv"):
-        folder = tmp_path_factory.mktemp("import")
-        path = folder / name
-        content(path) if callable(content) else path.write_bytes(content.encode() if type(content) is str else content)
-        found = []
-        for table in import_file(str(path), str(folder)):
-            with duckdb.connect(folder / table.location) as db:
-                found += [[c.name for c in table.columns], db.execute("FROM data").fetchall(), " ".join(table.notes)]
-        return found
-
-    return tables
 
 
 @pytest.fixture
@@ -157,7 +139,7 @@ def test_any_amounts_in_any_style_read_back(column, amounts, marks):
             [("x", 1, None), ("y", None, None), ("z", 2, "extra")],
             "row 4",
         ),
-        ('a,b\n5" pipe,"two\r\nlines"\n', ["a", "b"], [('5" pipe', "two\nlines")], ""),
+        ('a,b\n5" pipe,"two\r\nlines"\n', ["a", "b"], [('5" pipe', "two\r\nlines")], ""),
         ("金额\n1,5\n2,25\n", ["金额"], [(Decimal("1.5"),), (Decimal("2.25"),)], ""),
         ("name\nAda\nBo\n", ["name"], [("Ada",), ("Bo",)], ""),
         ("a,b\n", ["a", "b"], [], ""),

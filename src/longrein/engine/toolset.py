@@ -40,6 +40,7 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     built_in = {tool.name: tool for kit in kits for tool in _tools_of(kit, host)}
     for tool in built_in.values():
         tool.is_built_in = True
+        host.in_python |= tool.traits.in_python
     wanted, given = spec.added or () if spec.only is None else spec.only, list[Tool[..., Any]]()
     for each in wanted:
         if not isinstance(each, str):

@@ -15,6 +15,7 @@ class Block(Struct, frozen=True, omit_defaults=True):
     page: int = 0  # or slide, where the format has them
     place: str = ""  # anything more exact, or instead: "clause 7.2", "footnote 3", "header", "notes"
     cells: tuple[str, ...] = ()  # of a table's row, one for each column of its grid
+    address: str = ""  # of the first cell of a sheet's row
     is_recognised: bool = False  # read from a picture, so it may hold mistakes
 
 
@@ -36,7 +37,7 @@ class Document(Struct, omit_defaults=True):
             if block.place != place and block.place and not block.place.startswith(("clause", "footnote", "sheet")):
                 yield f"[{block.place[0].upper()}{block.place[1:]}]", block
             page, is_recognised, place = block.page, block.is_recognised, block.place
-            yield block.text, block
+            yield f"{block.address}: {block.text}" if block.address else block.text, block
 
     def where(self, first: Block, last: Block) -> str:
         """The place of a stretch of blocks, in words."""

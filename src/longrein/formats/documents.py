@@ -11,7 +11,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.formats.cache import Cache
 from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
-from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.kinds import GRIDS, document_kind, kind_of
 from longrein.formats.plain import read_plain
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra
@@ -41,7 +41,11 @@ class Documents:
         """Raises `ToolError` with the cause, as a clause."""
         if not document_kind(file.name):
             return read_plain(file)
-        return msgspec.json.decode((self._folder(file, abort) / DOCUMENT_FILE).read_bytes(), type=Document)
+        return msgspec.json.decode(self.saved_form(file, abort).read_bytes(), type=Document)
+
+    def saved_form(self, file: Path, abort: Abort | None = None) -> Path:
+        """A file with the document as JSON."""
+        return self._folder(file, abort) / DOCUMENT_FILE
 
     def text_form(self, file: Path, abort: Abort | None = None) -> Path:
         """A file with the document's lines. A text file is its own, and so is HTML, whose source may be wanted."""
@@ -92,13 +96,14 @@ def is_converted(file: Path) -> bool:
     """Whether the file tools show text that is made from the file, and not the file's own."""
     kind = document_kind(file.name)
     if kind in ("", "html"):
-        return kind_of(file) == "xlsx"
-    return kind_of(file) == "xlsx" if kind == "workbook" else file.suffix.lower() != ".rtf"
+        return kind_of(file) in GRIDS
+    return kind_of(file) in GRIDS if kind == "workbook" else file.suffix.lower() != ".rtf"
 
 
 def reading_version(name: str) -> str:
     """It changes when a file of this name would be read differently, as when an extra is installed."""
-    return f"1 {_extras()}" if document_kind(name) else "1"
+    kind = document_kind(name)
+    return f"{2 if kind == 'workbook' else 1} {_extras()}" if kind else "1"
 
 
 @cache

@@ -1,6 +1,7 @@
 """Which of the workspace's files hold data, and which are documents. Light to import, since every run asks."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,29 +10,40 @@ from longrein.core.errors import ToolError
 from longrein.host.workspace import NOISE, Workspace
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods")
+GRIDS = ("xlsx", "markup")  # the kinds, going by first bytes, that are shown as sheets
 _KINDS = {"csv": "csv", "tsv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
 _KINDS |= dict.fromkeys(("sqlite", "sqlite3", "db"), "sqlite") | {ending: ending for ending in WORKBOOKS}
+_MARKUP = re.compile(rb"(?i)[\xef\xbb\xbf\xff\xfe\s]*(<([?!]|html|body|meta|style|table|div|[\w:]*workb)|mime-v)")
+_HOLD_TABLES = ("pdf", "word", "slides", "html")
 
 
 def kind_of(path: Path, peek: bool = True) -> str:
-    """By its ending, unless its first bytes disagree: many an .xls export is really text. Empty if it is no data."""
+    """By its ending, unless its first bytes disagree: many an .xls is really "markup" or text. Empty if no data."""
     kind = _KINDS.get(path.suffix[1:].lower(), "")
     if peek and kind in ("csv", "sqlite", *WORKBOOKS):
         with suppress(OSError), path.open("rb") as file:
-            start = file.read(16)
+            start = file.read(256)
             if kind == "sqlite":
-                return kind if start == b"SQLite format 3\0" else ""
-            return "xlsx" if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")) else "csv"
+                return kind if start.startswith(b"SQLite format 3\0") else ""
+            if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+                return "xlsx"
+            return "markup" if _MARKUP.match(start.replace(b"\0", b"")) else "csv"
     return kind
 
 
-def data_files(workspace: Workspace) -> Iterator[Path]:
+def may_hold_tables(name: str) -> bool:
+    """Whether it is a document of a kind that has tables."""
+    return document_kind(name) in _HOLD_TABLES
+
+
+def data_files(workspace: Workspace, with_documents: bool = False) -> Iterator[Path]:
     """Shallow ones first. Office's ~$ lock files and macOS's ._ files are no data."""
     entries = workspace.walk(skipping=lambda name: name in NOISE or name.startswith((".", "~$")), strict=False)
     for entry in entries:
-        if os.path.splitext(entry.name)[1][1:].lower() in _KINDS:
+        is_document = with_documents and may_hold_tables(entry.name)
+        if is_document or os.path.splitext(entry.name)[1][1:].lower() in _KINDS:
             with suppress(ToolError):
-                if workspace.locate(entry.path).is_file() and kind_of(Path(entry.path)):
+                if workspace.locate(entry.path).is_file() and (is_document or kind_of(Path(entry.path))):
                     yield Path(entry.path)
 
 

@@ -11,9 +11,11 @@ import msgspec
 
 from longrein.core.errors import ToolError
 from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Block, Document
-from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.html.notation import repeated
+from longrein.formats.kinds import GRIDS, document_kind, kind_of
 from longrein.formats.plain import read_plain
-from longrein.formats.workbooks import sheets
+from longrein.formats.sheets import grids_in
+from longrein.formats.sheets.grid import Grid, address, cell_at
 from longrein.host import lenient_json
 from longrein.host.extras import has_extra, missing
 
@@ -49,7 +51,7 @@ def read(path: Path, depth: int = 0) -> Document:
         from longrein.formats.mail import read as read_mail
 
         return read_mail(path, partial(_read_attachment, depth + 1))
-    if kind_of(path) == "xlsx":
+    if kind_of(path) in GRIDS:
         return _workbook(path)
     if kind in _READERS:
         return cast(Document, pkgutil.resolve_name(f"{__package__}.{_READERS[kind]}:read")(path))
@@ -66,13 +68,24 @@ def _read_attachment(depth: int, name: str, content: bytes) -> Document:
 
 
 def _workbook(path: Path) -> Document:
-    if not has_extra("data"):
+    if kind_of(path) == "xlsx" and not has_extra("data"):
         raise ToolError(missing("data", "a workbook"))
     document = Document()
-    for name, rows, _ in sheets(path):
-        place = f"sheet {name}"
-        document.blocks.append(Block(f"[Sheet {name}]", level=1, place=place))
-        for cells in rows:
+    for grid in grids_in(path):
+        place = f"sheet {grid.name}"
+        document.blocks.append(Block(f"[Sheet {grid.name}]", level=1, place=place))
+        _repeat_merged_labels(grid)
+        for number, cells in enumerate(grid.rows):
             tidy = tuple(" ".join(cell.split()) for cell in cells)
-            document.blocks.append(Block(" | ".join(tidy).rstrip(" |"), place=place, cells=tidy))
+            if any(tidy):
+                text = " | ".join(tidy).rstrip(" |")
+                document.blocks.append(Block(text, place=place, cells=tidy, address=address((number, 0))))
     return document
+
+
+def _repeat_merged_labels(grid: Grid) -> None:
+    """So that a row can be read by itself. An amount counts once, and a header is left alone."""
+    for top, left, bottom, _ in grid.merges:
+        if top < len(grid.rows) and any(cell and not repeated(cell) for cell in grid.rows[top]):
+            for row in range(top + 1, min(bottom + 1, len(grid.rows))):
+                grid.put((row, left), repeated(cell_at(grid.rows[top], left)))

@@ -32,6 +32,7 @@ _ESTIMATE_SHARE = 0.55  # of the window, for what a question is about
 # The kinds of work that others hand over to.
 TALKING, KNOWING, WRITING = "Just talk", "General knowledge", "Write a new file"
 LOOKING, COUNTING = "Look it up in the user's files", "Count or compare rows in the user's tables"
+CHANGING_CELLS = "Change cells of a workbook"
 
 
 class Form(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Work(Struct, frozen=True):
 
     Args:
         label: The choice, as a phrase.
-        examples: Requests that call for it.
+        examples: Requests that call for it. With none it is no choice, and is only handed over to.
         carry_out: Gives the answer, or None to decline.
         needs: Tools, without any of which it is not on offer.
         confirmation: For work that changes something, the question that must get a yes first.
@@ -76,6 +77,7 @@ class Desk:
         self.run, self.registry, self.workspace = run, registry, workspace
         self.question = run.state.input  # a follow-up is put so that it stands alone
         self.earlier = ""  # the turn before, for a follow-up that was left as it is
+        self.file = ""  # that the work is on, once that is settled
         self.facts: list[str] = []  # what has been found so far
         self.offered = [spec.name for spec in request.tools]
         self.without: Collection[str] = ()

@@ -33,6 +33,7 @@ class Host(Struct):
     has_local_model: bool = False  # only then can a session go on after reading a private file
     tools: Registry = field(default_factory=lambda: Registry([]))
     kits: Sequence["Kit"] = ()
+    in_python: dict[str, str] = {}  # what every built-in tool offers to code, whether or not it was chosen
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 
     def is_compact(self, run: Run) -> bool:

@@ -1,6 +1,6 @@
 """What a tool says of itself. Guards ask this, and never go by a tool's name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
     tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
     works_on: Any = None  # what it looks into, for those who check its results
+    in_python: Mapping[str, str] = {}  # names that code in the sandbox gets, each made by calling a MODULE:NAME
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered
     only_restates: Callable[[Json], bool] | None = None  # whether a call's result is just its input, and no evidence

@@ -6,7 +6,8 @@ from copy import deepcopy
 from lxml import etree
 
 from longrein.core.errors import ToolError
-from longrein.formats.word.package import Element, W, find, integer, name_of, value
+from longrein.formats.package import Element, name_of
+from longrein.formats.word.package import W, find, integer, value
 from longrein.formats.word.pieces import Piece
 from longrein.formats.word.styles import font_of
 from longrein.formats.word.symbols import FONTS

@@ -1,6 +1,7 @@
 """The text of SmartArt, charts and WordArt, and what in a drawing cannot be read."""
 
-from longrein.formats.word.package import Element, Package, R, find, integer, name_of
+from longrein.formats.package import Element, R, name_of
+from longrein.formats.word.package import Package, find, integer
 
 MIN_PICTURE_AREA = 1_800_000**2  # 5 cm square. What is smaller is a logo or an ornament
 

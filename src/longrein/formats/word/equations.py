@@ -2,7 +2,8 @@
 
 import re
 
-from longrein.formats.word.package import Element, W, find, name_of, value
+from longrein.formats.package import Element, name_of
+from longrein.formats.word.package import W, find, value
 
 TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.|\([^()]*\)")
 

@@ -1,36 +1,16 @@
 """A Word file's zip of XML parts. python-docx refuses templates, macros and Strict, and rewrites every part."""
 
 import io
-import posixpath
 import zipfile
-import zlib
-from collections.abc import Collection, Iterator
-from copy import copy
-from typing import Any, TypeAlias
-from urllib.parse import unquote
-
-from lxml import etree
+from collections.abc import Iterator
 
 from longrein.core.errors import ToolError
+from longrein.formats.package import MAX_UNPACKED_BYTES, Element, OfficePackage, name_of
 
-Element: TypeAlias = Any  # lxml has no types
-
-MAX_UNPACKED_BYTES = 500_000_000
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
-STRICT_NAMESPACES = {
-    b"http://purl.oclc.org/ooxml/wordprocessingml/main": W[1:-1].encode(),
-    b"http://purl.oclc.org/ooxml/officeDocument/relationships": R[1:-1].encode(),
-}
 OFF = ("0", "false", "off")
 CURE = "open it in Word and save it as .docx"
 DAMAGED = "it is damaged or incomplete; try Open and Repair in Word, or get another copy"
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
-
-
-def name_of(element: Element) -> str:
-    """An element's name without its namespace."""
-    return str(element.tag).rpartition("}")[2]
 
 
 def value(element: Element, path: str, default: str = "") -> str:
@@ -69,79 +49,22 @@ def integer(text: str | None, default: int = 0) -> int:
         return default
 
 
-class Package:
+class Package(OfficePackage):
     def __init__(self, data: bytes) -> None:
-        try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except ZIP_ERRORS:
-            raise ToolError(_why_no_zip(data)) from None
-        if data.startswith(b"\xd0\xcf\x11\xe0"):  # a .doc holds its theme as a zip, which zipfile finds
+        # A .doc holds its theme as a zip, which zipfile finds.
+        if data.startswith(b"\xd0\xcf\x11\xe0") or not zipfile.is_zipfile(io.BytesIO(data)):
             raise ToolError(_why_no_zip(data))
-        if sum(member.file_size for member in self._zip.infolist()) > MAX_UNPACKED_BYTES:
+        super().__init__(data, DAMAGED)
+        if self.unpacked_bytes > MAX_UNPACKED_BYTES:
             raise ToolError("it unpacks to over 500 MB; split it, or compress its pictures")
-        self.names = {name.lower().replace("\\", "/"): name for name in self._zip.namelist()}
-        self._roots: dict[str, Element] = {}
-        self._links: dict[str, dict[str, tuple[str, str]]] = {}
-        self._strict_parts: set[str] = set()
         self.main = self.linked("", "officeDocument") or "word/document.xml"
         if find(self.root(self.main), "body") is None:
             raise ToolError("it is a zip with no Word document inside; check that its name has the right ending")
-
-    def root(self, part: str) -> Element:
-        """A part's XML, with the Strict format's namespaces made the usual ones. None if there is no such part."""
-        if part not in self._roots and part in self.names:
-            try:
-                xml = self._zip.read(self.names[part])
-                for strict, usual in STRICT_NAMESPACES.items():
-                    if strict in xml:
-                        self._strict_parts.add(part)
-                        xml = xml.replace(strict, usual)
-                self._roots[part] = etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
-            except (*ZIP_ERRORS, etree.XMLSyntaxError):
-                raise ToolError(DAMAGED) from None
-        return self._roots.get(part)
-
-    def links(self, part: str) -> dict[str, tuple[str, str]]:
-        """The kind and the target of each of a part's relationships, by id."""
-        if part not in self._links:
-            folder, leaf = posixpath.split(part)
-            root = self.root(posixpath.join(folder, "_rels", f"{leaf}.rels"))
-            self._links[part] = {}
-            for link in [] if root is None else root.iterchildren("{*}Relationship"):
-                target = link.get("Target", "")
-                if link.get("TargetMode") != "External":
-                    target = posixpath.normpath(posixpath.join(folder, unquote(target))).lstrip("/").lower()
-                self._links[part][link.get("Id")] = (link.get("Type", "").rpartition("/")[2], target)
-        return self._links[part]
-
-    def target(self, part: str, link_id: str | None) -> str:
-        return self.links(part).get(link_id or "", ("", ""))[1]
-
-    def linked(self, part: str, kind: str) -> str:
-        return next((target for each, target in self.links(part).values() if each == kind), "")
 
     def children(self, kind: str, name: str) -> list[Element]:
         """The elements of one name at the top of the styles, numbering, settings, notes or comments."""
         root = self.root(self.linked(self.main, kind))
         return [] if root is None else list(root.iterchildren(W + name))
-
-    def saved(self, changed_roots: Collection[Element]) -> bytes:
-        """The file with these parts written anew. Members keep their order and dates, so the result is repeatable."""
-        changed = {self.names[part]: part for part, root in self._roots.items() if root in changed_roots}
-        output = io.BytesIO()
-        with zipfile.ZipFile(output, "w") as archive:
-            for member in self._zip.infolist():
-                try:
-                    content = self._zip.read(member)
-                except ZIP_ERRORS:
-                    raise ToolError(DAMAGED) from None
-                if part := changed.get(member.filename):
-                    content = etree.tostring(self._roots[part], encoding="UTF-8", standalone=True)
-                    if part in self._strict_parts:
-                        for strict, usual in STRICT_NAMESPACES.items():
-                            content = content.replace(usual, strict)
-                archive.writestr(copy(member), content)
-        return output.getvalue()
 
 
 def _why_no_zip(data: bytes) -> str:

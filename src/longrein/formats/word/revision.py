@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
 from longrein.core.errors import ToolError
+from longrein.formats.package import Element
 from longrein.formats.word.changes import Changes
 from longrein.formats.word.matching import Spot, is_aside
-from longrein.formats.word.package import Element
 
 READERS_MARK = r"\[\^[^\]\s]+\]|\[(?:deleted|inserted|hidden): |\[comment by [^\]]*\]|~~"
 TOKEN = re.compile(rf"{READERS_MARK}|[A-Za-z]+|\d+|\s+|.")

@@ -38,6 +38,7 @@ def readable(workspace: Workspace) -> list[str]:
     """What those programs need from outside the workspace."""
     pythons = {sys.prefix, sys.base_prefix, str(Path(os.path.realpath(sys.executable)).parent.parent)}
     paths = [Path(prefix, part) for prefix in sorted(pythons) for part in ("bin", *_PARTS)]
+    paths.append(Path(__file__).parents[2])  # Longrein itself, which an editable install keeps elsewhere
     paths += [_rustup() / "toolchains", _rustup() / "settings.toml"]
     for folder in _users_folders(workspace):
         paths += _toolchain(folder)

@@ -83,7 +83,7 @@ def carry_out_request(desk: Desk) -> str:
     if len(desk.works) == 1:
         desk.converse()
     while len(done) < _MOST_STEPS:
-        labels = [label for label in desk.works if label not in done and label != TALKING]
+        labels = [label for label, work in desk.works.items() if work.examples and label not in (*done, TALKING)]
         chosen = desk.choose(
             form, _to_choose(desk.question, done), [*labels, *(label + _THEN for label in labels), TALKING]
         )

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from msgspec import Struct
 
@@ -13,33 +13,17 @@ from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
-from longrein.host.paths import stamp_of, writable_path
+from longrein.host.paths import writable_path
 from longrein.host.secrets import MASK
 from longrein.host.text import well_formed
 from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
+from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, too_large, within_limit
 from longrein.tools.kit import Host
-from longrein.tools.saving import save
 from longrein.tools.traits import MAX_FILE_BYTES, Action
 
 _INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
-
-
-class Edit(NamedTuple):
-    """A change that has been worked out, and not yet made."""
-
-    file: Path
-    name: str
-    old: bytes | None
-    data: bytes
-    before: str  # the text that the person who approves it is shown
-    after: str
-
-    @classmethod
-    def of_text(cls, file: Path, old: TextFile, data: bytes) -> "Edit":
-        before, after = (each[len(old.mark) :].decode(old.encoding, "replace") for each in (old.data, data))
-        return _within_limit(cls(file, old.name, old.data, data, before, after))
 
 
 class Editing(Struct, frozen=True):
@@ -47,7 +31,7 @@ class Editing(Struct, frozen=True):
 
     def files_write(self, path: str, content: str, run: Run | None, abort: Abort) -> str:
         """Create a file, or replace all of one."""
-        return self._carried_out(self._write(path, content, run=run), run, abort)
+        return carry_out(self.host, self._write(path, content, run=run), run, abort)
 
     def files_edit(
         self,
@@ -59,7 +43,7 @@ class Editing(Struct, frozen=True):
         replace_all: bool = False,
     ) -> str:
         """Change part of a file."""
-        return self._carried_out(self._edit(path, old, new, replace_all, run=run), run, abort)
+        return carry_out(self.host, self._edit(path, old, new, replace_all, run=run), run, abort)
 
     def write_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._write(**arguments, run=run))
@@ -73,20 +57,19 @@ class Editing(Struct, frozen=True):
     def _write(self, path: str, content: str, *, run: Run | None) -> Edit:
         file = writable_path(self.host.workspace, path)
         name, content = self.host.workspace.name_of(file), well_formed(content)
-        data = self._opened(file, name, run) if os.path.lexists(file) else None
-        seen = run.context.stamps.get(name) if run and data is not None else None
-        if seen is not None and seen != stamp_of(file.stat()):
-            raise ToolError(_changed_meanwhile(name))
+        data = content_of(self.host, file, name, run) if os.path.lexists(file) else None
+        if data is not None:
+            check_unchanged_since_seen(file, name, run)
         if file.suffix.lower() in MADE_FROM_MARKDOWN:
             before = "" if data is None else "(all that the document holds now)\n"
-            return _within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
+            return within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
         check_takes_text(file, name)
         if data is None:
-            return _within_limit(Edit(file, name, None, content.encode(), "", content))
+            return within_limit(Edit(file, name, None, content.encode(), "", content))
         old = _as_text(name, data)
         if content.count(MASK) > old.text.count(MASK):
             raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
-        return Edit.of_text(file, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff")))
+        return _text_edit(file, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff")))
 
     def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Edit:
         file, guessed = resolve_file(self.host.workspace, path)
@@ -95,10 +78,10 @@ class Editing(Struct, frozen=True):
             raise ToolError(f"There is no {path}. If you mean {name}, call again with that path.")
         if not old:
             raise ToolError("old is empty. Give the text to replace; to add text, put a nearby line in old and in new.")
-        data = self._opened(file, name, run)
+        data = content_of(self.host, file, name, run)
         if document_kind(name) == "word":
             old, new = (_without_line_numbers(well_formed(each)) for each in (old, new))
-            return _within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
+            return within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
         check_takes_text(file, name)
         text = _as_text(name, data)
         spans = _spans(text.text, old)
@@ -116,35 +99,8 @@ class Editing(Struct, frozen=True):
                 "Put more of its surroundings in old, or pass replace_all=true."
             )
         if len(text.data) + len(spans) * (len(new) - len(old)) > MAX_FILE_BYTES:
-            raise ToolError(_too_large(name))
-        return Edit.of_text(file, text, text.replaced(spans, well_formed(new)))
-
-    def _carried_out(self, plan: Edit, run: Run | None, abort: Abort) -> str:
-        if plan.old == plan.data:
-            return f"{plan.name} already reads that way, so nothing changed."
-
-        def check_unchanged() -> None:
-            if plan.old != (plan.file.read_bytes() if plan.file.is_file() else None):
-                raise ToolError(_changed_meanwhile(plan.name))
-
-        save(self.host.workspace, plan.file, plan.data, run, abort, check_unchanged)
-        done = f"{'Created' if plan.old is None else 'Changed'} {plan.name}."
-        if plan.after.count(MASK) > plan.before.count(MASK):
-            return f"{done} It holds {MASK} as you wrote it. If that stood for a key, tell the user to put the key in."
-        return done
-
-    def _opened(self, file: Path, name: str, run: Run | None) -> bytes:
-        self.host.admit(file, run)
-        try:
-            if not file.is_file():
-                raise ToolError(f"{name} is not an ordinary file.")
-            if file.stat().st_size > MAX_FILE_BYTES:
-                raise ToolError(_too_large(name))
-            if not file.stat().st_mode & 0o222 or not os.access(file, os.W_OK):
-                raise ToolError(f"{name} is read-only. Ask the user to make it writable.")
-            return file.read_bytes()
-        except OSError as error:
-            raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+            raise ToolError(too_large(name))
+        return _text_edit(file, text, text.replaced(spans, well_formed(new)))
 
 
 def _action(plan: Edit) -> Action:
@@ -157,6 +113,11 @@ def _action(plan: Edit) -> Action:
         preview=unified_diff(plan.name, plan.before, plan.after),
         grant=f"changes to {plan.file}",
     )
+
+
+def _text_edit(file: Path, old: TextFile, data: bytes) -> Edit:
+    before, after = (each[len(old.mark) :].decode(old.encoding, "replace") for each in (old.data, data))
+    return within_limit(Edit(file, old.name, old.data, data, before, after))
 
 
 def _as_text(name: str, data: bytes) -> TextFile:
@@ -180,19 +141,3 @@ def _nearest(text: str, old: str) -> str:
     lines = [line[:300] for line in LINE_END.split(text)[:5000]]
     near = get_close_matches(LINE_END.split(old.strip())[0][:300], lines, 1, 0.4)
     return f" The nearest line is: {well_formed(near[0])!r}." if near else ""
-
-
-def _within_limit(plan: Edit) -> Edit:
-    if len(plan.data) > MAX_FILE_BYTES:
-        raise ToolError(_too_large(plan.name))
-    return plan
-
-
-def _changed_meanwhile(name: str) -> str:
-    return f"Someone else has changed {name} since you saw it, so nothing was written. Read it again."
-
-
-def _too_large(name: str) -> str:
-    return (
-        f"{name} is, or would be, over {MAX_FILE_BYTES // 10**6} MB, the most that file tools change. Use python_run."
-    )

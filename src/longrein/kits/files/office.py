@@ -1,4 +1,4 @@
-"""Makes and changes Word and PowerPoint files, and keeps text from being written under any other binary name."""
+"""Makes and changes Office files, and keeps text from being written under any other binary name."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,8 @@ from longrein.core.run import Run
 from longrein.formats.kinds import document_kind, kind_of
 from longrein.tools.kit import Host
 
-MADE_FROM_MARKDOWN = (".docx", ".pptx")
+MADE_FROM_MARKDOWN = (".docx", ".pptx", ".xlsx")
+_WRITE_MARKDOWN = "Write Markdown to a .docx, .pptx or .md name instead."
 _MOST_PICTURE_BYTES = 15_000_000
 _OTHER_BINARY_ENDINGS = (".zip", ".gif", ".parquet", ".sqlite", ".sqlite3")
 
@@ -17,15 +18,18 @@ def check_takes_text(file: Path, name: str) -> None:
     """Refuses a name that stands for a binary format. A file that is really text, as many an .xls is, passes."""
     kind, ending = document_kind(name), file.suffix.lower()
     is_binary = kind not in ("", "html", "mail") and ending != ".rtf"
-    if (is_binary and not (file.is_file() and kind_of(file) == "csv")) or ending in _OTHER_BINARY_ENDINGS:
+    if (is_binary and not (file.is_file() and kind_of(file) != "xlsx")) or ending in _OTHER_BINARY_ENDINGS:
         raise ToolError(
             f"{name} is not a text file, and text under that name would not open. "
-            "Write Markdown to a .docx, .pptx or .md name instead."
+            + ("Use sheet_edit, or write a table to an .xlsx name." if kind == "workbook" else _WRITE_MARKDOWN)
         )
 
 
 def from_markdown(markdown: str, file: Path, host: Host, run: Run | None) -> bytes:
-    from longrein.formats.writing import slides, word
+    from longrein.formats.writing import slides, word, workbook
+
+    if file.suffix.lower() == ".xlsx":
+        return workbook.from_text(markdown)
 
     def picture(path: str) -> bytes:
         """From beside the new file, or from the workspace's top."""

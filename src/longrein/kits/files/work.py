@@ -5,6 +5,7 @@ from collections import Counter
 
 from longrein.core.messages import Lines
 from longrein.core.tokens import clip, text_tokens
+from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import shared_ends
 from longrein.guards.narrow.answering import not_done, sums_checked
 from longrein.guards.narrow.arguments import briefed
@@ -12,7 +13,7 @@ from longrein.guards.narrow.named import likeliest_names, named_files, read_name
 from longrein.host.lenient_json import unfenced
 from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
-from longrein.tools.desk import LOOKING, WRITING, Desk, Form, Work
+from longrein.tools.desk import CHANGING_CELLS, LOOKING, WRITING, Desk, Form, Work
 
 _WHOLE_LINES, _WHOLE_TOKENS = 30, 450
 _AROUND = 5
@@ -99,7 +100,8 @@ def write_file(desk: Desk) -> str | None:
             desk.facts += [f"[{each.path}] {each.text}" for each in found.sources]
     if path in present and "files_edit" in desk.offered:
         return _changed(desk, path)
-    content = unfenced(desk.ask(CONTENT, briefed(desk, [])))
+    shape = "Write it as a Markdown table." if document_kind(path) == "workbook" else ""
+    content = unfenced(desk.ask(CONTENT, paragraphs(briefed(desk, []), shape)))
     if not content:
         return desk.words("The text came out too long, so I have written nothing.", "内容太长，没有写入任何文件。")
     content = sums_checked(desk, content)
@@ -123,6 +125,10 @@ def _which_file(desk: Desk, named: list[str]) -> str:
 
 def _changed(desk: Desk, name: str) -> str:
     """Has the model rewrite the lines in question, and makes the smallest edit that comes to the same."""
+    if document_kind(name) == "workbook":
+        desk.file = name
+        if answer := desk.hand_over(CHANGING_CELLS):
+            return answer
     read = desk.call("files_read", path=name)
     if read.outcome != "ok":
         return not_done(desk, read)

@@ -32,11 +32,12 @@ _OUTSIDE_TITLE = (
 
 # As at Python's prompt, the value of a last expression is shown: models often leave out print().
 _SHOWING_THE_LAST_VALUE = """\
-import ast, linecache, sys, traceback
-code = sys.argv.pop()
+import ast, linecache, pkgutil, sys, traceback
+code, given = sys.argv.pop(), [sys.argv.pop().split("=") for _ in sys.argv[1:]]
 linecache.cache["<code>"] = (len(code), None, code.splitlines(True), "<code>")
 sys.modules["__main__"] = main = type(sys)("__main__")
 try:
+    vars(main).update({name: pkgutil.resolve_name(maker)() for name, maker in given})
     body = compile(code, "<code>", "exec", ast.PyCF_ONLY_AST).body
     last = [body.pop()] if body and isinstance(body[-1], ast.Expr) else []
     exec(compile(ast.Module(body, []), "<code>", "exec"), vars(main))
@@ -75,7 +76,9 @@ class Running(Struct, frozen=True):
         from longrein.host.sandbox import bubblewrap
 
         if not bubblewrap.problem():
-            return self._confined([sys.executable, "-c", _SHOWING_THE_LAST_VALUE, _checked(code)], run, abort)
+            offered = self.host.in_python.items()
+            given = [f"{name}={maker}" for name, maker in offered if re.search(rf"(?<![\w.]){name}\b", code)]
+            return self._confined([sys.executable, "-c", _SHOWING_THE_LAST_VALUE, *given, _checked(code)], run, abort)
         from longrein.host.sandbox.monty import run_in_monty
 
         outcome = run_in_monty(

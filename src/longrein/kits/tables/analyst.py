@@ -14,12 +14,12 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Source
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
-from longrein.formats.cache import Cache
 from longrein.formats.kinds import data_files, kind_of
+from longrein.formats.sheets.grid import listed
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
 from longrein.host.secrets import Secrets
-from longrein.host.settings import AUDIT_FILE, CACHE_FOLDER
+from longrein.host.settings import AUDIT_FILE
 from longrein.host.terms import telling_terms
 from longrein.host.workspace import Workspace
 from longrein.kits.tables.audit import audit
@@ -27,6 +27,7 @@ from longrein.kits.tables.catalog import Catalog
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.links import with_guessed_links
 from longrein.kits.tables.mentions import Mention, longest, mentions_in
+from longrein.kits.tables.naming import GRID
 from longrein.kits.tables.policy import SqlPolicy
 from longrein.kits.tables.schema_text import schema_text, written
 from longrein.kits.tables.tables import Table, literal, quoted
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 _RUN_QUERY = f"{__package__}.jobs:run_query"
 _MOST_FILES_DESCRIBED = 25
+_MOST_DOCUMENTS_OPENED = 5
 _HINT_SECONDS = 5
 
 
@@ -48,7 +50,7 @@ class Analyst(Struct, frozen=True):
     secrets: Secrets
 
     def has_data(self) -> bool:
-        return bool(self.policy.url or any(data_files(self.workspace))) and has_extra("data")
+        return bool(self.policy.url or any(data_files(self.workspace, with_documents=True))) and has_extra("data")
 
     def has_database(self) -> bool:
         return bool(self.policy.url) or any(kind_of(Path(file)) == "sqlite" for file in data_files(self.workspace))
@@ -57,11 +59,18 @@ class Analyst(Struct, frozen=True):
         """Describes the tables. A private one is left out unless it is named, since it makes the session private."""
         with self._opened(run, abort) as (catalog, _):
             if only:
-                table = catalog.find(only)
-                if table and self.policy.allows(table.name):
+                table = catalog.find(only) or catalog.by_file_name(only)
+                if table and self.policy.may_read(table):
                     self._admit(table, run)
                     return schema_text([table], self.policy, tokens)
-            tables, remarks = self._in_view(catalog, run, catalog.files)
+            are_few = len(catalog.documents) <= _MOST_DOCUMENTS_OPENED
+            tables, remarks = self._in_view(catalog, run, catalog.files | (catalog.documents if are_few else {}))
+            if not are_few and (stems := list(filter(self.policy.allows, catalog.documents))):
+                remarks.append(f"These documents may hold tables; name one to see them: {listed(stems, 30)}.")
+            if any(table.notes and table.engine == "duckdb" for table in tables):
+                remarks.append(
+                    f"NAME{GRID} has the raw cells of a table's sheet, as text, in columns row, A, B and so on."
+                )
             described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
             return "\n".join(filter(None, [only and f"There is no table {only}.", described, *remarks]))
 
@@ -71,7 +80,8 @@ class Analyst(Struct, frozen=True):
         They are those of the named files or, where none is named, as many as fit, the likeliest first.
         """
         with self._opened(run, abort) as (catalog, worker):
-            files = {stem: file for stem, file in catalog.files.items() if self.workspace.name_of(file) in named}
+            everything = catalog.files | catalog.documents
+            files = {stem: file for stem, file in everything.items() if self.workspace.name_of(file) in named}
             for file in files.values():
                 self.admit(file, run)
             asked = telling_terms(request)
@@ -94,7 +104,7 @@ class Analyst(Struct, frozen=True):
         """The tables that may be described, and remarks on those that are not."""
         tables, remarks = list[Table](), list[str]()
         for number, stem in enumerate(stems):
-            remark, file = "", catalog.files[stem]
+            remark, file = "", catalog.file(stem)
             if run and self.workspace.is_private(file) and not run.context.private_paths:
                 remark = f"{stem} is private: name it to sql_schema only if you need it."
             elif number >= _MOST_FILES_DESCRIBED:
@@ -175,7 +185,7 @@ class Analyst(Struct, frozen=True):
         require_extra("data", "SQL", ToolError)
         try:
             with Worker(abort) as worker:
-                yield Catalog(self.workspace, self.policy.url, Cache(self.home / CACHE_FOLDER), worker), worker
+                yield Catalog(self.workspace, self.policy.url, self.home, worker), worker
         except Aborted:
             if run:
                 run.abort.check()

@@ -1,6 +1,6 @@
 """The tables that one tool call can name. A file is imported only when one of its tables is wanted."""
 
-import re
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -9,54 +9,68 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.formats.cache import Cache
-from longrein.formats.kinds import WORKBOOKS, data_files, kind_of
+from longrein.formats.documents import Documents, reading_version
+from longrein.formats.kinds import WORKBOOKS, data_files, kind_of, may_hold_tables
 from longrein.formats.worker_client import Worker
+from longrein.host.settings import CACHE_FOLDER
 from longrein.host.text import folded
 from longrein.host.workspace import Workspace
+from longrein.kits.tables.naming import GRID, as_name, main_of, named, sheet_name
 from longrein.kits.tables.tables import Table
 
 _MANIFEST = "tables.json"
+_VERSION = 2  # raise it when a file's tables would come out differently
 _JOBS = {
     "import": f"{__package__}.importing.files:import_file",
+    "grid": f"{__package__}.importing.files:import_grid",
     "sqlite_tables": f"{__package__}.engines.sqlite:tables_in",
     "postgres_tables": f"{__package__}.engines.postgres:tables_in",
 }
 
 
 class Catalog:
-    def __init__(self, workspace: Workspace, url: str, cache: Cache, worker: Worker) -> None:
-        self._workspace, self._url, self._cache, self._worker = workspace, url, cache, worker
-        self.files: dict[str, Path] = {}  # by the name of its table, or the start of its tables' names
-        found = sorted(data_files(workspace), key=lambda file: (len(file.parts), kind_of(file) == "sqlite", file))
+    def __init__(self, workspace: Workspace, url: str, home: Path, worker: Worker) -> None:
+        self._workspace, self._url, self._home, self._worker = workspace, url, home, worker
+        # Each by the name of its table, or the start of its tables' names.
+        self.files: dict[str, Path] = {}
+        self.documents: dict[str, Path] = {}
         taken = set[str]()
-        for file in found:
+        for file in sorted(data_files(workspace, with_documents=True), key=_precedence):
             path = Path(workspace.name_of(file))
-            options = (path.stem, str(path.with_suffix("")), str(path), f"{path} {len(self.files)}")
-            name = next(name for name in map(_name, options) if folded(name) not in taken)
-            self.files[name] = file
+            options = (path.stem, str(path.with_suffix("")), str(path), f"{path} {len(taken)}")
+            name = next(name for name in map(as_name, options) if folded(name) not in taken)
+            (self.documents if may_hold_tables(file.name) else self.files)[name] = file
             taken.add(folded(name))
 
+    def file(self, stem: str) -> Path:
+        return self.files.get(stem) or self.documents[stem]
+
     def find(self, name: str) -> Table | None:
-        """The table of that name. If nothing else has it, a sheet's own name will do, or a workbook's for its first."""
-        wanted = folded(_name(name))
-        for stem, file in self.files.items():
-            if f"{wanted}_".startswith(f"{folded(stem)}_") and (folded(stem) == wanted or kind_of(file) in WORKBOOKS):
-                tables = self.tables_of(stem) if kind_of(file) != "sqlite" else []
-                if table := next((each for each in tables if wanted in (folded(each.name), folded(stem))), None):
-                    others = ", ".join(each.name for each in tables[1:] if folded(table.name) != wanted)
-                    note = f"This is only its first sheet, {table.inner}. The others are the tables {others}."
-                    return replace(table, notes=(note, *table.notes)) if others else table
-        if table := next((each for each in self.in_databases if folded(_name(each.name)) == wanted), None):
-            return table
-        books = (stem for stem, file in self.files.items() if kind_of(file) in WORKBOOKS)
-        sheets = [each for stem in books for each in self._readable(stem) if folded(_name(each.inner)) == wanted]
-        return sheets[0] if len(sheets) == 1 else None
+        """The table of that name. If nothing else has it, a file's name will do, a sheet's own, or a title."""
+        wanted = folded(as_name(name))
+        flat = [stem for stem, file in self.files.items() if kind_of(file) != "sqlite"]
+        books = [stem for stem in flat if kind_of(self.files[stem], peek=False) in WORKBOOKS]
+        return (
+            self._in_files(wanted, [stem for stem in flat if folded(stem) == wanted])
+            or self._in_files(wanted, books)
+            or next((each for each in self.in_databases if folded(as_name(each.name)) == wanted), None)
+            or self._in_files(wanted, [*flat, *self.documents])
+            or self._grid(wanted)
+            or self._by_sheet_or_title(wanted, books)
+        )
+
+    def by_file_name(self, name: str) -> Table | None:
+        """The table in the file of that name, since models often write FROM sales.csv."""
+        for stem, file in (self.files | self.documents).items():
+            if folded(file.as_posix()).endswith(f"/{folded(name)}"):
+                return self.find(stem)
+        return None
 
     def names(self) -> list[str]:
-        flat = [stem for stem, file in self.files.items() if kind_of(file) not in ("sqlite", *WORKBOOKS)]
-        books = [stem for stem, file in self.files.items() if kind_of(file) in WORKBOOKS]
+        books = [stem for stem, file in self.files.items() if kind_of(file, peek=False) in WORKBOOKS]
+        flat = [stem for stem, file in self.files.items() if kind_of(file) != "sqlite" and stem not in books]
         sheets = [table.name for stem in books[:20] for table in self._readable(stem)]
-        return [*flat, *sheets, *(table.name for table in self.in_databases)]
+        return [*flat, *sheets, *(table.name for table in self.in_databases), *self.documents]
 
     @cached_property
     def in_databases(self) -> list[Table]:
@@ -70,18 +84,14 @@ class Catalog:
         return tables
 
     def tables_of(self, stem: str) -> list[Table]:
-        """The tables in one of `files`, which is imported if need be. Raises `ToolError`, naming the file."""
-        file = self.files[stem]
+        """The tables in a file or a document, which is imported if need be. Raises `ToolError`, naming the file."""
+        file = self.file(stem)
         if kind_of(file) == "sqlite":
             tables = self._made(file, "sqlite_tables")
             return [replace(table, location=str(self._workspace.locate(str(file)))) for table in tables]
         if not (tables := self._made(file, "import")):
-            raise ToolError(f"{self._workspace.name_of(file)} is empty.")
-        names = [stem] if len(tables) == 1 else [f"{stem}_{_name(table.inner)}" for table in tables]
-        return [
-            replace(table, name=name if names.index(name) == number else f"{name}_{number + 1}")
-            for number, (name, table) in enumerate(zip(names, tables, strict=True))
-        ]
+            raise ToolError(f"{self._workspace.name_of(file)} {'is empty' if stem in self.files else 'has no table'}.")
+        return named(stem, tables)
 
     def in_duckdb(self, table: Table) -> Table:
         """The table as imported into DuckDB, so that it can be joined to another file's."""
@@ -91,14 +101,53 @@ class Catalog:
             return table
         return replace(self._made(self._workspace.locate(table.source), "import", table.inner)[0], name=table.name)
 
+    def _in_files(self, wanted: str, stems: Iterable[str]) -> Table | None:
+        for stem in stems:
+            if folded(stem) == wanted:
+                tables = self.tables_of(stem)
+                is_workbook = kind_of(self.file(stem)) == "xlsx"
+                return main_of([each for each in tables if not is_workbook or each.inner == tables[0].inner], tables)
+            if wanted.startswith(f"{folded(stem)}_"):
+                tables = self._readable(stem)
+                if table := next((each for each in tables if folded(each.name) == wanted), None):
+                    return table
+                if on_sheet := [each for each in tables if folded(sheet_name(stem, each, tables)) == wanted]:
+                    return main_of(on_sheet, on_sheet)
+        return None
+
+    def _grid(self, wanted: str) -> Table | None:
+        table = self.find(wanted.removesuffix(GRID)) if wanted.endswith(GRID) else None
+        if table is None or table.engine != "duckdb" or table.shows:
+            return None
+        stem, file = next(each for each in (self.files | self.documents).items() if self._is_of(table, each[1]))
+        if kind_of(file) in ("parquet", "jsonl"):
+            return None
+        shown = tuple(each for each in self.tables_of(stem) if each.inner == table.inner)
+        return replace(self._made(file, "grid", table.inner)[0], name=wanted, shows=shown)
+
+    def _is_of(self, table: Table, file: Path) -> bool:
+        return self._workspace.name_of(file) == table.source
+
+    def _by_sheet_or_title(self, wanted: str, books: list[str]) -> Table | None:
+        tables = [table for stem in books for table in self._readable(stem)]
+        found = [each for each in tables if folded(as_name(each.inner)) == wanted]
+        found = found or [each for each in tables if each.title and folded(as_name(each.title)) == wanted]
+        return main_of(found, found) if len({(each.source, each.inner) for each in found}) == 1 else None
+
     def _made(self, file: Path, job: str, table: str = "") -> list[Table]:
+        is_document = may_hold_tables(file.name)
+
         def make(folder: Path, path: str) -> None:
-            where = {"folder": str(folder), "table": table} if job == "import" else {}
+            where = {"folder": str(folder), "table": table} if job != "sqlite_tables" else {}
+            if is_document:
+                with Documents(self._home) as documents:
+                    path = str(documents.saved_form(file, self._worker.abort))
             (folder / _MANIFEST).write_bytes(msgspec.json.encode(self._worker.call(_JOBS[job], path=path, **where)))
 
-        source = self._workspace.name_of(file)
+        source, cache = self._workspace.name_of(file), Cache(self._home / CACHE_FOLDER)
         try:
-            folder = self._cache.folder_for(file, f"{job} {table}", make)
+            purpose = f"{job} {table} {_VERSION} {reading_version(file.name) if is_document else ''}"
+            folder = cache.folder_for(file, purpose, make)
             tables = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=list[Table])
         except (ToolError, OSError) as error:
             cause = str(getattr(error, "strerror", None) or error).rstrip(".")
@@ -116,5 +165,6 @@ class Catalog:
         return [replace(table, location=self._url) for table in tables]
 
 
-def _name(text: str) -> str:
-    return re.sub(r"\W+", "_", text).strip("_") or "data"
+def _precedence(file: Path) -> tuple[bool, int, bool, Path]:
+    """Which of two files gets a name that both could have."""
+    return may_hold_tables(file.name), len(file.parts), kind_of(file) == "sqlite", file

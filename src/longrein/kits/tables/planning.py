@@ -65,22 +65,16 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
 def _tables(tree: exp.Expression, catalog: Catalog, policy: SqlPolicy) -> dict[str, Table]:
     tables = {}
     for name in dict.fromkeys(map(guard.name_of, guard.table_references(tree))):
-        if (table := catalog.find(name) or _by_file_name(name, catalog)) is None:
+        if (table := catalog.find(name) or catalog.by_file_name(name)) is None:
             names = {folded(each): each for each in catalog.names() if policy.allows(each)}
             near = [names[each] for each in get_close_matches(folded(name), names, 3, 0.5)] or [*names.values()][:30]
             advice = f"Did you mean {', '.join(near)}?" if near else "The workspace has no data that can be queried."
             is_own = any(cte.alias.lower() == name.lower() for cte in tree.find_all(exp.CTE))
             raise ToolError(f"There is no table {name}. {'Write WITH RECURSIVE.' if is_own else advice}")
-        if not policy.allows(table.name):
+        if not policy.may_read(table):
             raise ToolError(not_allowed(table.name))
         tables[name] = table
     return tables
-
-
-def _by_file_name(name: str, catalog: Catalog) -> Table | None:
-    """The table in the file of that name, since models often write FROM sales.csv."""
-    stems = (stem for stem, file in catalog.files.items() if folded(file.as_posix()).endswith(f"/{folded(name)}"))
-    return catalog.find(stem) if (stem := next(stems, None)) else None
 
 
 def _engine(tables: list[Table]) -> Engine:

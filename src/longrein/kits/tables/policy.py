@@ -26,5 +26,11 @@ class SqlPolicy:
         names = (table.name, table.inner, PurePosixPath(table.source).stem if table.engine == "duckdb" else "")
         return next((self.dates[folded(name)] for name in names if folded(name) in self.dates), None)
 
+    def may_read(self, table: Table) -> bool:
+        """A raw grid shows all the tables on it, and in a form that no date rule could bind."""
+        if table.shows:
+            return all(self.allows(each.name) and not self.date_rule(each) for each in table.shows)
+        return self.allows(table.name)
+
     def allows(self, table: str) -> bool:
         return all(any(fnmatchcase(folded(table), folded(each)) for each in patterns) for patterns in self.allowed)

@@ -36,6 +36,8 @@ class Table(Struct, frozen=True):
     source: str = ""  # the workspace file
     notes: tuple[str, ...] = ()  # what was skipped or assumed in reading it
     currency: str = ""
+    title: str = ""
+    shows: tuple["Table", ...] = ()  # of a raw grid, the tables on it
 
 
 Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table

@@ -7,10 +7,12 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from longrein.core.errors import ToolError
 from longrein.core.messages import ToolResult
 from longrein.core.tokens import clip
-from longrein.formats.kinds import kind_of
+from longrein.formats.kinds import kind_of, may_hold_tables
 from longrein.guards.narrow.answering import REPORT, not_done, posed
 from longrein.guards.narrow.arguments import calls_for
 from longrein.guards.narrow.named import named_files
@@ -104,7 +106,7 @@ def _queried(desk: Desk, named: list[str]) -> str | None:
 def count(desk: Desk) -> str | None:
     """Tables first, and then the documents, unless it was they that handed over."""
     named = named_files(desk, desk.question)[0]
-    if any(not kind_of(Path(name), peek=False) for name in named):
+    if any(not (kind_of(Path(name), peek=False) or may_hold_tables(name)) for name in named):
         return desk.hand_over(LOOKING)
     may_read = named and "files_read" in desk.offered and not desk.has_tried(LOOKING)
     # A question on the order of rows, or on two of them, is easy to read off and hard to write in SQL.
@@ -127,10 +129,10 @@ def from_database(desk: Desk) -> str | None:
 
 def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
     """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
-    task, tried = _task(desk, named), list[str]()
+    (form, task), tried = _task(desk, named), list[str]()
     remark = ""
-    while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(QUERY, paragraphs(task, remark))))):
-        if task.startswith("Tables (DuckDB SQL)"):  # whose LIKE tells case apart, which nobody who asks means
+    while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(form, paragraphs(task, remark))))):
+        if form is QUERY:  # for DuckDB, whose LIKE tells case apart, which nobody who asks means
             sql = sql.replace(" LIKE '", " ILIKE '")
         if sql not in tried:
             yield sql, (result := desk.call("sql_query", sql=sql))
@@ -153,12 +155,17 @@ def _briefing(desk: Desk, named: list[str]) -> list[str]:
     return list(desk.look("tables", find))
 
 
-def _task(desk: Desk, named: list[str]) -> str:
-    """The tables, the question, and the stored values that it names."""
+def _task(desk: Desk, named: list[str]) -> tuple[Form, str]:
+    """The prompt, with the tables, the question, and the stored values that it names."""
     tables, *clues = _briefing(desk, named)
     clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
     today = desk.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}.")
-    return tables and paragraphs(f"{tables}\n{today}", "\n".join([f"Question: {clip(desk.question, 400)}", *clues]))
+    question = "\n".join([clip(desk.question, 400), *clues])
+    if not tables or "DuckDB" in tables.partition("\n")[0]:
+        return QUERY, tables and f"{tables}\n{today}\n\nQuestion: {question}"
+    # The examples would lead it to functions that another engine lacks, and to joins that it does not need.
+    instructions = paragraphs(tables, today, "Answer the question with one query, and nothing else.")
+    return replace(QUERY, instructions=instructions, examples=()), question
 
 
 def _worded(desk: Desk, sql: str, result: ToolResult) -> str:

@@ -1,17 +1,19 @@
 """Chooses a column's type from some of its values, and writes the SQL that reads all of them."""
 
+import re
 from collections.abc import Collection
 
 from msgspec import Struct
 
+from longrein.formats.sheets.grid import Marks
 from longrein.kits.tables.importing import formats
 from longrein.kits.tables.importing.dates import date_format, is_date
-from longrein.kits.tables.importing.formats import MISSING, TEXT, Format, Marks, all_match, narrowed, unwrapped
-from longrein.kits.tables.importing.numbers import is_number, number_format
+from longrein.kits.tables.importing.formats import MISSING, TEXT, Format, all_match, narrowed, unwrapped
+from longrein.kits.tables.importing.numbers import dotted_code_format, is_number, number_format
 from longrein.kits.tables.tables import literal
 
 _BOOLEAN = "true|false|True|False|TRUE|FALSE"
-_NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^'[0-9]"
+_NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^['`][0-9]"
 
 
 class Reading(Struct, frozen=True):
@@ -42,15 +44,18 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
     written = sorted({narrowed(value) for value in seen} - {""})
     missing, values = [each for each in written if each in MISSING], [each for each in written if each not in MISSING]
     if not values:  # any real value will be a misfit, and then decide
-        only_missing = "|".join(each.replace("\\", r"\\").replace("?", "[?]") for each in MISSING)
+        only_missing = "|".join(map(re.escape, MISSING))
         return Reading(Format("VARCHAR", only_missing), _text(cell))
     found = (
         date_format(name, values)
+        or dotted_code_format(name, values)
         or number_format(name, values, marks)
         or (Format("BOOLEAN", _BOOLEAN, "CAST({} AS BOOLEAN)") if all_match(_BOOLEAN, values) else None)
     )
     if found is None:
         return as_text(cell, values)
+    if not found.pattern:
+        return Reading(TEXT, _text(cell), (found.note,))
     cleaned = cell if all(narrowed(value) == value for value in seen) else formats.narrowed_in_sql(cell)
     if missing or cleaned != cell:
         cleaned = f"CASE WHEN {cleaned} NOT IN ({', '.join(map(literal, ['', *missing]))}) THEN {cleaned} END"

@@ -7,6 +7,7 @@ from functools import cache
 from longrein.kits.tables.importing.formats import Format, all_match
 from longrein.kits.tables.tables import literal
 
+YEAR_DOT_MONTH = r"(?:19|20)\d\d\.(?:0?[1-9]|1[0-2])"
 _CERTAIN = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y年%m月%d号", "%Y 年 %m 月 %d 日", "%d.%m.%Y"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),

@@ -11,39 +11,37 @@ from pathlib import Path
 from typing import TextIO
 
 from longrein.core.errors import ToolError
+from longrein.formats.sheets.grid import Grid, Marks, Row
 from longrein.host.text import file_encoding
-from longrein.kits.tables.importing.formats import Marks
-from longrein.kits.tables.importing.header import HEAD_ROWS, Row, filled, find_header
-from longrein.kits.tables.importing.staging import Staged, checked_width, stage
+from longrein.kits.tables.importing import body
+from longrein.kits.tables.importing.cells import filled
+from longrein.kits.tables.importing.header import HEAD_ROWS, find_header
+from longrein.kits.tables.importing.staging import Staged, checked_width
 from longrein.kits.tables.importing.totals import SIGNS
 
 DIRECT_BYTES = 1_000_000  # a larger file goes straight to DuckDB if nothing in it needs a closer look
 _DELIMITERS = "\t;|,，；"  # of two that fit equally well, the earlier wins
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
+_PADDING_TAB = re.compile(r"\t(?=\"?[,;])|(?<=[,;])\"?\t")
 _BLOCK_CHARS = 1 << 20
 _MOST_CELL_CHARS = 2_000_000
 
 
-def opened(path: Path) -> TextIO:
+def opened(path: Path, newline: str | None = None) -> TextIO:
     with path.open("rb") as file:
         encoding = file_encoding(file)
     if encoding is None:
         raise ToolError("it is not a text file")
-    return path.open(encoding=encoding, errors="replace")
+    return path.open(encoding=encoding, errors="replace", newline=newline)
 
 
-def stage_closely(path: Path, target: Path) -> Staged | None:
+def grid_in(path: Path, is_strict: bool) -> Grid:
+    """Its notes are whole only when its last row has been read."""
     with opened(path) as file:
-        delimiter, notes = _delimiter(file.read(1 << 16)), list[str]()
-    try:
-        staged = stage(_rows(path, delimiter, notes, strict=True), target)
-    except csv.Error:
-        notes = ["Its quotation marks are irregular, so check any cell that has one."]
-        staged = stage(_rows(path, delimiter, notes, strict=False), target)
-    if staged:
-        staged.notes += notes
-        staged.marks = _marks(delimiter)
-    return staged
+        delimiter = _delimiter(file.read(1 << 16))
+    notes = [] if is_strict else ["Its quotation marks are irregular, so check any cell that has one."]
+    rows = _rows(path, delimiter, notes, is_strict)
+    return Grid("", list(islice(rows, body.ROWS_AT_ONCE)), marks=_marks(delimiter), notes=notes, later_rows=rows)
 
 
 def stage_directly(path: Path, target: Path) -> Staged | None:
@@ -54,28 +52,33 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         start = file.read(_BLOCK_CHARS) + file.readline(_MOST_CELL_CHARS)
         delimiter, lines = _delimiter(start[: 1 << 16]), start.split("\n", HEAD_ROWS)
         head = [next(csv.reader([line], delimiter=delimiter), []) for line in lines[:-1]]
-        header = find_header(head)
+        header, bodies = find_header(head), list(body.bodies_of(Grid("", [list(row) for row in head])))
         above = "".join(f"{line}\n" for line in lines[: header.body])
-        if not header.cells or "" in map(str.strip, header.cells):
+        is_plain = len(bodies) == 1 and list(bodies[0].batches) == [head[header.body :]]
+        if not (is_plain and header.cells) or "" in map(str.strip, header.cells):
             return None
         if any(line.count('"') % 2 for line in lines[: header.body]):
             return None
         width, block, last = checked_width(len(header.cells)), start[len(above) :], ""
         signs = [*SIGNS, lines[header.body - 1].lstrip("\ufeff"), "\ufffd", "\0", "\x1a", f'{delimiter} "']
         blanks, rows, has_quotes = ["\n\n", f"\n{delimiter * (width - 1)}\n", '\n""'], 0, False
+        if width > 2:
+            blanks.append(f"{delimiter * (width - 1)}\n")  # a label alone on its row
         while block:
             if _holds_any(f"\n{block}", [*signs, *blanks]):
                 return None
             out.write(block.encode())
             rows, has_quotes, last = rows + block.count("\n"), has_quotes or '"' in block, block
             block = file.read(_BLOCK_CHARS) + file.readline(_MOST_CELL_CHARS)
+        # In a cell, a line end must stay as it was saved. If one is in a cell, the rows will be fewer than the lines.
+        may_span_lines = has_quotes and file.newlines == "\n"
     ending = next(csv.reader([last.rstrip("\n").rpartition("\n")[2]], delimiter=delimiter), [""])
     if not ending[0].strip() or len(filled(ending)) < min(2, width):
         return None
     if not last.endswith("\n"):
         rows += 1
-    counted = None if has_quotes else rows
-    return Staged(target, header.cells, width, delimiter, rows=counted, marks=_marks(delimiter), notes=header.notes)
+    counted = None if may_span_lines else rows
+    return Staged(target, header.cells, width, delimiter, rows=counted, marks=_marks(delimiter), notes=bodies[0].notes)
 
 
 def _holds_any(text: str, signs: list[str]) -> bool:
@@ -93,7 +96,7 @@ def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterato
                 damaged.append(number)
             yield "\n" if number == 1 and _declared(line) else line.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
 
-    with opened(path) as file:
+    with opened(path, newline="") as file:
         reader, begun = csv.reader(lines(file), delimiter=delimiter, skipinitialspace=True, strict=strict), 0
         try:
             for row in reader:
@@ -119,12 +122,16 @@ def _marks(delimiter: str) -> Marks:
 
 def _declared(text: str) -> str:
     """The separator that a first line such as sep=; names, as Excel reads it; or ""."""
-    found = re.match('\ufeff?"?sep=(.)"?\n', text, re.IGNORECASE)
+    found = re.match('\ufeff?"?sep=(.)"?[\r\n]', text, re.IGNORECASE)
     return found[1] if found else ""
 
 
 def _delimiter(start: str) -> str:
     """The separator that gives the most rows one width. A header must be as wide, which rules out decimal commas."""
+
+    # Exports put a tab beside each comma, to keep a spreadsheet from reading digits as a number.
+    if 2 * len(_PADDING_TAB.findall(start)) > start.count("\t"):
+        start = start.replace("\t", "")
 
     def agreement(delimiter: str) -> int:
         rows: list[Row] = []

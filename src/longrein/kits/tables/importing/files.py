@@ -1,21 +1,27 @@
 """Imports one file. Each table becomes a DuckDB file of its own, so that a query gets just those that it may read."""
 
+import csv
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import duckdb
 from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
-from longrein.formats.kinds import WORKBOOKS, kind_of
-from longrein.formats.workbooks import sheets
+from longrein.formats.kinds import kind_of
+from longrein.formats.sheets.grid import Row, letters
 from longrein.kits.tables.engines import duck, sqlite
 from longrein.kits.tables.importing import delimited, records
-from longrein.kits.tables.importing.loading import TABLE, IrregularError, load
-from longrein.kits.tables.importing.staging import Staged, stage
+from longrein.kits.tables.importing.body import bodies_of
+from longrein.kits.tables.importing.loading import TABLE, IrregularError, has_total_at_an_end, load
+from longrein.kits.tables.importing.sources import grids_of
+from longrein.kits.tables.importing.staging import Staged, in_batches, stage
 from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, literal, quoted, sampled
+
+MAX_TABLES = 300
 
 
 def import_file(path: str, folder: str, table: str = "") -> list[Table]:
@@ -27,40 +33,74 @@ def import_file(path: str, folder: str, table: str = "") -> list[Table]:
             raise ToolError(str(error).partition("\n")[0].replace(scratch, "")) from None
 
 
+def import_grid(path: str, folder: str, table: str) -> list[Table]:
+    """The sheet named `table`, with every cell as text, by its row's number and its column's letter."""
+    grid = next(each for each in grids_of(Path(path), is_strict=False) if each.name == table)
+    width = max(map(len, grid.rows), default=0)
+    numbered = enumerate(chain(grid.rows, grid.later_rows), 1)
+    rows: Iterator[Row] = ([str(n), *row[:width], *[""] * (width - len(row))] for n, row in numbered if any(row))
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        staged = stage(["row", *map(letters, range(width))], in_batches(rows), Path(scratch, "rows.csv"))
+        assert staged
+        staged.types = ["BIGINT", *["VARCHAR"] * width]
+        return [replace(_loaded(staged, Path(folder, "0.duckdb")), inner=table)]
+
+
 def _tables(path: Path, folder: Path, scratch: Path, table: str) -> Iterator[Table]:
     kind, first = kind_of(path), folder / "0.duckdb"
-    if kind in WORKBOOKS:
-        for number, (name, rows, notes) in enumerate(sheets(path)):
-            if staged := stage(rows, scratch):
-                staged.notes, staged.marks = staged.notes + notes, "typed"
-                yield replace(_loaded(staged, folder / f"{number}.duckdb"), inner=name)
-    elif kind == "parquet":
+    if kind == "parquet":
         with closing(duck.connect(first)) as db:
             db.execute(f"CREATE TABLE {TABLE} AS FROM read_parquet({literal(str(path))})")
             yield _described(db, first, [])
     elif kind == "sqlite":
         types, rows = sqlite.text_rows(str(path), table)
-        if staged := stage(rows, scratch, list(types)):
+        if staged := stage(list(types), in_batches(rows), scratch):
             staged.types = list(types.values())
             yield _loaded(staged, first)
     elif kind == "jsonl":
         names, rows = records.json_lines(path)
-        if staged := stage(rows, scratch, names):
-            staged.marks = "typed"
+        if staged := stage(names, in_batches(rows), scratch):
             yield _loaded(staged, first)
+    elif kind == "csv" and (plain := _plain_table(path, first, scratch)):
+        yield plain
     else:
-        with suppress(IrregularError):
-            if staged := delimited.stage_directly(path, scratch):
-                yield _loaded(staged, first)
-                return
-        if staged := delimited.stage_closely(path, scratch):
-            yield _loaded(staged, first)
+        try:
+            yield from list(_laid_out(path, folder, scratch, is_strict=True))
+        except csv.Error:
+            yield from _laid_out(path, folder, scratch, is_strict=False)
+
+
+def _plain_table(path: Path, target: Path, scratch: Path) -> Table | None:
+    """The quick way, for a large file that holds one table and nothing else."""
+    with suppress(IrregularError):
+        if staged := delimited.stage_directly(path, scratch):
+            with closing(duck.connect(target)) as db:
+                table = _loaded_into(db, staged, target)
+                return None if has_total_at_an_end(db, table) else table
+    return None
+
+
+def _laid_out(path: Path, folder: Path, scratch: Path, is_strict: bool) -> Iterator[Table]:
+    count = 0
+    for grid in grids_of(path, is_strict):
+        for body in bodies_of(grid):
+            if staged := stage(body.names, body.batches, scratch, grid.marks):
+                if count == MAX_TABLES:
+                    raise ToolError(f"it has over {MAX_TABLES} tables")
+                staged.notes = [*body.notes, *grid.notes]
+                table = _loaded(staged, folder / f"{count}.duckdb")
+                count += 1
+                yield replace(table, inner=grid.name, title=body.title or grid.title)
 
 
 def _loaded(staged: Staged, target: Path) -> Table:
     with closing(duck.connect(target)) as db:
-        notes, currency = load(db, staged)
-        return replace(_described(db, target, [*staged.notes, *notes]), currency=currency)
+        return _loaded_into(db, staged, target)
+
+
+def _loaded_into(db: duckdb.DuckDBPyConnection, staged: Staged, target: Path) -> Table:
+    notes, currency = load(db, staged)
+    return replace(_described(db, target, [*staged.notes, *notes]), currency=currency)
 
 
 def _described(db: duckdb.DuckDBPyConnection, target: Path, notes: list[str]) -> Table:

@@ -1,23 +1,21 @@
 """How one column is written. Python infers that from some of its values; SQL then checks and converts them all."""
 
 import re
-from typing import Literal
 
 from msgspec import Struct
 
 from longrein.kits.tables.tables import literal
 
-# What is known of a file's decimal mark. In a "typed" one, a plain 1.250 was a real number before it became text.
-Marks = Literal["point", "comma", "unknown", "typed"]
-
-SPACES = " \t\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+SPACES = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 MISSING = (
     *("-", "--", "—", "–", "/", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N", "无"),
-    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"),
+    *("---", "－", "——", "..", "...", "…", "……", "?", "？", "*", "\\", "／", "N.A.", "n.a.", "nil", "none", "TBD"),
+    *("暂无", "空", "缺", "不详", "未知", "待定", "不适用"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"),
 )
 _WIDE, _NARROW = "０１２３４５６７８９．，％－＋（）／：￥−’\xa0\u2009\u202f", "0123456789.,%-+()/:¥-'   "
 _NARROWED = str.maketrans(_WIDE, _NARROW)
-_AS_TEXT = r"""^(?:="(.*)"|'(\d+))$"""  # two ways to stop a spreadsheet from reading digits as a number
+_AS_TEXT = r"""^(?:="(.*)"|['`](\d+))$"""  # two ways to stop a spreadsheet from reading digits as a number
 
 
 class Format(Struct, frozen=True):
@@ -36,7 +34,7 @@ def unwrapped(value: str) -> str:
 
 
 def narrowed(value: str) -> str:
-    return unwrapped(value).translate(_NARROWED)
+    return re.sub("  +", " ", unwrapped(value).translate(_NARROWED))
 
 
 def unwrapped_in_sql(cell: str) -> str:
@@ -44,7 +42,8 @@ def unwrapped_in_sql(cell: str) -> str:
 
 
 def narrowed_in_sql(cell: str) -> str:
-    return f"translate({unwrapped_in_sql(cell)}, {literal(_WIDE)}, {literal(_NARROW)})"
+    translated = f"translate({unwrapped_in_sql(cell)}, {literal(_WIDE)}, {literal(_NARROW)})"
+    return f"regexp_replace({translated}, '  +', ' ', 'g')"
 
 
 def all_match(pattern: str, values: list[str]) -> bool:

@@ -5,17 +5,19 @@ does not fit joins the evidence and the inference is made again, so that none is
 """
 
 import csv
+import math
 from itertools import islice
 from typing import NamedTuple
 
 import duckdb
 
 from longrein.core.errors import ToolError
+from longrein.formats.sheets.grid import Marks
 from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
-from longrein.kits.tables.importing.formats import Format, Marks
+from longrein.kits.tables.importing.formats import Format
 from longrein.kits.tables.importing.header import column_names
 from longrein.kits.tables.importing.staging import Staged
-from longrein.kits.tables.tables import SAMPLED_ROWS, literal, quoted
+from longrein.kits.tables.tables import SAMPLED_ROWS, Table, literal, quoted
 
 TABLE = "data"
 _MOST_ROUNDS = 12
@@ -33,8 +35,8 @@ class _Column(NamedTuple):
 
 def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> tuple[list[str], str]:
     """Creates the table. Gives the notes on how it was read, and the currency of its first column of amounts."""
-    names, notes = column_names(staged.header, staged.width)
-    notes = [note for note in notes if int(note.split()[1]) - 1 not in staged.unused]
+    names, made_up = column_names(staged.header, staged.width)
+    notes = [note for column, note in made_up.items() if column not in staged.unused]
     with staged.path.open(encoding="utf-8", newline="") as file:
         first = list(islice(csv.reader(file, delimiter=staged.delimiter), SAMPLED_ROWS))
     columns = [
@@ -45,6 +47,16 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> tuple[list[str], str]
     readings = _create(db, staged, columns)
     notes += [f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes]
     return notes, next((each.format.currency for each in readings if each.format.currency), "")
+
+
+def has_total_at_an_end(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
+    """Whether the first or the last row has half of some column's sum, as a total of the others would."""
+    names = [quoted(column.name) for column in table.columns if column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))]
+    if not names or not table.rows:
+        return False
+    [sums] = db.execute(f"SELECT {', '.join(f'sum({name})' for name in names)} FROM {TABLE}").fetchall()
+    ends = db.execute(f"SELECT {', '.join(names)} FROM {TABLE} WHERE rowid IN (0, {table.rows - 1})").fetchall()
+    return any(cell and math.isclose(2 * cell, total) for row in ends for cell, total in zip(row, sums, strict=True))
 
 
 def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column]) -> list[Reading]:

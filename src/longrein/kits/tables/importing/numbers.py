@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 
-from longrein.kits.tables.importing.formats import Format, Marks, all_match
+from longrein.formats.sheets.grid import Marks
+from longrein.kits.tables.importing.dates import YEAR_DOT_MONTH
+from longrein.kits.tables.importing.formats import Format, all_match
 from longrein.kits.tables.tables import literal
 
 _CURRENCY = r"(?:US|HK|NT|R|A|C)?\$|[¥€£₹₩₽]|元|円|\b(?:USD|EUR|CNY|RMB|GBP|JPY|CHF|HKD)\b"
@@ -11,10 +13,27 @@ _SHIFTS = {"%": -2, "万": 4, "亿": 8}
 _EITHER_WAY = r"(?:0|[1-9]\d*|[1-9]\d{0,2}[.,]\d{3})"
 _MOST_WHOLE_DIGITS = 15  # longer ones are ids, which a spreadsheet or a JSON reader would round
 _MOST_EXACT_PLACES = 9
+_NAMES_A_PERIOD = re.compile("月份?$|年月|期间|期$|时间|month$|period|date", re.IGNORECASE)
+_NAMES_A_CLAUSE = re.compile(r"号|码|条|章|节|\b(no|id|code|item|section|clause|wbs)\b", re.IGNORECASE)
 _NAMES_A_CODE = re.compile(
     r"(phone|mobile|tel|fax|zip|post(al)?|电话|手机|邮编|身份证)[ _.-]?(no\.?|number|code|号码?)?$|version$|版本号?$",
     re.I,
 )
+
+
+def dotted_code_format(name: str, values: list[str]) -> Format | None:
+    """Months such as 2025.10, and the numbers of clauses, in which .10 is not .1. They stay text."""
+    if not all_match(r"\d{1,4}(?:\.\d\d?)?", values):
+        return None
+    written = set(values)
+    tenths = [value for value in values if value.endswith(".10") and value[:-1] in written]
+    if all_match(YEAR_DOT_MONTH, values) and (tenths or len(values) > 3 or _NAMES_A_PERIOD.search(name)):
+        lost = [each for each in values if each.endswith(".1") and f"{each}1" in written and f"{each}0" not in written]
+        doubt = f", and {lost[0]} may be October, whose zero a spreadsheet drops" if lost else ""
+        return Format("VARCHAR", note=f"read as year.month, so left as text{doubt}")
+    if any(_NAMES_A_CLAUSE.search(name) or f"{value[:-2]}9" in written for value in tenths):
+        return Format("VARCHAR", note=f"left as text, since {tenths[0]} is not {tenths[0][:-1]}")
+    return None
 
 
 def number_format(name: str, values: list[str], marks: Marks) -> Format | None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ToolError
+from longrein.formats.sheets.grid import Row
 from longrein.kits.tables.importing.delimited import opened
-from longrein.kits.tables.importing.header import Row
 from longrein.kits.tables.importing.staging import checked_width
 
 

@@ -1,106 +1,158 @@
-"""Tells a row that sums up others from one that is data. Total is a firm's name too, so that word is not enough."""
+"""Tells totals by their wording or their lack of a label. Total is a firm's name too, so they must mostly add up."""
 
-import math
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from statistics import fmean
+from typing import Literal
 
-from msgspec import Struct
+from longrein.kits.tables.importing.cells import filled, is_value, is_word
+from longrein.kits.tables.importing.rows import Rows
+from longrein.kits.tables.importing.sums import Amounts, Sums
 
-from longrein.kits.tables.importing.formats import narrowed
-from longrein.kits.tables.importing.header import Row, filled, is_value
-from longrein.kits.tables.importing.numbers import is_number
+Sign = Literal["sure", "worded", "whole", "bare"]
+Label = tuple[int, int, str]  # a row, a column, and the text there
 
 # Parts of the labels of totals. A large file that holds one is read row by row.
 SIGNS = (
-    "合计",
-    "总计",
-    "小计",
-    "共计",
-    "計",
-    " 计",
-    "\u3000计",
-    "总和",
-    "汇总",
-    "平均",
-    "otal",
-    "OTAL",
-    "Sum",
-    "SUM",
-    "Gesamt",
-    "Average",
-    "Mean",
+    *("合计", "总计", "小计", "共计", "累计", "計", " 计", "\u3000计", "总和", "汇总", "总额", "平均", "次页", "前页"),
+    *("otal", "OTAL", "Sum,", "SUM", "\nsum", "Summe", "Gesamt", "verage", "Mean,", "\nmean", " forward"),
 )
 _SURELY = re.compile(
-    r"(.{1,12}\s|.{0,3}[月年季度页期周])?([合总總小]\s*[计計]|共计)\s*(金额|数量|[(（].*[)）])?|(sub|grand)[ -]?total",
+    r"(.{1,12}\s|.{0,3}[月年季度页期周日])?([合总總小]\s*[计計]|共计|汇总$)\s*(金额|数量|[(（].*[)）])?|"
+    r"(sub|grand|running|page)[ -]?total|(本[年月期季])?累\s*计|[过转]次页|承[前上]页|"
+    r"(balance )?(carried|brought) forward",
     re.IGNORECASE,
 )
-_PERHAPS = re.compile(r"\btotals?\b|^sum(me)?$|gesamt|[合总總小][计計]|总和|汇总", re.IGNORECASE)
-_MEAN = re.compile(r"average|mean|平均[值数]?", re.IGNORECASE)
-_ANY = re.compile("[计計]|total|sum|gesamt|总和|汇总|平均|average|mean", re.IGNORECASE)
+_PERHAPS = re.compile(
+    r"\b(sub)?totals?\b|^sum(me)?$|gesamt|[合总總小共累]\s*[计計]|总和|汇总|^总[额数]$", re.IGNORECASE
+)
+_WHOLE = re.compile(
+    r"全\s*[国省市区县校年部体]|全公司|总体|all( \w+)?|overall|world|national|nationwide", re.IGNORECASE
+)
+_PART = re.compile(r"其中|of which\b|thereof\b", re.IGNORECASE)
+_BALANCE = re.compile(r"[期年月][初末](余额|结存)|上[期年月]结[转存]|(opening|closing|beginning|ending) balance", re.I)
+_STATISTICS: dict[str, Callable[[list[float]], float]] = {
+    "average|avg|mean|平均[值数分]?|均值": fmean,
+    "max(imum)?|最[高大][值分]?": max,
+    "min(imum)?|最[低小][值分]?": min,
+}
+_ANY = re.compile(
+    "[计計总全均最页]|其中|余额|结[存转]|total|sum|gesamt|av[eg]|mean|m[ai][xn]|all|world|nation|ward|balance|of"
+)
+_NEAREST_TOTALS = 30
 
 
-class _Tally(Struct):
-    point: str
-    section: float = 0  # since the last total
-    whole: float = 0
-    least: float = math.inf
-    most: float = -math.inf
-
-    def amount(self, cell: str) -> float | None:
-        if self.point == "." and cell.replace(".", "", 1).isdecimal():
-            return float(cell)
-        if not is_number(cell := narrowed(cell)):
-            return None
-        digits = re.sub(rf"[^\d{self.point}]", "", cell).replace(",", ".")
-        if digits.count(".") > 1 or not digits.strip("."):
-            return None
-        return -float(digits) if re.search("[-(]", cell) else float(digits)
+def names_a_total(cell: str) -> bool:
+    return len(cell) < 60 and bool(_PERHAPS.search(_bare(cell)) or _SURELY.fullmatch(_bare(cell)))
 
 
-class Totals:
-    def __init__(self, head: Sequence[Row]) -> None:
-        self._columns: dict[int, _Tally] = {}
-        self._rows = self._rows_in_section = 0
-        for index in range(max(map(len, head), default=0)):
-            numbers = [cell for row in head if index < len(row) and is_number(cell := narrowed(row[index]))]
-            if numbers:
-                self._columns[index] = _Tally("," if any(re.search(r",\d\d?(?!\d)", n) for n in numbers) else ".")
+def marked_rows(rows: Rows, telling: Sequence[Label]) -> dict[int, Sign]:
+    """The rows that look like totals, each with its strongest sign."""
+    if rows.width < 2:
+        return {index: "sure" for index in rows.kept() if _SURELY.fullmatch(rows.cells[index][0])}
+    marked: dict[int, Sign] = {}
+    labels = rows.columns("text", "date", "code")
+    for index in rows.kept_with_gaps() if labels else ():
+        row = rows.cells[index]
+        if not row[labels[0]] and not any(row[column] for column in labels):
+            marked[index] = "bare"
+    for index, column, label in telling:
+        if marked.get(index) != "sure" and (sign := _sign(rows, index, column, label)):
+            marked[index] = sign
+    return dict(sorted(marked.items()))
 
-    def count(self, row: Row) -> None:
-        self._rows, self._rows_in_section = self._rows + 1, self._rows_in_section + 1
-        for column, amount in self._amounts(row):
-            column.section, column.whole = column.section + amount, column.whole + amount
-            column.least, column.most = min(column.least, amount), max(column.most, amount)
 
-    def verdict(self, row: Row, cells: Row) -> bool | None:
-        """True for a total, False for a row that is labelled as one but does not add up, and None for any other."""
-        if not _ANY.search("".join(cells[:2])) or (len(cells) > 1 and not any(map(is_value, cells))):
-            return None
-        labels = [cell.strip(" :：*【】") for cell in cells[:2]]
-        if _MEAN.fullmatch(labels[0]):
-            if self._rows < 2 or self._rows_in_section:
-                return None
-            return any(abs(c.whole / self._rows - amount) <= 0.5 for c, amount in self._amounts(row)) or None
-        if not any(map(_SURELY.fullmatch, labels)):
-            if not any(map(_PERHAPS.search, labels)):
-                return None
-            if not self.adds_up(row):
-                return False
-        self._rows_in_section = 0
-        for column in self._columns.values():
-            column.section = 0
-        return True
+def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> None:
+    statistics = _statistics(rows)
+    edges = [0, *marked, len(rows.cells)]
+    doubtful = dict(marked)
+    # First as if all of them were totals, and then with those that were none counted as rows.
+    for left_out in (set(marked), set[int]()):
+        sure = {index for index, sign in doubtful.items() if sign == "sure"}
+        sums = Sums(amounts, rows.aside | left_out | sure | statistics.keys())
+        for index in [index for index, sign in doubtful.items() if _adds_up(rows, sums, index, edges, sign)]:
+            rows.set_aside(index, "a total" if doubtful.pop(index) != "bare" else "a total, since it adds up")
+    last = max(rows.kept(), default=0) if doubtful else 0
+    for index, sign in doubtful.items():
+        has_amounts = any(each[index] for each in amounts.values())
+        if sign == "sure":
+            rows.set_aside(index, "a total, though it is not the sum of the rows" if has_amounts else "a total")
+        elif sign == "worded" or (sign == "whole" and _is_the_largest(amounts, index)):
+            rows.note(index, "Labelled like a total but does not add up, so it is data")
+        elif sign == "bare" and index == last and has_amounts:
+            rows.note(index, "Has no label, but does not add up as a total, so it is data")
+    for index, reckon in statistics.items():
+        others = [each for each in rows.kept() if each not in statistics]
+        columns = [(each[index], [each[at] for at in others if each[at]]) for each in amounts.values() if each[index]]
+        slack = 0.5 if reckon is fmean else 0
+        if any(len(members) > 1 and abs(reckon(members) - amount) <= slack for amount, members in columns):
+            rows.set_aside(index, "a figure that is worked out from the others")
 
-    def adds_up(self, row: Row) -> bool:
-        """Whether some figure is its column's sum, give or take rounding, and each other could be a mean or a rate."""
-        sums = []
-        for column, amount in self._amounts(row):
-            slack = 1e-9 * abs(amount) + (0.005 * (self._rows + 1) if amount % 1 or column.whole % 1 else 0)
-            sums.append(amount != 0 and min(abs(amount - column.section), abs(amount - column.whole)) <= slack)
-            if not (sums[-1] or column.least <= amount <= column.most):
-                return False
-        return any(sums) and (self._rows > 1 or len(filled(row)) < len(row))
 
-    def _amounts(self, row: Row) -> list[tuple[_Tally, float]]:
-        found = ((column, column.amount(row[index])) for index, column in self._columns.items() if index < len(row))
-        return [(column, amount) for column, amount in found if amount is not None]
+def note_parts_and_balances(rows: Rows, telling: Sequence[Label]) -> None:
+    """They are data to some questions and not to others, so they stay."""
+    for index, _, label in telling if rows.columns("amount") else ():
+        if _PART.match(label):
+            rows.note(index, "Part of a row above, so do not add the two")
+        elif _BALANCE.fullmatch(label):
+            rows.note(index, "A balance and no movement, so do not add it to the others")
+
+
+def telling_labels(rows: Rows) -> Iterator[Label]:
+    """The short cells with a word that may matter. One that nearly every row has tells nothing."""
+    for column, kind in enumerate(rows.kinds):
+        cells = rows.column(column)
+        words = set(cells) if kind == "text" else {cell for cell in cells if not cell[-1:].isdigit()}
+        if telling := {cell: _bare(cell) for cell in words if len(cell) < 60 and _ANY.search(cell.lower())}:
+            found = [index for index, cell in enumerate(cells) if cell in telling and index not in rows.aside]
+            totals = {cell for cell in telling if names_a_total(cell)}
+            if sum(cells[index] in totals for index in found) < max(2, 0.9 * (len(cells) - len(rows.aside))):
+                yield from ((index, column, telling[cells[index]]) for index in found)
+
+
+def _sign(rows: Rows, index: int, column: int, label: str) -> Sign | None:
+    row = rows.cells[index]
+    if len(filled(row)) > 1 and not any(map(is_value, filled(row))):
+        return "sure" if _SURELY.fullmatch(label) and rows.columns("amount") and not any(row[:column]) else None
+    is_remark = any(is_value(row[each]) for each in rows.columns("amount") if each < column)
+    if _SURELY.fullmatch(label):
+        is_dated = any(is_value(row[each]) for each in rows.columns("date"))
+        return "worded" if is_remark and (is_dated or len(label) > 2) else "sure"
+    if _PERHAPS.search(label):
+        is_misplaced = rows.kinds[column] in ("date", "amount", "code") and is_word(label)
+        others = [each for each in rows.columns("text", "date") if each != column]
+        stands_alone = label.lower() in ("total", "totals") and others and not any(row[each] for each in others)
+        return "sure" if is_misplaced or stands_alone else "worded"
+    return "whole" if _WHOLE.fullmatch(label) else None
+
+
+def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:
+    """The last rows, if they are labelled as a mean, a highest or a lowest value."""
+    found = {}
+    for index in [each for each in range(len(rows.cells))[-8:] if each not in rows.aside]:
+        for pattern, reckon in _STATISTICS.items():
+            if re.fullmatch(pattern, _bare("".join(filled(rows.cells[index])[:1])), re.IGNORECASE):
+                found[index] = reckon
+    return found
+
+
+def _adds_up(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -> bool:
+    """With the rows above it or below it, as far as some other total or the end."""
+    at = bisect_left(edges, index, 1)
+    above = [range(edge, index) for edge in {0, *edges[max(0, at - _NEAREST_TOTALS) : at]}]
+    below = [range(index + 1, edge) for edge in {edges[-1], *edges[at + 1 : at + _NEAREST_TOTALS]}]
+    may_sum_one = sign == "sure" or (sign == "worded" and (index > 1 or "" in rows.cells[index]))
+    for run in sorted([*above, *below], key=len):
+        least = 1 if may_sum_one and run.stop == index else 2
+        if sums.evidence(index, run, is_rounded=True) and sums.count(run[:100]) >= least:
+            return True
+    return False
+
+
+def _is_the_largest(amounts: Amounts, index: int) -> bool:
+    return any(each[index] and each[index] == max(each) for each in amounts.values())
+
+
+def _bare(cell: str) -> str:
+    return cell.strip(" :：*【】")

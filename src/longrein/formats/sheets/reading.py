@@ -1,0 +1,95 @@
+"""A workbook's sheets as grids."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime, time
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import python_calamine as calamine
+
+from longrein.core.errors import ToolError
+from longrein.formats.sheets.book import DAMAGED, Book
+from longrein.formats.sheets.formulas import recalculated
+from longrein.formats.sheets.grid import Area, Grid, Position, Row, address, cell_at, listed
+from longrein.formats.sheets.unseen import Unseen
+
+_ROWS_AT_ONCE = 1000
+_MOST_CELLS_NAMED = 10
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    float: "%.15G".__mod__,  # all that a spreadsheet itself keeps
+    date: date.isoformat,
+    datetime: lambda moment: str(moment.date() if moment.time() == time() else moment),
+}
+
+
+def grids_in_workbook(path: Path) -> Iterator[Grid]:
+    data = path.read_bytes()
+    values = _opened(data)
+    book = Book(data) if data.startswith(b"PK") else None
+    worked_out = cache(partial(recalculated, data))
+    for about in values.sheets_metadata:
+        if about.typ == calamine.SheetTypeEnum.WorkSheet:
+            grid = _grid(values, about.name)
+            if about.visible != calamine.SheetVisibleEnum.Visible:
+                grid.notes.append("The sheet is hidden.")
+            if book and about.name in book.sheets:
+                _complete(grid, Unseen(book, about.name), worked_out)
+            yield grid
+
+
+def grids_as_saved(data: bytes) -> dict[str, Grid]:
+    """By name, with nothing worked out or added."""
+    values = _opened(data)
+    sheets = [about.name for about in values.sheets_metadata if about.typ == calamine.SheetTypeEnum.WorkSheet]
+    return {name: _grid(values, name) for name in sheets}
+
+
+def _opened(data: bytes) -> calamine.CalamineWorkbook:
+    try:
+        return calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except calamine.CalamineError as error:
+        raise ToolError(f"{DAMAGED} ({error})") from None
+
+
+def _grid(values: calamine.CalamineWorkbook, name: str) -> Grid:
+    sheet = values.get_sheet_by_name(name)
+    cells, rows = sheet.to_python(skip_empty_area=False), list[Row]()
+    for start in range(0, len(cells), _ROWS_AT_ONCE):
+        columns = map(_as_texts, zip(*cells[start : start + _ROWS_AT_ONCE], strict=True))
+        rows += map(list, zip(*columns, strict=True))
+    return Grid(name, rows, [Area(*start, *end) for start, end in sheet.merged_cell_ranges or []])
+
+
+def _as_texts(column: Sequence[Any]) -> Iterable[str]:
+    """Most stretches of a column are of one type, and are then written far more quickly."""
+    kind, *others = set(map(type, column))
+    if others:
+        return [_WRITERS.get(type(cell), str)(cell) for cell in column]
+    return column if kind is str else map(_WRITERS.get(kind, str), column)
+
+
+def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]) -> None:
+    errors, unsaved = unseen.errors(), unseen.unsaved_formulas()
+    fresh = worked_out() if unsaved else None
+    if fresh:
+        values, fresh_errors = _grid(_opened(fresh), grid.name).rows, Unseen(Book(fresh), grid.name).errors()
+        for row, column in unsaved:
+            grid.put((row, column), cell_at(values[row], column) if row < len(values) else "")
+        errors |= {position: fresh_errors[position] for position in unsaved if position in fresh_errors}
+        grid.notes.append(f"Formulas with no saved value were worked out: {_named(unsaved)}.")
+    elif unsaved:
+        for position in unsaved:
+            grid.put(position, "")
+        grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(unsaved)}.")
+    for position, text in (unseen.as_displayed() | errors).items():
+        grid.put(position, text)
+    if errors:
+        grid.notes.append(f"Cells hold errors, which no sum includes: {_named(sorted(errors))}.")
+    if hidden := unseen.hidden_rows():
+        grid.notes.append(f"Hidden or filtered rows are included: {listed(hidden)}.")
+
+
+def _named(positions: list[Position]) -> str:
+    return listed([address(position) for position in positions], _MOST_CELLS_NAMED)

@@ -1,0 +1,39 @@
+"""The workspace's tables for `python_run`. It runs inside the sandbox, and so sees only the files that code may."""
+
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from longrein.core.abort import Abort
+from longrein.formats.worker_client import Worker
+from longrein.host.workspace import Workspace
+from longrein.kits.tables.catalog import Catalog
+
+
+class Tables(Mapping[str, Any]):
+    """A pandas DataFrame for each table, by its name in SQL. A file is read only when it is asked for."""
+
+    def __init__(self) -> None:
+        self._catalog = Catalog(Workspace(Path.cwd()), "", Path(tempfile.mkdtemp()), Worker(Abort()))
+
+    def __getitem__(self, name: str) -> Any:
+        import duckdb
+
+        if (found := self._catalog.find(name) or self._catalog.by_file_name(name)) is None:
+            raise KeyError(f"There is no table {name}. There are: {', '.join(self)}")
+        table = self._catalog.in_duckdb(found)
+        if table.notes:
+            sys.stderr.write(f"{table.source}: {' '.join(table.notes)}\n")
+        with duckdb.connect(table.location, read_only=True, config={"threads": 2}) as db:
+            return db.execute("FROM data").df()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._catalog.names())
+
+    def __len__(self) -> int:
+        return len(self._catalog.names())
+
+    def __repr__(self) -> str:
+        return f"tables: {', '.join(self)}"

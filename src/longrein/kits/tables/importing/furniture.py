@@ -1,0 +1,101 @@
+"""Sets aside the rows among and below the data that are part of the page: units, headers again, signatures, notes."""
+
+import re
+from collections.abc import Sequence
+
+from longrein.formats.sheets.grid import Area, Row
+from longrein.kits.tables.importing.cells import filled, is_labelled, is_value, is_word, reads_as_a_note
+from longrein.kits.tables.importing.rows import Rows
+from longrein.kits.tables.importing.totals import names_a_total
+
+_UNIT = re.compile(r"[$¥€£%]|[(（\[][^\d]{1,10}[)）\]]|[万亿千]?元|[个件台吨人]|k?g|[kcm]?m|pcs|USD|EUR|CNY|°C|[-—–]+")
+_NAMES_UNITS = re.compile(r"((计量)?单位|units?|栏\s*次)?[:：]?", re.IGNORECASE)
+_RULE = re.compile(r"[-=_—–+*:\s]{3,}")
+_MOST_FOOTER_ROWS = 30
+_SENTENCE = re.compile(r"[，。；]|\w[.!]$|(\S+ ){6}")
+
+
+def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]) -> None:
+    """`above` are the title and the header, which a printed report repeats on each page."""
+    first = next(rows.kept(), None)
+    if first is not None and first + 1 < len(rows.cells) and _is_of_units(rows, rows.cells[first]):
+        rows.set_aside(first, "units")
+    repeated = {tuple(filled(row)) for row in above if filled(row)}
+    if len(filled(rows.names)) < 2:
+        repeated = set()  # in a table of one column, a value may well equal its name
+    typed = rows.columns("amount", "date")
+    starts = {cells[0] for cells in repeated}
+    alike = [index for index, cell in enumerate(rows.column(0)) if cell in starts or cell[:3] in ("---", "===", "___")]
+    for index in sorted({*rows.kept_with_gaps(), *alike} - rows.aside):
+        row = rows.cells[index]
+        if next(filter(None, row), "") in starts and tuple(filled(row)) in repeated:
+            rows.set_aside(index, "the header again")
+        elif all(map(_RULE.fullmatch, filter(None, row))):
+            rows.set_aside(index, "a ruled line")
+        elif typed and not any(row[column][:1].isdigit() for column in typed) and _is_a_note(rows, row):
+            rows.set_aside(index, "a note")
+    if len(filled(rows.names)) > 1 or rows.width > 1:
+        _set_footers_aside(rows, {each.top for each in merges if each.left < each.right})
+
+
+def _is_of_units(rows: Rows, row: Row) -> bool:
+    """Units, or the columns' numbers, as official forms have them."""
+    if all(map(_UNIT.fullmatch, filled(row))):
+        return True
+    if not (columns := rows.columns("amount")):
+        return False
+    amounts, label = [row[column] for column in columns], "".join(row[: columns[0]])
+    is_numbered = len(amounts) > 2 and amounts == [str(number + 1) for number in range(len(amounts))]
+    if _NAMES_UNITS.fullmatch(label) and columns[0] > 0:
+        return is_numbered or all(map(is_word, amounts))
+    return all(map(is_word, amounts)) and all(map(_UNIT.fullmatch, amounts))
+
+
+def _is_a_note(rows: Rows, row: Row) -> bool:
+    """Of a row with no figure where figures go."""
+    cells = filled(row)
+    if any(map(names_a_total, cells[:1])) or any(is_value(row[column]) for column in rows.columns("amount")):
+        return False
+    has_colon = bool(re.match(r"[^\d:：]{1,20}(：|: |:$)", cells[0]))
+    return has_colon and (reads_as_a_note(cells[0]) or (len(cells) > 1 and is_labelled(cells)))
+
+
+def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
+    """From the bottom up, as far as the last row that is data. Once a footer is found, all below it go too."""
+    last = [index for index in range(len(rows.cells))[-_MOST_FOOTER_ROWS:] if index not in rows.blank]
+    footers, pending = list[int](), list[int]()
+    for index in reversed(last[1:]):
+        row = rows.cells[index]
+        cells = filled(row)
+        is_lone = len(cells) == 1 and not is_value(cells[0])
+        if index in rows.aside or _is_a_footer(rows, index) or (is_lone and index in spanning):
+            footers += [*pending, index]
+            pending = []
+        elif len(cells) == 1 and not any(row[column] for column in rows.columns("amount")[:1] if not is_lone):
+            pending.append(index)
+        else:
+            break
+    for index in footers:
+        if index not in rows.aside:
+            rows.set_aside(index, "a footer")
+
+
+def _is_a_footer(rows: Rows, index: int) -> bool:
+    row = rows.cells[index]
+    cells, column = filled(row), next(column for column, cell in enumerate(row) if cell)
+    is_like_data = 2 * sum(bool(re.search("[:：]", each[column])) for each in rows.cells[:20]) > len(rows.cells[:20])
+    has_amount = any(is_value(row[each]) for each in rows.columns("amount"))
+    if len(cells) > 1:
+        if names_a_total(cells[0]) or is_like_data or is_value(cells[0]):
+            return False
+        if has_amount:
+            return cells[0].endswith((":", "："))
+        is_signed = sum(map(reads_as_a_note, cells)) > 1 or cells[0].endswith((":", "：")) or is_labelled(cells)
+        return is_signed or (reads_as_a_note(cells[0]) and (index - 1 in rows.blank or len(cells[0]) < 4))
+    if is_value(cells[0]):
+        return False
+    is_apart = index - 1 in rows.blank or any(map(names_a_total, rows.cells[index - 1]))
+    is_misplaced = rows.kinds[column] in ("amount", "date", "code") and is_word(cells[0])
+    is_worded = reads_as_a_note(cells[0]) or bool(re.search("：|: ", cells[0]) or _SENTENCE.search(cells[0]))
+    longest = max(len(each[column]) for each in rows.cells[:index][-200:] or [row])
+    return is_apart or is_misplaced or is_worded or len(cells[0]) > max(10, 2 * longest)

@@ -1,0 +1,92 @@
+"""Gives each row the labels that it shares with others: merged ones, those written once, and those of sections."""
+
+from collections.abc import Sequence
+
+from longrein.formats.sheets.grid import Area, Row
+from longrein.kits.tables.importing.cells import filled, is_value, is_word
+from longrein.kits.tables.importing.rows import Rows
+
+SECTION = "section"
+
+
+def fill_merges(rows: Rows, merges: Sequence[Area]) -> None:
+    """A merged label is repeated on each of its rows. A merged amount stays on its first, so that it counts once."""
+    repeated, single = set[int](), set[int]()
+    for top, left, bottom, right in (each for each in merges if each.top < len(rows.cells) and each.left < rows.width):
+        cell, covered = rows.cells[top][left], range(top, min(bottom + 1, len(rows.cells)))
+        for index in covered:  # some programs keep a copy of the value under the merge
+            rows.cells[index][left : right + 1] = [""] * len(rows.cells[index][left : right + 1])
+        rows.cells[top][left] = cell
+        if not cell or top == bottom:
+            continue
+        if rows.kinds[left] == "amount" and is_value(cell) and left > 0:
+            single.add(left)
+            continue
+        repeated.add(left)
+        for index in covered:
+            if any(rows.cells[index]):
+                rows.cells[index][left] = cell
+    if merges:
+        rows.find_gaps()
+    for columns, what in ((repeated, "is repeated on each of its rows"), (single, "counts once, on its first row")):
+        if columns:
+            rows.notes.append(f"In {', '.join(map(rows.name, sorted(columns)))}, a cell merged downwards {what}.")
+
+
+def fill_outline(rows: Rows) -> None:
+    """Repeats a group's label that is written only on its first row, which is how merged cells come out in CSV."""
+    labels = rows.columns("text", "date", "code")
+    for column in labels[:-1]:
+        if _is_full(rows, column):
+            continue
+        cells = [rows.cells[index][column] for index in rows.kept()]
+        given = list(filter(None, cells))
+        is_grouped = cells[0] and len(given) > 1 and 3 * len(given) <= 2 * len(cells) + 1
+        is_written_once = column > labels[0] or len(set(given)) == len(given)
+        if not (is_grouped and is_written_once and any(_is_full(rows, later) for later in labels if later > column)):
+            return
+        label = ""
+        for index in rows.kept():
+            label = rows.cells[index][column] = rows.cells[index][column] or label
+        rows.notes.append(f"In {rows.name(column)}, an empty cell is taken to repeat the label above it.")
+
+
+def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
+    """A label that stands alone on its row heads those below. In a narrow table it may just lack its amount."""
+    if not rows.columns("amount"):
+        return
+    kept, spanning = list(rows.kept()), {each.top for each in merges if each.left < each.right}
+    first_label = min(rows.columns("text", "date", "code"), default=0)
+    lone = [index for index in rows.kept_with_gaps() if rows.cells[index].count("") == rows.width - 1]
+    lone = [index for index in lone if index != kept[-1] and any(map(is_word, rows.cells[index][: first_label + 1]))]
+
+    def is_marked(index: int) -> bool:
+        return index in spanning or index - 1 in rows.aside or filled(rows.cells[index])[0].endswith((":", "："))
+
+    leads = bool(lone) and lone[0] == kept[0]
+    later = lone[1:] if leads else lone
+    is_wide = len(rows.columns("amount", "text", "date", "code")) > 2
+    if later and (leads or title) and (all(map(is_marked, later)) or (leads and is_wide)):
+        rows.sections |= {index: filled(rows.cells[index])[0].rstrip(":：") for index in lone}
+        rows.sections |= {} if leads else {-1: title}
+        for index in lone:
+            rows.set_aside(index, f"the heading of the rows below, which have it in the column {SECTION}")
+    else:
+        for index in lone:
+            rows.note(index, "Only a label, which may be the heading of the rows below")
+
+
+def with_sections(rows: Rows) -> tuple[Row, list[Row]]:
+    """The names and the rows that are data, with a last column for their sections if they have any."""
+    if not rows.sections:
+        return rows.names, [rows.cells[index] for index in rows.kept()] if rows.aside else rows.cells
+    label, data = rows.sections.get(-1, ""), []
+    for index, row in enumerate(rows.cells):
+        label = rows.sections.get(index, label)
+        if index not in rows.aside:
+            data.append([*row, label])
+    return [*rows.names, SECTION], data
+
+
+def _is_full(rows: Rows, column: int) -> bool:
+    return all(rows.cells[index][column] for index in rows.kept_with_gaps())

@@ -1,0 +1,95 @@
+"""The rows under a header while they are sorted into data and the rest, with a note of each that is set aside."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import filterfalse
+from operator import itemgetter
+from typing import Literal
+
+from longrein.formats.sheets.grid import Row, listed
+from longrein.kits.tables.importing.cells import is_value, shown
+from longrein.kits.tables.importing.dates import is_date
+from longrein.kits.tables.importing.formats import MISSING, narrowed
+
+Kind = Literal["amount", "code", "date", "text", "empty"]
+
+_SAMPLED = 200
+_MOST_SHOWN = 5
+_NAMES_A_CODE = re.compile(
+    r"[序编单账帐学工卡证票行]号|[号代编]码|年[份度]?$|月份?$|日期|排名|名次|\b(id|no|code|year|month|date|rank)\b|_id$|#",
+    re.I,
+)
+
+
+class Rows:
+    def __init__(self, names: Row, rows: list[Row], first: int) -> None:
+        """`first` is the number that the first row has on its sheet. Short rows are padded."""
+        self.width = max(len(names), max(map(len, rows), default=0))
+        for row in rows if min(map(len, rows), default=0) < self.width else ():
+            row += [""] * (self.width - len(row))
+        self.names, self.cells, self.first = [*names, *[""] * (self.width - len(names))], rows, first
+        self.find_gaps()
+        self.aside = {index for index in self._with_gaps if not any(rows[index])}
+        self.blank = frozenset(self.aside)
+        self.sections: dict[int, str] = {}  # the rows that head those below them, with their labels
+        self.notes: list[str] = []
+        self._noted: dict[str, list[int]] = {}
+        self._all_noted: set[int] = set()
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        sample = [row for row in self.cells[:_SAMPLED] if len(row) - row.count("") > 1] or self.cells[:_SAMPLED]
+        return [_kind(name, [row[column] for row in sample]) for column, name in enumerate(self.names)]
+
+    def columns(self, *kinds: Kind) -> list[int]:
+        return [column for column, kind in enumerate(self.kinds) if kind in kinds]
+
+    def kept(self) -> Iterator[int]:
+        return filterfalse(self.aside.__contains__, range(len(self.cells)))
+
+    def find_gaps(self) -> None:
+        """Most searches need look only at rows with an empty cell, which in a large table are few."""
+        self._with_gaps = [index for index, row in enumerate(self.cells) if "" in row]
+
+    def kept_with_gaps(self) -> list[int]:
+        return [index for index in self._with_gaps if index not in self.aside]
+
+    def column(self, column: int) -> list[str]:
+        return list(map(itemgetter(column), self.cells))
+
+    def name(self, column: int) -> str:
+        return self.names[column] or f"column {column + 1}"
+
+    def set_aside(self, index: int, what: str) -> None:
+        self.aside.add(index)
+        self.note(index, f"Left out as {what}")
+
+    def note(self, index: int, what: str) -> None:
+        self._noted.setdefault(what, []).append(index)
+        self._all_noted.add(index)
+
+    def is_noted(self, index: int) -> bool:
+        return index in self._all_noted
+
+    def all_notes(self) -> list[str]:
+        notes = []
+        for what, indexes in self._noted.items():
+            numbers = sorted(self.first + index for index in indexes)
+            texts = [f"row {number} ({shown(self.cells[number - self.first])})" for number in numbers[:_MOST_SHOWN]]
+            notes.append(f"{what}: {listed([*texts, *map(str, numbers[_MOST_SHOWN:])])}.")
+        return [*notes, *self.notes]
+
+
+def _kind(name: str, cells: list[str]) -> Kind:
+    cells = [cell for cell in cells if cell and cell != name and cell not in MISSING]
+    values = [narrowed(cell) for cell in cells if is_value(cell)]
+    if not cells:
+        return "empty"
+    if 2 * len(values) < len(cells):
+        return "text"
+    if is_date(values[0]) and is_date(values[-1]):
+        return "date"
+    is_counting = len(values) > 3 and values == [str(number + 1) for number in range(len(values))] and not name
+    has_codes = any(re.fullmatch(r"0\d+|\d{13,}", value) for value in values)
+    return "code" if _NAMES_A_CODE.search(name) or has_codes or is_counting else "amount"

@@ -1,0 +1,88 @@
+"""The arithmetic by which a total is told: whether a row's amounts are the sums of a run of other rows."""
+
+import math
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate
+
+from longrein.kits.tables.importing.formats import narrowed
+from longrein.kits.tables.importing.numbers import is_number
+from longrein.kits.tables.importing.rows import Rows
+
+Amounts = dict[int, list[float]]  # by column. A cell with no number in it is 0
+
+_MOST_COLUMNS = 40
+_SCALES = {"万": 1e4, "亿": 1e8, "%": 0.01}
+
+
+def amounts_in(rows: Rows) -> Amounts:
+    amounts = {}
+    for column in rows.columns("amount")[:_MOST_COLUMNS]:
+        cells = rows.column(column)
+        point = "," if any(re.search(r",\d\d?(?!\d)", cell) for cell in cells[:200] if is_number(cell)) else "."
+        amounts[column] = _plain_amounts(cells, point) or [_amount(cell, point) for cell in cells]
+    return amounts
+
+
+class Sums:
+    """Over all rows but those that are left out."""
+
+    def __init__(self, amounts: Amounts, left_out: Collection[int]) -> None:
+        self.amounts, self._left_out = amounts, left_out
+
+    @cached_property
+    def before(self) -> Amounts:
+        """By column, the sum of the rows before each index."""
+        sums = {}
+        for column, amounts in self.amounts.items():
+            counted = list(amounts)
+            for index in self._left_out:
+                counted[index] = 0
+            sums[column] = list(accumulate(counted, initial=0.0))
+        return sums
+
+    def count(self, run: range) -> int:
+        return sum(index not in self._left_out for index in run)
+
+    def evidence(self, index: int, run: range, is_rounded: bool = False) -> int:
+        """How many digits of the row are sums of the run. None count unless its other figures could be means."""
+        digits, others = 0, []
+        for column, amounts in self.amounts.items():
+            amount, total = amounts[index], self.before[column][run.stop] - self.before[column][run.start]
+            slack = 1e-6 + 1e-10 * abs(amount)
+            if is_rounded and (amount % 1 or total % 1):
+                slack += 0.005 * (len(run) + 1)
+            if amount and abs(amount - total) <= slack:
+                digits += len(f"{abs(amount):.4f}".replace(".", "").strip("0"))
+            elif amount:
+                others.append(column)
+        if digits and not all(self._could_be_no_sum(index, run, column) for column in others):
+            return 0
+        return digits
+
+    def _could_be_no_sum(self, index: int, run: range, column: int) -> bool:
+        members = [self.amounts[column][each] for each in run if each not in self._left_out]
+        return min(members) <= self.amounts[column][index] <= max(members)
+
+
+def _plain_amounts(cells: list[str], point: str) -> list[float]:
+    """The quick way, which gives nothing if a cell needs the other."""
+    with suppress(ValueError):
+        amounts = [float(cell or 0) for cell in cells] if point == "." else []
+        if math.isfinite(sum(amounts)):
+            return amounts
+    return []
+
+
+def _amount(cell: str, point: str) -> float:
+    if point == "." and cell.replace(".", "", 1).isdecimal():
+        return float(cell)
+    if not cell or not is_number(cell := narrowed(cell)):
+        return 0
+    digits = re.sub(rf"[^\d{point}]", "", cell).replace(",", ".")
+    if digits.count(".") > 1 or not digits.strip("."):
+        return 0
+    amount = float(digits) * math.prod(scale for sign, scale in _SCALES.items() if sign in cell)
+    return -amount if re.search("[-(]", cell) else amount

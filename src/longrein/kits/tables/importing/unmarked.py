@@ -1,0 +1,118 @@
+"""Totals that only arithmetic shows, such as a province above its towns. 10, 20 and 30 may be an accident, so a row is
+set aside only if too many digits agree for that, or it lacks labels too. Otherwise it stays, and is named."""
+
+from collections.abc import Collection
+from itertools import pairwise, permutations
+
+from longrein.kits.tables.importing.cells import filled, is_word
+from longrein.kits.tables.importing.labels import SECTION
+from longrein.kits.tables.importing.rows import Rows
+from longrein.kits.tables.importing.sums import Amounts, Sums
+
+_CONVINCING_DIGITS = 6
+_MOST_ROWS_SEARCHED = 5000
+_MOST_COLUMNS_SEARCHED = 8
+_DOUBT = "Equals the sum of other rows, so it may be a total, but is kept as data"
+
+Runs = dict[int, range]  # by row, the run of rows that it sums up
+
+
+def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> None:
+    """Where the whole table falls into groups, each below or above its own total."""
+    if len(rows.cells) > _MOST_ROWS_SEARCHED:
+        return
+    sums, kept = Sums(amounts, rows.aside | set(marked)), [index for index in rows.kept() if index not in marked]
+    for is_below in (True, False):
+        runs, order = _runs(sums, kept, is_below), kept if is_below else kept[::-1]
+        for candidates in (order[1:], order[:-1], order):  # a grand total may stand at either end
+            heads = _heads(candidates, runs)
+            if sum(sums.count(runs[head]) > 1 for head in heads) > 1:
+                _judge(rows, sums, {head: runs[head] for head in heads}, are_headings=is_below)
+                return
+
+
+def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
+    """A first or last row that sums up all the others, and any row that sums up its neighbours to many digits."""
+    sums, kept = Sums(amounts, set(rows.aside)), list(rows.kept())
+    if len(kept) < 3:
+        return
+    for index, run in ((kept[0], range(kept[1], kept[-1] + 1)), (kept[-1], range(kept[0], kept[-1]))):
+        digits = sums.evidence(index, run)
+        if digits and (index == kept[0] or len(kept) > 3 or digits > 2 or _lacks_labels(rows, index, run)):
+            _judge(rows, sums, {index: run})
+            return
+    if len(kept) <= _MOST_ROWS_SEARCHED:
+        for index, run in (_runs(sums, kept, True) | _runs(sums, kept, False)).items():
+            is_telling = 10 ** sums.evidence(index, run) > 400 * len(kept) or _lacks_labels(rows, index, run)
+            if is_telling and len(run) < 200 and sums.count(run) > 1 and not rows.is_noted(index):
+                rows.note(index, _DOUBT)
+
+
+def note_running_totals(rows: Rows, amounts: Amounts) -> None:
+    """A column that grows from row to row by another, or by the difference of two, as a balance does."""
+    kept = [index for index in range(min(len(rows.cells), 200)) if index not in rows.aside]
+    columns = {column: [amounts[column][index] for index in kept] for column in list(amounts)[:_MOST_COLUMNS_SEARCHED]}
+    for column, values in columns.items() if len(kept) > 2 else ():
+        others = [each for other, each in columns.items() if other != column]
+        steps = [round(later - earlier, 4) for earlier, later in pairwise(values)]
+        nothing = [0.0] * len(kept)
+        for plus, minus in permutations([*others, nothing], 2) if len(set(steps)) > 1 else ():
+            changes = (round(one - other, 4) for one, other in zip(plus[1:], minus[1:], strict=True))
+            newest_first = (round(other - one, 4) for one, other in zip(plus[:-1], minus[:-1], strict=True))
+            if any(all(map(float.__eq__, map(float, steps), each)) for each in (changes, newest_first)):
+                rows.notes.append(f"{rows.name(column)} is a running total, so do not add it up.")
+                break
+
+
+def _runs(sums: Sums, kept: list[int], is_below: bool) -> Runs:
+    """For each row, the shortest run of rows right below it, or above it, that it is the sum of."""
+    runs: Runs = {}
+    for column in list(sums.amounts)[:_MOST_COLUMNS_SEARCHED]:
+        before, reached = sums.before[column], dict[float, int]()
+        for index in reversed(kept) if is_below else kept:
+            amount = sums.amounts[column][index]
+            wanted = before[index + 1] + amount if is_below else before[index] - amount
+            if amount and index not in runs and (edge := reached.get(round(wanted, 4))) is not None:
+                run = range(index + 1, edge) if is_below else range(edge, index)
+                if len(run) <= 1000 and sums.evidence(index, run):
+                    runs[index] = run
+            reached[round(before[index + 1] if is_below else before[index], 4)] = index + 1 if is_below else index
+    return runs
+
+
+def _heads(order: list[int], runs: Runs) -> list[int]:
+    """The totals, if every row is one of them or belongs to the one before it."""
+    heads: list[int] = []
+    for index in order:
+        if not heads or index not in runs[heads[-1]]:
+            if index not in runs:
+                return []
+            heads.append(index)
+    return heads
+
+
+def _judge(rows: Rows, sums: Sums, totals: Runs, are_headings: bool = False) -> None:
+    digits = sum(sums.evidence(index, run) for index, run in totals.items() if sums.count(run[:50]) > 1)
+    # A payment equals the bills that it settles, and has a date as they do.
+    is_dated = any(rows.cells[index][column][:1].isdigit() for index in totals for column in rows.columns("date"))
+    lack_labels = all(_lacks_labels(rows, index, run) for index, run in totals.items())
+    if not (lack_labels or (digits >= _CONVINCING_DIGITS and not is_dated)):
+        for index in totals:
+            if not rows.is_noted(index):
+                rows.note(index, _DOUBT)
+        return
+    for index in totals:
+        label = next(filter(is_word, filled(rows.cells[index])), "")
+        is_shared = label in rows.cells[totals[index][0]]
+        if are_headings and label and not is_shared:
+            rows.sections[index] = label
+            rows.set_aside(index, f"the total of the rows below, which have its label in the column {SECTION}")
+        else:
+            rows.set_aside(index, "a total, since it adds up")
+
+
+def _lacks_labels(rows: Rows, index: int, run: range) -> bool:
+    """Whether it has nothing in a column in which all of the rows that it sums up have a label."""
+    members = [rows.cells[each] for each in run[:200] if each not in rows.aside]
+    columns = [column for column in rows.columns("text", "date", "code") if not rows.cells[index][column]]
+    return any(all(member[column] for member in members) for column in columns)

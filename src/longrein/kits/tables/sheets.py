@@ -1,0 +1,103 @@
+"""The tool that changes a workbook."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from longrein.core.abort import Abort, Aborted
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json, table_data
+from longrein.core.run import Run
+from longrein.formats.kinds import data_files
+from longrein.formats.worker_client import Worker
+from longrein.host.extras import has_extra, require_extra
+from longrein.host.paths import writable_path
+from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, within_limit
+from longrein.tools.execution import ToolTimeoutError
+from longrein.tools.kit import Host
+from longrein.tools.output import Output
+from longrein.tools.traits import Action
+
+Given = str | int | float | bool | None
+
+MOST_CELLS = 5000
+EDITABLE = (".xlsx", ".xlsm")
+_PREVIEW_SECONDS = 60
+
+
+class Sheets(Struct, frozen=True):
+    host: Host
+
+    def sheet_edit(
+        self,
+        path: str,
+        run: Run | None,
+        abort: Abort,
+        cells: Annotated[dict[str, Given] | None, 'Such as {"B3": 12, "D3": "=B3*C3"}. null empties a cell'] = None,
+        sheet: str = "",
+        rows: Annotated[list[list[Given]] | None, "New rows of the table. null keeps a column's formula"] = None,
+        after_row: Annotated[int, Meta(ge=0, description="Where they go, if not at its end, above its totals")] = 0,
+    ) -> Output:
+        """Set cells or add rows in an .xlsx workbook, keeping all else."""
+        edit, report = self._planned(path, run, abort, cells=cells, sheet=sheet, rows=rows, after_row=after_row)
+        done = carry_out(self.host, edit, run, abort)
+        changes = [[each["cell"], each["before"], each["after"]] for each in report["changes"]]
+        lines = [
+            f"{cell}: {after or '(empty)'}" + (f" (was {before})" if before else "") for cell, before, after in changes
+        ]
+        return Output(
+            "\n".join([done, *lines[:100], *report["notes"]]),
+            kind="table" if changes else "text",
+            data=table_data(["cell", "before", "after"], changes[:200], "", ""),
+            notes=report["notes"],
+        )
+
+    def action(self, arguments: Json, run: Run) -> Action:
+        edit, report = self._planned(**arguments, run=run, abort=run.abort.within(_PREVIEW_SECONDS))
+        lines = [f"@@ sheet {report['sheet']} @@"]
+        for change in report["changes"]:
+            for sign, text in (("-", change["before"]), ("+", change["after"])):
+                shown = text.replace("\r", "").replace("\n", "↵") or "(empty)"
+                lines.append(f"{sign}{change['cell']}: {shown}")
+        return Action(
+            edit.name,
+            asks=edit.old != edit.data,
+            title=f"Change {edit.name}",
+            kind="diff",
+            preview="\n".join([*lines, *(f" {note}" for note in report["notes"])]),
+            grant=f"changes to {edit.file}",
+        )
+
+    def target(self, arguments: Json) -> Path:
+        return writable_path(self.host.workspace, arguments["path"])
+
+    def has_workbook(self) -> bool:
+        return any(file.suffix.lower() in EDITABLE for file in data_files(self.host.workspace)) and has_extra("data")
+
+    def _planned(self, path: str, run: Run | None, abort: Abort, **change: Any) -> tuple[Edit, Json]:
+        require_extra("data", "Changing a workbook", ToolError)
+        count = len(change.get("cells") or ()) + sum(max(1, len(row)) for row in change.get("rows") or ())
+        if not 0 < count <= MOST_CELLS:
+            raise ToolError(f"Give cells or rows, with up to {MOST_CELLS:,} cells in all.")
+        file = self.target({"path": path})
+        name = self.host.workspace.name_of(file)
+        if not file.exists():
+            raise ToolError(f"There is no {name}. To make a workbook, give files_write a Markdown table.")
+        if file.suffix.lower() in (".csv", ".tsv"):
+            raise ToolError(f"{name} is text. Use files_edit.")
+        data = content_of(self.host, file, name, run)
+        check_unchanged_since_seen(file, name, run)
+        with tempfile.TemporaryDirectory() as folder, Worker(abort) as worker:
+            draft = Path(folder, "draft.xlsx")
+            draft.write_bytes(data)
+            try:
+                report = worker.call(f"{__package__}.sheet_jobs:edit", path=str(draft), **change)
+            except ToolError as error:
+                raise ToolError(f"{name} was not changed: {str(error).rstrip('.')}.") from None
+            except Aborted:
+                if run:
+                    run.abort.check()
+                raise ToolTimeoutError(f"It timed out, so {name} was not changed.") from None
+            return within_limit(Edit(file, name, data, draft.read_bytes(), "", "")), report
