@@ -95,6 +95,17 @@ def test_rows_go_above_the_total_and_everything_below_follows(edit):
     assert "草稿".encode() in parts()["xl/drawings/drawing1.xml"]
 
 
+def test_a_running_balance_takes_in_a_row_in_its_middle(use):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(
+            [("what", "n", "left"), ("a", 50, "=B2"), ("b", -3, "=C2+B3"), ("c", -7, "=C3+B4")]
+        ):
+            sheet.write_row(number, 0, row)
+    use("sheet_edit", path="t.xlsx", rows=[["new", -5]], after_row=3)
+    assert opened(data_only=True).active["C5"].value == 35
+
+
 def test_a_table_of_excels_own_grows_and_its_names_are_left_alone(use):
     with xlsxwriter.Workbook("t.xlsx") as book:
         book.add_worksheet().add_table(

@@ -7,7 +7,7 @@ from functools import partial
 
 from longrein.core.errors import ToolError
 from longrein.formats.package import Element, name_of
-from longrein.formats.sheets.formulas import copied, with_ranges
+from longrein.formats.sheets.formulas import areas_in, copied, with_ranges
 from longrein.formats.sheets.grid import LAST_ROW, address, area_of
 from longrein.formats.sheets.worksheet import Worksheet, position_in
 
@@ -23,11 +23,14 @@ class Insertion:
     def carry_out(self, sheets: Sequence[Worksheet]) -> list[Element]:
         """Gives the other parts that it has changed."""
         self._check()
+        continued = self._filled_down_past()
         for sheet in sheets:
             self._move_formulas(sheet)
         self._move_rows()
         self._move_areas()
         self._copy_row_above()
+        for above, below in continued:  # or a running balance would skip the new rows
+            below.text = copied(above.text, self._count + 1)
         return [*self._move_tables(), *self._move_drawings(), *self._move_references()]
 
     def _check(self) -> None:
@@ -48,6 +51,18 @@ class Insertion:
                 raise ToolError(f"the control or object in row {int(anchor.text) + 1} cannot be moved down")
         if any(area.top < at <= area.bottom for area in sheet.areas("{*}sheetData/*/*/{*}f")):
             raise ToolError("the rows would split an array formula")
+
+    def _filled_down_past(self) -> list[tuple[Element, Element]]:
+        """Each formula right above the new rows whose copy is right below them, with that copy."""
+        row, pairs = self._sheet.rows.get(self._at - 1), []
+        for above in row.iterfind("*/{*}f") if row is not None else ():
+            cell = self._sheet.find((self._at, position_in(above.getparent())[1]))
+            below = None if cell is None else cell.find("{*}f")
+            if below is not None and above.text and below.text == copied(above.text, 1):
+                is_before_the_gap = all(area.bottom < self._at for _, area in areas_in(above.text))
+                if is_before_the_gap:
+                    pairs.append((above, below))
+        return pairs
 
     def _moved(self, text: str, grows: bool) -> str:
         """With `grows`, a range that ends right above the new rows takes them in, as a total must."""
@@ -121,9 +136,8 @@ class Insertion:
             for above in model.iterchildren("{*}c"):
                 row.append(cell := deepcopy(above))
                 cell.set("r", address((index, position_in(above)[1])))
-                formula = above.find("{*}f")
-                if formula is not None and formula.text and not formula.get("ref"):
-                    sheet.set_formula(cell, copied(formula.text, index - self._at + 1))
+                if formula := self._formula_of_column(above):
+                    sheet.set_formula(cell, copied(formula, index - self._at + 1))
                 else:
                     sheet.set_value(cell, None)
             for each in merges:
@@ -132,6 +146,14 @@ class Insertion:
                     sheet.element("mergeCell", ref=f"{address((index, each.left))}:{address((index, each.right))}")
                 )
                 holder.set("count", str(len(holder)))
+
+    def _formula_of_column(self, cell: Element) -> str:
+        """The cell's formula, unless it is a lone one, with neither a formula nor a heading above it."""
+        formula, earlier = cell.find("{*}f"), self._sheet.find((self._at - 2, position_in(cell)[1]))
+        if formula is None or formula.get("ref") or earlier is None:
+            return ""
+        is_filled_down = earlier.find("{*}f") is not None or earlier.get("t") in ("s", "inlineStr")
+        return (formula.text or "") if is_filled_down else ""
 
     def _move_tables(self) -> Iterator[Element]:
         for table in self._sheet.linked("table"):

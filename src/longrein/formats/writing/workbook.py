@@ -115,6 +115,9 @@ def _are_codes(title: str, cells: list[str]) -> bool:
 
 def _typed(cell: str) -> tuple[str | float | datetime, str]:
     """The value, and the number format that shows it as it was written."""
+    if cell.startswith("(") and cell.endswith(")") and re.search("[.,]", cell):  # an accountant's minus, and no (1)
+        value, code = _typed(cell[1:-1])
+        return (-value, f"{code};({code})") if isinstance(value, float) else (cell, "General")
     if (number := _NUMBER.fullmatch(cell)) and len(re.sub(r"\D", "", cell).strip("0")) <= 15:
         digits = number["sign"] + number["whole"].replace(",", "") + (number["part"] or "")
         code = ("#,##0" if "," in cell else "0") + re.sub(r"\d", "0", number["part"] or "") + number["rate"]

@@ -15,6 +15,7 @@ from longrein.kits.tables.importing.cells import (
     is_value,
     is_word,
     reads_as_a_note,
+    without_remarks,
 )
 from longrein.kits.tables.importing.formats import narrowed
 from longrein.kits.tables.importing.header import DEEPEST_HEADER, HEAD_ROWS, find_header
@@ -81,7 +82,11 @@ def _possible_headers(rows: list[Row]) -> Iterator[int]:
         is_far_down = above > 1 and index >= DEEPEST_HEADER
         if count > 1 and not (is_far_down and (row[0].isdigit() or _DIGIT.search("".join(row)))):
             is_set_apart = above < 2 or is_labelled(rows[index - 1])
-            if not is_labelled(row) and (not holds_data(row) or (is_set_apart and is_of_periods(row))):
+            if (
+                len(without_remarks(row)) > 1
+                and not is_labelled(row)
+                and (not holds_data(row) or (is_set_apart and is_of_periods(row)))
+            ):
                 yield index
         above = count
 
@@ -146,7 +151,10 @@ def _is_another(rows: list[Row], present: int, top: int, index: int, figures: li
         return False
     is_set_apart = top < index or len(filled(rows[index - 1])) < 2 or any(map(names_a_total, rows[index - 1]))
     shares_a_name = any(cell and cell == cell_at(before, column) for column, cell in enumerate(names))
-    return shares_a_name or (is_set_apart and all(cell_at(names, column) != "" for column in figures[:1]))
+    are_distinct = len(figures) > 1 and len(set(filled(names))) == len(filled(names))
+    return (
+        shares_a_name or are_distinct or (is_set_apart and all(cell_at(names, column) != "" for column in figures[:1]))
+    )
 
 
 def _side_by_side(block: Block) -> list[Block]:

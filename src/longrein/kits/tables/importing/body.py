@@ -70,6 +70,7 @@ def _sort(rows: Rows, above: Sequence[Row], merges: Sequence[Area], title: str |
     amounts, telling = amounts_in(rows), list(totals.telling_labels(rows))
     marked = totals.marked_rows(rows, telling)
     unmarked.find_group_totals(rows, amounts, marked)
+    unmarked.find_parents(rows, amounts, list(marked))
     totals.set_totals_aside(rows, amounts, marked)
     unmarked.find_lone_totals(rows, amounts)
     unmarked.note_running_totals(rows, amounts)

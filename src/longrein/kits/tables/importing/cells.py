@@ -11,7 +11,7 @@ from longrein.kits.tables.importing.numbers import is_number
 
 _PERIOD = re.compile(rf"(19|20)\d\d(0[1-9]|1[0-2])?|{YEAR_DOT_MONTH}")
 _NOTE = re.compile(
-    r"[#*※`]|[(（]?(注|备注|说明|附注|(数据|资料)?来源|单位|制表|填表|审核|复核|打印|温馨提示)|"
+    r"[#*※]|```|[(（]?(注|备注|说明|附注|(数据|资料)?来源|单位|制表|填表|审核|复核|打印|温馨提示)|"
     r"\(?(notes?|sources?|units?|prepared|approved|signed|printed)\b|\(\d+ rows|第\s*\d+\s*页|page \d+",
     re.IGNORECASE,
 )
@@ -40,6 +40,11 @@ def holds_data(row: Row) -> bool:
 
 def reads_as_a_note(cell: str) -> bool:
     return bool(_NOTE.match(cell))
+
+
+def without_remarks(row: Row) -> Row:
+    """The filled cells, but for those such as "单位：元" and "Page 2"."""
+    return [cell for cell in filled(row) if not (reads_as_a_note(cell) and re.search(r"[:：\d]", cell))]
 
 
 def is_labelled(row: Row) -> bool:

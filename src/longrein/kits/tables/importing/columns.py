@@ -13,7 +13,7 @@ from longrein.kits.tables.importing.numbers import dotted_code_format, is_number
 from longrein.kits.tables.tables import literal
 
 _BOOLEAN = "true|false|True|False|TRUE|FALSE"
-_NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^['`][0-9]"
+_NEEDS_UNWRAPPING = f"^[{formats.SPACES}]|[{formats.SPACES}]$|^=\"|^'[0-9]|^`"
 
 
 class Reading(Struct, frozen=True):

@@ -10,12 +10,13 @@ SPACES = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 MISSING = (
     *("-", "--", "—", "–", "/", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N", "无"),
     *("---", "－", "——", "..", "...", "…", "……", "?", "？", "*", "\\", "／", "N.A.", "n.a.", "nil", "none", "TBD"),
+    *(":", "$-", "$ -", "¥-", "¥ -", "£-", "£ -", "€-", "€ -", "- €"),  # Eurostat's mark, and an accountant's nil
     *("暂无", "空", "缺", "不详", "未知", "待定", "不适用"),
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"),
 )
 _WIDE, _NARROW = "０１２３４５６７８９．，％－＋（）／：￥−’\xa0\u2009\u202f", "0123456789.,%-+()/:¥-'   "
 _NARROWED = str.maketrans(_WIDE, _NARROW)
-_AS_TEXT = r"""^(?:="(.*)"|['`](\d+))$"""  # two ways to stop a spreadsheet from reading digits as a number
+_AS_TEXT = r"""^(?:="(.*)"|'(\d+)|`([^`]*))$"""  # three ways to stop a spreadsheet from reading digits as a number
 
 
 class Format(Struct, frozen=True):
@@ -30,7 +31,7 @@ TEXT = Format("VARCHAR")
 
 
 def unwrapped(value: str) -> str:
-    return re.sub(_AS_TEXT, r"\1\2", value.strip(SPACES))
+    return re.sub(_AS_TEXT, r"\1\2\3", value.strip(SPACES))
 
 
 def narrowed(value: str) -> str:
@@ -38,7 +39,7 @@ def narrowed(value: str) -> str:
 
 
 def unwrapped_in_sql(cell: str) -> str:
-    return f"regexp_replace(trim({cell}, {literal(SPACES)}), {literal(_AS_TEXT)}, '\\1\\2')"
+    return f"regexp_replace(trim({cell}, {literal(SPACES)}), {literal(_AS_TEXT)}, '\\1\\2\\3')"
 
 
 def narrowed_in_sql(cell: str) -> str:

@@ -4,11 +4,22 @@ import re
 from collections.abc import Sequence
 
 from longrein.formats.sheets.grid import Area, Row
-from longrein.kits.tables.importing.cells import filled, is_labelled, is_value, is_word, reads_as_a_note
+from longrein.kits.tables.importing.cells import (
+    filled,
+    is_labelled,
+    is_value,
+    is_word,
+    reads_as_a_note,
+    without_remarks,
+)
 from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.totals import names_a_total
 
-_UNIT = re.compile(r"[$¥€£%]|[(（\[][^\d]{1,10}[)）\]]|[万亿千]?元|[个件台吨人]|k?g|[kcm]?m|pcs|USD|EUR|CNY|°C|[-—–]+")
+_UNIT = re.compile(
+    r"[$¥€£](k|m|bn)?|[$¥€£]?'?000s?|%|[(（\[][^\d]{1,10}[)）\]]|[万亿千]?元|[个件台吨人]|"
+    r"k?g|[kcm]?m|pcs|USD|EUR|CNY|°C|[-—–]+"
+)
+_SUMS_UP = re.compile(r"[总共合]|笔|余额|\b(count|number|records|rows|balance)\b|[:：]", re.IGNORECASE)
 _NAMES_UNITS = re.compile(r"((计量)?单位|units?|栏\s*次)?[:：]?", re.IGNORECASE)
 _RULE = re.compile(r"[-=_—–+*:\s]{3,}")
 _MOST_FOOTER_ROWS = 30
@@ -18,9 +29,9 @@ _SENTENCE = re.compile(r"[，。；]|\w[.!]$|(\S+ ){6}")
 def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]) -> None:
     """`above` are the title and the header, which a printed report repeats on each page."""
     first = next(rows.kept(), None)
-    if first is not None and first + 1 < len(rows.cells) and _is_of_units(rows, rows.cells[first]):
+    if first is not None and first + 1 < len(rows.cells) and _is_of_units(rows, *rows.cells[first : first + 2]):
         rows.set_aside(first, "units")
-    repeated = {tuple(filled(row)) for row in above if filled(row)}
+    repeated = {tuple(without_remarks(row)) for row in above} - {()}
     if len(filled(rows.names)) < 2:
         repeated = set()  # in a table of one column, a value may well equal its name
     typed = rows.columns("amount", "date")
@@ -28,7 +39,7 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
     alike = [index for index, cell in enumerate(rows.column(0)) if cell in starts or cell[:3] in ("---", "===", "___")]
     for index in sorted({*rows.kept_with_gaps(), *alike} - rows.aside):
         row = rows.cells[index]
-        if next(filter(None, row), "") in starts and tuple(filled(row)) in repeated:
+        if next(filter(None, row), "") in starts and tuple(without_remarks(row)) in repeated:
             rows.set_aside(index, "the header again")
         elif all(map(_RULE.fullmatch, filter(None, row))):
             rows.set_aside(index, "a ruled line")
@@ -38,12 +49,16 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
         _set_footers_aside(rows, {each.top for each in merges if each.left < each.right})
 
 
-def _is_of_units(rows: Rows, row: Row) -> bool:
+def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
     """Units, or the columns' numbers, as official forms have them."""
     if all(map(_UNIT.fullmatch, filled(row))):
         return True
     if not (columns := rows.columns("amount")):
         return False
+    letters = "".join(filter(is_word, row))
+    numbers = [cell.strip("()（）") for cell in row if is_value(cell)]
+    if letters and "甲乙丙丁".startswith(letters) and "乙" not in below and len(numbers) > 1:
+        return numbers == [str(number + 1) for number in range(len(numbers))]
     amounts, label = [row[column] for column in columns], "".join(row[: columns[0]])
     is_numbered = len(amounts) > 2 and amounts == [str(number + 1) for number in range(len(amounts))]
     if _NAMES_UNITS.fullmatch(label) and columns[0] > 0:
@@ -71,7 +86,7 @@ def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
         if index in rows.aside or _is_a_footer(rows, index) or (is_lone and index in spanning):
             footers += [*pending, index]
             pending = []
-        elif len(cells) == 1 and not any(row[column] for column in rows.columns("amount")[:1] if not is_lone):
+        elif is_lone or (2 * len(cells) <= rows.width and not any(map(is_value, cells))):
             pending.append(index)
         else:
             break
@@ -83,19 +98,25 @@ def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
 def _is_a_footer(rows: Rows, index: int) -> bool:
     row = rows.cells[index]
     cells, column = filled(row), next(column for column, cell in enumerate(row) if cell)
-    is_like_data = 2 * sum(bool(re.search("[:：]", each[column])) for each in rows.cells[:20]) > len(rows.cells[:20])
+    labelled = [each for each in rows.sample if re.search(r"\D[:：]", each[column])]
+    is_like_data = 2 * len(labelled) > len(rows.sample)
+    is_misplaced = rows.kinds[column] in ("amount", "date", "code") and is_word(cells[0])
     has_amount = any(is_value(row[each]) for each in rows.columns("amount"))
     if len(cells) > 1:
         if names_a_total(cells[0]) or is_like_data or is_value(cells[0]):
             return False
+        if is_misplaced and _SUMS_UP.search(cells[0]):
+            return True
         if has_amount:
             return cells[0].endswith((":", "："))
-        is_signed = sum(map(reads_as_a_note, cells)) > 1 or cells[0].endswith((":", "：")) or is_labelled(cells)
+        is_sparse = 2 * len(cells) <= rows.width and bool(re.search(r"\D[:：]", cells[0]))
+        is_signed = (
+            is_sparse or sum(map(reads_as_a_note, cells)) > 1 or cells[0].endswith((":", "：")) or is_labelled(cells)
+        )
         return is_signed or (reads_as_a_note(cells[0]) and (index - 1 in rows.blank or len(cells[0]) < 4))
     if is_value(cells[0]):
         return False
     is_apart = index - 1 in rows.blank or any(map(names_a_total, rows.cells[index - 1]))
-    is_misplaced = rows.kinds[column] in ("amount", "date", "code") and is_word(cells[0])
     is_worded = reads_as_a_note(cells[0]) or bool(re.search("：|: ", cells[0]) or _SENTENCE.search(cells[0]))
     longest = max(len(each[column]) for each in rows.cells[:index][-200:] or [row])
     return is_apart or is_misplaced or is_worded or len(cells[0]) > max(10, 2 * longest)

@@ -15,6 +15,7 @@ from longrein.kits.tables.importing.cells import (
     is_value,
     reads_as_a_note,
     shown,
+    without_remarks,
 )
 from longrein.kits.tables.importing.formats import unwrapped
 
@@ -109,7 +110,7 @@ def _is_caption(head: Sequence[Row], index: int) -> bool:
     if index >= DEEPEST_HEADER or not cells:
         return False
     is_a_comment = cells[0].startswith("# ") and not any(map(holds_data, head[index + 1 : index + 2]))
-    if is_a_comment or is_labelled(cells) or (len(cells) == 2 and re.match("[(（]?单位[:：]", cells[1])):
+    if is_a_comment or is_labelled(cells) or len(without_remarks(cells)) < min(2, len(cells)):
         return True
     gap = next((i for i in range(index + 1, min(index + 6, len(head))) if not filled(head[i])), None)
     after = [row for row in head[gap:] if filled(row)][:2] if gap else []
@@ -176,5 +177,5 @@ def _title(rows: Sequence[Row]) -> str:
     for row in reversed(rows):
         cells = [cell for cell in filled(row) if not reads_as_a_note(cell)]
         if len(cells) == 1 and not is_labelled(cells):
-            return cells[0].rstrip(":：")
-    return next((row[0].rstrip(":：") for row in map(filled, reversed(rows)) if len(row) == 1), "")
+            return cells[0].strip(":：-=* ")
+    return next((row[0].rstrip(":：") for row in map(without_remarks, reversed(rows)) if len(row) == 1), "")

@@ -17,7 +17,9 @@ Kind = Literal["amount", "code", "date", "text", "empty"]
 _SAMPLED = 200
 _MOST_SHOWN = 5
 _NAMES_A_CODE = re.compile(
-    r"[序编单账帐学工卡证票行]号|[号代编]码|年[份度]?$|月份?$|日期|排名|名次|\b(id|no|code|year|month|date|rank)\b|_id$|#",
+    r"[序编单账帐学工卡证票行]号|[号代编]码|日期|排名|名次|\b(id|no|code|date|rank)\b|_id$|#|"
+    # Under 本月, 3月 or "Last year" stand amounts. Under 月份 or "Year" stand the periods themselves.
+    r"^(会计|所属|统计)?(年[份度月]?|月份?)$|^(fiscal |tax )?(year|month)$",
     re.I,
 )
 
@@ -38,9 +40,15 @@ class Rows:
         self._all_noted: set[int] = set()
 
     @cached_property
+    def sample(self) -> list[Row]:
+        """Some of the first rows, without the sparse ones, which may be notes."""
+        counted = [(self.width - row.count(""), row) for row in self.cells[:_SAMPLED]]
+        fullest = max((count for count, _ in counted), default=0)
+        return [row for count, row in counted if 2 * count > fullest]
+
+    @cached_property
     def kinds(self) -> list[Kind]:
-        sample = [row for row in self.cells[:_SAMPLED] if len(row) - row.count("") > 1] or self.cells[:_SAMPLED]
-        return [_kind(name, [row[column] for row in sample]) for column, name in enumerate(self.names)]
+        return [_kind(name, [row[column] for row in self.sample]) for column, name in enumerate(self.names)]
 
     def columns(self, *kinds: Kind) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]

@@ -52,8 +52,9 @@ class Sums:
         for column, amounts in self.amounts.items():
             amount, total = amounts[index], self.before[column][run.stop] - self.before[column][run.start]
             slack = 1e-6 + 1e-10 * abs(amount)
-            if is_rounded and (amount % 1 or total % 1):
-                slack += 0.005 * (len(run) + 1)
+            if is_rounded:  # each figure may be off by half of its last digit
+                cents = 0.005 if amount % 1 or total % 1 else 0
+                slack += max(cents * (len(run) + 1), min(0.5 * (len(run) + 1), 0.0002 * abs(amount)))
             if amount and abs(amount - total) <= slack:
                 digits += len(f"{abs(amount):.4f}".replace(".", "").strip("0"))
             elif amount:

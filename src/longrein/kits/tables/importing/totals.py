@@ -53,7 +53,8 @@ def marked_rows(rows: Rows, telling: Sequence[Label]) -> dict[int, Sign]:
         return {index: "sure" for index in rows.kept() if _SURELY.fullmatch(rows.cells[index][0])}
     marked: dict[int, Sign] = {}
     labels = rows.columns("text", "date", "code")
-    for index in rows.kept_with_gaps() if labels else ():
+    are_usual = 2 * sum(any(row[column] for column in labels) for row in rows.sample) > len(rows.sample)
+    for index in rows.kept_with_gaps() if labels and are_usual else ():
         row = rows.cells[index]
         if not row[labels[0]] and not any(row[column] for column in labels):
             marked[index] = "bare"
@@ -78,7 +79,9 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
         has_amounts = any(each[index] for each in amounts.values())
         if sign == "sure":
             rows.set_aside(index, "a total, though it is not the sum of the rows" if has_amounts else "a total")
-        elif sign == "worded" or (sign == "whole" and _is_the_largest(amounts, index)):
+        elif sign == "bare" and index - 1 in rows.aside and any(is_word(rows.cells[index][at]) for at in amounts):
+            rows.set_aside(index, "a line that follows a total")
+        elif _is_plainly_worded(rows, index, sign) or (sign == "whole" and _is_the_largest(amounts, index)):
             rows.note(index, "Labelled like a total but does not add up, so it is data")
         elif sign == "bare" and index == last and has_amounts:
             rows.note(index, "Has no label, but does not add up as a total, so it is data")
@@ -148,6 +151,12 @@ def _adds_up(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -
         if sums.evidence(index, run, is_rounded=True) and sums.count(run[:100]) >= least:
             return True
     return False
+
+
+def _is_plainly_worded(rows: Rows, index: int, sign: Sign) -> bool:
+    """Chinese has no spaces, so 小计算器 holds the word for a subtotal."""
+    inside = re.compile(r"(?<=\w)[合总小共累]计\w|[小累]计\w")
+    return sign == "worded" and any(names_a_total(cell) and not inside.search(cell) for cell in rows.cells[index])
 
 
 def _is_the_largest(amounts: Amounts, index: int) -> bool:

@@ -1,7 +1,7 @@
 """Totals that only arithmetic shows, such as a province above its towns. 10, 20 and 30 may be an accident, so a row is
 set aside only if too many digits agree for that, or it lacks labels too. Otherwise it stays, and is named."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise, permutations
 
 from longrein.kits.tables.importing.cells import filled, is_word
@@ -29,6 +29,23 @@ def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> 
             if sum(sums.count(runs[head]) > 1 for head in heads) > 1:
                 _judge(rows, sums, {head: runs[head] for head in heads}, are_headings=is_below)
                 return
+
+
+def find_parents(rows: Rows, amounts: Amounts, marked: Sequence[int]) -> None:
+    """Rows above their own parts, as accounts are above sub-accounts, if the last total is right only without them."""
+    if not marked or len(rows.cells) > _MOST_ROWS_SEARCHED:
+        return
+    left_out, total = rows.aside | set(marked), marked[-1]
+    sums = Sums(amounts, left_out)
+    if sums.evidence(total, range(total), is_rounded=True):
+        return
+    runs = _runs(sums, [index for index in range(total) if index not in left_out], is_below=True)
+    for least in (2, 1):
+        parents = {index for index, run in runs.items() if sums.count(run) >= least}
+        if parents and Sums(amounts, left_out | parents).evidence(total, range(total)):
+            for index in parents:
+                rows.set_aside(index, "the total of the rows below")
+            return
 
 
 def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
