@@ -1,10 +1,14 @@
 """A real MCP server on the official SDK: on stdio, or on HTTP if given a port."""
 
 import asyncio
+import io
 import os
 import sys
 
+import PIL.Image
+from mcp import types
 from mcp.server import MCPServer
+from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
 
 app = MCPServer("shop")
@@ -27,6 +31,18 @@ def variable(name: str) -> str:
 async def hang() -> str:
     await asyncio.sleep(600)
     return ""
+
+
+@app.tool()
+def shelf() -> Image:
+    PIL.Image.new("RGB", (40, 20), "red").save(picture := io.BytesIO(), "PNG")
+    return Image(data=picture.getvalue(), format="png")
+
+
+@app.tool()
+def order() -> types.CallToolResult:
+    summary = types.TextContent(type="text", text="Found one order.")
+    return types.CallToolResult(content=[summary], structured_content={"id": "A-17"})
 
 
 @app.tool()

@@ -95,7 +95,7 @@ def history_fault(messages, takes_prefill=False):
         return "the last message is the assistant's"
     waiting, seen = [], set()
     for before, message in zip(["", *roles], messages, strict=False):
-        if not isinstance(message["content"], str) or not (message["content"] or message.get("tool_calls")):
+        if not isinstance(message["content"], str | list) or not (message["content"] or message.get("tool_calls")):
             return "a message is empty"
         if message["role"] == "tool":
             if not waiting or waiting.pop(0) != message["tool_call_id"]:

@@ -5,10 +5,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp import types
 from scripted_server import call
 from waiting import eventually
 
-from longrein import ConfigError, Limits, mcp_tools
+from longrein import ConfigError, Limits, ToolError, mcp_tools
+from longrein.kits.mcp.tools import McpTool
 
 SERVER = str(Path(__file__).parents[1] / "mcp_server.py")
 SHOP = {"command": sys.executable, "args": [SERVER]}
@@ -89,3 +91,25 @@ def test_a_bad_list_is_named(workspace, text, said):
     (workspace / "mcp.json").write_text(text)
     with pytest.raises(ConfigError, match=said):
         mcp_tools("mcp.json")
+
+
+def test_a_picture_and_all_of_the_structured_content_reach_the_model(acting, server, shop):
+    acting(call("shop__order"), call("shop__shelf"), tools=shop, allow=["shop__*"])
+    assert server.results()[0] == 'Found one order.\n{"id":"A-17"}'
+    assert server.requests[-1]["messages"][-1]["content"][0]["image_url"]["url"].startswith("data:image/png;base64,")
+
+
+def test_a_typescript_servers_references_and_patterns_are_taken(shop):
+    word = {"type": "string", "pattern": r"^(?<first>\p{L})+$"}
+    schema = {"type": "object", "properties": {"origin": word, "goal": {"$ref": "#/properties/origin"}}}
+    tool = McpTool(shop[0]._connection, types.Tool(name="route", input_schema=schema), "route")
+    assert tool.spec.parameters["properties"]["goal"]["type"] == "string"
+    assert tool.checked({"goal": "苏州"}) == {"goal": "苏州"}
+    with pytest.raises(ToolError, match="goal"):
+        tool.checked({"goal": {}})
+
+
+def test_a_tool_that_runs_only_as_a_task_is_left_out(shop):
+    listed = types.Tool(name="slow", input_schema={}, execution=types.ToolExecution(task_support="required"))
+    with pytest.raises(ConfigError, match="only as an MCP task"):
+        McpTool(shop[0]._connection, listed, "slow")

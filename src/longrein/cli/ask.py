@@ -10,7 +10,7 @@ from longrein.cli.approval import can_ask, described
 from longrein.cli.flags import Format
 from longrein.cli.output import note, printable, write_json
 from longrein.cli.turn import Leg, carried_through
-from longrein.cli.wording import closing_lines
+from longrein.cli.wording import closing_lines, wait_text
 from longrein.core import events as ev
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
@@ -46,6 +46,8 @@ def _watch(turn: Leg, form: Format, stdout: TextIO) -> Result:
                 note(event.text)
             for line in turn.narrator.lines(event):
                 note(line.text)
+        elif event.kind == "wait" and event.text in ("queued", "loading"):
+            note(f"{wait_text(event.text)}.")
     return turn.stream.result
 
 

@@ -1,7 +1,7 @@
 """The chat, and its slash commands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -31,7 +31,8 @@ _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
 
 
 class Chat:
-    def __init__(self, agent: Runner, spec: Spec, session: str | None) -> None:
+    def __init__(self, agent: Runner, spec: Spec, session: str | None, attachments: Sequence[str] = ()) -> None:
+        self._attachments = attachments  # for the first question
         self._agent, self._spec, self._session = agent, spec, session or new_id()
         self._console = Console(highlight=False)
         self._forked_from: list[str] = []
@@ -80,7 +81,8 @@ class Chat:
             with typing_held():
                 self._commands[name][0]((command[2] or "").strip())
         else:
-            self._carry(turn.started(self._agent, text, self._session))
+            attachments, self._attachments = self._attachments, ()
+            self._carry(turn.started(self._agent, text, self._session, attachments))
 
     def _carry(self, begun: turn.Leg) -> None:
         result = turn.carried_through(self._agent, begun, self._watch, may_ask=True)

@@ -21,6 +21,7 @@ COMMANDS = {
     "worker": ("fleet_commands:worker", "Advance runs, on one of several machines"),
     "schedule": ("fleet_commands:schedule", "Have the workers run a prompt at set times"),
     "copy-store": ("fleet_commands:copy", "Move your data to PostgreSQL"),
+    "model": ("model_command:model", "Download, list, stop or remove local models"),
     "doctor": ("doctor:doctor", "Check the model and the set-up"),
 }
 

@@ -16,6 +16,7 @@ from longrein.engine.spec import Spec
 @agent_options
 @click.option("-c", "--continue", "latest", is_flag=True, help="Continue this workspace's latest session.")
 @click.option("--session", metavar="ID", help="Continue, or start, the session with this name.")
+@click.option("--attach", multiple=True, metavar="FILE", help="Send a picture, document or table with the question.")
 @click.option("--drop-results", is_flag=True, help="First hide the session's latest tool results.")
 @json_option
 @events_option
@@ -24,6 +25,7 @@ def converse(
     question: tuple[str, ...],
     latest: bool,
     session: str | None,
+    attach: tuple[str, ...],
     drop_results: bool,
     as_json: bool,
     events: bool,
@@ -62,8 +64,8 @@ def converse(
     if is_chat:
         from longrein.cli.chat import Chat
 
-        Chat(agent, spec, session).run()
+        Chat(agent, spec, session, attach).run()
         return 0
     if agent.models.first.name == "demo":
         note("This is the demo model: a few rules, not a language model.")
-    return ask.ask(agent, partial(turn.started, agent, text, session), form)
+    return ask.ask(agent, partial(turn.started, agent, text, session, attach), form)

@@ -18,6 +18,7 @@ from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import closing_lines
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
+from longrein.engine.asking import Asked
 from longrein.engine.flow import carry_out
 from longrein.engine.spec import Spec
 from longrein.engine.stream import Stream
@@ -89,7 +90,7 @@ def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:
     agent = replace(agent, workflow=partial(carry_out, digest))
     # One session for each workspace, whose lease keeps two digests from running at once.
     session = f"{DIGEST_PREFIX}{hashlib.sha256(agent.folder.encode()).hexdigest()[:8]}"
-    stream = Stream(partial(agent.start, f"Digest of {', '.join(sources)}"[:2000], session, None))
+    stream = Stream(partial(agent.start, Asked(f"Digest of {', '.join(sources)}"[:2000]), session, None))
     with ctrl_c_calls(stream.cancel):
         result = stream.result
     try:

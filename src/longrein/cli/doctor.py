@@ -18,6 +18,10 @@ from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
 from longrein.host.extras import has_extra, missing
 from longrein.host.sandbox import bubblewrap
+from longrein.host.settings import Settings
+from longrein.models.choosing import models_folder
+from longrein.models.local.building import gains_from_a_build
+from longrein.models.local.engines import best_engine
 from longrein.store.log import SqlStore
 
 SMALL_WINDOW = 8000
@@ -68,8 +72,22 @@ def _all_checks(spec: Spec) -> Iterator[Check]:
         yield Check("settings", "fail", str(error))
     for model in models:
         yield Check("model", "ok", model.name + (", on this machine" if model.is_local else ", remote"))
+        if model.name.partition("/")[0] == "local":
+            yield _engine(settings)
         yield from _model_checks(model, spec)
     yield _sandbox()
+
+
+def _engine(settings: Settings) -> Check:
+    engine = best_engine(settings, models_folder(settings))
+    if engine.program:
+        return Check("engine", "ok", f"{engine.program}, {engine.origin}.")
+    if gains_from_a_build():
+        gain = "A build for it reads about 2.3 times as fast, and writes 1.5 times. Run: longrein model build"
+        return Check("engine", "warn", f"The wheel leaves this CPU's AVX-512 unused. {gain}")
+    return Check(
+        "engine", "ok", "The wheel. A build would gain little here; for a GPU, put a llama-server on the path."
+    )
 
 
 def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
@@ -102,9 +120,14 @@ def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
 
 def _asked(request: Request, abort: Abort, pieces: list[str]) -> Reply:
     """No retries, which would hide a fault; but as many changes of form as a run would make."""
+
+    def take(kind: str, text: str) -> None:
+        if kind != "wait":
+            pieces.append(text)
+
     for _ in range(_ADAPTATIONS):
         try:
-            return request.model.complete(request, lambda _, text: pieces.append(text), abort)
+            return request.model.complete(request, take, abort)
         except ModelError as error:
             failure = error
             if error.retry_after != 0:

@@ -22,17 +22,21 @@ def download_progress() -> Iterator[Progress]:
     def as_lines(task: str, done: int, total: int) -> None:
         if tenths.get(task) != (tenth := 10 * done // max(total, 1)):
             tenths[task] = tenth
-            note(f"{task}: {tenth * 10}% of {total / 1e6:,.0f} MB")
+            note(f"{task}: {tenth * 10}%{_of_size(total)}")
 
     def as_bars(task: str, done: int, total: int) -> None:
         nonlocal bars
         bars = bars or stack.enter_context(_bars())
         if task not in tasks:
-            tasks[task] = bars.add_task(one_line(task), total=total, completed=done)
+            tasks[task] = bars.add_task(one_line(task), size=_of_size(total), total=total, completed=done)
         bars.update(tasks[task], completed=done)
 
     with ExitStack() as stack:
         yield as_bars if sys.stderr.isatty() else as_lines
+
+
+def _of_size(total: int) -> str:
+    return f" of {total / 1e6:,.0f} MB" if total >= 1e6 else ""
 
 
 def _bars() -> Any:
@@ -40,7 +44,8 @@ def _bars() -> Any:
     from rich.console import Console
 
     name = progress.TextColumn("{task.description}", markup=False)
-    columns = (name, progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    share = progress.TextColumn("{task.percentage:.0f}%{task.fields[size]}")
+    columns = (name, progress.BarColumn(), share, progress.TimeRemainingColumn())
     return progress.Progress(*columns, console=Console(stderr=True), refresh_per_second=4)
 
 

@@ -13,7 +13,7 @@ from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
 from longrein.cli.tables import result_table
 from longrein.cli.turn import Leg
-from longrein.cli.wording import Line, Narrator, call_text, closing_lines
+from longrein.cli.wording import Line, Narrator, call_text, closing_lines, wait_text
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.engine.result import Result
@@ -59,7 +59,9 @@ class _View:
     def take(self, item: ev.Event | Delta) -> None:
         match item:
             case Delta(kind="text"):
-                self._text += item.text
+                self._text, self._activity = self._text + item.text, "Writing"
+            case Delta(kind="wait"):
+                self._activity = wait_text(item.text)
             case Delta(kind="reasoning"):
                 self._reasoning = (self._reasoning + item.text)[-200:]
             case Delta() | ev.ModelFailed():

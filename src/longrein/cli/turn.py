@@ -1,6 +1,6 @@
 """One turn from its start to its end, stopping for each approval if there is someone to ask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from longrein.cli.wording import Narrator
 from longrein.core.events import ApprovalDecided
 from longrein.core.ids import new_id
 from longrein.engine.agent import checked_input
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
@@ -25,13 +26,14 @@ class Leg(NamedTuple):
 Watch = Callable[[Leg], Result]
 
 
-def started(agent: Runner, question: str, session: str | None) -> Leg:
-    return Leg(Stream(partial(agent.start, checked_input(question), session or new_id(), None)), Narrator())
+def started(agent: Runner, question: str, session: str | None, attachments: Sequence[str] = ()) -> Leg:
+    asked = Asked(checked_input(question), attachments)
+    return Leg(Stream(partial(agent.start, asked, session or new_id(), None), with_waits=True), Narrator())
 
 
 def resumed(agent: Runner, run_id: str, decided: ApprovalDecided | None = None) -> Leg:
     narrator = Narrator(each.call for each in agent.state_of(run_id).open_calls.values())
-    return Leg(Stream(partial(agent.resume, run_id, decided, None)), narrator)
+    return Leg(Stream(partial(agent.resume, run_id, decided, None), with_waits=True), narrator)
 
 
 def carried_through(agent: Runner, turn: Leg, watch: Watch, may_ask: bool) -> Result:

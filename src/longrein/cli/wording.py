@@ -82,6 +82,12 @@ def compaction_text(event: ev.Compacted) -> str:
     return f"Compacted from about {event.tokens_before:,} tokens: {', '.join(done)}."
 
 
+def wait_text(wait: str) -> str:
+    what, _, share = wait.partition(" ")
+    words = {"queued": "Waiting for the model, which another command is using", "loading": "Loading the model"}
+    return words.get(what) or ("Thinking" if share == "100%" else f"Reading {share}")
+
+
 def closing_lines(result: Result) -> Iterator[Line]:
     for source in result.sources:
         yield Line(one_line(f"Source: {', '.join(filter(None, [source.path, source.where]))}"), "cyan")

@@ -53,6 +53,7 @@ class Context(Struct):
     plan: tuple[ev.PlanItem, ...] = ()
     answered_by: set[str] = set()  # every tool that has given a result
     stamps: dict[str, str] = {}  # of each file, when the model last had it in view
+    recognised: dict[str, str] = {}  # pictures' text, by digest
     has_children: bool = False
     grants: set[str] = set()
     windows: dict[str, int] = {}
@@ -104,7 +105,7 @@ class Context(Struct):
         match event:
             case ev.RunStarted():
                 self.open_run = event.run_id
-                self.request = Message("user", _request_text(event), seq=event.seq)
+                self.request = Message("user", _request_text(event), seq=event.seq, pictures=event.pictures)
                 self.history.append(self.request)
             case ev.Recalled() if self.request:
                 asked, self.request = self.request, replace(self.request, text=f"{event.text}\n\n{self.request.text}")
@@ -117,6 +118,8 @@ class Context(Struct):
                     self.history.append(Message(role, "\n\n".join(turn.text for turn in alike), seq=event.seq))
                 if self.history[-1].role == "user":
                     self.history.append(Message("assistant", "Understood.", seq=event.seq))
+            case ev.Recognised():
+                self._recognised(event)
             case ev.Planned():
                 self.plan = event.items
             case ev.ChildStarted():
@@ -180,6 +183,16 @@ class Context(Struct):
             )
             self.history += [Message("tool", OUTCOME_UNKNOWN, (call,), ok=False, seq=event.seq) for call in event.calls]
 
+    def _recognised(self, event: ev.Recognised) -> None:
+        self.recognised[event.digest] = event.text
+        asked = self.request
+        self.request = asked and asked.with_recognised(event.digest, event.text)
+        for index, message in enumerate(self.history):
+            if self.request and message is asked:
+                self.history[index] = self.request
+            else:
+                self.history[index] = message.with_recognised(event.digest, event.text)
+
     def _files_changed(self, event: ev.FilesChanged) -> None:
         """A change of its own leaves the model up to date only if it was so before."""
         for change in event.changes:
@@ -198,7 +211,8 @@ class Context(Struct):
             self.results[event.call_id] = StoredResult(
                 event.seq, length, shown=length, parts=event.parts, sources=event.sources
             )
-            self.history[index] = replace(self.history[index], text=event.text, ok=event.outcome == "ok")
+            is_ok = event.outcome == "ok"
+            self.history[index] = replace(self.history[index], text=event.text, ok=is_ok, pictures=event.pictures)
             if event.shown is not None:
                 self._shorten(event.call_id, event.shown)
 
@@ -216,7 +230,7 @@ class Context(Struct):
         for call_id in event.call_ids:
             if (index := self._result_index(call_id)) is not None and call_id in self.results:
                 self.results[call_id].withdrawn, self.results[call_id].shown = True, 0
-                self.history[index] = replace(self.history[index], text=WITHDRAWN)
+                self.history[index] = replace(self.history[index], text=WITHDRAWN, pictures=())
 
     def _shorten(self, call_id: str, shown: int) -> None:
         index, stored = self._result_index(call_id), self.results.get(call_id)
@@ -224,7 +238,8 @@ class Context(Struct):
             return
         stored.shown, self.has_hidden_text = shown, True
         message = self.history[index]
-        self.history[index] = replace(message, text=message.text[:shown] + paging_note(call_id, shown, stored.length))
+        text = message.text[:shown] + paging_note(call_id, shown, stored.length)
+        self.history[index] = replace(message, text=text, pictures=message.pictures if shown else ())
 
     def _result_index(self, call_id: str) -> int | None:
         for index in reversed(range(len(self.history))):
@@ -244,7 +259,8 @@ def paging_note(call_id: str, shown: int, length: int) -> str:
 
 
 def _request_text(event: ev.RunStarted) -> str:
+    text = "\n\n".join([*(each.in_words for each in event.attachments), event.input])
     if event.output_schema is None:
-        return event.input
+        return text
     schema = msgspec.json.encode(event.output_schema).decode()
-    return f"{event.input}\n\nGive your final answer as JSON alone, fitting this JSON Schema:\n{schema}"
+    return f"{text}\n\nGive your final answer as JSON alone, fitting this JSON Schema:\n{schema}"

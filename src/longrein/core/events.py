@@ -7,7 +7,19 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from longrein.core.limits import Limits
-from longrein.core.messages import Finish, Json, Message, Outcome, Part, Source, ToolCall, ToolResult, ToolSpec, Usage
+from longrein.core.messages import (
+    Finish,
+    Json,
+    Message,
+    Outcome,
+    Part,
+    Picture,
+    Source,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    Usage,
+)
 
 LimitStatus = Literal["max_steps", "budget", "timeout", "loop"]
 Status = Literal["ok", "failed", "cancelled"] | LimitStatus
@@ -35,6 +47,17 @@ def in_full(event: Event) -> dict[str, object]:
     return {"type": event.__struct_config__.tag} | asdict(event)
 
 
+class Attachment(Struct, frozen=True, omit_defaults=True):
+    name: str
+    text: str
+    for_tools: bool = False  # it is a table, or `text` is only its start: tools find it in the workspace by `name`
+
+    @property
+    def in_words(self) -> str:
+        how = " It is in the workspace, for your tools to read or query. It starts:" if self.for_tools else ""
+        return f"[Attached: {self.name}.{how}]\n{self.text}"
+
+
 class RunStarted(Event, frozen=True):
     input: str
     limits: Limits
@@ -44,6 +67,8 @@ class RunStarted(Event, frozen=True):
     parent: str = ""  # the run that this one is a child of
     workflow: bool = False  # code chooses its steps
     key: str = ""  # the caller's own name for the run, by which asking again is harmless
+    attachments: tuple[Attachment, ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
 
 class RunWaiting(Event, frozen=True):
@@ -141,6 +166,7 @@ class ToolFinished(Event, frozen=True):
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     retry: str = ""
+    pictures: tuple[Picture, ...] = ()
 
     @classmethod
     def of(cls, call_id: str, result: ToolResult) -> "ToolFinished":
@@ -148,6 +174,13 @@ class ToolFinished(Event, frozen=True):
 
     def result(self) -> ToolResult:
         return ToolResult(**{name: getattr(self, name) for name in ToolResult.__struct_fields__})
+
+
+class Recognised(Event, frozen=True):
+    """What a model that cannot see is told of a picture."""
+
+    digest: str
+    text: str
 
 
 class ApprovalRequested(Event, frozen=True):
@@ -345,6 +378,7 @@ AnyEvent = (
     | ModelReplied
     | ToolStarted
     | ToolFinished
+    | Recognised
     | ApprovalRequested
     | ApprovalDecided
     | SnapshotTaken

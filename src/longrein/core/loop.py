@@ -95,6 +95,7 @@ class Loop(Struct, frozen=True):
             purpose=purpose,
             max_output_tokens=self._reply_allowance(),
             force=run.state.force if purpose == "step" else "",
+            picture=run.journal.store.picture,
         )
         with self._reserved(request):
             if run.state.outer and run.state.outer.budget_spent():

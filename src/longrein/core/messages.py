@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from longrein.core.ids import new_call_id
 from longrein.core.tokens import CALL_OVERHEAD, json_tokens, text_tokens, tools_tokens
@@ -14,6 +15,7 @@ from longrein.core.tokens import CALL_OVERHEAD, json_tokens, text_tokens, tools_
 Json = dict[str, Any]
 
 _MESSAGE_OVERHEAD = 6
+_PICTURE_TOKENS = 1200
 HARNESS = "longrein"  # as a reply's model: Longrein took this step itself
 
 
@@ -101,6 +103,19 @@ class Source(Struct, frozen=True, omit_defaults=True):
     lines: tuple[int, ...] = ()  # in place of `text`: the first and the last of the result's numbered lines
 
 
+class Picture(Struct, frozen=True, omit_defaults=True):
+    """Its bytes are in the store, once."""
+
+    digest: str
+    media_type: str
+    name: str
+    text: str = ""  # what a model that cannot see is told instead, once one has been asked
+
+    @property
+    def in_words(self) -> str:
+        return f"[Picture: {self.name}] {self.text}".strip()
+
+
 class ToolResult(Struct, frozen=True):
     """What a call came to. The model gets `text`; the rest is for front ends and checks."""
 
@@ -113,6 +128,7 @@ class ToolResult(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()  # what the user should know of how it was obtained
     retry: str = ""  # why the call should be made again, and how
+    pictures: tuple[Picture, ...] = ()
 
 
 class Message(Struct, frozen=True, dict=True):
@@ -125,12 +141,20 @@ class Message(Struct, frozen=True, dict=True):
     echo: Json = {}
     seq: int = 0  # the event that put it here; a result has that of its call
     nudge: bool = False  # Longrein's words, in the user's role
+    pictures: tuple[Picture, ...] = ()
+
+    def with_recognised(self, digest: str, text: str) -> "Message":
+        if all(each.digest != digest for each in self.pictures):
+            return self
+        pictures = tuple(replace(each, text=text) if each.digest == digest else each for each in self.pictures)
+        return replace(self, pictures=pictures)
 
     @cached_property
     def tokens(self) -> int:
         """An estimate. It is kept, since every step counts the whole history."""
         if self.role != "assistant":
-            return _MESSAGE_OVERHEAD + text_tokens(self.text)
+            pictures = sum(text_tokens(each.text) or _PICTURE_TOKENS for each in self.pictures)
+            return _MESSAGE_OVERHEAD + text_tokens(self.text) + pictures
         calls = sum(CALL_OVERHEAD + json_tokens(call.arguments) for call in self.calls)
         return _MESSAGE_OVERHEAD + text_tokens(self.text) + text_tokens(self.reasoning) + calls
 
@@ -154,10 +178,14 @@ class Reply(Struct, frozen=True):
     aside: str = ""  # the side question that this answers. Such a reply is no part of the conversation
 
 
+# "wait" is for Longrein's own front ends. Its text is "queued", "loading", or "reading" and a percentage.
+LiveKind = Literal["text", "reasoning", "reset", "wait"]
+
+
 class Delta(Struct, frozen=True, tag_field="type", tag="delta"):
     """Live text, never stored. `reset` takes back what was sent so far; a new `attempt` starts afresh."""
 
-    kind: Literal["text", "reasoning", "reset"]
+    kind: LiveKind
     text: str
     attempt: int
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from longrein.core.abort import Abort
 from longrein.core.events import Event, Purpose
-from longrein.core.messages import Json, Message, Reply, ToolCall, ToolSpec, Usage, prompt_tokens
+from longrein.core.messages import Json, LiveKind, Message, Picture, Reply, ToolCall, ToolSpec, Usage, prompt_tokens
 
-Emit = Callable[[Literal["text", "reasoning", "reset"], str], None]
+Emit = Callable[[LiveKind, str], None]
 
 
 class Profile(Struct, frozen=True):
@@ -20,6 +20,7 @@ class Profile(Struct, frozen=True):
     window: int | None = None
     window_advice: str = "Raise the server's context length"
     small: bool = False
+    sees: bool = False  # it takes pictures
 
 
 class Request(Struct, frozen=True, kw_only=True, dict=True):
@@ -32,6 +33,7 @@ class Request(Struct, frozen=True, kw_only=True, dict=True):
     force: str = ""  # a tool that the reply should call
     schema: Json | None = None  # of the reply, which a server that can is held to
     aside: str = ""  # the name of a side question, which brings its own messages in place of the conversation
+    picture: Callable[[str], bytes] | None = None  # gives the bytes of a message's picture, by its digest
 
     @property
     def may_call(self) -> bool:
@@ -90,6 +92,10 @@ class Store(Protocol):
     def read_run(self, run_id: str) -> list[Event]: ...
 
     def cancel_requested(self, run_id: str) -> bool: ...
+
+    def keep_picture(self, session_id: str, name: str, data: bytes, media_type: str) -> Picture: ...
+
+    def picture(self, digest: str) -> bytes: ...
 
 
 class Redactor(Protocol):

@@ -2,13 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from typing import Literal
 
 from longrein.core.abort import Abort
 from longrein.core.budget import Reservations
 from longrein.core.events import Event, ModelRequested, Warned
 from longrein.core.journal import Journal
-from longrein.core.messages import Delta
+from longrein.core.messages import Delta, LiveKind
 from longrein.core.protocols import Model, Witness
 from longrein.core.state import RunState
 
@@ -56,10 +55,10 @@ class Run:
         if all(warning.kind != kind for warning in self.state.warnings):
             self.record(Warned(kind, text))
 
-    def emit(self, kind: Literal["text", "reasoning", "reset"], text: str) -> None:
+    def emit(self, kind: LiveKind, text: str) -> None:
         if kind == "reset":
             self._held = {}
-        else:
+        elif kind != "wait":
             text, self._held[kind] = self.journal.redactor.split(self._held.get(kind, "") + text)
         if text or kind == "reset":
             self._listener(Delta(kind, text, self._attempt))

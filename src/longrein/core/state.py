@@ -53,6 +53,7 @@ class RunState(Struct):
     input: str = ""
     limits: Limits = field(default_factory=Limits)
     output_schema: Json | None = None
+    attachments: tuple[ev.Attachment, ...] = ()
     workspace: str = ""
     steps: int = 0
     usage: Usage = field(default_factory=Usage)
@@ -108,7 +109,7 @@ class RunState(Struct):
             case ev.RunStarted():
                 self.run_id, self.input, self.workspace = event.run_id, event.input, event.workspace
                 self.limits, self.output_schema = event.limits, event.output_schema
-                self.is_workflow, self.started_at = event.workflow, event.at
+                self.is_workflow, self.started_at, self.attachments = event.workflow, event.at, event.attachments
             case ev.ModelReplied():
                 self._replied(event)
             case ev.ToolStarted():

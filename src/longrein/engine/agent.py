@@ -1,7 +1,7 @@
 """The library's front door."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +11,9 @@ from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.limits import Limits
 from longrein.core.protocols import Model
+from longrein.engine.asking import Asked
 from longrein.engine.assembly import assemble
+from longrein.engine.attachments import Given
 from longrein.engine.flow import Flow
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
@@ -21,6 +23,8 @@ from longrein.engine.toolset import ToolLike
 from longrein.guards.answers import TypedOutput
 from longrein.guards.approvals import FOR_SESSION
 from longrein.guards.undo.restore import Undo
+from longrein.models.connection import Connection
+from longrein.models.thinking import Level
 from longrein.tools.kit import Kit
 from longrein.tools.subagent import Subagent, hand_over
 from longrein.tools.tool import Tool
@@ -47,6 +51,11 @@ class Agent:
         deny: Rules for calls that never run. They beat both.
         workflow: A function that chooses the steps of each run, in place of the model.
         stream: Whether to ask the server for a stream.
+        thinking: "off", "low" or "high". By default as the provider has it, but off for a small local model.
+        api_key: The model's key, in place of the settings'. It is never stored.
+        base_url: Its server's address.
+        headers: Added to each request to it.
+        model_options: Merged into the body of each request to it. A value of None takes a field out.
     """
 
     def __init__(
@@ -68,6 +77,11 @@ class Agent:
         workflow: Callable[[Flow, str], Any] | None = None,
         temperature: float | None = None,
         stream: bool = True,
+        thinking: Level | None = None,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        model_options: Mapping[str, Any] | None = None,
     ) -> None:
         if isinstance(tools, str | Kit) or callable(tools):
             raise ConfigError("tools must be a list, even of one tool.")
@@ -89,33 +103,44 @@ class Agent:
             workflow=workflow,
             temperature=temperature,
             no_stream=not stream,
+            thinking=thinking,
+            connection=Connection(api_key or "", base_url or "", dict(headers or {}), dict(model_options or {})),
         )
         self._runner = assemble(spec)
 
-    def run(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
+    def run(
+        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
+    ) -> Result:
         """Carry out one request.
 
         Args:
             session: An earlier result's `session_id`, or any name, to go on from. By default, a new session.
             output: A type. The answer is checked against it, and given as `Result.output`.
+            attachments: Pictures, documents and tables to send with it, as paths or bytes.
         """
-        return self.stream(input, session=session, output=output).result
+        return self.stream(input, session=session, output=output, attachments=attachments).result
 
-    def stream(self, input: str, *, session: str | None = None, output: Any = None) -> Stream:
+    def stream(
+        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
+    ) -> Stream:
         """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
         name = new_id() if session is None else checked_session(session)
-        return Stream(partial(self._runner.start, checked_input(input), name, _typed(output)))
+        return Stream(partial(self._runner.start, Asked(checked_input(input), attachments), name, _typed(output)))
 
-    async def arun(self, input: str, *, session: str | None = None, output: Any = None) -> Result:
+    async def arun(
+        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
+    ) -> Result:
         """`run`, without blocking the event loop."""
-        stream = self.stream(input, session=session, output=output)
+        stream = self.stream(input, session=session, output=output, attachments=attachments)
         async for _ in stream:
             pass
         return stream.result
 
-    def astream(self, input: str, *, session: str | None = None, output: Any = None) -> Stream:
+    def astream(
+        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
+    ) -> Stream:
         """`stream`, for `async for`."""
-        return self.stream(input, session=session, output=output)
+        return self.stream(input, session=session, output=output, attachments=attachments)
 
     def resume(self, run_id: str, *, output: Any = None) -> Result:
         """Carry on a run whose process died. For one that has ended, just its result."""
@@ -164,7 +189,7 @@ class Agent:
         return self._runner.store.read(checked_session(session))
 
     def close(self) -> None:
-        """Close the store, and stop a local model and MCP servers now, rather than at exit."""
+        """Close the store, and stop MCP servers now, rather than at exit."""
         self._runner.close()
 
     def __enter__(self) -> Self:

@@ -22,6 +22,7 @@ from longrein.host.settings import OWN_FILES, STORE_FILE, Setting, Settings, spl
 from longrein.host.text import os_text
 from longrein.host.workspace import Workspace
 from longrein.models.choosing import ModelChooser, log_progress
+from longrein.models.connection import Connection
 from longrein.models.local.hub import Progress
 from longrein.store.database import IN_MEMORY, is_postgres, storable
 from longrein.store.derived import DerivedFiles
@@ -66,9 +67,10 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
     for kit in host.kits:
         _check_layers(kit, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
-    models = ModelChooser(settings, spec.temperature, not spec.no_stream, progress).route(
-        spec.model, fallback, spec.escalate_to
-    )
+    connection = spec.connection or Connection()
+    host.secrets.add(*connection.secrets())
+    chooser = ModelChooser(settings, spec.temperature, not spec.no_stream, progress, spec.thinking, connection)
+    models = chooser.route(spec.model, fallback, spec.escalate_to)
     host.has_local_model = any(model.is_local for model in models.all)
     workflow = plan_and_execute() if spec.plan else spec.workflow
     for note in settings.notes:

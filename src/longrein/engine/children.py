@@ -16,6 +16,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Delta, ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.state import RunState
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.guards.answers import TypedOutput
@@ -91,7 +92,7 @@ def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        return runner.start(task, session, output, abort, relay, parent)
+        return runner.start(Asked(task), session, output, abort, relay, parent)
     answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
     decided = next((each.decided for each in answers if each and each.decided), None)
     return runner.resume(run_id, decided, output, abort, relay, parent)

@@ -22,12 +22,15 @@ from longrein.core.messages import Json
 from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
+from longrein.engine.asking import Asked
+from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
 from longrein.guards.answers import ConstrainedOutput, TypedOutput, offer_to_drop_results, whole_answer
 from longrein.guards.approvals import Approvals, checked_decision
 from longrein.guards.compaction import Compaction, compact
 from longrein.guards.long_results import LongResults
+from longrein.guards.pictures import Pictures
 from longrein.guards.receipts.review import Receipts
 from longrein.guards.repeats import Repeats
 from longrein.guards.retry import Retry
@@ -49,6 +52,7 @@ from longrein.store.tracing import otel
 from longrein.tools.kit import Host, made_for
 
 _FOLDS_KEPT = 64
+_ATTACHED_TOKENS = 30_000
 
 
 def unheard(item: object) -> None:
@@ -74,28 +78,45 @@ class Runner(Struct, kw_only=True):
 
     def start(
         self,
-        text: str,
+        asked: Asked,
         session: str,
         output: TypedOutput | None,
         abort: Abort,
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
+        attached = self.attached(asked, abort)
         with self.writing(session, abort) as journal:
             self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
-            started = replace(self.opening(text), output_schema=output.schema if output else None)
+            started = replace(self.opening(asked, attached, journal), output_schema=output.schema if output else None)
             if parent:
-                loop.run.record(
-                    replace(started, parent=parent.id), *map(ev.MarkedPrivate, parent.context.private_paths)
-                )
-            else:
-                loop.run.record(started)
+                started = replace(started, parent=parent.id)
+                attached.events += map(ev.MarkedPrivate, parent.context.private_paths)
+            loop.run.record(started, *attached.events)
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
 
-    def opening(self, text: str) -> ev.RunStarted:
-        return ev.RunStarted(text, self.limits, workspace=self.folder, setup=self.setup, workflow=bool(self.workflow))
+    def attached(self, asked: Asked, abort: Abort) -> Attached:
+        if not asked.attachments:
+            return Attached()
+        window = self.models.first.profile(abort).window or _ATTACHED_TOKENS
+        return read_attachments(asked.attachments, self.host, min(_ATTACHED_TOKENS, window // 3))
+
+    def opening(self, asked: Asked, attached: Attached, journal: Journal) -> ev.RunStarted:
+        """The event that starts the run. What has to be in the store before it is put there now."""
+        if asked.history:
+            journal.append("", [ev.Seeded(asked.history)])
+        return ev.RunStarted(
+            asked.text,
+            self.limits,
+            workspace=self.folder,
+            setup=self.setup,
+            workflow=bool(self.workflow),
+            key=asked.key,
+            attachments=tuple(attached.texts),
+            pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
+        )
 
     def resume(
         self,
@@ -321,6 +342,7 @@ class Runner(Struct, kw_only=True):
             self.delegation(self),
             self._checkpoints(),
             Retry(),
+            Pictures(),
         ]
         return sorted(layers, key=lambda layer: PHASES.index(layer.phase))
 

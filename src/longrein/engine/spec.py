@@ -27,6 +27,7 @@ class Spec:
     workspace: PathLike | None = _flag(None, "-w --workspace", "DIR", "The folder that file tools see.")
     instructions: str = _flag("", "-s --system", "TEXT", "Extra instructions.")
     temperature: float | None = _flag(None, "--temperature", "T", "Sampling temperature, from 0 to 2.")
+    thinking: str | None = _flag(None, "--thinking", "LEVEL", "How much the model thinks: off, low or high.")
     no_stream: bool = _flag(False, "--no-stream", "", "Ask the server for whole replies.")
     plan: bool = _flag(False, "--plan", "", "Plan first, then take each step in turn.")
     tools: str | None = _flag(None, "--tools", "A,B", "Offer only these tools.")
@@ -52,6 +53,7 @@ class Spec:
     only: Sequence[Any] | None = None  # kits, functions and built-in names, in place of every built-in tool
     added: Sequence[Any] | None = None  # what `tool_files` and `mcp` name, once it is loaded
     limits: Any = None
+    connection: Any = None
     no_fallback: bool = False
     store: PathLike | None = None
     keeps_notes: bool = True  # in the store; otherwise it neither sees the user's nor adds to them

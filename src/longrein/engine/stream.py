@@ -23,8 +23,8 @@ class Stream:
     The run never waits for its reader, and a KeyboardInterrupt cannot land in the middle of a commit.
     """
 
-    def __init__(self, work: Work) -> None:
-        self._abort = Abort()
+    def __init__(self, work: Work, with_waits: bool = False) -> None:
+        self._abort, self._with_waits = Abort(), with_waits
         self._items: queue.SimpleQueue[Event | Delta | None] = queue.SimpleQueue()
         self._outcome: Result | BaseException | None = None
         self._done = threading.Event()
@@ -93,6 +93,8 @@ class Stream:
         self._put(None)
 
     def _put(self, item: Event | Delta | None) -> None:
+        if isinstance(item, Delta) and item.kind == "wait" and not self._with_waits:
+            return
         self._items.put(item)
         with suppress(RuntimeError):  # the reader's event loop has closed
             self._wake()

@@ -19,7 +19,7 @@ from longrein.host.secrets import bare_key, secrets_among
 MAX_FILE_BYTES = 1024 * 1024
 
 
-Origin = Literal["the environment", ".env", "config.toml"]
+Origin = Literal["the program", "the environment", ".env", "config.toml"]
 
 
 class Setting(Struct, frozen=True):

@@ -1,43 +1,55 @@
-"""A lock on a workspace that holds across threads and processes, and that a dead process gives up."""
+"""A lock on a folder that holds across threads and processes, and that a dead process gives up."""
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from longrein.core.abort import Abort
 
-_POLL_SECONDS = 0.01
+_POLL_SECONDS, _SLOW_POLL_SECONDS = 0.01, 0.1
+_QUICK_POLLS = 50
+
+
+def _wait_for(take: Callable[[], object], busy: type[Exception], abort: Abort, waiting: Callable[[], object]) -> None:
+    """`waiting` is called once, if the wait is long enough to be noticed."""
+    for polls in count():
+        with suppress(busy):
+            take()
+            return
+        if polls == _QUICK_POLLS:
+            waiting()
+        abort.sleep(_POLL_SECONDS if polls < _QUICK_POLLS else _SLOW_POLL_SECONDS)
+
 
 if sys.platform == "win32":
 
     @contextmanager
-    def turn_at(folder: Path, abort: Abort) -> Iterator[None]:
+    def turn_at(folder: Path, abort: Abort, waiting: Callable[[], object] = bool) -> Iterator[None]:
         import hashlib
         import tempfile
 
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
         name = hashlib.sha256(os.fsencode(os.path.normcase(folder))).hexdigest()[:16]
-        with FileLock(Path(tempfile.gettempdir(), f"longrein-{name}.lock")):
-            abort.check()
+        lock = FileLock(Path(tempfile.gettempdir(), f"longrein-{name}.lock"))
+        _wait_for(lambda: lock.acquire(blocking=False), Timeout, abort, waiting)
+        try:
             yield
+        finally:
+            lock.release()
 
 else:
     import fcntl
 
     @contextmanager
-    def turn_at(folder: Path, abort: Abort) -> Iterator[None]:
+    def turn_at(folder: Path, abort: Abort, waiting: Callable[[], object] = bool) -> Iterator[None]:
         """It is on the folder itself, so it needs no file, and holds whichever store each process uses."""
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            while True:
-                try:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    abort.sleep(_POLL_SECONDS)
+            _wait_for(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), BlockingIOError, abort, waiting)
             yield
         finally:
             fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough, if the process has forked meanwhile

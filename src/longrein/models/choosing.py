@@ -4,11 +4,12 @@ import logging
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace as copy_with
 from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core.errors import ConfigError
@@ -16,11 +17,13 @@ from longrein.core.protocols import Model
 from longrein.host import net
 from longrein.host.settings import Found, Setting, Settings, checked_key, split_list
 from longrein.models import providers
+from longrein.models.connection import Connection
 from longrein.models.endpoint import Endpoint, Options
 from longrein.models.local.hub import Progress
 from longrein.models.prices import Price
 from longrein.models.providers import Provider, WireName
 from longrein.models.server import WIRES, ServerModel
+from longrein.models.thinking import LEVELS
 
 MODEL = Setting(
     "LLM_MODEL", "The model. Without it, a DeepSeek or Qwen key chooses that provider's usual model", ("MODEL_NAME",)
@@ -35,6 +38,8 @@ PRICE_OUT = Setting("PRICE_OUT", "The same for tokens written")
 PRICE_CACHED = Setting("PRICE_CACHED", "The same for cached tokens. Default: `PRICE_IN`")
 WINDOW = Setting("LONGREIN_CONTEXT_WINDOW", "The main model's window in tokens, or the one to start `local` with")
 TOOL_MODE = Setting("LONGREIN_TOOL_MODE", "How it is given [tools](models.md#tool-calls): `auto`, `native` or `text`")
+VISION = Setting("LONGREIN_VISION", "Whether it can see [pictures](models.md#attachments): `auto`, `yes` or `no`")
+THINKING = Setting("LONGREIN_THINKING", "How much models [think](models.md#thinking), where no flag says")
 STALL = Setting("LONGREIN_STALL_SECONDS", "How long a reply may bring nothing new, its start included")
 FALLBACK = Setting("LONGREIN_FALLBACK", "Models to [fall back](models.md#routing) on", in_dotenv=False)
 STRONGER = Setting("LONGREIN_ESCALATE_TO", "The model to [escalate](models.md#routing) to", in_dotenv=False)
@@ -75,6 +80,8 @@ class ModelChooser(Struct, frozen=True):
     temperature: float | None = None
     stream: bool = True
     progress: Progress = log_progress
+    thinking: str | None = None
+    connection: Connection = field(default_factory=Connection)
 
     def route(
         self, model: str | Model | None, fallback: Sequence[str | Model] | None, escalate_to: str | Model | None
@@ -83,6 +90,8 @@ class ModelChooser(Struct, frozen=True):
             fallback = split_list(self.settings.text(FALLBACK))
         if escalate_to is None:
             escalate_to = self.settings.text(STRONGER)
+        if not (model is None or isinstance(model, str)) and self.connection != Connection():
+            raise ConfigError("api_key, base_url, headers and model_options go with a model's name, not an object.")
         first = self.main(model) if model is None or isinstance(model, str) else model
         others = {m.name: m for m in map(self._other, [fallback] if isinstance(fallback, str) else fallback)}
         others.pop(first.name, None)
@@ -91,6 +100,29 @@ class ModelChooser(Struct, frozen=True):
 
     def main(self, name: str | None) -> Model:
         """The model that `name` says, or else the settings. Prices, window and tool mode are set for it alone."""
+        if self.connection.base_url:
+            return ServerModel(self._at_given_url(name or self.settings.text(MODEL)))
+        if not self.connection.api_key:
+            return self._main(name)
+        provider = providers.named((name or "").partition("/")[0])
+        variables = (KEY.name, *(provider.key_variables if provider else ()))
+        settings = self.settings.with_values(dict.fromkeys(variables, self._given_key()))
+        return replace(self, settings=settings)._main(name)
+
+    def _given_key(self) -> str:
+        return checked_key(Found(self.connection.api_key, "api_key", "the program"))
+
+    def _at_given_url(self, name: str) -> Endpoint:
+        url = Found(self.connection.base_url, "base_url", "the program")
+        prefix, _, model = name.partition("/")
+        # A gateway's own names have slashes too, so one that is a known provider's gets the name whole.
+        provider = providers.named(prefix) if providers.at(_checked(url)) in (None, providers.named(prefix)) else None
+        model = model or _DEFAULT_MODELS.get(provider.name, "") if provider else name
+        name = name or urlsplit(net.origin(url.value)).netloc
+        endpoint = self._at_custom_url(name, model, url, provider, self._main_options(), general_key=False)
+        return copy_with(endpoint, key=self._given_key() or endpoint.key, key_variable="api_key")
+
+    def _main(self, name: str | None) -> Model:
         settings, options = self.settings, self._main_options()
         url, configured = settings.find(URL, FULL_URL), settings.find(MODEL)
         if name is None and configured:
@@ -123,7 +155,7 @@ class ModelChooser(Struct, frozen=True):
         if prefix == "local":
             from longrein.models.local.model import LocalModel
 
-            return LocalModel(name, models_folder(self.settings), options, self.progress)
+            return LocalModel(name, self.settings, models_folder(self.settings), options, self.progress)
         if provider := providers.named(prefix):
             model = model or _DEFAULT_MODELS.get(provider.name, "")
             return ServerModel(self._at_provider(provider, model, options, general_key))
@@ -174,6 +206,8 @@ class ModelChooser(Struct, frozen=True):
         self, name: str, model: str, url: Found, provider: Provider | None, options: Options, general_key: bool = True
     ) -> Endpoint:
         address = _checked(url)
+        if options.headers and not url.trusted:
+            raise ConfigError(f"The agent's headers are not sent to {url}. Give the address as base_url.")
         owner = providers.at(address)
         provider = provider or owner
         if provider and provider.name != "openrouter":
@@ -202,7 +236,11 @@ class ModelChooser(Struct, frozen=True):
         if self.temperature is not None and not 0 <= self.temperature <= 2:
             raise ConfigError(f"The temperature must be from 0 to 2, not {self.temperature}.")
         stall = self.settings.number(STALL, least=0.1)
-        return Options(temperature=self.temperature, stream=self.stream, stall_seconds=stall)
+        wanted = self.thinking or self.settings.choice(THINKING, ("auto", *LEVELS))
+        level = next((each for each in LEVELS if each == wanted), None)
+        if self.thinking is not None and (level is None or not self.thinking):
+            raise ConfigError(f"thinking must be one of {', '.join(LEVELS)}, not {self.thinking!r}.")
+        return Options(temperature=self.temperature, stream=self.stream, stall_seconds=stall, thinking=level)
 
     def _main_options(self) -> Options:
         settings = self.settings
@@ -215,7 +253,16 @@ class ModelChooser(Struct, frozen=True):
         window = settings.number(WINDOW, least=1024)
         mode = settings.choice(TOOL_MODE, ("auto", "native", "text"))
         text_tools = None if mode == "auto" else mode == "text"
-        return replace(self._options(), price=price, window=int(window) if window else None, text_tools=text_tools)
+        vision = settings.choice(VISION, ("auto", "yes", "no"))
+        return replace(
+            self._options(),
+            price=price,
+            window=int(window) if window else None,
+            text_tools=text_tools,
+            sees=None if vision == "auto" else vision == "yes",
+            body=dict(self.connection.model_options),
+            headers=dict(self.connection.headers),
+        )
 
 
 def names_a_model(settings: Settings) -> bool:

@@ -2,8 +2,10 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from longrein.core.messages import Json
 from longrein.models.prices import Price
 from longrein.models.providers import GENERIC, Provider
+from longrein.models.thinking import Level
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -15,6 +17,10 @@ class Options(Struct, frozen=True, kw_only=True):
     text_tools: bool | None = None  # None: as the server needs
     stall_seconds: float | None = None
     price: Price | None = None
+    thinking: Level | None = None  # None: as the provider has it, but off for a small model
+    sees: bool | None = None
+    body: Json = {}  # merged into each request's
+    headers: dict[str, str] = {}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,11 +17,13 @@ _OVERFLOW = (
     r"context_length_exceeded|exceeds the context window|maximum context length|prompt is too long"
     r'|input token count.*exceeds the maximum|range of input length should be|exceeded model token limit|"code": "?1261'
     r"|exceed_context_size_error|greater than the context length|loaded with context length of|context_window_exceeded"
-    r"|exceeds the available context size|request_too_large"
+    r"|exceeds the available context size|request_too_large|context size has been exceeded|maximum prompt length is"
+    r"|longer than the (model's )?context length|exceeded max context length|reduce the length of the messages"
+    r"|context window exceeds limit|input is too long|maximum allowed input length"
 )
 _WINDOW = (
-    r'(?:maximum context length is|"n_ctx":|tokens >|length should be \[1,|model token limit:?|tokens allowed \('
-    r"|context length of(?: only)?|context length \(|n_ctx:) ?(\d[\d,]{2,})"
+    r'(?:maximum (?:context|prompt) length is|"n_ctx":|tokens >|length should be \[1,|model token limit:?'
+    r"|tokens allowed \(|context length of(?: only)?|context length \(|n_ctx:) ?(\d[\d,]{2,})"
 )
 _NO_MONEY = (
     r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|arrearage|billing_error"
@@ -40,9 +42,16 @@ _REMEDIES: tuple[tuple[str, Json], ...] = (
     ),
     (r"must be passed back|reasoning_content is missing|missing .?reasoning_content", {"needs_reasoning": True}),
     (r"reasoning(_content)?\W.*(unsupported|not permitted|not allowed)", {"takes_reasoning": False}),
-    (r"reasoning_effort.*/v1/responses|only supported in v1/responses|reasoning_effort.*none", {"wire": "responses"}),
+    (
+        r"reasoning_effort.*/v1/responses|only supported in v1/responses|tools.*reasoning_effort.*none",
+        {"wire": "responses"},
+    ),
     (r"bound to a different conversation", {"binds_thinking": True}),
-    (r"response_format|json.schema|grammar", {"takes_schema": False}),
+    (r"response_format|json.schema|grammar", {"takes_schema": False, "takes_json_mode": False}),
+    (r"not support thinking|reasoning_effort|thinking_budget|chat_template_kwargs", {"levels": {}}),
+    (r"image_url|multi-?modal|mmproj|vision|images?( input)? (is |are )?not supp|support image", {"sees": False}),
+    (r"eager_input_streaming", {"streams_tool_input": False}),
+    (r"return_progress", {"with_stream": {}}),
     (r"stream_options", {"takes_stream_options": False}),
     (r"only supports? stream|enable_thinking.*non-streaming", {"must_stream": True}),
     (r"use .?max_completion_tokens", {"token_field": "max_completion_tokens"}),

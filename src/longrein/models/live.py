@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from longrein.core.messages import LiveKind
 from longrein.core.protocols import Emit
 from longrein.host.text import well_formed
 from longrein.models.call_formats import OPENER
@@ -25,7 +26,7 @@ class LiveText:
         self._pending = ""
         self._shown: list[str] = []
 
-    def feed(self, kind: Literal["text", "reasoning", "reset"], piece: str) -> None:
+    def feed(self, kind: LiveKind, piece: str) -> None:
         if kind != "text":
             self._emit(kind, well_formed(piece))
         elif self._phase != "held":

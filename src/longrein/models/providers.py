@@ -4,10 +4,11 @@ import re
 from typing import Literal
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core.messages import Json
+from longrein.models import thinking
 
 WireName = Literal["chat", "messages", "responses"]
 
@@ -31,14 +32,24 @@ class Provider(Struct, frozen=True):
     must_stream: bool = False
     text_tools: bool = False  # tools are described and called in plain text
     takes_schema: bool = False  # it can hold a reply to a JSON Schema
+    takes_json_mode: bool = False  # it can hold one to some JSON object, at least
     obeys_tool_choice: bool = False  # if not, calls are forbidden by leaving the tools out
     takes_prefill: bool = False  # it continues a last message of the assistant's
     takes_reasoning: bool = True
-    needs_reasoning: bool = False  # on every assistant message, empty if there was none
+    needs_reasoning: bool = False  # on every assistant message
+    no_reasoning: str = ""  # what stands for it where there was none
+    levels: thinking.Levels = field(default_factory=thinking.EFFORT.copy)
+    sees: bool = True  # until its server says otherwise
+    holds_calls_back: bool = False  # its stream is silent while a call is written
+    streams_tool_input: bool = False  # if each tool asks for that
+    caching: Literal["", "request", "parts"] = ""  # where it must be asked for
+    tool_dialect: str = ""
     binds_thinking: bool = False  # to everything before it, unless told to drop what no longer fits
     unsigned_call: Json = {}  # added to a call that another model made
     with_tools: Json = {}  # added to a request that has tools
     with_streamed_tools: Json = {}
+    with_stream: Json = {}
+    with_side_questions: Json = {}
 
 
 GENERIC = Provider("")
@@ -55,6 +66,8 @@ PROVIDERS = {
             window=1_000_000,
             obeys_tool_choice=True,
             needs_reasoning=True,
+            takes_json_mode=True,
+            levels=thinking.SWITCH_AND_EFFORT,
         ),
         Provider(
             "qwen",
@@ -64,6 +77,8 @@ PROVIDERS = {
             model_names=r"qwen[\d.]*-(max|plus|flash|turbo|coder-plus|long)",
             throttled="insufficient_quota",
             with_tools={"parallel_tool_calls": True},
+            takes_json_mode=True,
+            levels=thinking.QWEN,
         ),
         Provider(
             "kimi",
@@ -74,6 +89,9 @@ PROVIDERS = {
             price_list="moonshotai",
             takes_temperature=False,
             needs_reasoning=True,
+            no_reasoning=" ",
+            levels=thinking.SWITCH,
+            tool_dialect="kimi",
         ),
         Provider(
             "glm",
@@ -83,6 +101,8 @@ PROVIDERS = {
             model_names="glm-",
             price_list="zhipuai",
             with_streamed_tools={"tool_stream": True},
+            takes_json_mode=True,
+            levels=thinking.SWITCH,
         ),
         Provider(
             "openai",
@@ -91,9 +111,17 @@ PROVIDERS = {
             model_names=r"gpt-\d|o\d",
             price_list="openai",
             token_field="max_completion_tokens",
+            takes_schema=True,
             obeys_tool_choice=True,
         ),
-        Provider("openrouter", "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), price_list="openrouter"),
+        Provider(
+            "openrouter",
+            "https://openrouter.ai/api/v1",
+            ("OPENROUTER_API_KEY",),
+            price_list="openrouter",
+            takes_schema=True,
+            levels=thinking.OPENROUTER,
+        ),
         Provider(
             "gemini",
             "https://generativelanguage.googleapis.com/v1beta/openai",
@@ -101,6 +129,8 @@ PROVIDERS = {
             model_names="gemini-",
             price_list="google",
             window=1_000_000,
+            takes_schema=True,
+            levels=thinking.ALWAYS_THINKS,
             unsigned_call={"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}},
         ),
         Provider(
@@ -111,6 +141,9 @@ PROVIDERS = {
             price_list="anthropic",
             window=200_000,
             wire="messages",
+            levels=thinking.CLAUDE,
+            holds_calls_back=True,
+            streams_tool_input=True,
         ),
         Provider(
             "ollama",
@@ -118,6 +151,8 @@ PROVIDERS = {
             self_hosted=True,
             takes_schema=True,
             window_advice="Raise OLLAMA_CONTEXT_LENGTH (or num_ctx in a Modelfile) and restart Ollama",
+            holds_calls_back=True,
+            tool_dialect="ollama",
         ),
         Provider(
             "llamacpp",
@@ -127,6 +162,8 @@ PROVIDERS = {
             takes_schema=True,
             window_advice="Start llama-server with a larger --ctx-size",
             takes_prefill=True,
+            levels=thinking.LLAMACPP,
+            with_stream={"return_progress": True},
             obeys_tool_choice=True,
         ),
         Provider(
@@ -136,6 +173,7 @@ PROVIDERS = {
             self_hosted=True,
             takes_schema=True,
             window_advice="Start vLLM with a larger --max-model-len",
+            levels=thinking.VLLM,
             obeys_tool_choice=True,
         ),
         Provider(
@@ -145,6 +183,7 @@ PROVIDERS = {
             self_hosted=True,
             takes_schema=True,
             window_advice="Load the model in LM Studio with a larger context length",
+            obeys_tool_choice=True,
         ),
     )
 }
@@ -155,7 +194,22 @@ _MODEL_RULES: tuple[tuple[str, str, Json], ...] = (
     ("openai", r"o\d|gpt-[5-9]", {"takes_temperature": False}),
     # These refuse tools on Chat Completions while they reason, and some cannot stop reasoning.
     ("openai", r"gpt-5\.[4-9]|gpt-[6-9]|.*(astra|codex|-pro\b)", {"wire": "responses"}),
-    ("anthropic", r"claude-(\w+-[5-9]|fable)", {"takes_temperature": False}),
+    ("openai", r"gpt-[34]", {"levels": {}}),
+    ("openai", r"gpt-5(?!\.)", {"levels": thinking.efforts("minimal")}),
+    ("openai", r"o\d|gpt-6\.\d-sol|.*(astra|codex|-pro\b)", {"levels": thinking.ALWAYS_THINKS}),
+    ("deepseek", r"deepseek-(chat|reasoner|v4-pro|v4-flash$)", {"sees": False}),
+    ("kimi", r"kimi-k", {"takes_schema": True}),
+    ("kimi", r"kimi-(k[3-9]|k2\.7-code)", {"levels": thinking.ALWAYS_THINKS}),
+    ("glm", r"glm-5\.2", {"levels": thinking.SWITCH_AND_EFFORT}),
+    ("glm", r"glm-(5\.[3-9]|[6-9])", {"levels": thinking.ALWAYS_THINKS}),
+    ("glm", r"glm-[\d.]+(-|$)", {"sees": False}),
+    ("qwen", r"qwen-(max|plus|flash|turbo|long)|qwen[\d.]*-coder", {"sees": False}),
+    ("gemini", r"gemini-2\.5-(?!pro)", {"levels": thinking.EFFORT}),
+    ("openrouter", r"anthropic/", {"caching": "request", "holds_calls_back": True}),
+    ("openrouter", r"qwen/", {"caching": "parts"}),
+    ("anthropic", r"claude-(3|\w+-4(-[015]\b|-20|$))", {"levels": thinking.OLDER_CLAUDE}),
+    ("anthropic", r"claude-(sonnet-(4-6|5)|opus-4-8)", {"window": 1_000_000}),
+    ("anthropic", r"claude-(\w+-[5-9]|opus-4-[7-9]\b|fable)", {"takes_temperature": False}),
     ("anthropic", r"claude-(\w+-(5-[5-9]|[6-9])|fable-5-[1-9])\b", {"binds_thinking": True}),
 )
 
@@ -182,7 +236,9 @@ def serving(model: str) -> Provider:
         if provider.model_names and re.match(provider.model_names, bare := model.rpartition("/")[2]):
             tuned = for_model(provider, bare)
             no_reasoning = {"reasoning_effort": "none"} if tuned.wire == "responses" else {}
-            return replace(tuned, name="", wire="chat", window=None, with_tools=tuned.with_tools | no_reasoning)
+            levels = thinking.EFFORT if tuned.wire == "messages" else tuned.levels
+            with_tools = tuned.with_tools | no_reasoning
+            return replace(tuned, name="", wire="chat", window=None, with_tools=with_tools, levels=levels)
     return GENERIC
 
 

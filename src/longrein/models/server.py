@@ -14,7 +14,7 @@ from longrein.core.errors import ModelError
 from longrein.core.messages import Json, Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
 from longrein.host import net
-from longrein.models import providers, text_mode
+from longrein.models import providers, text_mode, thinking
 from longrein.models.draft import Draft
 from longrein.models.endpoint import Endpoint
 from longrein.models.faults import ServerError
@@ -24,9 +24,10 @@ from longrein.models.payloads import DONE, Payloads
 from longrein.models.prices import listed_cost
 from longrein.models.probe import Findings, probe
 from longrein.models.size import is_small
+from longrein.models.tool_dialects import wire_name
 from longrein.models.transport import Exchange
 from longrein.models.wires import chat, messages, responses
-from longrein.models.wires.common import Outgoing, ReplyReader, Wire
+from longrein.models.wires.common import Outgoing, ReplyReader, Wire, merged, present
 
 FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
 STALL_SECONDS = 90
@@ -48,9 +49,10 @@ class ServerModel:
     @property
     def provider(self) -> providers.Provider:
         """The table's row, as changed by what the server has told or complained of, and by the user."""
-        found, wanted = self._findings or Findings(), self.endpoint.options.text_tools
+        found, options = self._findings or Findings(), self.endpoint.options
         row = providers.named(found.server) if found.server and not self.endpoint.provider.name else None
-        changes = {"text_tools": found.text_tools} | self._learned | ({} if wanted is None else {"text_tools": wanted})
+        changes = present(text_tools=found.text_tools, sees=found.sees, levels={} if found.thinks is False else None)
+        changes |= self._learned | present(text_tools=options.text_tools, sees=options.sees)
         if row and self.endpoint.full_url:
             changes["wire"] = self.endpoint.provider.wire
         return replace(row or self.endpoint.provider, **changes)
@@ -59,7 +61,8 @@ class ServerModel:
         found, provider = self._findings or self._ask_server(abort), self.provider
         names = (self.endpoint.model or "".join(found.models[:1]), found.file)
         small = any(is_small(name, found.billions) for name in names)
-        return Profile(self.endpoint.options.window or found.window or provider.window, provider.window_advice, small)
+        window = self.endpoint.options.window or found.window or provider.window
+        return Profile(window, provider.window_advice, small, provider.sees)
 
     def _ask_server(self, abort: Abort) -> Findings:
         self._findings = Background(lambda: probe(self.endpoint)).result(abort)
@@ -76,6 +79,9 @@ class ServerModel:
             self._exchange(request, draft, abort)
         except ServerError as error:
             raise self._adapted(error) or error.explained(self.endpoint, self.provider) from None
+        own_names = {wire_name(spec.name, self.provider): spec.name for spec in request.tools}
+        for call in draft.calls:
+            call.name = own_names.get(call.name, call.name)
         text_mode.restore_opening(request, draft.text)
         reply = interpret(draft, request)
         live.finish(reply.text)
@@ -83,9 +89,14 @@ class ServerModel:
 
     def _exchange(self, request: Request, draft: Draft, abort: Abort) -> None:
         endpoint, provider = self.endpoint, self.provider
-        temperature = endpoint.options.temperature
-        if temperature is None and self.profile(abort).small:  # at a server's usual 0.8, it invents calls and figures
-            temperature = 0
+        temperature, level = endpoint.options.temperature, endpoint.options.thinking
+        if self.profile(abort).small:
+            if level is None and provider.self_hosted:  # or it would think for minutes before each narrow question
+                level = "off"
+            if temperature is None:  # at a server's usual 0.8 it invents figures, and at 0 its thinking goes in circles
+                temperature = 0.6 if level in thinking.TOKENS else 0
+        if level and request.aside and request.max_output_tokens:
+            request = replace(request, max_output_tokens=request.max_output_tokens + thinking.TOKENS.get(level, 0))
         out = Outgoing(
             request=text_mode.as_text(request, provider.takes_prefill) if provider.text_tools else request,
             name=self.name,
@@ -94,23 +105,30 @@ class ServerModel:
             key=endpoint.key,
             stream=endpoint.options.stream or provider.must_stream,
             temperature=temperature if provider.takes_temperature else None,
+            thinking=provider.levels.get(level or "", {}),
         )
         wire = WIRES[provider.wire]
         url = endpoint.full_url if provider.wire == endpoint.provider.wire else ""
         headers = wire.headers(out) | {"Content-Type": "application/json"}
-        exchange = Exchange(url or endpoint.url + wire.path, headers, msgspec.json.encode(wire.body(out)))
+        headers = {name.title(): value for name, value in (*headers.items(), *endpoint.options.headers.items())}
+        body = merged(wire.body(out), provider.with_side_questions) if request.aside else wire.body(out)
+        body = merged(body, endpoint.options.body)
+        exchange = Exchange(url or endpoint.url + wire.path, headers, msgspec.json.encode(body))
+        reader = wire.reader(draft, [wire_name(spec.name, provider) for spec in request.tools])
+        # Responses is silent while its model reasons.
+        may_be_silent = provider.wire == "responses" or (provider.holds_calls_back and out.request.may_call)
         try:
-            self._read(exchange, wire.reader(draft, [spec.name for spec in request.tools]), draft, abort)
+            self._read(exchange, reader, draft, may_be_silent, abort)
         except BaseException:
             exchange.abandon()
             raise
 
-    def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, abort: Abort) -> None:
+    def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, may_be_silent: bool, abort: Abort) -> None:
         """Read the reply into the draft. A stall is timed from the reply's last piece, so keep-alives do not count."""
         payloads, since, may_circle = Payloads(), time.monotonic(), self.profile(abort).small
         seen = (0, False, False)  # how far the reply had got at `since`
         while True:
-            patience = self._patience(draft)
+            patience = self._patience(draft, may_be_silent)
             try:
                 if (left := since + patience - time.monotonic()) <= 0:
                     raise queue.Empty
@@ -136,12 +154,12 @@ class ServerModel:
         if not draft.finish and not (draft.closed and draft.progress):
             raise ModelError(f"The reply from {self.name} ended before it was complete.", "passing")
 
-    def _patience(self, draft: Draft) -> float:
+    def _patience(self, draft: Draft, may_be_silent: bool) -> float:
         if draft.closed or draft.finish:
             return 0.2 if draft.closed else _USAGE_SECONDS
         if chosen := self.endpoint.options.stall_seconds:
             return chosen
-        if draft.progress and self.provider.wire != "responses":  # which is silent while its model reasons
+        if draft.progress and not may_be_silent:
             return STALL_SECONDS
         return math.inf if self.provider.self_hosted else FIRST_DATA_SECONDS  # a CPU may read a prompt for very long
 

@@ -57,7 +57,8 @@ def _described(spec: ToolSpec) -> str:
 
 def _plain(message: Message) -> Message:
     if message.role == "tool":
-        return Message("user", f"<tool_response>\n{_STRUCTURE.sub('&lt;', message.text)}\n</tool_response>")
+        text = f"<tool_response>\n{_STRUCTURE.sub('&lt;', message.text)}\n</tool_response>"
+        return Message("user", text, pictures=message.pictures)
     calls = [json.dumps({"name": c.name, "arguments": c.arguments}, ensure_ascii=False) for c in message.calls]
     parts = [message.text, *(f"<tool_call>\n{call}\n</tool_call>" for call in calls)]
     return replace(message, text="\n".join(filter(None, parts)), calls=()) if calls else message

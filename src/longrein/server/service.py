@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
 from longrein.core import events as ev
+from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
 from longrein.core.ids import new_id
 from longrein.engine.agent import checked_input
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.guards.approvals import checked_decision
@@ -53,17 +55,18 @@ class Service:
             raise ConflictError(f"Run {run_id} of that session has not ended. Cancel it first.")
         self.store.sessions.delete(_patiently(lambda: self.store.acquire(session, self.runner.folder)))
 
-    def start(self, session: str, text: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
+    def start(self, session: str, asked: Asked) -> str:
         """Queues a run. Asking again with the same `key` gives the run that it first started."""
         self.own_session(session)
-        checked_input(text)
+        checked_input(asked.text)
+        attached = self.runner.attached(asked, Abort())
 
         def admit() -> str:
             with self._admission:
-                if earlier := started_before(self.runner, text, session, key):
+                if earlier := started_before(self.runner, asked, session):
                     return earlier
                 self.check_room()
-                self._dispatcher.submit(run_id := enqueue(self.runner, text, session, key, history))
+                self._dispatcher.submit(run_id := enqueue(self.runner, asked, session, attached))
                 return run_id
 
         return _patiently(admit)

@@ -1,5 +1,6 @@
-"""Copies of files, for undo. Each content is kept once, for as long as a session or a snapshot holds it."""
+"""Pictures, and copies of files for undo. Each content is kept once, while a session or a snapshot holds it."""
 
+import hashlib
 import json
 import zlib
 from collections.abc import Collection, Iterable
@@ -8,8 +9,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from longrein.core.errors import StoreError
+from longrein.core.messages import Picture
 from longrein.store.database import Database, Transaction, elements, storable
 
+PICTURE = "picture-"  # starts a picture's digest
 _BATCH_BYTES = 8_000_000  # other writers wait for each transaction
 
 
@@ -59,6 +62,15 @@ class Copies(Struct, frozen=True):
                 batch, size = [], 0
         if batch:
             self._insert(batch)
+
+    def keep_picture(self, session_id: str, name: str, data: bytes, media_type: str) -> Picture:
+        digest = PICTURE + hashlib.sha256(data).hexdigest()
+        with self.database.transaction() as db:
+            self.database.take_turns(db, "copies")
+            hold = "INSERT INTO holds SELECT key, 1, ? FROM sessions WHERE id = ? ON CONFLICT DO NOTHING"
+            db.execute(hold, (digest, session_id))
+            db.execute("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, zlib.compress(data, 1)))
+        return Picture(digest, media_type, name)
 
     def get(self, digest: str) -> bytes:
         try:

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
-from longrein.store import copies, holder
+from longrein.host import holder
+from longrein.store import copies
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
 from longrein.store.decisions import Decisions
@@ -35,6 +36,7 @@ class SqlStore:
         self.database = database = open_database(path)
         self.path, self.close = database.path, database.close
         self.sessions, self.copies = Sessions(database), copies.Copies(database)
+        self.keep_picture, self.picture = self.copies.keep_picture, self.copies.get
         self.notes, self.digested = Notes(database), Digested(database)
         self.schedules, self.decisions = Schedules(database), Decisions(database)
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0

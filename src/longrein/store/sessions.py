@@ -91,6 +91,11 @@ class Sessions(Struct, frozen=True):
                 " WHERE id = ? AND seq < ?",
                 (key, source, mark.seq),
             )
+            db.execute(
+                "INSERT INTO holds SELECT ?, 1, digest FROM holds JOIN sessions ON session = key"
+                " WHERE id = ? AND digest LIKE ?",
+                (key, source, f"{copies.PICTURE}%"),
+            )
             insert_event(self.database, db, key, mark)
 
     def delete(self, lease: Lease) -> None:

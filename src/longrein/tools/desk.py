@@ -8,6 +8,7 @@ the work holds no state, and is resumed, approved, limited and traced like any o
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from datetime import date
 from itertools import islice
 from typing import Any, NoReturn
 
@@ -131,6 +132,9 @@ class Desk:
             # A step of its own, since what it finds may be private, and so decide which model is asked next.
             raise Pause(Reply(as_json(find()), model=HARNESS, aside=key))
         return msgspec.json.decode(self.run.state.asides[key].text)
+
+    def today(self) -> str:
+        return str(self.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}."))
 
     def hand_over(self, label: str) -> str | None:
         """Has a kind of work try, if it is on offer and has not tried yet."""

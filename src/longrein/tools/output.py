@@ -21,6 +21,7 @@ class Output(Struct, frozen=True):
         sources: Where the content came from.
         notes: What the user should know of how it was obtained.
         retry: Why the call should be made again, and how.
+        pictures: The bytes of pictures, for the model to see.
     """
 
     value: Any = None
@@ -30,6 +31,7 @@ class Output(Struct, frozen=True):
     sources: Sequence[Source | str] = ()
     notes: Sequence[str] = ()
     retry: str = ""
+    pictures: Sequence[bytes] = ()
 
     @property
     def content(self) -> Any:

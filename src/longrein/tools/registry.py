@@ -10,8 +10,9 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
+from longrein.host.pictures import scaled_down
 from longrein.tools.execution import ToolTimeoutError, execute
-from longrein.tools.output import result_of_call
+from longrein.tools.output import Output, result_of_call
 from longrein.tools.paging import result_read
 from longrein.tools.subagent import Subagent
 from longrein.tools.tool import Tool
@@ -67,6 +68,13 @@ class Registry(Middleware):
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
         value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)
         try:
-            return result_of_call(value)
+            result = result_of_call(value)
+            pictures = list(map(scaled_down, value.pictures)) if isinstance(value, Output) else []
         except Exception as error:
             raise ToolError(f"{call.name} ran, but its result cannot be written as text: {error}") from error
+        if not pictures:
+            return result
+        name = result.sources[0].path if result.sources else f"from {call.name}"
+        return replace(
+            result, pictures=tuple(run.journal.store.keep_picture(run.session_id, name, *p) for p in pictures)
+        )

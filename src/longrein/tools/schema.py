@@ -4,7 +4,9 @@ import dataclasses
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from urllib.parse import unquote
 
 import msgspec
 
@@ -86,10 +88,10 @@ def flattened(schema: Json) -> Json:
             return node
         out = {k: v for k, v in node.items() if k not in ("title", "$defs", "definitions", "$schema", "discriminator")}
         if reference := out.pop("$ref", None):
-            name = reference.rpartition("/")[2]
-            if name in inside or name not in definitions:  # a type that holds itself cannot be written out
+            target = _pointed_at(reference, schema) or definitions.get(reference.rpartition("/")[2])
+            if reference in inside or not isinstance(target, dict):  # a type that holds itself cannot be written out
                 return {"type": "object"} | out
-            return flat(definitions[name] | out, (*inside, name))
+            return flat(target | out, (*inside, reference))
         out |= {key: flat(out[key], inside) for key in _HOLDS_SCHEMAS if key in out}
         if "properties" in out:
             out["properties"] = {name: flat(child, inside) for name, child in out["properties"].items()}
@@ -98,6 +100,18 @@ def flattened(schema: Json) -> Json:
 
     result: Json = flat(schema, ())
     return result
+
+
+def _pointed_at(reference: str, schema: Json) -> Any:
+    """What a reference such as #/properties/start means."""
+    if not reference.startswith("#/"):
+        return None
+    node: Any = schema
+    with suppress(LookupError, TypeError, ValueError):
+        for step in unquote(reference).split("/")[1:]:
+            node = node[int(step)] if isinstance(node, list) else node[step.replace("~1", "/").replace("~0", "~")]
+        return node
+    return None
 
 
 def _describe(schema: Json, hint: Any) -> Json:

@@ -18,6 +18,7 @@ from longrein.tools.tool import Tool
 
 MOST_CALLS = 8
 _ID_OR_ADDRESS = re.compile(r"[\w.+-]+@[\w.-]*\w|https?://[!-~]+|\b[A-Za-z]+[-_#]?\d[\w-]*|\d{5,}", re.ASCII)
+_OF_DATES = re.compile(r"date|day|time|when|日期|时间", re.IGNORECASE)
 _SPELLED = (
     ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
     "零一二三四五六七八九十",
@@ -78,7 +79,10 @@ def calls_for(desk: Desk, tools: Sequence[Tool[..., Any]], remark: str = "", lea
         for tool in tools
     ]
     schema = {"type": "array", "items": {"anyOf": shapes}, "minItems": least, "maxItems": MOST_CALLS}
-    listed = desk.fill(FILL, paragraphs(briefed(desk, tools), remark), schema) or []
+    takes_a_date = any(_OF_DATES.search(as_json(tool.spec.parameters)) for tool in tools if not tool.is_built_in)
+    listed = (
+        desk.fill(FILL, paragraphs(desk.today() if takes_a_date else "", briefed(desk, tools), remark), schema) or []
+    )
     return [ToolCall(each["tool"], each["arguments"]) for each in {as_json(each): each for each in listed}.values()]
 
 

@@ -50,10 +50,11 @@ def sources_in(messages: Sequence[Message], instructions: str, run: Run, registr
     """What an answer may rest on, newest first. The model's own words do not count, even if a tool repeats them."""
     sources = []
     for message in reversed(messages):
+        seen = "".join(f"\n{picture.text}" for picture in message.pictures)
         if message.role == "tool" and not _only_restates(message.calls[0], registry):
-            sources.append(Evidence(message.calls[0].id, _own_words(message, run)))
+            sources.append(Evidence(message.calls[0].id, _own_words(message, run) + seen))
         elif message.role == "user" and not message.nudge:
-            sources.append(Evidence(USER, message.text))
+            sources.append(Evidence(USER, message.text + seen))
     return [*sources, Evidence(USER, instructions)]
 
 

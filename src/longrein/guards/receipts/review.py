@@ -31,7 +31,9 @@ class Receipts(Struct, frozen=True):
         state, messages = run.state, run.context.messages()
         sources = sources_in(messages, run.context.prefix.instructions, run, self.registry)
         receipts = [*link_receipts(state.answer, sources)]
-        if state.calls or asks_for_a_calculation(state.input, has_results=bool(run.context.results)):
+        rests_on_data = state.calls or state.attachments
+        has_looked = any(not picture.text for message in messages for picture in message.pictures)  # which no check can
+        if (rests_on_data or asks_for_a_calculation(state.input, bool(run.context.results))) and not has_looked:
             receipts += number_receipts(state.answer, sources)
         receipts += change_receipts(state.answer, run, self.registry)
         return (*receipts, *quote_receipts(state.answer, run, sources))

@@ -20,6 +20,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import OUTAGES, ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import HARNESS, Usage
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
@@ -75,7 +76,9 @@ class Evaluation(Struct, frozen=True):
                     case=case.id, passed=not problems, failures=problems, answer=result.answer, steps=result.steps
                 )
             session = new_id()
-            results = [_reached(agent, Stream(partial(agent.start, turn, session, None)).result) for turn in case.turns]
+            results = [
+                _reached(agent, Stream(partial(agent.start, Asked(turn), session, None)).result) for turn in case.turns
+            ]
             wrong_rows = row_failures(case.expect, results, partial(_all_rows, agent))
         problems, judge_run = [*failures(case.expect, results), *wrong_rows], ""
         if case.expect.judge and self.judge and not problems:

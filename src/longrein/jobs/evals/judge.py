@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from longrein.core.ids import new_id
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
@@ -27,4 +28,4 @@ def judged(judge: Runner, rubric: str, turns: Sequence[str], results: Sequence[R
     """The judge's own run. Its `output` is a `Ruling`, if it gave one."""
     conversation = [{"user": turn, "assistant": result.answer} for turn, result in zip(turns, results, strict=False)]
     question = json.dumps({"rubric": rubric, "conversation": conversation}, ensure_ascii=False)
-    return Stream(partial(judge.start, question, new_id(), TypedOutput(Ruling))).result
+    return Stream(partial(judge.start, Asked(question), new_id(), TypedOutput(Ruling))).result

@@ -17,6 +17,7 @@ from longrein.core.errors import ConfigError
 from longrein.core.hooks import Middleware
 from longrein.core.messages import HARNESS, ToolSpec
 from longrein.core.state import RunState
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner, unheard
 from longrein.jobs.evals.playback import (
@@ -53,7 +54,7 @@ def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Resu
     recorded = RunState.fold(events)
     runner = _replaying(agent, earlier, events, recorded)
     output = RecordedOutput(recorded.output_schema, events) if recorded.output_schema is not None else None
-    result = runner.start(recorded.input, _SESSION, output, Abort(), unheard)
+    result = runner.start(Asked(recorded.input), _SESSION, output, Abort(), unheard)
     built_in = {name for name, tool in agent.host.tools.tools.items() if tool.is_built_in}
     then, now = _facts(recording, run_id, built_in), _facts(runner.store.read(_SESSION), result.run_id, built_in)
     for (where, old), (where_now, new) in zip_longest(then, now, fillvalue=("the end", "")):

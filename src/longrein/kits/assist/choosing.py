@@ -77,6 +77,7 @@ _IN_TWO_STEPS = (
 def carry_out_request(desk: Desk) -> str:
     """Raises `Pause` until the work is done."""
     _make_standalone(desk)
+    is_in_view = _take_attachments(desk)
     if (answer := use_own_tools(desk)) is not None:
         return answer
     form, done, answers = _choice_form(desk), list[str](), list[str]()
@@ -90,6 +91,8 @@ def carry_out_request(desk: Desk) -> str:
         work = desk.works[chosen.removesuffix(_THEN)]
         if answers and work.label == TALKING:
             break
+        if is_in_view and not (done or work.confirmation or chosen.endswith(_THEN)):
+            desk.converse()
         answer = None if done else _first_look(desk, work)
         if answer is None and _is_confirmed(desk, work):
             answer = desk.hand_over(work.label)
@@ -103,6 +106,15 @@ def carry_out_request(desk: Desk) -> str:
     if answers:
         return "\n\n".join(answers)
     return desk.hand_over(KNOWING) or desk.converse()
+
+
+def _take_attachments(desk: Desk) -> bool:
+    """Gives whether the request has some, and they are whole in the conversation. Then there is nowhere to look."""
+    attachments, request = desk.run.state.attachments, desk.run.context.request
+    if names := [each.name for each in attachments if each.for_tools]:
+        desk.question += f" ({', '.join(names)})"
+    desk.facts += [each.in_words for each in attachments if not each.for_tools]
+    return not names and bool(attachments or (request and request.pictures))
 
 
 def _first_look(desk: Desk, chosen: Work) -> str | None:

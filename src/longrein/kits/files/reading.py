@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from longrein.core.context import STAMPS
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
 from longrein.formats.document import Document
-from longrein.formats.documents import Documents, is_converted, text_form
+from longrein.formats.documents import MAX_BYTES, Documents, is_converted, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
 from longrein.host.paths import plain_path, stamp_of
+from longrein.host.pictures import scaled_down
 from longrein.host.workspace import Workspace
 from longrein.kits.files.near_names import resolve_file
 from longrein.tools.kit import Host
@@ -59,10 +61,30 @@ class Files(Struct, frozen=True):
         file, guessed = resolve_file(self.workspace, path)
         name = self.workspace.name_of(file)
         self.host.admit(file, run)
+        if run and document_kind(file.name) == "picture" and start_line <= 1 and run.model.profile(run.abort).sees:
+            return self._seen(file, name, run)
+        return self._read(file, name, path if guessed else "", run, start_line, max_lines, start_column)
+
+    def _seen(self, file: Path, name: str, run: Run) -> Output:
+        """The picture, and any text in it, by which the answer's figures can be checked."""
+        if file.stat().st_size > MAX_BYTES:
+            raise ToolError(f"Cannot read {name}: it is over {MAX_BYTES // 10**6} MB.")
+        try:
+            picture, _ = scaled_down(file.read_bytes())
+        except ToolError as error:
+            raise ToolError(f"Cannot read {name}: {error}.") from None
+        try:
+            return replace(self._read(file, name, "", run, 1, 200, 1), pictures=[picture])
+        except ToolError:
+            return Output(f"{name} is a picture.", sources=[name], pictures=[picture])
+
+    def _read(
+        self, file: Path, name: str, mistaken: str, run: Run | None, start_line: int, max_lines: int, start_column: int
+    ) -> Output:
         stamp = stamp_of(file.stat())  # before the read, so that a change during it is not missed
         first, skip = max(1, start_line), max(0, start_column - 1)
         lines, more = _lines(text_form(file, name, self.host.settings.home), name, first, skip, max_lines)
-        heading = [f"[There is no {path}; this is {name}.]"] if guessed else []
+        heading = [f"[There is no {mistaken}; this is {name}.]"] if mistaken else []
         page = _page(heading, Lines(first, tuple(lines)), skip, more, run) if lines else [f"{name} is empty."]
         shown = [number for part in page if isinstance(part, Lines) for number in range(first, first + len(part.lines))]
         return Output(

@@ -1,16 +1,21 @@
 """Each server's tools as ordinary ones, under the same policy and time-outs."""
 
 import atexit
+import base64
 import hashlib
+import json
 import logging
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from longrein.core.errors import ConfigError, ToolError
 from longrein.host.extras import require_extra
+from longrein.host.pictures import scaled_down
 from longrein.kits.mcp.config import Source, entries_in, server_of
+from longrein.tools.output import Output, as_json
 from longrein.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -29,9 +34,10 @@ class McpTool(Tool[..., Any]):
             return _content(await connection.call(listed.name, arguments))
 
         description = listed.description or listed.title or ""
-        super().__init__(
-            call, name=name, description=description, schema=listed.input_schema, network=True, approval=True
-        )
+        if getattr(listed.execution, "task_support", None) == "required":
+            raise ConfigError(f"Tool {name} runs only as an MCP task, which Longrein cannot start.")
+        schema = _with_foreign_patterns_described(listed.input_schema)
+        super().__init__(call, name=name, description=description, schema=schema, network=True, approval=True)
         self._connection, self.secrets = connection, connection.server.secrets()
 
     def release(self) -> None:
@@ -90,10 +96,46 @@ def _name(server: str, tool: str, taken: dict[str, Any]) -> str:
 
 
 def _content(result: "types.CallToolResult") -> Any:
-    text = "\n".join(map(_as_text, result.content))
+    pictures, texts = list[bytes](), list[str]()
+    for block in result.content:
+        if picture := _as_picture(block):
+            pictures.append(picture)
+        else:
+            texts.append(_as_text(block))
+    text, structured = "\n".join(texts), result.structured_content
     if result.is_error:
         raise ToolError(text or "The server reported a failure, and no reason.")
-    return text or result.structured_content
+    if structured and not _is_told_in(text, structured):
+        text = f"{text}\n{as_json(structured)}".strip()
+    return Output(text or "A picture.", pictures=pictures) if pictures else text
+
+
+def _is_told_in(text: str, value: Any) -> bool:
+    """Most servers repeat the structured content as text, and some only sum it up."""
+    if isinstance(value, dict | list):
+        return all(_is_told_in(text, each) for each in (value.values() if isinstance(value, dict) else value))
+    return value is None or any(form in text for form in (str(value), as_json(value), json.dumps(value)))
+
+
+def _as_picture(block: Any) -> bytes | None:
+    with suppress(ValueError, ToolError):
+        return scaled_down(base64.b64decode(block.data))[0] if block.type == "image" else None
+    return None
+
+
+def _with_foreign_patterns_described(node: Any) -> Any:
+    """Patterns are ECMAScript's. One that Python cannot read is left to the server to check."""
+    if isinstance(node, list):
+        return list(map(_with_foreign_patterns_described, node))
+    if not isinstance(node, dict):
+        return node
+    out = {key: _with_foreign_patterns_described(child) for key, child in node.items()}
+    if isinstance(pattern := out.get("pattern"), str):
+        try:
+            re.compile(pattern)
+        except re.error:
+            out["description"] = f"{out.get('description', '')} (pattern: {out.pop('pattern')})".strip()
+    return out
 
 
 def _as_text(block: Any) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -159,7 +158,7 @@ def _task(desk: Desk, named: list[str]) -> tuple[Form, str]:
     """The prompt, with the tables, the question, and the stored values that it names."""
     tables, *clues = _briefing(desk, named)
     clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
-    today = desk.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}.")
+    today = desk.today()
     question = "\n".join([clip(desk.question, 400), *clues])
     if not tables or "DuckDB" in tables.partition("\n")[0]:
         return QUERY, tables and f"{tables}\n{today}\n\nQuestion: {question}"

@@ -1,1 +1,1 @@
-"""`-m local`: a model fetched once, and served by an embedded llama.cpp for as long as Longrein runs."""
+"""`-m local`: a model that is fetched once, and served by one llama.cpp server which all of a user's commands share."""

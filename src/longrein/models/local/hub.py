@@ -7,7 +7,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from urllib.parse import quote, urljoin
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
+from longrein.core.messages import Json
 from longrein.host import net
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much of it
 
 _FRUITLESS_ATTEMPTS = 4
 _MOST_REDIRECTS = 8
+_MOST_PAGES = 100
 
 
 class NotOnHubError(ConfigError):
@@ -48,11 +50,9 @@ class ModelHub:
         import httpx2
 
         try:
-            response = self._open(f"{self.url}/api/models/{repo}/tree/main?recursive=true", repo)
-            response.read()
             return [
                 HubFile(repo, entry["path"], entry["size"], (entry.get("lfs") or {}).get("oid", ""))
-                for entry in response.json()
+                for entry in self._entries(repo)
                 if entry["type"] == "file"
             ]
         except (httpx2.HTTPError, ValueError, KeyError, TypeError) as error:
@@ -60,6 +60,16 @@ class ModelHub:
                 f"Cannot reach the model hub at {net.origin(self.url)}. "
                 "Set HF_ENDPOINT to a mirror, or use -m local/FILE.gguf."
             ) from error
+
+    def _entries(self, repo: str) -> Iterator[Json]:
+        url = f"{self.url}/api/models/{repo}/tree/main?recursive=true"
+        for _ in range(_MOST_PAGES):
+            response = self._open(url, repo)
+            response.read()
+            yield from response.json()
+            if "next" not in response.links:
+                return
+            url = urljoin(url, response.links["next"]["url"])
 
     def download(self, file: HubFile, folder: Path) -> Path:
         """The whole, checked file in `folder`. An earlier attempt's part is carried on."""
@@ -117,4 +127,4 @@ class ModelHub:
 
 def need_space(folder: Path, size: int) -> None:
     if shutil.disk_usage(folder).free < size:
-        raise ConfigError(f"The model needs {size / 1e9:.1f} GB more in {folder}. Free some, or set LONGREIN_MODELS.")
+        raise ConfigError(f"That needs {size / 1e9:.1f} GB more in {folder}. Free some, or set LONGREIN_MODELS.")

@@ -1,35 +1,33 @@
-"""The child process that runs llama.cpp's server.
+"""The wheel's llama.cpp as a server process. It exits when its input closes, which happens however its parent ends."""
 
-It reads its settings from standard input, so that the key is in no process listing, and exits when that pipe closes,
-which happens however its parent ends.
-"""
-
-import json
 import os
 import sys
 import threading
+from pathlib import Path
+
+from longrein.models.local import engines
 
 
 def main() -> None:
-    settings = json.loads(sys.stdin.readline())
-    announce = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # llama.cpp logs to both streams, and nobody would drain the pipe
+    path, window, prefixes, template = sys.argv[1:]
     orphaned = threading.Thread(target=_exit_with_parent, daemon=True)
     orphaned.start()
 
     import xllamacpp
 
     params = xllamacpp.CommonParams()
-    params.model.path = settings["path"]
-    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
-    params.n_ctx, params.n_parallel = settings["window"], 1
+    params.model.path = path
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [os.environ["LLAMA_API_KEY"]]
+    params.n_ctx, params.n_parallel = int(window), 1
     params.offline, params.ui, params.endpoint_slots = True, False, False
-    params.enable_reasoning, params.default_template_kwargs = 0, {"enable_thinking": "false"}
-    if (os.cpu_count() or 1) <= 4:  # its own choice leaves half of a small machine idle
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = os.cpu_count() or 1
+    params.n_batch = params.n_ubatch = engines.BATCH_TOKENS
+    params.cache_ram_mib, params.slot_save_path = engines.CACHE_MEGABYTES, prefixes + os.sep
+    if template:
+        params.chat_template = Path(template).read_text("utf-8")
+    if count := engines.threads():
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = count
     server = xllamacpp.Server(params)
-    announce.write(f"{server.listening_address}\n")
-    announce.flush()
+    os.write(1, f"listening on {server.listening_address}\n".encode())
     orphaned.join()
 
 

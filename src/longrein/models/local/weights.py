@@ -3,10 +3,14 @@
 import json
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError
+from longrein.host.extras import require_extra
+from longrein.host.turns import turn_at
 from longrein.models.local.hub import HubFile, ModelHub, NotOnHubError, Progress, need_space
 
 DEFAULT_REPOS = ("ggml-org/SmolLM3-3B-GGUF", "HuggingFaceTB/SmolLM3-3B")
@@ -19,19 +23,44 @@ _READY = "ready.txt"  # names the model's file, and is written last
 def weights_for(choice: str, models: Path, progress: Progress) -> Path:
     if choice.lower().endswith(".gguf"):
         return _checked(Path(choice).expanduser())
-    if choice and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", choice):
-        raise ConfigError(f"local/{choice} is not a model. Use local, local/FILE.gguf or local/ORG/REPO.")
-    repos = (choice,) if choice else DEFAULT_REPOS
+    repos = _repos(choice)
     try:
         if ready := _ready(repos, models):
             return ready
-        from filelock import FileLock
-
         models.mkdir(parents=True, exist_ok=True)
-        with FileLock(models / ".lock"):
+        with turn_at(models, Abort()):
             return _ready(repos, models) or _fetch_first(repos, models, progress)
     except OSError as error:
         raise ConfigError(f"Cannot keep the model in {models}: {error.strerror}. Set LONGREIN_MODELS.") from error
+
+
+def listed(models: Path) -> Iterator[tuple[str, Path]]:
+    """Each downloaded model, by the name that -m takes."""
+    for marker in sorted(models.glob(f"*/{_READY}")):
+        repo = marker.parent.name.replace("--", "/", 1)
+        if (path := _ready((repo,), models)) and path.suffix == ".gguf":
+            yield "local" if path == _ready(DEFAULT_REPOS, models) else f"local/{repo}", path
+
+
+def folders_of(choice: str, models: Path) -> list[Path]:
+    """Where a model's download is kept, whole or in part. A file of the user's own is in no such place."""
+    if choice.lower().endswith(".gguf"):
+        file = Path(choice).expanduser().resolve()
+        found = [path.parent for _, path in listed(models) if path.resolve() == file]
+    else:
+        found = [folder for repo in _repos(choice) if (folder := _folder(repo, models)).is_dir()]
+    if not found:
+        raise ConfigError(f"Longrein has not downloaded {choice or 'local'}. See: longrein model list")
+    return found
+
+
+def _repos(choice: str) -> tuple[str, ...]:
+    """Where to look, in order. A ready GGUF file is a third of the download that converting needs."""
+    if not choice or choice == DEFAULT_REPOS[-1]:
+        return DEFAULT_REPOS
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", choice):
+        raise ConfigError(f"local/{choice} is not a model. Use local, local/FILE.gguf or local/ORG/REPO.")
+    return (choice,) if "gguf" in choice.lower() else (f"{choice}-GGUF", choice)
 
 
 def _checked(path: Path) -> Path:
@@ -69,12 +98,18 @@ def _fetch(repo: str, folder: Path, progress: Progress) -> Path:
     files = hub.files(repo)
     folder.mkdir(exist_ok=True)
     if parts := _best_gguf(files):
+        _need_space_for(parts, folder)
         path, *_ = [hub.download(part, folder) for part in parts]
     else:
         path = _converted(hub, [file for file in files if _SOURCE_FILES.fullmatch(file.path)], folder, progress)
     (folder / _READY).write_text(path.name, "utf-8")
     shutil.rmtree(folder / "source", ignore_errors=True)
     return path
+
+
+def _need_space_for(files: list[HubFile], folder: Path, more: int = 0) -> None:
+    there = sum(each.stat().st_size for each in folder.iterdir())
+    need_space(folder, sum(file.size for file in files) + more - there)
 
 
 def _best_gguf(files: list[HubFile]) -> list[HubFile]:
@@ -88,17 +123,18 @@ def _best_gguf(files: list[HubFile]) -> list[HubFile]:
 
 
 def _converted(hub: ModelHub, files: list[HubFile], folder: Path, progress: Progress) -> Path:
-    from longrein.models.local.convert import convert
-
     source = folder / "source"
     source.mkdir(exist_ok=True)
     config = next((file for file in files if file.path == "config.json"), None)
     kind = config and json.loads(hub.download(config, source).read_text("utf-8")).get("model_type")
     if kind != "smollm3" or not any(file.path.endswith(".safetensors") for file in files):
         raise ConfigError("That repository has no GGUF file, and only SmolLM3 can be converted. Choose a GGUF one.")
+    require_extra("local", "Converting a model")
+    from longrein.models.local.convert import convert
+
+    _need_space_for(files, source, more=sum(file.size for file in files) // 3)
     for file in files:
         hub.download(file, source)
-    need_space(folder, sum(file.size for file in files) // 3)
     part = folder / "converting.part"
     convert(source, part, progress)
     return part.replace(folder / f"{folder.name.partition('--')[2]}-Q4_0.gguf")

@@ -1,16 +1,18 @@
 """OpenAI's Chat Completions, as it and a dozen imitators speak it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from longrein.core.errors import ModelError
-from longrein.core.messages import Finish, Json, Message, ToolCall, Usage
+from longrein.core.messages import Finish, Json, Message, ToolCall, ToolSpec, Usage
 from longrein.host.json_parts import count, items, part
 from longrein.host.lenient_json import value_end
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.providers import Provider
-from longrein.models.wires.common import Outgoing, Wire, bearer, history, wire_ids
+from longrein.models.tool_dialects import wire_name, wire_schema
+from longrein.models.wires.common import CACHED, Outgoing, Wire, bearer, history, wire_ids
 
 _FINISHES: dict[str, Finish] = {
     "length": "length",
@@ -24,9 +26,17 @@ _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource", "aborte
 def body(out: Outgoing) -> Json:
     request, provider, messages = out.request, out.provider, history(out)
     ids = wire_ids(messages)
-    written = [{"role": "system", "content": request.instructions}]
-    written += [_message(message, ids, provider) for message in messages]
-    fields: Json = {"model": out.model, "messages": written, "stream": out.stream}
+    written: list[Json] = [{"role": "system", "content": request.instructions}]
+    written += [_message(message, ids, out) for message in _with_pictures_after_results(messages)]
+    fields: Json = {"model": out.model, "messages": written, "stream": out.stream} | out.thinking
+    if out.stream:
+        fields |= provider.with_stream
+    if provider.caching == "request":
+        fields |= CACHED
+    elif provider.caching == "parts":
+        for message in (written[0], written[-1]):
+            if isinstance(message["content"], str):
+                message["content"] = [{"type": "text", "text": message["content"]} | CACHED]
     if out.stream and provider.takes_stream_options:
         fields["stream_options"] = {"include_usage": True}
     if out.temperature is not None:
@@ -34,40 +44,61 @@ def body(out: Outgoing) -> Json:
     if request.max_output_tokens:
         fields[provider.token_field] = request.max_output_tokens
     if request.may_call or (request.tools and provider.obeys_tool_choice):  # kept where it can be, for the cache
-        fields["tools"] = [
-            {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
-            for t in request.tools
-        ]
+        fields["tools"] = [_tool(spec, provider) for spec in request.tools]
         fields |= provider.with_tools | (provider.with_streamed_tools if out.stream else {})
         if not request.may_call:
             fields["tool_choice"] = "none"
         elif request.force and provider.self_hosted and provider.obeys_tool_choice:
             fields["tool_choice"] = "required"
-    if request.schema and provider.takes_schema and "tools" not in fields:  # llama.cpp refuses the two together
-        fields["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": request.schema}}
+    if "tools" in fields or not request.schema:  # llama.cpp refuses the two together
+        return fields
+    if schema := out.schema:
+        schema = schema if provider.self_hosted else wire_schema(schema, provider)
+        fields["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+    elif provider.takes_json_mode and request.schema.get("type") == "object" and "JSON" in messages[-1].text:
+        fields["response_format"] = {"type": "json_object"}  # which is refused unless the prompt has that word
     return fields
 
 
-def _message(message: Message, ids: dict[str, str], provider: Provider) -> Json:
+def _tool(spec: ToolSpec, provider: Provider) -> Json:
+    name, parameters = wire_name(spec.name, provider), wire_schema(spec.parameters, provider)
+    return {"type": "function", "function": {"name": name, "description": spec.description, "parameters": parameters}}
+
+
+def _with_pictures_after_results(messages: list[Message]) -> Iterator[Message]:
+    """A result can hold only text here, and nothing may stand between the results of one step."""
+    for is_result, alike in groupby(messages, lambda message: message.role == "tool"):
+        group = list(alike)
+        yield from group
+        if is_result and (pictures := tuple(each for message in group for each in message.pictures)):
+            yield Message("user", "[The pictures of the results above.]", pictures=pictures)
+
+
+def _message(message: Message, ids: dict[str, str], out: Outgoing) -> Json:
+    provider = out.provider
     if message.role == "tool":
         return {"role": "tool", "content": message.text, "tool_call_id": ids[message.calls[0].id]}
     written: Json = {"role": message.role, "content": message.text}
+    if message.pictures:
+        pictures = [{"type": "image_url", "image_url": {"url": out.url_of(each)}} for each in message.pictures]
+        written["content"] = [*pictures, {"type": "text", "text": message.text}]
     if message.role == "assistant" and provider.takes_reasoning:
         if "details" in message.echo:
             written["reasoning_details"] = message.echo["details"]
         elif "field" in message.echo:
             written[message.echo["field"]] = message.reasoning
-        if provider.needs_reasoning:
-            written.setdefault("reasoning_content", "")
+        if provider.needs_reasoning and not written.get("reasoning_content"):
+            written["reasoning_content"] = provider.no_reasoning
     if message.calls:
-        calls = written["tool_calls"] = [_call(call, ids[call.id]) for call in message.calls]
+        calls = written["tool_calls"] = [_call(call, ids[call.id], provider) for call in message.calls]
         if provider.unsigned_call and not any("extra_content" in call for call in calls):
             written["tool_calls"] = [call | provider.unsigned_call for call in calls]
     return written
 
 
-def _call(call: ToolCall, wire_id: str) -> Json:
-    written = {"id": wire_id, "type": "function", "function": {"name": call.name, "arguments": call.arguments_json}}
+def _call(call: ToolCall, wire_id: str, provider: Provider) -> Json:
+    function = {"name": wire_name(call.name, provider), "arguments": call.arguments_json}
+    written = {"id": wire_id, "type": "function", "function": function}
     return written | {"extra_content": call.echo["extra_content"]} if "extra_content" in call.echo else written
 
 
@@ -82,8 +113,12 @@ class ChatReader:
         failed = payload.get("error") or choice.get("error") or payload.get("object") == "error"
         if failed or ("choices" not in payload and payload.get("code") and payload.keys() & {"message", "msg"}):
             raise ServerError(choice if choice.get("error") else payload)
-        if usage := part(payload, "usage") or part(choice, "usage"):
+        if usage := part(payload, "usage") or part(choice, "usage") or part(part(payload, "x_groq"), "usage"):
             self._usage(usage, part(payload, "timings"))
+        if progress := part(payload, "prompt_progress"):
+            cached = count(progress, "cache")
+            share = (count(progress, "processed") - cached) / max(1, count(progress, "total") - cached)
+            draft.emit("wait", f"reading {share:.0%}")
         if part(choice, "message") and "delta" not in choice and not draft.progress:
             self._content(choice["message"], whole=True)
             draft.finish = "stop"
@@ -98,10 +133,15 @@ class ChatReader:
 
     def _usage(self, usage: Json, timings: Json) -> None:
         details = part(usage, "prompt_tokens_details")
-        cached = count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens", "cached_tokens")
+        cached = count(details, "cached_tokens")
+        cached = cached or count(usage, "prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens")
+        read, written = (
+            count(usage, "prompt_tokens", "input_tokens"),
+            count(usage, "completion_tokens", "output_tokens"),
+        )
         counted = Usage(
-            input_tokens=count(usage, "prompt_tokens", "input_tokens"),
-            output_tokens=count(usage, "completion_tokens", "output_tokens"),
+            input_tokens=read,
+            output_tokens=max(written, count(usage, "total_tokens") - read) if read else written,  # with any thinking
             cached_tokens=cached or count(timings, "cache_n"),
             cache_write_tokens=count(details, "cache_write_tokens"),
         )

@@ -1,5 +1,6 @@
 """What the three wire formats share."""
 
+import base64
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -7,11 +8,12 @@ from typing import Any, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.core.messages import Json, Message
+from longrein.core.messages import Json, Message, Picture
 from longrein.core.protocols import Request
 from longrein.models.draft import Draft
 from longrein.models.providers import Provider
 
+CACHED = {"cache_control": {"type": "ephemeral"}}
 _USABLE_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
@@ -23,6 +25,21 @@ class Outgoing(Struct, frozen=True):
     key: str
     stream: bool
     temperature: float | None
+    thinking: Json = {}  # the fields for the level that is wanted
+
+    def base64_of(self, picture: Picture) -> str:
+        assert self.request.picture
+        return base64.b64encode(self.request.picture(picture.digest)).decode()
+
+    def url_of(self, picture: Picture) -> str:
+        return f"data:{picture.media_type};base64,{self.base64_of(picture)}"
+
+    @property
+    def schema(self) -> Json | None:
+        """The reply's schema, if the server can hold it to that. Hosted ones take only an object's."""
+        schema, provider = self.request.schema, self.provider
+        is_taken = schema and provider.takes_schema and (provider.self_hosted or schema.get("type") == "object")
+        return schema if is_taken else None
 
 
 class ReplyReader(Protocol):
@@ -48,8 +65,13 @@ def history(out: Outgoing) -> list[Message]:
         if message.role == "assistant" and message.model != out.name:
             calls = tuple(replace(call, echo={}) for call in message.calls)
             message = Message("assistant", message.text, calls)
+        if message.pictures and not (out.provider.sees and out.request.picture):
+            words = [each.in_words for each in message.pictures]
+            message = replace(message, text="\n\n".join([*words, message.text]), pictures=())
         if messages and message.role == messages[-1].role != "tool":
-            message = replace(message, text=f"{messages.pop().text}\n\n{message.text}".strip("\n"))
+            earlier = messages.pop()
+            text = f"{earlier.text}\n\n{message.text}".strip("\n")
+            message = replace(message, text=text, pictures=earlier.pictures + message.pictures)
         messages.append(message)
     return messages
 
@@ -66,6 +88,19 @@ def wire_ids(messages: Sequence[Message]) -> dict[str, str]:
             ids[call.id] = theirs if theirs not in taken and _USABLE_ID.fullmatch(theirs) else call.id
             taken.add(ids[call.id])
     return ids
+
+
+def merged(fields: Json, more: Json) -> Json:
+    """Objects are merged at every depth, and a null takes a field out."""
+    out = dict(fields)
+    for name, value in more.items():
+        if value is None:
+            out.pop(name, None)
+        elif isinstance(value, dict) and isinstance(out.get(name), dict):
+            out[name] = merged(out[name], value)
+        else:
+            out[name] = value
+    return out
 
 
 def present(**fields: Any) -> Json:

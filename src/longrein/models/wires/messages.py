@@ -7,11 +7,10 @@ from longrein.core.messages import Finish, Json, Message, Usage
 from longrein.host.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
-from longrein.models.wires.common import Outgoing, Wire, history, present, wire_ids
+from longrein.models.wires.common import CACHED, Outgoing, Wire, history, merged, present, wire_ids
 
 DEFAULT_OUTPUT_TOKENS = 16_000  # the API has no default of its own
 
-_CACHED = {"cache_control": {"type": "ephemeral"}}
 _THINKING = ("thinking", "redacted_thinking")
 _FINISHES: dict[str, Finish] = {"max_tokens": "length", "pause_turn": "length", "refusal": "filtered"}
 
@@ -29,31 +28,43 @@ def body(out: Outgoing) -> Json:
         role = "assistant" if message.role == "assistant" else "user"
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
-        turns[-1]["content"] += _blocks(message, ids)
+        turns[-1]["content"] += _blocks(message, ids, out)
     # The last mark writes the cache. The one before finds the last request's, however many blocks came between.
     for turn in [turn for turn in turns if turn["role"] == "user"][-2:]:
-        turn["content"][-1] |= _CACHED
-    tools = [{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools]
+        turn["content"][-1] |= CACHED
+    tools: list[Json] = [
+        {"name": t.name, "description": t.description, "input_schema": t.parameters} for t in request.tools
+    ]
+    if out.stream and out.provider.streams_tool_input:
+        tools = [tool | {"eager_input_streaming": True} for tool in tools]
     # Compaction and a new day's date both change what earlier thinking was bound to.
-    thinking = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
-    return present(
+    binding = {"type": "adaptive", "block_binding": {"prefix_mismatch_behavior": "drop_block"}}
+    wanted = part(out.thinking, "thinking")
+    is_off = wanted.get("type") == "disabled"
+    fields = present(
         model=out.model,
-        system=[{"type": "text", "text": request.instructions} | _CACHED],
+        system=[{"type": "text", "text": request.instructions} | CACHED],
         messages=turns,
-        max_tokens=request.max_output_tokens or DEFAULT_OUTPUT_TOKENS,
+        max_tokens=(request.max_output_tokens or DEFAULT_OUTPUT_TOKENS) + wanted.get("budget_tokens", 0),
         stream=out.stream,
-        temperature=out.temperature,
+        temperature=out.temperature if is_off or not wanted else None,
         tools=tools or None,
         tool_choice={"type": "none"} if tools and not request.may_call else None,
-        thinking=thinking if out.provider.binds_thinking else None,
+        thinking=binding if out.provider.binds_thinking and not is_off else None,
     )
+    return merged(fields, out.thinking)
 
 
-def _blocks(message: Message, ids: dict[str, str]) -> list[Json]:
+def _blocks(message: Message, ids: dict[str, str], out: Outgoing) -> list[Json]:
+    blocks: list[Json] = [
+        {"type": "image", "source": {"type": "base64", "media_type": each.media_type, "data": out.base64_of(each)}}
+        for each in message.pictures
+    ]
+    if message.text.strip():
+        blocks.append({"type": "text", "text": message.text})
     if message.role == "tool":
-        call_id = ids[message.calls[0].id]
-        return [{"type": "tool_result", "tool_use_id": call_id, "content": message.text, "is_error": not message.ok}]
-    blocks: list[Json] = [{"type": "text", "text": message.text}] if message.text.strip() else []
+        call_id, content = ids[message.calls[0].id], blocks if message.pictures else message.text
+        return [{"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": not message.ok}]
     blocks += [{"type": "tool_use", "id": ids[c.id], "name": c.name, "input": c.arguments} for c in message.calls]
     for position, thinking in message.echo.get("thinking", ()):
         blocks.insert(min(position, len(blocks) - 1), thinking)

@@ -18,10 +18,11 @@ def body(out: Outgoing) -> Json:
         {"type": "function", "name": t.name, "description": t.description, "parameters": t.parameters, "strict": False}
         for t in request.tools
     ]
+    effort, schema = out.thinking.get("reasoning_effort"), out.schema
     return present(
         model=out.model,
         instructions=request.instructions,
-        input=[item for message in messages for item in _items(message, ids)],
+        input=[item for message in messages for item in _items(message, ids, out)],
         stream=out.stream,
         store=False,
         include=["reasoning.encrypted_content"],
@@ -29,16 +30,22 @@ def body(out: Outgoing) -> Json:
         max_output_tokens=request.max_output_tokens and max(request.max_output_tokens, _FEWEST_OUTPUT_TOKENS),
         tools=tools or None,
         tool_choice="none" if tools and not request.may_call else None,
+        reasoning={"effort": effort} if effort else None,
+        text={"format": {"type": "json_schema", "name": "reply", "schema": schema, "strict": False}}
+        if schema
+        else None,
     )
 
 
-def _items(message: Message, ids: dict[str, str]) -> list[Json]:
+def _items(message: Message, ids: dict[str, str], out: Outgoing) -> list[Json]:
+    pictures = [{"type": "input_image", "image_url": out.url_of(each), "detail": "auto"} for each in message.pictures]
+    content = [*pictures, {"type": "input_text", "text": message.text}] if pictures else message.text
     if message.role == "tool":
-        return [{"type": "function_call_output", "call_id": ids[message.calls[0].id], "output": message.text}]
+        return [{"type": "function_call_output", "call_id": ids[message.calls[0].id], "output": content}]
     written: list[Json] = list(message.echo.get("reasoning", ()))
     if message.text:
         phase = present(phase=message.echo.get("phase"))
-        written.append({"type": "message", "role": message.role, "content": message.text} | phase)
+        written.append({"type": "message", "role": message.role, "content": content} | phase)
     return written + [
         {"type": "function_call", "call_id": ids[call.id], "name": call.name, "arguments": call.arguments_json}
         for call in message.calls

@@ -1,7 +1,8 @@
 // One session: its turns, and the box to write in.
 import { get, post } from "./api.js";
 import { button, h, iconButton, reporting } from "./dom.js";
-import { filePicker, upload } from "./files.js";
+import { filePicker } from "./files.js";
+import { Tray } from "./tray.js";
 import { Turn } from "./turn.js";
 import { t } from "./words.js";
 
@@ -13,16 +14,17 @@ export class Chat {
   #isSending = false;
   signal = this.#leaving.signal;
   cards = new Map();
+  tray = new Tray();
 
   constructor(session, onChange) {
     Object.assign(this, { session, onChange });
     this.turns = h(".turns");
     this.scroller = h(".scroller", this.turns);
-    this.node = h(".chat", this.scroller, this.#composer());
+    this.node = h(".chat", this.scroller, this.tray.node, this.#composer());
     this.node.addEventListener("dragover", (event) => event.preventDefault());
     this.node.addEventListener("drop", reporting(async (event) => {
       event.preventDefault();
-      this.#mention(await upload([...event.dataTransfer.files]));
+      await this.tray.take([...event.dataTransfer.files]);
     }));
     this.#keepAtBottom();
   }
@@ -64,7 +66,8 @@ export class Chat {
     try {
       this.session ??= (await post("sessions")).id;
       history.replaceState(null, "", `#session=${encodeURIComponent(this.session)}`);
-      const { run_id } = await post(`sessions/${encodeURIComponent(this.session)}/runs`, { input: text.trim() });
+      const { run_id } = await post(`sessions/${encodeURIComponent(this.session)}/runs`, { input: text.trim(), attachments: this.tray.paths });
+      this.tray.clear();
       if (this.input.value === text) this.input.value = "";
       this.turns.querySelector(".welcome")?.remove();
       this.isAtBottom = true;
@@ -81,19 +84,20 @@ export class Chat {
       event.preventDefault();
       return this.#send(this.input.value);
     };
-    this.input = h("textarea", { rows: 1, "aria-label": t("message"), placeholder: t("placeholder"), onkeydown });
-    const picker = filePicker((names) => this.#mention(names));
+    const onpaste = (event) => {
+      // A copied cell or paragraph comes with a picture of itself.
+      if (!event.clipboardData.files.length || event.clipboardData.getData("text")) return;
+      event.preventDefault();
+      return this.tray.take([...event.clipboardData.files]);
+    };
+    this.input = h("textarea", { rows: 1, "aria-label": t("message"), placeholder: t("placeholder"), onkeydown, onpaste });
+    const picker = filePicker((names) => this.tray.add(names));
     const send = iconButton("send", t("send"), () => this.#send(this.input.value));
     const stop = iconButton("stop", t("stop"), () => this.#current.cancel());
     send.classList.add("primary", "send");
     stop.classList.add("primary", "stop");
     this.form = h(".composer", picker, iconButton("clip", t("upload"), () => picker.click()), this.input, send, stop);
     return this.form;
-  }
-
-  #mention(names) {
-    if (names.length) this.input.setRangeText(`${names.join(", ")} `, this.input.selectionEnd, this.input.selectionEnd, "end");
-    this.input.focus();
   }
 
   #welcome() {

@@ -64,7 +64,9 @@ export class Turn {
     const note = (text, look = "") => this.steps.append(h(`p.note${look}`, text));
     switch (event.type) {
       case "run_started":
-        return this.question.replaceChildren(event.input);
+        return this.question.replaceChildren(event.input, ...[...event.pictures, ...event.attachments].map(({ name }) => h(".chip", name)));
+      case "wait":
+        return this.footer.replaceChildren(h("span.busy", t(`wait_${event.text.split(" ")[0]}`, event.text.split(" ")[1])));
       case "run_resumed":
         return this.#setStatus("running");
       case "delta":

@@ -1,34 +1,33 @@
 """A run that one process commits to the log, and any worker then advances."""
 
-from msgspec.structs import replace
-
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
 from longrein.core.hooks import Ending
 from longrein.core.ids import new_id
 from longrein.core.run import Listener
+from longrein.engine.asking import Asked
+from longrein.engine.attachments import Attached
 from longrein.engine.runner import Runner
 from longrein.engine.spec import BOUNDS
 from longrein.host.settings import split_list
 from longrein.store.log import UNDER_WAY
 
 
-def enqueue(runner: Runner, text: str, session: str, key: str = "", history: tuple[ev.Turn, ...] = ()) -> str:
+def enqueue(runner: Runner, asked: Asked, session: str, attached: Attached | None = None) -> str:
+    attached = attached or Attached()
     with runner.writing(session, Abort()) as journal:
-        if earlier := started_before(runner, text, session, key):
+        if earlier := started_before(runner, asked, session):
             return earlier
-        if history:
-            journal.append("", [ev.Seeded(history)])
-        started = replace(runner.opening(text), key=key)
-        return journal.append(new_id(), [started, ev.RunQueued()])[0].run_id
+        started = runner.opening(asked, attached, journal)
+        return journal.append(new_id(), [started, *attached.events, ev.RunQueued()])[0].run_id
 
 
-def started_before(runner: Runner, text: str, session: str, key: str) -> str | None:
+def started_before(runner: Runner, asked: Asked, session: str) -> str | None:
     """The run that this key started. Raises `ConflictError` if there is none and the session is busy."""
     busy = runner.store.unfinished_run(session)  # first, so that a run which appears meanwhile is found by its key
-    if key and (earlier := runner.store.run_keyed(session, key)):
-        if runner.store.start_of(earlier).input != runner.secrets.redact(text):
+    if asked.key and (earlier := runner.store.run_keyed(session, asked.key)):
+        if runner.store.start_of(earlier).input != runner.secrets.redact(asked.text):
             raise ConflictError("That Idempotency-Key was used for another input.")
         return earlier
     if busy:

@@ -13,6 +13,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from longrein.core.abort import Background, StillRunningError
 from longrein.core.errors import LongreinError, SessionBusyError, StoreError
+from longrein.engine.asking import Asked
 from longrein.engine.runner import Runner
 from longrein.host import aio
 from longrein.server.dispatch.broadcast import Broadcast
@@ -54,7 +55,8 @@ class Activities:
                 self._digest(job.sources)
             elif job:
                 # On a retry the run may be under way already, and hold the lease that `enqueue` would need.
-                run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, job.prompt, session, firing)
+                asked = Asked(job.prompt, key=firing)
+                run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, asked, session)
                 self._temporal.submit(run_id)
 
         _heartbeating(work)

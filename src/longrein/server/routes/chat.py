@@ -1,7 +1,9 @@
 """The agent as a model, for chat apps. Each request is a run in a new session that starts with the app's history."""
 
+import base64
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from flask import Response
@@ -10,7 +12,9 @@ from werkzeug.exceptions import BadGateway, BadRequest
 
 from longrein.core import events as ev
 from longrein.core.messages import Delta, Json
+from longrein.engine.asking import Asked
 from longrein.engine.result import Result
+from longrein.host.pictures import is_picture
 from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.following import Follower
 from longrein.server.service import Service
@@ -20,9 +24,14 @@ routes = Routes()
 MODEL = "longrein"
 
 
+class Address(Struct):
+    url: str
+
+
 class Part(Struct):
     type: str
     text: str = ""
+    image_url: Address | None = None
 
 
 class ChatMessage(Struct):
@@ -91,12 +100,12 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
     *earlier, last = body.messages
     if last.role != "user" or not last.text.strip():
         raise BadRequest("The last message must be the user's, and hold some text.")
-    if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
-        raise BadRequest("Only text can be sent here. Put other things in the workspace, and name them.")
+    parts = last.content if isinstance(last.content, list) else []
+    asked = Asked(last.text, [_picture(part) for part in parts if part.type != "text"], _turns(earlier))
     service.check_room()
     follower = Follower(service)
     try:
-        run_id = service.start(service.new_session(), last.text, history=_turns(earlier))
+        run_id = service.start(service.new_session(), asked)
         if body.stream:
             with_usage = bool(body.stream_options and body.stream_options.include_usage)
             response = event_stream(_chunks(service, follower, run_id, with_usage))
@@ -109,6 +118,14 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
         raise
     response.call_on_close(follower.close)
     return response
+
+
+def _picture(part: Part) -> bytes:
+    head, _, data = (part.image_url.url if part.image_url else "").partition(";base64,")
+    with suppress(ValueError):
+        if head.startswith("data:image/") and is_picture(picture := base64.b64decode(data)):
+            return picture
+    raise BadRequest("Only text, and pictures as data URLs, can be sent here. Put other things in the workspace.")
 
 
 def _turns(messages: list[ChatMessage]) -> tuple[ev.Turn, ...]:

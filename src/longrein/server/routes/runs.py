@@ -12,6 +12,7 @@ from longrein.core.errors import DamagedError
 from longrein.core.events import Decision, Event, in_full
 from longrein.core.messages import Delta
 from longrein.engine.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
+from longrein.engine.asking import Asked
 from longrein.engine.result import Approval, Result, result_of
 from longrein.guards.undo.restore import Undo
 from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
@@ -27,6 +28,7 @@ routes = Routes()
 
 class NewRun(Struct):
     input: Annotated[str, Meta(pattern=r"\S", max_length=MAX_INPUT_CHARS)]
+    attachments: list[str] = []  # files of the workspace
 
 
 class Accepted(Struct):
@@ -71,7 +73,9 @@ class UndoOptions(Struct):
 @routes.add("POST /v1/sessions/<id>/runs", status=202, errors=(409, 429), headers=("Idempotency-Key",))
 def start_run(service: Service, id: str, body: NewRun) -> Accepted:
     """Queue a run. It goes on whether or not anyone is connected."""
-    return _accepted(service, service.start(id, body.input, request.headers.get("Idempotency-Key", "")))
+    files = [service.runner.host.workspace.locate(path) for path in body.attachments]
+    asked = Asked(body.input, files, key=request.headers.get("Idempotency-Key", ""))
+    return _accepted(service, service.start(id, asked))
 
 
 @routes.add("GET /v1/runs", errors=(404,))
@@ -169,4 +173,6 @@ def _accepted(service: Service, run_id: str) -> Accepted:
 
 
 def _framed(item: Event | Delta) -> bytes:
-    return sse(item, "delta") if isinstance(item, Delta) else sse(body := in_full(item), str(body["type"]), item.seq)
+    if isinstance(item, Event):
+        return sse(body := in_full(item), str(body["type"]), item.seq)
+    return sse({"type": "wait", "text": item.text}, "wait") if item.kind == "wait" else sse(item, "delta")

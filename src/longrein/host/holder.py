@@ -1,4 +1,4 @@
-"""Names the process that holds a lease, so that a dead one's lease need not run out first."""
+"""Names the process that holds something, so that nobody has to wait for a dead one."""
 
 import os
 import socket
@@ -6,7 +6,11 @@ from contextlib import suppress
 
 
 def this_process() -> str:
-    return f"{_machine()} {os.getpid()}"
+    return process_named(os.getpid())
+
+
+def process_named(pid: int) -> str:
+    return f"{_machine()} {pid}"
 
 
 def is_dead(holder: str) -> bool:

@@ -1,0 +1,131 @@
+"""Reads the files that come with a request: a picture for the model to see, and anything else as text.
+
+A table, or a document too long to send whole, also has to be in the workspace, where the tools can work on it.
+"""
+
+import filecmp
+import io
+import os
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from longrein.core import events as ev
+from longrein.core.errors import ConfigError, ToolError
+from longrein.core.tokens import clip, text_tokens
+from longrein.formats.documents import MAX_BYTES, text_form
+from longrein.formats.kinds import kind_of
+from longrein.formats.lines import pieces
+from longrein.host.atomic import write_atomically
+from longrein.host.paths import writable_path
+from longrein.host.pictures import is_picture, scaled_down
+from longrein.host.text import os_text
+from longrein.tools.kit import Host
+
+Given = str | os.PathLike[str] | bytes
+
+MOST_FILES = 20
+FOLDER = "attachments"
+_START_TOKENS = 400
+_OFFICE_FOLDERS = {"word": ".docx", "xl": ".xlsx", "ppt": ".pptx"}
+
+
+class Attached(Struct):
+    texts: list[ev.Attachment] = []
+    pictures: list[tuple[str, bytes, str]] = []  # the name, the bytes and the media type of each
+    events: list[ev.Event] = []  # which follow the start of the run
+
+
+def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
+    """`room` is how many tokens of text they may bring in all. Raises `ConfigError`."""
+    if isinstance(given, str | bytes | os.PathLike):
+        raise ConfigError("attachments must be a list, even of one file.")
+    if len(given) > MOST_FILES:
+        raise ConfigError(f"A request may have {MOST_FILES} attachments. Put the others in the workspace.")
+    attached = Attached()
+    with tempfile.TemporaryDirectory() as folder:
+        for number, each in enumerate(given, 1):
+            if isinstance(each, bytes):
+                file = Path(folder, f"attachment-{number}{_ending_of(each)}")
+                file.write_bytes(each)
+            else:
+                file = _found(each, host)
+            try:
+                _add(file, attached, host, room // len(given), cache=Path(folder))
+            except (ToolError, OSError) as error:
+                cause = str(getattr(error, "strerror", None) or error).removeprefix(f"Cannot read {file.name}: ")
+                raise ConfigError(f"Cannot attach {os_text(file.name)}: {cause.rstrip('.')}.") from None
+    return attached
+
+
+def _found(path: str | os.PathLike[str], host: Host) -> Path:
+    for file in (Path(path).expanduser(), host.workspace.root / path):
+        if os.path.isfile(file):
+            return file.resolve()
+    raise ConfigError(f"Cannot attach {os_text(os.fspath(path))}: there is no such file.")
+
+
+def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path) -> None:
+    workspace = host.workspace
+    is_inside = file.is_relative_to(workspace.root)
+    name = workspace.name_of(workspace.locate(str(file))) if is_inside else os_text(file.name)
+    if file.stat().st_size > MAX_BYTES:
+        raise ToolError(f"it is over {MAX_BYTES // 10**6} MB")
+    if is_inside and workspace.is_private(file):
+        if not host.has_local_model:
+            raise ToolError("it is private, and only a model on this machine may see it")
+        attached.events.append(ev.MarkedPrivate(name))
+    with file.open("rb") as opened:
+        if is_picture(start := opened.read(16)):
+            attached.pictures.append((name, *scaled_down(start + opened.read())))
+            return
+    is_table = bool(kind_of(file))
+    is_readable = kind_of(file) not in ("parquet", "sqlite")
+    text, is_whole = (
+        _start_of(file, name, room, host.settings.home if is_inside else cache) if is_readable else ("", False)
+    )
+    if is_whole and not is_table:
+        attached.texts.append(ev.Attachment(name, text))
+        return
+    if not is_inside:
+        name = _copied(file, host)
+        attached.events.append(ev.Warned(f"attached {name}", f"The attachment is kept in the workspace, as {name}."))
+    attached.texts.append(ev.Attachment(name, text if is_whole else clip(text, _START_TOKENS), for_tools=True))
+
+
+def _start_of(file: Path, name: str, room: int, home: Path) -> tuple[str, bool]:
+    """As much of the file's text as there is room for, and whether that is all."""
+    parts, tokens = list[str](), 0
+    for _, _, piece in pieces(text_form(file, file.name, home), name):
+        parts.append(piece)
+        if (tokens := tokens + text_tokens(piece)) > room:
+            break
+    return "".join(parts).strip(), tokens <= room
+
+
+def _copied(file: Path, host: Host) -> str:
+    """Never over another file."""
+    for number in count(1):
+        stem = file.stem if number == 1 else f"{file.stem}-{number}"
+        target = writable_path(host.workspace, f"{FOLDER}/{stem}{file.suffix}")
+        if not os.path.lexists(target):
+            write_atomically(target, file)
+        if filecmp.cmp(file, target, shallow=False):
+            break
+    return host.workspace.name_of(target)
+
+
+def _ending_of(data: bytes) -> str:
+    if is_picture(data):
+        return ""
+    if data.startswith(b"%PDF"):
+        return ".pdf"
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        folders = {name.partition("/")[0] for name in archive.namelist()}
+        return next((ending for folder, ending in _OFFICE_FOLDERS.items() if folder in folders), ".zip")
+    return ".txt"

@@ -1,0 +1,67 @@
+"""The user's folder for the shared server, and the record by which commands find it."""
+
+import platform
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from longrein.host.atomic import write_atomically
+from longrein.models.local.engines import Launch
+
+
+class Record(Struct, frozen=True):
+    launch: Launch
+    key: str
+    keeper: str  # the process, as `holder` names it
+    idle_seconds: float
+    url: str = ""  # empty while it loads
+
+
+class ServerFolder(Struct, frozen=True):
+    """The record's time is that of the server's last use. Deleting the record stops the server."""
+
+    root: Path
+
+    @classmethod
+    def of_user(cls) -> "ServerFolder":
+        import platformdirs
+
+        # Several machines may share a home folder, and none can reach another's loopback.
+        return cls(platformdirs.user_cache_path("longrein", appauthor=False) / "server" / platform.node())
+
+    @property
+    def record(self) -> Path:
+        return self.root / "record.json"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "server.log"
+
+    @property
+    def alive(self) -> Path:
+        """The keeper holds the lock on this for as long as the server exists."""
+        return self.root / "alive"
+
+    @property
+    def prefixes(self) -> Path:
+        return self.root / "prefixes"
+
+    @property
+    def slot(self) -> Path:
+        """Names the prefix that the server has in view."""
+        return self.root / "slot.txt"
+
+    def make(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.alive.mkdir(exist_ok=True)
+        self.prefixes.mkdir(exist_ok=True)
+
+    def read(self) -> Record | None:
+        with suppress(OSError, msgspec.DecodeError, UnicodeError):
+            return msgspec.json.decode(self.record.read_bytes(), type=Record)
+        return None
+
+    def write(self, record: Record) -> None:
+        write_atomically(self.record, msgspec.json.encode(record), mode=0o600)

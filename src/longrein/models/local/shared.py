@@ -1,0 +1,109 @@
+"""Finds the user's one server, or starts it. Call `running` only while holding the turn at the server's folder."""
+
+import os
+import re
+import secrets
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort, Aborted
+from longrein.core.errors import ModelError
+from longrein.core.threads import spawn
+from longrein.host import holder, net
+from longrein.host.secrets import secrets_among
+from longrein.host.turns import turn_at
+from longrein.models.local.engines import Launch
+from longrein.models.local.record import Record, ServerFolder
+
+_LOOK_SECONDS = 0.05
+_STOP_SECONDS = 20
+_ANSWER_SECONDS = 10
+
+
+def running(
+    folder: ServerFolder, launch: Launch, idle_seconds: float, abort: Abort, loading: Callable[[], None]
+) -> Record:
+    """The record of a server that answers, with this model. Whatever else is there gives way to it."""
+    record = current(folder)
+    if record and record.launch == launch and record.url and _answers(record):
+        return record
+    loading()
+    if not record or record.launch != launch or record.url:
+        stop(folder)
+        record = _started(folder, launch, idle_seconds)
+    while True:
+        has_ended = holder.is_dead(record.keeper) or record.keeper in _ended
+        said = folder.log.read_text("utf-8", "replace")
+        if has_ended:
+            folder.record.unlink(missing_ok=True)
+            raise ModelError(f"llama.cpp ({launch.engine.origin}) could not load {launch.path}: {_cause(said)}")
+        address = re.search(r"listening on (http://127\.0\.0\.1:[1-9]\d*)\s", said)
+        if address and _answers(ready := replace(record, url=address[1])):
+            folder.write(ready)
+            return ready
+        abort.sleep(_LOOK_SECONDS)
+
+
+def current(folder: ServerFolder) -> Record | None:
+    record = folder.read()
+    return record if record and not holder.is_dead(record.keeper) else None
+
+
+def stop(folder: ServerFolder) -> None:
+    """Returns when the server has gone. No signal is sent, since a stale record may name another program's process."""
+    folder.record.unlink(missing_ok=True)
+    patience = Abort()
+    patience.allow(_STOP_SECONDS)
+    try:
+        with suppress(FileNotFoundError), turn_at(folder.alive, patience):
+            folder.slot.unlink(missing_ok=True)
+    except Aborted:
+        raise ModelError("The local model's server does not stop. End its process by hand.") from None
+
+
+_ended: set[str] = set()  # this process's own keepers, whose end `holder` cannot tell on every system
+
+
+def _started(folder: ServerFolder, launch: Launch, idle_seconds: float) -> Record:
+    with folder.log.open("wb") as log:
+        keeper = subprocess.Popen(
+            [sys.executable, "-P", "-m", "longrein.models.local.keeper", str(folder.root)],
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            cwd=folder.root,
+            env={name: value for name, value in os.environ.items() if not secrets_among({name: value})},
+            start_new_session=True,  # Ctrl-C cancels a turn, and must not reach the server
+        )
+    record = Record(launch, secrets.token_urlsafe(24), holder.process_named(keeper.pid), idle_seconds)
+    assert keeper.stdin
+    with keeper.stdin:
+        folder.write(record)
+        keeper.stdin.write(record.key.encode())
+
+    def reap() -> None:
+        keeper.wait()
+        _ended.add(record.keeper)
+
+    spawn(reap)
+    return record
+
+
+def _answers(record: Record) -> bool:
+    import httpx2
+
+    with suppress(httpx2.HTTPError):
+        headers = {"Authorization": f"Bearer {record.key}"}
+        reply = net.client_for(record.url).get(f"{record.url}/props", headers=headers, timeout=_ANSWER_SECONDS)
+        return reply.is_success
+    return False
+
+
+def _cause(log: str) -> str:
+    lines = log.splitlines()
+    errors = [line.partition(" E ")[2] for line in lines if " E " in line]
+    return (errors or lines[-1:] or ["it stopped without a word. It may need more memory, or a CPU with AVX2."])[0]
