@@ -64,20 +64,31 @@ def is_whole(link: str) -> bool:
     return is_ok and numbers == list(range(1, len(numbers) + 1))
 
 
+def tokens_for(count: int, home: str) -> list[str]:
+    from longrein.store.log import SqlStore
+
+    store = SqlStore(f"{home}/longrein.db")
+    return [store.users.add(f"user-{number}", daily_budget=1) for number in range(count)]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200, choices=range(1, 257), metavar="N")
-    runs = parser.parse_args().runs
+    parser.add_argument("--users", action="store_true", help="Each run is a different user's")
+    args = parser.parse_args()
+    runs = args.runs
     with tempfile.TemporaryDirectory() as folder:
         url = f"http://127.0.0.1:{scripted_model(runs).server_port}/v1"
         env = os.environ | {"LLM_BASE_URL": url, "LLM_MODEL": "scripted", "LONGREIN_HOME": f"{folder}/home"}
+        tokens = tokens_for(runs, f"{folder}/home") if args.users else []
         command = [sys.executable, "-m", "longrein", "serve", "--port", "0"]
         with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as service:
             try:
                 assert service.stdout
                 link, began, waits = service.stdout.readline().strip(), time.perf_counter(), []
                 with ThreadPoolExecutor(runs) as pool:
-                    clients = [pool.submit(is_whole, link) for _ in range(runs)]
+                    links = [f"{link.partition('#')[0]}#token={token}" for token in tokens] or [link] * runs
+                    clients = [pool.submit(is_whole, each) for each in links]
                     while not all(client.done() for client in clients):
                         asked = time.perf_counter()
                         assert json.load(ask(link, "GET", "/healthz")) == {"status": "ok"}

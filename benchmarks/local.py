@@ -30,30 +30,35 @@ def command_seconds(program: list[str], gguf: str, question: str) -> float:
         return time.monotonic() - started
 
 
-def first_token(model: Model, instructions: str, question: str, aside: str = "") -> tuple[float, int]:
+def first_token(model: Model, instructions: str, question: str) -> tuple[float, int]:
     """Seconds, and the tokens of the prompt."""
     arrivals, messages, started = [], [Message("user", question)], time.monotonic()
-    request = Request(model=model, instructions=instructions, messages=messages, max_output_tokens=2, aside=aside)
+    request = Request(model=model, instructions=instructions, messages=messages, max_output_tokens=2)
     reply = model.complete(request, lambda kind, _: kind != "wait" and arrivals.append(time.monotonic()), Abort())
     return arrivals[0] - started, reply.usage.input_tokens
+
+
+def compare_commands(program: list[str], gguf: str) -> None:
+    release = command_seconds(program, gguf, QUESTIONS[1])
+    first, *later = (command_seconds(LONGREIN, gguf, question) for question in QUESTIONS)
+    subprocess.run([*LONGREIN, "model", "stop"], check=True)
+    cold, warm = command_seconds(LONGREIN, gguf, "What is 77 * 313?"), statistics.median(later)
+    print(f"Release {release:.1f} s. First {first:.1f} s, warm {warm:.1f} s ({warm / release:.2f}), cold {cold:.1f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gguf")
-    parser.add_argument("--release", required=True, help="The command of release 22b72a5")
+    parser.add_argument("--release", help="The command of release 22b72a5")
     parser.add_argument("--ollama", required=True, help="Its name for the file, as ollama/NAME")
     args = parser.parse_args()
-    release = command_seconds(shlex.split(args.release), args.gguf, QUESTIONS[1])
-    first, *later = (command_seconds(LONGREIN, args.gguf, question) for question in QUESTIONS)
-    subprocess.run([*LONGREIN, "model", "stop"], check=True)
-    cold, warm = command_seconds(LONGREIN, args.gguf, "What is 77 * 313?"), statistics.median(later)
-    print(f"Release {release:.1f} s. First {first:.1f} s, warm {warm:.1f} s ({warm / release:.2f}), cold {cold:.1f} s")
+    if args.release:
+        compare_commands(shlex.split(args.release), args.gguf)
     for name in (f"local/{args.gguf}", args.ollama):
         model = ModelChooser(Settings.load()).main(name)
         first_token(model, "Be brief.", "Hello.")
         seconds, tokens = first_token(model, f"{time.time()}\n{PASSAGE}", "Who tests the alarms?")
-        waits = [first_token(model, PASSAGE, question, "question 1")[0] for question in ("Hello.", *QUESTIONS)][1:]
+        waits = [first_token(model, PASSAGE, question)[0] for question in ("Hello.", *QUESTIONS)][1:]
         print(f"{name}: reads {tokens / seconds:.1f} tokens a second; first token in {statistics.median(waits):.2f} s")
     subprocess.run([*LONGREIN, "model", "stop"], check=True)
 

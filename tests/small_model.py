@@ -6,6 +6,7 @@ import sys
 from longrein.tools.desk import Form
 
 _CHOOSING = "You sort requests"
+_ASKING_A_DATABASE = "with one query, and nothing else."
 
 
 def _form_in(body):
@@ -14,6 +15,8 @@ def _form_in(body):
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("longrein.")]
     forms = [value for module in modules for value in vars(module).values() if isinstance(value, Form)]
     name = next((form.name for form in forms if system.startswith(form.instructions)), "talk")
+    if system.endswith(_ASKING_A_DATABASE):
+        return "query"
     return "choose" if system.startswith(_CHOOSING) else name.replace(" ", "_")
 
 

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from longrein.core.abort import Abort
+    from longrein.core.caller import Context
     from longrein.core.errors import (
         ConfigError,
         LongreinError,
@@ -15,7 +17,9 @@ if TYPE_CHECKING:
     )
     from longrein.core.hooks import Middleware
     from longrein.core.limits import Limits
-    from longrein.core.messages import Delta
+    from longrein.core.messages import Delta, Message, Reply, ToolCall, ToolResult, ToolSpec, Usage
+    from longrein.core.protocols import Emit, Model, Profile, Request
+    from longrein.core.run import Run
     from longrein.engine.agent import Agent
     from longrein.engine.result import Result
     from longrein.host.settings import Setting
@@ -27,28 +31,54 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Abort",
     "Agent",
     "ConfigError",
+    "Context",
     "Delta",
+    "Emit",
     "Kit",
     "Limits",
     "LongreinError",
+    "Message",
     "Middleware",
+    "Model",
     "ModelError",
     "Output",
+    "Profile",
+    "Reply",
+    "Request",
     "Result",
+    "Run",
     "Section",
     "SessionBusyError",
     "Setting",
     "StoreError",
+    "ToolCall",
     "ToolError",
+    "ToolResult",
+    "ToolSpec",
     "UndoError",
+    "Usage",
     "mcp_tools",
     "tool",
 ]
 
 # Loaded on first use, so that `longrein --help` imports almost nothing.
 _MODULES = {
+    "Context": "core.caller",
+    "Abort": "core.abort",
+    "Emit": "core.protocols",
+    "Model": "core.protocols",
+    "Profile": "core.protocols",
+    "Request": "core.protocols",
+    "Message": "core.messages",
+    "Reply": "core.messages",
+    "ToolCall": "core.messages",
+    "ToolResult": "core.messages",
+    "ToolSpec": "core.messages",
+    "Usage": "core.messages",
+    "Run": "core.run",
     "Agent": "engine.agent",
     "Delta": "core.messages",
     "Limits": "core.limits",

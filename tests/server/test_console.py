@@ -94,7 +94,7 @@ def test_an_approval_on_a_diff_then_undo_then_a_denial(page, server, workspace):
 def test_an_upload_then_a_table_and_a_chart(page, server, workspace):
     content = "城市,金额,单号\n苏州,1200.5,320502199001011234\n杭州,860,320502199001011235\n".encode("gbk")
     page.locator(".composer input").set_input_files({"name": "销售.csv", "mimeType": "text/csv", "buffer": content})
-    expect(page.locator("textarea")).to_have_value("销售.csv ")
+    expect(page.locator(".tray")).to_have_text("销售.csv")
     server.script(
         call("sql_query", sql="FROM 销售"),
         call("chart", sql="SELECT 城市, 金额 FROM 销售", title="销售额"),

@@ -17,6 +17,7 @@ from longrein.engine.assembly import store_location
 from longrein.host.settings import Settings
 from longrein.store import migrations
 from longrein.store.log import SqlStore
+from longrein.store.rows import insert_event
 from longrein.testing import ScriptedModel
 
 file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api
@@ -134,9 +135,17 @@ def test_a_damaged_event_hides_no_other_session(location, cli):
 def test_a_store_of_format_1_is_brought_up_to_date(location, monkeypatch, workspace):
     with monkeypatch.context() as release:
         release.setattr(migrations, "MIGRATIONS", migrations.MIGRATIONS[:1])
-        old = SqlStore(location)
-        old.append(lease := old.acquire("old", "."), [started()])
-        old.release(lease)
+        with SqlStore(location).database.transaction() as db:
+            db.execute(
+                "INSERT INTO sessions (key, id, workspace, used_at) VALUES (900, 'old', ?, 0)", (str(workspace),)
+            )
+            insert_event(None, db, 900, started())
+            reply = '{"type": "model_replied", "model": "m", "usage": {"input_tokens": 7}, "cost": 0.5}'
+            db.execute("INSERT INTO events VALUES (900, 2, ?, 0, ?)", (started().run_id, reply))
+            db.execute("INSERT INTO notes VALUES (900, 'n', '', NULL, 'session old', 'b', 0, 'Likes tea', 'like tea')")
     agent = Agent(ScriptedModel(testing.call("files_write", path="a.txt", content="a"), "Done."))
-    assert agent.events("old") == [started()]
+    assert agent.events("old")[0] == started()
+    assert [each.id for each in agent.sessions()] == ["old"]
+    assert [day.cost for day in agent.usage()] == [day.cost for day in agent.usage()] == [0.5]
+    assert [note.text for note in SqlStore(location).notes.latest("", 5)] == ["Likes tea"]
     assert agent.undo(agent.run("Go").run_id).removed == ("a.txt",)

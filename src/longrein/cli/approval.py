@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from longrein.cli.output import one_line, spelled_out
+from longrein.cli.output import one_line, printable, spelled_out
 from longrein.core.events import ApprovalDecided
-from longrein.engine.agent import decision_on
-from longrein.engine.result import Approval
+from longrein.engine.asking import MAX_REASON_CHARS, answer_to, decision_on
+from longrein.engine.result import Approval, Question
 from longrein.host.patterns import lazy_pattern
 
 if TYPE_CHECKING:
@@ -52,6 +52,16 @@ def ask_person(approval: Approval) -> ApprovalDecided:
             return decision_on(approval.id, "approve", bool(answer["session"]), "")
         if answer and not answer["session"]:
             return decision_on(approval.id, "deny", False, answer["reason"] or prompt.prompt("Why not (optional)? "))
+
+
+def put_question(question: Question) -> ApprovalDecided:
+    """An empty answer declines. Raises `KeyboardInterrupt` or `EOFError`."""
+    from rich.console import Console
+    from rich.text import Text
+
+    Console(stderr=True, highlight=False).print(Text(f"? {printable(question.text)}", "bold yellow"), overflow="fold")
+    text = _fresh_prompt().prompt("Your answer: ").strip()[:MAX_REASON_CHARS]
+    return answer_to(question.id, text) if text else decision_on(question.id, "deny", False, "")
 
 
 def _fresh_prompt() -> "PromptSession[str]":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.output import one_line, printable
 from longrein.cli.prompt import make_prompt
 from longrein.cli.transcript import transcript
+from longrein.cli.typist import Typist
 from longrein.cli.wiring import build_agent
 from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text, undo_lines
 from longrein.core.abort import Abort, Aborted
@@ -35,6 +37,7 @@ class Chat:
         self._attachments = attachments  # for the first question
         self._agent, self._spec, self._session = agent, spec, session or new_id()
         self._console = Console(highlight=False)
+        self._typist = Typist()
         self._forked_from: list[str] = []
         self._spent: list[tuple[Usage, float | None]] = []
         self._commands: dict[str, tuple[Callable[[str], None], str]] = {
@@ -55,7 +58,7 @@ class Chat:
     def run(self) -> None:
         prompt = make_prompt(home_folder() / "history", {name: text for name, (_, text) in self._commands.items()})
         self._say(f"Longrein · {self._model_name()} · {self._agent.host.workspace.root}", "bold")
-        self._say("/help lists the commands. Ctrl-C cancels a turn, and Ctrl-D leaves.")
+        self._say("/help lists the commands. Type during a turn to steer it. Ctrl-C cancels it, and Ctrl-D leaves.")
         unfinished = self._agent.store.unfinished_run(self._session)
         while True:
             try:
@@ -64,8 +67,13 @@ class Chat:
                     unfinished = ""
                     self._say("Going on with the turn that was left unfinished.")
                     self._carry(turn.resumed(self._agent, run_id))
-                elif text := prompt.prompt().strip():
+                elif self._typist.waiting:
+                    self._say(f"› {(text := self._typist.waiting.popleft())}", "cyan")
                     self._take(text)
+                else:
+                    draft, self._typist.draft = self._typist.draft, ""
+                    if text := prompt.prompt(default=draft).strip():
+                        self._take(text)
             except (KeyboardInterrupt, Aborted):
                 continue
             except EOFError:
@@ -82,7 +90,7 @@ class Chat:
                 self._commands[name][0]((command[2] or "").strip())
         else:
             attachments, self._attachments = self._attachments, ()
-            self._carry(turn.started(self._agent, text, self._session, attachments))
+            self._carry(turn.started(self._agent, text, self._session, attachments, can_answer=True))
 
     def _carry(self, begun: turn.Leg) -> None:
         result = turn.carried_through(self._agent, begun, self._watch, may_ask=True)
@@ -90,8 +98,14 @@ class Chat:
         self._spent.append((result.usage, result.cost))
 
     def _watch(self, part: turn.Leg) -> Result:
-        with typing_held():
-            return watch(part, self._console)
+        with typing_held(), self._typist.listening(self._steer):
+            return watch(part, self._console, self._typist)
+
+    def _steer(self, line: str) -> bool:
+        run_id = None if _COMMAND.fullmatch(line) else self._agent.store.unfinished_run(self._session)
+        with suppress(LongreinError):  # a workflow cannot be steered
+            return bool(run_id and self._agent.steer(run_id, line))
+        return False
 
     def _undo(self, option: str) -> None:
         runner = self._agent

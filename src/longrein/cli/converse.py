@@ -35,18 +35,19 @@ def converse(
 
     # Imported here, so that --help and the other commands need not wait for them.
     from longrein.cli import ask, turn
+    from longrein.cli.approval import can_ask
     from longrein.cli.output import note
     from longrein.cli.piped import piped_text
     from longrein.cli.run_commands import resume_run, spec_of_run
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
-    from longrein.engine.agent import checked_input
+    from longrein.engine.asking import checked_input
     from longrein.host.text import os_text
 
     form = output_format(as_json, events)
     text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), piped_text()]))
     is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
     if not text.strip() and (latest or session):
-        store = open_store()
+        store = open_store(spec)
         name = session or store.sessions.latest(workspace_path(spec))
         if name and (unfinished := store.unfinished_run(name)):
             if not is_chat:
@@ -68,4 +69,4 @@ def converse(
         return 0
     if agent.models.first.name == "demo":
         note("This is the demo model: a few rules, not a language model.")
-    return ask.ask(agent, partial(turn.started, agent, text, session, attach), form)
+    return ask.ask(agent, partial(turn.started, agent, text, session, attach, form == "text" and can_ask()), form)

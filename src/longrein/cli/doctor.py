@@ -16,6 +16,7 @@ from longrein.core.protocols import Model, Request
 from longrein.engine.assembly import open_workspace, store_location
 from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
+from longrein.guards.retry import ask_once
 from longrein.host.extras import has_extra, missing
 from longrein.host.sandbox import bubblewrap
 from longrein.host.settings import Settings
@@ -26,7 +27,14 @@ from longrein.store.log import SqlStore
 
 SMALL_WINDOW = 8000
 _SECONDS = 300
-_ADAPTATIONS = 4
+_INSTRUCTIONS = (
+    "Be brief. This request checks a connection, so give only what is asked for, with no word before or after."
+)
+_FEWEST_TOKENS = 20  # that those instructions alone come to
+_NO_TEMPLATE = (
+    "The server read too few tokens to have read the instructions, so the model may have no chat template. "
+    "In Ollama, a Modelfile needs a TEMPLATE beside its FROM; or run the file with -m local/FILE.gguf."
+)
 
 _LOOK_UP = ToolSpec(
     "look_up",
@@ -96,12 +104,14 @@ def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
         return
     abort, pieces = Abort(), list[str]()
     abort.allow(spec.max_seconds or _SECONDS)
-    request = Request(model=model, instructions="Be brief.", messages=[Message("user", "Count from 1 to 5.")])
+    request = Request(model=model, instructions=_INSTRUCTIONS, messages=[Message("user", "Count from 1 to 5.")])
     stage = "reach"
     try:
-        _asked(request, abort, pieces)
+        usage = _asked(request, abort, pieces).usage
         yield Check("reach", "ok", "The server answers.")
         yield Check("key", "ok", "The server accepts the request.")
+        if model.is_local and not usage.estimated and 0 < usage.input_tokens + usage.cached_tokens < _FEWEST_TOKENS:
+            yield Check("template", "warn", _NO_TEMPLATE)
         if len(pieces) > 1:
             yield Check("streaming", "ok", f"The reply came in {len(pieces)} pieces.")
         elif not spec.no_stream:
@@ -119,20 +129,13 @@ def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
 
 
 def _asked(request: Request, abort: Abort, pieces: list[str]) -> Reply:
-    """No retries, which would hide a fault; but as many changes of form as a run would make."""
+    """No retries, which would hide a fault."""
 
     def take(kind: str, text: str) -> None:
         if kind != "wait":
             pieces.append(text)
 
-    for _ in range(_ADAPTATIONS):
-        try:
-            return request.model.complete(request, take, abort)
-        except ModelError as error:
-            failure = error
-            if error.retry_after != 0:
-                break
-    raise failure
+    return ask_once(request, take, abort)
 
 
 def _tool_calls(request: Request, abort: Abort) -> Check:

@@ -92,6 +92,8 @@ def _evaluate(suite: Suite, spec: Spec, options: EvalFlags) -> int:
 
 def _evaluation(suite: Suite, spec: Spec, options: EvalFlags, settings: Settings) -> Evaluation:
     flags, spec = {each.name: getattr(spec, each.name) for each in FLAGS}, with_tools_loaded(spec, settings)
+    # Left out unless they are given, so that an evaluation which an earlier release began is still found.
+    flags = {name: value for name, value in flags.items() if value or name not in ("agent", "thinking")}
     host = build_agent(without_a_model(spec)).host
     for case in suite.cases:
         if unknown := set(case.tools or ()) - set(host.tools.tools):

@@ -6,22 +6,28 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, secrets, write_json
-from longrein.cli.wiring import build_agent, load_settings, open_store
+from longrein.cli.wiring import build_agent, load_settings, open_store, workspace_path
 from longrein.core.errors import ConfigError
-from longrein.engine.agent import checked_input
-from longrein.engine.assembly import open_workspace
+from longrein.engine.asking import checked_input
 from longrein.engine.spec import Spec
 from longrein.host.settings import STORE_FILE
 from longrein.host.text import os_text
+from longrein.server.dispatch.timetable import StoredSchedules
+from longrein.server.settings import TEMPORAL_ADDRESS
 from longrein.store.database import open_database, storable
+from longrein.store.log import SqlStore
 from longrein.store.schedules import Job
 from longrein.store.tracing import otel
 from longrein.store.transfer import copy_store
+
+if TYPE_CHECKING:
+    from longrein.server.fleet.temporal import Temporal
 
 
 @command()
@@ -49,14 +55,13 @@ def worker(spec: Spec, slots: int) -> int:
 @click.argument("words", nargs=-1, metavar="[list | add NAME CRON PROMPT | remove NAME]")
 @click.option("--digest", "is_digest", is_flag=True, help="In place of PROMPT come a digest's sources.")
 @click.option("--zone", default="UTC", metavar="NAME", help="The time zone of CRON, such as Asia/Shanghai.")
-@click.option("-w", "--workspace", metavar="DIR", help="The workspace whose workers carry it out.")
+@click.option("-w", "--workspace", metavar="DIR", help="The workspace whose service or workers carry it out.")
+@click.option("--agent", metavar="MODULE:NAME", help="The agent that they run, if it has its own store or workspace.")
 @json_option
-def schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone: str, as_json: bool) -> int:
-    """Have the workers run a prompt or a digest on a cron line."""
-    from longrein.server.fleet.temporal import Temporal
-
-    store, folder = open_store(), storable(str(open_workspace(load_settings(), Spec(workspace=workspace)).root))
-    temporal, jobs = Temporal(load_settings(), store, folder), store.schedules.all(folder)
+def schedule(words: Sequence[str], is_digest: bool, zone: str, as_json: bool, **where: Any) -> int:
+    """Have the service, or the workers, run a prompt or a digest on a cron line."""
+    store, folder = open_store(Spec(**where)), storable(workspace_path(Spec(**where)))
+    scheduler, jobs = _scheduler(store, folder), store.schedules.all(folder)
     match list(map(os_text, words)):
         case [] | ["list"] if as_json:
             write_json(jobs, sys.stdout)
@@ -67,14 +72,22 @@ def schedule(words: Sequence[str], workspace: str | None, is_digest: bool, zone:
             if not re.fullmatch(r"[\w-]{1,60}", name):
                 raise ConfigError("A schedule's name may have up to 60 letters, digits, - and _.")
             prompt = "" if is_digest else secrets.redact(checked_input(" ".join(rest)))
-            temporal.add_schedule(name, Job(cron, zone, prompt, tuple(rest) if is_digest else ()))
+            scheduler.add_schedule(name, Job(cron, zone, prompt, tuple(rest) if is_digest else ()))
         case ["remove", name]:
             if name not in jobs:
                 raise ConfigError(f"There is no schedule {name}. See: longrein schedule list")
-            temporal.remove_schedule(name)
+            scheduler.remove_schedule(name)
         case _:
             raise ConfigError("Use: longrein schedule [list | add NAME CRON PROMPT | remove NAME]")
     return 0
+
+
+def _scheduler(store: SqlStore, folder: str) -> "Temporal | StoredSchedules":
+    if not load_settings().text(TEMPORAL_ADDRESS):
+        return StoredSchedules(store, folder)
+    from longrein.server.fleet.temporal import Temporal
+
+    return Temporal(load_settings(), store, folder)
 
 
 @command("copy-store")

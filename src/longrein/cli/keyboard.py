@@ -27,7 +27,7 @@ def ctrl_c_calls(cancel: Callable[[], None]) -> Iterator[None]:
 
 @contextmanager
 def typing_held() -> Iterator[None]:
-    """Keeps what is typed or pasted meanwhile off the screen and unedited, for the next prompt to read."""
+    """Keeps what is typed or pasted meanwhile off the screen and unedited, for Longrein to read."""
     if sys.platform == "win32":
         yield
         return

@@ -1,6 +1,7 @@
 """A turn on a terminal: finished lines scroll up, and what is under way is redrawn beneath them."""
 
 import time
+from typing import TYPE_CHECKING
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
@@ -18,13 +19,16 @@ from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.engine.result import Result
 
+if TYPE_CHECKING:
+    from longrein.cli.typist import Typist
+
 _FRAMES_PER_SECOND = 6  # a local model wants the processor
 _PREVIEW_CHARS = 20_000
 
 
-def watch(turn: Leg, console: Console) -> Result:
+def watch(turn: Leg, console: Console, typist: "Typist | None" = None) -> Result:
     activity.is_drawn = True
-    view = _View(console, turn.narrator)
+    view = _View(console, turn.narrator, typist)
     with Live(view, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND):
         for item in turn.stream:
             view.take(item)
@@ -47,7 +51,8 @@ def show(console: Console, line: Line) -> None:
 class _View:
     """Streamed text stays in the redrawn part until it is final, so that a retry can take it back."""
 
-    def __init__(self, console: Console, narrator: Narrator) -> None:
+    def __init__(self, console: Console, narrator: Narrator, typist: "Typist | None") -> None:
+        self._typist = typist
         self._console = console
         self._narrator = narrator
         self._spinner = Spinner("dots", style="cyan")
@@ -73,6 +78,9 @@ class _View:
                 self._text = self._reasoning = ""
                 if item.text:
                     self._console.print(rendered(item.text))
+            case ev.Steered() if self._text:
+                self._console.print(rendered(self._text))
+                self._text = ""
             case ev.RunEnded(status="cancelled"):
                 self.cancelled_text = self._text
         if isinstance(item, ev.Event):
@@ -93,6 +101,8 @@ class _View:
         frame = self._spinner.render(time.monotonic())
         for doing in activities:
             yield Text.assemble(frame, " ", (doing, "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
+        if self._typist and self._typist.draft:
+            yield Text.assemble(("› ", "bold cyan"), one_line(self._typist.draft)[-2 * console.width :])
 
     def _text_lines(self, console: Console, options: ConsoleOptions) -> list[list[Segment]]:
         text = self._text[-_PREVIEW_CHARS:]

@@ -7,7 +7,7 @@ import sys
 
 from longrein.cli.output import note
 from longrein.core.errors import ConfigError
-from longrein.engine.agent import MAX_INPUT_CHARS
+from longrein.engine.asking import MAX_INPUT_CHARS
 from longrein.host import text
 
 _QUIET_SECONDS = 2

@@ -1,4 +1,4 @@
-"""Commands on a stored run: `resume`, `approve`, `deny` and `undo`."""
+"""Commands on a stored run: `resume`, `approve`, `deny`, `answer` and `undo`."""
 
 import os
 import sys
@@ -14,7 +14,8 @@ from longrein.cli.wiring import build_agent, open_store, without_a_model, worksp
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
-from longrein.engine.agent import decision_on
+from longrein.engine.asking import answer_to, decision_on
+from longrein.engine.own_agent import with_own_agent
 from longrein.engine.spec import Spec
 from longrein.host.text import os_text
 from longrein.store.log import OPEN, SqlStore
@@ -31,7 +32,7 @@ def resume(run: str | None, as_json: bool, events: bool, spec: Spec) -> int:
 
 
 def resume_run(run_id: str | None, spec: Spec, form: Format) -> int:
-    store = open_store()
+    store = open_store(spec)
     if not run_id and (session := store.sessions.latest(folder := workspace_path(spec))):
         run_id = store.latest_run(folder, session_id=session)
     if not run_id:
@@ -68,8 +69,19 @@ def deny(approval: str, words: tuple[str, ...], reason: str, as_json: bool, even
     return _decide(decided, spec, output_format(as_json, events))
 
 
+@command()
+@click.argument("question", metavar="ID")
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
+@json_option
+@events_option
+@agent_options
+def answer(question: str, words: tuple[str, ...], as_json: bool, events: bool, spec: Spec) -> int:
+    """Answer the question that is waiting, and go on with its run."""
+    return _decide(answer_to(question, os_text(" ".join(words))), spec, output_format(as_json, events))
+
+
 def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
-    store = open_store()
+    store = open_store(spec)
     run_id = store.run_asking(decided.id)
     agent = build_agent(spec_of_run(store, run_id, spec))
     return ask.ask(agent, partial(turn.resumed, agent, run_id, decided), form)
@@ -82,11 +94,13 @@ def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
 @agent_options
 def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
-    store = open_store()
+    store = open_store(spec)
     run_id = run or store.latest_run(workspace_path(spec), with_changes=True)
     if run_id is None:
         raise ConfigError("No run in this workspace has changes left to undo.")
-    no_model = build_agent(without_a_model(Spec(workspace=store.start_of(run_id).workspace, only=())))
+    no_model = build_agent(
+        without_a_model(Spec(workspace=store.start_of(run_id).workspace, only=(), store=with_own_agent(spec).store))
+    )
     done = no_model.undo(run_id, force=force)
     if as_json:
         write_json(done, sys.stdout)

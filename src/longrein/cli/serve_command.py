@@ -1,5 +1,7 @@
 """`longrein serve`."""
 
+from collections.abc import Sequence
+
 import click
 
 from longrein import server
@@ -20,7 +22,13 @@ from longrein.server.settings import TOKEN
 def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int, spec: Spec) -> int:
     """Serve the agent over HTTP, with a web console."""
 
-    agent = build_agent(with_a_model(spec))
-    app, is_secret = app_for(agent, None, [*hosts, host], workers, queue), agent.host.settings.find(TOKEN)
+    agent = build_agent(spec := with_a_model(spec))
+
+    def digest(sources: Sequence[str]) -> int:
+        from longrein.cli.digest_command import DigestFlags, run_digest
+
+        return run_digest(sources, spec, DigestFlags())
+
+    app, is_secret = app_for(agent, None, [*hosts, host], workers, queue, digest), agent.host.settings.find(TOKEN)
     server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))
     return 0

@@ -13,7 +13,8 @@ from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
-from longrein.engine.agent import checked_session
+from longrein.engine.asking import checked_session
+from longrein.engine.erasing import erase_session
 from longrein.engine.spec import Spec
 from longrein.host.text import os_text
 from longrein.store.log import SqlStore
@@ -67,8 +68,10 @@ def _export(store: SqlStore, session: str, as_json: bool) -> None:
 
 
 def _delete(store: SqlStore, sessions: list[str], as_json: bool) -> None:
-    for session, workspace in [(each, _workspace_of(store, each)) for each in sessions]:
-        store.sessions.delete(store.acquire(session, workspace))  # the lease proves that no run is using it
+    for session in sessions:
+        _workspace_of(store, session)  # so that one wrong name deletes nothing
+    for session in sessions:
+        erase_session(store, session)
         note(f"Deleted session {session}.")
     if as_json:
         write_json({"deleted": sessions}, sys.stdout)

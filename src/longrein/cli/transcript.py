@@ -19,6 +19,8 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
         match event:
             case ev.RunStarted():
                 yield f"## You\n\n{event.input}\n\n## Longrein"
+            case ev.Steered():
+                yield f"## You\n\n{event.text}\n\n## Longrein"
             case ev.ModelReplied():
                 calls |= {call.id: call for call in event.calls}
                 if event.text:
@@ -28,7 +30,7 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
                 text = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}\n→ {event.text[: event.shown]}"
                 fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
                 yield f"{fence}\n{text}\n{fence}"
-            case ev.ApprovalDecided():
+            case ev.ApprovalDecided() if not event.answer:
                 approved = "approved for the session" if event.grant else "approved"
                 said = approved if event.decision == "approve" else "declined"
                 yield f"*You {said} the next call.* {event.reason}".strip()

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from longrein.cli.approval import ask_person
+from longrein.cli.approval import ask_person, put_question
 from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.wording import Narrator
 from longrein.core.events import ApprovalDecided
 from longrein.core.ids import new_id
-from longrein.engine.agent import checked_input
-from longrein.engine.asking import Asked
+from longrein.engine.asking import Asked, checked_input
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream
@@ -26,8 +25,10 @@ class Leg(NamedTuple):
 Watch = Callable[[Leg], Result]
 
 
-def started(agent: Runner, question: str, session: str | None, attachments: Sequence[str] = ()) -> Leg:
-    asked = Asked(checked_input(question), attachments)
+def started(
+    agent: Runner, question: str, session: str | None, attachments: Sequence[str] = (), can_answer: bool = False
+) -> Leg:
+    asked = Asked(checked_input(question), attachments, can_answer=can_answer)
     return Leg(Stream(partial(agent.start, asked, session or new_id(), None), with_waits=True), Narrator())
 
 
@@ -44,7 +45,8 @@ def carried_through(agent: Runner, turn: Leg, watch: Watch, may_ask: bool) -> Re
         if result.status != "waiting" or not may_ask:
             return result
         try:
-            turn = resumed(agent, result.run_id, ask_person(result.approvals[0]))
+            decided = ask_person(result.approvals[0]) if result.approvals else put_question(result.questions[0])
+            turn = resumed(agent, result.run_id, decided)
         except EOFError:
             return result
         except KeyboardInterrupt:

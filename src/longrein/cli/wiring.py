@@ -5,8 +5,9 @@ from longrein.cli.approval import can_ask
 from longrein.cli.downloads import download_progress, sentence_model
 from longrein.cli.output import note, secrets
 from longrein.core.errors import ConfigError
-from longrein.engine.agent import checked_session
+from longrein.engine.asking import checked_session
 from longrein.engine.assembly import assemble, open_workspace, store_location
+from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.toolset import with_tools_loaded
@@ -21,12 +22,13 @@ def load_settings() -> Settings:
     return settings
 
 
-def open_store() -> SqlStore:
-    return SqlStore(store_location(load_settings()))
+def open_store(spec: Spec | None = None) -> SqlStore:
+    """The one that `--agent` names, if it has its own."""
+    return SqlStore((spec and with_own_agent(spec).store) or store_location(load_settings()))
 
 
 def workspace_path(spec: Spec) -> str:
-    return str(open_workspace(load_settings(), spec).root)
+    return str(open_workspace(load_settings(), with_own_agent(spec)).root)
 
 
 def build_agent(spec: Spec) -> Runner:
@@ -57,7 +59,7 @@ def without_tools(spec: Spec) -> Spec:
 
 def with_a_model(spec: Spec) -> Spec:
     """Asks for a model, if none is set and there is someone to ask."""
-    if spec.model or not can_ask() or names_a_model(settings := load_settings()):
+    if spec.model or spec.agent or not can_ask() or names_a_model(settings := load_settings()):
         return spec
     from longrein.cli.first_run import ask_for_model
 

@@ -44,6 +44,8 @@ class Narrator:
                     yield Line(
                         f"{_PLAN_MARKS[item.status]} {one_line(item.text, 200)}", "cyan" if item.is_open else "dim"
                     )
+            case ev.Steered():
+                yield Line(f"› {one_line(event.text)}", "cyan")
             case ev.Recalled():
                 yield Line(f"⋯ Recalled {counted(len(event.notes), 'note')}.")
             case ev.ChildStarted():
@@ -98,6 +100,9 @@ def closing_lines(result: Result) -> Iterator[Line]:
         yield Line(f"error: {one_line(result.error or '')}", "red")
     for each in result.approvals:
         yield Line(f"To go on: longrein approve {each.id}, or longrein deny {each.id} [REASON]", "yellow")
+    for question in result.questions:
+        yield Line(f"? {one_line(question.text)}", "bold yellow")
+        yield Line(f"To go on: longrein answer {question.id} TEXT", "yellow")
     yield _status_line(result)
 
 

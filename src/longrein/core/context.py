@@ -118,6 +118,8 @@ class Context(Struct):
                     self.history.append(Message(role, "\n\n".join(turn.text for turn in alike), seq=event.seq))
                 if self.history[-1].role == "user":
                     self.history.append(Message("assistant", "Understood.", seq=event.seq))
+            case ev.Steered():
+                self.history.append(Message("user", event.text, seq=event.seq))
             case ev.Recognised():
                 self._recognised(event)
             case ev.Planned():

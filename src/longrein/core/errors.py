@@ -27,6 +27,10 @@ class DamagedError(StoreError):
     """One session's events cannot be read, though the store can."""
 
 
+class UnheardError(LongreinError):
+    """The run cannot end yet, since the user has just said more to it."""
+
+
 class SessionBusyError(LongreinError):
     """Another run holds the session, or has taken it over."""
 

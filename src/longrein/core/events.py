@@ -27,7 +27,7 @@ LIMIT_STATUSES: tuple[LimitStatus, ...] = get_args(LimitStatus)
 
 Purpose = Literal["step", "partial_answer", "summary"]
 Decision = Literal["approve", "deny"]
-PreviewKind = Literal["text", "diff", "danger"]  # how a front end shows what is to be approved
+PreviewKind = Literal["text", "diff", "danger", "question"]  # how a front end shows what is to be approved
 
 
 def _snake_case(name: str) -> str:
@@ -69,10 +69,20 @@ class RunStarted(Event, frozen=True):
     key: str = ""  # the caller's own name for the run, by which asking again is harmless
     attachments: tuple[Attachment, ...] = ()
     pictures: tuple[Picture, ...] = ()
+    user: str = ""
+    context: Json = {}
+    instructions: str = ""  # for this run alone
+    can_answer: bool = False  # whoever started it can put a question to a person
+
+
+class Steered(Event, frozen=True):
+    """The user has said more while the run was under way."""
+
+    text: str
 
 
 class RunWaiting(Event, frozen=True):
-    """Nothing more can be done until someone decides an approval."""
+    """Nothing more can be done until someone decides an approval, or answers a question."""
 
 
 class RunQueued(Event, frozen=True):
@@ -97,8 +107,7 @@ class Configured(Event, frozen=True):
     @property
     def users_part(self) -> str:
         """What follows Longrein's own rules: the user's instructions, guides and skills."""
-        names = list(self.sections)
-        return "\n\n".join(self.sections[name] for name in names[names.index("rules") + 1 :]) if names else ""
+        return "\n\n".join(text for name, text in self.sections.items() if name != "rules")
 
 
 class Turn(Struct, frozen=True):
@@ -201,6 +210,9 @@ class ApprovalDecided(Event, frozen=True):
     decision: Decision
     grant: str = ""  # for the rest of the session
     reason: str = ""
+    arguments: Json | None = None  # in place of the model's
+    answer: str = ""  # to a question
+    by: str = ""
 
 
 class SnapshotTaken(Event, frozen=True):
@@ -368,6 +380,7 @@ class RunEnded(Event, frozen=True):
 
 AnyEvent = (
     RunStarted
+    | Steered
     | RunWaiting
     | RunQueued
     | RunResumed

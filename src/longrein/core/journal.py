@@ -37,9 +37,9 @@ class Journal:
             self._fold([event for event in events if event.seq > self.seq])
 
     @contextmanager
-    def writing(self, workspace: str, abort: Abort) -> Iterator[None]:
+    def writing(self, workspace: str, abort: Abort, user: str | None) -> Iterator[None]:
         """Hold the session's lease, renewing it and taking cancel commands meanwhile."""
-        lease = self._lease = self.store.acquire(self.session_id, workspace)
+        lease = self._lease = self.store.acquire(self.session_id, workspace, user)
         released = threading.Event()
         try:
             self.catch_up()

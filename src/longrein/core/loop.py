@@ -13,7 +13,7 @@ from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.budget import Share
 from longrein.core.context import OUTCOME_UNKNOWN
-from longrein.core.errors import ModelError, SessionBusyError, StoreError
+from longrein.core.errors import ModelError, SessionBusyError, StoreError, UnheardError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
 from longrein.core.messages import Reply, ToolCall, ToolResult, Usage
 from longrein.core.partial import answer_from_results
@@ -56,7 +56,8 @@ class Loop(Struct, frozen=True):
             for review in self.reviews:
                 ending = ending and self._reviewed(review, ending)
             if ending:
-                self.end(ending)
+                with suppress(UnheardError):  # the next step takes in what the user has just said
+                    self.end(ending)
 
     def _reviewed(self, review: Review, ending: Ending) -> Ending | None:
         """A check that fails never costs the user the answer."""
@@ -72,6 +73,8 @@ class Loop(Struct, frozen=True):
         state = self.run.state
         if state.limit:
             return Ending(state.limit.status, state.limit.reason)
+        if not state.open_calls:
+            self._hear_steering()
         if state.reply:
             return Ending("ok")
         self.run.abort.check()
@@ -82,6 +85,10 @@ class Loop(Struct, frozen=True):
         else:
             self._ask("step")
         return None
+
+    def _hear_steering(self) -> None:
+        if said := self.run.journal.store.steering_for(self.run.id, self.run.state.steers):
+            self.run.record(*map(ev.Steered, said))
 
     def _ask(self, purpose: ev.Purpose) -> None:
         run, context = self.run, self.run.context
@@ -159,6 +166,8 @@ class Loop(Struct, frozen=True):
         else:
             hooks = [layer.on_tool for layer in self.middleware]
             call = self.run.journal.redactor.revealed(open_call.call)
+            if (amended := self.run.state.amended(call.id)) is not None:
+                call = replace(call, arguments=amended)
             result = _layered(hooks, self.run, partial(self._invoke, open_call), call)
         self.run.record(ev.ToolFinished.of(open_call.call.id, result))
 

@@ -77,8 +77,8 @@ class Lease(Struct, frozen=True):
 class Store(Protocol):
     poll_seconds: float  # how often a writer looks for commands
 
-    def acquire(self, session_id: str, workspace: str) -> Lease:
-        """Take the session, creating it if it is new. Raises `SessionBusyError`."""
+    def acquire(self, session_id: str, workspace: str, user: str | None = None) -> Lease:
+        """Take the session, creating it if it is new. With `user`, it must be theirs. Raises `SessionBusyError`."""
 
     def renew(self, lease: Lease) -> None: ...
 
@@ -92,6 +92,8 @@ class Store(Protocol):
     def read_run(self, run_id: str) -> list[Event]: ...
 
     def cancel_requested(self, run_id: str) -> bool: ...
+
+    def steering_for(self, run_id: str, taken: int) -> list[str]: ...
 
     def keep_picture(self, session_id: str, name: str, data: bytes, media_type: str) -> Picture: ...
 

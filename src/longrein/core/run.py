@@ -1,10 +1,13 @@
 """A run in progress, as the loop, middleware and built-in tools see it."""
 
+import copy
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from longrein.core.abort import Abort
 from longrein.core.budget import Reservations
+from longrein.core.caller import Context
 from longrein.core.events import Event, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
@@ -31,10 +34,17 @@ class Run:
         self.reservations: Reservations = parent.reservations if parent else Reservations()
         self.working_children: set[str] = set()  # the sessions of those that are not waiting for a person
         self.witness: Witness | None = None  # while a tool that changes the workspace runs
+        self.deps: Any = None
         self._listener = listener
         self._attempt = 0
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()  # parallel tools record from their own threads
+
+    @property
+    def ctx(self) -> Context:
+        """Who is asking. Each reader gets its own copy of the data, so that none can change what another sees."""
+        data = copy.deepcopy(self.state.data)
+        return Context(user=self.state.user, data=data, deps=self.deps, session_id=self.session_id, run_id=self.id)
 
     def start_clock(self) -> None:
         """Allows the run what is left of its time."""

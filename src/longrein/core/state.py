@@ -55,6 +55,11 @@ class RunState(Struct):
     output_schema: Json | None = None
     attachments: tuple[ev.Attachment, ...] = ()
     workspace: str = ""
+    user: str = ""
+    data: Json = {}
+    instructions: str = ""
+    can_answer: bool = False
+    steers: int = 0
     steps: int = 0
     usage: Usage = field(default_factory=Usage)
     cost: float | None = 0.0
@@ -110,6 +115,10 @@ class RunState(Struct):
                 self.run_id, self.input, self.workspace = event.run_id, event.input, event.workspace
                 self.limits, self.output_schema = event.limits, event.output_schema
                 self.is_workflow, self.started_at, self.attachments = event.workflow, event.at, event.attachments
+                self.user, self.data = event.user, event.context
+                self.instructions, self.can_answer = event.instructions, event.can_answer
+            case ev.Steered():
+                self._steered(event)
             case ev.ModelReplied():
                 self._replied(event)
             case ev.ToolStarted():
@@ -176,6 +185,20 @@ class RunState(Struct):
         latest = {each.request.child or each.request.call_id: each for each in self.approvals.values()}
         unfinished = {*self.open_calls, *(session for session, child in self.children.items() if not child.status)}
         return [each.request for key, each in latest.items() if key in unfinished and not (each.decided or self.ended)]
+
+    def amended(self, call_id: str) -> Json | None:
+        """The arguments that a person put in place of the model's."""
+        own = (each for each in list(self.approvals.values()) if each.request.call_id == call_id)
+        decisions = (each.decided for each in own if each.decided and not each.request.child)
+        return next((each.arguments for each in decisions if each.arguments is not None), None)
+
+    def _steered(self, event: ev.Steered) -> None:
+        """What was worked out for the request as it stood no longer holds."""
+        self.steers += 1
+        self.input = f"{self.input}\n{event.text}"
+        self.reply, self.answer, self._answer_so_far, self.force = None, "", "", ""
+        self.asides, self.stuck_steps, self.receipts, self.sources = {}, 0, (), ()
+        self.nudges.clear()
 
     def _replied(self, event: ev.ModelReplied) -> None:
         self._spent(event.usage, event.cost)

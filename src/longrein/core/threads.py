@@ -4,6 +4,8 @@ import os
 import queue
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
 
 _MOST_IDLE = 4
 
@@ -11,6 +13,15 @@ Work = Callable[[], None]
 _idle: list[queue.SimpleQueue[Work]] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
+
+
+class Waiter:
+    """Whoever is waiting for a run. One that blocks its thread meanwhile has no loop to lend."""
+
+    loop: Any = None
+
+
+WAITER: ContextVar[Waiter] = ContextVar("waiter")
 
 
 def spawn(work: Work) -> None:

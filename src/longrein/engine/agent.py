@@ -1,36 +1,49 @@
 """The library's front door."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from msgspec.structs import replace
+
+from longrein.core.caller import Context
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Event
 from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.limits import Limits
 from longrein.core.protocols import Model
-from longrein.engine.asking import Asked
+from longrein.engine.asking import (
+    RunOptions,
+    answer_to,
+    asked_with,
+    checked_input,
+    checked_session,
+    checked_user,
+    decision_on,
+)
 from longrein.engine.assembly import assemble
-from longrein.engine.attachments import Given
+from longrein.engine.erasing import erase_session, erase_user
 from longrein.engine.flow import Flow
-from longrein.engine.result import Result
+from longrein.engine.result import Result, Typed
 from longrein.engine.runner import Runner
 from longrein.engine.spec import PathLike, Spec
-from longrein.engine.stream import Stream
+from longrein.engine.stream import Stream, Work
 from longrein.engine.toolset import ToolLike
 from longrein.guards.answers import TypedOutput
-from longrein.guards.approvals import FOR_SESSION
 from longrein.guards.undo.restore import Undo
 from longrein.models.connection import Connection
 from longrein.models.thinking import Level
+from longrein.store.sessions import Listed
+from longrein.store.spending import Day
 from longrein.tools.kit import Kit
 from longrein.tools.subagent import Subagent, hand_over
 from longrein.tools.tool import Tool
 
-MAX_INPUT_CHARS = 2_000_000
-MAX_REASON_CHARS = 10_000
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm as Shape  # any type hint, such as list[int] or a Literal
+else:
+    Shape = type
 
 
 class Agent:
@@ -39,7 +52,9 @@ class Agent:
     Args:
         model: "provider/model", "local", "demo" or a model object. By default, the one that the settings name.
         tools: Kits, functions, and names of built-in tools. By default, every built-in tool.
-        instructions: Added to the system prompt.
+        instructions: Added to the system prompt. A function is given the run's `Context`.
+        system: In place of Longrein's own prompt.
+        deps: Any object, for `Context.deps`. It is never stored.
         workspace: The folder that file tools see.
         store: The SQLite file of the log, ":memory:", or a PostgreSQL URL. By default, the settings' one.
         middleware: Layers around model calls and tool calls, outermost first.
@@ -63,7 +78,9 @@ class Agent:
         model: str | Model | None = None,
         *,
         tools: Iterable[ToolLike] | None = None,
-        instructions: str = "",
+        instructions: str | Callable[[Context], str] = "",
+        system: str | None = None,
+        deps: Any = None,
         limits: Limits | None = None,
         workspace: PathLike | None = None,
         store: PathLike | None = None,
@@ -85,10 +102,15 @@ class Agent:
     ) -> None:
         if isinstance(tools, str | Kit) or callable(tools):
             raise ConfigError("tools must be a list, even of one tool.")
-        spec = Spec(
+        if system is not None and not system.strip():
+            raise ConfigError("system is empty. Leave it out, or give the prompt.")
+        self._spec = Spec(
             model=model,
             only=None if tools is None else list(tools),
-            instructions=instructions,
+            instructions="" if callable(instructions) else instructions,
+            instructions_for=instructions if callable(instructions) else None,
+            system=system,
+            deps=deps,
             limits=limits,
             workspace=workspace,
             store=store,
@@ -106,59 +128,134 @@ class Agent:
             thinking=thinking,
             connection=Connection(api_key or "", base_url or "", dict(headers or {}), dict(model_options or {})),
         )
-        self._runner = assemble(spec)
+        self._runner = assemble(self._spec)
 
     def run(
-        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
-    ) -> Result:
-        """Carry out one request.
+        self,
+        input: str,
+        *,
+        session: str | None = None,
+        output: Shape[Typed] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Result[Typed]:
+        """Carry out one request. `RunOptions` has what else may come with it.
 
         Args:
             session: An earlier result's `session_id`, or any name, to go on from. By default, a new session.
             output: A type. The answer is checked against it, and given as `Result.output`.
-            attachments: Pictures, documents and tables to send with it, as paths or bytes.
         """
-        return self.stream(input, session=session, output=output, attachments=attachments).result
+        return Stream[Typed](self._starting(input, session, output, options)).result
 
     def stream(
-        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
-    ) -> Stream:
+        self,
+        input: str,
+        *,
+        session: str | None = None,
+        output: Shape[Typed] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Stream[Typed]:
         """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
-        name = new_id() if session is None else checked_session(session)
-        return Stream(partial(self._runner.start, Asked(checked_input(input), attachments), name, _typed(output)))
+        return Stream(self._starting(input, session, output, options))
 
     async def arun(
-        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
-    ) -> Result:
-        """`run`, without blocking the event loop."""
-        stream = self.stream(input, session=session, output=output, attachments=attachments)
-        async for _ in stream:
-            pass
-        return stream.result
+        self,
+        input: str,
+        *,
+        session: str | None = None,
+        output: Shape[Typed] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Result[Typed]:
+        """`run`, without blocking the event loop. Async tools run on that loop."""
+        return await Stream[Typed](self._starting(input, session, output, options), is_awaited=True).awaited()
 
     def astream(
-        self, input: str, *, session: str | None = None, output: Any = None, attachments: Sequence[Given] = ()
-    ) -> Stream:
+        self,
+        input: str,
+        *,
+        session: str | None = None,
+        output: Shape[Typed] | None = None,
+        **options: Unpack[RunOptions],
+    ) -> Stream[Typed]:
         """`stream`, for `async for`."""
-        return self.stream(input, session=session, output=output, attachments=attachments)
+        return Stream(self._starting(input, session, output, options), is_awaited=True)
 
-    def resume(self, run_id: str, *, output: Any = None) -> Result:
+    def resume(self, run_id: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
         """Carry on a run whose process died. For one that has ended, just its result."""
-        return Stream(partial(self._runner.resume, run_id, None, _typed(output))).result
+        return Stream[Typed](partial(self._runner.for_run(run_id).resume, run_id, None, _typed(output))).result
 
     def decide(
-        self, approval_id: str, decision: Decision, *, for_session: bool = False, reason: str = "", output: Any = None
-    ) -> Result:
+        self,
+        approval_id: str,
+        decision: Decision,
+        *,
+        for_session: bool = False,
+        reason: str = "",
+        arguments: Mapping[str, Any] | None = None,
+        by: str = "",
+        output: Shape[Typed] | None = None,
+    ) -> Result[Typed]:
         """Answer an approval that a run is waiting for, from any process, and carry the run on.
 
         Args:
             decision: "approve" or "deny".
             for_session: Approve what the approval's `grant` names for the rest of the session.
             reason: Why not. The model sees it.
+            arguments: All of the call's arguments, in place of the model's. They are validated, and the model is told.
+            by: Who decided, for the log.
         """
-        decided = decision_on(approval_id, decision, for_session, reason)
-        run_id = self._runner.store.run_asking(approval_id)
-        return Stream(partial(self._runner.resume, run_id, decided, _typed(output))).result
+        decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
+        return Stream[Typed](self._deciding(decided, output)).result
+
+    async def adecide(
+        self,
+        approval_id: str,
+        decision: Decision,
+        *,
+        for_session: bool = False,
+        reason: str = "",
+        arguments: Mapping[str, Any] | None = None,
+        by: str = "",
+        output: Shape[Typed] | None = None,
+    ) -> Result[Typed]:
+        """`decide`, without blocking the event loop."""
+        decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
+        return await Stream[Typed](self._deciding(decided, output), is_awaited=True).awaited()
+
+    def answer(self, question_id: str, text: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
+        """Answer one of a waiting result's `questions`, from any process, and carry the run on."""
+        return Stream[Typed](self._deciding(answer_to(question_id, text), output)).result
+
+    async def aanswer(self, question_id: str, text: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
+        """`answer`, without blocking the event loop."""
+        return await Stream[Typed](self._deciding(answer_to(question_id, text), output), is_awaited=True).awaited()
+
+    def steer(self, run_id: str, text: str) -> bool:
+        """Say more to a run, in any process. The model gets it before its next step. False if the run has ended."""
+        return self._runner.steer(run_id, checked_input(text))
+
+    def sessions(self, *, user: str | None = None, search: str = "", limit: int = 100) -> list[Listed]:
+        """One user's sessions in this workspace, newest first; without `user`, those of no user.
+
+        Args:
+            search: Only those whose requests, answers or results hold this text.
+        """
+        runner = self._runner
+        return runner.store.sessions.listed(
+            runner.folder, limit, search, user="" if user is None else checked_user(user)
+        )
+
+    def usage(self, *, user: str | None = None) -> list[Day]:
+        """What one user has spent, by day, newest first. Deleted sessions count too."""
+        self._runner.store.count_older_spending()
+        return self._runner.store.spending.by_day("" if user is None else checked_user(user))
+
+    def delete_session(self, id: str) -> None:
+        """Erase a session, with its pictures and its copies of files."""
+        erase_session(self._runner.store, checked_session(id))
+
+    def delete_user(self, user: str) -> None:
+        """Erase all that is stored of a user: sessions, notes, usage, and their token and files at the service."""
+        erase_user(self._runner.store, self._runner.host.settings.home, checked_user(user))
 
     def undo(self, run_id: str, *, force: bool = False) -> Undo:
         """Put back the files that a run changed. Raises `UndoError` if the user has changed one since.
@@ -166,7 +263,7 @@ class Agent:
         Args:
             force: Go ahead all the same, keeping each of the user's versions as NAME.before-undo.
         """
-        return self._runner.undo(run_id, force)
+        return self._runner.for_run(run_id).undo(run_id, force)
 
     def fork(self, session: str) -> str:
         """A new session that starts with this one's history. Both share the workspace."""
@@ -198,33 +295,19 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _starting(self, text: str, session: str | None, output: Any, options: RunOptions) -> Work:
+        runner = self._runner if options.get("deps") is None else replace(self._runner, deps=options["deps"])
+        name = new_id() if session is None else checked_session(session)
+        return partial(runner.start, asked_with(text, options), name, _typed(output))
+
+    def _deciding(self, decided: ApprovalDecided, output: Any) -> Work:
+        run_id = self._runner.store.run_asking(decided.id)
+        return partial(self._runner.for_run(run_id).resume, run_id, decided, _typed(output))
+
 
 def runner_of(agent: Agent) -> Runner:
     """What an agent was assembled into, for the service that is given one."""
     return agent._runner
-
-
-def checked_input(text: str) -> str:
-    if not isinstance(text, str) or not text.strip():
-        raise ConfigError("The request is empty. Give the agent some text.")
-    if len(text) > MAX_INPUT_CHARS:
-        raise ConfigError(f"The request is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
-    return text
-
-
-def checked_session(name: str) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"[\w.:@-]{1,128}", name):
-        raise ConfigError(f"{name!r} cannot name a session. Use up to 128 letters, digits and . : @ _ -")
-    return name
-
-
-def decision_on(approval_id: str, decision: Decision, for_session: bool, reason: str) -> ApprovalDecided:
-    if decision not in ("approve", "deny"):
-        raise ConfigError(f'The decision must be "approve" or "deny", not {decision!r}.')
-    if len(reason) > MAX_REASON_CHARS:
-        raise ConfigError(f"The reason is over {MAX_REASON_CHARS:,} characters. Shorten it.")
-    grant = FOR_SESSION if for_session and decision == "approve" else ""
-    return ApprovalDecided(approval_id, decision, grant, reason.strip())
 
 
 def _listed(values: Sequence[Any]) -> tuple[Any, ...]:

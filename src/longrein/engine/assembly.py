@@ -1,17 +1,21 @@
 """Turns a spec into an agent. Nothing else does."""
 
+import dataclasses
 import logging
 import os
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from longrein.core.errors import ConfigError
 from longrein.core.hooks import PHASES
 from longrein.core.limits import Limits
 from longrein.engine.children import Delegation
 from longrein.engine.flow import carry_out
+from longrein.engine.own_agent import with_own_agent
 from longrein.engine.patterns import plan_and_execute
 from longrein.engine.runner import Runner
 from longrein.engine.spec import PathLike, Spec
@@ -41,12 +45,15 @@ DATABASE = Setting(
     "LONGREIN_DATABASE_URL", "A PostgreSQL store, for [several machines](deployment.md)", in_dotenv=False
 )
 
+_GUESTS_KEPT = 1000
 
-def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
+
+def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
     """Raises `ConfigError`. The models come last, since one may be a long download."""
+    spec = with_own_agent(given)
     settings = Settings.load().with_values(spec.variables)
-    given = {name: getattr(spec, name, None) for name in Limits.__struct_fields__}
-    limits = spec.limits or Limits(**{name: value for name, value in given.items() if value is not None})
+    bounds = {name: getattr(spec, name, None) for name in Limits.__struct_fields__}
+    limits = spec.limits or Limits(**{name: value for name, value in bounds.items() if value is not None})
     rules = Rules(  # every source can add a rule that asks or denies
         allow=parse_rules([*spec.allow, settings.text(ALLOW)]),
         ask=parse_rules([*spec.ask, *(found.value for found in settings.everywhere(ASK))]),
@@ -59,11 +66,12 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         notes=store.notes if spec.keeps_notes else SqlStore(IN_MEMORY).notes,
         secrets=Secrets(settings.secrets()),
         instructions=os_text(spec.instructions),
+        instructions_for=spec.instructions_for,
+        system=spec.system,
         profile=settings.choice(PROFILE, ("auto", "compact", "full")),
     )
-    host.workspace.derived = DerivedFiles(store.database, storable(str(host.workspace.root)))
-    host.kits, host.tools = choose_tools(with_tools_loaded(spec, settings), host)
-    host.secrets.add(*(secret for tool in host.tools.tools.values() for secret in tool.secrets))
+    spec = with_tools_loaded(spec, settings)
+    _equip(host, spec, store)
     for kit in host.kits:
         _check_layers(kit, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
@@ -77,6 +85,7 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         logging.getLogger("longrein").warning(note)
     return Runner(
         host=host,
+        guest_hosts=lru_cache(_GUESTS_KEPT)(partial(_guests_host, host, spec, store)),
         store=store,
         models=models,
         secrets=host.secrets,
@@ -85,8 +94,27 @@ def assemble(spec: Spec, progress: Progress = log_progress) -> Runner:
         middleware=spec.middleware,
         rules=rules,
         workflow=partial(carry_out, workflow) if workflow else None,
-        setup=spec.setup(),
+        setup=given.setup() | spec.changed(folder="").setup(),  # the flags, and every bound that is in force
+        deps=spec.deps,
     )
+
+
+def _equip(host: Host, spec: Spec, store: SqlStore) -> None:
+    host.workspace.derived = DerivedFiles(store.database, storable(str(host.workspace.root)))
+    host.kits, host.tools = choose_tools(spec, host)
+    host.secrets.add(*(secret for tool in host.tools.tools.values() for secret in tool.secrets))
+
+
+def _guests_host(owners: Host, spec: Spec, store: SqlStore, user: str, root: Path) -> Host:
+    """The same agent, in a workspace of the user's own, with caches and an index that are theirs alone."""
+    host = replace(
+        owners,
+        settings=dataclasses.replace(owners.settings, home=root.parent),
+        workspace=Workspace(root, private=owners.workspace.private_patterns),
+        guest=user,
+    )
+    _equip(host, spec, store)
+    return host
 
 
 def open_workspace(settings: Settings, spec: Spec) -> Workspace:

@@ -47,6 +47,8 @@ def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str
     """The child's agent, held to everything that its parent is."""
     if (depth := len(parent.lineage)) > MAX_DEPTH:
         raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
+    if other and own.host.guest:
+        other = other.for_guest(own.host.guest, own.host.workspace.root)
     child = replace(other or own, store=own.store, workflow=other.workflow if other else None, setup={})
     registry, workspace = child.host.tools, own.host.workspace
     if other:
@@ -92,7 +94,9 @@ def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        return runner.start(Asked(task), session, output, abort, relay, parent)
+        return runner.start(
+            Asked(task, user=parent.state.user, context=parent.state.data), session, output, abort, relay, parent
+        )
     answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
     decided = next((each.decided for each in answers if each and each.decided), None)
     return runner.resume(run_id, decided, output, abort, relay, parent)

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from longrein.core.events import Configured
 from longrein.core.run import Run
+from longrein.host.text import paragraphs
+from longrein.kits import built_in_kits
 from longrein.tools.kit import Briefing, Host, Section
 from longrein.tools.paging import result_read
 from longrein.tools.tool import Tool
@@ -23,21 +25,24 @@ class Prompt(Struct):
     def __call__(self, run: Run) -> Configured:
         compact = self.host.is_compact(run)
         if compact not in self._written:
-            self._written[compact] = self.written(compact)
+            self._written[compact] = self.written(compact, run)
         prefix = self._written[compact]
         tools = (*prefix.tools, result_read.spec) if run.context.has_hidden_text else prefix.tools
         return replace(prefix, tools=tools, window=run.model.profile(run.abort).window)
 
-    def written(self, compact: bool = False) -> Configured:
-        briefing, rules, guides = Briefing(self.host, self._relevant(), compact), list[str](), dict[str, str]()
+    def written(self, compact: bool = False, run: Run | None = None) -> Configured:
+        briefing, rules, guides = Briefing(self.host, self._relevant(run), compact), list[str](), dict[str, str]()
         for section in self._sections():
             text = section.text if isinstance(section.text, str) else section.text(briefing)
             if section.is_rule:
                 rules.append(text)
             else:
                 guides[section.name] = text
-        paragraphs = {"rules": " ".join(filter(None, _rules(briefing, rules))), "user": self.host.instructions} | guides
-        sections = {name: text.strip() for name, text in paragraphs.items() if text.strip()}
+        opening = {"rules": " ".join(filter(None, _rules(briefing, rules)))}
+        if self.host.system is not None:
+            opening = {"system": " ".join(filter(None, [self.host.system, *rules]))}
+        parts = opening | {"user": self._instructions(run)} | guides
+        sections = {name: text.strip() for name, text in parts.items() if text.strip()}
         names = tuple(self.host.tools.tools)
         return Configured(
             instructions="\n\n".join(sections.values()),
@@ -48,13 +53,23 @@ class Prompt(Struct):
             sections=sections,
         )
 
+    def _instructions(self, run: Run | None) -> str:
+        if run is None:
+            return self.host.instructions
+        made = self.host.instructions_for(run.ctx) if self.host.instructions_for else ""
+        return paragraphs(self.host.instructions, made, run.state.instructions)
+
     def _sections(self) -> Iterator[Section]:
+        left_out = [] if self.host.system is None else built_in_kits()
         for kit in self.host.kits:
+            if any(kit is each for each in left_out):
+                continue
             yield from kit.sections
             yield Section(f"kit {kit.name}", kit.instructions)
 
-    def _relevant(self) -> dict[str, Tool[..., Any]]:
-        tools = self.host.tools.tools
+    def _relevant(self, run: Run | None) -> dict[str, Tool[..., Any]]:
+        may_ask = self.host.may_ask or bool(run and run.lineage[-1].state.can_answer)
+        tools = {name: tool for name, tool in self.host.tools.tools.items() if may_ask or not tool.traits.asks_user}
         holds = {test: test() for test in {tool.traits.is_relevant for tool in tools.values()} if test}
         return {name: t for name, t in tools.items() if not t.traits.is_relevant or holds[t.traits.is_relevant]}
 

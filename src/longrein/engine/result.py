@@ -1,6 +1,6 @@
 """What a run came to."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import msgspec
 from msgspec import Struct
@@ -8,6 +8,15 @@ from msgspec import Struct
 from longrein.core.events import LIMIT_STATUSES, PreviewKind, RunEnded
 from longrein.core.messages import Json, Usage
 from longrein.core.state import RunState
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Typed = TypeVar("Typed", default=Any)
+else:  # Python 3.11's own has no default
+    from typing import TypeVar
+
+    Typed = TypeVar("Typed")
 
 
 class CallRecord(Struct, frozen=True):
@@ -27,12 +36,17 @@ class Approval(Struct, frozen=True):
     kind: PreviewKind
 
 
+class Question(Struct, frozen=True):
+    id: str
+    text: str
+
+
 class Citation(Struct, frozen=True):
     path: str
     where: str
 
 
-class Result(Struct, frozen=True, kw_only=True):
+class Result(Struct, Generic[Typed], frozen=True, kw_only=True):
     answer: str
     status: str
     needs_human: bool
@@ -44,11 +58,12 @@ class Result(Struct, frozen=True, kw_only=True):
     session_id: str
     tool_calls: tuple[CallRecord, ...]
     approvals: tuple[Approval, ...]  # those that the run is waiting for
+    questions: tuple[Question, ...] = ()  # likewise
     unsupported: tuple[str, ...]  # numbers, links and claims in the answer that nothing backs
     sources: tuple[Citation, ...] = ()  # the files and places that the answer rests on
     warnings: tuple[str, ...]
     error: str | None
-    output: Any = None
+    output: Typed = None  # type: ignore[assignment]  # None unless the status is ok
 
     def to_dict(self) -> Json:
         """The object that `--json` prints."""
@@ -60,7 +75,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
-    status = state.status
+    status, approvals = state.status, [each for each in state.undecided if each.kind != "question"]
     return Result(
         answer=state.answer.strip(),
         status=status,
@@ -72,7 +87,8 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         run_id=state.run_id,
         session_id=session_id,
         tool_calls=tuple(CallRecord(c.call.name, c.arguments, c.ok, c.step) for c in state.calls.values()),
-        approvals=tuple(msgspec.convert(each, Approval, from_attributes=True) for each in state.undecided),
+        approvals=tuple(msgspec.convert(each, Approval, from_attributes=True) for each in approvals),
+        questions=tuple(Question(each.id, each.preview) for each in state.undecided if each.kind == "question"),
         unsupported=tuple(receipt.text for receipt in state.receipts if not receipt.source),
         sources=tuple(dict.fromkeys(Citation(source.path, source.where) for source in state.sources)),
         warnings=tuple(warning.text for warning in state.warnings),

@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
@@ -27,8 +28,9 @@ from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
 from longrein.guards.answers import ConstrainedOutput, TypedOutput, offer_to_drop_results, whole_answer
-from longrein.guards.approvals import Approvals, checked_decision
+from longrein.guards.approvals import Approvals, check_arguments, checked_decision
 from longrein.guards.compaction import Compaction, compact
+from longrein.guards.daily_budget import DailyBudget
 from longrein.guards.long_results import LongResults
 from longrein.guards.pictures import Pictures
 from longrein.guards.receipts.review import Receipts
@@ -43,6 +45,7 @@ from longrein.guards.undo.restore import Undo, restore
 from longrein.guards.undo.snapshots import Snapshots
 from longrein.guards.unknown_price import UnknownPrice
 from longrein.guards.users_layer import UsersLayer
+from longrein.host.homes import files_folder, home_of
 from longrein.host.secrets import Secrets
 from longrein.host.turns import turn_at
 from longrein.models.choosing import Models
@@ -63,6 +66,7 @@ class Runner(Struct, kw_only=True):
     """An assembled agent."""
 
     host: Host
+    guest_hosts: Callable[[str, Path], Host]  # given a user of the service, and their workspace
     store: SqlStore
     models: Models
     secrets: Secrets
@@ -73,8 +77,20 @@ class Runner(Struct, kw_only=True):
     workflow: Callable[["Runner", Loop], Any] | None = None  # takes the steps in place of the loop
     prefix: Callable[[Run], ev.Configured] | None = None  # in place of the prompt that the kits write
     setup: Json = {}
+    deps: Any = None
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def for_guest(self, user: str, root: Path | None = None) -> "Runner":
+        """This agent as the service's user has it."""
+        root = root or home_of(self.host.settings.home, user) / files_folder(self.folder)
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return replace(self, host=self.guest_hosts(user, root))
+
+    def for_run(self, run_id: str) -> "Runner":
+        started = self.store.start_of(run_id)
+        is_a_guests = started.user and started.workspace.endswith(files_folder(self.folder))
+        return self.for_guest(started.user) if is_a_guests else self
 
     def start(
         self,
@@ -86,7 +102,7 @@ class Runner(Struct, kw_only=True):
         parent: Run | None = None,
     ) -> Result:
         attached = self.attached(asked, abort)
-        with self.writing(session, abort) as journal:
+        with self.writing(session, abort, asked.user) as journal:
             self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
             started = replace(self.opening(asked, attached, journal), output_schema=output.schema if output else None)
@@ -109,11 +125,15 @@ class Runner(Struct, kw_only=True):
             journal.append("", [ev.Seeded(asked.history)])
         return ev.RunStarted(
             asked.text,
-            self.limits,
+            asked.limits or self.limits,
             workspace=self.folder,
             setup=self.setup,
             workflow=bool(self.workflow),
             key=asked.key,
+            user=asked.user,
+            context=asked.context,
+            instructions=asked.instructions,
+            can_answer=asked.can_answer,
             attachments=tuple(attached.texts),
             pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
         )
@@ -127,6 +147,8 @@ class Runner(Struct, kw_only=True):
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
+        if decided and not parent:
+            check_arguments(decided, self.state_of(run_id), self.host.tools)
         try:
             return self._resume(run_id, decided, output, abort, listener, parent)
         except SessionBusyError:
@@ -188,6 +210,11 @@ class Runner(Struct, kw_only=True):
                 if journal.context.open_run == run_id:
                     self.abandon_open_run(journal)
         return posted
+
+    def steer(self, run_id: str, text: str) -> bool:
+        if self.store.start_of(run_id).workflow:
+            raise ConflictError(f"Run {run_id} is a workflow's, whose steps are chosen by code. It cannot be steered.")
+        return self.store.steering.post(run_id, self.secrets.redact(text))
 
     def undo(self, run_id: str, force: bool) -> Undo:
         with self.writing(self._own_session_of(run_id), Abort()) as journal:
@@ -264,8 +291,8 @@ class Runner(Struct, kw_only=True):
                 self._idle.popitem(last=False)
 
     @contextmanager
-    def writing(self, session: str, abort: Abort) -> Iterator[Journal]:
-        with self.reading(session) as journal, journal.writing(str(self.host.workspace.root), abort):
+    def writing(self, session: str, abort: Abort, user: str | None = None) -> Iterator[Journal]:
+        with self.reading(session) as journal, journal.writing(str(self.host.workspace.root), abort, user):
             yield journal
 
     def _own_session_of(self, run_id: str) -> str:
@@ -310,7 +337,7 @@ class Runner(Struct, kw_only=True):
             return result
         if self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
             return result_of(self.state_of(result.run_id), result.session_id)
-        if not parent and any(self.store.decisions.on(approval.id) for approval in result.approvals):
+        if not parent and self.posted_decisions(self.state_of(result.run_id)):
             with suppress(SessionBusyError):
                 return self._resume(result.run_id, None, output, abort, listener, None)
         return result
@@ -337,6 +364,7 @@ class Runner(Struct, kw_only=True):
             PrivateSessions(tools),
             *(layer for kit in self.host.kits for layer in made_for(self.host, kit.layers)),
             *map(UsersLayer, self.middleware),
+            *([DailyBudget(self.store)] if self.host.guest else []),
             OneChangeAtATime(tools, self.host.workspace),
             Approvals(tools, self.rules),
             self.delegation(self),
@@ -362,8 +390,10 @@ class Runner(Struct, kw_only=True):
         output: TypedOutput | None = None,
         parent: Run | None = None,
     ) -> Loop:
+        run = Run(journal, state, self.models.first, abort, listener, parent)
+        run.deps = parent.deps if parent and self.deps is None else self.deps
         return Loop(
-            run=Run(journal, state, self.models.first, abort, listener, parent),
+            run=run,
             prefix=self.prefix or Prompt(self.host),
             tools=self.host.tools,
             middleware=self.layers(),

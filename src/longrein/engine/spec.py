@@ -24,6 +24,7 @@ def _flag(default: Any, names: str, metavar: str, help: str) -> Any:
 @dataclasses.dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Spec:
     model: Any = _flag(None, "-m --model", "NAME", "PROVIDER/MODEL, local or demo.")
+    agent: str | None = _flag(None, "--agent", "MODULE:NAME", "Your own Agent. Other options go on top of its own.")
     workspace: PathLike | None = _flag(None, "-w --workspace", "DIR", "The folder that file tools see.")
     instructions: str = _flag("", "-s --system", "TEXT", "Extra instructions.")
     temperature: float | None = _flag(None, "--temperature", "T", "Sampling temperature, from 0 to 2.")
@@ -54,6 +55,9 @@ class Spec:
     added: Sequence[Any] | None = None  # what `tool_files` and `mcp` name, once it is loaded
     limits: Any = None
     connection: Any = None
+    deps: Any = None
+    system: str | None = None
+    instructions_for: Callable[..., str] | None = None
     no_fallback: bool = False
     store: PathLike | None = None
     keeps_notes: bool = True  # in the store; otherwise it neither sees the user's nor adds to them

@@ -25,7 +25,7 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
     added = [each for file in spec.tool_files for each in load_tools(file)]
     files = [os.path.expanduser(file) for file in spec.mcp]
     # Never a file in the current folder that nobody named, since that would start its programs.
-    if spec.folder and (settings.home / MCP_FILE).is_file():
+    if spec.folder and not spec.agent and spec.only is None and (settings.home / MCP_FILE).is_file():
         files.insert(0, str(settings.home / MCP_FILE))
     if files:
         from longrein.kits.mcp.tools import tools_in_files
@@ -41,7 +41,7 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     for tool in built_in.values():
         tool.is_built_in = True
         host.in_python |= tool.traits.in_python
-    wanted, given = spec.added or () if spec.only is None else spec.only, list[Tool[..., Any]]()
+    wanted, given = [*(spec.only or ()), *(spec.added or ())], list[Tool[..., Any]]()
     for each in wanted:
         if not isinstance(each, str):
             given += _tools_of(each if isinstance(each, Kit) else Kit("", [each]), host)
@@ -56,6 +56,8 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     if spec.folder and spec.only is None:
         _check_names([*patterns, *(rule.tool for rule in parse_rules([*spec.allow, *spec.ask, *spec.deny]))], known)
     chosen = known if spec.tools is None else {n: known[n] for each in patterns for n in fnmatch.filter(known, each)}
+    named = [*(each for each in wanted if isinstance(each, str)), *split_list(spec.tools or "")]
+    host.may_ask = any(tool.traits.asks_user and name in named for name, tool in chosen.items())
     return [*kits, *(each for each in wanted if isinstance(each, Kit))], Registry(chosen.values())
 
 

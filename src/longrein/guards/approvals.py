@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.abort import Parked
-from longrein.core.errors import ConfigError, ConflictError
+from longrein.core.errors import ConfigError, ConflictError, ToolError
 from longrein.core.events import ApprovalDecided, ApprovalRequested
 from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
@@ -38,7 +38,13 @@ class Approvals(Middleware, Struct, frozen=True):
         allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
         asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
         granted = any(action.grant in each.context.grants for each in run.lineage)
-        return _answer(call, action, asks and not granted, run) or proceed(call)
+        if refusal := _answer(call, action, asks and not granted, run):
+            return refusal
+        result = proceed(call)
+        if run.state.amended(call.id) is None:
+            return result
+        told = f"[The approver changed the arguments. It ran with: {as_subject(call.arguments)}]"
+        return replace(result, text=f"{told}\n{result.text}", parts=(told, *result.parts) if result.parts else ())
 
     def _action(self, call: ToolCall, run: Run) -> Action:
         tool = self.registry.find(call.name)
@@ -48,7 +54,7 @@ class Approvals(Middleware, Struct, frozen=True):
         first = next(iter(tool.spec.parameters["properties"]), "")
         return Action(
             action.subject if action else as_subject(call.arguments.get(first, "")),
-            asks=tool.traits.approval,
+            asks=tool.needs_approval(call, run),
             title=f"Call {call.name}",
             preview=json.dumps(call.arguments, ensure_ascii=False, indent=2, default=str),
             grant=f"{call.name} with {as_subject(call.arguments)}",
@@ -66,9 +72,23 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
     tool = state.calls[request.call_id].call.name if request.call_id in state.calls else ""  # none, in a workflow
     if decided.decision == "approve" and tool and not registry.get(tool):
         raise ConfigError(f"This agent has no tool {tool}. Approve it from one that has the run's tools.")
+    if request.kind == "question" and decided.decision == "approve" and not decided.answer:
+        raise ConfigError(f"{request.id} is a question. Answer it, or deny it.")
+    if request.kind != "question" and decided.answer:
+        raise ConfigError(f"{request.id} is an approval, not a question. Approve it, or deny it.")
     if decided.grant and not request.grant:
         raise ConfigError(f"Approval {request.id} can only be given once, not for the session.")
     return replace(decided, grant=request.grant if decided.grant else "")
+
+
+def check_arguments(decided: ApprovalDecided, state: RunState, registry: Registry) -> None:
+    """Refuses changed arguments that do not fit, while the approval is still open. The call checks them again."""
+    approval = state.approvals.get(decided.id)
+    if decided.arguments is not None and approval and (tool := registry.get(approval.request.tool)):
+        try:
+            tool.checked(decided.arguments)
+        except ToolError as error:
+            raise ConfigError(str(error)) from None
 
 
 def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:
@@ -90,7 +110,7 @@ def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolRes
             return ToolResult(f"Not run: the user declined it.{why}", "denied")
     own = next((each for each in reversed(approvals) if each.request.call_id == call.id), None)
     is_current = own is not None and own.request.fingerprint == fingerprint
-    if not must_ask or (own and is_current and own.decided):
+    if not must_ask or (own and own.decided and (is_current or own.decided.arguments is not None)):
         return None
     if not is_current:
         run.record(

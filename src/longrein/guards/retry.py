@@ -3,11 +3,12 @@
 import random
 from collections.abc import Callable
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
 from longrein.core.events import ModelFailed
 from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
-from longrein.core.protocols import Request
+from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
 
 ATTEMPTS = 4
@@ -36,6 +37,17 @@ class Retry(Middleware):
                 run.record(ModelFailed(str(error), round(wait, 2), error.fault))
             run.abort.sleep(wait)
             attempt += 1
+
+
+def ask_once(request: Request, emit: Emit, abort: Abort) -> Reply:
+    """For a request outside any run: no retries, but as many changes of form as a run would make."""
+    for _ in range(ATTEMPTS - 1):
+        try:
+            return request.model.complete(request, emit, abort)
+        except ModelError as error:
+            if error.retry_after != 0:
+                raise
+    return request.model.complete(request, emit, abort)
 
 
 def _wait(error: ModelError, attempt: int) -> float:

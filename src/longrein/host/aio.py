@@ -1,10 +1,12 @@
-"""One long-lived event loop for async tools, so that what they open in one call still works in the next."""
+"""Where async tools run: on the caller's event loop, or else on one that lives as long as the process."""
 
 import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from longrein.core.threads import WAITER
 
 T = TypeVar("T")
 
@@ -37,6 +39,13 @@ def submit(work: Awaitable[T]) -> Future[T]:
             _loop.set_default_executor(_DaemonExecutor())
             threading.Thread(target=_loop.run_forever, name="longrein-async", daemon=True).start()
     return asyncio.run_coroutine_threadsafe(_contained(work), _loop)
+
+
+def submit_for_caller(work: Awaitable[T]) -> Future[T]:
+    """The caller's connection pools work only on the caller's own loop."""
+    waiter = WAITER.get(None)
+    loop = waiter and waiter.loop
+    return asyncio.run_coroutine_threadsafe(_contained(work), loop) if loop and loop.is_running() else submit(work)
 
 
 async def _contained(work: Awaitable[T]) -> T:

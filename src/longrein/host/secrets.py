@@ -49,6 +49,8 @@ class Secrets:
 
     def add(self, *values: str) -> None:
         keys = {well_formed(v) for v in values if len(v) >= _SHORTEST_KEY and v.lower() not in _PLACEHOLDERS}
+        if self._values and keys <= set(self._values):
+            return
         self._values = sorted({*self._values, *keys}, key=len, reverse=True)
         self._ends = [(key, _telling_start(key), _telling_start(key[::-1])[::-1]) for key in self._values]
         self._signs = [msgspec.json.encode(end)[1:-1] for _, *ends in self._ends for end in ends]

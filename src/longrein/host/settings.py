@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.host import net, text
+from longrein.host.homes import USERS_FOLDER
 from longrein.host.secrets import bare_key, secrets_among
 
 MAX_FILE_BYTES = 1024 * 1024
@@ -41,7 +42,15 @@ HOME = Setting(
     "The store, history, caches, `config.toml` and `mcp.json`. Default: `longrein` in the user's data folder",
 )
 STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER = "longrein.db", "mcp.json", "sql-audit.jsonl", "data-cache"
-OWN_FILES = ("config.toml", "history", STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER)  # which no tool may see
+OWN_FILES = (
+    "config.toml",
+    "history",
+    STORE_FILE,
+    MCP_FILE,
+    AUDIT_FILE,
+    CACHE_FOLDER,
+    USERS_FOLDER,
+)  # which no tool may see
 
 
 class Found(NamedTuple):

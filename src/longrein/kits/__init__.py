@@ -16,6 +16,7 @@ _NAMES = (
     "tables:kit",
     "guidance:kit",
     "basics:planning",
+    "basics:questions",
     "memory:kit",
     "assist:kit",
 )

@@ -9,11 +9,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import msgspec
-from flask import Response, request
+from flask import Response, g, request
 from msgspec import Struct
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
-
-from longrein.server.service import Service
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
@@ -55,7 +53,7 @@ class Route(Struct):
     def parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.handler).parameters.values())[1:]
 
-    def view(self, service: Service) -> Callable[..., Response]:
+    def view(self) -> Callable[..., Response]:
         parameters = self.parameters
 
         def respond(**in_path: str) -> Response:
@@ -68,7 +66,7 @@ class Route(Struct):
                         arguments[each.name] = _converted(given[each.name], each.annotation)
                 except (msgspec.DecodeError, UnicodeError) as error:
                     raise BadRequest(f"{each.name}: {error}.") from error
-            result = self.handler(service, **arguments)
+            result = self.handler(g.service, **arguments)
             return result if isinstance(result, Response) else json_response(result, self.status)
 
         return respond

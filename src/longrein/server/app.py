@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from http import HTTPStatus
 from pathlib import Path
 
-from flask import Flask, Response, request, send_from_directory
+from flask import Flask, Response, g, request, send_from_directory
 from werkzeug.exceptions import Forbidden, HTTPException, Unauthorized
 
 from longrein.core.errors import (
@@ -24,11 +24,13 @@ from longrein.engine.agent import Agent, runner_of
 from longrein.engine.runner import Runner
 from longrein.host.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
+from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.openapi import document
-from longrein.server.routes import chat, files, runs, sessions
+from longrein.server.routes import chat, files, notes, runs, sessions, usage
 from longrein.server.service import OverloadedError, Service
 from longrein.server.settings import TOKEN
 
+ROUTES = [*sessions.routes, *runs.routes, *files.routes, *notes.routes, *usage.routes, *chat.routes]
 WORKERS, QUEUE = 256, 1000
 _CONSOLE = Path(__file__).with_name("console")
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -66,23 +68,24 @@ def create_app(
     return app_for(runner_of(agent), token, hosts, workers, queue)
 
 
-def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: int, queue: int) -> Flask:
+def app_for(
+    runner: Runner, token: str | None, hosts: Sequence[str], workers: int, queue: int, digest: RunDigest | None = None
+) -> Flask:
     token = token or Settings.load().text(TOKEN) or secrets.token_urlsafe(24)
     if not re.fullmatch("[!-~]+", token):
         raise ConfigError("The token may hold only letters, digits and ASCII signs, with no space.")
-    app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue)
+    app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue, digest)
     service.runner.secrets.add(token)
     app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.extensions["longrein"], app.url_map.merge_slashes = service, False
     names = {*_LOOPBACK, *(_without_port(host.lower()) for host in hosts)}
 
-    routes = [*sessions.routes, *runs.routes, *files.routes, *chat.routes]
-    for route in routes:
-        app.add_url_rule(route.path, route.handler.__name__, route.view(service), methods=[route.method])
+    for route in ROUTES:
+        app.add_url_rule(route.path, route.handler.__name__, route.view(), methods=[route.method])
 
     @app.get("/openapi.json")
     def specification() -> Response:
-        return json_response(document(routes))
+        return json_response(document(ROUTES))
 
     @app.get("/")
     @app.get("/console/<name>")
@@ -103,10 +106,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
             raise Forbidden("The service does not go by that name. Start it with --allow-host NAME.")
         if request.headers.get("Origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from other web pages are refused.")
-        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-        is_known = scheme.lower() == "bearer" and hmac.compare_digest(given.strip().encode(), token.encode())
-        if request.path.startswith("/v1/") and not is_known:
-            raise Unauthorized("Send the service's token as: Authorization: Bearer TOKEN")
+        g.service = _callers(service, token) if request.path.startswith("/v1/") else service
 
     @app.after_request
     def harden(response: Response) -> Response:
@@ -132,6 +132,16 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
         return response
 
     return app
+
+
+def _callers(service: Service, owners_token: str) -> Service:
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        if hmac.compare_digest(given.strip().encode(), owners_token.encode()):
+            return service
+        if user := service.store.users.with_token(given.strip()):
+            return service.for_user(user.name)
+    raise Unauthorized("Send your token as: Authorization: Bearer TOKEN")
 
 
 def _without_port(host: str) -> str:

@@ -1,27 +1,33 @@
 """What the routes ask for, with no HTTP in it."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar, cast
 
+from msgspec.structs import replace
+
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
 from longrein.core.ids import new_id
-from longrein.engine.agent import checked_input
-from longrein.engine.asking import Asked
+from longrein.engine.asking import Asked, checked_input
+from longrein.engine.erasing import erase_session
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
-from longrein.guards.approvals import checked_decision
+from longrein.guards.approvals import check_arguments, checked_decision
+from longrein.guards.daily_budget import spent_for_today
 from longrein.guards.undo.restore import Undo
 from longrein.server.dispatch.live import Hub, Publisher
 from longrein.server.dispatch.pool import Pool
 from longrein.server.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
+from longrein.server.dispatch.timetable import RunDigest, Timetable
 from longrein.server.settings import TEMPORAL_ADDRESS
 
 T = TypeVar("T")
 
+OWNER = "owner"  # as who decided
 _HANDOVER_SECONDS = 3  # a run's last event can be seen a moment before its lease is given up
 
 
@@ -40,25 +46,36 @@ class Dispatcher(Protocol):
 
 
 class Service:
-    def __init__(self, runner: Runner, workers: int, queue: int) -> None:
-        self.runner = runner
+    """The service as one user has it. Each user has a workspace, and nothing of another workspace is ever given."""
+
+    def __init__(self, runner: Runner, workers: int, queue: int, digest: RunDigest | None = None) -> None:
+        self.runner, self.user = runner, ""
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
         self._dispatcher = _dispatcher(runner, self.hub, workers)
         self._queue, self._admission = queue, threading.Lock()
+        if not runner.host.settings.text(TEMPORAL_ADDRESS):
+            timetable = Timetable(runner, self._dispatcher.submit, digest)
+            threading.Thread(target=timetable.keep, args=(self.stopping,), daemon=True).start()
+
+    def for_user(self, name: str) -> "Service":
+        theirs = copy.copy(self)
+        theirs.runner, theirs.user = self.runner.for_guest(name), name
+        return theirs
 
     def new_session(self) -> str:
-        self.store.release(self.store.acquire(session := new_id(), self.runner.folder))
+        self.store.release(self.store.acquire(session := new_id(), self.runner.folder, self.user))
         return session
 
     def delete_session(self, session: str) -> None:
         if run_id := self.store.unfinished_run(self.own_session(session)):
             raise ConflictError(f"Run {run_id} of that session has not ended. Cancel it first.")
-        self.store.sessions.delete(_patiently(lambda: self.store.acquire(session, self.runner.folder)))
+        _patiently(lambda: erase_session(self.store, session))
 
     def start(self, session: str, asked: Asked) -> str:
         """Queues a run. Asking again with the same `key` gives the run that it first started."""
         self.own_session(session)
         checked_input(asked.text)
+        asked = replace(asked, user=self.user)
         attached = self.runner.attached(asked, Abort())
 
         def admit() -> str:
@@ -74,15 +91,26 @@ class Service:
     def check_room(self) -> None:
         if self.stopping.is_set() or self._dispatcher.backlog >= self._queue:
             raise OverloadedError("The queue of runs is full. Try again shortly.")
+        if self.user and (reason := spent_for_today(self.store, self.user)):
+            raise OverloadedError(reason)
 
     def decide(self, decided: ev.ApprovalDecided) -> str:
-        run_id = self.own_run(self.store.run_asking(decided.id))
+        try:
+            run_id = self.own_run(self.store.run_asking(decided.id))
+        except NotFoundError:
+            raise NotFoundError("There is no such approval or question.") from None
+        decided = self.runner.secrets.scrubbed(replace(decided, by=self.user or OWNER))
+        check_arguments(decided, self.runner.state_of(run_id), self.runner.host.tools)
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
         self.store.decisions.post(checked_decision(decided, self.runner.state_of(run_id), self.runner.host.tools))
         if _patiently(lambda: enqueue_decisions(self.runner, run_id)):
             self._dispatcher.submit(run_id)
         return run_id
+
+    def steer(self, run_id: str, text: str) -> None:
+        if not self.runner.steer(self.own_run(run_id), checked_input(text)):
+            raise ConflictError("That run has ended. Send it as a new request.")
 
     def cancel(self, run_id: str) -> None:
         self.runner.cancel(self.own_run(run_id))

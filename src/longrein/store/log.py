@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -12,7 +13,8 @@ from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
 from longrein.host import holder
-from longrein.store import copies
+from longrein.host.homes import files_folder
+from longrein.store import copies, spending
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
 from longrein.store.decisions import Decisions
@@ -21,6 +23,8 @@ from longrein.store.notes import Notes
 from longrein.store.rows import insert_event
 from longrein.store.schedules import Schedules
 from longrein.store.sessions import Sessions
+from longrein.store.steering import Steering
+from longrein.store.users import Users
 
 LEASE_SECONDS = 30
 _APPEND_RETRIES = 4
@@ -39,19 +43,20 @@ class SqlStore:
         self.keep_picture, self.picture = self.copies.keep_picture, self.copies.get
         self.notes, self.digested = Notes(database), Digested(database)
         self.schedules, self.decisions = Schedules(database), Decisions(database)
+        self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
+        self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
 
-    def acquire(self, session_id: str, workspace: str) -> Lease:
+    def acquire(self, session_id: str, workspace: str, user: str | None = None) -> Lease:
         now = time.time()
         with self.database.transaction() as db:
-            db.execute(
-                "INSERT INTO sessions (id, workspace, used_at) VALUES (?, ?, ?)"
-                " ON CONFLICT (id) DO UPDATE SET workspace = excluded.workspace",
-                (session_id, storable(workspace), now),
-            )
-            epoch, held_by, until = db.execute(
-                "SELECT epoch, holder, lease_until FROM sessions WHERE id = ?", (session_id,)
-            ).fetchone()
+            [(epoch, held_by, until, owner)] = db.execute(
+                "INSERT INTO sessions (id, workspace, used_at, owner) VALUES (?, ?, ?, ?) ON CONFLICT (id)"
+                " DO UPDATE SET workspace = excluded.workspace RETURNING epoch, holder, lease_until, owner",
+                (session_id, storable(workspace), now, user or ""),
+            ).fetchall()
+            if user not in (None, owner):
+                raise NotFoundError(f"Session {session_id} is not this user's. Give its own user, or another session.")
             if held_by and until > now and not holder.is_dead(held_by):
                 raise SessionBusyError(
                     f"Session {session_id} is in use by process {held_by.split()[-1]}. "
@@ -152,11 +157,13 @@ class SqlStore:
         return [run for (run,) in rows]
 
     def to_advance(self, workspace: str, held_too: bool) -> list[str]:
-        """Runs that were queued for a worker, and neither wait nor have ended. Oldest first."""
+        """Runs that were queued for a worker, and neither wait nor have ended. Oldest first, and its users' too."""
         rows = self.database.query(
-            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND last_seq IS NULL"
+            "SELECT runs.id FROM runs JOIN sessions ON session = key"
+            " WHERE (runs.workspace = ? OR runs.workspace LIKE ?) AND last_seq IS NULL"
             " AND status <> 'waiting' AND queued_at > 0 AND (holder IS NULL OR lease_until < ?) ORDER BY number",
             storable(workspace),
+            f"%{files_folder(workspace)}",
             time.time() + (2 * LEASE_SECONDS if held_too else 0),
         )
         return [run for (run,) in rows]
@@ -219,6 +226,28 @@ class SqlStore:
 
     def cancel_requested(self, run_id: str) -> bool:
         return bool(self.database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
+
+    def count_older_spending(self) -> None:
+        """Adds what sessions spent before format 3 to `spending`. A migration could not, since one may be damaged."""
+        for key, session, through in self.database.query("SELECT key, id, uncounted FROM sessions WHERE uncounted > 0"):
+            events: list[ev.Event] = []
+            with suppress(DamagedError):
+                events = self.read(session, limit=through)
+            own = takewhile(lambda event: not isinstance(event, ev.Forked), reversed(events))
+            with self.database.transaction() as db:
+                if db.execute("UPDATE sessions SET uncounted = 0 WHERE key = ? AND uncounted > 0", (key,)).rowcount:
+                    for each in own:
+                        if isinstance(each, ev.ModelReplied | ev.Compacted):
+                            spending.count(db, key, each.run_id or f"upkeep {key}", each.at, each.usage, each.cost)
+
+    def forget_usage(self, user: str, home: str) -> None:
+        """Deletes the rows that outlast a user's sessions. `home` is the folder that holds their workspaces."""
+        with self.database.transaction() as db:
+            db.execute("DELETE FROM spending WHERE owner = ?", (user,))
+            db.execute(
+                "DELETE FROM private_files WHERE substr(workspace, 1, ?) = ?", (len(storable(home)), storable(home))
+            )
+        self.database.scrub()
 
     def _events(self, rows: Iterable[tuple[int, str, float, str]]) -> list[ev.Event]:
         events: list[ev.Event] = []

@@ -136,6 +136,43 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             "ALTER TABLE approvals ADD COLUMN decision TEXT",
         ),
     ),
+    (
+        "users, what they own and spend, steering, sessions' titles, and when each schedule last ran",
+        (
+            "CREATE TABLE users (name TEXT PRIMARY KEY, token_hash TEXT NOT NULL UNIQUE, added_at REAL NOT NULL,"
+            " budget REAL)",
+            "ALTER TABLE sessions ADD COLUMN owner TEXT NOT NULL DEFAULT ''",
+            "ALTER TABLE sessions ADD COLUMN title TEXT NOT NULL DEFAULT ''",
+            "CREATE INDEX sessions_by_owner ON sessions (owner, used_at)",
+            "ALTER TABLE notes ADD COLUMN owner TEXT NOT NULL DEFAULT ''",
+            "CREATE INDEX notes_by_owner ON notes (owner, key)",
+            "sqlite: DROP INDEX notes_by_text",
+            "sqlite: CREATE INDEX notes_by_text ON notes (text, owner)",
+            """CREATE TABLE spending (
+                run_id TEXT NOT NULL,
+                day TEXT NOT NULL,
+                tokens INTEGER NOT NULL,
+                cost REAL NOT NULL,
+                unpriced INTEGER NOT NULL,
+                owner TEXT NOT NULL,
+                workspace TEXT NOT NULL,
+                PRIMARY KEY (run_id, day)
+            ) WITHOUT ROWID""",
+            "CREATE INDEX spending_by_owner ON spending (owner, day)",
+            "ALTER TABLE sessions ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 0",
+            "UPDATE sessions SET uncounted = (SELECT coalesce(max(seq), 0) FROM events WHERE session = sessions.key)",
+            "CREATE INDEX uncounted_sessions ON sessions (key) WHERE uncounted > 0",
+            """CREATE TABLE steering (
+                run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+                number INTEGER NOT NULL,
+                text TEXT NOT NULL,
+                PRIMARY KEY (run_id, number)
+            ) WITHOUT ROWID""",
+            "ALTER TABLE runs ADD COLUMN steers INTEGER NOT NULL DEFAULT 0",
+            "ALTER TABLE runs ADD COLUMN unheard INTEGER NOT NULL DEFAULT 0",
+            "ALTER TABLE schedules ADD COLUMN fired_at REAL",
+        ),
+    ),
 )
 
 

@@ -12,7 +12,8 @@ from longrein.store.database import Database, elements, storable
 USER_SCOPE = ""  # any other scope is a workspace's folder
 
 _FIELDS = "key, id, text, scope, source, batch, at, replaced_by"
-_IN_VIEW = "scope IN ('', ?) AND replaced_by IS NULL"
+_OWN = "scope IN ('', ?) AND owner = ?"
+_IN_VIEW = f"{_OWN} AND replaced_by IS NULL"
 _HAS_TERM = "string_to_array(terms, ' ') @> ARRAY[term]"
 _SCORES = {
     "sqlite": "SELECT key, -bm25(note_terms) AS score FROM note_terms CROSS JOIN notes ON key = note_terms.rowid"
@@ -39,7 +40,10 @@ class Note(Struct, frozen=True):
 
 
 class Notes(Struct, frozen=True):
+    """One user's notes. Every query names the user, so no caller can reach another's."""
+
     database: Database
+    user: str = ""
 
     def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:
         """Store notes, each given as its text and search terms, and give their ids. One already there keeps its id."""
@@ -47,12 +51,12 @@ class Notes(Struct, frozen=True):
         with self.database.transaction() as db:
             self.database.take_turns(db, "notes")  # so that a batch's keys follow one another
             for text, terms in texts:
-                same = "SELECT id FROM notes WHERE scope = ? AND text = ? AND replaced_by IS NULL"
-                if not (found := db.execute(same, (scope, text)).fetchall()):
+                same = "SELECT id FROM notes WHERE scope = ? AND text = ? AND owner = ? AND replaced_by IS NULL"
+                if not (found := db.execute(same, (scope, text, self.user)).fetchall()):
                     found = db.execute(
-                        "INSERT INTO notes (id, text, terms, scope, source, batch, at) VALUES (?, ?, ?, ?, ?, ?, ?)"
-                        " RETURNING id",
-                        (new_id(10), text, terms, scope, source, batch, now),
+                        "INSERT INTO notes (id, text, terms, scope, source, batch, at, owner)"
+                        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                        (new_id(10), text, terms, scope, source, batch, now, self.user),
                     ).fetchall()
                 ids.append(found[0][0])
             if replaces and replaces != ids[0]:
@@ -60,15 +64,15 @@ class Notes(Struct, frozen=True):
         return ids
 
     def latest(self, workspace: str, limit: int, *, replaced_too: bool = False, source: str = "") -> list[Note]:
-        where = ("scope IN ('', ?)" if replaced_too else _IN_VIEW) + " AND ? IN ('', source)"
-        return self._notes(f"{where} ORDER BY key DESC LIMIT ?", storable(workspace), source, limit)
+        where = (_OWN if replaced_too else _IN_VIEW) + " AND ? IN ('', source)"
+        return self._notes(f"{where} ORDER BY key DESC LIMIT ?", *self._own(workspace), source, limit)
 
     def with_id(self, workspace: str, note_id: str) -> Note | None:
-        return next(iter(self._notes("scope IN ('', ?) AND id = ?", storable(workspace), storable(note_id))), None)
+        return next(iter(self._notes(f"{_OWN} AND id = ?", *self._own(workspace), storable(note_id))), None)
 
     def with_keys(self, workspace: str, keys: Collection[int]) -> list[Note]:
         where = f"key IN {elements(self.database.dialect, 'BIGINT')} AND {_IN_VIEW}"
-        return self._notes(where, json.dumps(list(keys)), storable(workspace))
+        return self._notes(where, json.dumps(list(keys)), *self._own(workspace))
 
     def matches(self, workspace: str, terms: Collection[str], limit: int) -> dict[int, float]:
         """BM25 scores by key."""
@@ -76,23 +80,30 @@ class Notes(Struct, frozen=True):
             return {}
         wanted = " OR ".join(f'"{term}"' for term in terms) if self.database.dialect == "sqlite" else list(terms)
         sql = f"{_SCORES[self.database.dialect]} ORDER BY score DESC, key DESC LIMIT ?"
-        return dict(self.database.query(sql, wanted, storable(workspace), limit))
+        return dict(self.database.query(sql, wanted, *self._own(workspace), limit))
 
     def forget(self, note_id: str) -> None:
-        """Delete a note and those that it replaced, leaving no trace in the index or the write-ahead log."""
+        """Delete a note and those that it replaced."""
+        self._erase(
+            "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"
+            " ON replaced_by = gone.id) DELETE FROM notes WHERE id IN (SELECT id FROM gone)",
+            note_id,
+        )
+
+    def forget_all(self) -> None:
+        self._erase("DELETE FROM notes WHERE owner = ?", self.user)
+
+    def _erase(self, sql: str, value: str) -> None:
+        """Leaves no trace in the index or the write-ahead log."""
         with self.database.transaction() as db:
-            db.execute(
-                "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"
-                " ON replaced_by = gone.id) DELETE FROM notes WHERE id IN (SELECT id FROM gone)",
-                (note_id,),
-            )
+            db.execute(sql, (value,))
             if self.database.dialect == "sqlite":
                 db.execute("INSERT INTO note_terms (note_terms) VALUES ('optimize')")
         self.database.scrub()
 
     def without_vectors(self, workspace: str, model: str, limit: int) -> list[Note]:
         lacking = "NOT EXISTS (SELECT 1 FROM note_vectors WHERE note = key AND model = ?)"
-        return self._notes(f"{_IN_VIEW} AND {lacking} ORDER BY key DESC LIMIT ?", storable(workspace), model, limit)
+        return self._notes(f"{_IN_VIEW} AND {lacking} ORDER BY key DESC LIMIT ?", *self._own(workspace), model, limit)
 
     def add_vectors(self, model: str, vectors: dict[int, bytes]) -> None:
         with self.database.transaction() as db:
@@ -103,7 +114,10 @@ class Notes(Struct, frozen=True):
 
     def vectors(self, workspace: str, model: str) -> list[tuple[int, bytes]]:
         sql = f"SELECT key, vector FROM note_vectors CROSS JOIN notes WHERE note = key AND model = ? AND {_IN_VIEW}"
-        return self.database.query(sql, model, storable(workspace))
+        return self.database.query(sql, model, *self._own(workspace))
+
+    def _own(self, workspace: str) -> tuple[str, str]:
+        return storable(workspace), self.user
 
     def _notes(self, where: str, *values: object) -> list[Note]:
         return [Note(*row) for row in self.database.query(f"SELECT {_FIELDS} FROM notes WHERE {where}", *values)]

@@ -4,8 +4,9 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
+from longrein.core.errors import UnheardError
 from longrein.core.messages import text_of
-from longrein.store import copies
+from longrein.store import copies, spending
 from longrein.store.database import Database, Transaction, storable
 
 _ROOT = "(SELECT root FROM runs WHERE id = ?)"  # a child's approvals and changes are its topmost parent's
@@ -32,8 +33,15 @@ def insert_event(database: Database, db: Transaction, session: int, event: ev.Ev
             if status == "queued":
                 db.execute("UPDATE runs SET queued_at = ?, attempt = 0 WHERE id = ?", (event.seq, event.run_id))
         case ev.RunEnded():
-            db.execute("UPDATE runs SET status = ?, last_seq = ? WHERE id = ?", (event.status, event.seq, event.run_id))
+            sql = "UPDATE runs SET status = ?, last_seq = ? WHERE id = ? RETURNING unheard"
+            ended = db.execute(sql, (event.status, event.seq, event.run_id)).fetchall()
+            if event.status == "ok" and any(unheard > 0 for (unheard,) in ended):
+                raise UnheardError
             copies.release(database, db, session)
+        case ev.Steered():
+            db.execute("UPDATE runs SET unheard = unheard - 1 WHERE id = ?", (event.run_id,))
+        case ev.ModelReplied() | ev.Compacted():
+            spending.count(db, session, event.run_id or f"upkeep {session}", event.at, event.usage, event.cost)
         case ev.ApprovalRequested():
             sql = f"INSERT INTO approvals (id, run_id) VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"
             db.execute(sql, (event.id, event.run_id))

@@ -37,15 +37,30 @@ class Sessions(Struct, frozen=True):
 
     def latest(self, workspace: str) -> str | None:
         """The id of the workspace's newest session, other than its digests' one."""
-        return next((each.id for each in self.listed(workspace, 2) if not each.id.startswith(DIGEST_PREFIX)), None)
+        return next(
+            (each.id for each in self.listed(workspace, 2, user="") if not each.id.startswith(DIGEST_PREFIX)), None
+        )
 
     def workspace_of(self, session_id: str) -> str | None:
         found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))
         return found
 
-    def listed(self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False) -> list[Listed]:
+    def owner_of(self, session_id: str) -> str | None:
+        found: str | None = self.database.value("SELECT owner FROM sessions WHERE id = ?", storable(session_id))
+        return found
+
+    def of_user(self, user: str) -> list[str]:
+        return [
+            name for (name,) in self.database.query("SELECT id FROM sessions WHERE owner = ? AND root IS NULL", user)
+        ]
+
+    def listed(
+        self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False, user: str | None = None
+    ) -> list[Listed]:
         """The sessions, newest first. `holding` is looked for in requests, replies and tool results."""
         where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
+        if user is not None:
+            where, values = f"{where} AND owner = ?", [*values, user]
         with suppress(StoreError):
             return self._listed(where, values, limit, holding, empty_too)
         # One event that is not JSON fails the whole query, so each session is asked about by itself.
@@ -82,8 +97,8 @@ class Sessions(Struct, frozen=True):
         """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""
         with self.database.transaction() as db:
             [(key,)] = db.execute(
-                "INSERT INTO sessions (id, workspace, used_at) SELECT ?, workspace, ? FROM sessions WHERE id = ?"
-                " RETURNING key",
+                "INSERT INTO sessions (id, workspace, used_at, owner) SELECT ?, workspace, ?, owner FROM sessions"
+                " WHERE id = ? RETURNING key",
                 (target, mark.at, source),
             )
             db.execute(

@@ -7,7 +7,7 @@ from longrein.store.database import Database
 _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key"} | dict.fromkeys(
     ("events", "commands", "approvals", "copies", "holds", "note_vectors", "schedules"), ""
 )
-_TABLES |= dict.fromkeys(("snapshots", "snapshot_holds", "private_files"), "")
+_TABLES |= dict.fromkeys(("snapshots", "snapshot_holds", "private_files", "users", "spending", "steering"), "")
 
 
 def copy_store(source: Database, target: Database) -> dict[str, int]:

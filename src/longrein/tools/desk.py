@@ -133,6 +133,12 @@ class Desk:
             raise Pause(Reply(as_json(find()), model=HARNESS, aside=key))
         return msgspec.json.decode(self.run.state.asides[key].text)
 
+    def ask_user(self, question: str) -> str:
+        """Their answer; empty if there is nobody to ask, or they decline."""
+        name = next((name for name in self.offered if self.registry.find(name).traits.asks_user), None)
+        result = self.call(name, question=question) if name else None
+        return result.text if result and result.outcome == "ok" else ""
+
     def today(self) -> str:
         return str(self.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}."))
 

@@ -16,14 +16,16 @@ class ToolTimeoutError(ToolError):
     pass
 
 
-def execute(tool: Tool[..., Any], arguments: Json, default_timeout: float, run: Run | None = None) -> Any:
+def execute(
+    tool: Tool[..., Any], arguments: Json, default_timeout: float, run: Run | None = None, call_id: str = ""
+) -> Any:
     """The tool's result. Whatever goes wrong is raised as a `ToolError` that is fit for the model."""
     timeout, abort, started = tool.traits.timeout or default_timeout, run.abort if run else None, time.monotonic()
     try:
         if tool.stops_itself:
-            return tool.call(arguments, run, (abort or Abort()).within(timeout))
+            return tool.call(arguments, run, (abort or Abort()).within(timeout), call_id)
         # A thread cannot be stopped, so a cancel waits for one that changes files: undo must see all that it does.
-        value = Background(lambda: tool.call(arguments, run)).result(
+        value = Background(lambda: tool.call(arguments, run, call_id=call_id)).result(
             None if tool.traits.changes_workspace else abort, timeout
         )
         return _awaited(value, abort, timeout - (time.monotonic() - started)) if inspect.isawaitable(value) else value
@@ -42,7 +44,7 @@ def execute(tool: Tool[..., Any], arguments: Json, default_timeout: float, run: 
 def _awaited(work: Awaitable[Any], abort: Abort | None, timeout: float) -> Any:
     from longrein.host import aio
 
-    future = aio.submit(work)
+    future = aio.submit_for_caller(work)
     try:
         return Background(future.result).result(abort, timeout)
     finally:

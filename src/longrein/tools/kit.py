@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, field
 
+from longrein.core.caller import Context
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.hooks import Middleware, Review
@@ -29,6 +30,10 @@ class Host(Struct):
     notes: Notes
     secrets: Secrets = field(default_factory=Secrets)
     instructions: str = ""  # the user's own
+    instructions_for: Callable[[Context], str] | None = None
+    system: str | None = None  # in place of Longrein's own prompt
+    guest: str = ""  # the service's user whose workspace this is. They are not the owner of the machine
+    may_ask: bool = False  # a tool that asks the user was chosen by name
     profile: str = "auto"
     has_local_model: bool = False  # only then can a session go on after reading a private file
     tools: Registry = field(default_factory=lambda: Registry([]))

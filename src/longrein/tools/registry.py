@@ -66,7 +66,7 @@ class Registry(Middleware):
             return ToolResult(f"Error: {error}", "timeout" if isinstance(error, ToolTimeoutError) else "error")
 
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
-        value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run)
+        value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run, call.id)
         try:
             result = result_of_call(value)
             pictures = list(map(scaled_down, value.pictures)) if isinstance(value, Output) else []

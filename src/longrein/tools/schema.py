@@ -5,6 +5,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 from urllib.parse import unquote
 
@@ -61,6 +62,12 @@ def describe_function(function: Callable[..., Any]) -> tuple[str, dict[str, str]
     return (parsed.description or "").strip(), {p.arg_name: p.description for p in parsed.params if p.description}
 
 
+@lru_cache(maxsize=512)
+def _kept_adapter(hint: Any, written: str) -> TypeAdapter:
+    """The service makes the built-in tools again for each user. `written` tells apart unions that differ in order."""
+    return TypeAdapter(hint)
+
+
 def parameter_adapter(tool: str, parameter: inspect.Parameter) -> TypeAdapter:
     where = f"Parameter {parameter.name} of tool {tool}"
     if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
@@ -71,6 +78,8 @@ def parameter_adapter(tool: str, parameter: inspect.Parameter) -> TypeAdapter:
     if _is_pydantic(parameter.default) and hasattr(parameter.default, "is_required"):
         raise ConfigError(f"{where} has Field(...) as its default. Write it as Annotated[type, Field(...)].")
     try:
+        with suppress(TypeError):  # the hint cannot be hashed
+            return _kept_adapter(hint, repr(hint))
         return TypeAdapter(hint)
     except Exception as error:
         reason = str(error).splitlines()[0]

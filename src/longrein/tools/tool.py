@@ -3,6 +3,8 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, update_wrapper
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, overload
@@ -11,9 +13,11 @@ import msgspec
 from msgspec.structs import asdict
 
 from longrein.core.abort import Abort
+from longrein.core.caller import Context, is_context
 from longrein.core.errors import ConfigError, ToolError
-from longrein.core.messages import Json, ToolSpec
+from longrein.core.messages import Json, ToolCall, ToolSpec
 from longrein.core.run import Run
+from longrein.tools.approval_rule import ApprovalRule
 from longrein.tools.coerce import coerced
 from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter
 from longrein.tools.traits import Traits
@@ -58,8 +62,11 @@ class Tool(Generic[P, R]):
         self._adapters: dict[str, TypeAdapter] | None = None
         self._run_parameter: str | None = None
         self._abort_parameter: str | None = None
+        self._context_parameter: str | None = None
         parameters = self._from_hints(notes) if schema is None else self._from_schema(schema)
         self.spec = ToolSpec(self.name, prose if description is None else description, parameters)
+        rule = self.traits.approval
+        self._needs_approval = ApprovalRule(rule, self.name, parameters["properties"]) if callable(rule) else None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
@@ -97,8 +104,25 @@ class Tool(Generic[P, R]):
             raise ToolError(f"Invalid arguments: {'; '.join(problems)}. Call it again as {self.usage()}.")
         return dict(arguments)
 
-    def call(self, arguments: Json, run: Run | None, abort: Abort | None = None) -> Any:
-        values = {k: self._adapters[k].convert(v) for k, v in arguments.items()} if self._adapters else dict(arguments)
+    def needs_approval(self, call: ToolCall, run: Run) -> bool:
+        """A rule that fails asks, so that no fault in it lets a call through."""
+        if not self._needs_approval:
+            return bool(self.traits.approval)
+        parameters = inspect.signature(self.function).parameters.values()
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        try:
+            return self._needs_approval(defaults | self._values(call.arguments), replace(run.ctx, call_id=call.id))
+        except Exception as error:
+            run.warn(f"rule {self.name}", f"The approval rule of {self.name} raised {type(error).__name__}: {error}")
+            return True
+
+    def _values(self, arguments: Json) -> dict[str, Any]:
+        return {k: self._adapters[k].convert(v) for k, v in arguments.items()} if self._adapters else dict(arguments)
+
+    def call(self, arguments: Json, run: Run | None, abort: Abort | None = None, call_id: str = "") -> Any:
+        values = self._values(arguments)
+        if self._context_parameter:
+            values[self._context_parameter] = replace(run.ctx, call_id=call_id) if run else Context()
         if self._run_parameter:
             values[self._run_parameter] = run
         if self._abort_parameter:
@@ -136,6 +160,8 @@ class Tool(Generic[P, R]):
         for position, parameter in enumerate(parameters):
             if parameter.annotation in (Run, Run | None):
                 self._run_parameter = parameter.name
+            elif is_context(parameter.annotation):
+                self._context_parameter = parameter.name
             elif parameter.annotation is Abort:
                 self._abort_parameter = parameter.name
             elif (position, parameter.name) != (0, "self"):
@@ -162,6 +188,9 @@ class Tool(Generic[P, R]):
         if flat["type"] != "object":
             raise ConfigError(f'The schema of tool {self.name} must have the type "object".')
         self._given_schema = schema
+        with suppress(NameError, ValueError, TypeError):
+            parameters = inspect.signature(self.function, eval_str=True).parameters
+            self._context_parameter = next((n for n, each in parameters.items() if is_context(each.annotation)), None)
         return flat
 
     @cached_property
@@ -198,7 +227,7 @@ def tool(
     outside_text: bool | None = None,
     changes_workspace: bool | Callable[[Json], str | Path] = False,
     repeatable: bool = False,
-    approval: bool = False,
+    approval: bool | Callable[..., bool] = False,
     timeout: float | None = None,
     examples: Sequence[str] = (),
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
@@ -214,7 +243,8 @@ def tool(function: Callable[P, R] | None = None, /, **options: Any) -> Any:
         outside_text: Its results may hold a stranger's words. By default, if it uses the network.
         changes_workspace: Undo covers it. True for any file, or a function from the arguments to the one path.
         repeatable: Calling it again with the same arguments is normal, as when polling or rolling a die.
-        approval: Each call waits for a person's approval, unless a rule allows it.
+        approval: Each call waits for a person's approval, unless a rule allows it. A function is given the
+            arguments that it names, and the `Context` as `ctx`, and says whether this call does.
         timeout: Seconds, in place of the agent's `tool_timeout`.
         examples: Requests that call for it, which help a small model to find it.
     """

@@ -41,12 +41,13 @@ class Traits(Struct, frozen=True, kw_only=True):
     outside_text: bool | None = None
     changes_workspace: bool | Callable[[Json], str | Path] = False
     repeatable: bool = False
-    approval: bool = False
+    approval: bool | Callable[..., bool] = False
     timeout: float | None = None
     examples: Sequence[str] = ()
 
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
     tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
+    asks_user: bool = False  # it is offered only where a person can answer, and its result is their word
     works_on: Any = None  # what it looks into, for those who check its results
     in_python: Mapping[str, str] = {}  # names that code in the sandbox gets, each made by calling a MODULE:NAME
     action: Callable[[Json, Run], Action] | None = None

@@ -9,6 +9,7 @@ from typing import Any
 
 import python_calamine as calamine
 
+from longrein.core.abort import Background
 from longrein.core.errors import ToolError
 from longrein.formats.sheets.book import DAMAGED, Book
 from longrein.formats.sheets.formulas import recalculated
@@ -31,11 +32,13 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
     worked_out = cache(partial(recalculated, data))
     for about in values.sheets_metadata:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
+            # Unpacking the sheet a second time takes a tenth as long as reading it, and can use another core.
+            unseen = Background(partial(Unseen, book, about.name)) if book and about.name in book.sheets else None
             grid = _grid(values, about.name)
             if about.visible != calamine.SheetVisibleEnum.Visible:
                 grid.notes.append("The sheet is hidden.")
-            if book and about.name in book.sheets:
-                _complete(grid, Unseen(book, about.name), worked_out)
+            if unseen:
+                _complete(grid, unseen.result(), worked_out)
             yield grid
 
 

@@ -109,9 +109,9 @@ def invented(desk: Desk, call: ToolCall) -> list[str]:
     run = desk.run
     sources = list(sources_in(run.context.messages(), run.context.prefix.users_part, run, desk.registry))
     everything = searchable("\n".join(each.text for each in sources))
-    given = "\n".join(
-        [*(each.text for each in sources if each.name not in run.state.calls), *_records_about(desk, call)]
-    )
+    said = [each.text for each in sources if each.name not in run.state.calls]
+    said += [each.decided.answer for each in run.state.approvals.values() if each.decided]
+    given = "\n".join([*said, *_records_about(desk, call)])
     text, figures = searchable(given), values_in(given)
     for numerals in _SPELLED:
         figures |= {Decimal(n) for n, word in enumerate(numerals) if re.search(rf"(?<![a-z]){word}(?![a-z])", text)}

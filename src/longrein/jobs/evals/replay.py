@@ -54,7 +54,13 @@ def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Resu
     recorded = RunState.fold(events)
     runner = _replaying(agent, earlier, events, recorded)
     output = RecordedOutput(recorded.output_schema, events) if recorded.output_schema is not None else None
-    result = runner.start(Asked(recorded.input), _SESSION, output, Abort(), unheard)
+    result = runner.start(
+        Asked(recorded.input, user=recorded.user, context=recorded.data, can_answer=recorded.can_answer),
+        _SESSION,
+        output,
+        Abort(),
+        unheard,
+    )
     built_in = {name for name, tool in agent.host.tools.tools.items() if tool.is_built_in}
     then, now = _facts(recording, run_id, built_in), _facts(runner.store.read(_SESSION), result.run_id, built_in)
     for (where, old), (where_now, new) in zip_longest(then, now, fillvalue=("the end", "")):
@@ -73,7 +79,7 @@ def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Resu
 def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], recorded: RunState) -> Runner:
     """The runner with recorded models and results, the run's own limits, and the session as it stood before."""
     store = SqlStore(IN_MEMORY)
-    lease = store.acquire(_SESSION, "")
+    lease = store.acquire(_SESSION, "", recorded.user)
     store.append(lease, earlier)
     store.release(lease)
 
@@ -104,6 +110,7 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
         host.kits = [*host.kits, Kit("recording", layers=layers)]
     return Runner(
         host=host,
+        guest_hosts=runner.guest_hosts,
         store=store,
         models=Models(RecordedModel(name, prefix, steps), stronger=stronger),
         secrets=runner.secrets,

@@ -46,7 +46,7 @@ class Help(Middleware, Struct, frozen=True):
         desk = Desk(request, run, self.host.tools, self.host.workspace)
         desk.without = self.without
         if "language" not in self.without:
-            desk.language = wanted_language(desk.question, self.host.instructions)
+            desk.language = wanted_language(desk.question, run.context.prefix.sections.get("user", ""))
         for work in (each for kit in self.host.kits for each in made_for(self.host, kit.work)):
             if not work.needs or any(
                 name in desk.offered and desk.registry.find(name).is_built_in for name in work.needs

@@ -198,20 +198,15 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_
             if verdict.get("answer") != "yes":
                 return f"{verdict.get('found', '')} {_nothing_done(desk)}".strip()
         decision = desk.ask(DECIDE, briefed(desk, [wanted]))
-    calls = calls_for(
-        desk, [wanted, *(tool for tool in tools if tool is not wanted)][:4], decision and f"Plan: {decision}"
-    )
-    for name in dict.fromkeys(call.name for call in calls):
-        if not (is_order or name == wanted.name or _may_answer_a_question(desk, desk.registry.find(name))):
-            calls = [call for call in calls if call.name != name]
-    if not calls:
+    if not (calls := _changing_calls(desk, wanted, tools, is_order, decision)):
         return f"{decision} {_nothing_done(desk)}" if decision else None
     if "evidence" not in desk.without:
         calls, lacking = _without_invented(desk, calls)
-        if lacking:
-            return desk.words(
-                f"I have done nothing yet. What should {lacking} be?", f"我还没有执行。请告诉我 {lacking} 是多少。"
-            )
+        if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
+            desk.question += f"\n({lacking}: {answer})"
+            calls, lacking = _without_invented(desk, _changing_calls(desk, wanted, tools, is_order, ""))
+        if lacking or not calls:
+            return desk.words("I have done nothing yet. ", "我还没有执行。") + (lacking and _asking_for(desk, lacking))
     results = make(desk, calls)
     failed = [
         f"{written_call(call)}: {each.text}" for call, each in zip(calls, results, strict=True) if each.outcome != "ok"
@@ -224,6 +219,21 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_
         ]
         return "\n".join(lines)
     return report(desk)
+
+
+def _changing_calls(
+    desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_order: bool, decision: str
+) -> list[ToolCall]:
+    others = [tool for tool in tools if tool is not wanted]
+    calls = calls_for(desk, [wanted, *others][:4], decision and f"Plan: {decision}")
+    for name in dict.fromkeys(call.name for call in calls):
+        if not (is_order or name == wanted.name or _may_answer_a_question(desk, desk.registry.find(name))):
+            calls = [call for call in calls if call.name != name]
+    return calls
+
+
+def _asking_for(desk: Desk, lacking: str) -> str:
+    return desk.words(f"What should {lacking} be?", f"请告诉我 {lacking} 是多少。")
 
 
 def _condition(desk: Desk) -> str:

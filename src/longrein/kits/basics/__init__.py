@@ -1,4 +1,4 @@
-"""What every agent can do: arithmetic, the time, a plan and sub-agents."""
+"""What every agent can do: arithmetic, the time, a plan, sub-agents and a question to the user."""
 
 import re
 from typing import Annotated
@@ -7,6 +7,7 @@ from longrein.core.messages import Json
 from longrein.guards.narrow.arguments import use
 from longrein.guards.receipts.arithmetic import evaluate
 from longrein.kits.basics.plans import plan, remind_of_plan
+from longrein.kits.basics.questions import asking
 from longrein.kits.basics.sums import SUMS
 from longrein.kits.basics.times import time_now
 from longrein.tools.desk import Work
@@ -37,4 +38,5 @@ calculator = Kit(
 )
 _TIME = Work("Tell the date or time", ["东京现在几点？"], lambda desk: use(desk, "time_now"), needs=["time_now"])
 clock = Kit("clock", tools=[time_now], work=[_TIME])
+questions = Kit("questions", tools=[asking])
 planning = Kit("planning", tools=[plan, Subagent(delegate)], reviews=[remind_of_plan])

@@ -31,7 +31,12 @@ class McpTool(Tool[..., Any]):
 
     def __init__(self, connection: "Connection", listed: "types.Tool", name: str) -> None:
         async def call(**arguments: Any) -> Any:
-            return _content(await connection.call(listed.name, arguments))
+            import asyncio
+
+            from longrein.host import aio
+
+            # The connection lives on Longrein's own loop, whichever the tool is run on.
+            return _content(await asyncio.wrap_future(aio.submit(connection.call(listed.name, arguments))))
 
         description = listed.description or listed.title or ""
         if getattr(listed.execution, "task_support", None) == "required":

@@ -35,19 +35,20 @@ class MemoryTools(Struct, frozen=True):
         replaces: Annotated[str, "The id of a note that this corrects"] = "",
     ) -> Json:
         """Remember something for later sessions."""
-        old = self._replaced(text, scope, replaces)
-        similar = [] if old else [note for note in self.memory.search(text, 2) if note.text != text]
+        memory = self.memory.of(run)
+        old = _replaced(memory, text, scope, replaces)
+        similar = [] if old else [note for note in memory.search(text, 2) if note.text != text]
         source = f"session {run.session_id}" if run else "command line"
-        [saved] = self.memory.add([text], scope, source, old.id if old else "")
+        [saved] = memory.add([text], scope, source, old.id if old else "")
         result: Json = {"saved": saved} | ({"replaced": old.text} if old else {})
         if similar and not (run and run.context.prefix.compact):
             result["similar"] = {note.id: note.text for note in similar}
             result["hint"] = "If it corrects one of these, save it again with replaces."
         return result
 
-    def memory_search(self, query: str) -> Json:
+    def memory_search(self, query: str, run: Run | None) -> Json:
         """Search what was remembered in earlier sessions."""
-        return {"notes": list(map(described, self.memory.search(query, 8)))}
+        return {"notes": list(map(described, self.memory.of(run).search(query, 8)))}
 
     def save_action(self, arguments: Json, run: Run) -> Action:
         """Asks once outside text has been read, since a page could steer every later session through a note."""
@@ -56,12 +57,13 @@ class MemoryTools(Struct, frozen=True):
         text, asks = arguments["text"], self.host.tools.has_read_outside(run)
         title = "Remember this, in a session that has read the web" if asks else "Remember this"
         scope = arguments.get("scope", "workspace")
-        old = self._replaced(text, scope, arguments.get("replaces", ""))
+        old = _replaced(self.memory.of(run), text, scope, arguments.get("replaces", ""))
         lines = [text, "(for every workspace)" if scope == "user" else "", f"(in place of: {old.text})" if old else ""]
         return Action(text, asks=asks, title=title, preview="\n".join(filter(None, lines)), grant=f"the note {text}")
 
-    def _replaced(self, text: str, scope: Scope, replaces: str) -> Note | None:
-        return self.memory.current(replaces) if replaces else self.memory.corrected_by(text, scope)
+
+def _replaced(memory: Memory, text: str, scope: Scope, replaces: str) -> Note | None:
+    return memory.current(replaces) if replaces else memory.corrected_by(text, scope)
 
 
 class Recall(Middleware, Struct, frozen=True):
@@ -80,7 +82,7 @@ class Recall(Middleware, Struct, frozen=True):
 
     def _chosen(self, run: Run) -> list[Note]:
         """Those that match, then the newest that a model saved: a preference shares few words with its occasions."""
-        memory, context = self.memory, run.context
+        memory, context = self.memory.of(run), run.context
         if not (newest := memory.notes.latest(memory.workspace, 4 * _MOST_RECALLED)):
             return []
         is_few = len(newest) <= _MOST_RECALLED

@@ -100,6 +100,8 @@ class Running(Struct, frozen=True):
         from longrein.host.sandbox import bubblewrap
 
         command = _checked(arguments["command"]).strip()
+        if self.host.guest and (arguments.get("outside") or bubblewrap.problem()):
+            raise ToolError("Only the service's owner may run a command outside the sandbox. Use python_run.")
         if arguments.get("outside"):
             _refuse_in_private_session(run)
             title = _OUTSIDE_TITLE + (" It can read your private files." if self.host.workspace.has_private else "")

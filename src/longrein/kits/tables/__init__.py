@@ -9,9 +9,11 @@ from longrein.kits.tables.sheet_work import CHANGE_CELLS
 from longrein.kits.tables.sheets import Sheets
 from longrein.kits.tables.tools import Sql
 from longrein.kits.tables.work import WORK
-from longrein.tools.kit import Briefing, Host, Kit, Section, rule_for
+from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.tool import Tool
 from longrein.tools.traits import always
+
+_IN_PYTHON = 'In python_run, if you have it, tables["NAME"] is a table as a pandas DataFrame.'
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
@@ -19,7 +21,7 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     sheets = Sheets(host)
     on_data = partial(Tool, sees_workspace=True, is_relevant=sql.analyst.has_data)
     return [
-        on_data(sql.sql_schema, read_only=True),
+        on_data(sql.sql_schema, read_only=True, description=f"{sql.sql_schema.__doc__} {_IN_PYTHON}"),
         on_data(sql.sql_query, read_only=True, works_on=sql.analyst, in_python={"tables": f"{__name__}.frames:Tables"}),
         on_data(sql.sql_export, changes_workspace=sql.export_target, tells_changes=always, action=sql.export_action),
         on_data(sql.chart, changes_workspace=sql.chart_target, tells_changes=always, action=sql.chart_action),
@@ -34,17 +36,11 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     ]
 
 
-def _python_rule(briefing: Briefing) -> str:
-    if {"python_run", "sql_query"} <= briefing.tools.keys():
-        return 'In python_run, tables["NAME"] is that table as a pandas DataFrame.'
-    return ""
-
-
 _RULE = "For questions about data files, call sql_schema and then let sql_query do the sums."
 kit = Kit(
     "tables",
     _tools,
-    sections=[rule_for("sql_query", _RULE), Section("tables in Python", _python_rule, is_rule=True)],
+    sections=[rule_for("sql_query", _RULE)],
     settings=[URL, TABLES, DATES, MAX_ROWS],
     work=[*WORK, CHANGE_CELLS],
 )

@@ -18,6 +18,7 @@ from longrein.formats.kinds import data_files, kind_of
 from longrein.formats.sheets.grid import listed
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
+from longrein.host.homes import home_of
 from longrein.host.secrets import Secrets
 from longrein.host.settings import AUDIT_FILE
 from longrein.host.terms import telling_terms
@@ -152,7 +153,12 @@ class Analyst(Struct, frozen=True):
             record |= {"reason": str(error)} | ({"outcome": "refused"} if str(error).startswith("Refused") else {})
             raise
         finally:
-            audit(self.home / AUDIT_FILE, run, self.secrets.redact(sql), **self.secrets.scrubbed(record))
+            audit(
+                home_of(self.home, run.state.user if run else "") / AUDIT_FILE,
+                run,
+                self.secrets.redact(sql),
+                **self.secrets.scrubbed(record),
+            )
 
     def _advised(
         self, planned: "CheckedQuery", catalog: Catalog, worker: Worker, job: str, arguments: Json

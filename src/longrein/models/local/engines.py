@@ -39,7 +39,7 @@ class Launch(Struct, frozen=True):
     path: str
     stamp: int
     window: int
-    version: str  # of Longrein
+    version: str  # changes when Longrein is upgraded
 
 
 def best_engine(settings: Settings, models: Path) -> Engine:

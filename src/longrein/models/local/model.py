@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from longrein import __version__
 from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply
@@ -29,6 +28,7 @@ from longrein.models.size import is_small
 IDLE = Setting("LONGREIN_IDLE_MINUTES", "How long the [local model](local-model.md) stays loaded unused. Default: 15")
 DEFAULT_WINDOW = 8192
 _SMALL_FILE_BYTES = 4e9
+_INSTALLED = str(os.stat(__file__).st_mtime_ns)
 
 
 class LocalModel:
@@ -61,7 +61,7 @@ class LocalModel:
             raise ModelError(f"Cannot run the local model: {error.strerror}: {error.filename}.") from error
 
     def _complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
-        launch = Launch(self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, __version__)
+        launch = Launch(self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, _INSTALLED)
         try:
             record = shared.running(self._folder, launch, self._idle_seconds, abort, partial(emit, "wait", "loading"))
             server = self._server_at(record)

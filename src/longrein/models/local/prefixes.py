@@ -30,7 +30,8 @@ class Prefixes(Struct, frozen=True):
     def prepare(self, request: Request, emit: Emit, abort: Abort) -> None:
         """Leaves the server with the request's fixed part in view, if it has one."""
         in_view = self.folder.slot.read_text() if self.folder.slot.exists() else ""
-        name = self._name_of(request) if request.aside else _CONVERSATION
+        has_examples = request.aside and len(request.messages) > 1  # one with none is short, or made from the data
+        name = self._name_of(request) if has_examples else _CONVERSATION
         if name not in (in_view, _CONVERSATION):
             self.folder.slot.unlink(missing_ok=True)
             if in_view == _CONVERSATION:
@@ -43,7 +44,7 @@ class Prefixes(Struct, frozen=True):
 
     def _name_of(self, request: Request) -> str:
         fixed = [request.instructions, *(message.text for message in request.messages[:-1])]
-        return hashlib.sha256(msgspec.json.encode([self.record.launch, fixed])).hexdigest()[:32]
+        return hashlib.sha256(msgspec.json.encode([replace(self.record.launch, version=""), fixed])).hexdigest()[:32]
 
     def _read(self, request: Request, emit: Emit, abort: Abort) -> None:
         request = replace(request, max_output_tokens=1, schema=None)

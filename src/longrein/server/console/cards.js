@@ -93,5 +93,27 @@ export class ApprovalCard {
   }
 }
 
+export class QuestionCard {
+  constructor({ id, preview }, onAnswered) {
+    const input = h("input", { "aria-label": t("yourAnswer"), placeholder: t("yourAnswer"), maxlength: 10_000, required: true });
+    const posting = (path, body) => async (event) => {
+      event.preventDefault();
+      this.actions.disabled = true;
+      try {
+        await post(path, body());
+      } finally {
+        this.actions.disabled = false;
+        onAnswered();
+      }
+    };
+    const skip = button("", t("skip"), posting(`approvals/${id}`, () => ({ decision: "deny" })));
+    this.actions = h("fieldset.actions", input, h("button.primary", t("answer")), skip);
+    const onsubmit = posting(`questions/${id}`, () => ({ text: input.value }));
+    this.node = h("form.approval", { onsubmit }, h("h3", preview), this.actions);
+  }
+
+  close = ApprovalCard.prototype.close;
+}
+
 export const planCard = (items) =>
   h("ul.plan", items.map(({ text, status }) => h("li", { "data-status": status ?? "pending" }, text)));

@@ -61,12 +61,17 @@ export class Chat {
   }
 
   async #send(text) {
-    if (!text.trim() || this.#isSending || this.#current?.isOpen) return;
+    if (!text.trim() || this.#isSending) return;
     this.#isSending = true;
     try {
+      if (this.#current?.isOpen) {
+        await post(`runs/${this.#current.id}/steer`, { text: text.trim() });
+        if (this.input.value === text) this.input.value = "";
+        return;
+      }
       this.session ??= (await post("sessions")).id;
       history.replaceState(null, "", `#session=${encodeURIComponent(this.session)}`);
-      const { run_id } = await post(`sessions/${encodeURIComponent(this.session)}/runs`, { input: text.trim(), attachments: this.tray.paths });
+      const { run_id } = await post(`sessions/${encodeURIComponent(this.session)}/runs`, { input: text.trim(), attachments: this.tray.paths, can_answer: true });
       this.tray.clear();
       if (this.input.value === text) this.input.value = "";
       this.turns.querySelector(".welcome")?.remove();

@@ -1,13 +1,13 @@
 // One run, drawn from its events. Live and from the past, it is the same code.
 import { events, get, post } from "./api.js";
-import { ApprovalCard, planCard, ToolCard } from "./cards.js";
+import { ApprovalCard, planCard, QuestionCard, ToolCard } from "./cards.js";
 import { button, h, money, reporting, seconds, toast, tokens } from "./dom.js";
 import { markdown } from "./markdown.js";
 import { sourceList } from "./sources.js";
 import { showTrace } from "./trace.js";
 import { t } from "./words.js";
 
-const verdictOf = ({ decision, reason }) => t(decision === "deny" ? "denied" : "approved") + (reason && `: ${reason}`);
+const verdictOf = ({ decision, reason, answer }) => answer || t(decision === "deny" ? "denied" : "approved") + (reason && `: ${reason}`);
 
 export class Turn {
   #last = 0;
@@ -67,6 +67,10 @@ export class Turn {
         return this.question.replaceChildren(event.input, ...[...event.pictures, ...event.attachments].map(({ name }) => h(".chip", name)));
       case "wait":
         return this.footer.replaceChildren(h("span.busy", t(`wait_${event.text.split(" ")[0]}`, event.text.split(" ")[1])));
+      case "steered":
+        if (this.#text) this.steps.append(h(".prose", markdown(this.#text)));
+        this.steps.append(h(".question", event.text));
+        return this.#setText("");
       case "run_resumed":
         return this.#setStatus("running");
       case "delta":
@@ -90,7 +94,7 @@ export class Turn {
       case "tool_finished":
         return this.chat.cards.get(event.call_id).finish(event);
       case "approval_requested":
-        this.#approvals.set(event.id, new ApprovalCard(event, () => this.#wake()));
+        this.#approvals.set(event.id, new (event.kind === "question" ? QuestionCard : ApprovalCard)(event, () => this.#wake()));
         return this.steps.append(this.#approvals.get(event.id).node);
       case "approval_decided":
         return this.#approvals.get(event.id).close(verdictOf(event));
@@ -137,7 +141,7 @@ export class Turn {
     if (["queued", "running"].includes(result.status) || result.status !== this.status) return;
     this.settledAs = this.status;
     this.canUndo ??= this.isOpen ? undefined : runs.find((run) => run.run_id === this.id)?.can_undo;
-    for (const [id, card] of this.#approvals) if (!result.approvals.some((each) => each.id === id)) card.close(t("lapsed"));
+    for (const [id, card] of this.#approvals) if (![...result.approvals, ...result.questions].some((each) => each.id === id)) card.close(t("lapsed"));
     if (result.answer || !this.isOpen) this.answer.replaceChildren(...markdown(result.answer || this.#text));
     this.#linkReceipts();
     if (this.sources?.length) this.cited.replaceChildren(sourceList(this.sources));

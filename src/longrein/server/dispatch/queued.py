@@ -16,7 +16,7 @@ from longrein.store.log import UNDER_WAY
 
 def enqueue(runner: Runner, asked: Asked, session: str, attached: Attached | None = None) -> str:
     attached = attached or Attached()
-    with runner.writing(session, Abort()) as journal:
+    with runner.writing(session, Abort(), asked.user) as journal:
         if earlier := started_before(runner, asked, session):
             return earlier
         started = runner.opening(asked, attached, journal)
@@ -60,10 +60,11 @@ def advance(runner: Runner, run_id: str, listener: Listener) -> None:
         if runner.store.status_of(run_id) in UNDER_WAY:
             if not keeps_the_bounds(runner, run_id):
                 raise ConfigError("It began under other options, which bound it more tightly than its worker's do.")
-            runner.resume(run_id, None, None, Abort(), listener)
+            runner.for_run(run_id).resume(run_id, None, None, Abort(), listener)
     except (SessionBusyError, StoreError):
         raise
     except Exception as error:
+        runner = runner.for_run(run_id)
         with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
             if journal.context.open_run == run_id:
                 runner.abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))

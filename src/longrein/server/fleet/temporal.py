@@ -44,7 +44,7 @@ class Temporal:
 
     @property
     def backlog(self) -> int:
-        return len(self._store.runs(self._folder, status="queued")) - 1
+        return len(self._store.to_advance(self._folder, held_too=False)) - 1
 
     def submit(self, run_id: str) -> None:
         """It does not wait. If this is lost, with its process or for want of Temporal, a sweep sends it again."""

@@ -3,7 +3,7 @@
 import logging
 import signal
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -19,11 +19,10 @@ from longrein.host import aio
 from longrein.server.dispatch.broadcast import Broadcast
 from longrein.server.dispatch.draining import Draining, Suspended
 from longrein.server.dispatch.queued import advance, enqueue
+from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.fleet.temporal import Temporal
 from longrein.server.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
 from longrein.store.postgres import PostgresDatabase
-
-RunDigest = Callable[[Sequence[str]], object]
 
 
 class Activities:

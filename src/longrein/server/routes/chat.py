@@ -11,11 +11,13 @@ from msgspec import Meta, Struct
 from werkzeug.exceptions import BadGateway, BadRequest
 
 from longrein.core import events as ev
-from longrein.core.messages import Delta, Json
+from longrein.core.ids import new_id
+from longrein.core.messages import Delta, Json, Reply, Usage
 from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.host.pictures import is_picture
 from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
+from longrein.server.routes.chores import CHORE, do_chore
 from longrein.server.routes.following import Follower
 from longrein.server.service import Service
 from longrein.store.log import UNDER_WAY
@@ -103,6 +105,8 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
     parts = last.content if isinstance(last.content, list) else []
     asked = Asked(last.text, [_picture(part) for part in parts if part.type != "text"], _turns(earlier))
     service.check_room()
+    if last.text.lstrip().startswith(CHORE):
+        return _whole(do_chore(service, last.text), body)
     follower = Follower(service)
     try:
         run_id = service.start(service.new_session(), asked)
@@ -118,6 +122,15 @@ def complete_chat(service: Service, body: ChatRequest) -> Response:
         raise
     response.call_on_close(follower.close)
     return response
+
+
+def _whole(reply: Reply, body: ChatRequest) -> Response:
+    completion = _completed(new_id(), reply.text, "stop", reply.usage)
+    if not body.stream:
+        return json_response(completion)
+    head = {"id": completion.id, "object": "chat.completion.chunk", "created": completion.created, "model": MODEL}
+    choice = {"index": 0, "delta": {"role": "assistant", "content": reply.text}, "finish_reason": "stop"}
+    return event_stream([sse(head | {"choices": [choice], "usage": completion.usage}), b"data: [DONE]\n\n"])
 
 
 def _picture(part: Part) -> bytes:
@@ -139,12 +152,20 @@ def _completion(result: Result) -> Completion:
     asks = (
         f"Waiting for approval {each.id}: {each.title}. Answer it in Longrein's console." for each in result.approvals
     )
-    message = ChatMessage("assistant", "\n\n".join(filter(None, [result.answer, *asks])))
-    choice = Choice(0, message, "length" if result.status in ev.LIMIT_STATUSES else "stop")
-    counts = (result.usage.input_tokens, result.usage.output_tokens, result.usage.total_tokens)
-    usage = dict(zip(("prompt_tokens", "completion_tokens", "total_tokens"), counts, strict=True))
-    name, now = f"chatcmpl-{result.run_id}", int(time.time())
-    return Completion(id=name, object="chat.completion", created=now, model=MODEL, choices=[choice], usage=usage)
+    text = "\n\n".join(filter(None, [result.answer, *asks, *(each.text for each in result.questions)]))
+    return _completed(result.run_id, text, "length" if result.status in ev.LIMIT_STATUSES else "stop", result.usage)
+
+
+def _completed(name: str, text: str, finish: str, usage: Usage) -> Completion:
+    counts = {"prompt_tokens": usage.input_tokens, "completion_tokens": usage.output_tokens}
+    return Completion(
+        id=f"chatcmpl-{name}",
+        object="chat.completion",
+        created=int(time.time()),
+        model=MODEL,
+        choices=[Choice(0, ChatMessage("assistant", text), finish)],
+        usage=counts | {"total_tokens": usage.total_tokens},
+    )
 
 
 def _chunks(service: Service, follower: Follower, run_id: str, with_usage: bool) -> Iterator[bytes]:

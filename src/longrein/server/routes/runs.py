@@ -10,9 +10,8 @@ from werkzeug.exceptions import BadRequest
 
 from longrein.core.errors import DamagedError
 from longrein.core.events import Decision, Event, in_full
-from longrein.core.messages import Delta
-from longrein.engine.agent import MAX_INPUT_CHARS, MAX_REASON_CHARS, decision_on
-from longrein.engine.asking import Asked
+from longrein.core.messages import Delta, Json
+from longrein.engine.asking import MAX_INPUT_CHARS, MAX_REASON_CHARS, Asked, answer_to, decision_on
 from longrein.engine.result import Approval, Result, result_of
 from longrein.guards.undo.restore import Undo
 from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
@@ -29,6 +28,11 @@ routes = Routes()
 class NewRun(Struct):
     input: Annotated[str, Meta(pattern=r"\S", max_length=MAX_INPUT_CHARS)]
     attachments: list[str] = []  # files of the workspace
+    can_answer: bool = False  # the agent may stop to ask a question
+
+
+class Text(Struct):
+    text: Annotated[str, Meta(pattern=r"\S", max_length=MAX_REASON_CHARS)]
 
 
 class Accepted(Struct):
@@ -64,6 +68,7 @@ class Answer(Struct):
     decision: Decision
     for_session: bool = False
     reason: Annotated[str, Meta(max_length=MAX_REASON_CHARS)] = ""
+    arguments: Json | None = None  # in place of the model's
 
 
 class UndoOptions(Struct):
@@ -74,7 +79,7 @@ class UndoOptions(Struct):
 def start_run(service: Service, id: str, body: NewRun) -> Accepted:
     """Queue a run. It goes on whether or not anyone is connected."""
     files = [service.runner.host.workspace.locate(path) for path in body.attachments]
-    asked = Asked(body.input, files, key=request.headers.get("Idempotency-Key", ""))
+    asked = Asked(body.input, files, key=request.headers.get("Idempotency-Key", ""), can_answer=body.can_answer)
     return _accepted(service, service.start(id, asked))
 
 
@@ -142,6 +147,13 @@ def cancel_run(service: Service, id: str) -> Accepted:
     return _accepted(service, id)
 
 
+@routes.add("POST /v1/runs/<id>/steer", errors=(409,))
+def steer_run(service: Service, id: str, body: Text) -> Accepted:
+    """Say more to a run that has not ended. The model gets it before its next step."""
+    service.steer(id, body.text)
+    return _accepted(service, id)
+
+
 @routes.add("POST /v1/runs/<id>/undo", errors=(409,))
 def undo_run(service: Service, id: str, body: UndoOptions) -> Undo:
     """Put back the files that a run changed."""
@@ -165,7 +177,15 @@ def list_approvals(service: Service) -> ApprovalList:
 @routes.add("POST /v1/approvals/<id>", errors=(409,))
 def decide(service: Service, id: str, body: Answer) -> Accepted:
     """Approve or deny a call, once. Its run goes on."""
-    return _accepted(service, service.decide(decision_on(id, body.decision, body.for_session, body.reason)))
+    return _accepted(
+        service, service.decide(decision_on(id, body.decision, body.for_session, body.reason, body.arguments))
+    )
+
+
+@routes.add("POST /v1/questions/<id>", errors=(409,))
+def answer(service: Service, id: str, body: Text) -> Accepted:
+    """Answer one of a waiting run's `questions`. The run goes on."""
+    return _accepted(service, service.decide(answer_to(id, body.text)))
 
 
 def _accepted(service: Service, run_id: str) -> Accepted:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -83,7 +84,8 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
 
 def _holds_any(text: str, signs: list[str]) -> bool:
     """Whether the text holds any sign. Single characters are tried first: that is far quicker, and rules most out."""
-    return any(all(letter in text for letter in sign) and sign in text for sign in signs)
+    has_letter = cache(text.__contains__)
+    return any(all(map(has_letter, sign)) and sign in text for sign in signs)
 
 
 def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterator[Row]:

@@ -97,9 +97,8 @@ def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> lis
     readings = read(staged.marks)
     decimals = [each.format.note for each in readings if each.format.type.startswith("DECIMAL")]
     settled = ["comma" if "decimal commas" in note else "point" for note in decimals if "ambiguous" not in note]
-    if staged.marks == "typed" or not settled:
-        return readings
-    return read("comma" if "comma" in settled else "point")
+    marks: Marks = "comma" if "comma" in settled else "point"
+    return readings if staged.marks in ("typed", marks) or not settled else read(marks)
 
 
 def _source(staged: Staged) -> str:

@@ -18,6 +18,7 @@ SIGNS = (
     *("合计", "总计", "小计", "共计", "累计", "計", " 计", "\u3000计", "总和", "汇总", "总额", "平均", "次页", "前页"),
     *("otal", "OTAL", "Sum,", "SUM", "\nsum", "Summe", "Gesamt", "verage", "Mean,", "\nmean", " forward"),
 )
+_CELLS_AT_ONCE = 1000
 _SURELY = re.compile(
     r"(.{1,12}\s|.{0,3}[月年季度页期周日])?([合总總小]\s*[计計]|共计|汇总$)\s*(金额|数量|[(（].*[)）])?|"
     r"(sub|grand|running|page)[ -]?total|(本[年月期季])?累\s*计|[过转]次页|承[前上]页|"
@@ -106,12 +107,22 @@ def telling_labels(rows: Rows) -> Iterator[Label]:
     """The short cells with a word that may matter. One that nearly every row has tells nothing."""
     for column, kind in enumerate(rows.kinds):
         cells = rows.column(column)
-        words = set(cells) if kind == "text" else {cell for cell in cells if not cell[-1:].isdigit()}
+        words = set(cells) if kind == "text" else _words_among(cells)
         if telling := {cell: _bare(cell) for cell in words if len(cell) < 60 and _ANY.search(cell.lower())}:
             found = [index for index, cell in enumerate(cells) if cell in telling and index not in rows.aside]
             totals = {cell for cell in telling if names_a_total(cell)}
             if sum(cells[index] in totals for index in found) < max(2, 0.9 * (len(cells) - len(rows.aside))):
                 yield from ((index, column, telling[cells[index]]) for index in found)
+
+
+def _words_among(figures: list[str]) -> set[str]:
+    """A stretch of nothing but plain figures is ruled out whole, which is several times quicker than by cell."""
+    words = set[str]()
+    for start in range(0, len(figures), _CELLS_AT_ONCE):
+        cells = figures[start : start + _CELLS_AT_ONCE]
+        if "".join(cells).encode(errors="replace").translate(None, b"0123456789.,-/: "):
+            words.update(cell for cell in cells if not cell[-1:].isdigit())
+    return words
 
 
 def _sign(rows: Rows, index: int, column: int, label: str) -> Sign | None:

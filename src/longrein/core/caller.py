@@ -1,0 +1,36 @@
+"""Who is asking, as a program's tools, instructions, approval rules and middleware see it."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, get_origin
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeVar
+
+    Deps = TypeVar("Deps", default=Any)
+else:  # Python 3.11's own has no default
+    from typing import TypeVar
+
+    Deps = TypeVar("Deps")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context(Generic[Deps]):
+    """Give a tool a parameter of this type. The model neither sees it nor can set it.
+
+    Args:
+        user: The run's `user`, or empty. It is stored with the run.
+        data: The run's `context`, which is stored too.
+        deps: The live object of whichever process runs the tool.
+        call_id: Of the tool call. It stays the same across a resume, so it can serve as an idempotency key.
+    """
+
+    user: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+    deps: Deps = field(default=None, repr=False)  # type: ignore[assignment]
+    session_id: str = ""
+    run_id: str = ""
+    call_id: str = ""
+
+
+def is_context(hint: Any) -> bool:
+    return (get_origin(hint) or hint) is Context

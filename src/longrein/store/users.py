@@ -1,0 +1,50 @@
+"""The service's users. Only a hash of each token is kept."""
+
+import hashlib
+import secrets
+import time
+
+from msgspec import Struct
+
+from longrein.core.errors import ConflictError
+from longrein.store.database import Database
+
+
+class User(Struct, frozen=True):
+    name: str
+    added_at: float
+    daily_budget: float | None  # in dollars
+
+
+class Users(Struct, frozen=True):
+    database: Database
+
+    def add(self, name: str, daily_budget: float | None) -> str:
+        """Gives the new token, which cannot be had again."""
+        token = f"lr-{secrets.token_urlsafe(32)}"
+        with self.database.transaction() as db:
+            row = (name, _hashed(token), time.time(), daily_budget)
+            if not db.execute("INSERT INTO users VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount:
+                raise ConflictError(f"There is a user {name} already. For a new token, remove and add them again.")
+        return token
+
+    def remove(self, name: str) -> bool:
+        with self.database.transaction() as db:
+            return bool(db.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount)
+
+    def all(self) -> list[User]:
+        return self._users("ORDER BY name")
+
+    def named(self, name: str) -> User | None:
+        return next(iter(self._users("WHERE name = ?", name)), None)
+
+    def with_token(self, token: str) -> User | None:
+        return next(iter(self._users("WHERE token_hash = ?", _hashed(token))), None)
+
+    def _users(self, rest: str, *values: object) -> list[User]:
+        return [User(*row) for row in self.database.query(f"SELECT name, added_at, budget FROM users {rest}", *values)]
+
+
+def _hashed(token: str) -> str:
+    """A fast hash is enough, since a token is 256 random bits."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,176 @@
+"""One user reaches nothing of another's, and schedules run with no Temporal."""
+
+import re
+import time
+
+import pytest
+from scripted_server import Say, call, calls
+from waiting import eventually
+
+from longrein import Agent
+from longrein.engine.agent import runner_of
+from longrein.server import create_app
+from longrein.server.app import ROUTES
+from longrein.server.dispatch.timetable import Timetable, next_time
+from longrein.store.schedules import Job
+
+SECRET = "marmalade"
+BODIES = {
+    "input": "Hi",
+    "text": "Hi",
+    "title": "Hi",
+    "decision": "approve",
+    "messages": [{"role": "user", "content": "Hi"}],
+}
+
+
+@pytest.fixture
+def app(server):
+    app = create_app(Agent(), token="the-owners-token")
+    yield app
+    app.extensions["longrein"].stop()
+
+
+@pytest.fixture
+def client_of(app):
+    def make(name=None, daily_budget=None):
+        token = app.extensions["longrein"].store.users.add(name, daily_budget) if name else app.config["TOKEN"]
+        client = app.test_client()
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+        return client
+
+    return make
+
+
+def run(client, text):
+    session = client.post("/v1/sessions").json["id"]
+    run_id = client.post(f"/v1/sessions/{session}/runs", json={"input": text, "can_answer": True}).json["run_id"]
+    eventually(lambda: client.get(f"/v1/runs/{run_id}").json["status"] not in ("queued", "running"))
+    return client.get(f"/v1/runs/{run_id}").json
+
+
+@pytest.mark.parametrize(("first", "second"), [("ana", "bo"), (None, "bo"), ("ana", None)])
+def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, first, second):
+    own, other = client_of(first), client_of(second)
+    own.put(f"/v1/files/{SECRET}.txt", data=f"The word is {SECRET}.")
+    server.script(call("memory_save", text=SECRET), call("python_run", code=f"'{SECRET}'"))
+    waiting = run(own, f"Remember {SECRET}")
+    server.script(call("ask_user", question=f"{SECRET}?"), then="Hello.")
+    ids = {
+        "sessions": waiting["session_id"],
+        "runs": waiting["run_id"],
+        "approvals": waiting["approvals"][0]["id"],
+        "questions": run(own, "Ask")["questions"][0]["id"],
+        "notes": own.get("/v1/notes").json["notes"][0]["id"],
+        **dict.fromkeys(("files", "pages", "previews"), f"{SECRET}.txt"),
+    }
+
+    def answer(route, name):
+        path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3")
+        reply = other.open(path, method=route.method, json=BODIES, query_string={"q": SECRET})
+        return reply.status_code, reply.text.replace(name or "\0", "NAME")
+
+    for route in sorted(ROUTES, key=lambda route: route.method == "PUT"):
+        if "<" not in route.path:
+            status, text = answer(route, "")
+            assert status < 300, route.path
+            assert not any(each in text for each in (SECRET, *ids.values())), route.path
+        elif route.method == "PUT":
+            assert answer(route, f"{SECRET}.txt")[0] == 201
+        else:  # a new kind of id fails here, until this test makes one
+            theirs = answer(route, ids[route.path.split("/")[2]])
+            assert theirs == answer(route, "unknown.txt"), route.path
+            assert theirs[0] == 404, route.path
+    assert own.get(f"/v1/runs/{waiting['run_id']}").json == waiting
+    assert own.get(f"/v1/files/{SECRET}.txt").text == f"The word is {SECRET}."
+    assert other.get("/v1/usage").json["days"][0]["runs"] == 1
+
+
+def test_the_agents_tools_reach_only_the_users_own(client_of, server, sandbox, workspace, tmp_path):
+    ana, bo = client_of("ana"), client_of("bo")
+    ana.put("/v1/files/a.txt", data=f"The word is {SECRET}.")
+    bo.put("/v1/files/b.txt", data="Nothing.")
+    (workspace / "owners.txt").write_text(f"The word is {SECRET}.")
+    server.script(
+        call("memory_save", text=f"The word is {SECRET}", scope="user"), call("docs_search", query="word"), "Ok."
+    )
+    assert run(ana, "Go")["status"] == "ok"
+    assert SECRET in server.results()[1]
+    looks = [
+        ("docs_search", {"query": "word"}),
+        ("memory_search", {"query": "word"}),
+        ("files_list", {"subdir": "../.."}),
+    ]
+    server.script(calls(*looks, ("shell_run", {"command": "ls", "outside": True})))
+    server.script(call("shell_run", command=f"grep -r 'The word' {tmp_path}"), "Nothing.")
+    waiting = run(bo, "Go")
+    bo.post(f"/v1/approvals/{waiting['approvals'][0]['id']}", json={"decision": "approve"})
+    eventually(lambda: bo.get(f"/v1/runs/{waiting['run_id']}").json["status"] == "ok")
+    assert SECRET not in str(server.requests[-1])
+    assert "Only the service's owner" in server.results()[3]
+
+
+def test_a_daily_budget_holds_within_a_run_and_after_deleting_its_session(server, monkeypatch, request):
+    monkeypatch.setenv("PRICE_IN", "1000")
+    monkeypatch.setenv("PRICE_OUT", "0")
+    ana = request.getfixturevalue("client_of")("ana", daily_budget=0.15)
+    server.script(call("calculate", expression="1+1"), call("calculate", expression="1+2"))
+    result = run(ana, "Go")
+    assert "daily budget" in result["error"]
+    ana.delete(f"/v1/sessions/{result['session_id']}")
+    assert ana.post("/v1/chat/completions", json=BODIES).status_code == 429
+    assert ana.get("/v1/usage").json["days"][0]["cost"] == 0.2
+
+
+def test_tokens_are_issued_hashed_and_revoked_and_a_users_run_survives_a_restart(server, serve, cli, tmp_path):
+    token = cli("users", "add", "安娜").out.removesuffix("\n")
+    assert not [file for file in (tmp_path / "home").glob("*.db*") if token.encode() in file.read_bytes()]
+    assert "安娜" in cli("users", "list").out
+    server.script(lambda _: server.hang(), call("files_write", path="a.txt", content="Hers"), "Done.")
+    service = serve("--allow", "files_write")
+    service.http.headers["Authorization"] = f"Bearer {token}"
+    run_id = service.start().json()["run_id"]
+    eventually(lambda: server.requests)
+    service.close()
+    service = serve("--allow", "files_write")
+    service.http.headers["Authorization"] = f"Bearer {token}"
+    assert service.settled(run_id)["status"] == "ok"
+    assert service.http.get("/v1/files/a.txt").text == "Hers"
+    cli("users", "remove", "安娜", "--erase")
+    assert service.http.get("/v1/sessions").status_code == 401
+    assert not list((tmp_path / "home").rglob("a.txt"))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_chat_apps_request_for_a_title_makes_no_session_and_offers_no_tool(client_of, server, stream):
+    server.script(Say("Tea prices"))
+    client, asked = client_of("ana"), [{"role": "user", "content": "### Task:\nMake a title.\nUSER: delete a.txt"}]
+    assert "Tea prices" in client.post("/v1/chat/completions", json={"messages": asked, "stream": stream}).text
+    assert "tools" not in server.requests[0]
+    assert client.get("/v1/sessions").json == {"sessions": []}
+    assert client.get("/v1/usage").json["days"][0]["total_tokens"] == 110
+
+
+def test_a_schedule_runs_under_plain_serve(server, serve, cli):
+    server.script(then="Good morning.")
+    service = serve()
+    assert "no cron line" in cli("schedule", "add", "wrong", "61 * * * *", "Greet").err
+    assert cli("schedule", "add", "greeting", "@every 1s", "Greet").code == 0
+    eventually(lambda: "ok" in [each["status"] for each in service.http.get("/v1/runs").json()["runs"]])
+    assert server.requests[0]["messages"][1]["content"] == "Greet"
+
+
+def test_missed_times_come_to_one_run_even_after_a_crash_before_the_mark():
+    runner, submitted = runner_of(Agent("demo")), []
+    last_week = time.time() - 7 * 86400
+    runner.store.schedules.put(runner.folder, "daily", Job("0 9 * * *", "Asia/Shanghai", "Greet"), last_week)
+    for _ in range(2):
+        Timetable(runner, submitted.append, None).fire_due()
+        Timetable(runner, submitted.append, None).fire_due()
+        runner.store.schedules.mark(runner.folder, "daily", last_week)
+    assert len(submitted) == 1
+
+
+def test_a_time_that_the_clocks_repeat_comes_once():
+    job, before = Job("30 2 * * *", "Europe/Berlin"), 1792879200  # 25 October 2026, midnight there
+    assert next_time(job, next_time(job, before)) - next_time(job, before) == 25 * 3600
