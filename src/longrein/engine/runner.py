@@ -84,7 +84,8 @@ class Runner(Struct, kw_only=True):
     def for_guest(self, user: str, root: Path | None = None) -> "Runner":
         """This agent as the service's user has it."""
         root = root or home_of(self.host.settings.home, user) / files_folder(self.folder)
-        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not root.is_dir():
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)
         return replace(self, host=self.guest_hosts(user, root))
 
     def for_run(self, run_id: str) -> "Runner":

@@ -23,7 +23,5 @@ class DailyBudget(Middleware, Struct, frozen=True):
 
 def spent_for_today(store: SqlStore, name: str) -> str:
     """Why the user may ask no more today; empty if they may."""
-    user = store.users.named(name)
-    if user and user.daily_budget is not None and store.spending.today(name) >= user.daily_budget:
-        return f"The daily budget of ${user.daily_budget:g} is spent. It starts again at midnight."
-    return ""
+    budget = store.users.spent_budget(name)
+    return "" if budget is None else f"The daily budget of ${budget:g} is spent. It starts again at midnight."

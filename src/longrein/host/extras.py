@@ -17,10 +17,14 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "ocr": ("rapidocr", "onnxruntime"),
     "otel": ("opentelemetry", "opentelemetry.exporter"),  # a parent first, since finding a child imports it
 }
+_found: set[Extra] = set()
 
 
 def has_extra(extra: Extra) -> bool:
-    return all(map(find_spec, _MODULES[extra]))
+    """Only a yes is remembered, so that one which is installed meanwhile is found."""
+    if extra not in _found and all(map(find_spec, _MODULES[extra])):
+        _found.add(extra)
+    return extra in _found
 
 
 def require_extra(extra: Extra, needed_by: str, error: type[LongreinError] = ConfigError) -> None:

@@ -133,7 +133,7 @@ class Service:
         return session
 
     def own_run(self, run_id: str) -> str:
-        if self.store.status_of(run_id) is None or self.store.start_of(run_id).workspace != self.runner.folder:
+        if self.store.workspace_of_run(run_id) != self.runner.folder:
             raise NotFoundError("There is no such run in this workspace.")
         return run_id
 

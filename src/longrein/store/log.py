@@ -195,14 +195,16 @@ class SqlStore:
         return str(run)
 
     def start_of(self, run_id: str) -> ev.RunStarted:
-        session, first = (
-            self.session_of(run_id),
-            self.database.value("SELECT first_seq FROM runs WHERE id = ?", run_id),
-        )
-        match self.read(session, after=first - 1, limit=1):
+        sql = "SELECT seq, run_id, at, body FROM runs JOIN events USING (session) WHERE id = ? AND seq = first_seq"
+        match self._events(self.database.query(sql, storable(run_id))):
             case [ev.RunStarted() as started]:
                 return started
+        self.session_of(run_id)
         raise DamagedError(f"The start of run {run_id} is missing from {self.path}. Other sessions are not affected.")
+
+    def workspace_of_run(self, run_id: str) -> str | None:
+        found: str | None = self.database.value("SELECT workspace FROM runs WHERE id = ?", storable(run_id))
+        return found
 
     def family_of(self, run_id: str) -> list[str]:
         """A topmost run, and its children at any depth."""

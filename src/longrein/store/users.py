@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+from datetime import date
 
 from msgspec import Struct
 
@@ -37,6 +38,13 @@ class Users(Struct, frozen=True):
 
     def named(self, name: str) -> User | None:
         return next(iter(self._users("WHERE name = ?", name)), None)
+
+    def spent_budget(self, name: str) -> float | None:
+        """The user's daily budget, if they have spent it today."""
+        spent = "SELECT coalesce(sum(cost), 0) FROM spending WHERE owner = name AND day = ?"
+        sql = f"SELECT budget FROM users WHERE name = ? AND budget <= ({spent})"
+        found: float | None = self.database.value(sql, name, str(date.today()))
+        return found
 
     def with_token(self, token: str) -> User | None:
         return next(iter(self._users("WHERE token_hash = ?", _hashed(token))), None)

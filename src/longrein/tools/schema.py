@@ -62,6 +62,17 @@ def describe_function(function: Callable[..., Any]) -> tuple[str, dict[str, str]
     return (parsed.description or "").strip(), {p.arg_name: p.description for p in parsed.params if p.description}
 
 
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    if inspect.ismethod(function) and inspect.isfunction(function.__func__):
+        return _kept_parameters(function.__func__)[1:]
+    return list(inspect.signature(function, eval_str=True).parameters.values())
+
+
+@lru_cache(maxsize=512)
+def _kept_parameters(method: Callable[..., Any]) -> list[inspect.Parameter]:
+    return parameters_of(method)
+
+
 @lru_cache(maxsize=512)
 def _kept_adapter(hint: Any, written: str) -> TypeAdapter:
     """The service makes the built-in tools again for each user. `written` tells apart unions that differ in order."""

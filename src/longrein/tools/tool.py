@@ -19,7 +19,7 @@ from longrein.core.messages import Json, ToolCall, ToolSpec
 from longrein.core.run import Run
 from longrein.tools.approval_rule import ApprovalRule
 from longrein.tools.coerce import coerced
-from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter
+from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter, parameters_of
 from longrein.tools.traits import Traits
 
 P = ParamSpec("P")
@@ -153,7 +153,7 @@ class Tool(Generic[P, R]):
 
     def _from_hints(self, notes: dict[str, str]) -> Json:
         try:
-            parameters = list(inspect.signature(self.function, eval_str=True).parameters.values())
+            parameters = parameters_of(self.function)
         except (NameError, ValueError) as error:
             raise ConfigError(f"Cannot read the parameters of tool {self.name}: {error}.") from error
         self._adapters, properties, required = {}, {}, []
