@@ -37,6 +37,7 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("LONGREIN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LONGREIN_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("LONGREIN_EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
     monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0.01)

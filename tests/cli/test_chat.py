@@ -140,7 +140,8 @@ def test_f8_a_paste_is_one_message_even_during_a_turn(chat, server):
     assert asked(server) == ["第一行\n/exit\ny"] * 2
 
 
-def test_with_nothing_set_a_terminal_is_offered_the_choices(terminal):
+def test_with_nothing_set_a_terminal_is_offered_the_choices(terminal, make_server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", make_server().url)
     screen = terminal("3+5")
     screen.until("Choose")
     screen.process.send("4\r")
@@ -182,3 +183,55 @@ def test_ctrl_c_at_an_approval_cancels_the_turn(chat, server):
     chat.ready("cancelled")
     chat.say("Hello", "Still here.")
     assert server.results() == ["Not run: the turn ended first."]
+
+
+def test_at_completes_a_files_name_and_attaches_it(chat, server, workspace):
+    (workspace / "三月 周报.txt").write_text("销售额 38048", "utf-8")
+    server.script("Read.")
+    chat.process.send("看看@周报")
+    chat.until("三月 周报.txt")
+    chat.process.send("\t")
+    chat.until('@"三月 周报.txt"')
+    chat.say("写给 a@b.example", "Read.")
+    assert asked(server)[0].startswith("[Attached: 三月 周报.txt.]\n销售额 38048")
+
+
+def test_an_earlier_session_is_picked_and_gone_on_with(chat, server):
+    server.script("About tea.", "About coffee.", "More tea.")
+    chat.say("Tea?", "About tea.")
+    chat.say("/reset", "new session")
+    chat.say("Coffee?", "About coffee.")
+    chat.process.send("/sessions\r")
+    chat.until("Which number?")
+    chat.say("2", "Now in session")
+    chat.say("More?", "More tea.")
+    assert asked(server) == ["Tea?", "More?"]
+
+
+def test_a_line_typed_during_a_turn_steers_it_and_a_question_is_asked_in_place(chat, server):
+    steered = threading.Event()
+    server.script(lambda _: steered.wait(60) and call("time_now"), call("ask_user", question="哪个城市？"), "好。")
+    chat.process.send("Go\r")
+    chat.until("Asking")
+    chat.process.send("用中文")
+    chat.until("› 用中文")
+    chat.process.send("\r")
+    chat.until(lambda text: "› 用中文" not in text)
+    steered.set()
+    chat.until("Your answer")
+    chat.say("苏州", "好。")
+    assert asked(server) == ["Go", "用中文"]
+    assert server.results()[-1] == "苏州"
+
+
+def test_the_first_start_offers_a_running_ollama_and_remembers_the_choice(terminal, make_server, cli, monkeypatch):
+    ollama = make_server()
+    ollama.routes["/api/tags"] = {"models": [{"name": "qwen3:32b"}]}
+    ollama.script(then="Hello there.")
+    monkeypatch.setenv("OLLAMA_BASE_URL", ollama.url)
+    screen = terminal("Hi")
+    screen.until("Choose")
+    screen.process.send("\r")
+    screen.until("ok · 1 step")
+    assert cli("Hi").out == "Hello there.\n"
+    assert ollama.requests[-1]["model"] == "qwen3:32b"

@@ -1,47 +1,11 @@
-"""The console in a real browser. Set SCREENSHOTS to a folder to keep a picture of each test's end."""
+"""The console in a real browser."""
 
-import os
-import shutil
 import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from console import PHONE, say
+from playwright.sync_api import expect
 from scripted_server import call, delta, finished, sse
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")) and not os.environ.get("REQUIRE_PROGRAMS"):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def page(browser, serve, monkeypatch, request):
-    """The test fails on any script error, breach of the content policy, or request to another origin."""
-    monkeypatch.setenv("PRICE_IN", "20")
-    monkeypatch.setenv("PRICE_OUT", "0")
-    api, faults = serve(), []
-    context = browser.new_context(**{"viewport": {"width": 1200, "height": 800}} | getattr(request, "param", {}))
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda asked: api.url in asked.url or faults.append(asked.url))
-    page.goto(api.link)
-    yield page
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{request.node.originalname}.png")
-    context.close()
-    assert faults == []
-
-
-def say(page, text):
-    page.locator("textarea").fill(text)
-    page.locator("textarea").press("Enter")
 
 
 def test_chat_with_a_number_that_links_to_its_result(page, server):
@@ -80,7 +44,7 @@ def test_an_approval_on_a_diff_then_undo_then_a_denial(page, server, workspace):
     expect(page.locator(".diff .removed, .diff .added")).to_have_text(["-one", "+two"])
     page.get_by_role("button", name="Approve", exact=True).press("Enter")
     page.get_by_role("button", name="Undo changes").click()
-    expect(page.locator("footer")).to_contain_text("Put back: a.txt")
+    expect(page.locator("footer")).to_contain_text("Restored: a.txt")
     assert (workspace / "a.txt").read_text("utf-8") == "价格\none\n"
     say(page, "Again")
     page.get_by_label("Why not").fill("too soon")
@@ -105,7 +69,7 @@ def test_an_upload_then_a_table_and_a_chart(page, server, workspace):
     expect(page.locator(".tool img")).to_have_js_property("naturalWidth", 960)
     page.get_by_role("button", name="Files", exact=True).click()
     with page.expect_download() as download:
-        page.locator("dialog").get_by_role("button", name="销售.csv").click()
+        page.locator(".rows > div", has_text="销售.csv").get_by_role("button", name="Download").click()
     assert download.value.path().read_bytes() == content
     page.keyboard.press("Escape")
 
@@ -127,7 +91,7 @@ def test_cancel_and_cost_over_time(page, server):
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("footer")).to_contain_text("Cancelled")
     page.get_by_role("button", name="Usage").click()
-    expect(page.locator("dialog td").last).to_have_text("$0.002")
+    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_have_text("$0.002")
 
 
 def test_text_from_anywhere_stays_text(page, server, workspace):
@@ -139,9 +103,6 @@ def test_text_from_anywhere_stays_text(page, server, workspace):
     expect(page.locator(".answer")).to_contain_text("<img src=x")
     assert page.locator(".turn img, .turn script, nav img").count() == 0
     assert [link.get_attribute("href") for link in page.locator(".turn a").all()] == ["https://a.example/p.png"]
-
-
-PHONE = {"viewport": {"width": 375, "height": 700}, "locale": "zh-CN", "color_scheme": "dark", "has_touch": True}
 
 
 @pytest.mark.parametrize("page", [PHONE], indirect=True)

@@ -66,7 +66,7 @@ def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, fi
     }
 
     def answer(route, name):
-        path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3")
+        path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3").replace("<digest>", "picture-0")
         reply = other.open(path, method=route.method, json=BODIES, query_string={"q": SECRET})
         return reply.status_code, reply.text.replace(name or "\0", "NAME")
 

@@ -9,6 +9,7 @@ from longrein.cli.output import one_line, printable, spelled_out
 from longrein.core.events import ApprovalDecided
 from longrein.engine.asking import MAX_REASON_CHARS, answer_to, decision_on
 from longrein.engine.result import Approval, Question
+from longrein.host.language import spoken
 from longrein.host.patterns import lazy_pattern
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def can_ask() -> bool:
 
 def described(approval: Approval) -> Iterator[tuple[str, str]]:
     """Lines and their styles. The bar keeps any line of a command from passing for one of Longrein's."""
-    yield f"? {one_line(approval.title)}", "bold red" if approval.kind == "danger" else "bold yellow"
+    yield f"? {spoken(one_line(approval.title))}", "bold red" if approval.kind == "danger" else "bold yellow"
     lines = spelled_out(approval.preview).split("\n")
     is_diff = approval.kind == "diff"
     for line in lines[2:] if is_diff else lines:
@@ -43,15 +44,18 @@ def ask_person(approval: Approval) -> ApprovalDecided:
     console = Console(stderr=True, highlight=False)
     for line, style in described(approval):
         console.print(Text(line, style), overflow="fold")
-    for_session = f"[s] yes to {one_line(approval.grant, 70)}, for this session  " if approval.grant else ""
-    console.print(Text(f"[y] yes, once  {for_session}[n] no", "dim"))
+    for_session = f"[s] yes to {one_line(approval.grant, 70)}, for this session" if approval.grant else ""
+    choices = filter(None, ["[y] yes, once", for_session, "[n] no"])
+    console.print(Text("  ".join(map(spoken, choices)), "dim"))
     prompt = _fresh_prompt()
     while True:
-        answer = _ANSWER.fullmatch(prompt.prompt("Allow? ").strip())
+        answer = _ANSWER.fullmatch(prompt.prompt(spoken("Allow?") + " ").strip())
         if answer and (answer["yes"] or (answer["session"] and approval.grant)):
             return decision_on(approval.id, "approve", bool(answer["session"]), "")
         if answer and not answer["session"]:
-            return decision_on(approval.id, "deny", False, answer["reason"] or prompt.prompt("Why not (optional)? "))
+            return decision_on(
+                approval.id, "deny", False, answer["reason"] or prompt.prompt(spoken("Why not (optional)?") + " ")
+            )
 
 
 def put_question(question: Question) -> ApprovalDecided:
@@ -60,7 +64,7 @@ def put_question(question: Question) -> ApprovalDecided:
     from rich.text import Text
 
     Console(stderr=True, highlight=False).print(Text(f"? {printable(question.text)}", "bold yellow"), overflow="fold")
-    text = _fresh_prompt().prompt("Your answer: ").strip()[:MAX_REASON_CHARS]
+    text = _fresh_prompt().prompt(spoken("Your answer") + ": ").strip()[:MAX_REASON_CHARS]
     return answer_to(question.id, text) if text else decision_on(question.id, "deny", False, "")
 
 

@@ -6,16 +6,19 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from prompt_toolkit import PromptSession
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from longrein.cli import turn
+from longrein.cli.first_run import found_here
 from longrein.cli.keyboard import ctrl_c_calls, typing_held
 from longrein.cli.live_view import show, show_result, watch
+from longrein.cli.markdown import rendered
+from longrein.cli.mentions import mentioned
 from longrein.cli.output import one_line, printable
 from longrein.cli.prompt import make_prompt
-from longrein.cli.transcript import transcript
 from longrein.cli.typist import Typist
 from longrein.cli.wiring import build_agent
 from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text, undo_lines
@@ -27,8 +30,12 @@ from longrein.core.tokens import text_tokens, tools_tokens
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
+from longrein.engine.transcript import transcript
+from longrein.host.language import spoken
 from longrein.host.settings import home_folder
+from longrein.models.providers import PROVIDERS
 
+_MOST_SESSIONS = 20
 _COMMAND = re.compile(r"[/／]([A-Za-z]+)(?:[ \t]+([^\n]*))?")
 
 
@@ -37,11 +44,12 @@ class Chat:
         self._attachments = attachments  # for the first question
         self._agent, self._spec, self._session = agent, spec, session or new_id()
         self._console = Console(highlight=False)
-        self._typist = Typist()
+        self._typist, self._unfinished = Typist(), agent.store.unfinished_run(self._session)
         self._forked_from: list[str] = []
         self._spent: list[tuple[Usage, float | None]] = []
         self._commands: dict[str, tuple[Callable[[str], None], str]] = {
             "/reset": (self._reset, "Start a new session; the cost total carries on"),
+            "/sessions": (self._sessions, "Pick an earlier session to go on with: /sessions [WORDS]"),
             "/undo": (self._undo, "Put back the files that the last turn changed: /undo [--force]"),
             "/fork": (self._fork, "Go on in a copy of this session"),
             "/cost": (self._cost, "Tokens and money since this chat opened"),
@@ -56,15 +64,15 @@ class Chat:
         }
 
     def run(self) -> None:
-        prompt = make_prompt(home_folder() / "history", {name: text for name, (_, text) in self._commands.items()})
+        commands = {name: text for name, (_, text) in self._commands.items()}
+        prompt = make_prompt(home_folder() / "history", commands, self._agent.host.workspace, self._models_here)
         self._say(f"Longrein · {self._model_name()} · {self._agent.host.workspace.root}", "bold")
         self._say("/help lists the commands. Type during a turn to steer it. Ctrl-C cancels it, and Ctrl-D leaves.")
-        unfinished = self._agent.store.unfinished_run(self._session)
         while True:
             try:
                 self._console.print()
-                if run_id := unfinished:
-                    unfinished = ""
+                if run_id := self._unfinished:
+                    self._unfinished = None
                     self._say("Going on with the turn that was left unfinished.")
                     self._carry(turn.resumed(self._agent, run_id))
                 elif self._typist.waiting:
@@ -89,7 +97,7 @@ class Chat:
             with typing_held():
                 self._commands[name][0]((command[2] or "").strip())
         else:
-            attachments, self._attachments = self._attachments, ()
+            attachments, self._attachments = [*self._attachments, *mentioned(text, self._agent.host.workspace)], ()
             self._carry(turn.started(self._agent, text, self._session, attachments, can_answer=True))
 
     def _carry(self, begun: turn.Leg) -> None:
@@ -122,6 +130,37 @@ class Chat:
         earlier, self._session = self._session, self._agent.fork(self._session)
         self._forked_from.insert(0, earlier)
         self._say(f"Now in session {self._session}. To go back: longrein --session {earlier}")
+
+    def _sessions(self, words: str) -> None:
+        runner = self._agent
+        found = runner.store.sessions.listed(runner.folder, _MOST_SESSIONS, words, user="")
+        if not found:
+            raise ConfigError("No session found.")
+        for number, each in enumerate(found, 1):
+            when, mark = f"{datetime.fromtimestamp(each.used_at):%m-%d %H:%M}", "*" if each.id == self._session else " "
+            line = Text.assemble(
+                (f"{number:>3}{mark} ", "cyan"), (when, "dim"), f"  {one_line(each.title or each.text)}"
+            )
+            self._console.print(line, no_wrap=True, overflow="ellipsis")
+        typed = PromptSession[str]().prompt(spoken("Which number? Enter stays here.") + " ").strip()
+        if typed.isdecimal() and 0 < int(typed) <= len(found):
+            self._go_to(found[int(typed) - 1].id)
+        elif typed:
+            raise ConfigError(f"Give a number from 1 to {len(found)}.")
+
+    def _go_to(self, session: str) -> None:
+        runner, self._session, self._forked_from = self._agent, session, []
+        self._say(f"Now in session {session}.")
+        if unfinished := runner.store.unfinished_run(session):
+            self._unfinished = unfinished
+        elif latest := runner.store.latest_run(runner.folder, session_id=session):
+            state = runner.state_of(latest)
+            self._say(f"› {one_line(state.input, 300)}", "cyan")
+            self._console.print(rendered(state.answer))
+
+    def _models_here(self) -> list[str]:
+        found = [each.model for each in found_here(self._agent.host.settings)]
+        return list(dict.fromkeys([*found, "local", "demo", *(f"{name}/" for name in PROVIDERS)]))
 
     def _reset(self, _: str) -> None:
         self._session, self._forked_from = new_id(), []
@@ -174,7 +213,7 @@ class Chat:
         path = Path(name.strip("'\"") or f"longrein-{datetime.now():%Y%m%d-%H%M%S}.md").expanduser()
         try:
             with path.open("x", encoding="utf-8") as file:
-                file.write(transcript(self._session, events))
+                file.write(printable(transcript(self._session, events)))
         except OSError as error:
             raise ConfigError(f"Cannot save to {path}: {error.strerror}. Choose another name.") from error
         self._say(f"Saved to {path.absolute()}")
@@ -187,7 +226,10 @@ class Chat:
         self._say(f"Model: {self._model_name()}", "")
 
     def _help(self, _: str) -> None:
-        self._table({name: text for name, (_, text) in self._commands.items()} | {"Alt-Enter": "A new line"})
+        self._table(
+            {name: text for name, (_, text) in self._commands.items()}
+            | {"@": "Attach a file, by its name", "Alt-Enter": "A new line"}
+        )
 
     def _quit(self, _: str) -> None:
         raise EOFError
@@ -202,5 +244,5 @@ class Chat:
     def _table(self, rows: dict[str, str]) -> None:
         table = Table.grid(padding=(0, 2))
         for name, text in rows.items():
-            table.add_row(Text(one_line(name), "cyan"), Text(printable(text.partition("\n")[0])))
+            table.add_row(Text(one_line(name), "cyan"), Text(spoken(printable(text.partition("\n")[0]))))
         self._console.print(table)

@@ -1,6 +1,7 @@
 """Where each command is. Its module is imported only when it runs, so that start-up is quick."""
 
 import pkgutil
+import re
 from typing import cast
 
 import click
@@ -32,9 +33,24 @@ def command_named(name: str) -> click.Command:
     return cast(click.Command, pkgutil.resolve_name(f"longrein.cli.{COMMANDS[name][0]}"))
 
 
-class Overview(click.Command):
+class Command(click.Command):
+    """Its help is in the locale's language."""
+
+    def get_help(self, ctx: click.Context) -> str:
+        from longrein.host.language import spoken
+
+        self.help = spoken(" ".join((self.help or "").split()))
+        for option in self.get_params(ctx):
+            if isinstance(option, click.Option):
+                option.help = spoken(option.help or "")
+        return re.sub(r"(?m)^[A-Z][a-z ]+:", lambda heading: spoken(heading[0]), super().get_help(ctx))
+
+
+class Overview(Command):
     """A command whose help lists the others."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from longrein.host.language import spoken
+
         with formatter.section("Other commands"):
-            formatter.write_dl([(f"longrein {name}", summary) for name, (_, summary) in COMMANDS.items()])
+            formatter.write_dl([(f"longrein {name}", spoken(summary)) for name, (_, summary) in COMMANDS.items()])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
+from rich.cells import set_cell_size
 
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import one_line, write_json
@@ -18,6 +19,7 @@ from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
 from longrein.guards.retry import ask_once
 from longrein.host.extras import has_extra, missing
+from longrein.host.language import spoken
 from longrein.host.sandbox import bubblewrap
 from longrein.host.settings import Settings
 from longrein.models.choosing import models_folder
@@ -58,7 +60,8 @@ def doctor(spec: Spec, as_json: bool) -> int:
     for check in _all_checks(spec):
         checks.append(check)
         if not as_json:
-            print(f"{check.status:<5}{check.name:<11}{one_line(check.detail)}", flush=True)
+            status, name = set_cell_size(spoken(check.status), 5), set_cell_size(spoken(check.name), 11)
+            print(f"{status}{name}{spoken(one_line(check.detail))}", flush=True)
     ok = all(check.status != "fail" for check in checks)
     if as_json:
         write_json({"ok": ok, "checks": [check._asdict() for check in checks]}, sys.stdout)

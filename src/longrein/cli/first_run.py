@@ -1,34 +1,82 @@
-"""Offers a person who has set nothing up the ways to get a model."""
+"""Offers a person who has set no model what this machine has, and remembers their choice."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import click
 
-from longrein.cli.output import secrets
+from longrein.cli.output import note, one_line, secrets
+from longrein.host import text
+from longrein.host.atomic import write_atomically
+from longrein.host.language import spoken
+from longrein.host.settings import MAX_FILE_BYTES, Setting, Settings
+from longrein.models.choosing import MODEL, models_folder
+from longrein.models.endpoint import Endpoint
+from longrein.models.local.weights import listed
+from longrein.models.probe import probe
+from longrein.models.providers import PROVIDERS
 
-_MENU = """\
-No model is set yet. Which would you like?
-
-  1  local     SmolLM3-3B on this machine: free and private, one 2 GB download
-  2  deepseek  DeepSeek's API, with your key
-  3  qwen      Qwen's API (DashScope), with your key
-  4  demo      A few rules that show how it works, with no key or download
-"""
-_CHOICES = {
-    "1": ("local", ""),
-    "2": ("deepseek/deepseek-flash", "DEEPSEEK_API_KEY"),
-    "3": ("qwen/qwen-plus", "DASHSCOPE_API_KEY"),
-    "4": ("demo", ""),
-}
+_MOST_FROM_OLLAMA = 6
+_OLLAMA_URL = Setting("OLLAMA_BASE_URL", "Another address for Ollama")
 
 
-def ask_for_model(config_file: str) -> tuple[str, dict[str, str]]:
-    """The model's name, and its key as a setting."""
-    click.echo(_MENU, err=True)
-    model, variable = _CHOICES[click.prompt("Choose", type=click.Choice(list(_CHOICES)), err=True)]
-    keys = {}
-    lines = [f'LLM_MODEL = "{model}"']
-    if variable:
-        keys[variable] = key = click.prompt(f"{variable} (not shown, and not saved)", hide_input=True, err=True)
-        secrets.add(key)
-        lines.append(f'{variable} = "…"')
-    click.echo(f"To keep this choice, put {' and '.join(lines)} in {config_file}\n", err=True)
+class Offer(NamedTuple):
+    model: str  # one that ends in a slash still needs a name
+    about: str
+    key_variable: str = ""  # one that has to be typed in
+
+
+_ALWAYS = (
+    Offer("local", "SmolLM3-3B on this machine: free and private, after a download of 2.5 GB"),
+    Offer("deepseek/deepseek-flash", "DeepSeek's API, with your key", "DEEPSEEK_API_KEY"),
+    Offer("qwen/qwen-plus", "Qwen's API (DashScope), with your key", "DASHSCOPE_API_KEY"),
+    Offer("demo", "A few rules that show how it works, with no key or download"),
+)
+
+
+def found_here(settings: Settings) -> Iterator[Offer]:
+    for provider in PROVIDERS.values():
+        key = settings.find(*(Setting(name, "") for name in provider.key_variables), trusted=True)
+        if key and not provider.self_hosted:
+            yield Offer(f"{provider.name}/", f"With the key in {key.name}")
+    address, ollama = settings.find(_OLLAMA_URL, trusted=True), PROVIDERS["ollama"]
+    endpoint = Endpoint(name="ollama", model="", url=address.value if address else ollama.url, provider=ollama)
+    for name in probe(endpoint).models[:_MOST_FROM_OLLAMA]:
+        yield Offer(f"ollama/{name}", "In the Ollama that is running")
+    for name, _ in listed(models_folder(settings)):
+        yield Offer(name, "Already downloaded")
+
+
+def ask_for_model(settings: Settings) -> tuple[str, dict[str, str]]:
+    """The model's name, and any key that was typed in, as a setting."""
+    offers = list(found_here(settings))
+    offers += [each for each in _ALWAYS if all(each.model != found.model for found in offers)]
+    click.echo(spoken("No model is set yet. Which would you like?") + "\n", err=True)
+    width = max(len(each.model) for each in offers)
+    for number, each in enumerate(offers, 1):
+        click.echo(f"  {number}  {one_line(each.model):<{width}}  {spoken(each.about)}", err=True)
+    chosen = offers[click.prompt("\n" + spoken("Choose"), type=click.IntRange(1, len(offers)), default=1, err=True) - 1]
+    model, keys = chosen.model, {}
+    if model.endswith("/"):
+        model += click.prompt(spoken("The model's name"), err=True).strip().removeprefix(model)
+    if variable := chosen.key_variable:
+        keys[variable] = click.prompt(spoken(f"{variable} (not shown)"), hide_input=True, err=True).strip()
+        secrets.add(keys[variable])
+    is_kept = not keys or click.confirm(spoken("Save the key, in a file that only you can read?"), True, err=True)
+    if model != "demo" and is_kept:
+        _remember({MODEL.name: model} | keys, settings)
     return model, keys
+
+
+def _remember(values: dict[str, str], settings: Settings) -> None:
+    file = settings.home / "config.toml"
+    lines = text.read_text(file, MAX_FILE_BYTES).splitlines() if file.exists() else []
+    lines = [line for line in lines if line.partition("=")[0].strip().upper() not in values]
+    lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
+    try:
+        write_atomically(file.resolve(), "\n".join([*lines, ""]).encode(), mode=0o600)
+    except OSError as error:
+        note(f"warning: Cannot save to {file}: {error.strerror}.")
+    else:
+        note(f"Your choice is kept in {file}.")

@@ -8,13 +8,18 @@ from typing import Any, Literal, TypeVar, cast
 
 import click
 
+from longrein.cli import commands
 from longrein.engine.spec import FLAGS, Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 Format = Literal["text", "json", "events"]
 
-command = partial(click.command, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+command = partial(
+    click.command,
+    cls=commands.Command,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 events_option = click.option("--events", is_flag=True, help="Print the run's events as JSON Lines.")
 

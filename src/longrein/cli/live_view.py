@@ -18,6 +18,7 @@ from longrein.cli.wording import Line, Narrator, call_text, closing_lines, wait_
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.engine.result import Result
+from longrein.host.language import spoken
 
 if TYPE_CHECKING:
     from longrein.cli.typist import Typist
@@ -45,7 +46,9 @@ def show_result(result: Result, console: Console) -> None:
 
 
 def show(console: Console, line: Line) -> None:
-    console.print(Text(line.text, line.style), no_wrap=line.clipped, overflow="ellipsis" if line.clipped else "fold")
+    console.print(
+        Text(spoken(line.text), line.style), no_wrap=line.clipped, overflow="ellipsis" if line.clipped else "fold"
+    )
 
 
 class _View:
@@ -100,7 +103,7 @@ class _View:
             yield from (*line, Segment.line())
         frame = self._spinner.render(time.monotonic())
         for doing in activities:
-            yield Text.assemble(frame, " ", (doing, "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
+            yield Text.assemble(frame, " ", (spoken(doing), "dim"), no_wrap=True, overflow="ellipsis")  # type: ignore[arg-type]
         if self._typist and self._typist.draft:
             yield Text.assemble(("› ", "bold cyan"), one_line(self._typist.draft)[-2 * console.width :])
 

@@ -14,6 +14,7 @@ from longrein.cli.flags import command, json_option
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import load_settings
 from longrein.core.errors import ConfigError
+from longrein.host.language import spoken
 from longrein.models.choosing import models_folder
 from longrein.models.local import shared, weights
 from longrein.models.local.building import build
@@ -104,4 +105,4 @@ def _say(facts: dict[str, Any], text: str, as_json: bool) -> None:
     if as_json:
         write_json(facts, sys.stdout)
     else:
-        print("\n".join(map(one_line, text.splitlines())))
+        print("\n".join(spoken(one_line(line)) for line in text.splitlines()))

@@ -8,6 +8,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from longrein.host.language import spoken
 from longrein.host.secrets import Secrets
 from longrein.tools.output import as_json
 
@@ -35,7 +36,7 @@ def one_line(text: str, width: int = 2000) -> str:
 
 
 def note(text: str) -> None:
-    print(one_line(text), file=sys.stderr, flush=True)
+    print(spoken(one_line(text)), file=sys.stderr, flush=True)
 
 
 def write_json(value: Any, file: TextIO) -> None:

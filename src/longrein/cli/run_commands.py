@@ -17,6 +17,7 @@ from longrein.core.events import ApprovalDecided
 from longrein.engine.asking import answer_to, decision_on
 from longrein.engine.own_agent import with_own_agent
 from longrein.engine.spec import Spec
+from longrein.host.language import spoken
 from longrein.host.text import os_text
 from longrein.store.log import OPEN, SqlStore
 
@@ -105,7 +106,7 @@ def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     if as_json:
         write_json(done, sys.stdout)
     else:
-        print("\n".join(one_line(line.text) for line in undo_lines(done)))
+        print("\n".join(spoken(one_line(line.text)) for line in undo_lines(done)))
     return int(bool(done.lost))
 
 

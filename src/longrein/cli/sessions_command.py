@@ -7,8 +7,7 @@ from datetime import datetime
 import click
 
 from longrein.cli.flags import agent_options, command, json_option
-from longrein.cli.output import note, one_line, write_json
-from longrein.cli.transcript import transcript
+from longrein.cli.output import note, one_line, printable, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
@@ -16,6 +15,7 @@ from longrein.core.events import in_full
 from longrein.engine.asking import checked_session
 from longrein.engine.erasing import erase_session
 from longrein.engine.spec import Spec
+from longrein.engine.transcript import transcript
 from longrein.host.text import os_text
 from longrein.store.log import SqlStore
 from longrein.store.sessions import Listed
@@ -51,7 +51,7 @@ def _list(sessions: list[Listed], workspace: str | None, as_json: bool) -> None:
     for each in sessions:
         facts = f"{datetime.fromtimestamp(each.used_at):%Y-%m-%d %H:%M}  {counted(each.runs, 'run'):<8}"
         where = "" if workspace else f"{one_line(each.workspace)}  "
-        print(f"{each.id:<12}  {facts}  {each.status or 'forked':<9}  {where}{one_line(each.text, 60)}")
+        print(f"{each.id:<12}  {facts}  {each.status or 'forked':<9}  {where}{one_line(each.title or each.text, 60)}")
     if not sessions:
         note(
             "No session found. This covers one workspace; --all covers every one." if workspace else "No session found."
@@ -64,7 +64,7 @@ def _export(store: SqlStore, session: str, as_json: bool) -> None:
     if as_json:
         write_json({"id": session, "events": list(map(in_full, events))}, sys.stdout)
     else:
-        print(transcript(session, events), end="")
+        print(printable(transcript(session, events)), end="")
 
 
 def _delete(store: SqlStore, sessions: list[str], as_json: bool) -> None:

@@ -63,7 +63,7 @@ def with_a_model(spec: Spec) -> Spec:
         return spec
     from longrein.cli.first_run import ask_for_model
 
-    model, keys = ask_for_model(str(settings.home / "config.toml"))
+    model, keys = ask_for_model(settings)
     return spec.changed(model=model, variables=keys)
 
 

@@ -9,6 +9,7 @@ from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
 from longrein.engine.result import Result
 from longrein.guards.undo.restore import Undo
+from longrein.host.language import spoken
 
 _PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}
 
@@ -38,7 +39,7 @@ class Narrator:
                     self._noted.add(note)
                     yield Line(f"  {one_line(note)}")
             case ev.ModelFailed() if event.retry_in is not None:
-                yield Line(f"↻ {one_line(event.error)} Retrying in {event.retry_in:.1f} s.", "yellow")
+                yield Line("↻ " + spoken(f"{one_line(event.error)} Retrying in {event.retry_in:.1f} s."), "yellow")
             case ev.Planned():
                 for item in event.items:
                     yield Line(

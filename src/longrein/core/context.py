@@ -104,6 +104,9 @@ class Context(Struct):
     def apply(self, event: ev.Event) -> None:
         match event:
             case ev.RunStarted():
+                if event.forgets_from:
+                    self.history = [message for message in self.history if message.seq < event.forgets_from]
+                    self.recalled, self.stamps = set(), {}
                 self.open_run = event.run_id
                 self.request = Message("user", _request_text(event), seq=event.seq, pictures=event.pictures)
                 self.history.append(self.request)

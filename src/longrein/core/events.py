@@ -73,6 +73,8 @@ class RunStarted(Event, frozen=True):
     context: Json = {}
     instructions: str = ""  # for this run alone
     can_answer: bool = False  # whoever started it can put a question to a person
+    instead_of: str = ""  # the run before, whose request this one corrects or repeats
+    forgets_from: int = 0  # that run's first event, if the model is to see nothing of it
 
 
 class Steered(Event, frozen=True):
@@ -155,6 +157,14 @@ class ModelReplied(Event, frozen=True):
     cost: float | None = None
     echo: Json = {}
     aside: str = ""
+
+
+class CutOff(Event, frozen=True):
+    """A reply was stopped as it streamed. The user saw `text`, and no model is shown it."""
+
+    text: str
+    usage: Usage  # an estimate
+    cost: float | None
 
 
 class ToolStarted(Event, frozen=True):
@@ -250,6 +260,9 @@ class FilesChanged(Event, frozen=True):
 class Undone(Event, frozen=True):
     run: str
     paths: tuple[str, ...]
+    removed: tuple[str, ...] = ()  # those of them that the run had made
+    set_aside: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
 
 
 class Forked(Event, frozen=True):
@@ -316,6 +329,7 @@ class Receipt(Struct, frozen=True):
     kind: Literal["number", "link", "write", "quote"]
     text: str
     source: str  # a call's id, "user", "working" for a sum that the answer shows and that is right, or "" for none
+    found: str = ""  # a number as that source has it, unrounded
 
 
 class Checked(Event, frozen=True):
@@ -389,6 +403,7 @@ AnyEvent = (
     | ModelRequested
     | ModelFailed
     | ModelReplied
+    | CutOff
     | ToolStarted
     | ToolFinished
     | Recognised

@@ -20,6 +20,7 @@ from longrein.core.partial import answer_from_results
 from longrein.core.protocols import Emit, Priced, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
+from longrein.core.tokens import text_tokens
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -144,7 +145,11 @@ class Loop(Struct, frozen=True):
                 changes=run.context.changes_in(request.instructions, request.tools, request.messages),
             )
         )
-        reply = request.model.complete(request, _audience(request, run), run.abort)
+        try:
+            reply = request.model.complete(request, _audience(request, run), run.abort)
+        except Aborted:
+            _keep_what_was_said(request, run)
+            raise
         run.flush()
         return reply
 
@@ -205,6 +210,15 @@ def _layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In],
     if not hooks:
         return innermost(subject)
     return hooks[0](subject, run, partial(_layered, hooks[1:], run, innermost))
+
+
+def _keep_what_was_said(request: Request, run: Run) -> None:
+    """A reply that has begun is billed, though its counts never arrive."""
+    if run.streamed:
+        text, reasoning = ("".join(run.streamed.get(kind, ())) for kind in ("text", "reasoning"))
+        usage = Usage(request.estimate(), text_tokens(text) + text_tokens(reasoning), estimated=True)
+        cost = request.model.cost_of(usage) if isinstance(request.model, Priced) else None
+        run.record(ev.CutOff(text, usage, 0.0 if cost is None and request.model.is_local else cost))
 
 
 def _audience(request: Request, run: Run) -> Emit:

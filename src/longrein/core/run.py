@@ -37,6 +37,7 @@ class Run:
         self.deps: Any = None
         self._listener = listener
         self._attempt = 0
+        self.streamed: dict[str, list[str]] = {}  # of the reply that is under way, by kind
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()  # parallel tools record from their own threads
 
@@ -57,7 +58,7 @@ class Run:
             for event in self.journal.append(self.id, events):
                 self.state.apply(event)
                 if isinstance(event, ModelRequested):
-                    self._attempt, self._held = event.seq, {}
+                    self._attempt, self._held, self.streamed = event.seq, {}, {}
                 self._listener(event)
 
     def warn(self, kind: str, text: str) -> None:
@@ -67,8 +68,9 @@ class Run:
 
     def emit(self, kind: LiveKind, text: str) -> None:
         if kind == "reset":
-            self._held = {}
+            self._held, self.streamed = {}, {}
         elif kind != "wait":
+            self.streamed.setdefault(kind, []).append(text)
             text, self._held[kind] = self.journal.redactor.split(self._held.get(kind, "") + text)
         if text or kind == "reset":
             self._listener(Delta(kind, text, self._attempt))

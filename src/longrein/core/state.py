@@ -164,7 +164,7 @@ class RunState(Struct):
                 if event.escalated:
                     self.escalated_at_step, self.stuck_steps, self.reply = self.steps, 0, None
                     self.nudges.clear()
-            case ev.Compacted():
+            case ev.Compacted() | ev.CutOff():
                 self._spent(event.usage, event.cost)
             case ev.LimitReached():
                 self.limit, self.reply, self.answer, self._answer_so_far = event, None, "", ""

@@ -237,7 +237,7 @@ class Agent:
         """One user's sessions in this workspace, newest first; without `user`, those of no user.
 
         Args:
-            search: Only those whose requests, answers or results hold this text.
+            search: Only those whose requests, answers or results hold each of these words.
         """
         runner = self._runner
         return runner.store.sessions.listed(

@@ -28,6 +28,7 @@ class Asked(Struct, frozen=True):
     context: Json = {}
     instructions: str = ""
     limits: Limits | None = None
+    instead_of: str = ""
     can_answer: bool = False  # the caller can put a question to a person
 
 

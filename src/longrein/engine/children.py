@@ -65,9 +65,13 @@ def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str
     return child
 
 
-def run_child(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None = None) -> Result:
+def run_child(
+    runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None = None, label: str = ""
+) -> Result:
     """Starts it, carries it on, or gives what it came to before. Raises `Parked` if it waits for a person."""
     session = f"{parent.id}.{key}"
+    if session not in parent.state.children:
+        parent.record(ev.ChildStarted(session, key, (label or task)[:_LABEL_CHARS]))
     while True:
         parent.working_children.add(session)
         try:
@@ -87,8 +91,6 @@ def run_child(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
 
 def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None) -> Result:
     session = f"{parent.id}.{key}"
-    if session not in parent.state.children:
-        parent.record(ev.ChildStarted(session, key, task[:_LABEL_CHARS]))
     run_id = runner.store.latest_run(runner.folder, session_id=session)
     relay = _Relay(parent, session, runner.state_of(run_id) if run_id else RunState())
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))

@@ -46,16 +46,21 @@ class Flow:
         self._made = Counter[str]()
 
     @overload
-    def ask(self, prompt: str, *, tools: Sequence[str] | None = None, agent: Any = None) -> str: ...
+    def ask(self, prompt: str, *, tools: Sequence[str] | None = None, agent: Any = None, label: str = "") -> str: ...
     @overload
-    def ask(self, prompt: str, *, output: type[Out], tools: Sequence[str] | None = None, agent: Any = None) -> Out: ...
-    def ask(self, prompt: str, *, output: Any = None, tools: Sequence[str] | None = None, agent: Any = None) -> Any:
+    def ask(
+        self, prompt: str, *, output: type[Out], tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
+    ) -> Out: ...
+    def ask(
+        self, prompt: str, *, output: Any = None, tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
+    ) -> Any:
         """One step, with a fresh context. Raises `StepError`.
 
         Args:
             output: A type for the answer.
             tools: Only these of the agent's tools.
             agent: Another `Agent` to take this step.
+            label: What the user is shown of it, in place of the prompt's start.
         """
         run, key, typed = self._run, self._key(prompt), None if output in (None, str) else TypedOutput(output)
         run.abort.check()
@@ -63,7 +68,7 @@ class Flow:
             raise OutOfBudgetError
         chosen = None if tools is None else list(tools)
         other = agent.as_tool("step", "").runner if agent else None
-        result = run_child(child_runner(self._runner, run, other, chosen), run, key, prompt, typed)
+        result = run_child(child_runner(self._runner, run, other, chosen), run, key, prompt, typed, label)
         if result.status != "ok":
             ended = self._runner.state_of(result.run_id).ended
             kind = OutageError if ended and ended.fault in OUTAGES else StepError

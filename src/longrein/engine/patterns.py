@@ -15,6 +15,8 @@ Choice = TypeVar("Choice", bound=Hashable)
 
 MOST_TASKS = 12
 
+_PLANNING = "Making a plan"
+
 
 class Tasks(Struct):
     tasks: Annotated[list[str], Meta(min_length=1, max_length=MOST_TASKS)]
@@ -72,7 +74,9 @@ def route(routes: Mapping[str, Step[In, Out]]) -> Step[In, Out]:
     kind: Any = Literal[tuple(routes)]
 
     def routed(flow: Flow, value: In) -> Out:
-        return routes[flow.ask(f"Which kind is this?\n\n{as_text(value)}", output=kind, tools=[])](flow, value)
+        return routes[
+            flow.ask(f"Which kind is this?\n\n{as_text(value)}", output=kind, tools=[], label="Sorting the request")
+        ](flow, value)
 
     return routed
 
@@ -106,7 +110,7 @@ def orchestrate(worker: Step[str, Any] | None = None) -> Step[str, str]:
 
     def orchestrated(flow: Flow, request: str) -> str:
         prompt = f"Split this into a few independent tasks, each with all that its worker needs to know.\n\n{request}"
-        tasks = flow.ask(prompt, output=Tasks, tools=[]).tasks
+        tasks = flow.ask(prompt, output=Tasks, tools=[], label=_PLANNING).tasks
         results = flow.each(worker or ask(""), tasks)
         return _concluded(flow, request, list(zip(tasks, map(as_text, results), strict=True)))
 
@@ -121,7 +125,7 @@ def refine(draft: Step[str, str], criteria: str, rounds: int = 3) -> Step[str, s
         for _ in range(rounds):
             text = draft(flow, brief)
             prompt = f"Judge whether the draft meets the criteria.\n\nCriteria: {criteria}\nRequest: {request}"
-            verdict = flow.ask(f"{prompt}\n\nDraft:\n{text}", output=Verdict, tools=[])
+            verdict = flow.ask(f"{prompt}\n\nDraft:\n{text}", output=Verdict, tools=[], label="Judging the draft")
             if verdict.passed:
                 return text
             feedback = verdict.feedback
@@ -139,14 +143,16 @@ def plan_and_execute(replans: int = 2) -> Step[str, str]:
 
         def planned() -> list[str]:
             prompt = f"List the fewest steps that are left to carry out this request, in order.\n\n{request}"
-            return flow.ask("\n\n".join([prompt, *_findings(done), *failures]), output=Tasks, tools=[]).tasks
+            return flow.ask(
+                "\n\n".join([prompt, *_findings(done), *failures]), output=Tasks, tools=[], label=_PLANNING
+            ).tasks
 
         left = planned()
         while left:
             flow.show_plan([task for task, _ in done], left)
             prompt = "\n\n".join([f"The whole request: {request}", *_findings(done), f"Do only this step: {left[0]}"])
             try:
-                outcome = flow.ask(prompt, output=StepReport)
+                outcome = flow.ask(prompt, output=StepReport, label=left[0])
             except StepError as error:
                 outcome = StepReport(str(error), False)
             if outcome.succeeded:
@@ -167,4 +173,5 @@ def _findings(done: list[tuple[str, str]]) -> list[str]:
 
 
 def _concluded(flow: Flow, request: str, done: list[tuple[str, str]]) -> str:
-    return flow.ask("\n\n".join([request, *_findings(done), "Answer the request from these results."]), tools=[])
+    prompt = "\n\n".join([request, *_findings(done), "Answer the request from these results."])
+    return flow.ask(prompt, tools=[], label="Writing the answer")

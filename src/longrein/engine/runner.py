@@ -135,9 +135,17 @@ class Runner(Struct, kw_only=True):
             context=asked.context,
             instructions=asked.instructions,
             can_answer=asked.can_answer,
+            instead_of=asked.instead_of,
+            forgets_from=self._harmless_start(asked.instead_of) if asked.instead_of else 0,
             attachments=tuple(attached.texts),
             pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
         )
+
+    def _harmless_start(self, run_id: str) -> int:
+        """Where the run began; 0 if it may have changed something, which the model must not forget."""
+        calls = self.state_of(run_id).calls.values()
+        has_acted = any(each.started and self.host.tools.may_change_things(each.call.name) for each in calls)
+        return 0 if has_acted else self.store.start_of(run_id).seq
 
     def resume(
         self,
@@ -231,7 +239,7 @@ class Runner(Struct, kw_only=True):
                 workspace.derived.unmark(
                     [workspace.name_of(path_named(workspace.root, name)) for name in paths], family
                 )
-            journal.append("", [ev.Undone(run_id, paths)])
+            journal.append("", [ev.Undone(run_id, paths, done.removed, done.set_aside, done.lost)])
             return done
 
     def fork(self, session: str) -> str:

@@ -49,7 +49,7 @@ _DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
 
 
 _NO_MODEL = (
-    "No model is set. Use -m local (one 2 GB download), -m demo (rules only), -m deepseek/deepseek-flash "
+    "No model is set. Use -m local (a download of 2.5 GB), -m demo (rules only), -m deepseek/deepseek-flash "
     "with DEEPSEEK_API_KEY, or set LLM_BASE_URL and LLM_MODEL for any other server."
 )
 

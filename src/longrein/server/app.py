@@ -22,15 +22,16 @@ from longrein.core.errors import (
 )
 from longrein.engine.agent import Agent, runner_of
 from longrein.engine.runner import Runner
+from longrein.host.language import CATALOGUE
 from longrein.host.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
 from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.openapi import document
-from longrein.server.routes import chat, files, notes, runs, sessions, usage
+from longrein.server.routes import chat, files, history, notes, previews, runs, sessions, usage
 from longrein.server.service import OverloadedError, Service
 from longrein.server.settings import TOKEN
 
-ROUTES = [*sessions.routes, *runs.routes, *files.routes, *notes.routes, *usage.routes, *chat.routes]
+ROUTES = [route for part in (sessions, history, runs, files, previews, notes, usage, chat) for route in part.routes]
 WORKERS, QUEUE = 256, 1000
 _CONSOLE = Path(__file__).with_name("console")
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -91,6 +92,10 @@ def app_for(
     @app.get("/console/<name>")
     def console(name: str = "index.html") -> Response:
         return send_from_directory(_CONSOLE, name, mimetype=_MEDIA.get(Path(name).suffix))
+
+    @app.get("/console/zh.json")
+    def catalogue() -> Response:
+        return Response(CATALOGUE.read_bytes(), mimetype="application/json")
 
     @app.get("/console/cards/<kind>.js")
     def card(kind: str) -> Response:

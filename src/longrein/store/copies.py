@@ -72,6 +72,14 @@ class Copies(Struct, frozen=True):
             db.execute("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, zlib.compress(data, 1)))
         return Picture(digest, media_type, name)
 
+    def is_held(self, session_id: str, digest: str) -> bool:
+        """By the session, or by one of its sub-agents."""
+        sql = (
+            "SELECT 1 FROM holds JOIN sessions ON session = key WHERE digest = ?"
+            " AND coalesce(root, key) = (SELECT key FROM sessions WHERE id = ?)"
+        )
+        return bool(self.database.value(sql, digest, session_id))
+
     def get(self, digest: str) -> bytes:
         try:
             return zlib.decompress(self.database.value("SELECT data FROM copies WHERE digest = ?", digest) or b"")

@@ -210,6 +210,10 @@ class SqlStore:
         """A topmost run, and its children at any depth."""
         return [run for (run,) in self.database.query("SELECT id FROM runs WHERE root = ? ORDER BY number", run_id)]
 
+    def undoable_runs(self, session_id: str) -> set[str]:
+        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND changes > 0"
+        return {run for (run,) in self.database.query(sql, session_id)}
+
     def has_changes(self, run_id: str) -> bool:
         return bool(self.database.value("SELECT changes FROM runs WHERE id = ?", run_id))
 

@@ -40,7 +40,7 @@ def insert_event(database: Database, db: Transaction, session: int, event: ev.Ev
             copies.release(database, db, session)
         case ev.Steered():
             db.execute("UPDATE runs SET unheard = unheard - 1 WHERE id = ?", (event.run_id,))
-        case ev.ModelReplied() | ev.Compacted():
+        case ev.ModelReplied() | ev.Compacted() | ev.CutOff():
             spending.count(db, session, event.run_id or f"upkeep {session}", event.at, event.usage, event.cost)
         case ev.ApprovalRequested():
             sql = f"INSERT INTO approvals (id, run_id) VALUES (?, {_ROOT}) ON CONFLICT DO NOTHING"

@@ -19,6 +19,7 @@ _TEXT_AND_FIND = {
     "postgres": (f"coalesce({_BODY}::json ->> 'input', {_BODY}::json ->> 'text')", "strpos"),
 }
 _SNIPPET_CHARS = 100
+_MOST_WORDS = 8
 DAMAGED = "damaged"  # in place of a status
 DIGEST_PREFIX = "digest-"  # of the one session that a workspace's digests share
 
@@ -30,6 +31,7 @@ class Listed(NamedTuple):
     runs: int
     status: str | None  # of its latest run
     text: str  # its first request, or the words around a match
+    title: str = ""  # if it has been given one
 
 
 class Sessions(Struct, frozen=True):
@@ -45,9 +47,13 @@ class Sessions(Struct, frozen=True):
         found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))
         return found
 
-    def owner_of(self, session_id: str) -> str | None:
-        found: str | None = self.database.value("SELECT owner FROM sessions WHERE id = ?", storable(session_id))
-        return found
+    def title_of(self, session_id: str) -> str:
+        """The one that it was given, or else the start of its first request."""
+        return next((each.title or each.text for each in self._listed("AND id = ?", [session_id], 1, "", True)), "")
+
+    def rename(self, session_id: str, title: str) -> None:
+        with self.database.transaction() as db:
+            db.execute("UPDATE sessions SET title = ? WHERE id = ?", (storable(title), session_id))
 
     def of_user(self, user: str) -> list[str]:
         return [
@@ -57,7 +63,7 @@ class Sessions(Struct, frozen=True):
     def listed(
         self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False, user: str | None = None
     ) -> list[Listed]:
-        """The sessions, newest first. `holding` is looked for in requests, replies and tool results."""
+        """The sessions, newest first. Each word of `holding` must be in the title, a request, a reply or a result."""
         where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
         if user is not None:
             where, values = f"{where} AND owner = ?", [*values, user]
@@ -78,20 +84,28 @@ class Sessions(Struct, frozen=True):
     def _listed(self, where: str, values: list[str], limit: int, holding: str, empty_too: bool) -> list[Listed]:
         text, find = _TEXT_AND_FIND[self.database.dialect]
         at = f"{find}(lower({text}), lower(?))"
+        first, *others = map(storable, holding.split()[:_MOST_WORDS] or [""])
+        in_title = f"{find}(lower(title), lower(?)) > 0"
+        for word in others:
+            where += f" AND ({in_title} OR EXISTS (SELECT 1 FROM events WHERE session = key AND {at} > 0))"
+            values = [*values, word, word]
+        is_found = "" if empty_too else f"WHERE found IS NOT NULL OR (title <> '' AND {in_title})"
         rows = self.database.query(
             f"""SELECT * FROM (
                 SELECT id, workspace, used_at,
                     (SELECT count(*) FROM runs WHERE session = key),
                     (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                     (SELECT substr({text}, CASE WHEN {at} > 20 THEN {at} - 20 ELSE 1 END, {_SNIPPET_CHARS})
-                     FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found
+                     FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found,
+                    title
                 FROM sessions WHERE root IS NULL {where}
-            ) AS listed {"" if empty_too else "WHERE found IS NOT NULL"} ORDER BY used_at DESC LIMIT ?""",
-            *[storable(holding)] * 3,
+            ) AS listed {is_found} ORDER BY used_at DESC LIMIT ?""",
+            *[first] * 3,
             *values,
+            *([] if empty_too else [first]),
             limit,
         )
-        return [Listed._make([*facts, well_formed(text or "")]) for *facts, text in rows]
+        return [Listed._make([*facts, well_formed(text or ""), title]) for *facts, text, title in rows]
 
     def copy(self, source: str, target: str, mark: Forked) -> None:
         """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""

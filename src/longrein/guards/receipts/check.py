@@ -20,7 +20,15 @@ MOST_RECEIPTS = 200
 _SMALL = 12  # counts, months and list positions: too common for a match or a miss to mean anything
 _CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
 CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
-_LINK = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]+")
+# Chinese belongs to an address only where it starts a part of it, since no space need follow one.
+_LINK = re.compile(r"https?://(?:[!#-&*-;=?-Z_a-z~]|\([\w%,.-]*\)|(?<=[/=#])[\u3400-\u9fff]+)+")
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+_DAY, _YEAR = r"[0-3]?\d(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+_DATE = re.compile(
+    rf"(?<![\d.,])(?:{_YEAR}[-/.]\d\d?[-/.]\d\d?|{_YEAR}-[01]\d|\d\d?[-/.]\d\d?[-/.]{_YEAR}|[0-2]?\d:[0-5]\d(?::\d\d)?"
+    rf"|{_YEAR} ?年|[01]?\d ?月 ?[0-3]?\d ?[日号]|{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?|[0-3]?\d(?:st|nd|rd|th))(?!\d)"
+    rf"|\b(?:{_MONTH} (?:{_DAY}(?:,? {_YEAR})?|{_YEAR})|(?:in|since|until|year|Q[1-4]) {_YEAR})(?![\d%]|[.,]\d)"
+)
 _POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
 _QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
 _CALCULATION = re.compile(
@@ -69,20 +77,26 @@ def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     prose = plain_text(_POSITION.sub("", _LINK.sub("", CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
-    def source_of(number: Written) -> str:
-        exact = (source for source in sources if number.value in source.values)
-        rounded = (source for source in sources if any(map(number.could_be, source.values)))
-        source = next(exact, None) or next(rounded, None)
-        return source.name if source else WORKING if any(map(number.could_be, derived)) else ""
+    def receipt_for(number: Written) -> Receipt:
+        exact = ((source, number.value) for source in sources if number.value in source.values)
+        rounded = ((source, value) for source in sources for value in source.values if number.could_be(value))
+        if found := next(exact, None) or min(rounded, key=lambda pair: abs(pair[1] - number.value), default=None):
+            return Receipt("number", number.text, found[0].name, str(found[1]))
+        return Receipt("number", number.text, WORKING if any(map(number.could_be, derived)) else "")
 
     for worked in list(worked_sums(prose))[:MOST_RECEIPTS]:
         # A rate such as 0.85 is usually the model's reading of words such as 八五折.
-        if worked.is_right and all(_is_trivial(n) or n.value < 2 or source_of(n) for n in worked.operands):
+        if worked.is_right and all(_is_trivial(n) or n.value < 2 or receipt_for(n).source for n in worked.operands):
             derived.add(worked.true)
     for number in list({number.text: number for number in numbers_in(prose)}.values())[:MOST_RECEIPTS]:
-        source = source_of(number)
-        if source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):
-            yield Receipt("number", number.text, source)
+        receipt = receipt_for(number)
+        if receipt.source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):
+            yield receipt
+
+
+def without_dates(answer: str) -> str:
+    """A date has too many ways of being written, or worked out from today, for a miss to mean anything."""
+    return _DATE.sub(" ", answer)
 
 
 def _own_words(result: Message, run: Run) -> str:

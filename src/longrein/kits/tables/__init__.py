@@ -3,21 +3,34 @@
 from functools import partial
 from typing import Any
 
+from longrein.core.abort import Abort
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.settings import DATES, MAX_ROWS, TABLES, URL, sql_policy
 from longrein.kits.tables.sheet_work import CHANGE_CELLS
 from longrein.kits.tables.sheets import Sheets
+from longrein.kits.tables.tables import literal
 from longrein.kits.tables.tools import Sql
 from longrein.kits.tables.work import WORK
 from longrein.tools.kit import Host, Kit, rule_for
+from longrein.tools.output import Output
 from longrein.tools.tool import Tool
 from longrein.tools.traits import always
 
+_PREVIEW_SECONDS = 45
 _IN_PYTHON = 'In python_run, if you have it, tables["NAME"] is a table as a pandas DataFrame.'
 
 
+def first_rows(host: Host, name: str) -> Output:
+    """Of a workspace file's first table, for a person to look at. Raises `ToolError`."""
+    return _sql(host).sql_query(f"SELECT * FROM {literal(name)}", None, Abort().within(_PREVIEW_SECONDS))
+
+
+def _sql(host: Host) -> Sql:
+    return Sql(Analyst(host.workspace, sql_policy(host.settings), host.settings.home, host.admit, host.secrets))
+
+
 def _tools(host: Host) -> list[Tool[..., Any]]:
-    sql = Sql(Analyst(host.workspace, sql_policy(host.settings), host.settings.home, host.admit, host.secrets))
+    sql = _sql(host)
     sheets = Sheets(host)
     on_data = partial(Tool, sees_workspace=True, is_relevant=sql.analyst.has_data)
     return [

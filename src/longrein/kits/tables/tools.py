@@ -101,6 +101,11 @@ class Sql(Struct, frozen=True):
             made = Path(folder, f"made{file.suffix.lower()}")
             output = self.analyst.run(sql, run, abort, job, path=str(made), **arguments)
             save(self.analyst.workspace, file, made, run, abort)
+            data = {"path": name}
+            if run and job == "chart":  # the file may be drawn over, or undone
+                data["picture"] = run.journal.store.keep_picture(
+                    run.session_id, name, made.read_bytes(), "image/png"
+                ).digest
         notes = [*output.notes, *filter(None, [output.value.get("note")])]
         kind = "image" if job == "chart" else "file"
-        return replace(output, value={"path": name} | output.value, kind=kind, data={"path": name}, notes=notes)
+        return replace(output, value={"path": name} | output.value, kind=kind, data=data, notes=notes)

@@ -1,27 +1,35 @@
-// The token comes in the link's fragment, which no server or log sees, and is taken out of the address at once.
-export function takeToken() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token) {
-    localStorage.token = token;
-    history.replaceState(null, "", location.pathname);
-  }
-  return token;
-}
+// Requests to the service. Every failure becomes an error whose message can be shown as it is.
+import { spoken, t } from "./words.js";
+
+const UNREACHABLE = "The service cannot be reached. Check that it is still running.";
 
 export async function send(method, path, body, { headers, signal } = {}) {
-  const isJson = body && !(body instanceof Blob);
-  headers = { Authorization: `Bearer ${localStorage.token}`, ...headers };
-  if (isJson) headers["Content-Type"] = "application/json";
-  const response = await fetch(`v1/${path}`, { method, headers, signal, body: isJson ? JSON.stringify(body) : body });
+  headers = { Authorization: `Bearer ${localStorage.token}`, ...(body && { "Content-Type": "application/json" }), ...headers };
+  const response = await fetch(`v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(t(UNREACHABLE));
+  });
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
-  const problem = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(problem.error?.message ?? response.statusText), { status: response.status });
+  throw refusal(response.status, await response.json().catch(() => null));
 }
 
-export const get = async (path) => (await send("GET", path)).json();
-export const post = async (path, body) => (await send("POST", path, body)).json();
-export const filePath = (path) => `files/${path.split("/").map(encodeURIComponent).join("/")}`;
+export const get = async (path, options) => (await send("GET", path, null, options)).json();
+export const post = async (path, body, options) => (await send("POST", path, body, options)).json();
+export const blobAt = async (path) => (await send("GET", path)).blob();
+export const pathOf = (name) => name.split("/").map(encodeURIComponent).join("/");
+export const sessionPath = (id) => `sessions/${encodeURIComponent(id)}`;
+
+// fetch tells nothing of an upload's progress.
+export function put(path, file, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.open("PUT", `v1/${path}`);
+    request.setRequestHeader("Authorization", `Bearer ${localStorage.token}`);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onload = () => (request.status < 300 ? resolve(request.response) : reject(refusal(request.status, request.response)));
+    request.onerror = () => reject(new Error(t(UNREACHABLE)));
+    request.send(file);
+  });
+}
 
 // EventSource cannot send a token, so the stream is read by hand.
 export async function* events(runId, after, signal) {
@@ -32,4 +40,10 @@ export async function* events(runId, after, signal) {
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));
   }
+}
+
+function refusal(status, body) {
+  if (status === 401) dispatchEvent(new Event("unauthorized"));
+  const english = body?.error?.message;
+  return Object.assign(new Error(english ? spoken(english) : t(UNREACHABLE)), { status, english });
 }

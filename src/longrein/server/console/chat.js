@@ -1,126 +1,137 @@
-// One session: its turns, and the box to write in.
-import { get, post } from "./api.js";
-import { button, h, iconButton, reporting } from "./dom.js";
-import { filePicker } from "./files.js";
-import { Tray } from "./tray.js";
+// One session's turns. It keeps asking what is new, so every tab shows every turn, whoever began it.
+import { get, post, sessionPath } from "./api.js";
+import { Composer, newKey } from "./composer.js";
+import { button, h, toast } from "./dom.js";
+import { route } from "./route.js";
 import { Turn } from "./turn.js";
 import { t } from "./words.js";
 
-const MOST_TURNS = 200;
+// A browser opens only six connections to one service, so an idle tab must not hold a stream.
+const POLL_MS = 1000;
+const EXAMPLES = ["What files are in the workspace?", "What is 48213 * 977?", "What is the weather in Suzhou now?"];
 
 export class Chat {
   #leaving = new AbortController();
-  #current = null;
-  #isSending = false;
+  #turns = new Map();
+  #seq = 0;
+  #syncing = Promise.resolve();
   signal = this.#leaving.signal;
-  cards = new Map();
-  tray = new Tray();
+  cards = new Map(); // by call id, since an answer can cite the result of an earlier turn
 
-  constructor(session, onChange) {
-    Object.assign(this, { session, onChange });
-    this.turns = h(".turns");
-    this.scroller = h(".scroller", this.turns);
-    this.node = h(".chat", this.scroller, this.tray.node, this.#composer());
-    this.node.addEventListener("dragover", (event) => event.preventDefault());
-    this.node.addEventListener("drop", reporting(async (event) => {
+  constructor(session, { onTitle, onChange }) {
+    Object.assign(this, { session, onTitle, onChange });
+    this.composer = new Composer(session, { onSend: (...sent) => this.#send(...sent), onStop: () => this.last.cancel() });
+    this.list = h(".turns", !session && this.#welcome());
+    this.scroller = h(".scroller", this.list);
+    this.trouble = h("p.note.error.trouble", { role: "status" });
+    const ondrop = (event) => {
+      if (!event.dataTransfer.files.length) return;
       event.preventDefault();
-      await this.tray.take([...event.dataTransfer.files]);
-    }));
+      return this.composer.tray.take([...event.dataTransfer.files]);
+    };
+    this.node = h(".chat", { ondrop, ondragover: (event) => event.preventDefault() }, this.scroller, this.trouble, this.composer.node);
     this.#keepAtBottom();
+    this.#poll();
   }
 
-  async load() {
-    if (!this.session) return this.turns.append(this.#welcome());
-    const { runs } = await get(`sessions/${encodeURIComponent(this.session)}/runs?limit=${MOST_TURNS}`);
-    if (runs.length === MOST_TURNS) this.turns.append(h("p.note", t("earlier", MOST_TURNS)));
-    // In order, since an answer can cite the result of an earlier turn.
-    for (const run of runs.reverse()) await this.#add({ ...run, can_undo: run.can_undo || undefined }, run.status);
+  get last() {
+    return [...this.#turns.values()].at(-1);
   }
 
   leave() {
     this.#leaving.abort();
+    this.node.remove();
   }
 
-  latest(turn) {
-    return turn.isPast ? { runs: [] } : get(`sessions/${encodeURIComponent(this.session)}/runs?limit=1`);
+  // One at a time, so that turns arrive in order.
+  sync() {
+    return (this.#syncing = this.#syncing.then(() => this.#fetchNew()));
   }
 
-  changed(turn) {
-    if (turn.isPast) return;
-    this.form.classList.toggle("busy", turn.isOpen);
-    this.onChange();
+  async retry(turn) {
+    turn.retryKey ??= newKey();
+    await this.#start({ input: turn.input, attachments: turn.paths, instead_of: turn.id }, turn.retryKey);
   }
 
-  async #add(run, status) {
-    const turn = (this.#current = new Turn(run, this));
-    turn.isPast = !["queued", "running", "waiting"].includes(status);
-    this.turns.append(turn.node);
-    this.changed(turn);
-    const following = reporting(() => turn.follow())();
-    if (turn.isPast) await following;
-  }
-
-  async #send(text) {
-    if (!text.trim() || this.#isSending) return;
-    this.#isSending = true;
-    try {
-      if (this.#current?.isOpen) {
-        await post(`runs/${this.#current.id}/steer`, { text: text.trim() });
-        if (this.input.value === text) this.input.value = "";
-        return;
-      }
-      this.session ??= (await post("sessions")).id;
-      history.replaceState(null, "", `#session=${encodeURIComponent(this.session)}`);
-      const { run_id } = await post(`sessions/${encodeURIComponent(this.session)}/runs`, { input: text.trim(), attachments: this.tray.paths, can_answer: true });
-      this.tray.clear();
-      if (this.input.value === text) this.input.value = "";
-      this.turns.querySelector(".welcome")?.remove();
-      this.isAtBottom = true;
-      await this.#add({ run_id, input: text }, "queued");
-    } finally {
-      this.#isSending = false;
+  async #poll() {
+    while (!this.signal.aborted) {
+      if (!document.hidden || !this.#seq) await this.sync();
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     }
   }
 
-  #composer() {
-    const onkeydown = (event) => {
-      // Safari ends a composition before its Enter arrives, and marks that key with 229 alone.
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
-      event.preventDefault();
-      return this.#send(this.input.value);
-    };
-    const onpaste = (event) => {
-      // A copied cell or paragraph comes with a picture of itself.
-      if (!event.clipboardData.files.length || event.clipboardData.getData("text")) return;
-      event.preventDefault();
-      return this.tray.take([...event.clipboardData.files]);
-    };
-    this.input = h("textarea", { rows: 1, "aria-label": t("message"), placeholder: t("placeholder"), onkeydown, onpaste });
-    const picker = filePicker((names) => this.tray.add(names));
-    const send = iconButton("send", t("send"), () => this.#send(this.input.value));
-    const stop = iconButton("stop", t("stop"), () => this.#current.cancel());
-    send.classList.add("primary", "send");
-    stop.classList.add("primary", "stop");
-    this.form = h(".composer", picker, iconButton("clip", t("upload"), () => picker.click()), this.input, send, stop);
-    return this.form;
+  async #fetchNew() {
+    if (!this.session || this.signal.aborted) return;
+    try {
+      this.#take(await get(`${sessionPath(this.session)}?after=${this.#seq}`, { signal: this.signal }));
+      this.trouble.textContent = "";
+    } catch (error) {
+      if (this.signal.aborted) return;
+      if (error.status === 401) return this.#leaving.abort();
+      if (error.status !== 404) return void (this.trouble.textContent = error.message);
+      toast(t("That session has been deleted."));
+      this.composer.moveTo(null);
+      route.open(null);
+    }
+  }
+
+  #take({ title, seq, runs, undone }) {
+    const before = [this.last, this.last?.status];
+    for (const run of runs) {
+      const id = run.result.run_id;
+      if (!this.#turns.has(id)) this.#add(new Turn(id, this), run.events[0]);
+      this.#turns.get(id).update(run);
+    }
+    for (const event of undone) this.#turns.get(event.run)?.showUndone(event);
+    this.#seq = seq;
+    this.onTitle(title);
+    this.composer.showBusy(Boolean(this.last?.isOpen));
+    if (before[0] !== this.last || before[1] !== this.last?.status) this.onChange();
+  }
+
+  #add(turn, started) {
+    this.#turns.get(started?.instead_of)?.showReplaced(Boolean(started.forgets_from));
+    this.composer.saw(started?.key || null);
+    this.#turns.set(turn.id, turn);
+    this.list.querySelector(".welcome")?.remove();
+    this.list.append(turn.node);
+  }
+
+  async #send(body, key, isRepeat) {
+    await this.#syncing;
+    if (!this.last?.isOpen || isRepeat) return this.#start(body, key);
+    await post(`runs/${this.last.id}/steer`, { text: [body.input, ...body.attachments].join("\n") });
+    this.last.showSteering(body.input);
+  }
+
+  async #start(body, key) {
+    if (!this.session) {
+      const { id } = await post("sessions");
+      this.composer.moveTo((this.session = id));
+      if (!this.signal.aborted) route.adopt(id);
+    }
+    await post(`${sessionPath(this.session)}/runs`, { ...body, can_answer: true }, { headers: { "Idempotency-Key": key } });
+    this.isAtBottom = true;
+    await (this.signal.aborted ? this.onChange() : this.sync());
   }
 
   #welcome() {
-    const examples = [1, 2, 3].map((number) => t(`example${number}`));
-    const choices = h(".examples", examples.map((text) => button("", text, () => this.#send(text))));
-    return h(".welcome", h("img", { src: "console/icon.svg", alt: "" }), h("h2", t("welcome")), h("p", t("promise")), choices);
+    const choices = EXAMPLES.map((text) => button("", t(text), () => this.composer.send(t(text))));
+    const promise = t("Ask about the files in your workspace, or drop some here. Every step can be traced, and changes can be undone.");
+    return h(".welcome", h("img", { src: "console/icon.svg", alt: "" }), h("h2", t("What shall we work on?")), h("p", promise), h(".examples", choices));
   }
 
-  // New text scrolls into view, unless the reader has scrolled up.
+  // New text scrolls into view, unless the reader has scrolled up or is selecting.
   #keepAtBottom() {
     const { scroller } = this;
     let top = 0;
     this.isAtBottom = true;
     scroller.addEventListener("scroll", () => {
-      const isNear = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
-      this.isAtBottom = isNear || (this.isAtBottom && scroller.scrollTop >= top);
+      const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 4;
+      this.isAtBottom = isAtEnd || (this.isAtBottom && scroller.scrollTop >= top);
       top = scroller.scrollTop;
     });
-    new ResizeObserver(() => this.isAtBottom && (scroller.scrollTop = scroller.scrollHeight)).observe(this.turns);
+    const isSelecting = () => !getSelection().isCollapsed && scroller.contains(getSelection().anchorNode);
+    new ResizeObserver(() => this.isAtBottom && !isSelecting() && (scroller.scrollTop = scroller.scrollHeight)).observe(this.list);
   }
 }

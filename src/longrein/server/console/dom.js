@@ -19,7 +19,11 @@ export function h(selector, ...parts) {
   return node;
 }
 
+const NUMBER = /^[-+¥$€£]?\d[\d,.]*%?$/;
 const ICONS = {
+  pen: "M4 20l1-4L16 5l3 3L8 19z",
+  down: "M12 4v11M7 11l5 5 5-5M5 20h14",
+  note: "M6 4h12v16H6zM9 9h6M9 13h6",
   menu: "M4 6h16M4 12h16M4 18h16",
   plus: "M12 5v14M5 12h14",
   close: "M6 6l12 12M18 6L6 18",
@@ -48,7 +52,7 @@ export const iconButton = (name, label, onclick) =>
 
 export function toast(text) {
   const note = h(".toast", { role: "status" }, text);
-  (document.querySelector("dialog[open]") ?? document.body).append(note);
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(note);
   setTimeout(() => note.remove(), 6000);
 }
 
@@ -62,21 +66,76 @@ export function reporting(work) {
   };
 }
 
+// Gives nothing if that panel is open already, as after a double click.
 export function panel(title, ...content) {
-  const close = iconButton("close", t("close"), () => dialog.close());
+  if ([...document.querySelectorAll("dialog")].some((each) => each.ariaLabel === title)) return;
+  const close = iconButton("close", t("Close"), () => dialog.close());
   const dialog = h("dialog", { "aria-label": title }, h("header", h("h2", title), close), h(".panel", content));
   dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener("click", (event) => event.target === dialog && event.detail < 2 && dialog.close());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
+// Makes the parent's children like these, keeping each node that can be kept, and with it any selection, scroll or focus.
+export function morph(parent, wanted) {
+  wanted.forEach((fresh, at) => {
+    const old = parent.childNodes[at];
+    if (!old) parent.append(fresh);
+    else if (old.nodeName !== fresh.nodeName || old.className !== fresh.className) old.replaceWith(fresh);
+    else if (old.nodeType === Node.TEXT_NODE) fresh.data.startsWith(old.data) ? old.appendData(fresh.data.slice(old.length)) : (old.data = fresh.data);
+    else if (!old.cloneNode().isEqualNode(fresh.cloneNode())) old.replaceWith(fresh);
+    else if (!old.isEqualNode(fresh)) morph(old, [...fresh.childNodes]);
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+export function table(columns, rows) {
+  const line = (tag, cells) => h("tr", cells.map((cell) => h(tag, cell)));
+  return h(".table", { tabindex: 0 }, markNumbers(h("table", h("thead", line("th", columns)), h("tbody", rows.map((row) => line("td", row))))));
+}
+
+export function markNumbers(table) {
+  const [head, ...body] = table.rows;
+  for (let at = 0; at < head.cells.length; at++) {
+    const isNumeric = body.every(({ cells }) => !cells[at].textContent || NUMBER.test(cells[at].textContent));
+    if (isNumeric) for (const { cells } of table.rows) cells[at].className = "number";
+  }
+  return table;
+}
+
+export function copyButton(label, textOf) {
+  const onclick = async ({ currentTarget }) => {
+    const text = textOf(currentTarget);
+    await (navigator.clipboard ? navigator.clipboard.writeText(text) : copyOnAPlainPage(text));
+    toast(t("Copied"));
+  };
+  return h("button.link.copy", { type: "button", "aria-label": label, "data-label": t("Copy"), onclick });
+}
+
+// Only a secure page has the clipboard, and a service on a local network is seldom one.
+function copyOnAPlainPage(text) {
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  addEventListener("copy", fill, { once: true });
+  document.execCommand("copy");
+}
+
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export const count = (number) => number.toLocaleString(language);
 export const seconds = (value) => (value < 1 ? `${Math.round(value * 1000)} ms` : `${value.toFixed(1)} s`);
-export const money = (cost) => (cost == null ? t("costUnknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toFixed(6)}`);
+export const money = (cost) => (cost == null ? t("cost unknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toFixed(6)}`);
+export const when = (at) => new Date(at * 1000).toLocaleString(language, { month: "short", day: "numeric", hour: "numeric", minute: "numeric" });
 
-export function tokens({ input_tokens = 0, output_tokens = 0, cached_tokens = 0 }) {
-  const total = t("tokens", count(input_tokens + output_tokens));
-  return cached_tokens ? `${total} (${t("cached", count(cached_tokens))})` : total;
+export function tokens({ input_tokens = 0, output_tokens = 0, cached_tokens = 0, estimated }) {
+  const total = t(estimated ? "about {} tokens" : "{} tokens", count(input_tokens + output_tokens));
+  return cached_tokens ? t("{} ({} cached)", total, count(cached_tokens)) : total;
 }

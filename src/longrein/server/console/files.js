@@ -1,54 +1,35 @@
-import { filePath, get, send } from "./api.js";
-import { button, count, h, panel, toast } from "./dom.js";
-import { language, t } from "./words.js";
-
-const MOST_BYTES = 100_000_000;
+// The workspace: each file, and whether a search covers it.
+import { get } from "./api.js";
+import { button, count, h, iconButton, panel, when } from "./dom.js";
+import { download, showPreview } from "./preview.js";
+import { filePicker, upload } from "./upload.js";
+import { spoken, t } from "./words.js";
 
 export async function showFiles() {
-  const list = h(".files");
-  const fill = async () => {
-    const { files, truncated } = await get("files");
-    const row = ({ path, size, modified_at }) => {
-      const facts = `${count(Math.ceil(size / 1000))} KB · ${new Date(modified_at * 1000).toLocaleDateString(language)}`;
-      return h("", button(".link", path, () => download(path)), h("small", facts));
-    };
-    list.replaceChildren(...files.map(row), truncated ? t("moreFiles") : files.length ? "" : t("noFiles"));
-  };
-  await fill();
-  const picker = filePicker(fill);
-  panel(t("files"), picker, button("", t("upload"), () => picker.click()), list);
+  const [list, bars] = [h(".rows"), h(".tray")];
+  const picker = filePicker(async (files) => (await upload(files, bars)).length && fill(list));
+  if (panel(t("Files"), picker, button("", t("Upload files"), () => picker.click()), bars, list)) await fill(list);
 }
 
-export function filePicker(then) {
-  const onchange = async ({ target }) => {
-    const chosen = [...target.files];
-    target.value = "";
-    await then(await upload(chosen));
+async function fill(list) {
+  const { files, truncated } = await get("files");
+  const states = new Map(files.map(({ path }) => [path, h("small.indexed")]));
+  const row = ({ path, size, modified_at }) => {
+    const facts = h("small", `${count(Math.ceil(size / 1000))} KB · ${when(modified_at)}`);
+    const name = h(".about", button(".link", path, () => showPreview(path)), facts, states.get(path));
+    return h("", name, iconButton("down", t("Download"), () => download(path)));
   };
-  return h("input", { type: "file", multiple: true, hidden: true, onchange });
-}
-
-// Gives the names of those that were saved.
-export async function upload(files) {
-  const saved = [];
-  for (const file of files) {
-    const put = async (query) => saved.push((await (await send("PUT", filePath(file.name) + query, file)).json()).path);
-    try {
-      if (file.size > MOST_BYTES) throw new Error(t("tooLarge", file.name));
-      await put("").catch((error) => {
-        if (error.status !== 409) throw error;
-        return confirm(t("replace", file.name)) && put("?overwrite=true");
-      });
-    } catch (error) {
-      toast(error.message);
-    }
+  const remark = truncated ? t("Only the first are listed.") : files.length ? "" : t("The workspace is empty.");
+  list.replaceChildren(...files.sort((one, other) => other.modified_at - one.modified_at).map(row), h("p.note", remark));
+  for (let known = -1, index; list.isConnected; known = index.waiting) {
+    index = await get("index");
+    for (const [path, state] of states) showState(state, Object.hasOwn(index.files, path) ? index.files[path] : null, index.waiting);
+    if (!index.waiting || index.waiting === known) break;
   }
-  if (saved.length) toast(t("uploaded", saved.join(", ")));
-  return saved;
 }
 
-export async function download(path) {
-  const href = URL.createObjectURL(await (await send("GET", filePath(path))).blob());
-  h("a", { href, download: path.split("/").pop() }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+function showState(state, problem, isIndexing) {
+  state.dataset.state = problem ? "unread" : problem === null ? "" : "ok";
+  if (problem === null) state.textContent = t(isIndexing ? "Not indexed yet" : "Not searched");
+  else state.textContent = problem ? t("Not read in full: {}", spoken(problem)) : t("Indexed");
 }

@@ -1,31 +1,42 @@
 // A run's spans as a waterfall.
 import { get } from "./api.js";
-import { button, h, money, panel, seconds, tokens } from "./dom.js";
+import { button, h, money, morph, panel, seconds, tokens } from "./dom.js";
 import { t } from "./words.js";
 
 export async function showTrace(runId) {
-  const root = await get(`runs/${runId}/trace`);
-  panel(t("trace"), h(".waterfall", rows(root, root, 0)));
+  const [waterfall, known] = [h(".waterfall"), new Map()];
+  if (!panel(t("Trace"), waterfall)) return;
+  while (waterfall.isConnected) {
+    const root = await get(`runs/${runId}/trace`);
+    [rows(root, root, 0, known)].flat(Infinity).forEach((row, at) => waterfall.children[at] === row || waterfall.insertBefore(row, waterfall.children[at] ?? null));
+    if (!["queued", "running", "waiting"].includes(root.status)) return;
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+  }
 }
 
-function rows(span, root, depth) {
+// A row that is `known` is brought up to date, so that it stays open.
+function rows(span, root, depth, known) {
   const percent = (value) => `${Math.min(100, (100 * value) / (root.seconds || 1))}%`;
   const bar = h("i", { style: { left: percent(span.start - root.start), width: percent(span.seconds) } });
   const name = span.kind === "run" ? span.run_id : span.name;
-  const status = span.status !== "ok" && h("em", span.status);
+  const status = span.status !== "ok" && h("em", t(span.status));
   const summary = h(
     "summary",
-    h("span.name", { style: { paddingLeft: `${depth * 14}px` } }, h("small", span.kind), name, status),
+    h("span.name", { style: { paddingLeft: `${depth * 14}px` } }, h("small", t(span.kind)), name, status),
     h("span.track", bar),
     h("span.time", span.seconds ? seconds(span.seconds) : ""),
     h("span.spent", span.usage && `${tokens(span.usage)} · ${money(span.cost)}`),
   );
-  const request = button(".link", t("request"), async () => {
+  const request = button(".link", t("Show the request"), async () => {
     request.replaceWith(sentRequest(await get(`runs/${span.run_id}/requests/${span.seq}`)));
   });
   const facts = Object.entries(span.details).map(([key, value]) => fact(key, value));
-  const row = h("details", { "data-kind": span.kind }, summary, h("dl", facts), span.kind === "model" && request);
-  return [row, span.children.map((child) => rows(child, root, depth + 1))];
+  const key = [span.run_id, span.seq, span.kind, span.name].join();
+  if (!known.has(key)) known.set(key, h("details", { "data-kind": span.kind }, h("summary"), h("dl"), span.kind === "model" && request));
+  const row = known.get(key);
+  morph(row.children[0], [...summary.childNodes]);
+  morph(row.children[1], facts.flat());
+  return [row, span.children.map((child) => rows(child, root, depth + 1, known))];
 }
 
 function sentRequest({ instructions, tools, messages, force }) {

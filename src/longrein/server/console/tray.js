@@ -1,28 +1,31 @@
 // The files that will go with the next message. Each is uploaded to the workspace at once.
 import { h, iconButton } from "./dom.js";
-import { upload } from "./files.js";
+import { upload } from "./upload.js";
 import { t } from "./words.js";
 
 export class Tray {
-  paths = [];
-  node = h(".tray");
+  #ready = h(".ready");
+  node = h(".tray", this.#ready);
+  uploaded = Promise.resolve();
 
-  async take(files) {
-    this.add(await upload(files.map(named)));
+  constructor(paths, onChange) {
+    this.show(paths);
+    this.onChange = onChange;
   }
 
-  add(paths) {
-    this.#show([...new Set([...this.paths, ...paths])]);
+  take(files) {
+    const add = async () => {
+      const saved = await upload(files.map(named), this.node);
+      this.show([...new Set([...this.paths, ...saved])]);
+    };
+    return (this.uploaded = this.uploaded.then(add));
   }
 
-  clear() {
-    this.#show([]);
-  }
-
-  #show(paths) {
+  show(paths) {
     this.paths = paths;
-    const remove = (path) => iconButton("close", t("detach", path), () => this.#show(paths.filter((each) => each !== path)));
-    this.node.replaceChildren(...paths.map((path) => h("span.chip", path, remove(path))));
+    const remove = (path) => iconButton("close", t("Remove {}", path), () => this.show(paths.filter((each) => each !== path)));
+    this.#ready.replaceChildren(...paths.map((path) => h("span.chip", path, remove(path))));
+    this.onChange?.();
   }
 }
 

@@ -1,33 +1,33 @@
 // Cost over time. Where nothing has a price, as with a local model, the bars show tokens.
 import { get } from "./api.js";
-import { count, h, money, panel } from "./dom.js";
-import { table } from "./markdown.js";
+import { count, h, money, panel, table } from "./dom.js";
 import { t } from "./words.js";
 
 const DAYS = 30;
 
 export async function showUsage() {
-  const { runs } = await get("runs?limit=1000");
-  const byDay = Map.groupBy(runs, (run) => dayOf(new Date(run.started_at * 1000)));
-  const sum = (day, field) => (byDay.get(day) ?? []).reduce((total, run) => total + (run[field] ?? 0), 0);
+  const content = h("");
+  if (!panel(t("Usage"), content)) return;
+  const { days, daily_budget } = await get("usage");
+  const total = (field) => days.reduce((sum, day) => sum + day[field], 0);
+  const all = { day: t("Total"), ...Object.fromEntries(["runs", "total_tokens", "cost", "unpriced_runs"].map((field) => [field, total(field)])) };
+  const row = ({ day, runs, total_tokens, cost, unpriced_runs }) => [day, count(runs), count(total_tokens), money(unpriced_runs && !cost ? null : cost)];
+  const field = all.cost ? "cost" : "total_tokens";
+  const parts = [
+    h("h3", t(all.cost ? "Cost" : "Tokens")),
+    bars(new Map(days.map((each) => [each.day, each[field]])), all.cost ? money : count),
+    table(["Day", "Runs", "Tokens", "Cost"].map((name) => t(name)), [all, ...days].map(row)),
+    all.unpriced_runs > 0 && h("p.note", t("Runs with no known price: {}", all.unpriced_runs)),
+    daily_budget != null && h("p.note", t("Your daily budget is {}.", money(daily_budget))),
+  ];
+  content.append(h("", parts));
+}
+
+function bars(amounts, written) {
   const recent = Array.from({ length: DAYS }, (_, at) => dayOf(new Date(Date.now() - (DAYS - 1 - at) * 86_400_000)));
-  const field = runs.some((run) => run.cost) ? "cost" : "total_tokens";
-  const most = Math.max(...recent.map((day) => sum(day, field))) || 1;
-  const bar = (day) => {
-    const title = `${day}: ${(field === "cost" ? money : count)(sum(day, field))}`;
-    return h("i", { title, style: { height: `${(100 * sum(day, field)) / most}%` } });
-  };
-  const costOf = (day) => money(byDay.get(day).some((run) => run.cost != null) ? sum(day, "cost") : null);
-  const rows = [...byDay].map(([day, its]) => [day, count(its.length), count(sum(day, "total_tokens")), costOf(day)]);
-  const unpriced = runs.filter((run) => run.cost == null).length;
-  panel(
-    t("usage"),
-    h("h3", t(field === "cost" ? "cost" : "tokenCount")),
-    h(".bars", { "aria-hidden": "true" }, recent.map(bar)),
-    h(".axis", h("span", recent[0]), h("span", recent.at(-1))),
-    table(["day", "runs", "tokenCount", "cost"].map(t), rows),
-    h("p.note", t("usageNote", count(runs.length)), " ", unpriced ? t("unpriced", unpriced) : ""),
-  );
+  const most = Math.max(...recent.map((day) => amounts.get(day) ?? 0)) || 1;
+  const bar = (day, amount = amounts.get(day) ?? 0) => h("i", { title: `${day}: ${written(amount)}`, style: { height: `${(100 * amount) / most}%` } });
+  return [h(".bars", { "aria-hidden": "true" }, recent.map((day) => bar(day))), h(".axis", h("span", recent[0]), h("span", recent.at(-1)))];
 }
 
 const dayOf = (date) => date.toLocaleDateString("sv"); // YYYY-MM-DD, in the local zone

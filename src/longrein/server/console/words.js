@@ -1,100 +1,58 @@
+// Longrein's words. They are written in English, and the Chinese comes from the catalogue that the terminal uses too.
 export const language = localStorage.language ?? (navigator.language.startsWith("zh") ? "zh" : "en");
 
-const WORDS = {
-  newChat: ["New chat", "新对话"],
-  sessions: ["Sessions", "会话"],
-  search: ["Search sessions", "搜索会话"],
-  noSessions: ["No sessions yet", "还没有会话"],
-  delete: ["Delete this session", "删除此会话"],
-  confirmDelete: ["Delete this session for good?", "永久删除此会话？"],
-  files: ["Files", "文件"],
-  noFiles: ["The workspace is empty.", "工作区是空的。"],
-  moreFiles: ["Only the first are listed.", "仅列出了前一部分。"],
-  upload: ["Upload files", "上传文件"],
-  uploaded: ["Uploaded {}", "已上传 {}"],
-  tooLarge: ["{} is over 100 MB.", "{} 超过 100 MB。"],
-  replace: ["{} exists already. Replace it?", "{} 已存在，要替换吗？"],
-  download: ["Download {}", "下载 {}"],
-  at_page: ["page {}", "第 {} 页"],
-  at_slide: ["slide {}", "第 {} 张幻灯片"],
-  at_clause: ["clause {}", "第 {} 条"],
-  at_line: ["line {}", "第 {} 行"],
-  usage: ["Usage", "用量"],
-  usageNote: ["By day, over the latest {} runs.", "按天统计，涵盖最近 {} 次运行。"],
-  unpriced: ["{} runs have no known price.", "{} 次运行的价格未知。"],
-  day: ["Day", "日期"],
-  runs: ["Runs", "运行次数"],
-  tokenCount: ["Tokens", "Token 数"],
-  cost: ["Cost", "费用"],
-  theme: ["Light or dark", "浅色或深色"],
-  otherLanguage: ["中文", "English"],
-  close: ["Close", "关闭"],
-  welcome: ["What shall we work on?", "想做点什么？"],
-  promise: [
-    "Ask about the files in your workspace, or drop some here. Every step can be traced, and changes can be undone.",
-    "可以询问工作区里的文件，或把文件拖到这里。每一步都可追踪，改动也能撤销。",
-  ],
-  example1: ["What files are in the workspace?", "工作区里有什么文件？"],
-  example2: ["What is 48213 * 977?", "帮我算 48213 * 977"],
-  example3: ["What is the weather in Suzhou now?", "苏州现在天气怎么样？"],
-  message: ["Message", "消息"],
-  placeholder: ["Ask anything…", "输入问题…"],
-  send: ["Send", "发送"],
-  stop: ["Stop", "停止"],
-  working: ["Working…", "处理中…"],
-  wait_queued: ["Waiting for the model…", "正在等待模型空闲…"],
-  wait_loading: ["Loading the model…", "正在加载模型…"],
-  wait_reading: ["Reading {}", "正在阅读 {}"],
-  detach: ["Remove {}", "移除 {}"],
-  reconnecting: ["Reconnecting…", "正在重新连接…"],
-  yourAnswer: ["Your answer", "你的回答"],
-  answer: ["Answer", "回答"],
-  skip: ["Skip", "跳过"],
-  approve: ["Approve", "批准"],
-  approveSession: ["Approve for this session", "本会话内都批准"],
-  deny: ["Deny", "拒绝"],
-  reason: ["Why not (optional)", "拒绝原因（可选）"],
-  approved: ["Approved", "已批准"],
-  denied: ["Denied", "已拒绝"],
-  lapsed: ["No longer open", "已失效"],
-  Change: ["Change", "修改"],
-  Create: ["Create", "新建"],
-  "Run this command in the sandbox": ["Run this command in the sandbox", "在沙箱中运行此命令"],
-  "Run this Python in the sandbox": ["Run this Python in the sandbox", "在沙箱中运行此 Python 代码"],
-  "Fetch this address": ["Fetch this address", "访问此网址"],
-  undo: ["Undo changes", "撤销改动"],
-  undone: ["Put back: {}", "已还原：{}"],
-  lost: ["No copy was kept of: {}", "以下文件没有备份：{}"],
-  force: ["{}\n\nGo ahead?", "{}\n\n仍要继续吗？"],
-  trace: ["Trace", "追踪"],
-  request: ["Show the request", "查看请求"],
-  instructions: ["instructions", "系统提示"],
-  tools: ["tools", "工具"],
-  earlier: ["Only the latest {} turns are shown.", "仅显示最近 {} 轮。"],
-  steps: ["{} steps", "{} 步"],
-  step: ["1 step", "1 步"],
-  tokens: ["{} tokens", "{} token"],
-  cached: ["{} cached", "缓存 {}"],
-  costUnknown: ["cost unknown", "费用未知"],
-  source: ["From {}", "来自 {}"],
-  unsupported: ["No tool result backs this: {}", "没有工具结果支持：{}"],
-  retrying: ["{} Retrying.", "{} 正在重试。"],
-  routed: ["Now using {}", "已切换到 {}"],
-  compacted: ["Earlier messages were compacted.", "较早的消息已压缩。"],
-  recalled: ["Recalled from memory", "已调用记忆"],
-  ok: ["Done", "完成"],
-  failed: ["Failed", "失败"],
-  cancelled: ["Cancelled", "已取消"],
-  waiting: ["Waiting for you", "等你处理"],
-  queued: ["Queued", "排队中"],
-  running: ["Running", "运行中"],
-  max_steps: ["Stopped at the step limit", "已达步数上限"],
-  budget: ["Stopped at the budget", "已达预算上限"],
-  timeout: ["Out of time", "已超时"],
-  loop: ["Stopped for repeating itself", "因重复而停止"],
-  token: ["Token", "令牌"],
-  needToken: ["Open the link that the service printed, or enter its token.", "请打开服务启动时给出的链接，或输入令牌。"],
-  signIn: ["Open", "进入"],
+const CATALOGUE = new Map(language === "zh" ? Object.entries(await (await fetch("console/zh.json")).json()) : []);
+const LONGEST = 3000;
+const VALUE = "((?:(?![.?] ).)*?)"; // within one sentence
+const STATUSES = {
+  ok: "Done",
+  failed: "Failed",
+  cancelled: "Cancelled",
+  waiting: "Waiting for you",
+  queued: "Queued",
+  running: "Running",
+  max_steps: "Stopped at the step limit",
+  budget: "Stopped at the budget",
+  timeout: "Out of time",
+  loop: "Stopped for repeating itself",
 };
 
-export const t = (key, value) => (WORDS[key]?.[+(language === "zh")] ?? key).replace("{}", () => value);
+// Those that start with words come first, and then the longest, since they say most about a text.
+const TEMPLATES = [...CATALOGUE.keys()]
+  .filter((english) => english.includes("{}"))
+  .sort((one, other) => one.startsWith("{}") - other.startsWith("{}") || other.length - one.length);
+
+export const t = (english, ...values) => filled(CATALOGUE.get(english) ?? english, values);
+
+export const statusText = (status) => t(STATUSES[status] ?? status);
+
+// For a message that the service has already filled in. What the catalogue lacks stays in English.
+export function spoken(text) {
+  if (!CATALOGUE.size || text.length > LONGEST) return text;
+  const [sentences, said] = [text.split(/(?<=[.?]) (?=\S)/), []];
+  while (sentences.length) {
+    // An entry may be of several sentences, and the longest that fits is taken.
+    const count = [4, 3, 2].find((each) => each <= sentences.length && lookedUp(sentences.slice(0, each).join(" "))) ?? 1;
+    const english = sentences.splice(0, count).join(" ");
+    said.push(lookedUp(english) ?? english);
+  }
+  return said.join(" ").replaceAll("。 ", "。");
+}
+
+function lookedUp(text) {
+  if (CATALOGUE.has(text)) return CATALOGUE.get(text);
+  const lead = /^[A-Za-z ]+: /.exec(text)?.[0];
+  if (CATALOGUE.has(`${lead}{}`)) return t(`${lead}{}`, spoken(text.slice(lead.length)));
+  for (const english of TEMPLATES) {
+    const parts = english.split("{}");
+    const isALabel = text.endsWith(".") && !english.endsWith("."); // "Change {}" is no sentence
+    if (isALabel || !parts.every((part) => text.includes(part))) continue;
+    const found = new RegExp(`^${parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join(VALUE)}$`).exec(text);
+    if (found) return t(english, ...found.slice(1).map((value) => (value.includes(" ") ? spoken(value) : value)));
+  }
+}
+
+function filled(template, values) {
+  let next = 0;
+  return template.replace(/\{(\d?)\}/g, (_, place) => values[place || next++]);
+}

@@ -29,6 +29,7 @@ class NewRun(Struct):
     input: Annotated[str, Meta(pattern=r"\S", max_length=MAX_INPUT_CHARS)]
     attachments: list[str] = []  # files of the workspace
     can_answer: bool = False  # the agent may stop to ask a question
+    instead_of: str = ""  # the session's latest run, which the model then forgets unless it changed something
 
 
 class Text(Struct):
@@ -79,7 +80,13 @@ class UndoOptions(Struct):
 def start_run(service: Service, id: str, body: NewRun) -> Accepted:
     """Queue a run. It goes on whether or not anyone is connected."""
     files = [service.runner.host.workspace.locate(path) for path in body.attachments]
-    asked = Asked(body.input, files, key=request.headers.get("Idempotency-Key", ""), can_answer=body.can_answer)
+    asked = Asked(
+        body.input,
+        files,
+        key=request.headers.get("Idempotency-Key", ""),
+        can_answer=body.can_answer,
+        instead_of=body.instead_of,
+    )
     return _accepted(service, service.start(id, asked))
 
 

@@ -23,6 +23,7 @@ class SessionSummary(Struct):
     runs: int
     status: str | None
     text: str
+    title: str
 
 
 class SessionList(Struct):
@@ -42,10 +43,14 @@ def create_session(service: Service) -> SessionId:
 
 
 @routes.add("GET /v1/sessions")
-def list_sessions(service: Service, q: Annotated[str, Meta(max_length=200)] = "", limit: Limit = 100) -> SessionList:
-    """This workspace's sessions, newest first; with `q`, those that hold that text."""
-    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q)
-    return SessionList([SessionSummary(each.id, each.used_at, each.runs, each.status, each.text) for each in found])
+def list_sessions(
+    service: Service, q: Annotated[str, Meta(max_length=200)] = "", limit: Annotated[int, Meta(ge=1, le=100_000)] = 100
+) -> SessionList:
+    """This workspace's sessions, newest first; with `q`, those that hold each of its words."""
+    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q.strip())
+    return SessionList(
+        [SessionSummary(each.id, each.used_at, each.runs, each.status, each.text, each.title) for each in found]
+    )
 
 
 @routes.add("DELETE /v1/sessions/<id>", errors=(409,))

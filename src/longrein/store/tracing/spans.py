@@ -31,7 +31,12 @@ class Span(Struct):
 
     def end(self, event: ev.Event, status: str = "ok", **details: object) -> None:
         self.seconds, self.status = round(max(0, event.at - self.start), 3), status
-        self.details |= {name: v[:_MOST_CHARS] if isinstance(v, str) else v for name, v in details.items() if v}
+        self.details |= {name: _clipped(v) if isinstance(v, str) else v for name, v in details.items() if v}
+
+
+def _clipped(text: str) -> str:
+    left_out = len(text) - _MOST_CHARS
+    return f"{text[:_MOST_CHARS]}\n[Cut here: {left_out:,} more characters are in the log.]" if left_out > 0 else text
 
 
 def trace_of(store: SqlStore, run_id: str) -> Span:
@@ -70,6 +75,11 @@ class _Builder:
                 span.usage, span.cost = event.usage, event.cost
                 for call in (call for call in event.calls if call.repair):
                     self._add("repair", call.name, event, span, text=call.repair)
+            case ev.CutOff() if span := self._open.pop("model", None):
+                span.end(event, "interrupted", text=event.text)
+                span.usage, span.cost = event.usage, event.cost
+            case ev.Steered():
+                self._add("nudge", "from the user", event, text=event.text)
             case ev.ToolStarted():
                 self._tool(event.call_id, event)
             case ev.ToolFinished():
@@ -79,7 +89,7 @@ class _Builder:
             case ev.ApprovalRequested() if not event.child:
                 self._open[event.id] = self._add("approval", event.tool, event, text=event.title, preview=event.preview)
             case ev.ApprovalDecided() if span := self._open.pop(event.id, None):
-                span.end(event, event.decision, reason=event.reason)
+                span.end(event, event.decision, reason=event.reason, arguments=event.arguments, by=event.by)
             case ev.ChildStarted() if child := self._store.latest_run(self._state.workspace, session_id=event.session):
                 owner = self._tool(event.key, event) if event.key in self._state.calls else self.root
                 owner.children.append(trace_of(self._store, child))

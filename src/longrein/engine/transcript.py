@@ -4,13 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from longrein.cli.output import printable
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall
 
 
 def transcript(session: str, events: Iterable[ev.Event]) -> str:
-    return printable("\n\n".join([f"# Session {session}", *_sections(events)])) + "\n"
+    return "\n\n".join([f"# Session {session}", *_sections(events)]) + "\n"
 
 
 def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
@@ -23,8 +22,10 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
                 yield f"## You\n\n{event.text}\n\n## Longrein"
             case ev.ModelReplied():
                 calls |= {call.id: call for call in event.calls}
-                if event.text:
+                if event.text and not event.aside:
                     yield event.text
+            case ev.CutOff() if event.text:
+                yield f"{event.text}…"
             case ev.ToolFinished():
                 call = calls[event.call_id]
                 text = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}\n→ {event.text[: event.shown]}"

@@ -1,0 +1,69 @@
+"""Longrein's own words in Chinese. The terminal and the console share one catalogue, keyed by the English.
+
+A message is translated where it is shown, so the log, `--json` and the API keep one wording.
+"""
+
+import json
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+CATALOGUE = Path(__file__).with_name("zh.json")
+_LONGEST = 3000  # anything longer is no message of ours
+_MOST_SENTENCES = 4
+_BETWEEN = re.compile(r"(?<=[.?]) (?=\S)")
+_LEAD = re.compile(r"[A-Za-z ]+: ")  # such as "error: "
+_VALUE = r"((?:(?![.?] ).)*?)"  # within one sentence
+
+
+def speaks_chinese() -> bool:
+    locale = next(filter(None, map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    return locale.lower().startswith("zh")
+
+
+def spoken(text: str) -> str:
+    """In the locale's language. What the catalogue lacks stays in English."""
+    return in_chinese(text) if speaks_chinese() else text
+
+
+def in_chinese(text: str) -> str:
+    if len(text) > _LONGEST:
+        return text
+    if " · " in text:
+        return " · ".join(map(in_chinese, text.split(" · ")))
+    sentences, said = _BETWEEN.split(text), list[str]()
+    while sentences:  # an entry may be of several sentences, and the longest that fits is taken
+        counts = range(min(len(sentences), _MOST_SENTENCES), 0, -1)
+        tries = ((count, _looked_up(" ".join(sentences[:count]))) for count in counts)
+        count, chinese = next((each for each in tries if each[1]), (1, sentences[0]))
+        said.append(str(chinese))
+        del sentences[:count]
+    return " ".join(said).replace("。 ", "。")
+
+
+def _looked_up(text: str) -> str | None:
+    if text in _catalogue():
+        return _catalogue()[text]
+    if (lead := _LEAD.match(text)) and (chinese := _catalogue().get(f"{lead[0]}{{}}")):
+        return chinese.format(in_chinese(text[lead.end() :]))
+    for parts, chinese in _templates():
+        is_a_label = text.endswith(".") and not parts[-1].endswith(".")  # "Change {}" is no sentence
+        may_fit = not is_a_label and all(part in text for part in parts)
+        if may_fit and (found := re.fullmatch(_VALUE.join(map(re.escape, parts)), text)):
+            # A value with a space may be a clause of ours. One with none is a name or a figure.
+            return chinese.format(*(in_chinese(value) if " " in value else value for value in found.groups()))
+    return None
+
+
+@cache
+def _catalogue() -> dict[str, str]:
+    entries: dict[str, str] = json.loads(CATALOGUE.read_bytes())
+    return entries
+
+
+@cache
+def _templates() -> list[tuple[list[str], str]]:
+    """Those that start with words come first, and then the longest, since they say most about the text."""
+    ordered = sorted(_catalogue(), key=lambda english: (english.startswith("{}"), -len(english)))
+    return [(english.split("{}"), _catalogue()[english]) for english in ordered if "{}" in english]

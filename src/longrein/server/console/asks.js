@@ -1,0 +1,69 @@
+// The cards on which a run waits for a person: an approval, and a question.
+import { post } from "./api.js";
+import { button, h } from "./dom.js";
+import { spoken, t } from "./words.js";
+
+const INVISIBLE = /(?![\n\t \u3000])[\p{C}\p{Z}]/gu;
+
+class Ask {
+  constructor(asker, onSent) {
+    this.onSent = onSent;
+    this.asker = asker && h("p.aside", t("Asked by the sub-agent: {}", asker));
+  }
+
+  posting(path, body) {
+    return async (event) => {
+      event.preventDefault();
+      this.actions.disabled = true;
+      try {
+        await post(path, body());
+      } finally {
+        await this.onSent();
+        this.actions.disabled = false;
+      }
+    };
+  }
+
+  decided({ decision, reason, answer }) {
+    this.close(answer || t(decision === "deny" ? "Denied" : "Approved") + (reason && `: ${reason}`));
+  }
+
+  close(verdict) {
+    this.node.classList.add("closed");
+    this.actions.replaceWith((this.actions = h("p.aside", verdict)));
+    this.isClosed = true;
+  }
+}
+
+export class ApprovalCard extends Ask {
+  constructor({ id, kind, title, preview, grant }, asker, onSent) {
+    super(asker, onSent);
+    const reason = h("input", { "aria-label": t("Why not (optional)"), placeholder: t("Why not (optional)"), maxlength: 2000 });
+    const decide = (body) => this.posting(`approvals/${id}`, body);
+    const forSession = button("", t("Approve for this session"), decide(() => ({ decision: "approve", for_session: true })));
+    forSession.title = grant;
+    this.actions = h(
+      "fieldset.actions",
+      button(".primary", t("Approve"), decide(() => ({ decision: "approve" }))),
+      grant && forSession,
+      reason,
+      button(".danger", t("Deny"), decide(() => ({ decision: "deny", reason: reason.value }))),
+    );
+    const isDiff = kind === "diff";
+    const lines = preview.replace(INVISIBLE, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`).split("\n");
+    const look = (line) => (isDiff && { "+": ".added", "-": ".removed", "@": ".hunk" }[line[0]]) || "";
+    const shown = h("pre.diff", { tabindex: 0 }, lines.slice(isDiff ? 2 : 0).map((line) => h(look(line), line || " ")));
+    this.node = h("section.approval", h("h3", spoken(title)), this.asker, shown, this.actions);
+  }
+}
+
+export class QuestionCard extends Ask {
+  constructor({ id, preview }, asker, onSent) {
+    super(asker, onSent);
+    const input = h("input", { "aria-label": t("Your answer"), placeholder: t("Your answer"), maxlength: 10_000, required: true });
+    const skip = button("", t("Skip"), this.posting(`approvals/${id}`, () => ({ decision: "deny" })));
+    this.actions = h("fieldset.actions", input, h("button.primary", t("Answer")), skip);
+    const onsubmit = this.posting(`questions/${id}`, () => ({ text: input.value }));
+    this.node = h("form.approval", { onsubmit }, h("h3", preview), this.asker, this.actions);
+  }
+}

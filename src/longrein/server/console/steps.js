@@ -1,0 +1,104 @@
+// What a run did on its way, drawn from its events. A sub-agent's are drawn by the same code, inside its parent's.
+import { ApprovalCard, QuestionCard } from "./asks.js";
+import { planCard, ToolCard } from "./cards.js";
+import { h } from "./dom.js";
+import { markdown } from "./markdown.js";
+import { spoken, statusText, t } from "./words.js";
+
+export class Steps {
+  node = h(".steps");
+  asks = new Map();
+  seq = 0;
+
+  // `family` has the steps of all the turn's sub-agents, by session.
+  constructor(chat, family = new Map()) {
+    Object.assign(this, { chat, family });
+  }
+
+  // Gives whether the event is new, since it may come both in the history and in the stream.
+  take(event) {
+    if (event.seq <= this.seq) return false;
+    this.seq = event.seq;
+    this.#draw(event);
+    return true;
+  }
+
+  note(text, look = "") {
+    this.node.append(h(`p.note${look}`, text));
+  }
+
+  #draw(event) {
+    const { cards } = this.chat;
+    switch (event.type) {
+      case "model_failed":
+        return event.retry_in == null || this.note(t("{} Retrying.", spoken(event.error)), ".warning");
+      case "model_replied":
+        if (event.aside) return; // the answer to a side question is in the trace
+        if (event.calls.length && event.text) this.node.append(h(".prose", markdown(event.text)));
+        for (const call of event.calls) this.node.append(cards.set(call.id, new ToolCard(call, this.chat)).get(call.id).node);
+        return;
+      case "tool_finished":
+        return cards.get(event.call_id).finish(event);
+      case "approval_requested":
+        return this.#ask(event);
+      case "approval_decided":
+        return this.asks.get(event.id)?.decided(event);
+      case "planned":
+        return this.plan ? this.plan.replaceWith((this.plan = planCard(event.items))) : this.node.append((this.plan = planCard(event.items)));
+      case "child_started":
+        return this.#addChild(event);
+      case "child_ended":
+        return this.family.get(event.session).end(event.status);
+      case "recalled":
+        return this.node.append(h("p.note", { title: event.text }, t("Recalled from memory")));
+      case "compacted":
+        return this.note(t("Earlier messages were compacted."));
+      case "routed":
+        return this.note(t("Now using {}: {}", event.model, spoken(event.reason)));
+      case "warned":
+        return this.note(spoken(event.text), ".warning");
+    }
+  }
+
+  #ask(event) {
+    if (this instanceof Child) return; // the topmost run asks for it
+    const Card = event.kind === "question" ? QuestionCard : ApprovalCard;
+    const card = new Card(event, this.family.get(event.child)?.task, () => this.chat.sync());
+    this.node.append(this.asks.set(event.id, card).get(event.id).node);
+  }
+
+  #addChild({ session, key, task }) {
+    const child = new Child(this.chat, this.family, task);
+    this.family.set(session, child);
+    const call = this.chat.cards.get(key);
+    if (call) call.node.replaceWith(child.box);
+    else this.node.append(child.box);
+    if (call) call.node = child.box;
+  }
+}
+
+class Child extends Steps {
+  #answer = h(".prose");
+  #state = h("small");
+
+  constructor(chat, family, task) {
+    super(chat, family);
+    this.task = spoken(task);
+    const summary = h("summary", h("span.state"), h("span.gist", `⤷ ${this.task}`), this.#state);
+    this.box = h("details.child", { open: true, "data-outcome": "running" }, summary, this.node, this.#answer);
+  }
+
+  take(event) {
+    if (!super.take(event)) return false;
+    if (event.type === "run_started") this.isTyped = Boolean(event.output_schema); // its answer is JSON, for a program
+    if (event.type === "model_replied" && !event.aside && !event.calls.length && !this.isTyped) {
+      this.#answer.replaceChildren(...markdown(event.text));
+    }
+    return true;
+  }
+
+  end(status) {
+    this.box.dataset.outcome = status;
+    this.#state.textContent = status === "ok" ? "" : statusText(status);
+  }
+}

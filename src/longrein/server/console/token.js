@@ -1,0 +1,34 @@
+// Signing in. A token replaces the one that is kept only once the service has accepted it.
+import { h, toast } from "./dom.js";
+import { t } from "./words.js";
+
+const WRONG = "That token is wrong, or is from an earlier start of the service.";
+
+// The token comes in the link's fragment, which no server or log sees, and is taken out of the address at once.
+export async function takeTokenFromLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return false;
+  history.replaceState(null, "", location.pathname);
+  const isNew = token !== localStorage.token;
+  return (await signIn(token)) && isNew;
+}
+
+export function askForToken() {
+  const input = h("input", { type: "password", "aria-label": t("Token"), placeholder: t("Token"), required: true });
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    if (await signIn(input.value.trim())) location.reload();
+  };
+  const about = h("p", t("Open the link that the service printed, or enter your token."));
+  const logo = h("img", { src: "console/icon.svg", alt: "" });
+  const form = h("form.welcome", { onsubmit }, logo, h("h1", "Longrein"), about, input, h("button.primary", t("Open")));
+  document.body.replaceChildren(form, ...document.querySelectorAll(".toast"));
+  input.focus();
+}
+
+async function signIn(token) {
+  const isAccepted = /^[!-~]+$/.test(token) && (await fetch("v1/models", { headers: { Authorization: `Bearer ${token}` } })).ok;
+  if (isAccepted) localStorage.token = token;
+  else toast(t(WRONG));
+  return isAccepted;
+}

@@ -1,0 +1,45 @@
+// What a run is waiting for, and for how long it has been at work.
+import { h } from "./dom.js";
+import { t } from "./words.js";
+
+const WAITS = { queued: "Waiting for the model, which another command is using", loading: "Loading the model" };
+
+export class Waiting {
+  #doing = t("Queued");
+  #since = Date.now();
+  #calls = new Map();
+  #timer;
+  node = h("span.busy");
+
+  take(event) {
+    if (["run_started", "run_resumed"].includes(event.type)) this.#since = Math.min(Date.now(), event.at * 1000);
+    this.#doing = this.#after(event) ?? this.#doing;
+    this.#show();
+  }
+
+  #after(event) {
+    switch (event.type) {
+      case "model_requested":
+        return t(event.purpose === "summary" ? "Summarising" : "Waiting for the model");
+      case "wait": {
+        const [what, share] = event.text.split(" ");
+        return WAITS[what] ? t(WAITS[what]) : share === "100%" ? t("Thinking") : t("Reading {}", share);
+      }
+      case "delta":
+        return t(event.kind === "reasoning" ? "Thinking" : "Writing");
+      case "model_replied":
+        return void event.calls.forEach(({ id, name }) => this.#calls.set(id, name));
+      case "tool_started":
+        return t("Running {}", this.#calls.get(event.call_id));
+      case "child_started":
+        return t("Waiting for a sub-agent");
+    }
+  }
+
+  #show() {
+    const all = Math.floor((Date.now() - this.#since) / 1000);
+    this.node.textContent = `${this.#doing} · ${Math.floor(all / 60)}:${String(all % 60).padStart(2, "0")}`;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.node.isConnected && this.#show(), 500);
+  }
+}

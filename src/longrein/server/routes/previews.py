@@ -1,0 +1,59 @@
+"""What Longrein makes of the workspace's files: their text, their tables, and which of them a search covers."""
+
+import os
+from contextlib import suppress
+
+from msgspec import Struct
+
+from longrein.core.abort import Abort
+from longrein.core.errors import NotFoundError, ToolError
+from longrein.core.messages import Json
+from longrein.formats.documents import text_form
+from longrein.formats.kinds import kind_of
+from longrein.formats.lines import pieces
+from longrein.kits.documents.index import with_index
+from longrein.kits.documents.upkeep import refresh
+from longrein.kits.tables import first_rows
+from longrein.server.api import Routes
+from longrein.server.service import Service
+
+routes = Routes()
+_MOST_CHARS = 30_000
+_INDEXING_SECONDS = 5
+
+
+class Preview(Struct):
+    text: str = ""
+    table: Json | None = None  # as in a result of that kind
+    notes: list[str] = []
+    is_cut: bool = False
+
+
+class Indexed(Struct):
+    files: dict[str, str]  # each with what kept it from being read in full, if anything did
+    waiting: int
+
+
+@routes.add("GET /v1/previews/<path:path>")
+def preview(service: Service, path: str) -> Preview:
+    """The start of a document's text, or of a file's first table, as the agent reads it."""
+    host = service.runner.host
+    if not os.path.isfile(file := host.workspace.locate(path)):
+        raise NotFoundError(f"The workspace has no file {path}.")
+    name, text = host.workspace.name_of(file), ""
+    if kind_of(file):
+        with suppress(ToolError):  # it holds no plain table, and its cells are shown as text
+            found = first_rows(host, name)
+            return Preview(table=found.data, notes=list(found.notes), is_cut=bool(found.data.get("more")))
+    for _, _, piece in pieces(text_form(file, name, host.settings.home), name):
+        if len(text := text + piece) > _MOST_CHARS:
+            break
+    return Preview(text[:_MOST_CHARS], is_cut=len(text) > _MOST_CHARS)
+
+
+@routes.add("GET /v1/index")
+def get_index(service: Service) -> Indexed:
+    """Index for a few seconds, and tell what a search covers. Ask again while some files are `waiting`."""
+    host = service.runner.host
+    coverage = with_index(host, lambda index: refresh(index, host, Abort().within(_INDEXING_SECONDS), ""))
+    return Indexed({path: file.problem for path, file in coverage.files.items()}, coverage.waiting)

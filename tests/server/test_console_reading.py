@@ -1,0 +1,153 @@
+"""Reading an answer in the console, and following the work behind it."""
+
+import threading
+
+import pytest
+from console import PHONE, say
+from playwright.sync_api import expect
+from scripted_server import call, delta, finished, sse
+
+ANSWER = """\
+**总价：**3000元，**时间：**2小时，2*3*4
+
+见 https://example.org/item/苏州市，[a](https://example.org/P_(x))、[b](https://example.org/b "A title") 和 https://example.org/?q=了解。
+再见 https://example.org/?k=YQ==.
+
+1. Run:
+
+   ```sh
+   ls
+     -l
+   ```
+
+~~~
+tilde
+~~~
+
+_italic_ ~~gone~~
+
+- [x] done
+- [ ] open
+
+| a | b |
+|---|---|
+| one<br>two | `ls | wc` kept |
+
+[1]: https://example.org/ref
+"""
+
+
+def test_markdown_is_read_as_it_was_meant(page, server):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    server.script(ANSWER)
+    say(page, "Go")
+    answer = page.locator(".answer")
+    expect(page.locator("footer")).to_contain_text("Done")
+    expect(answer.locator("strong")).to_have_text(["总价：", "时间："])
+    expect(answer).to_contain_text("2*3*4")
+    assert [link.get_attribute("href").removeprefix("https://example.org") for link in answer.locator("a").all()] == [
+        *("/item/苏州市", "/P_(x)", "/b", "/?q=了解", "/?k=YQ==", "/ref")
+    ]
+    expect(answer.locator("em, s, pre")).to_have_text(["ls -l", "tilde", "italic", "gone"])
+    assert [box.is_checked() for box in answer.get_by_role("checkbox").all()] == [True, False]
+    assert [cell.inner_text() for cell in answer.locator("td").all()] == ["one\ntwo", "ls | wc kept"]
+    page.get_by_label("Copy the code").first.click()
+    assert page.evaluate("navigator.clipboard.readText()") == "ls\n  -l"
+    page.get_by_label("Copy the answer").click()
+    assert page.evaluate("navigator.clipboard.readText()") == ANSWER.strip()
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_a_table_of_chinese_on_a_phone_scrolls_sideways_only(page, server):
+    server.script(
+        "|部门|负责人|说明|备注|\n|-|-|-|-|\n" + "|市场推广部|欧阳春晓|本季度完成三场线下活动|预算尚有结余|\n" * 15
+    )
+    say(page, "列表")
+    expect(page.locator("footer")).to_contain_text("完成")
+    assert page.locator(".answer td").first.bounding_box()["height"] < 40
+    assert page.locator(".answer .table").evaluate("box => box.scrollHeight - box.clientHeight") == 0
+    assert page.locator(".scroller").evaluate("box => box.scrollWidth") == 375
+
+
+def test_a_selection_and_a_scroll_survive_the_next_piece(page, server):
+    go_on = threading.Event()
+    start = "First words.\n\n" + "A line.\n\n" * 60 + "Last"
+    server.script(sse(delta(content=start), lambda: go_on.wait(60), delta(content=" and more."), finished()))
+    say(page, "Go")
+    expect(page.locator(".answer")).to_contain_text("Last")
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('.answer p'))")
+    page.locator(".scroller").evaluate("box => box.scrollTo(0, 40)")
+    go_on.set()
+    expect(page.locator("footer")).to_contain_text("Done")
+    assert page.evaluate("getSelection().toString()").strip() == "First words."
+    assert page.locator(".scroller").evaluate("box => box.scrollTop") == 40
+
+
+def test_a_figure_links_to_its_very_cell_also_when_rounded_and_a_date_is_not_marked(page, server, workspace):
+    rows = "".join(f"r{number},{1000 + number}\n" for number in range(40))
+    (workspace / "a.csv").write_text(f"name,amount\nfirst,12500\n{rows}late,250\nodd,8377.46\n")
+    server.script(
+        call("sql_query", sql="FROM a"), "On 2026-03-25 it was 250, and on March 31 about 8,377.5, not 7,777."
+    )
+    say(page, "Go")
+    for figure, cell in (("250", "250"), ("8,377.5", "8377.46")):
+        page.get_by_role("button", name=figure, exact=True).click()
+        expect(page.locator("td:has(mark)")).to_have_text(cell)
+        expect(page.locator("mark")).to_be_in_viewport()
+    expect(page.locator(".unsupported")).to_have_text(["7,777"])
+
+
+def test_a_sub_agents_work_and_its_approval_can_be_followed_with_a_live_trace(page, server, workspace):
+    (workspace / "a.csv").write_text("x,y\na,41\n")
+    server.script(
+        call("delegate", task="Check the stock"), call("sql_query", sql="FROM a"), call("python_run", code="1")
+    )
+    server.script(lambda _: server.hang())
+    say(page, "Go")
+    expect(page.locator(".child td.number")).to_have_text("41")
+    expect(page.locator(".approval")).to_contain_text("Asked by the sub-agent: Check the stock")
+    page.get_by_role("button", name="Deny").click()
+    expect(page.locator("footer")).to_contain_text("Waiting for a sub-agent")
+    page.get_by_role("button", name="Trace").click()
+    expect(page.locator(".waterfall [data-kind=model] em")).to_have_text("open")
+    page.api.http.post(f"/v1/runs/{page.api.http.get('/v1/runs').json()['runs'][0]['run_id']}/cancel")
+    expect(page.locator(".waterfall em").first).to_have_text("cancelled")
+
+
+def test_a_plans_steps_are_named_and_show_no_prompt(server, cli):
+    server.script('{"tasks": ["Count the boxes"]}', '{"result": "7", "succeeded": true}', "Seven.")
+    shown = [line for line in cli("--plan", "How many?").err.splitlines() if line.startswith("⤷")]
+    assert shown == ["⤷ Making a plan", "⤷ Count the boxes", "⤷ Writing the answer"]
+
+
+def test_files_are_previewed_with_what_is_indexed_and_notes_are_deleted(page, server, workspace):
+    (workspace / "销售.csv").write_bytes("三月销售\n城市,金额\n苏州,1200\n杭州,800\n合计,2000\n".encode("gbk"))
+    (workspace / "broken.pdf").write_bytes(b"%PDF-1.7 and no more")
+    page.get_by_role("button", name="Files", exact=True).click()
+    expect(page.locator(".rows > div", has_text="broken.pdf")).to_contain_text("Not read in full")
+    expect(page.locator(".rows > div", has_text="销售.csv")).to_contain_text("Indexed")
+    page.get_by_role("button", name="销售.csv").click()
+    expect(page.locator(".preview td")).to_have_text(["苏州", "1200", "杭州", "800"])
+    server.script(call("memory_save", text="Likes tea"), "Noted.")
+    page.api.run()
+    page.reload()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Notes").click()
+    page.get_by_label("Forget this").click()
+    expect(page.locator(".rows")).to_contain_text("Nothing is remembered yet")
+
+
+def test_a_pasted_picture_reaches_the_model(page, server):
+    server.script("A blank square.")
+    page.locator("textarea").evaluate(
+        """async (box) => {
+            const canvas = Object.assign(document.createElement("canvas"), { width: 40, height: 40 });
+            const clipboardData = new DataTransfer();
+            clipboardData.items.add(new File([await new Promise((done) => canvas.toBlob(done))], "image.png"));
+            box.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+        }"""
+    )
+    say(page, "What is this?")
+    expect(page.locator(".question img")).to_have_js_property("naturalWidth", 40)
+    expect(page.locator("footer")).to_contain_text("Done")
+    assert server.requests[0]["messages"][1]["content"][0]["type"] == "image_url"
