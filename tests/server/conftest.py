@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=int(os.environ.get("PATIENCE", 30_000)))
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from longrein.host.text import folded
 from longrein.kits.tables.policy import DateRule, SqlPolicy
 
 URL = Setting("LONGREIN_SQL_URL", "A PostgreSQL database to query", in_dotenv=False)
-TABLES = Setting("LONGREIN_SQL_TABLES", "The only tables that [may be read](data.md#rules)")
+TABLES = Setting("LONGREIN_SQL_TABLES", "The only tables that [may be read](tables.md#rules)")
 DATES = Setting("LONGREIN_SQL_DATES", "Tables that may be read only within a range of dates")
 MAX_ROWS = Setting("LONGREIN_SQL_MAX_ROWS", "The most rows that a query shows", in_dotenv=False)
 
