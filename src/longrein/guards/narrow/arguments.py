@@ -107,7 +107,7 @@ def use(desk: Desk, *names: str) -> str | None:
 def invented(desk: Desk, call: ToolCall) -> list[str]:
     """The arguments that hold an amount, an id or an address which came from neither the user nor a result."""
     run = desk.run
-    sources = list(sources_in(run.context.messages(), run.context.prefix.users_part, run, desk.registry))
+    sources = sources_in(run.context, run.context.prefix.users_part, desk.registry)
     everything = searchable("\n".join(each.text for each in sources))
     said = [each.text for each in sources if each.name not in run.state.calls]
     said += [each.decided.answer for each in run.state.approvals.values() if each.decided]

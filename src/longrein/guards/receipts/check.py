@@ -1,15 +1,15 @@
 """Gives each number and link in an answer its receipt: where it came from, if anywhere."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 
 from msgspec import Struct
 
+from longrein.core.context import Context
 from longrein.core.events import Receipt
 from longrein.core.messages import Message, ToolCall, text_of
-from longrein.core.run import Run
 from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
 from longrein.guards.receipts.working import worked_sums
 from longrein.tools.registry import Registry
@@ -54,13 +54,13 @@ def asks_for_a_calculation(request: str, has_results: bool) -> bool:
     return bool(has_figures and _CALCULATION.search(request))
 
 
-def sources_in(messages: Sequence[Message], instructions: str, run: Run, registry: Registry) -> list[Evidence]:
+def sources_in(context: Context, instructions: str, registry: Registry) -> list[Evidence]:
     """What an answer may rest on, newest first. The model's own words do not count, even if a tool repeats them."""
     sources = []
-    for message in reversed(messages):
+    for message in reversed(context.messages()):
         seen = "".join(f"\n{picture.text}" for picture in message.pictures)
         if message.role == "tool" and not _only_restates(message.calls[0], registry):
-            sources.append(Evidence(message.calls[0].id, _own_words(message, run) + seen))
+            sources.append(Evidence(message.calls[0].id, _own_words(message, context) + seen))
         elif message.role == "user" and not message.nudge:
             sources.append(Evidence(USER, message.text + seen))
     return [*sources, Evidence(USER, instructions)]
@@ -99,9 +99,9 @@ def without_dates(answer: str) -> str:
     return _DATE.sub(" ", answer)
 
 
-def _own_words(result: Message, run: Run) -> str:
+def _own_words(result: Message, context: Context) -> str:
     """A result's text without line numbers, and without the model's arguments that an error quotes back."""
-    if (stored := run.context.results.get(result.calls[0].id)) and stored.parts:
+    if (stored := context.results.get(result.calls[0].id)) and stored.parts:
         return text_of(stored.parts, numbered=False)[: stored.shown]
     return result.text if result.ok else _QUOTED.sub(" ", result.text)
 

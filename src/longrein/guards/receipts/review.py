@@ -30,7 +30,7 @@ class Receipts(Struct, frozen=True):
     def of(self, run: Run) -> tuple[Receipt, ...]:
         """The answer's receipts. Numbers get one only where it should rest on data, and not on general knowledge."""
         state, messages = run.state, run.context.messages()
-        sources = sources_in(messages, run.context.prefix.instructions, run, self.registry)
+        sources = sources_in(run.context, run.context.prefix.instructions, self.registry)
         receipts = [*link_receipts(state.answer, sources)]
         rests_on_data = state.calls or state.attachments
         has_looked = any(not picture.text for message in messages for picture in message.pictures)  # which no check can
