@@ -30,7 +30,7 @@ def answer(base_url: str, question: str, tools: list[dict[str, Any]], run: Calla
         messages.append(message)
         for call in message["tool_calls"]:
             try:
-                result = str(run(**json.loads(call["function"]["arguments"])))
+                result = str(run(call["function"]["name"], **json.loads(call["function"]["arguments"])))
             except Exception as error:
                 result = f"Error: {error}"
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})

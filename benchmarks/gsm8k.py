@@ -20,7 +20,7 @@ CALCULATE = {
 
 
 def bare_with_calculator(url: str, question: str) -> str:
-    return bare.answer(url, question, [CALCULATE], evaluate)
+    return bare.answer(url, question, [CALCULATE], lambda _name, **arguments: evaluate(**arguments))
 
 
 def bare_without_tools(url: str, question: str) -> str:
