@@ -15,7 +15,7 @@ def _form_in(body):
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("longrein.")]
     forms = [value for module in modules for value in vars(module).values() if isinstance(value, Form)]
     name = next((form.name for form in forms if system.startswith(form.instructions)), "talk")
-    if system.endswith(_ASKING_A_DATABASE):
+    if _ASKING_A_DATABASE in system:
         return "query"
     return "choose" if system.startswith(_CHOOSING) else name.replace(" ", "_")
 

@@ -18,20 +18,13 @@ from longrein.testing import ScriptedModel, call
 
 
 def test_the_public_names():
-    assert sorted(longrein.__all__) == [
-        *("Agent", "ConfigError", "Delta", "Kit", "Limits", "LongreinError", "Middleware", "ModelError", "Output"),
-        *(
-            "Result",
-            "Section",
-            "SessionBusyError",
-            "Setting",
-            "StoreError",
-            "ToolError",
-            "UndoError",
-            "mcp_tools",
-            "tool",
-        ),
-    ]
+    assert set(longrein.__all__) == {
+        *("Agent", "Context", "Delta", "Limits", "Result"),
+        *("Kit", "Middleware", "Output", "Run", "Section", "Setting", "mcp_tools", "tool"),
+        *("Abort", "Emit", "Model", "Profile", "Reply", "Request"),
+        *("Message", "ToolCall", "ToolResult", "ToolSpec", "Usage"),
+        *("ConfigError", "LongreinError", "ModelError", "SessionBusyError", "StoreError", "ToolError", "UndoError"),
+    }
     assert server_names.__all__ == ["create_app", "serve"]
     assert testing.__all__ == ["ScriptedModel", "call"]
     assert workflows.__all__ == [
@@ -99,22 +92,26 @@ def test_text_streams_before_the_reply_ends_and_leaving_cancels(agent, server):
     assert agent.run("Again", session="s").answer == "Next."
 
 
-def test_async_runs_and_async_tools_share_one_loop_and_see_the_callers_context():
-    user, loops = contextvars.ContextVar("user"), set()
+def test_async_tools_run_on_the_callers_loop_unless_the_run_blocks_it_and_see_its_context():
+    user, loops = contextvars.ContextVar("user"), []
 
     async def whoami():
-        loops.add(asyncio.get_running_loop())
+        loops.append(asyncio.get_running_loop())
         return user.get()
 
     agent = Agent(ScriptedModel(*[call("whoami"), lambda request: request.messages[-1].text] * 3), tools=[whoami])
 
     async def main():
         user.set("ada")
+        loops.append(asyncio.get_running_loop())
         streamed = [item.text async for item in agent.astream("Go") if isinstance(item, Delta)]
         return (await agent.arun("Go")).answer, streamed, agent.run("Blocking, inside a loop").answer
 
     assert asyncio.run(main()) == ("ada", ["ada"], "ada")
-    assert len(loops) == 1
+    callers, streaming, awaited, blocking = loops
+    assert streaming is callers
+    assert awaited is callers
+    assert blocking is not callers
 
 
 def test_cancelling_the_task_cancels_the_run(agent, server):

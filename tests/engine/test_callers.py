@@ -112,7 +112,7 @@ def test_users_sessions_notes_and_usage_are_apart_and_one_call_erases_a_user(sto
     for user, is_known in (("bo", False), (None, False), ("ana", True)):
         Agent(model := ScriptedModel(call("memory_search", query="lives"), "So."), store=store).run("Hi", user=user)
         assert ("Quanzhou" in str([each.text for each in model.requests[-1].messages])) == is_known
-    assert [each.id for each in agent.sessions(user="ana", search="I live")] == [session]
+    assert [each.id for each in agent.sessions(user="ana", search="Quanzhou noted")] == [session]
     assert agent.sessions(user="bo", search="Quanzhou") == []
     for other in ("bo", None):
         with pytest.raises(ConfigError, match="not this user's"):

@@ -11,14 +11,13 @@ from longrein.host import text
 from longrein.host.atomic import write_atomically
 from longrein.host.language import spoken
 from longrein.host.settings import MAX_FILE_BYTES, Setting, Settings
-from longrein.models.choosing import MODEL, models_folder
+from longrein.models.choosing import MODEL, models_folder, url_setting_of
 from longrein.models.endpoint import Endpoint
 from longrein.models.local.weights import listed
 from longrein.models.probe import probe
 from longrein.models.providers import PROVIDERS
 
 _MOST_FROM_OLLAMA = 6
-_OLLAMA_URL = Setting("OLLAMA_BASE_URL", "Another address for Ollama")
 
 
 class Offer(NamedTuple):
@@ -40,7 +39,8 @@ def found_here(settings: Settings) -> Iterator[Offer]:
         key = settings.find(*(Setting(name, "") for name in provider.key_variables), trusted=True)
         if key and not provider.self_hosted:
             yield Offer(f"{provider.name}/", f"With the key in {key.name}")
-    address, ollama = settings.find(_OLLAMA_URL, trusted=True), PROVIDERS["ollama"]
+    ollama = PROVIDERS["ollama"]
+    address = settings.find(url_setting_of(ollama), trusted=True)
     endpoint = Endpoint(name="ollama", model="", url=address.value if address else ollama.url, provider=ollama)
     for name in probe(endpoint).models[:_MOST_FROM_OLLAMA]:
         yield Offer(f"ollama/{name}", "In the Ollama that is running")

@@ -171,7 +171,7 @@ class ModelChooser(Struct, frozen=True):
 
     def _url_is_meant_for(self, provider: Provider, url: Found, configured: Found | None) -> bool:
         """LLM_BASE_URL moves a named provider, unless it is another provider's or has a model of its own."""
-        if self.settings.find(_url_of(provider)) or providers.at(_checked(url)) not in (None, provider):
+        if self.settings.find(url_setting_of(provider)) or providers.at(_checked(url)) not in (None, provider):
             return False
         reachable = provider.self_hosted or self.settings.find(*_keys_of(provider), trusted=not url.trusted)
         return not reachable or (url.trusted and not configured)
@@ -180,7 +180,7 @@ class ModelChooser(Struct, frozen=True):
         if not model and not provider.self_hosted:
             raise ConfigError(f"Name one of {provider.name}'s models, as {provider.name}/MODEL.")
         name = f"{provider.name}/{model}".rstrip("/")
-        if url := self.settings.find(_url_of(provider)):
+        if url := self.settings.find(url_setting_of(provider)):
             return self._at_custom_url(name, model, url, provider, options, general_key=False)
         key = self.settings.find(*_keys_of(provider)) or general_key
         if not key and not provider.self_hosted:
@@ -282,7 +282,7 @@ def _keys_of(provider: Provider) -> list[Setting]:
     return [Setting(name, f"The key of {provider.name}") for name in provider.key_variables]
 
 
-def _url_of(provider: Provider) -> Setting:
+def url_setting_of(provider: Provider) -> Setting:
     return Setting(f"{provider.name.upper()}_BASE_URL", f"Another address for {provider.name}")
 
 
