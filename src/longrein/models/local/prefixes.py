@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort, Background
 from longrein.core.messages import Message
 from longrein.core.protocols import Emit, Request
-from longrein.host import net
 from longrein.models.local.record import Record, ServerFolder
 from longrein.models.server import ServerModel
 
@@ -74,7 +73,9 @@ class Prefixes(Struct, frozen=True):
         def post() -> bool:
             url, headers = f"{self.record.url}/slots/0?action={action}", {"Authorization": f"Bearer {self.record.key}"}
             with suppress(httpx2.HTTPError):
-                return net.client_for(url).post(url, json={"filename": name}, headers=headers, timeout=120).is_success
+                # Not a pooled connection: the server may be closing the one that it has just streamed a reply on.
+                with httpx2.Client(headers=headers, timeout=120, trust_env=False) as client:
+                    return client.post(url, json={"filename": name}).is_success
             return False
 
         return Background(post).result(abort)
