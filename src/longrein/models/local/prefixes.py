@@ -72,10 +72,9 @@ class Prefixes(Struct, frozen=True):
 
         def post() -> bool:
             url, headers = f"{self.record.url}/slots/0?action={action}", {"Authorization": f"Bearer {self.record.key}"}
-            with suppress(httpx2.HTTPError):
-                # Not a pooled connection: the server may be closing the one that it has just streamed a reply on.
-                with httpx2.Client(headers=headers, timeout=120, trust_env=False) as client:
-                    return client.post(url, json={"filename": name}).is_success
+            # Not a pooled connection: the server may be closing the one that it has just streamed a reply on.
+            with suppress(httpx2.HTTPError), httpx2.Client(headers=headers, timeout=120, trust_env=False) as client:
+                return client.post(url, json={"filename": name}).is_success
             return False
 
         return Background(post).result(abort)
