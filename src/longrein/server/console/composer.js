@@ -60,7 +60,10 @@ export class Composer {
     if (key === this.#attempt?.key) this.#sent();
   }
 
-  async send(text = this.input.value.trim() ? this.input.value : this.tray.paths.join(", ")) {
+  async send(typed = this.input.value) {
+    // With nothing typed, the message is the files' paths, and those are known only once they are uploaded.
+    if (!typed.trim()) await this.tray.uploaded;
+    const text = typed.trim() ? typed : this.tray.paths.join(", ");
     if (!text.trim() || this.#isSending) return;
     const isRepeat = this.#attempt?.text === text;
     if (!isRepeat) this.#attempt = { text, key: newKey() };
