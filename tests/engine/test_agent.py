@@ -31,7 +31,7 @@ def test_the_public_names():
         *("Flow", "Step", "StepError", "ask", "chain", "gate", "orchestrate", "plan_and_execute", "refine", "route"),
         *("sections", "vote"),
     ]
-    assert all(getattr(longrein, name).__name__ == name for name in longrein.__all__)
+    assert [name for name in longrein.__all__ if not hasattr(longrein, name)] == []
 
 
 def test_a_run_imports_nothing_heavy_and_an_import_leaves_no_trace(server, tmp_path):

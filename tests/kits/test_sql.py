@@ -264,10 +264,12 @@ def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_vie
     assert result.answer == "There are 2."
     assert [each.arguments["sql"] for each in result.tool_calls if each.name == "sql_query"] == [wrong, right]
     first, second = small.asked("query")
-    assert "shops(id" in first
-    assert f"Today is {date.today():%A, %Y-%m-%d}." in first
+    assert first == "How many shops are there?"
     assert f"This query is wrong: {wrong}\nError: no such column: town" in second
-    assert all("cents" in body["messages"][0]["content"] for form, body in small.requests if form == "query")
+    (prompt,) = {body["messages"][0]["content"] for form, body in small.requests if form == "query"}
+    assert "shops(id" in prompt
+    assert f"Today is {date.today():%A, %Y-%m-%d}." in prompt
+    assert "Amounts are in cents." in prompt
 
 
 def test_a_sentence_that_garbles_the_result_gives_way_to_the_result(small):
