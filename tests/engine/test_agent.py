@@ -14,6 +14,7 @@ from scripted_server import delta, sse
 import longrein
 from longrein import Agent, ConfigError, Delta, Limits, Middleware, ToolError, testing, tool, workflows
 from longrein import server as server_names
+from longrein.core import protocols
 from longrein.testing import ScriptedModel, call
 
 
@@ -31,7 +32,8 @@ def test_the_public_names():
         *("Flow", "Step", "StepError", "ask", "chain", "gate", "orchestrate", "plan_and_execute", "refine", "route"),
         *("sections", "vote"),
     ]
-    assert [name for name in longrein.__all__ if not hasattr(longrein, name)] == []
+    assert longrein.Emit is protocols.Emit  # a type alias, which has no name of its own
+    assert all(getattr(longrein, name).__name__ == name for name in longrein.__all__ if name != "Emit")
 
 
 def test_a_run_imports_nothing_heavy_and_an_import_leaves_no_trace(server, tmp_path):

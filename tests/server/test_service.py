@@ -230,7 +230,7 @@ def test_the_specification_passes_schemathesis(api, server, tmp_path):
     """Less the check that all requests which fit the schema succeed: it cannot say which paths are in bounds."""
     server.script(then="Hi.")
     api.run()
-    options = ["--max-examples", "6", "--seed", "1", "--exclude-checks", "positive_data_acceptance", "--no-color"]
+    options = ["--max-examples", "12", "--seed", "1", "--exclude-checks", "positive_data_acceptance", "--no-color"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.url}/openapi.json", *options]
     done = subprocess.run(
         [*command, "-H", f"Authorization: Bearer {api.token}"], cwd=tmp_path, capture_output=True, text=True
