@@ -150,6 +150,14 @@ def test_a_silence_while_ollama_writes_a_call_is_no_stall(at, monkeypatch):
     assert at("ollama/qwen3:32b", tools=["calculate"]).run("Hi").answer == "Let me see."
 
 
+def test_a_slow_reading_of_the_prompt_is_no_stall_though_text_came_before_it(at, monkeypatch):
+    monkeypatch.setattr(server_module, "STALL_SECONDS", 0.05)
+    reading = delta(content=None) | {"prompt_progress": {"total": 2000, "cache": 0, "processed": 128}}
+    opening = delta(reasoning_content="\n")
+    at.server.script(sse(opening, reading, lambda: time.sleep(0.3), delta(content="Hello."), finished(), "[DONE]"))
+    assert at("llamacpp/large").run("Hi").answer == "Hello."
+
+
 def test_claude_is_asked_to_stream_tool_input(at):
     assert sent(at, "anthropic/claude-opus-5", tools=["calculate"])["tools"][0]["eager_input_streaming"] is True
 

@@ -11,7 +11,7 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -37,6 +37,14 @@ def _answer(line: bytes) -> dict[str, Any]:
         return {"error": f"{type(error).__name__}: {error}"}
 
 
+def _taken_input() -> BinaryIO:
+    """The pipe, moved off standard input. On Windows, importing numpy hangs while a thread waits on that."""
+    pipe = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[bytes]()
@@ -46,12 +54,12 @@ def main() -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (_PROCESS_BYTES, _PROCESS_BYTES))
 
-    def listen() -> None:
-        for line in sys.stdin.buffer:
+    def listen(pipe: BinaryIO) -> None:
+        for line in pipe:
             requests.put(line)
         os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
+    threading.Thread(target=listen, args=[_taken_input()], daemon=True).start()
     for name in sys.argv[1:]:
         import_module(name)
     encode = msgspec.json.Encoder(decimal_format="number").encode

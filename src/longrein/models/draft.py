@@ -33,6 +33,7 @@ class Draft(Struct):
     usage: Usage | None = None
     cost: float | None = None
     closed: bool = False  # the server has said that nothing follows
+    is_reading: bool = False  # the server's last word was on how much of the prompt it has read
     progress: int = 0  # grows with every piece of the reply, and not with keep-alives
 
     @property

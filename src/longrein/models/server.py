@@ -159,7 +159,8 @@ class ServerModel:
             return 0.2 if draft.closed else _USAGE_SECONDS
         if chosen := self.endpoint.options.stall_seconds:
             return chosen
-        if draft.progress and not may_be_silent:
+        # llama.cpp may send its template's opening of the reply before it has read the prompt.
+        if draft.progress and not (may_be_silent or draft.is_reading):
             return STALL_SECONDS
         return math.inf if self.provider.self_hosted else FIRST_DATA_SECONDS  # a CPU may read a prompt for very long
 

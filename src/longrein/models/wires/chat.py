@@ -115,7 +115,9 @@ class ChatReader:
             raise ServerError(choice if choice.get("error") else payload)
         if usage := part(payload, "usage") or part(choice, "usage") or part(part(payload, "x_groq"), "usage"):
             self._usage(usage, part(payload, "timings"))
-        if progress := part(payload, "prompt_progress"):
+        progress = part(payload, "prompt_progress")
+        draft.is_reading = bool(progress)
+        if progress:
             cached = count(progress, "cache")
             share = (count(progress, "processed") - cached) / max(1, count(progress, "total") - cached)
             draft.emit("wait", f"reading {share:.0%}")
