@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ConflictError, SessionBusyError
-from longrein.core.hooks import PHASES, Ending, Middleware, Review
+from longrein.core.hooks import Ending, Middleware
 from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
@@ -25,26 +25,15 @@ from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached, read_attachments
+from longrein.engine.layers import checkpoints_of, layers_of, reviews_of
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
-from longrein.guards.answers import ConstrainedOutput, TypedOutput, offer_to_drop_results, whole_answer
-from longrein.guards.approvals import Approvals, check_arguments, checked_decision
-from longrein.guards.compaction import Compaction, compact
-from longrein.guards.daily_budget import DailyBudget
-from longrein.guards.long_results import LongResults
-from longrein.guards.pictures import Pictures
-from longrein.guards.receipts.review import Receipts
-from longrein.guards.repeats import Repeats
-from longrein.guards.retry import Retry
-from longrein.guards.routing import PrivateSessions, Routing
+from longrein.guards.answers import TypedOutput
+from longrein.guards.approvals import check_arguments, checked_decision
+from longrein.guards.compaction import compact
 from longrein.guards.rules import Rules
-from longrein.guards.truncation import SilentTruncation
-from longrein.guards.undo.checkpoints import Checkpoints, OneChangeAtATime
 from longrein.guards.undo.entries import path_named
 from longrein.guards.undo.restore import Undo, restore
-from longrein.guards.undo.snapshots import Snapshots
-from longrein.guards.unknown_price import UnknownPrice
-from longrein.guards.users_layer import UsersLayer
 from longrein.host.homes import files_folder, home_of
 from longrein.host.secrets import Secrets
 from longrein.host.turns import turn_at
@@ -52,7 +41,7 @@ from longrein.models.choosing import Models
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
 from longrein.store.tracing import otel
-from longrein.tools.kit import Host, made_for
+from longrein.tools.kit import Host
 
 _FOLDS_KEPT = 64
 _ATTACHED_TOKENS = 30_000
@@ -206,7 +195,7 @@ class Runner(Struct, kw_only=True):
                 answers.append(checked_decision(decided, state, self.host.tools))
             if not state.ended:
                 loop.run.record(ev.RunResumed(), *answers)
-                self._checkpoints().settle(loop.run)
+                checkpoints_of(self).settle(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
             result = self._advanced(loop, output)
@@ -317,7 +306,7 @@ class Runner(Struct, kw_only=True):
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
             loop.run.record(ev.RunResumed())
             if loop.run.state.workspace == self.folder:
-                self._checkpoints().settle(loop.run)
+                checkpoints_of(self).settle(loop.run)
             loop.end(ending or Ending("cancelled"))
             self._export(loop.run)
 
@@ -355,41 +344,6 @@ class Runner(Struct, kw_only=True):
         if run.state.ended and otel.is_wanted() and not self.store.start_of(run.id).parent:
             otel.export(self.store, run.id, bool(run.context.private_paths))
 
-    def _checkpoints(self) -> Checkpoints:
-        return Checkpoints(self.host.tools, Snapshots(self.host.workspace, self.store.copies))
-
-    def layers(self) -> list[Middleware]:
-        """The guards, and the kits' and the user's layers, outermost first. Within a phase, the order here holds."""
-        tools = self.host.tools
-        layers = [
-            Routing(self.models),
-            UnknownPrice(),
-            ConstrainedOutput(),
-            Compaction(),
-            SilentTruncation(),
-            LongResults(),
-            Repeats(tools),
-            tools,
-            PrivateSessions(tools),
-            *(layer for kit in self.host.kits for layer in made_for(self.host, kit.layers)),
-            *map(UsersLayer, self.middleware),
-            *([DailyBudget(self.store)] if self.host.guest else []),
-            OneChangeAtATime(tools, self.host.workspace),
-            Approvals(tools, self.rules),
-            self.delegation(self),
-            self._checkpoints(),
-            Retry(),
-            Pictures(),
-        ]
-        return sorted(layers, key=lambda layer: PHASES.index(layer.phase))
-
-    def _reviews(self, output: TypedOutput | None) -> list[Review]:
-        reviews: list[Review] = [whole_answer]
-        if output:
-            reviews.append(output)
-        reviews += [review for kit in self.host.kits for review in made_for(self.host, kit.reviews)]
-        return [*reviews, Receipts(self.host.tools), Routing(self.models).escalate, offer_to_drop_results]
-
     def _loop(
         self,
         journal: Journal,
@@ -405,8 +359,8 @@ class Runner(Struct, kw_only=True):
             run=run,
             prefix=self.prefix or Prompt(self.host),
             tools=self.host.tools,
-            middleware=self.layers(),
-            reviews=self._reviews(output),
+            middleware=layers_of(self),
+            reviews=reviews_of(self, output),
             before_end=self._abandon_children,
         )
 
