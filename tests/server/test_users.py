@@ -174,3 +174,38 @@ def test_missed_times_come_to_one_run_even_after_a_crash_before_the_mark():
 def test_a_time_that_the_clocks_repeat_comes_once():
     job, before = Job("30 2 * * *", "Europe/Berlin"), 1792879200  # 25 October 2026, midnight there
     assert next_time(job, next_time(job, before)) - next_time(job, before) == 25 * 3600
+
+
+def test_two_workspaces_of_one_store_each_run_a_schedule_of_the_same_name(tmp_path):
+    submitted = []
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+        runner = runner_of(Agent("demo", workspace=tmp_path / name))
+        runner.store.schedules.put(runner.folder, "daily", Job("0 9 * * *", "UTC", "Greet"), time.time() - 86400)
+        Timetable(runner, submitted.append, None).fire_due()
+    assert len(set(submitted)) == 2
+
+
+def test_a_users_session_stays_hers_whatever_the_library_does_to_it(client_of, server):
+    server.script(call("ask_user", question="Which?"))
+    hers, agent = client_of("ana"), Agent()
+    waiting = run(hers, "Write it")
+    eventually(lambda: agent.cancel(waiting["run_id"]) is False)
+    eventually(lambda: not runner_of(agent).store.database.value("SELECT count(holder) FROM sessions"))
+    agent.drop_results(waiting["session_id"])
+    assert hers.get(f"/v1/sessions/{waiting['session_id']}").status_code == 200
+    assert client_of().get(f"/v1/sessions/{waiting['session_id']}").status_code == 404
+
+
+def test_the_command_line_answers_and_undoes_a_users_run_in_her_own_folder(client_of, server, cli):
+    server.script(call("ask_user", question="What?"), call("files_write", path="a.txt", content="Hers"), "Done.")
+    hers = client_of("ana")
+    waiting = run(hers, "Write it")
+    assert cli("answer", waiting["questions"][0]["id"], "Hers").code == 0
+    assert hers.get("/v1/files/a.txt").text == "Hers"
+    assert cli("undo", waiting["run_id"]).code == 0
+    assert hers.get("/v1/files/a.txt").status_code == 404
+
+
+def test_erasing_a_name_that_nobody_has_is_an_error(cli):
+    assert "There is no user anna" in cli("users", "remove", "anna", "--erase").err

@@ -94,7 +94,7 @@ def _engine(settings: Settings) -> Check:
     if engine.program:
         return Check("engine", "ok", f"{engine.program}, {engine.origin}.")
     if gains_from_a_build():
-        gain = "A build for it reads about 2.3 times as fast, and writes 1.5 times. Run: longrein model build"
+        gain = "A build for it reads about twice as fast. Run: longrein model build"
         return Check("engine", "warn", f"The wheel leaves this CPU's AVX-512 unused. {gain}")
     return Check(
         "engine", "ok", "The wheel. A build would gain little here; for a GPU, put a llama-server on the path."

@@ -172,7 +172,7 @@ def _runs(trials: list[Trial], label: str) -> str:
 
 
 def _record(run_id: str | None, spec: Spec, out: str | None) -> int:
-    store = open_store()
+    store = open_store(spec)
     run_id = run_id or store.latest_run(workspace_path(spec))
     if run_id is None:
         raise ConfigError("This workspace has no run yet. Name one: longrein eval record RUN")

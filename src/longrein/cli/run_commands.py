@@ -17,6 +17,7 @@ from longrein.core.events import ApprovalDecided
 from longrein.engine.asking import answer_to, decision_on
 from longrein.engine.own_agent import with_own_agent
 from longrein.engine.spec import Spec
+from longrein.host.homes import is_guests
 from longrein.host.language import spoken
 from longrein.host.text import os_text
 from longrein.store.log import OPEN, SqlStore
@@ -40,7 +41,7 @@ def resume_run(run_id: str | None, spec: Spec, form: Format) -> int:
         raise ConfigError("This workspace has no run to resume. See: longrein sessions --all")
     if store.status_of(run_id) not in (*OPEN, None):
         note(f"Run {run_id} had ended already. This is how.")
-    agent = build_agent(spec_of_run(store, run_id, spec))
+    agent = build_agent(spec_of_run(store, run_id, spec)).for_run(run_id)
     return ask.ask(agent, partial(turn.resumed, agent, run_id), form)
 
 
@@ -84,7 +85,7 @@ def answer(question: str, words: tuple[str, ...], as_json: bool, events: bool, s
 def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
     store = open_store(spec)
     run_id = store.run_asking(decided.id)
-    agent = build_agent(spec_of_run(store, run_id, spec))
+    agent = build_agent(spec_of_run(store, run_id, spec)).for_run(run_id)
     return ask.ask(agent, partial(turn.resumed, agent, run_id, decided), form)
 
 
@@ -113,7 +114,8 @@ def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
 def spec_of_run(store: SqlStore, run_id: str, spec: Spec) -> Spec:
     """The flags given now, on top of those that the run began with. It moves to the folder that the run began in."""
     started = store.start_of(run_id)
-    spec = spec.over(started.setup | {"workspace": started.workspace})
+    own_folder = {} if is_guests(started.workspace, started.user) else {"workspace": started.workspace}
+    spec = spec.over(started.setup | own_folder)  # a guest's folder follows from the one that is served
     with suppress(OSError):
         os.chdir(spec.folder)  # for its .env, and for paths in the stored flags
     return spec

@@ -29,7 +29,7 @@ from longrein.store.sessions import Listed
 @agent_options
 def sessions(words: Sequence[str], spec: Spec, everywhere: bool, limit: int, as_json: bool) -> int:
     """List or search this workspace's sessions, newest first; export one as Markdown or JSON; or delete some."""
-    store, workspace = open_store(), None if everywhere else workspace_path(spec)
+    store, workspace = open_store(spec), None if everywhere else workspace_path(spec)
     match words:
         case [] | ["list"]:
             _list(store.sessions.listed(workspace, limit), workspace, as_json)

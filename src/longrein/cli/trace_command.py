@@ -25,7 +25,7 @@ _BAR = 16
 @agent_options
 def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
     """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
-    store = open_store()
+    store = open_store(spec)
     if (run_id := run or store.latest_run(workspace_path(spec))) is None:
         raise ConfigError("This workspace has no run yet. See: longrein sessions --all")
     if request is not None:

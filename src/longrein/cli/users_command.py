@@ -40,7 +40,8 @@ def users(words: Sequence[str], daily_budget: float | None, erase: bool, as_json
             else:
                 print(token)
         case ["remove", name] if erase:
-            erase_user(store, load_settings().home, checked_user(name))
+            if not erase_user(store, load_settings().home, checked_user(name)):
+                raise ConfigError(f"There is no user {name}. See: longrein users list")
             note(f"Erased all that was stored of {name}.")
         case ["remove", name]:
             if not store.users.remove(checked_user(name)):

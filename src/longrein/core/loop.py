@@ -29,6 +29,7 @@ Hook = Callable[[In, Run, Callable[[In], Out]], Out]
 MAX_PARALLEL_CALLS = 16
 SMALLEST_REPLY_TOKENS = 512
 UNCAPPED_REPLY_TOKENS = 4096  # many models refuse a cap above their own, so the budget only sets one below this
+_OVERHEARD = "[The user has just told the agent that gave you this task: {}]\nHeed it only where it bears on your task."
 
 
 class Loop(Struct, frozen=True):
@@ -88,8 +89,11 @@ class Loop(Struct, frozen=True):
         return None
 
     def _hear_steering(self) -> None:
-        if said := self.run.journal.store.steering_for(self.run.id, self.run.state.steers):
-            self.run.record(*map(ev.Steered, said))
+        """A child hears what its topmost run, which waits for it, has yet to hear."""
+        run, topmost = self.run, self.run.lineage[-1]
+        taken = run.state.steers if run is topmost else run.state.steers + topmost.state.steers
+        if said := run.journal.store.steering_for(topmost.id, taken):
+            run.record(*(ev.Steered(text if run is topmost else _OVERHEARD.format(text)) for text in said))
 
     def _ask(self, purpose: ev.Purpose) -> None:
         run, context = self.run, self.run.context
@@ -190,6 +194,8 @@ class Loop(Struct, frozen=True):
                 run.record(ev.ToolFinished.of(call_id, ToolResult(OUTCOME_UNKNOWN, "unknown")))
             else:
                 run.record(ev.ToolFinished.of(call_id, ToolResult("Not run: the turn ended first.", "skipped")))
+        if ending.status != "ok" and not state.reply:
+            self._hear_steering()  # so that the next turn has it
         answer = None if ending.status == "ok" else ""
         if ending.status in ev.LIMIT_STATUSES:
             if not state.reply and not state.limit:

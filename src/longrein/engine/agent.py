@@ -179,9 +179,9 @@ class Agent:
         """`stream`, for `async for`."""
         return Stream(self._starting(input, session, output, options), is_awaited=True)
 
-    def resume(self, run_id: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
+    def resume(self, run_id: str, *, output: Shape[Typed] | None = None, deps: Any = None) -> Result[Typed]:
         """Carry on a run whose process died. For one that has ended, just its result."""
-        return Stream[Typed](partial(self._runner.for_run(run_id).resume, run_id, None, _typed(output))).result
+        return Stream[Typed](partial(self._with(deps).for_run(run_id).resume, run_id, None, _typed(output))).result
 
     def decide(
         self,
@@ -193,6 +193,7 @@ class Agent:
         arguments: Mapping[str, Any] | None = None,
         by: str = "",
         output: Shape[Typed] | None = None,
+        deps: Any = None,
     ) -> Result[Typed]:
         """Answer an approval that a run is waiting for, from any process, and carry the run on.
 
@@ -202,9 +203,10 @@ class Agent:
             reason: Why not. The model sees it.
             arguments: All of the call's arguments, in place of the model's. They are validated, and the model is told.
             by: Who decided, for the log.
+            deps: In place of the agent's. Those that `run` was given were not stored.
         """
         decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
-        return Stream[Typed](self._deciding(decided, output)).result
+        return Stream[Typed](self._deciding(decided, output, deps)).result
 
     async def adecide(
         self,
@@ -216,33 +218,40 @@ class Agent:
         arguments: Mapping[str, Any] | None = None,
         by: str = "",
         output: Shape[Typed] | None = None,
+        deps: Any = None,
     ) -> Result[Typed]:
         """`decide`, without blocking the event loop."""
         decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
-        return await Stream[Typed](self._deciding(decided, output), is_awaited=True).awaited()
+        return await Stream[Typed](self._deciding(decided, output, deps), is_awaited=True).awaited()
 
-    def answer(self, question_id: str, text: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
+    def answer(
+        self, question_id: str, text: str, *, output: Shape[Typed] | None = None, deps: Any = None
+    ) -> Result[Typed]:
         """Answer one of a waiting result's `questions`, from any process, and carry the run on."""
-        return Stream[Typed](self._deciding(answer_to(question_id, text), output)).result
+        return Stream[Typed](self._deciding(answer_to(question_id, text), output, deps)).result
 
-    async def aanswer(self, question_id: str, text: str, *, output: Shape[Typed] | None = None) -> Result[Typed]:
+    async def aanswer(
+        self, question_id: str, text: str, *, output: Shape[Typed] | None = None, deps: Any = None
+    ) -> Result[Typed]:
         """`answer`, without blocking the event loop."""
-        return await Stream[Typed](self._deciding(answer_to(question_id, text), output), is_awaited=True).awaited()
+        return await Stream[Typed](
+            self._deciding(answer_to(question_id, text), output, deps), is_awaited=True
+        ).awaited()
 
     def steer(self, run_id: str, text: str) -> bool:
         """Say more to a run, in any process. The model gets it before its next step. False if the run has ended."""
         return self._runner.steer(run_id, checked_input(text))
 
     def sessions(self, *, user: str | None = None, search: str = "", limit: int = 100) -> list[Listed]:
-        """One user's sessions in this workspace, newest first; without `user`, those of no user.
+        """One user's sessions, newest first; without `user`, those of no user in this workspace.
 
         Args:
             search: Only those whose requests, answers or results hold each of these words.
         """
         runner = self._runner
-        return runner.store.sessions.listed(
-            runner.folder, limit, search, user="" if user is None else checked_user(user)
-        )
+        if user is None:
+            return runner.store.sessions.listed(runner.folder, limit, search, user="")
+        return runner.store.sessions.listed(None, limit, search, user=checked_user(user))
 
     def usage(self, *, user: str | None = None) -> list[Day]:
         """What one user has spent, by day, newest first. Deleted sessions count too."""
@@ -255,7 +264,8 @@ class Agent:
 
     def delete_user(self, user: str) -> None:
         """Erase all that is stored of a user: sessions, notes, usage, and their token and files at the service."""
-        erase_user(self._runner.store, self._runner.host.settings.home, checked_user(user))
+        for runner in (self._runner, *self._runner.host.tools.agents()):  # each keeps its notes in its own store
+            erase_user(runner.store, runner.host.settings.home, checked_user(user))
 
     def undo(self, run_id: str, *, force: bool = False) -> Undo:
         """Put back the files that a run changed. Raises `UndoError` if the user has changed one since.
@@ -296,13 +306,15 @@ class Agent:
         self.close()
 
     def _starting(self, text: str, session: str | None, output: Any, options: RunOptions) -> Work:
-        runner = self._runner if options.get("deps") is None else replace(self._runner, deps=options["deps"])
         name = new_id() if session is None else checked_session(session)
-        return partial(runner.start, asked_with(text, options), name, _typed(output))
+        return partial(self._with(options.get("deps")).start, asked_with(text, options), name, _typed(output))
 
-    def _deciding(self, decided: ApprovalDecided, output: Any) -> Work:
+    def _deciding(self, decided: ApprovalDecided, output: Any, deps: Any) -> Work:
         run_id = self._runner.store.run_asking(decided.id)
-        return partial(self._runner.for_run(run_id).resume, run_id, decided, _typed(output))
+        return partial(self._with(deps).for_run(run_id).resume, run_id, decided, _typed(output))
+
+    def _with(self, deps: Any) -> Runner:
+        return self._runner if deps is None else replace(self._runner, deps=deps)
 
 
 def runner_of(agent: Agent) -> Runner:

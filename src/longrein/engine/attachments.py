@@ -22,6 +22,7 @@ from longrein.formats.documents import MAX_BYTES, text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import pieces
 from longrein.host.atomic import write_atomically
+from longrein.host.homes import attachments_folder
 from longrein.host.paths import writable_path
 from longrein.host.pictures import is_picture, scaled_down
 from longrein.host.text import os_text
@@ -30,7 +31,6 @@ from longrein.tools.kit import Host
 Given = str | os.PathLike[str] | bytes
 
 MOST_FILES = 20
-FOLDER = "attachments"
 _START_TOKENS = 400
 _OFFICE_FOLDERS = {"word": ".docx", "xl": ".xlsx", "ppt": ".pptx"}
 
@@ -41,7 +41,7 @@ class Attached(Struct):
     events: list[ev.Event] = []  # which follow the start of the run
 
 
-def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
+def read_attachments(given: Sequence[Given], host: Host, room: int, user: str) -> Attached:
     """`room` is how many tokens of text they may bring in all. Raises `ConfigError`."""
     if isinstance(given, str | bytes | os.PathLike):
         raise ConfigError("attachments must be a list, even of one file.")
@@ -56,7 +56,7 @@ def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
             else:
                 file = _found(each, host)
             try:
-                _add(file, attached, host, room // len(given), cache=Path(folder))
+                _add(file, attached, host, room // len(given), cache=Path(folder), user=user)
             except (ToolError, OSError) as error:
                 cause = str(getattr(error, "strerror", None) or error).removeprefix(f"Cannot read {file.name}: ")
                 raise ConfigError(f"Cannot attach {os_text(file.name)}: {cause.rstrip('.')}.") from None
@@ -70,7 +70,7 @@ def _found(path: str | os.PathLike[str], host: Host) -> Path:
     raise ConfigError(f"Cannot attach {os_text(os.fspath(path))}: there is no such file.")
 
 
-def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path) -> None:
+def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path, user: str) -> None:
     workspace = host.workspace
     is_inside = file.is_relative_to(workspace.root)
     name = workspace.name_of(workspace.locate(str(file))) if is_inside else os_text(file.name)
@@ -93,7 +93,7 @@ def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path) -> 
         attached.texts.append(ev.Attachment(name, text))
         return
     if not is_inside:
-        name = _copied(file, host)
+        name = _copied(file, host, attachments_folder("" if host.guest else user))
         attached.events.append(ev.Warned(f"attached {name}", f"The attachment is kept in the workspace, as {name}."))
     attached.texts.append(ev.Attachment(name, text if is_whole else clip(text, _START_TOKENS), for_tools=True))
 
@@ -108,11 +108,11 @@ def _start_of(file: Path, name: str, room: int, home: Path) -> tuple[str, bool]:
     return "".join(parts).strip(), tokens <= room
 
 
-def _copied(file: Path, host: Host) -> str:
+def _copied(file: Path, host: Host, folder: str) -> str:
     """Never over another file."""
     for number in count(1):
         stem = file.stem if number == 1 else f"{file.stem}-{number}"
-        target = writable_path(host.workspace, f"{FOLDER}/{stem}{file.suffix}")
+        target = writable_path(host.workspace, f"{folder}/{stem}{file.suffix}")
         if not os.path.lexists(target):
             write_atomically(target, file)
         if filecmp.cmp(file, target, shallow=False):

@@ -91,7 +91,7 @@ def run_child(
 
 def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None) -> Result:
     session = f"{parent.id}.{key}"
-    run_id = runner.store.latest_run(runner.folder, session_id=session)
+    run_id = runner.store.latest_run(None, session_id=session)
     relay = _Relay(parent, session, runner.state_of(run_id) if run_id else RunState())
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()

@@ -28,7 +28,7 @@ from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.layers import checkpoints_of, layers_of, reviews_of
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
-from longrein.guards.answers import TypedOutput
+from longrein.guards.answers import StoredOutput, TypedOutput
 from longrein.guards.approvals import check_arguments, checked_decision
 from longrein.guards.compaction import compact
 from longrein.guards.rules import Rules
@@ -107,10 +107,12 @@ class Runner(Struct, kw_only=True):
         if not asked.attachments:
             return Attached()
         window = self.models.first.profile(abort).window or _ATTACHED_TOKENS
-        return read_attachments(asked.attachments, self.host, min(_ATTACHED_TOKENS, window // 3))
+        return read_attachments(asked.attachments, self.host, min(_ATTACHED_TOKENS, window // 3), asked.user)
 
     def opening(self, asked: Asked, attached: Attached, journal: Journal) -> ev.RunStarted:
         """The event that starts the run. What has to be in the store before it is put there now."""
+        if asked.history and journal.context.history:
+            raise ConfigError(f"Session {journal.session_id} has its own history. Give history or session, not both.")
         if asked.history:
             journal.append("", [ev.Seeded(asked.history)])
         return ev.RunStarted(
@@ -177,10 +179,13 @@ class Runner(Struct, kw_only=True):
         parent: Run | None,
     ) -> Result:
         is_open = self.store.status_of(run_id) in OPEN
-        session = self._own_session_of(run_id) if is_open else self.store.session_of(run_id)
+        sees_files = any(tool.traits.sees_workspace for tool in self.host.tools.all_within())
+        session = self._own_session_of(run_id) if is_open and sees_files else self.store.session_of(run_id)
         if not (is_open or decided):
             return _result(self.state_of(run_id), session, output)
         started = self.store.start_of(run_id)
+        if started.output_schema and not output:
+            output = StoredOutput(started.output_schema)
         if started.parent and not parent:
             raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
         if started.workflow and not self.workflow:
@@ -195,7 +200,7 @@ class Runner(Struct, kw_only=True):
                 answers.append(checked_decision(decided, state, self.host.tools))
             if not state.ended:
                 loop.run.record(ev.RunResumed(), *answers)
-                checkpoints_of(self).settle(loop.run)
+                self._settle_files(loop.run)
             if self.store.cancel_requested(run_id):
                 abort.cancel()
             result = self._advanced(loop, output)
@@ -206,11 +211,13 @@ class Runner(Struct, kw_only=True):
         if posted := self.store.request_cancel(run_id):
             with suppress(SessionBusyError), self.writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
-                    self.abandon_open_run(journal)
+                    self.for_run(run_id).abandon_open_run(journal)
         return posted
 
     def steer(self, run_id: str, text: str) -> bool:
-        if self.store.start_of(run_id).workflow:
+        if (started := self.store.start_of(run_id)).parent:
+            raise ConflictError(f"Run {run_id} is a child of run {started.parent}. Steer that one.")
+        if started.workflow:
             raise ConflictError(f"Run {run_id} is a workflow's, whose steps are chosen by code. It cannot be steered.")
         return self.store.steering.post(run_id, self.secrets.redact(text))
 
@@ -305,10 +312,13 @@ class Runner(Struct, kw_only=True):
         if unfinished := journal.context.open_run:
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
             loop.run.record(ev.RunResumed())
-            if loop.run.state.workspace == self.folder:
-                checkpoints_of(self).settle(loop.run)
+            self._settle_files(loop.run)
             loop.end(ending or Ending("cancelled"))
             self._export(loop.run)
+
+    def _settle_files(self, run: Run) -> None:
+        if run.state.workspace == self.folder:
+            checkpoints_of(self).settle(run)
 
     def _abandon_children(self, run: Run) -> None:
         for session in [session for session, child in run.state.children.items() if not child.status]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from longrein.core.errors import ConfigError
 from longrein.core.events import Nudged
 from longrein.core.hooks import Ending, Middleware
-from longrein.core.messages import Reply
+from longrein.core.messages import Json, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.host import lenient_json
@@ -66,12 +66,15 @@ class TypedOutput:
         problems = []
         for candidate in _json_in(answer):
             try:
-                return self._adapter.convert(coerced(lenient_json.parse(candidate)[0], self.schema))
+                return self._converted(coerced(lenient_json.parse(candidate)[0], self.schema))
             except ValueError as error:
                 problems.append(error)
         if self.schema.get("type") == "string":
-            return self._adapter.convert(coerced(answer.strip(), self.schema))
+            return self._converted(coerced(answer.strip(), self.schema))
         raise problems[0]
+
+    def _converted(self, value: Any) -> Any:
+        return self._adapter.convert(value)
 
     def __call__(self, ending: Ending, run: Run) -> Ending | None:
         if ending.status != "ok":
@@ -86,6 +89,20 @@ class TypedOutput:
             )
             return None
         return ending
+
+
+class StoredOutput(TypedOutput):
+    """For a run that goes on without its caller's type. The answer is held to the logged schema, and stays JSON."""
+
+    def __init__(self, schema: Json) -> None:
+        self.schema = schema
+
+    def _converted(self, value: Any) -> Any:
+        import jsonschema
+
+        if problem := next(jsonschema.Draft202012Validator(self.schema).iter_errors(value), None):
+            raise ValueError(problem.message)
+        return value
 
 
 def _json_in(answer: str) -> list[str]:

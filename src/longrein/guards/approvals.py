@@ -40,10 +40,14 @@ class Approvals(Middleware, Struct, frozen=True):
         granted = any(action.grant in each.context.grants for each in run.lineage)
         if refusal := _answer(call, action, asks and not granted, run):
             return refusal
-        result = proceed(call)
         if run.state.amended(call.id) is None:
-            return result
+            return proceed(call)
         told = f"[The approver changed the arguments. It ran with: {as_subject(call.arguments)}]"
+        try:
+            result = proceed(call)
+        except ToolError as error:
+            error.args = (f"{error}\n{told}",)
+            raise
         return replace(result, text=f"{told}\n{result.text}", parts=(told, *result.parts) if result.parts else ())
 
     def _action(self, call: ToolCall, run: Run) -> Action:
@@ -84,11 +88,18 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
 def check_arguments(decided: ApprovalDecided, state: RunState, registry: Registry) -> None:
     """Refuses changed arguments that do not fit, while the approval is still open. The call checks them again."""
     approval = state.approvals.get(decided.id)
-    if decided.arguments is not None and approval and (tool := registry.get(approval.request.tool)):
+    if decided.arguments is None or approval is None:
+        return
+    request, problems = approval.request, list[str]()
+    tools = registry.all_within() if request.child else registry.tools.values()
+    for tool in [each for each in tools if each.name == request.tool]:  # two agents may each have one of that name
         try:
             tool.checked(decided.arguments)
+            return
         except ToolError as error:
-            raise ConfigError(str(error)) from None
+            problems.append(str(error))
+    if problems:
+        raise ConfigError(problems[-1])
 
 
 def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:

@@ -13,7 +13,7 @@ from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
 from longrein.host import holder
-from longrein.host.homes import files_folder
+from longrein.host.homes import DIGEST_CHARS, FILES_PREFIX, USERS_FOLDER, files_folder
 from longrein.store import copies, spending
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
@@ -29,6 +29,7 @@ from longrein.store.users import Users
 LEASE_SECONDS = 30
 _APPEND_RETRIES = 4
 _ALL = 2**62
+_A_GUESTS_FOLDER = f"%{USERS_FOLDER}_%_{FILES_PREFIX}{'_' * DIGEST_CHARS}"  # a session never moves out of one
 UNDER_WAY = ("queued", "running")
 OPEN = (*UNDER_WAY, "waiting")
 
@@ -52,8 +53,9 @@ class SqlStore:
         with self.database.transaction() as db:
             [(epoch, held_by, until, owner)] = db.execute(
                 "INSERT INTO sessions (id, workspace, used_at, owner) VALUES (?, ?, ?, ?) ON CONFLICT (id)"
-                " DO UPDATE SET workspace = excluded.workspace RETURNING epoch, holder, lease_until, owner",
-                (session_id, storable(workspace), now, user or ""),
+                " DO UPDATE SET workspace = CASE WHEN sessions.workspace LIKE ? THEN sessions.workspace"
+                " ELSE excluded.workspace END RETURNING epoch, holder, lease_until, owner",
+                (session_id, storable(workspace), now, user or "", _A_GUESTS_FOLDER),
             ).fetchall()
             if user not in (None, owner):
                 raise NotFoundError(f"Session {session_id} is not this user's. Give its own user, or another session.")
@@ -123,14 +125,16 @@ class SqlStore:
             )
         )
 
-    def latest_run(self, workspace: str, *, with_changes: bool = False, session_id: str | None = None) -> str | None:
+    def latest_run(
+        self, workspace: str | None, *, with_changes: bool = False, session_id: str | None = None
+    ) -> str | None:
         """`with_changes` asks for one that has changed files and has not been undone."""
         found: str | None = self.database.value(
-            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND changes >= ?"
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE changes >= ?"
+            f" {'AND runs.workspace = ?' if workspace else ''}"
             f" AND {'sessions.id = ?' if session_id else 'runs.root = runs.id'} ORDER BY number DESC LIMIT 1",
-            storable(workspace),
             int(with_changes),
-            *filter(None, [session_id]),
+            *filter(None, [workspace and storable(workspace), session_id]),
         )
         return found
 

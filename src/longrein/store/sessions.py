@@ -60,6 +60,11 @@ class Sessions(Struct, frozen=True):
             name for (name,) in self.database.query("SELECT id FROM sessions WHERE owner = ? AND root IS NULL", user)
         ]
 
+    def workspaces_of(self, user: str) -> list[str]:
+        """Wherever the user has had a session, deleted ones too."""
+        sql = "SELECT workspace FROM sessions WHERE owner = ? UNION SELECT workspace FROM spending WHERE owner = ?"
+        return [workspace for (workspace,) in self.database.query(sql, user, user)]
+
     def listed(
         self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False, user: str | None = None
     ) -> list[Listed]:

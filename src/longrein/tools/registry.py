@@ -57,6 +57,16 @@ class Registry(Middleware):
     def may_change_things(self, name: str) -> bool:
         return isinstance(self.get(name), Subagent) or not self.is_read_only(name)
 
+    def agents(self) -> list[Any]:
+        """The runners of the agents among these tools, at any depth."""
+        own = [tool.runner for tool in self.tools.values() if isinstance(tool, Subagent) and tool.runner]
+        return [each for runner in own for each in (runner, *runner.host.tools.agents())]
+
+    def all_within(self) -> list[Tool[..., Any]]:
+        """These tools, and then those of the agents among them."""
+        registries = [self, *(runner.host.tools for runner in self.agents())]
+        return [tool for each in registries for tool in each.tools.values()]
+
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         try:
             if call.fault:

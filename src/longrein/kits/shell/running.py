@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MAX_CODE_BYTES = 100_000  # Linux takes no longer argument
 MAX_SECONDS = 3600
-_OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$", re.IGNORECASE)
+_OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$|^LM_API_TOKEN$", re.IGNORECASE)
 _OUTSIDE_TITLE = (
     "Run this command OUTSIDE the sandbox, with all your rights and the network. "
     "Undo cannot take back commits, installs, what is sent, or changes outside the workspace."

@@ -14,6 +14,7 @@ from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.threads import spawn
 from longrein.engine.asking import Asked
 from longrein.engine.runner import Runner
+from longrein.host.homes import digest_of
 from longrein.server.dispatch.queued import enqueue
 from longrein.store.log import SqlStore
 from longrein.store.schedules import Job
@@ -85,7 +86,8 @@ class Timetable:
             self._digesting.add(name)
             spawn(lambda: self._telling(f"Schedule {name} failed", self._make_digest, name, job))
             return
-        session, key = f"{name}-{int(due)}", f"schedule {due}"
+        # Another workspace of this store may have a schedule of the same name and time.
+        session, key = f"{name}-{int(due)}-{digest_of(runner.folder)[:6]}", f"schedule {due}"
         if not runner.store.run_keyed(session, key):
             self._submit(enqueue(runner, Asked(job.prompt, key=key), session))
         runner.store.schedules.mark(runner.folder, name, now)
