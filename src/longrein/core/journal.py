@@ -77,7 +77,7 @@ class Journal:
         while not released.wait(self.store.poll_seconds):
             polls += 1
             with suppress(LongreinError):  # a store that stays broken stops the run at its next append
-                if self.store.cancel_requested(self.context.open_run):
+                if self.store.is_being_cancelled(self.context.open_run):
                     abort.cancel()
                 if polls % (_RENEWAL_SECONDS // self.store.poll_seconds) == 0:
                     self.store.renew(lease)

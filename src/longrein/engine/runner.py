@@ -201,14 +201,14 @@ class Runner(Struct, kw_only=True):
             if not state.ended:
                 loop.run.record(ev.RunResumed(), *answers)
                 self._settle_files(loop.run)
-            if self.store.cancel_requested(run_id):
+            if self.store.cancels.has(run_id):
                 abort.cancel()
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
 
     def cancel(self, run_id: str) -> bool:
         """Asks a run to stop. One that no process holds cannot hear that, so it is ended here."""
-        if posted := self.store.request_cancel(run_id):
+        if posted := self.store.cancels.post(run_id):
             with suppress(SessionBusyError), self.writing(self.store.session_of(run_id), Abort()) as journal:
                 if journal.context.open_run == run_id:
                     self.for_run(run_id).abandon_open_run(journal)
@@ -343,7 +343,7 @@ class Runner(Struct, kw_only=True):
         """Carries out a cancel or a decision that came just as the run began to wait, with nobody there to hear it."""
         if result.status != "waiting":
             return result
-        if self.store.cancel_requested(result.run_id) and self.cancel(result.run_id):
+        if self.store.cancels.has(result.run_id) and self.cancel(result.run_id):
             return result_of(self.state_of(result.run_id), result.session_id)
         if not parent and self.posted_decisions(self.state_of(result.run_id)):
             with suppress(SessionBusyError):

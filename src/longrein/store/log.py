@@ -15,6 +15,7 @@ from longrein.core.protocols import Lease
 from longrein.host import holder
 from longrein.host.homes import DIGEST_CHARS, FILES_PREFIX, USERS_FOLDER, files_folder
 from longrein.store import copies, spending
+from longrein.store.cancels import Cancels
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
 from longrein.store.decisions import Decisions
@@ -47,6 +48,8 @@ class SqlStore:
         self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
+        self.cancels = Cancels(database, self.poll_seconds / 2)
+        self.is_being_cancelled = self.cancels.had_lately
 
     def acquire(self, session_id: str, workspace: str, user: str | None = None) -> Lease:
         now = time.time()
@@ -224,18 +227,6 @@ class SqlStore:
     def status_of(self, run_id: str) -> str | None:
         status: str | None = self.database.value("SELECT status FROM runs WHERE id = ?", storable(run_id))
         return status
-
-    def request_cancel(self, run_id: str) -> bool:
-        """Post the command for whichever process holds the run. False if the run is not under way."""
-        with self.database.transaction() as db:
-            posted = db.execute(
-                "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL",
-                (time.time(), run_id),
-            )
-            return bool(posted.rowcount)
-
-    def cancel_requested(self, run_id: str) -> bool:
-        return bool(self.database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
 
     def count_older_spending(self) -> None:
         """Adds what sessions spent before format 3 to `spending`. A migration could not, since one may be damaged."""

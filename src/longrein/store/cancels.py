@@ -1,0 +1,30 @@
+"""Commands to stop a run, which whoever holds the run looks for."""
+
+import time
+
+from longrein.store.database import Database
+
+
+class Cancels:
+    def __init__(self, database: Database, fresh_seconds: float) -> None:
+        self._database, self._fresh_seconds = database, fresh_seconds
+        self._seen: frozenset[str] = frozenset()
+        self._stale_at = 0.0
+
+    def post(self, run_id: str) -> bool:
+        """False if the run is not under way."""
+        with self._database.transaction() as db:
+            sql = "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL"
+            return bool(db.execute(sql, (time.time(), run_id)).rowcount)
+
+    def has(self, run_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
+
+    def had_lately(self, run_id: str) -> bool:
+        """For polling. One query serves all of this process's runs, however many they are."""
+        if (now := time.monotonic()) >= self._stale_at:
+            self._stale_at = now + self._fresh_seconds
+            cancelled = "SELECT 1 FROM commands WHERE run_id = runs.id AND kind = 'cancel'"
+            rows = self._database.query(f"SELECT id FROM runs WHERE last_seq IS NULL AND EXISTS ({cancelled})")
+            self._seen = frozenset(run for (run,) in rows)
+        return run_id in self._seen
