@@ -10,12 +10,12 @@ from longrein import Agent, ConfigError, Limits, tool
 from longrein.core import events as ev
 from longrein.core.messages import Delta
 from longrein.guards.narrow.mood import ORDER, QUESTION, SMALL_TALK
+from longrein.kits.assist.orders import ALWAYS, ONLY_IF, SEVERAL
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING
 
 CHANGING = "Change or add something in an existing file"
 RUNNING = "Delete, move or rename files, or run a command"
 SUMS = "Work out a sum from figures in the request"
-NO_CONDITION = {"word": "", "question": ""}
 
 
 @pytest.fixture(autouse=True)
@@ -88,6 +88,26 @@ def test_what_looks_like_general_knowledge_is_searched_for_first(small):
     assert Agent().run("Who painted Guernica?").answer == "From memory."
 
 
+def test_what_was_taken_for_the_weather_is_answered_from_a_file_that_has_it(small):
+    small.says(choose="Get the weather in a place", confirm="no", read="The deposit is 950 euros.")
+    result = Agent().run("What is the deposit for the hall?")
+    assert (called(result), result.answer) == (["docs_search"], "The deposit is 950 euros.")
+
+
+def test_a_document_that_does_not_say_is_not_made_up_for_by_a_query_on_a_stray_table(small, workspace):
+    (workspace / "cars.csv").write_text("parking,cars\nnorth,12\n")
+    small.says(choose=LOOKING, read="NOT FOUND", other_words="parking, cars", query="SELECT sum(cars) FROM cars")
+    assert Agent().run("Can hall guests have the deposit back?").answer == "I could not find that in your files."
+
+
+@pytest.mark.parametrize(("question", "is_reminded"), [("押金是多少？用英文回答", False), ("法语班的押金是多少", True)])
+def test_a_language_that_is_only_the_subject_does_not_settle_the_answers(small, workspace, question, is_reminded):
+    (workspace / "押金.md").write_text("法语班的押金是 300 元。")
+    small.says(choose=LOOKING, read="300 元。")
+    Agent().run(question)
+    assert ("请用中文回答" in small.asked("read")[0]) == is_reminded
+
+
 def test_tables_that_give_nothing_hand_over_to_the_documents(small, workspace):
     (workspace / "rooms.csv").write_text("room,floor\nA,1\n")
     small.says(choose=COUNTING, query="SELECT guests FROM rooms", read="It seats 214 guests.")
@@ -107,6 +127,15 @@ def test_a_slip_in_a_query_is_mended_where_it_has_one_reading(small, workspace, 
     small.says(choose=COUNTING, query=query, report="一共 42。")
     result = Agent().run("一共花了多少？")
     assert (result.answer, called(result)) == ("一共 42。", ["sql_query"])
+
+
+@pytest.mark.parametrize(("second", "result"), [("sum(seats)", "14"), ("count(*)", "2")])
+def test_a_count_of_rows_that_passes_over_a_named_quantity_is_doubted_once(small, workspace, second, result):
+    (workspace / "rooms.csv").write_text("room,seats\nAsh,4\nElm,10\n")
+    small.says(choose=COUNTING, query=["SELECT count(*) FROM rooms", f"SELECT {second} FROM rooms"], report=result)
+    answered = Agent().run("How many seats have we got?")
+    assert [each.arguments["sql"] for each in answered.tool_calls] == [f"SELECT {second} FROM rooms"]
+    assert "its own number of seats" in small.asked("query")[1]
 
 
 def test_a_database_that_the_request_is_about_is_asked_whatever_was_chosen(small, workspace):
@@ -158,7 +187,9 @@ def test_a_follow_up_is_made_to_stand_alone(small):
 
 
 def test_an_edit_is_built_from_rewritten_lines_and_waits_for_approval(small, workspace):
-    small.says(choose=CHANGING, confirm="yes", which_file="价目.txt", rewrite="洗车 25 元\n打蜡 80 元")
+    small.says(
+        choose=CHANGING, confirm="yes", which_file="价目.txt", rewrite="洗车改为 25 元。\nText:\n洗车 25 元\n打蜡 80 元"
+    )
     waiting = Agent().run("洗车降到 25")
     assert waiting.status == "waiting"
     asked = len(small.requests)
@@ -169,14 +200,14 @@ def test_an_edit_is_built_from_rewritten_lines_and_waits_for_approval(small, wor
 
 
 def test_a_declined_edit_is_reported_as_not_done(small):
-    small.says(choose=CHANGING, confirm="yes", rewrite="# Catering\nLunch comes from Brno.")
+    small.says(choose=CHANGING, confirm="yes", rewrite="Lunch.\nText:\n# Catering\nLunch comes from Brno.")
     agent = Agent()
     waiting = agent.run("Lunch is from Brno now, fix catering.md")
     assert agent.decide(waiting.approvals[0].id, "deny").answer.startswith("That was not done")
 
 
 def test_a_rewrite_that_changes_nothing_is_not_reported_as_a_change(small):
-    small.says(choose=CHANGING, confirm="yes", rewrite="# Catering\nLunch comes from Ostrava Kitchen.")
+    small.says(choose=CHANGING, confirm="yes", rewrite="Lunch.\nText:\n# Catering\nLunch comes from Ostrava Kitchen.")
     result = Agent(allow=["files_edit"]).run("Tidy up catering.md")
     assert "is as it was" in result.answer
     assert "files_edit" not in called(result)
@@ -264,7 +295,7 @@ def refund_of(order, amount):
 
 def test_own_tools_gather_and_then_change_once(small, shop, ran):
     small.says(
-        pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of("A-17", 140), report="Refunded A-17."
+        pick=picking("refund"), mood=ORDER, condition=ALWAYS, fill=refund_of("A-17", 140), report="Refunded A-17."
     )
     result = Agent(tools=shop).run("Refund the lost order in full")
     assert called(result) == ["orders", "refund"]
@@ -273,13 +304,13 @@ def test_own_tools_gather_and_then_change_once(small, shop, ran):
 
 @pytest.mark.parametrize(("order", "amount", "lacking"), [("A-17", 99, "amount"), ("B-4", 140, "order, amount")])
 def test_an_invented_value_is_asked_for_instead(small, shop, ran, order, amount, lacking):
-    small.says(pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of(order, amount))
+    small.says(pick=picking("refund"), mood=ORDER, condition=ALWAYS, fill=refund_of(order, amount))
     assert f"What should {lacking} be?" in Agent(tools=shop).run("Give that customer some money back").answer
     assert ran == []
 
 
 def test_an_amount_from_somebody_elses_record_counts_as_invented(small, shop, ran):
-    small.says(pick=picking("refund"), mood=ORDER, condition=NO_CONDITION, fill=refund_of("B-4", 140))
+    small.says(pick=picking("refund"), mood=ORDER, condition=ALWAYS, fill=refund_of("B-4", 140))
     assert "What should amount be?" in Agent(tools=shop).run("Give B-4 some money back").answer
     assert ran == []
 
@@ -291,25 +322,41 @@ def test_an_order_that_was_only_looked_into_is_not_reported_as_done(small, shop)
     )
 
 
-def test_a_condition_that_does_not_hold_changes_nothing(small, shop, ran):
-    holds = {"found": "It was not delivered.", "answer": "no"}
-    condition = {"word": "if", "question": "Was A-17 delivered?"}
-    small.says(pick=picking("refund"), mood=ORDER, condition=condition, holds=holds, fill=refund_of("A-17", 140))
-    assert Agent(tools=shop).run("Refund A-17 if it was delivered").answer.endswith("So I have changed nothing.")
-    assert ran == []
-
-
-def test_a_condition_that_the_request_does_not_have_is_ignored(small, shop, ran):
-    made_up = {"word": "if", "question": "Is there a lost order?"}
-    small.says(pick=picking("refund"), mood=ORDER, condition=made_up, fill=refund_of("A-17", 140), report="Refunded.")
-    Agent(tools=shop).run("Refund the lost order in full")
-    assert ran == [("A-17", 140)]
+@pytest.mark.parametrize(("met", "made"), [("no", []), ("yes", [("A-17", 140)])])
+def test_an_order_with_a_condition_is_carried_out_only_if_that_is_met(small, shop, ran, met, made):
+    holds = {"condition": "It was lost", "found": "I have looked.", "met": met}
+    small.says(pick=picking("refund"), mood=ORDER, condition=ONLY_IF, holds=holds, fill=refund_of("A-17", 140))
+    answer = Agent(tools=shop).run("Refund A-17 if it was lost").answer
+    assert answer.endswith("So I have changed nothing.") == (not made)
+    assert ran == made
 
 
 def test_a_question_never_gets_a_tool_that_changes_something(small, shop, ran):
-    small.says(pick=picking("refund"), mood=QUESTION, effect="It changes something", report="It is lost.")
-    assert Agent(tools=shop).run("Has A-17 been refunded?").answer == "It is lost."
+    doubts = {"effect": "It changes something", "stance": "It only asks about this"}
+    small.says(pick=picking("refund"), mood=QUESTION, report="It is lost.", **doubts)
+    answer = Agent(tools=shop).run("Has A-17 been refunded?").answer
+    assert answer == "I have only looked, and changed nothing.\n\nIt is lost."
     assert ran == []
+
+
+def test_an_order_that_was_taken_for_a_question_is_put_right_by_a_second_question(small, shop, ran):
+    doubts = {"effect": "It changes something", "stance": "It tells you to do this"}
+    small.says(pick=picking("refund"), mood=QUESTION, condition=ALWAYS, fill=refund_of("A-17", 140), **doubts)
+    Agent(tools=shop).run("The lost one, money back")
+    assert ran == [("A-17", 140)]
+
+
+def test_a_second_change_that_nobody_asked_for_is_dropped_and_the_report_sees_only_what_was_done(small, shop, ran):
+    def erase(order: str):
+        """Erase an order."""
+        ran.append("erased")
+
+    fill = (*refund_of("A-17", 140), {"tool": "erase", "arguments": {"order": "A-17"}})
+    doubts = {"effect": "It changes something", "stance": "It wants something else", "parts": SEVERAL}
+    small.says(pick=picking("refund"), mood=ORDER, condition=ALWAYS, fill=fill, report="Refunded.", **doubts)
+    Agent(tools=[*shop, erase]).run("Refund the lost order")
+    assert ran == [("A-17", 140)]
+    assert "orders()" not in small.asked("report")[0]
 
 
 def test_one_tool_is_found_among_fifty(small, shop):

@@ -55,6 +55,7 @@ class Work(Struct, frozen=True):
         carry_out: Gives the answer, or None to decline.
         needs: Tools, without any of which it is not on offer.
         confirmation: For work that changes something, the question that must get a yes first.
+        doubt: For work that leaves the files aside, a second question. After a no, the files are asked first.
         first_look: Tried before other work that only reads, if the kit holds data that no search finds.
     """
 
@@ -63,6 +64,7 @@ class Work(Struct, frozen=True):
     carry_out: Callable[["Desk"], str | None]
     needs: Sequence[str] = ()
     confirmation: str = ""
+    doubt: str = ""
     first_look: Callable[["Desk"], str | None] | None = None
 
 

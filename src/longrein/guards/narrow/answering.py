@@ -61,6 +61,10 @@ REPORT = Form(
             "城东店卖得最好，销量是 3150。",
         ),
         (
+            'hire_van(van="V2", day="周五"): ok\n\n问题：V2 周五没人用的话就租下来',
+            "已租下 V2，周五使用。",
+        ),
+        (
             'parcel(id="K7"): Error: No parcel K7.\n\nQuestion: Where is parcel K7?',
             "I could not find it: there is no parcel K7.",
         ),

@@ -38,8 +38,10 @@ FILL = Form(
         ),
         (
             "Tools:\nclose_ticket(ticket_id: string): Close a ticket.\n\n"
-            'Facts:\ntickets(): [{"id":"T4","owner":"小周"},{"id":"T5","owner":"小吴"}]\n\nRequest: 把小吴的工单关掉',
-            '[{"tool":"close_ticket","arguments":{"ticket_id":"T5"}}]',
+            'Facts:\ntickets(): [{"id":"T4","owner":"吴"},{"id":"T5","owner":"周"},{"id":"T6","owner":"吴"}]\n\n'
+            "Request: 把小吴的工单关掉\n\nPlan: 小吴的工单是 T4 和 T6。关闭 T4 和 T6。",
+            '[{"tool":"close_ticket","arguments":{"ticket_id":"T4"}},'
+            '{"tool":"close_ticket","arguments":{"ticket_id":"T6"}}]',
         ),
         ("Tools:\ntide(port: string): The next high tide.\n\nRequest: Who painted the Night Watch?", "[]"),
     ],

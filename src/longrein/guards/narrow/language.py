@@ -10,6 +10,14 @@ _LANGUAGE_NAMED = lazy_pattern(
 )
 
 
+# A request may also name a language as its subject, as in "How many take French?"
+_LANGUAGE_ASKED_FOR = lazy_pattern(
+    r"\b(in|into|to) (english|chinese)|translat|[用成为以][英中日韩法德俄][文语]"
+    r"|[英中日韩法德俄][文语](回|答|说|写|版|怎么)|翻译|译成|拼音|代码|\bcode\b",
+    re.IGNORECASE,
+)
+
+
 def language_of(text: str) -> str:
     """ "zh", "en" for any text in Latin letters, or "" where there are too few words to tell."""
     prose = re.sub(r"```.*?```|`[^`]*`|https?://\S+|[!-~]*[./_][!-~]+", " ", text[:2000], flags=re.DOTALL)
@@ -22,4 +30,5 @@ def language_of(text: str) -> str:
 def wanted_language(request: str, instructions: str) -> str:
     """The request's own language, unless someone has said something about languages."""
     question = request.partition("\n\n")[0]  # piped input follows it
-    return "" if _LANGUAGE_NAMED.search(f"{question} {instructions}") else language_of(question)
+    is_settled = _LANGUAGE_NAMED.search(instructions) or _LANGUAGE_ASKED_FOR.search(question)
+    return "" if is_settled else language_of(question)

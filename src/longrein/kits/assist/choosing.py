@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from longrein.core.tokens import clip, text_tokens
 from longrein.guards.narrow.reading import nothing_found
+from longrein.kits.assist.looking import in_files_after_all
 from longrein.kits.assist.own_tools import use_own_tools
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING, Desk, Form, Work
 from longrein.tools.output import as_json
@@ -62,6 +63,8 @@ CONFIRM = Form(
             "Message: The to-do list needs 'call Sam' too\nDoes it want something in a file to be changed or added?",
             '"yes"',
         ),
+        ("Message: 去广州开会，一天的餐补是多少\nIs it about the weather or the temperature?", '"no"'),
+        ("Message: Will I want gloves in Riga?\nIs it about the weather or the temperature?", '"yes"'),
         ("Message: 你还记得我住哪儿吗\nDoes it tell something to keep in mind for later?", '"no"'),
         ("Message: I'm vegetarian, don't forget\nDoes it tell something to keep in mind for later?", '"yes"'),
     ],
@@ -121,14 +124,20 @@ def _first_look(desk: Desk, chosen: Work) -> str | None:
     """The model chose without knowing what data the user has."""
     if chosen.confirmation or chosen.label == TALKING:
         return None
+    if chosen.doubt and not _agrees(desk, chosen.doubt) and (answer := in_files_after_all(desk)):
+        return answer
     looks = [work.first_look for work in desk.works.values() if work.first_look and work is not chosen]
     return next(filter(None, (look(desk) for look in looks)), None)
 
 
 def _is_confirmed(desk: Desk, work: Work) -> bool:
-    if not work.confirmation or "confirm" in desk.without:
+    return not work.confirmation or _agrees(desk, work.confirmation)
+
+
+def _agrees(desk: Desk, question: str) -> bool:
+    if "confirm" in desk.without:
         return True
-    return desk.agrees(CONFIRM, f"Message: {clip(desk.question, _REQUEST_TOKENS)}\n{work.confirmation}")
+    return desk.agrees(CONFIRM, f"Message: {clip(desk.question, _REQUEST_TOKENS)}\n{question}")
 
 
 def _to_choose(question: str, done: Sequence[str]) -> str:

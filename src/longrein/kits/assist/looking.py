@@ -54,12 +54,17 @@ def look_up(desk: Desk) -> str:
 
 def general(desk: Desk) -> str | None:
     """From the request alone, a question about the user's own articles looks like general knowledge."""
+    return in_files_after_all(desk) or desk.converse()
+
+
+def in_files_after_all(desk: Desk) -> str | None:
+    """For a request that was taken for other work: the answer, if a file plainly has it."""
     found = search(desk, desk.question)
     passages = found.passages if found.strength >= _STRONG else needed_after_all(desk, found)
     answer = _read(desk, passages, max(found.strength, _WEAK)) if passages else None
     if passages and not answer and any(map(is_table, found.passages)):
         answer = desk.hand_over(COUNTING)
-    return answer or desk.converse()
+    return answer
 
 
 def _in_passages(desk: Desk, found: Found) -> str | None:
@@ -73,7 +78,8 @@ def _in_passages(desk: Desk, found: Found) -> str | None:
         new = [each for each in again.passages if each not in passages]
         if new and (answer := _read(desk, [*new[:3], *passages[:1]], again.strength)):
             return answer
-        passages = [*passages, *new]
+        # Where a document is plainly the one meant, a query on a stray table would only make an answer up.
+        passages = passages if found.strength >= _WEAK else [*passages, *new]
     has_table = any(map(is_table, passages))
     return desk.hand_over(COUNTING) if has_table or not passages else None
 

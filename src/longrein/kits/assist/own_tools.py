@@ -14,8 +14,9 @@ from longrein.core.tokens import clip
 from longrein.guards.narrow.answering import report
 from longrein.guards.narrow.arguments import briefed, calls_for, invented, make, written_call
 from longrein.guards.narrow.mood import ORDER, mood
-from longrein.host.terms import searchable, telling_terms
+from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
+from longrein.kits.assist.orders import condition_checked, has_condition, has_several_parts, is_ordered
 from longrein.tools.desk import Desk, Form
 from longrein.tools.output import as_json
 from longrein.tools.tool import Tool
@@ -25,6 +26,7 @@ _MOST_LOOKS = 3
 _SUMMARY_TOKENS = 60
 _NONE = "none"
 _INFORMS, _CHANGES = "It gives information", "It changes something"
+_BEFORE_A_CHANGE = "Next comes {}. First look up what it needs, where the request and the facts do not have it."
 
 _PARCELS = "Tools:\nparcels: Today's parcels.\nsend_back: Return a parcel.\n\n"
 _VANS = (
@@ -73,36 +75,6 @@ DECIDE = Form(
     ],
     most_tokens=140,
 )
-CONDITION = Form(
-    "condition",
-    "If the request is to be carried out only on some condition, copy the word that says so, and write the condition "
-    "as a question. If not, leave both empty.",
-    [
-        (
-            "Request: Order more toner if we have fewer than 5",
-            '{"word":"if","question":"Do we have fewer than 5 toners?"}',
-        ),
-        ("Request: 把小周的工单都关掉", '{"word":"","question":""}'),
-        ("Request: V2 周五没人用的话就租下来，不然不用了", '{"word":"的话","question":"V2 周五没人用吗？"}'),
-        ("Request: Hire the lightest van that can take 2 tonnes, for Monday", '{"word":"","question":""}'),
-    ],
-    most_tokens=70,
-)
-HOLDS = Form(
-    "holds",
-    "Say in one sentence what the facts show about the question. Then answer it with Yes or No.",
-    [
-        (
-            'Facts:\nhires(): [{"van":"V2","day":"周五"}]\n\nQuestion: V2 周五没人用吗？',
-            '{"found":"V2 周五已被租用，有人用。","answer":"no"}',
-        ),
-        (
-            "Facts:\ntoners(): 3\n\nQuestion: Do we have fewer than 5 toners?",
-            '{"found":"We have 3, which is fewer than 5.","answer":"yes"}',
-        ),
-    ],
-    most_tokens=120,
-)
 EFFECT = Form(
     "effect",
     "Say what each tool does.",
@@ -114,17 +86,6 @@ EFFECT = Form(
     ],
     most_tokens=12,
 )
-_CONDITION = {
-    "type": "object",
-    "properties": {"word": {"type": "string"}, "question": {"type": "string"}},
-    "required": ["word", "question"],
-}
-_VERDICT = {
-    "type": "object",
-    "properties": {"found": {"type": "string"}, "answer": {"enum": ["yes", "no"]}},
-    "required": ["found", "answer"],
-    "additionalProperties": False,
-}
 
 
 def use_own_tools(desk: Desk) -> str | None:
@@ -136,13 +97,13 @@ def use_own_tools(desk: Desk) -> str | None:
     is_order = bool(changers) and mood(desk) == ORDER
     if is_order and tool in readers:  # it has named where the work begins, and not where it ends
         tool = _pick(desk, changers, _SUMMARY_TOKENS) or tool
-    is_to_change = tool in changers and (is_order or _may_answer_a_question(desk, tool))
-    _gather(desk, tool, readers)
-    if is_to_change:
-        return _change(desk, tool, changers, is_order)
+    if tool in changers and (is_order or _may_answer_a_question(desk, tool) or is_ordered(desk, _listed(tool))):
+        _gather(desk, tool, readers, is_to_change=True)
+        return _change(desk, tool, changers)
+    _gather(desk, tool, readers, is_to_change=False)
     if not desk.facts:
         return None
-    if is_order:  # its report may read as if the order had been carried out
+    if is_order or tool in changers:  # its report may read as if the change had been made
         return paragraphs(
             desk.words("I have only looked, and changed nothing.", "我只做了查询，没有做任何改动。"), report(desk)
         )
@@ -150,7 +111,7 @@ def use_own_tools(desk: Desk) -> str | None:
 
 
 def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[..., Any] | None:
-    listed = "\n".join(f"{tool.name}: {_summary(tool, summary_tokens)}" for tool in tools)
+    listed = "\n".join(_listed(tool, summary_tokens) for tool in tools)
     schema = {
         "type": "object",
         "properties": {"gist": {"type": "string"}, "tool": {"enum": [*(tool.name for tool in tools), _NONE]}},
@@ -164,10 +125,10 @@ def _may_answer_a_question(desk: Desk, tool: Tool[..., Any]) -> bool:
     """A tool that is not marked read-only may, if by its description it only informs."""
     if "confirm" in desk.without:
         return True
-    return desk.choose(EFFECT, f"{tool.name}: {_summary(tool, _SUMMARY_TOKENS)}", (_INFORMS, _CHANGES)) == _INFORMS
+    return desk.choose(EFFECT, _listed(tool), (_INFORMS, _CHANGES)) == _INFORMS
 
 
-def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -> None:
+def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]], is_to_change: bool) -> None:
     """Tools that take no argument are simply called. For the others, the model says what is still missing."""
     lists = [tool for tool in readers if not tool.spec.parameters.get("required")]
     needs_no_more = wanted in lists and not wanted.spec.parameters["properties"]
@@ -178,6 +139,8 @@ def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -
     for _ in range(_MOST_LOOKS if left else 0):
         seen = list(map(written_call, made))
         remark = "Look up only what the request asks for and the facts do not have yet." if made else ""
+        if is_to_change:
+            remark = _BEFORE_A_CHANGE.format(wanted.usage())
         must_call = wanted in readers and not any(call.name == wanted.name for call in made)
         if not (
             calls := [call for call in calls_for(desk, left, remark, int(must_call)) if written_call(call) not in seen]
@@ -189,22 +152,20 @@ def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]]) -
             break
 
 
-def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_order: bool) -> str | None:
-    decision = ""
+def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> str | None:
+    decision = found = ""
     if desk.facts:
-        if condition := _condition(desk):
-            facts = clip("\n".join(desk.facts), desk.room)
-            verdict = desk.fill(HOLDS, f"Facts:\n{facts}\n\nQuestion: {condition}", _VERDICT) or {}
-            if verdict.get("answer") != "yes":
-                return f"{verdict.get('found', '')} {_nothing_done(desk)}".strip()
+        is_met, found = condition_checked(desk) if has_condition(desk) else (True, "")
+        if not is_met:
+            return f"{found} {_nothing_done(desk)}".strip()
         decision = desk.ask(DECIDE, briefed(desk, [wanted]))
-    if not (calls := _changing_calls(desk, wanted, tools, is_order, decision)):
+    if not (calls := _changing_calls(desk, wanted, tools, decision)):
         return f"{decision} {_nothing_done(desk)}" if decision else None
     if "evidence" not in desk.without:
         calls, lacking = _without_invented(desk, calls)
         if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
             desk.question += f"\n({lacking}: {answer})"
-            calls, lacking = _without_invented(desk, _changing_calls(desk, wanted, tools, is_order, ""))
+            calls, lacking = _without_invented(desk, _changing_calls(desk, wanted, tools, ""))
         if lacking or not calls:
             return desk.words("I have done nothing yet. ", "我还没有执行。") + (lacking and _asking_for(desk, lacking))
     results = make(desk, calls)
@@ -218,29 +179,26 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_
             *(desk.words("Not done: ", "未完成：") + each for each in failed),
         ]
         return "\n".join(lines)
+    # With all that was gathered in view, it reports more than was done.
+    desk.facts = [*filter(None, [found]), *desk.facts[-len(calls) :]]
     return report(desk)
 
 
-def _changing_calls(
-    desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], is_order: bool, decision: str
-) -> list[ToolCall]:
-    others = [tool for tool in tools if tool is not wanted]
-    calls = calls_for(desk, [wanted, *others][:4], decision and f"Plan: {decision}")
-    for name in dict.fromkeys(call.name for call in calls):
-        if not (is_order or name == wanted.name or _may_answer_a_question(desk, desk.registry.find(name))):
-            calls = [call for call in calls if call.name != name]
+def _changing_calls(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], decision: str) -> list[ToolCall]:
+    """It is apt to use every tool that is in view, so others are shown only if need be, and each then needs a yes."""
+    others = [tool for tool in tools if tool is not wanted][:3]
+    if others and not has_several_parts(desk):
+        others = []
+    calls = calls_for(desk, [wanted, *others], decision and f"Plan: {decision}")
+    for tool in others:
+        is_called = any(call.name == tool.name for call in calls)
+        if is_called and not (_may_answer_a_question(desk, tool) or is_ordered(desk, _listed(tool))):
+            calls = [call for call in calls if call.name != tool.name]
     return calls
 
 
 def _asking_for(desk: Desk, lacking: str) -> str:
     return desk.words(f"What should {lacking} be?", f"请告诉我 {lacking} 是多少。")
-
-
-def _condition(desk: Desk) -> str:
-    """The model readily makes one up, so it has to show the request's word for it."""
-    found = desk.fill(CONDITION, f"Request: {clip(desk.question, 300)}", _CONDITION) or {}
-    word = searchable(found.get("word", "")).strip()
-    return found["question"] if word and word in searchable(desk.question) else ""
 
 
 def _without_invented(desk: Desk, calls: list[ToolCall]) -> tuple[list[ToolCall], str]:
@@ -263,7 +221,7 @@ def _shortlist(desk: Desk) -> list[Tool[..., Any]]:
     asked, picked = telling_terms(desk.question), _pick(desk, tools[:100], _SUMMARY_TOKENS // 3)
 
     def words_of(tool: Tool[..., Any]) -> set[str]:
-        return telling_terms(f"{tool.name} {_summary(tool, _SUMMARY_TOKENS)}")
+        return telling_terms(_listed(tool))
 
     related = asked | (words_of(picked) if picked else set())
 
@@ -273,9 +231,9 @@ def _shortlist(desk: Desk) -> list[Tool[..., Any]]:
     return sorted(tools, key=rank)[:_MOST_SHOWN]
 
 
-def _summary(tool: Tool[..., Any], tokens: int) -> str:
+def _listed(tool: Tool[..., Any], tokens: int = _SUMMARY_TOKENS) -> str:
     examples = "".join(f" For example: {example}" for example in tool.traits.examples[:3])
-    return clip(" ".join(tool.spec.description.split()), tokens) + examples
+    return f"{tool.name}: {clip(' '.join(tool.spec.description.split()), tokens)}{examples}"
 
 
 def _nothing_done(desk: Desk) -> str:

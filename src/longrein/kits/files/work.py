@@ -31,18 +31,24 @@ WHICH = Form(
     ],
     most_tokens=60,
 )
+# Made to name the change first, it less often changes the wrong line, or others with it.
 REWRITE = Form(
     "rewrite",
-    "Give the text back with the request carried out. Keep every other line as it is. Reply with the text alone.",
+    "Say in one sentence what the request changes, with the old and the new value. Then, after 'Text:', give the text "
+    "back with that carried out. Keep every other line as it is.",
     [
-        ("Text:\n老王 5520\n老李 7714\n\nRequest: 老王的电话换成 5521 了", "老王 5521\n老李 7714"),
         (
-            "Text:\n# To do\n- post letters\n- pay rent\n\nRequest: I also have to call Sam",
-            "# To do\n- post letters\n- pay rent\n- call Sam",
+            "Text:\n早班车 07:10 东门\n晚班车 17:30 西门\n\nRequest: 晚班车改到傍晚六点发车",
+            "晚班车的时间从 17:30 改为 18:00。\nText:\n早班车 07:10 东门\n晚班车 18:00 西门",
         ),
         (
-            "Text:\n[small]\nseats = 4\n[large]\nseats = 10\n\nRequest: The large one gets three more seats",
-            "[small]\nseats = 4\n[large]\nseats = 13",
+            "Text:\n# To do\n- post letters\n- pay rent\n\nRequest: I also have to call Sam",
+            "A line for Sam is added.\nText:\n# To do\n- post letters\n- pay rent\n- call Sam",
+        ),
+        (
+            "Text:\n[small]\nseats = 4\n[large]\nseats = 10\n\nRequest: The large one gets half a dozen more seats",
+            "Half a dozen is 6, so under [large], seats goes from 10 to 10 + 6 = 16.\n"
+            "Text:\n[small]\nseats = 4\n[large]\nseats = 16",
         ),
     ],
     most_tokens=900,
@@ -142,7 +148,8 @@ def _changed(desk: Desk, name: str) -> str:
     start, end = _window(lines, desk.question)
     facts = "Facts:\n" + "\n".join(desk.facts) if desk.facts else ""
     shown = "\n".join(lines[start:end])
-    rewritten = desk.ask(REWRITE, paragraphs(facts, f"Text:\n{shown}", f"Request: {clip(desk.question, 400)}"))
+    reply = desk.ask(REWRITE, paragraphs(facts, f"Text:\n{shown}", f"Request: {clip(desk.question, 400)}"))
+    rewritten = reply.partition("Text:\n")[2].strip()
     if not rewritten or (new := _as_lines(rewritten, lines[start:end])) == lines[start:end]:
         return desk.words(
             f"I could not work out that change, so {name} is as it was.", f"我没能确定怎么改，{name} 没有改动。"

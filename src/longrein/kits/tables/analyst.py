@@ -88,8 +88,11 @@ class Analyst(Struct, frozen=True):
             asked = telling_terms(request)
             likeliest = sorted(catalog.files, key=lambda stem: -len(asked & telling_terms(stem)))
             tables, found = self._in_view(catalog, run, list(files) or likeliest)[0], list[Mention]()
-            if text_tokens(schema_text(tables, self.policy, 4 * tokens)) > 2 * tokens:
+            whole = text_tokens(schema_text(tables, self.policy, 4 * tokens))
+            if whole > 2 * tokens:
                 tables.sort(key=lambda table: -len(asked & telling_terms(schema_text([table], self.policy, tokens))))
+            elif whole <= tokens:  # in one order whatever is asked, so that the server reads them only once
+                tables.sort(key=lambda table: table.source)
             plain = [table for table in tables if table.rows and not self.policy.date_rule(table)]  # so no views
             worker.abort = worker.abort.within(_HINT_SECONDS)
             with suppress(ToolError, Aborted):

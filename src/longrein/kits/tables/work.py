@@ -36,7 +36,7 @@ _QUERY = lazy_pattern(
 _SHOPS = (
     "Tables (DuckDB SQL):\nshops(id INTEGER, name TEXT, town TEXT ['Leeds', 'York'])\n"
     "sales(shop_id INTEGER REFERENCES shops.id, day DATE [2025-01-02 to 2025-12-30], "
-    "item TEXT ['tea', 'jam'], amount DECIMAL)"
+    "item TEXT ['tea', 'jam'], packs INTEGER, amount DECIMAL)"
 )
 QUERY = Form(
     "query",
@@ -50,6 +50,10 @@ QUERY = Form(
         (
             "The same tables.\n\nQuestion: 三月卖了几单茶？",
             "SELECT count(*) FROM sales WHERE month(day) = 3 AND item = 'tea'",
+        ),
+        (
+            "The same tables.\n\nQuestion: How many packs of jam went out in 2025?",
+            "SELECT sum(packs) FROM sales WHERE year(day) = 2025 AND item = 'jam'",
         ),
         (
             "The same tables.\n\nQuestion: 果酱占销售额的百分之几？保留两位小数。",
@@ -133,13 +137,26 @@ def _queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
     while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(form, paragraphs(task, remark))))):
         if form is QUERY:  # for DuckDB, whose LIKE tells case apart, which nobody who asks means
             sql = sql.replace(" LIKE '", " ILIKE '")
-        if sql not in tried:
+        quantity = "" if tried else _passed_over(sql, paragraphs(form.instructions, task), desk.question)
+        if quantity:
+            problem = f"It counts rows, but each row has its own number of {quantity}. Add those up."
+        elif sql not in tried:
             yield sql, (result := desk.call("sql_query", sql=sql))
             problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
         remark = f"This query is wrong: {sql}\n{problem}\nWrite a different one."
         if tried:
             remark = "Write the simplest query, with as few tables as will do."
-        tried.append(sql)
+        tried.append("" if quantity else sql)  # one that was only doubted is run if it comes again
+
+
+def _passed_over(sql: str, tables: str, question: str) -> str:
+    """A column of counts, such as seats, that the question names and that a query which counts rows leaves out."""
+    if "count(" not in sql.lower():
+        return ""
+    used = set(re.findall(r"\w+", sql.lower()))
+    lines = [line.lower() for line in tables.splitlines() if line.partition("(")[0].lower() in used]
+    quantities = set(re.findall(r"\b(\w+s) (?:big)?int", " ".join(lines)))
+    return min(quantities & set(re.findall(r"\w+", question.lower())) - used, default="")
 
 
 def _briefing(desk: Desk, named: list[str]) -> list[str]:

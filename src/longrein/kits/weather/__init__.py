@@ -31,5 +31,6 @@ _WEATHER = Work(
     ["Should I take an umbrella in Lisbon?", "南京和合肥哪儿更热？", "cities.txt 里那几个地方冷不冷"],
     _look_outside,
     needs=["weather_now", "weather_forecast"],
+    doubt="Is it about the weather or the temperature?",
 )
 kit = Kit("weather", _tools, settings=[GEOCODING_URL, FORECAST_URL], work=[_WEATHER])

@@ -37,5 +37,6 @@ _ONLINE = Work(
     ],
     lambda desk: use(desk, "web_search", "web_fetch"),
     needs=["web_search", "web_fetch"],
+    doubt="Does it ask to search online, or to open a link?",
 )
 kit = Kit("web", _tools, settings=[TAVILY_KEY, BOCHA_KEY, SEARXNG_URL, FETCH_ALLOW], work=[_ONLINE])
