@@ -203,3 +203,9 @@ def test_a_mistyped_command_is_pointed_out(cli):
     assert "longrein sessions" in cli("-m", "demo", "sesions").err
     assert "For the command" not in cli("-m", "demo", "hello").err
     assert cli("help").out.startswith("Usage:")
+
+
+@pytest.mark.parametrize(("command", "shown"), [("seq 41 43", "→ 43\n"), ("echo gone; exit 3", "→ exit 3 gone\n")])
+def test_a_commands_line_shows_how_it_ended(server, cli, sandbox, command, shown):
+    server.script(call("shell_run", command=command), "Done.")
+    assert shown in cli("--allow", "shell_run", "Run it").err

@@ -66,6 +66,10 @@ class Narrator:
 def _result_text(result: ev.ToolFinished) -> str:
     if result.kind == "passages":
         return counted(len(result.sources), "passage")
+    if "exit_code" in result.data:
+        last_line = one_line(str(result.data.get("output", "")).strip().rpartition("\n")[2], 120)
+        code = result.data["exit_code"]
+        return last_line if last_line and not code else f"exit {code} {last_line}".strip()
     if result.kind != "table":
         return one_line(result.text, 120 if result.outcome == "ok" else 200)
     rows = counted(len(result.data.get("rows", ())), "row")
