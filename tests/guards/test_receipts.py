@@ -6,6 +6,7 @@ from scripted_server import call as served_call
 from longrein import Agent, tool
 from longrein.core import events as ev
 from longrein.core.messages import Lines
+from longrein.guards.receipts.working import with_sums_redone
 from longrein.testing import ScriptedModel, call
 from longrein.tools.output import Output
 
@@ -100,3 +101,19 @@ def test_a_strong_model_is_marked_in_the_terminal_and_pays_for_no_extra_request(
     assert done.json()["unsupported"] == ["999"]
     assert len(server.requests) == 2
     assert "unsupported by any tool result or by your words: 999" in done.err
+
+
+@pytest.mark.parametrize(
+    ("written", "redone"),
+    [
+        ("支付违约金,2600 × 0.15 × 7 = 1825 元", "支付违约金,2600 × 0.15 × 7 = 2730 元"),
+        ("先付 150 元,20 × 3 = 50 元", "先付 150 元,20 × 3 = 60 元"),
+        ("1,200 × 3 = 3,500", "1,200 × 3 = 3600"),
+        ("Fees:\n- 20 × 3 = 50\n* 4 × 4 = 15", "Fees:\n- 20 × 3 = 60\n* 4 × 4 = 16"),
+        ("月租 × 0.15 × 7 = 2730", None),
+        ("The fee is rent x 0.15 x 7 = 2730", None),
+        ("price - 5 - 3 = 92", None),
+    ],
+)
+def test_a_sum_is_redone_whole_or_not_at_all(written, redone):
+    assert with_sums_redone(written)[0] == (redone or written)

@@ -17,10 +17,11 @@ _NOISE = lazy_pattern(
     r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*|(?<=\d) ?(?!x\b)[^\W\d]+(?: [A-Za-z]{2,})*"
 )
 _EQUATION = lazy_pattern(
-    r"(?<![\d.,])([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"
+    r"(?<![\d.])(?<!\d,)([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"
     r"(?=\(?-? *(\d[\d,]*+(?:\.\d++)?+%?+)(?!\)? *[-+*/×÷x^] *[(\d]))"  # a lone number, not the next stage of the sum
 )
-_WHERE_WORDS_WERE = lazy_pattern(r"(?<=[\d.,]) +(?=[\d(])")  # as in "18 trips are 18 * 2647"
+_WHERE_WORDS_WERE = lazy_pattern(r"(?<=[\d.,]) +(?=[\d(])| +, *")  # as in "18 trips are 18 * 2647"
+_GOES_ON = lazy_pattern(r"[^\s*] *([+*/×÷^]| x) *$")  # as in "rent × 0.15 × 7", whose figures are not the whole sum
 
 
 class Sum(NamedTuple):
@@ -38,8 +39,12 @@ def worked_sums(answer: str) -> Iterator[Sum]:
     for latex, plain in _LATEX.items():
         answer = answer.replace(latex, plain)
     answer = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", answer)
-    for equation in _EQUATION.finditer(_NOISE.sub(" ", answer)):
-        expression = _WHERE_WORDS_WERE.split(equation[1])[-1].removeprefix("- ")
+    for equation in _EQUATION.finditer(text := _NOISE.sub(" ", answer)):
+        *earlier, expression = _WHERE_WORDS_WERE.split(equation[1])
+        before = text[max(0, equation.start() - 40) : equation.start()].rpartition("\n")[2]
+        if not earlier and (_GOES_ON.search(before) or (expression.startswith("- ") and before.strip(" :"))):
+            continue
+        expression = expression.removeprefix("- ")
         while expression.count("(") > expression.count(")") and expression.startswith("("):
             expression = expression[1:]
         operands = list(numbers_in(expression))
