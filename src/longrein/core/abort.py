@@ -13,7 +13,7 @@ from longrein.core.threads import spawn
 
 T = TypeVar("T")
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _SLOWEST_POLL_SECONDS = 0.05, 0.3
 
 
 class Aborted(BaseException):
@@ -68,11 +68,12 @@ class Abort:
 
     def take(self, source: "queue.SimpleQueue[T]", timeout: float = math.inf) -> T:
         """The queue's next item. Raises `queue.Empty` after `timeout` seconds."""
-        give_up = time.monotonic() + timeout
+        give_up, poll = time.monotonic() + timeout, _POLL_SECONDS
         while True:
             try:
-                return source.get(timeout=max(0.0, min(_POLL_SECONDS, give_up - time.monotonic())))
+                return source.get(timeout=max(0.0, min(poll, give_up - time.monotonic())))
             except queue.Empty:
+                poll = min(2 * poll, _SLOWEST_POLL_SECONDS)  # or a service's waiting runs would hold up its others
                 self.check()
                 if time.monotonic() >= give_up:
                     raise
