@@ -186,6 +186,28 @@ def test_a_follow_up_is_made_to_stand_alone(small):
     assert small.asked("choose")[1] == "How many guests does the hall seat?"
 
 
+def test_a_rewrite_that_answers_the_follow_up_is_not_taken_for_it(small):
+    small.says(choose=TALKING, talk="They are 4 and 10.", standalone="The mean is (4 + 10) / 2 = 7.5.")
+    agent = Agent()
+    agent.run("And the mean?", session=agent.run("Name two numbers").session_id)
+    assert small.asked("choose")[1] == "And the mean?"
+
+
+def test_a_short_file_brings_along_the_one_that_it_points_to(small, workspace):
+    (workspace / "index.md").write_text("For food, see catering.md.")
+    small.says(choose=LOOKING, read="Ostrava Kitchen.")
+    Agent().run("Going by index.md, who brings lunch?")
+    assert "Ostrava Kitchen" in small.asked("read")[0]
+
+
+def test_a_guessed_address_beside_a_search_is_not_opened(small, server, monkeypatch):
+    monkeypatch.setenv("SEARXNG_URL", server.url)
+    guessed = {"tool": "web_fetch", "arguments": {"url": f"{server.url}/guessed"}}
+    fill = ({"tool": "web_search", "arguments": {"query": "kayaks"}}, guessed)
+    small.says(choose="Search the web or open a link", confirm="yes", fill=fill, report="Nothing.")
+    assert called(Agent().run("Look for kayaks online")) == ["web_search"]
+
+
 def test_an_edit_is_built_from_rewritten_lines_and_waits_for_approval(small, workspace):
     small.says(
         choose=CHANGING, confirm="yes", which_file="价目.txt", rewrite="洗车改为 25 元。\nText:\n洗车 25 元\n打蜡 80 元"

@@ -43,6 +43,10 @@ FILL = Form(
             '[{"tool":"close_ticket","arguments":{"ticket_id":"T4"}},'
             '{"tool":"close_ticket","arguments":{"ticket_id":"T6"}}]',
         ),
+        (
+            'Tools:\ntide(port: string, unit?: "metres"|"feet"): The next high tide.\n\nRequest: 厦门和舟山哪儿潮高？',
+            '[{"tool":"tide","arguments":{"port":"厦门"}},{"tool":"tide","arguments":{"port":"舟山"}}]',
+        ),
         ("Tools:\ntide(port: string): The next high tide.\n\nRequest: Who painted the Night Watch?", "[]"),
     ],
     most_tokens=600,
@@ -103,7 +107,10 @@ def written_call(call: ToolCall) -> str:
 def use(desk: Desk, *names: str) -> str | None:
     """The whole of a job that is one step of calls, and then an answer from their results."""
     tools = [desk.registry.find(name) for name in names if name in desk.offered]
-    return report(desk) if make(desk, calls_for(desk, tools, least=1)) else None
+    listed = calls_for(desk, tools, least=1)
+    # Beside a search, it may list the opening of a page whose address it has guessed.
+    calls = [call for call in listed if call.name == listed[0].name or not invented(desk, call)]
+    return report(desk) if make(desk, calls) else None
 
 
 def invented(desk: Desk, call: ToolCall) -> list[str]:

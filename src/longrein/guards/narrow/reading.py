@@ -15,6 +15,7 @@ from longrein.host.text import paragraphs
 from longrein.tools.desk import Desk
 
 _WHOLE_FILE_TOKENS = 1900
+_MOST_FOLLOWED = 2
 
 
 class Opened(Struct, frozen=True):
@@ -32,13 +33,15 @@ def open_files(desk: Desk, names: Sequence[str]) -> Opened:
 
 
 def read_opened(desk: Desk, opened: Opened) -> str | None:
-    """A short file brings along those that it points to, if the question is about them."""
+    """A short file brings along those that it points to; of many, those that the question is about."""
     texts = dict(opened.texts)
     if not opened.is_whole:
         passages = [each for each in search(desk, desk.question, limit=12).passages if each.path in texts]
         return read(desk, clip(material_of(passages[:PASSAGES]), PASSAGE_TOKENS)) if passages else None
     pointed = [name for name in named_files(desk, "\n".join(texts.values()))[0] if name not in texts]
-    for name in [name for name in pointed if telling_terms(Path(name).stem) & telling_terms(desk.question)][:2]:
+    if len(pointed) > _MOST_FOLLOWED:
+        pointed = [name for name in pointed if telling_terms(Path(name).stem) & telling_terms(desk.question)]
+    for name in pointed[:_MOST_FOLLOWED]:
         texts[name] = clip(text_of(desk.call("files_read", path=name).parts, numbered=False), PASSAGE_TOKENS)
     return read(desk, "\n\n".join(f"[{name}]\n{text}" for name, text in texts.items())) if texts else None
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from longrein.core.tokens import clip, text_tokens
 from longrein.guards.narrow.reading import nothing_found
+from longrein.guards.receipts.numbers import values_in
 from longrein.kits.assist.looking import in_files_after_all
 from longrein.kits.assist.own_tools import use_own_tools
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING, Desk, Form, Work
@@ -163,8 +164,9 @@ def _make_standalone(desk: Desk) -> None:
     if not earlier or "follow_up" in desk.without or text_tokens(desk.question) > _REQUEST_TOKENS:
         return
     turns = "\n".join(f"{each.role.capitalize()}: {clip(each.text, _REQUEST_TOKENS)}" for each in earlier)
-    rewritten = desk.ask(STANDALONE, f"{turns}\n\nNew message: {desk.question}")
-    if rewritten and rewritten.strip(". ").upper() != _SAME:
+    rewritten = desk.ask(STANDALONE, shown := f"{turns}\n\nNew message: {desk.question}")
+    has_answered = "=" in rewritten and "=" not in desk.question and not values_in(rewritten) <= values_in(shown)
+    if rewritten and rewritten.strip(". ").upper() != _SAME and not has_answered:
         desk.question = rewritten
     else:
         desk.earlier = "\n".join(clip(each.text, _REQUEST_TOKENS) for each in earlier[-2:])
