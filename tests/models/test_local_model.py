@@ -237,6 +237,7 @@ def test_a_cold_start_does_not_read_a_fixed_prompt_again(tiny, folder):
     assert len([each for each in first if each not in ("loading", "reading 0%", "reading 100%")]) >= 3
     assert second.count("reading 0%") == 1
     assert list(folder.prefixes.iterdir()) == [saved]
+    eventually(lambda: "prompt eval time" in folder.log.read_text())  # the server writes its log after it has replied
     assert max(map(int, re.findall(r"prompt eval time =.*?/ *(\d+) tokens", folder.log.read_text()))) < 40
 
 

@@ -6,7 +6,7 @@ from longrein.core.tokens import clip, text_tokens
 
 KEPT = 0.4  # of the room, after a compaction
 _ENOUGH = 0.6  # if clearing results gets down to this, the cost of a summary is saved
-_MOST_FOR_UNREAD = 0.85
+_MOST_FOR_UNREAD = 0.8  # a server may count many results well above the estimate
 _NOTE_TOKENS = 45  # what stands in for a cleared result
 
 
