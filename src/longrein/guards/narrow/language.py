@@ -5,15 +5,13 @@ import re
 from longrein.host.patterns import lazy_pattern
 from longrein.host.text import HAN
 
-_LANGUAGE_NAMED = lazy_pattern(
-    r"english|chinese|translat|[英中日韩法德俄][文语]|翻译|译成|拼音|代码|\bcode\b", re.IGNORECASE
-)
-
-
+_CHINESE_NAME = "[英中日韩法德俄][文语]"
+_NOT_PLAIN_PROSE = r"translat|翻译|译成|拼音|代码|\bcode\b"
+_LANGUAGE_NAMED = lazy_pattern(rf"english|chinese|{_CHINESE_NAME}|{_NOT_PLAIN_PROSE}", re.IGNORECASE)
 # A request may also name a language as its subject, as in "How many take French?"
 _LANGUAGE_ASKED_FOR = lazy_pattern(
-    r"\b(in|into|to) (english|chinese)|translat|[用成为以][英中日韩法德俄][文语]"
-    r"|[英中日韩法德俄][文语](回|答|说|写|版|怎么)|翻译|译成|拼音|代码|\bcode\b",
+    rf"\b(in|into|to) (english|chinese)|[用成为以]{_CHINESE_NAME}|{_CHINESE_NAME}(回|答|说|写|版|怎么)"
+    rf"|{_NOT_PLAIN_PROSE}",
     re.IGNORECASE,
 )
 

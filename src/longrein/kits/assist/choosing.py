@@ -164,7 +164,8 @@ def _make_standalone(desk: Desk) -> None:
     if not earlier or "follow_up" in desk.without or text_tokens(desk.question) > _REQUEST_TOKENS:
         return
     turns = "\n".join(f"{each.role.capitalize()}: {clip(each.text, _REQUEST_TOKENS)}" for each in earlier)
-    rewritten = desk.ask(STANDALONE, shown := f"{turns}\n\nNew message: {desk.question}")
+    shown = f"{turns}\n\nNew message: {desk.question}"
+    rewritten = desk.ask(STANDALONE, shown)
     has_answered = "=" in rewritten and "=" not in desk.question and not values_in(rewritten) <= values_in(shown)
     if rewritten and rewritten.strip(". ").upper() != _SAME and not has_answered:
         desk.question = rewritten

@@ -79,7 +79,8 @@ def _in_passages(desk: Desk, found: Found) -> str | None:
         if new and (answer := _read(desk, [*new[:3], *passages[:1]], again.strength)):
             return answer
         # Where a document is plainly the one meant, a query on a stray table would only make an answer up.
-        passages = passages if found.strength >= _WEAK else [*passages, *new]
+        if found.strength < _WEAK:
+            passages = [*passages, *new]
     has_table = any(map(is_table, passages))
     return desk.hand_over(COUNTING) if has_table or not passages else None
 

@@ -97,10 +97,10 @@ def use_own_tools(desk: Desk) -> str | None:
     is_order = bool(changers) and mood(desk) == ORDER
     if is_order and tool in readers:  # it has named where the work begins, and not where it ends
         tool = _pick(desk, changers, _SUMMARY_TOKENS) or tool
-    if tool in changers and (is_order or _may_answer_a_question(desk, tool) or is_ordered(desk, _listed(tool))):
-        _gather(desk, tool, readers, is_to_change=True)
+    is_to_change = tool in changers and (is_order or _may_be_called(desk, tool))
+    _gather(desk, tool, readers, is_to_change)
+    if is_to_change:
         return _change(desk, tool, changers)
-    _gather(desk, tool, readers, is_to_change=False)
     if not desk.facts:
         return None
     if is_order or tool in changers:  # its report may read as if the change had been made
@@ -121,11 +121,12 @@ def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[
     return next((tool for tool in tools if tool.name == picked.get("tool")), None)
 
 
-def _may_answer_a_question(desk: Desk, tool: Tool[..., Any]) -> bool:
-    """A tool that is not marked read-only may, if by its description it only informs."""
+def _may_be_called(desk: Desk, tool: Tool[..., Any]) -> bool:
+    """A tool that is not marked read-only may, if by its description it only informs, or if the request orders it."""
     if "confirm" in desk.without:
         return True
-    return desk.choose(EFFECT, _listed(tool), (_INFORMS, _CHANGES)) == _INFORMS
+    action = _listed(tool)
+    return desk.choose(EFFECT, action, (_INFORMS, _CHANGES)) == _INFORMS or is_ordered(desk, action)
 
 
 def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]], is_to_change: bool) -> None:
@@ -192,7 +193,7 @@ def _changing_calls(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., An
     calls = calls_for(desk, [wanted, *others], decision and f"Plan: {decision}")
     for tool in others:
         is_called = any(call.name == tool.name for call in calls)
-        if is_called and not (_may_answer_a_question(desk, tool) or is_ordered(desk, _listed(tool))):
+        if is_called and not _may_be_called(desk, tool):
             calls = [call for call in calls if call.name != tool.name]
     return calls
 
