@@ -14,7 +14,7 @@ from pathlib import Path
 from longrein.core.context import Context
 from longrein.core.events import RunEnded
 from longrein.core.state import RunState
-from longrein.guards.receipts.check import Evidence, number_receipts, sources_in, without_dates
+from longrein.guards.receipts.check import Evidence, figure_receipts, sources_in
 from longrein.kits.basics import calculator
 from longrein.store.log import SqlStore
 from longrein.tools.registry import Registry
@@ -34,7 +34,7 @@ def answers_in(file: Path) -> Iterator[tuple[str, list[Evidence]]]:
 
 
 def marked(answer: str, sources: list[Evidence]) -> set[str]:
-    return {receipt.text for receipt in number_receipts(without_dates(answer), sources) if not receipt.source}
+    return {receipt.text for receipt in figure_receipts(answer, sources) if not receipt.source}
 
 
 def altered(figure: str, chance: random.Random) -> Iterator[str]:
@@ -52,14 +52,14 @@ def main() -> None:
         for answer, sources in answers_in(file):
             counts["answers"] += 1
             marks = marked(answer, sources)
-            for receipt in number_receipts(without_dates(answer), sources):
+            for receipt in figure_receipts(answer, sources):
                 counts["figures"] += 1
                 if not receipt.source:
                     counts["marked"] += 1
                     print(f"Marked {receipt.text} in {file}: {answer!r}")
                     continue
                 for copy in altered(receipt.text, chance):
-                    changed = re.sub(rf"(?<![\d.,]){re.escape(receipt.text)}(?![.,]?\d)", copy, answer)
+                    changed = re.sub(rf"(?<![\d.])(?<!\d,){re.escape(receipt.text)}(?![.,]?\d)", copy, answer)
                     size = "small" if len(copy) == 1 or copy in ("11", "12") else "other"
                     counts[f"{size} copies"] += 1
                     if not marked(changed, sources) - marks:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from longrein.core.context import Context
 from longrein.core.events import Receipt
 from longrein.core.messages import Message, ToolCall, text_of
+from longrein.guards.receipts.common import is_common, is_gainsaid, is_rate, is_unknown_code
 from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
 from longrein.guards.receipts.working import worked_sums
 from longrein.tools.registry import Registry
@@ -17,8 +18,6 @@ from longrein.tools.registry import Registry
 USER, WORKING = "user", "working"
 MOST_RECEIPTS = 200
 
-_SMALL = 12  # counts, months and list positions: too common for a match or a miss to mean anything
-_CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
 CODE_BLOCK = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 # Chinese belongs to an address only where it starts a part of it, since no space need follow one.
 _LINK = re.compile(r"https?://(?:[!#-&*-;=?-Z_a-z~]|\([\w%,.-]*\)|(?<=[/=#])[\u3400-\u9fff]+)+")
@@ -29,6 +28,7 @@ _DATE = re.compile(
     rf"|{_YEAR} ?年|[01]?\d ?月 ?[0-3]?\d ?[日号]|{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?|[0-3]?\d(?:st|nd|rd|th))(?!\d)"
     rf"|\b(?:{_MONTH} (?:{_DAY}(?:,? {_YEAR})?|{_YEAR})|(?:in|since|until|year|Q[1-4]) {_YEAR})(?![\d%]|[.,]\d)"
 )
+_MONTH_AND_DAY = re.compile(r"(?<=\d{4})-\d\d-\d\d")
 _POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
 _QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
 _CALCULATION = re.compile(
@@ -73,7 +73,9 @@ def link_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
         yield Receipt("link", link, next((source.name for source in sources if whole.search(source.text)), ""))
 
 
-def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
+def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = False) -> Iterator[Receipt]:
+    """Looking closely takes in codes and common numbers. It is sure enough to mark an answer, not to refuse it."""
+    texts = [source.text for source in sources]
     prose = plain_text(_POSITION.sub("", _LINK.sub("", CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
@@ -85,18 +87,22 @@ def number_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
         return Receipt("number", number.text, WORKING if any(map(number.could_be, derived)) else "")
 
     for worked in list(worked_sums(prose))[:MOST_RECEIPTS]:
-        # A rate such as 0.85 is usually the model's reading of words such as 八五折.
-        if worked.is_right and all(_is_trivial(n) or n.value < 2 or receipt_for(n).source for n in worked.operands):
+        if worked.is_right and all(is_common(n) or n.value < 2 or receipt_for(n).source for n in worked.operands):
             derived.add(worked.true)
     for number in list({number.text: number for number in numbers_in(prose)}.values())[:MOST_RECEIPTS]:
         receipt = receipt_for(number)
-        if receipt.source or not (_is_trivial(number) or _is_rate_in_working(number, prose)):
+        is_telling = not (is_common(number) or is_rate(number, prose))
+        if closely and is_unknown_code(number, prose, texts):
+            yield Receipt("number", number.text, "")
+        elif receipt.source or is_telling or (closely and is_gainsaid(number, prose, texts)):
             yield receipt
 
 
-def without_dates(answer: str) -> str:
-    """A date has too many ways of being written, or worked out from today, for a miss to mean anything."""
-    return _DATE.sub(" ", answer)
+def figure_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
+    """Those that the user sees. A date has too many ways of being written, or worked out from today, to get one."""
+    *others, instructions = sources
+    undated = Evidence(USER, _MONTH_AND_DAY.sub("", instructions.text))  # or the day of the month would back a figure
+    return number_receipts(_DATE.sub(" ", answer), [*others, undated], closely=True)
 
 
 def _own_words(result: Message, context: Context) -> str:
@@ -104,17 +110,6 @@ def _own_words(result: Message, context: Context) -> str:
     if (stored := context.results.get(result.calls[0].id)) and stored.parts:
         return text_of(stored.parts, numbered=False)[: stored.shown]
     return result.text if result.ok else _QUOTED.sub(" ", result.text)
-
-
-def _is_trivial(number: Written) -> bool:
-    whole = number.value == number.plain == int(number.plain)
-    return (whole and number.value <= _SMALL) or number.plain in _CONSTANTS
-
-
-def _is_rate_in_working(number: Written, prose: str) -> bool:
-    return number.value < 2 and bool(
-        re.search(rf"[*×] ?{re.escape(number.text)}|{re.escape(number.text)} ?[*×]", prose)
-    )
 
 
 def _only_restates(call: ToolCall, registry: Registry) -> bool:

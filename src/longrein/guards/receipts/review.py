@@ -5,13 +5,7 @@ from msgspec import Struct
 from longrein.core.events import Checked, Receipt
 from longrein.core.hooks import Ending
 from longrein.core.run import Run
-from longrein.guards.receipts.check import (
-    asks_for_a_calculation,
-    link_receipts,
-    number_receipts,
-    sources_in,
-    without_dates,
-)
+from longrein.guards.receipts.check import asks_for_a_calculation, figure_receipts, link_receipts, sources_in
 from longrein.guards.receipts.citations import cited, quote_receipts
 from longrein.guards.receipts.claims import change_receipts
 from longrein.tools.registry import Registry
@@ -35,6 +29,6 @@ class Receipts(Struct, frozen=True):
         rests_on_data = state.calls or state.attachments
         has_looked = any(not picture.text for message in messages for picture in message.pictures)  # which no check can
         if (rests_on_data or asks_for_a_calculation(state.input, bool(run.context.results))) and not has_looked:
-            receipts += number_receipts(without_dates(state.answer), sources)
+            receipts += figure_receipts(state.answer, sources)
         receipts += change_receipts(state.answer, run, self.registry)
         return (*receipts, *quote_receipts(state.answer, run, sources))
