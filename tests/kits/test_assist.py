@@ -146,13 +146,6 @@ def test_a_database_that_the_request_is_about_is_asked_whatever_was_chosen(small
     assert Agent().run("Who founded Hull?").answer == "From memory."
 
 
-def test_certain_rows_of_a_short_table_are_read_off(small, workspace):
-    (workspace / "stops.csv").write_text("stop\nQuay\nMill\nPark\n")
-    small.says(choose=COUNTING, how="Find or compare certain rows", read="Park.")
-    result = Agent().run("In stops.csv, what follows Mill?")
-    assert (result.answer, called(result)) == ("Park.", ["files_read"])
-
-
 def test_a_total_is_never_read_from_some_of_a_tables_rows(small, workspace):
     (workspace / "trips.csv").write_text("driver,km\n" + "".join(f"Ann,{n}\n" for n in range(900)))
     small.says(choose=LOOKING, query="SELECT nothing", read="Ann drove 17 km.", other_words="distance")

@@ -61,6 +61,10 @@ REPORT = Form(
             "城东店卖得最好，销量是 3150。",
         ),
         (
+            "SELECT count(*) FROM trips WHERE km > 50\nResult: 7\n\nQuestion: In trips.csv, how many were over 50 km?",
+            "7 trips were over 50 km.",
+        ),
+        (
             'hire_van(van="V2", day="周五"): ok\n\n问题：V2 周五没人用的话就租下来',
             "已租下 V2，周五使用。",
         ),
@@ -95,9 +99,9 @@ def posed(desk: Desk, material: str) -> str:
     )
 
 
-def read(desk: Desk, material: str) -> str | None:
+def read(desk: Desk, material: str, form: Form = READ) -> str | None:
     """The answer that the material gives, or None if it gives none."""
-    answer = desk.ask(READ, posed(desk, material))
+    answer = desk.ask(form, posed(desk, material))
     return None if not answer or NOT_FOUND in answer.upper() else checked(desk, answer, material)
 
 

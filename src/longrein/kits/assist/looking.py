@@ -89,6 +89,9 @@ def _in_named_files(desk: Desk) -> str | None:
     present, absent = named_files(desk, desk.question)
     if "files_read" not in desk.offered or not (present or absent):
         return None
+    is_one_table = len(present) == 1 and kind_of(Path(present[0]), peek=False)
+    if is_one_table and (answer := desk.hand_over(COUNTING)):
+        return answer
     opened = open_files(desk, present or absent)
     if opened.problem:
         return desk.words(f"I cannot read it: {opened.problem}", f"无法读取：{opened.problem}")

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,7 +15,7 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Source
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
-from longrein.formats.kinds import data_files, kind_of
+from longrein.formats.kinds import GRIDS, data_files, kind_of
 from longrein.formats.sheets.grid import listed
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
@@ -31,13 +32,14 @@ from longrein.kits.tables.mentions import Mention, longest, mentions_in
 from longrein.kits.tables.naming import GRID
 from longrein.kits.tables.policy import SqlPolicy
 from longrein.kits.tables.schema_text import schema_text, written
-from longrein.kits.tables.tables import Table, literal, quoted
+from longrein.kits.tables.tables import NamedRows, Table, literal, quoted
 from longrein.tools.output import Output
 
 if TYPE_CHECKING:
     from longrein.kits.tables.planning import CheckedQuery
 
 _RUN_QUERY = f"{__package__}.jobs:run_query"
+_ROWS_NAMED = f"{__package__}.named_rows:rows_named"
 _MOST_FILES_DESCRIBED = 25
 _MOST_DOCUMENTS_OPENED = 5
 _HINT_SECONDS = 5
@@ -103,6 +105,19 @@ class Analyst(Struct, frozen=True):
             f"Table {written(t.name)} has {written(c.name, t.engine)} = {literal(value)}." for t, c, value, _ in found
         ]
         return [schema_text(tables, self.policy, tokens) if tables else "", *clues]
+
+    def rows_named(self, name: str, request: str, run: Run, abort: Abort) -> NamedRows | None:
+        """The rows that the request names in the file of that name."""
+        with self._opened(run, abort) as (catalog, worker):
+            stems = [stem for stem, file in catalog.files.items() if self.workspace.name_of(file) == name]
+            if not stems or kind_of(file := catalog.file(stems[0])) not in ("csv", *GRIDS):
+                return None
+            self.admit(file, run)
+            found = msgspec.convert(
+                worker.call(_ROWS_NAMED, path=str(file), request=request), NamedRows | None, str_keys=True
+            )
+            tables = [table for table in catalog.tables_of(stems[0]) if found and table.inner == found.sheet]
+            return replace(found, grid=quoted(tables[0].name + GRID)) if found and tables else None
 
     def _in_view(self, catalog: Catalog, run: Run | None, stems: Iterable[str]) -> tuple[list[Table], list[str]]:
         """The tables that may be described, and remarks on those that are not."""

@@ -40,4 +40,4 @@ def longest(mentions: Sequence[Mention]) -> list[Mention]:
 
 def _words(text: str) -> list[str]:
     """Split text into words. A character of a script that has no spaces counts as one."""
-    return re.findall(r"[a-z0-9]+|[^\W_]", folded(text))
+    return re.findall(r"[a-z0-9]+|[^\W_]", folded(text).replace("&", " and "))

@@ -40,6 +40,25 @@ class Table(Struct, frozen=True):
     shows: tuple["Table", ...] = ()  # of a raw grid, the tables on it
 
 
+class Group(Struct):
+    """The rows that have one thing that a request names, by their numbers on the sheet."""
+
+    name: str
+    rows: list[int]
+    before: int = 0  # the row above the first, if there is one
+    after: int = 0
+
+
+class NamedRows(Struct):
+    sheet: str
+    size: int  # of the whole table, in rows
+    has_headings: bool
+    groups: list[Group]
+    meant: list[int]  # none if they are too many to read
+    texts: dict[int, str]  # of those, of each group's ends and neighbours, and of the table's ends
+    grid: str = ""  # the name by which a query gets the sheet's cells
+
+
 Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table
 
 

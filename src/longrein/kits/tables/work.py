@@ -15,13 +15,14 @@ from longrein.formats.kinds import kind_of, may_hold_tables
 from longrein.guards.narrow.answering import REPORT, not_done, posed
 from longrein.guards.narrow.arguments import calls_for
 from longrein.guards.narrow.named import named_files
-from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
+from longrein.guards.narrow.reading import nothing_found, open_files
 from longrein.guards.receipts.check import Evidence, number_receipts
 from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import searchable, telling_terms
 from longrein.host.text import HAN, paragraphs
 from longrein.kits.tables.analyst import Analyst
+from longrein.kits.tables.reading_off import named_rows, read_in_order, read_rows
 from longrein.kits.tables.tools import COMPACT_SCHEMA_TOKENS
 from longrein.tools.desk import COUNTING, LOOKING, Desk, Form, Work
 from longrein.tools.output import as_json
@@ -29,6 +30,7 @@ from longrein.tools.output import as_json
 _TRIES = 3
 _MOST_CLUES = 5
 _SIGNS_NEEDED = 2
+_TOO_FEW_TO_COUNT = 2  # rows; in so short a table, "how many" asks for a figure that it holds
 _LOOKING_SECONDS = 30
 _QUERY = lazy_pattern(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
@@ -79,19 +81,26 @@ QUERY = Form(
     heeds_user=True,
 )
 
-_FIND, _RECKON = "Find or compare certain rows", "Count, add up or rank many rows"
+_FIND, _ORDER, _RECKON = "Read it off certain rows", "Go by the order of the rows", "Count, add up or rank many rows"
 HOW = Form(
     "how",
     "Say how each question about a table is answered.",
     [
         ("How many orders were late?", as_json(_RECKON)),
-        ("Which stop comes after Mill Lane?", as_json(_FIND)),
+        ("Which stop comes after Mill Lane?", as_json(_ORDER)),
+        ("二号仓库的库存有多少？", as_json(_FIND)),
         ("哪个司机跑得最多？", as_json(_RECKON)),
         ("Who is older, Kim or Sam?", as_json(_FIND)),
         ("What did the Leeds shop take in all?", as_json(_RECKON)),
-        ("最后一笔是谁经手的？", as_json(_FIND)),
+        ("最后一笔是谁经手的？", as_json(_ORDER)),
         ("What was the highest price before May?", as_json(_RECKON)),
         ("一月和二月的运费分别是多少？", as_json(_FIND)),
+        ("Who had the van previous to Kim?", as_json(_ORDER)),
+        ("Name all the drivers", as_json(_RECKON)),
+        ("How many more seats has Oak than Elm?", as_json(_FIND)),
+        ("Where did the first trip of May go?", as_json(_ORDER)),
+        ("三月一共发了几单？", as_json(_RECKON)),
+        ("这台机器的保修期是多久？", as_json(_FIND)),
     ],
     most_tokens=16,
 )
@@ -111,11 +120,24 @@ def count(desk: Desk) -> str | None:
     named = named_files(desk, desk.question)[0]
     if any(not (kind_of(Path(name), peek=False) or may_hold_tables(name)) for name in named):
         return desk.hand_over(LOOKING)
-    may_read = named and "files_read" in desk.offered and not desk.has_tried(LOOKING)
-    # A question on the order of rows, or on two of them, is easy to read off and hard to write in SQL.
-    if may_read and desk.choose(HOW, clip(desk.question, 150), (_FIND, _RECKON)) == _FIND:
-        return read_opened(desk, open_files(desk, named)) or _queried(desk, named) or nothing_found(desk)
+    if len(named) == 1 and "files_read" in desk.offered and kind_of(Path(named[0]), peek=False) != "sqlite":
+        return _in_one_table(desk, named[0])
     return _queried(desk, named) or desk.hand_over(LOOKING)
+
+
+def _in_one_table(desk: Desk, name: str) -> str | None:
+    """A question on the order of rows, or on a few of them, is easy to read off and hard to write in SQL."""
+    how = desk.choose(HOW, clip(desk.question, 150), (_FIND, _ORDER, _RECKON))
+    opened = open_files(desk, [name])
+    if not opened.texts:
+        return _queried(desk, [name]) or desk.hand_over(LOOKING)
+    found = named_rows(desk, name)
+    if how == _RECKON and not (found and found.size <= _TOO_FEW_TO_COUNT):
+        answer = _queried(desk, [name]) or read_rows(desk, opened, None)
+    else:
+        read_off = read_in_order if how == _ORDER else read_rows
+        answer = read_off(desk, opened, found) or _queried(desk, [name])
+    return answer or nothing_found(desk)
 
 
 def from_database(desk: Desk) -> str | None:
@@ -194,6 +216,8 @@ def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
         receipts = list(number_receipts(answer, [Evidence("result", f"{desk.facts[-1]}\n{desk.question}")]))
         if answer and all(each.source for each in receipts) and all(_is_in(cell, answer) for cell in rows[0] if cell):
             return answer
+        if len(columns) == 1 and rows[0][0]:
+            return str(rows[0][0])
     lines = [columns, ["---" for _ in columns], *rows]
     table = "\n".join(f"| {' | '.join(_cell_text(cell) for cell in line)} |" for line in lines)
     desk.facts.append(table)

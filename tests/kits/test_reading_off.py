@@ -1,0 +1,77 @@
+"""A small model's answers that are read off a table, from the rows that code finds."""
+
+import openpyxl
+import pytest
+
+from longrein import Agent
+from longrein.tools.desk import COUNTING, LOOKING
+
+FIND, ORDER, RECKON = "Read it off certain rows", "Go by the order of the rows", "Count, add up or rank many rows"
+
+
+def called(result):
+    return [each.name for each in result.tool_calls]
+
+
+def save_sheet(path, rows, merges=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merges:
+        book.active.merge_cells(cells)
+    book.save(path)
+
+
+@pytest.fixture
+def ledger(workspace):
+    """Too long to be read whole."""
+    rows = [f"Client {number},Hull,{1000 + number}" for number in range(1500)]
+    rows[1200] = "Ada Quill,York,7351"
+    (workspace / "ledger.csv").write_text("\n".join(["name,town,owed", *rows]))
+
+
+@pytest.mark.parametrize("chosen", [COUNTING, LOOKING])
+def test_the_neighbours_of_a_named_row_are_labelled(small, workspace, chosen):
+    (workspace / "stops.csv").write_text("stop\nQuay\nBridge\nMill\nPark\nDepot\n")
+    small.says(choose=chosen, how=ORDER, read_off="Park.")
+    result = Agent().run("In stops.csv, what follows Mill?")
+    assert (result.answer, called(result)) == ("Park.", ["files_read"])
+    assert "The row before Mill: stop: Bridge\n" in small.asked("read_off")[0]
+    assert "The row after Mill: stop: Park\n" in small.asked("read_off")[0]
+
+
+def test_a_row_far_down_a_long_table_is_found_by_a_surname_and_its_figure_has_a_receipt(small, ledger):
+    small.says(choose=LOOKING, how=FIND, read_off="Ada Quill owes 7351.")
+    result = Agent().run("What does quill owe, in ledger.csv?")
+    assert small.asked("read_off")[0].startswith("name: Ada Quill | town: York | owed: 7351\n\nQuestion")
+    assert (result.answer, result.unsupported) == ("Ada Quill owes 7351.", ())
+
+
+def test_rows_too_many_to_read_are_left_to_a_query(small, ledger):
+    query = "SELECT count(*) FROM ledger WHERE town = 'Hull'"
+    small.says(choose=COUNTING, how=FIND, query=query, report="I cannot open files.")
+    assert Agent().run("How many in ledger.csv are from Hull?").answer == "1499"
+    assert small.asked("read_off") == []
+
+
+def test_a_cell_is_shown_beside_both_levels_of_its_heading(small, workspace):
+    rows = [["门店", "上月", None, "本月", None], [None, "收入", "成本", "收入", "成本"]]
+    rows += [["城东店", 91, 52, 97, 55], ["城西店", 63, 41, 68, 47], ["江北店", 35, 21, 38, 29]]
+    save_sheet(workspace / "门店.xlsx", rows, ["A1:A2", "B1:C1", "D1:E1"])
+    small.says(choose=LOOKING, how=FIND, read_off="41。")
+    Agent().run("门店.xlsx 里城西店上月的成本是多少？")
+    assert "门店: 城西店 | 上月_收入: 63 | 上月_成本: 41 | 本月_收入: 68" in small.asked("read_off")[0]
+
+
+def test_the_first_row_of_a_form_is_not_taken_for_headings(small, workspace):
+    save_sheet(workspace / "登记.xlsx", [["姓名", "林芳", "部门", "仓储"], ["事由", "探亲", "去向", "南昌"]])
+    small.says(choose=LOOKING, how=FIND, read_off="南昌。")
+    assert Agent().run("登记.xlsx 上写的去向是哪儿？").answer == "南昌。"
+    assert "部门: 去向" not in small.asked("read_off")[0]
+
+
+def test_how_many_is_read_off_a_table_of_one_row(small, workspace):
+    (workspace / "fleet.csv").write_text("item,vans,lorries\nin service,17,23\n")
+    small.says(choose=COUNTING, how=RECKON, read_off="23 lorries.")
+    result = Agent().run("How many lorries does fleet.csv give?")
+    assert (result.answer, called(result)) == ("23 lorries.", ["files_read"])
