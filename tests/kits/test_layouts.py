@@ -314,3 +314,9 @@ def test_any_mix_of_habits_gives_the_known_sum_or_names_the_doubt(read, seed):
         names, found, notes = read(content, name)[:3]
         amounts = next(column for column, each in enumerate(names) if each.endswith("金额"))
         assert total(found, amounts) == known or "data: row" in notes, as_csv(rows) + notes
+
+
+def test_a_row_of_words_among_the_data_does_not_begin_another_table(laid_out):
+    rows = "Round,Track,Report/1,Leeds,Report/2,York,Report/3,Hull,Report/NC,Goole,Report/4,Selby,Report/5,Ripon,Report"
+    [table] = laid_out(rows)
+    assert len(table[1]) == 6

@@ -6,7 +6,11 @@ import pytest
 from longrein import Agent
 from longrein.tools.desk import COUNTING, LOOKING
 
-FIND, ORDER, RECKON = "Read it off certain rows", "Go by the order of the rows", "Count, add up or rank many rows"
+FIND, ORDER, RECKON = (
+    "Read it off certain rows",
+    "Take the first, last, next or previous row",
+    "Count, add up or rank many rows",
+)
 
 
 def called(result):
@@ -75,3 +79,28 @@ def test_how_many_is_read_off_a_table_of_one_row(small, workspace):
     small.says(choose=COUNTING, how=RECKON, read_off="23 lorries.")
     result = Agent().run("How many lorries does fleet.csv give?")
     assert (result.answer, called(result)) == ("23 lorries.", ["files_read"])
+
+
+def test_a_total_is_not_the_last_row(small, workspace):
+    (workspace / "costs.csv").write_text("item,cost\nRent,40\nFood,25\nFuel,30\nTotal,95\n")
+    small.says(choose=COUNTING, how=ORDER, read_off="Fuel.")
+    Agent().run("What is the last entry of costs.csv?")
+    assert "The last row: item: Fuel" in small.asked("read_off")[0]
+
+
+@pytest.mark.parametrize(("heading", "answer"), [("金额", "房租是 4100。"), ("金额（USD）", "房租是 4100 美元。")])
+def test_an_amount_gets_no_currency_that_the_table_does_not_give(small, workspace, heading, answer):
+    (workspace / "开支.csv").write_text(f"项目,{heading}\n房租,4100\n水电,320\n网费,99\n")
+    small.says(choose=LOOKING, how=FIND, read_off="房租是 4100 美元。")
+    assert Agent().run("开支.csv 里房租多少？").answer == answer
+
+
+def test_a_query_is_told_of_the_columns_that_are_named_and_not_led_to_a_row_called_total(small, workspace):
+    (workspace / "race.csv").write_text("Place,Crew,Boat\n1,R&D,Ash\n2,Sales,Total\n3,R&D,Elm\n")
+    small.says(choose=COUNTING, how=RECKON, query="SELECT min(Place) FROM race", report="1")
+    Agent().run("In race.csv, what is the best place of the total of R and D's boats?")
+    assert small.asked("query")[0].partition("boats?\n")[2].splitlines() == [
+        "Table race has Crew = 'R&D'.",
+        "The question names the column Place, Boat.",
+        "The highest Place is the smallest number.",
+    ]

@@ -3,6 +3,7 @@
 from longrein.core.errors import ToolError
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.tokens import clip
+from longrein.guards.narrow.currency import without_invented_currency
 from longrein.guards.narrow.glosses import glosses
 from longrein.guards.receipts.arithmetic import evaluate
 from longrein.guards.receipts.check import Evidence, number_receipts
@@ -115,8 +116,8 @@ def checked(desk: Desk, answer: str, material: str) -> str | None:
     """The answer with its sums put right; or None if it has a figure that nothing backs and no sum gives."""
     if "send_back" in desk.without:
         return answer
-    answer = sums_checked(desk, answer)
-    evidence = [Evidence("material", f"{material}\n{desk.question}\n{desk.run.context.prefix.instructions}")]
+    known = f"{material}\n{desk.question}\n{desk.run.context.prefix.instructions}"
+    answer, evidence = sums_checked(desk, without_invented_currency(answer, known)), [Evidence("material", known)]
     unbacked = {receipt.text for receipt in number_receipts(answer, evidence) if not receipt.source}
     if len(unbacked) != 1:  # one sum cannot account for several
         return None if unbacked else answer

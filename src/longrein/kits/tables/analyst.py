@@ -28,11 +28,11 @@ from longrein.kits.tables.audit import audit
 from longrein.kits.tables.catalog import Catalog
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.links import with_guessed_links
-from longrein.kits.tables.mentions import Mention, longest, mentions_in
+from longrein.kits.tables.mentions import Mention, column_clues, mentions_in, value_clues
 from longrein.kits.tables.naming import GRID
 from longrein.kits.tables.policy import SqlPolicy
-from longrein.kits.tables.schema_text import schema_text, written
-from longrein.kits.tables.tables import NamedRows, Table, literal, quoted
+from longrein.kits.tables.schema_text import schema_text
+from longrein.kits.tables.tables import NamedRows, Table, quoted
 from longrein.tools.output import Output
 
 if TYPE_CHECKING:
@@ -99,11 +99,9 @@ class Analyst(Struct, frozen=True):
             worker.abort = worker.abort.within(_HINT_SECONDS)
             with suppress(ToolError, Aborted):
                 found.extend(mentions_in(request, plain, partial(_first_column, worker, None)))
-        # A key that is given exactly needs no help, and naming its table would invite a join.
-        found = [each for each in longest(found) if not (each.column.is_key and each.value in request)]
-        clues = [
-            f"Table {written(t.name)} has {written(c.name, t.engine)} = {literal(value)}." for t, c, value, _ in found
-        ]
+        clues = list(value_clues(request, found))
+        if files and len(tables) == 1:
+            clues += column_clues(request, tables[0])
         return [schema_text(tables, self.policy, tokens) if tables else "", *clues]
 
     def rows_named(self, name: str, request: str, run: Run, abort: Abort) -> NamedRows | None:

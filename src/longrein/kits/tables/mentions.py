@@ -1,14 +1,18 @@
-"""The stored values that a request names, whatever its case and spacing: 苏州 for 苏州市, new york for NewYork."""
+"""The columns and values that a request names, whatever its case and spacing: 苏州 for 苏州市, new york for NewYork."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from longrein.host.terms import telling_terms
 from longrein.host.text import folded
-from longrein.kits.tables.tables import Ask, Column, Table, quoted
+from longrein.kits.tables.importing.totals import names_a_total
+from longrein.kits.tables.schema_text import written
+from longrein.kits.tables.tables import Ask, Column, Table, literal, quoted
 
 _MOST_COLUMNS, _MOST_ROWS, _MOST_VALUES = 80, 200_000, 5000
+_RANKS = "rank(ing)?|pos(ition)?|place|排名|名次"
 
 
 class Mention(NamedTuple):
@@ -33,7 +37,28 @@ def mentions_in(request: str, tables: Sequence[Table], ask: Ask) -> Iterator[Men
                     yield Mention(table, column, str(value), range(*span))
 
 
-def longest(mentions: Sequence[Mention]) -> list[Mention]:
+def value_clues(request: str, mentions: Sequence[Mention]) -> Iterator[str]:
+    for table, column, value, _ in _longest(mentions):
+        # A key that is given exactly needs no help, and naming its table would invite a join.
+        is_needless = column.is_key and value in request
+        if not is_needless and not names_a_total(value):  # in a request, "total" asks for a sum
+            yield f"Table {written(table.name)} has {written(column.name, table.engine)} = {literal(value)}."
+
+
+def column_clues(request: str, table: Table) -> Iterator[str]:
+    """A small model takes the first column that could do, though the request names another."""
+    asked = telling_terms(request)
+    named = [
+        each for each in table.columns if set() < telling_terms(each.name) <= asked and not names_a_total(each.name)
+    ]
+    if named:
+        yield f"The question names the column {', '.join(written(each.name, table.engine) for each in named)}."
+    for column in named:
+        if not column.is_text and re.fullmatch(_RANKS, column.name, re.IGNORECASE):
+            yield f"The highest {column.name} is the smallest number."
+
+
+def _longest(mentions: Sequence[Mention]) -> list[Mention]:
     """The mentions that are not merely a part of another, as York is of New York."""
     return [each for each in mentions if not any(set(each.span) < set(other.span) for other in mentions)]
 

@@ -14,6 +14,7 @@ from longrein.kits.tables.importing.blocks import Block, blocks_of
 from longrein.kits.tables.importing.cells import filled, is_value
 from longrein.kits.tables.importing.header import HEAD_ROWS, find_header
 from longrein.kits.tables.importing.sources import grids_of
+from longrein.kits.tables.importing.totals import names_a_total
 from longrein.kits.tables.tables import Group, NamedRows
 
 _MOST_ROWS = 20_000  # of a file; a longer one is left to SQL
@@ -37,13 +38,16 @@ def rows_named(path: str, request: str) -> NamedRows | None:
     found = [(_groups(table, asked), table) for table in tables]
     groups, table = max(found, key=lambda each: (len(each[0]), len(each[1].rows)))
     numbers, meant = list(table.rows), _meant(groups)
+    if len(numbers) > 1 and numbers[-1] not in meant and names_a_total(filled(table.rows[numbers[-1]])[0]):
+        numbers.pop()  # nobody who asks for the last row means that one
     wanted = {numbers[0], numbers[-1], *meant}
     for group in groups:
-        before, after = numbers[: numbers.index(group.rows[0])], numbers[numbers.index(group.rows[-1]) + 1 :]
+        before = [number for number in numbers if number < group.rows[0]]
+        after = [number for number in numbers if number > group.rows[-1]]
         group.before, group.after = before[-1] if before else 0, after[0] if after else 0
         wanted |= {group.rows[0], group.rows[-1], *before[-1:], *after[:1]}
     texts = {number: _text(table.names, table.rows[number]) for number in sorted(wanted)}
-    return NamedRows(table.sheet, len(numbers), bool(table.names), groups, meant, texts)
+    return NamedRows(table.sheet, len(numbers), (numbers[0], numbers[-1]), bool(table.names), groups, meant, texts)
 
 
 def _tables_in(path: Path) -> Iterator[_Table]:

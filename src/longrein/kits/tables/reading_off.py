@@ -85,10 +85,10 @@ def read_rows(desk: Desk, opened: Opened, found: NamedRows | None) -> str | None
 
 def read_in_order(desk: Desk, opened: Opened, found: NamedRows | None) -> str | None:
     """The answer from the table's two ends, and from the neighbours of the row that is named."""
-    if not found:
-        return _read_whole(desk, opened)
-    places = {"The first row": min(found.texts)}
-    for group in found.groups[:2]:
+    if not found or _compares(found):
+        return read_rows(desk, opened, found)
+    places = {"The first row": found.ends[0]}
+    for group in found.groups[:1]:
         name = clip(group.name, 12)
         places[f"The row before {name}"] = group.before
         if len(group.rows) == 1:
@@ -96,9 +96,14 @@ def read_in_order(desk: Desk, opened: Opened, found: NamedRows | None) -> str | 
         else:
             places |= {f"The first row of {name}": group.rows[0], f"The last row of {name}": group.rows[-1]}
         places[f"The row after {name}"] = group.after
-    places["The last row"] = max(found.texts)
+    places["The last row"] = found.ends[1]
     _put_on_record(desk, opened, found, sorted(set(places.values()) - {0}))
     return read(desk, "\n".join(f"{place}: {found.texts[row]}" for place, row in places.items() if row), READ_OFF)
+
+
+def _compares(found: NamedRows) -> bool:
+    """Whether the request names two things that no row has together."""
+    return len(found.groups) > 1 and set(found.groups[0].rows).isdisjoint(found.groups[1].rows)
 
 
 def _read_whole(desk: Desk, opened: Opened) -> str | None:

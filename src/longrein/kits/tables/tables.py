@@ -52,6 +52,7 @@ class Group(Struct):
 class NamedRows(Struct):
     sheet: str
     size: int  # of the whole table, in rows
+    ends: tuple[int, int]  # its first row and its last
     has_headings: bool
     groups: list[Group]
     meant: list[int]  # none if they are too many to read

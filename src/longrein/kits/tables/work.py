@@ -62,6 +62,11 @@ QUERY = Form(
             "SELECT round(100.0 * sum(CASE WHEN item = 'jam' THEN amount ELSE 0 END) / sum(amount), 2) FROM sales",
         ),
         (
+            "The same tables.\n\nQuestion: Which was sold more often in May, tea or jam?",
+            "SELECT item, count(*) AS times FROM sales WHERE item IN ('tea', 'jam') AND month(day) = 5 "
+            "GROUP BY item ORDER BY times DESC LIMIT 1",
+        ),
+        (
             "The same tables.\n\nQuestion: Name the shops with no sales.",
             "SELECT name FROM shops WHERE id NOT IN (SELECT shop_id FROM sales)",
         ),
@@ -81,7 +86,11 @@ QUERY = Form(
     heeds_user=True,
 )
 
-_FIND, _ORDER, _RECKON = "Read it off certain rows", "Go by the order of the rows", "Count, add up or rank many rows"
+_FIND, _ORDER, _RECKON = (
+    "Read it off certain rows",
+    "Take the first, last, next or previous row",
+    "Count, add up or rank many rows",
+)
 HOW = Form(
     "how",
     "Say how each question about a table is answered.",

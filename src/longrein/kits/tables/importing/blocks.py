@@ -150,11 +150,19 @@ def _is_another(rows: list[Row], present: int, top: int, index: int, figures: li
     if len(set(filled(names))) < 2 or any(map(names_a_total, names[:1])):
         return False
     is_set_apart = top < index or len(filled(rows[index - 1])) < 2 or any(map(names_a_total, rows[index - 1]))
+    if not is_set_apart and _repeats_a_value(names, rows[max(present + 1, index - HEAD_ROWS) : index]):
+        return False
     shares_a_name = any(cell and cell == cell_at(before, column) for column, cell in enumerate(names))
     are_distinct = len(figures) > 1 and len(set(filled(names))) == len(filled(names))
     return (
         shares_a_name or are_distinct or (is_set_apart and all(cell_at(names, column) != "" for column in figures[:1]))
     )
+
+
+def _repeats_a_value(row: Row, above: list[Row]) -> bool:
+    """Whether it has a word that the data above has in the same column. Then it is data too, which lacks a figure."""
+    data = [each for each in above if holds_data(each)]
+    return any(is_word(cell) and cell == cell_at(each, column) for each in data for column, cell in enumerate(row))
 
 
 def _side_by_side(block: Block) -> list[Block]:
