@@ -76,12 +76,14 @@ def main() -> None:
     parser.add_argument("--harness", choices=("once", "longrein"), required=True)
     parser.add_argument("--url", default="http://127.0.0.1:9931/v1")
     parser.add_argument("--out", type=Path, required=True, help="where outputs are kept; a rerun resumes from them")
+    parser.add_argument("--each", type=int, default=10, help="take the first N of each database")
     args, passed_on = parser.parse_known_args()
 
     by_database: dict[str, dict[str, Question]] = {}
     for number, row in enumerate(read_lines(args.data / "questions.jsonl"), 1):
         file = args.data / "spider" / f"{row['db']}.sqlite"
-        by_database.setdefault(row["db"], {})[str(number)] = row | {"file": file}
+        if len(taken := by_database.setdefault(row["db"], {})) < args.each:
+            taken[str(number)] = row | {"file": file}
     verdicts: list[bool] = []
     for name, questions in by_database.items():
         if args.harness == "longrein":

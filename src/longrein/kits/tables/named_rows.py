@@ -81,8 +81,8 @@ def _groups(table: _Table, asked: set[str]) -> list[Group]:
         if (shared := own & asked) - headings and len(shared) >= len(own) * (1 if is_value(cell) else _NAMED_SHARE):
             shares.setdefault(frozenset(shared), {})[cell] = len(shared) / len(own)
     groups = []
-    for shared, cells in shares.items():
-        if not any(shared < other for other in shares):  # as York is a part of New York
+    for terms, cells in shares.items():
+        if not any(terms < other for other in shares):  # as York is a part of New York
             fullest = max(cells.values())
             best = [cell for cell, share in cells.items() if share == fullest]
             rows = sorted({number for cell in best for number in holders[cell]})

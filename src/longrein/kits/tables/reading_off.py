@@ -85,7 +85,7 @@ def read_rows(desk: Desk, opened: Opened, found: NamedRows | None) -> str | None
 
 def read_in_order(desk: Desk, opened: Opened, found: NamedRows | None) -> str | None:
     """The answer from the table's two ends, and from the neighbours of the row that is named."""
-    if not found or _compares(found):
+    if not found or compares(found):
         return read_rows(desk, opened, found)
     places = {"The first row": found.ends[0]}
     for group in found.groups[:1]:
@@ -101,7 +101,7 @@ def read_in_order(desk: Desk, opened: Opened, found: NamedRows | None) -> str | 
     return read(desk, "\n".join(f"{place}: {found.texts[row]}" for place, row in places.items() if row), READ_OFF)
 
 
-def _compares(found: NamedRows) -> bool:
+def compares(found: NamedRows) -> bool:
     """Whether the request names two things that no row has together."""
     return len(found.groups) > 1 and set(found.groups[0].rows).isdisjoint(found.groups[1].rows)
 

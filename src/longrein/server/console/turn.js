@@ -146,8 +146,8 @@ export class Turn {
     ];
     const status = h("span.status", { "data-status": result.status, role: "status" }, statusText(result.status));
     const undo = canUndo && !this.isOpen && undoButton(this.id, () => this.chat.sync());
-    const parts = h("", status, h("span", facts.join(" · ")), text && copyButton(t("Copy the answer"), () => text), again, this.#traceButton(), undo);
-    this.footer.replaceChildren(...parts.childNodes);
+    const actions = h(".turn-actions", text && copyButton(t("Copy the answer"), () => text), again, this.#traceButton(), undo);
+    this.footer.replaceChildren(status, h("span", facts.join(" · ")), actions);
   }
 
   #traceButton() {
