@@ -138,6 +138,15 @@ def test_a_count_of_rows_that_passes_over_a_named_quantity_is_doubted_once(small
     assert "its own number of seats" in small.asked("query")[1]
 
 
+def test_the_last_try_at_a_query_sees_only_the_file_that_it_began_from(small, workspace):
+    (workspace / "loans.csv").write_text("branch,days\nnorth,12\nquay,30\n")
+    (workspace / "staff.csv").write_text("name,floor\nAda,2\n")
+    joined = "SELECT sum(b.days) FROM loans a JOIN staff b ON a.branch = b.name"
+    small.says(choose=COUNTING, query=[joined, joined, "SELECT sum(days) FROM loans"], report="42 days.")
+    assert Agent().run("How long were things out in all?").answer == "42 days."
+    assert ["staff(" in asked for asked in small.asked("query")] == [True, True, False]
+
+
 def test_a_database_that_the_request_is_about_is_asked_whatever_was_chosen(small, workspace):
     with closing(sqlite3.connect(workspace / "fleet.sqlite")) as db:
         db.executescript("CREATE TABLE ferries (HomePort TEXT, seats INT); INSERT INTO ferries VALUES ('Hull', 310);")
@@ -179,8 +188,9 @@ def test_a_follow_up_is_made_to_stand_alone(small):
     assert small.asked("choose")[1] == "How many guests does the hall seat?"
 
 
-def test_a_rewrite_that_answers_the_follow_up_is_not_taken_for_it(small):
-    small.says(choose=TALKING, talk="They are 4 and 10.", standalone="The mean is (4 + 10) / 2 = 7.5.")
+@pytest.mark.parametrize("rewritten", ["The mean is (4 + 10) / 2 = 7.5.", "On average they are 14."])
+def test_a_rewrite_that_answers_the_follow_up_is_not_taken_for_it(small, rewritten):
+    small.says(choose=TALKING, talk="They are 4 and 10.", standalone=rewritten)
     agent = Agent()
     agent.run("And the mean?", session=agent.run("Name two numbers").session_id)
     assert small.asked("choose")[1] == "And the mean?"

@@ -166,7 +166,8 @@ def _make_standalone(desk: Desk) -> None:
     turns = "\n".join(f"{each.role.capitalize()}: {clip(each.text, _REQUEST_TOKENS)}" for each in earlier)
     shown = f"{turns}\n\nNew message: {desk.question}"
     rewritten = desk.ask(STANDALONE, shown)
-    has_answered = "=" in rewritten and "=" not in desk.question and not values_in(rewritten) <= values_in(shown)
+    # A figure that nobody gave is an answer. A small whole one may only be a month or a count, put in digits.
+    has_answered = any(value > 12 or value % 1 for value in values_in(rewritten) - values_in(shown))
     if rewritten and rewritten.strip(". ").upper() != _SAME and not has_answered:
         desk.question = rewritten
     else:

@@ -101,9 +101,19 @@ def queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
             yield sql, (result := desk.call("sql_query", sql=sql))
             problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
         remark = f"This query is wrong: {sql}\n{problem}\nWrite a different one."
-        if tried:
+        if len(tried) == 1 and form is QUERY:
+            task, remark = _without_other_files(desk, sql, task), ""
+        elif tried:
             remark = "Write the simplest query, with as few tables as will do."
         tried.append("" if quantity else sql)  # one that was only doubted is run if it comes again
+
+
+def _without_other_files(desk: Desk, sql: str, task: str) -> str:
+    """The task with only the file that the query began from, so that it joins no other. Empty if there is none."""
+    files = dict(re.findall(r'(?m)^"?([^"(\n]+)"?\(.* rows, from (.+)$', task))
+    first = re.search(r'(?i)\bFROM\s+"?(\w+)', sql)
+    is_one_of_several = first and first[1] in files and len(set(files.values())) > 1
+    return _task(desk, [files[first[1]]])[1] if first and is_one_of_several else ""
 
 
 def _passed_over(sql: str, tables: str, question: str) -> str:
