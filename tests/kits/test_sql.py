@@ -275,7 +275,7 @@ def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_vie
 def test_a_sentence_that_garbles_the_result_gives_way_to_the_result(small):
     write_database()
     small.says(choose=COUNTING, query="SELECT 93269 AS total FROM shops LIMIT 1", report="一共九万三千。")
-    assert Agent().run("一共多少？").answer == "| total |\n| --- |\n| 93269 |"
+    assert Agent().run("一共多少？").answer == "93269"
 
 
 def test_tables_stay_out_of_small_talk(small, server):
