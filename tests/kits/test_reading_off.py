@@ -1,5 +1,6 @@
 """A small model's answers that are read off a table, from the rows that code finds."""
 
+import docx
 import openpyxl
 import pytest
 
@@ -104,3 +105,14 @@ def test_a_query_is_told_of_the_columns_that_are_named_and_not_led_to_a_row_call
         "The question names the column Place, Boat.",
         "The highest Place is the smallest number.",
     ]
+
+
+@pytest.mark.parametrize("how", [FIND, RECKON])
+def test_a_long_document_that_was_taken_for_a_table_is_still_searched(small, workspace, how):
+    document = docx.Document()
+    for number in range(300):
+        document.add_paragraph(f"Rule {number} says that the hall is to be left as it was found.")
+    document.add_paragraph("The boathouse holds 37 kayaks.")
+    document.save(workspace / "rules.docx")
+    small.says(choose=COUNTING, how=how, read="It holds 37 kayaks.")
+    assert Agent().run("How many kayaks does the boathouse hold, by rules.docx?").answer == "It holds 37 kayaks."

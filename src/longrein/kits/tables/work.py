@@ -8,7 +8,7 @@ from longrein.formats.kinds import kind_of, may_hold_tables
 from longrein.guards.narrow.answering import not_done
 from longrein.guards.narrow.arguments import calls_for
 from longrein.guards.narrow.named import named_files
-from longrein.guards.narrow.reading import nothing_found, open_files
+from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.host.terms import telling_terms
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.querying import briefing, queried, queries
@@ -64,6 +64,9 @@ def _in_one_table(desk: Desk, name: str) -> str | None:
     opened = open_files(desk, [name])
     if not opened.texts:
         return queried(desk, [name]) or desk.hand_over(LOOKING)
+    if may_hold_tables(name):  # a document has its prose too
+        answer = None if how == _RECKON else read_opened(desk, opened)
+        return answer or queried(desk, [name]) or desk.hand_over(LOOKING)
     found = named_rows(desk, name)
     if how == _RECKON and not (found and found.size <= _TOO_FEW_TO_COUNT):
         # Some of the rows would give a wrong count, unless they are all the rows of the two things that it compares.
