@@ -17,12 +17,12 @@ from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import searchable
 from longrein.host.text import HAN, paragraphs
 from longrein.kits.tables.analyst import Analyst
+from longrein.kits.tables.tables import LOOKING_SECONDS
 from longrein.kits.tables.tools import COMPACT_SCHEMA_TOKENS
 from longrein.tools.desk import Desk, Form
 
 _TRIES = 3
 _MOST_CLUES = 5
-_LOOKING_SECONDS = 30
 _QUERY = lazy_pattern(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
 )
@@ -130,7 +130,7 @@ def briefing(desk: Desk, named: list[str]) -> list[str]:
     analyst: Analyst = desk.registry.find("sql_query").traits.works_on
 
     def find() -> list[str]:
-        abort = desk.run.abort.within(_LOOKING_SECONDS)
+        abort = desk.run.abort.within(LOOKING_SECONDS)
         with suppress(ToolError):
             return analyst.briefing(desk.question, named, desk.run, abort, COMPACT_SCHEMA_TOKENS)
         return [""]

@@ -7,13 +7,12 @@ import msgspec
 from longrein.core.errors import ToolError
 from longrein.core.tokens import clip, text_tokens
 from longrein.guards.narrow.answering import NOT_FOUND, read
-from longrein.guards.narrow.reading import Opened, read_opened
+from longrein.guards.narrow.reading import Opened
 from longrein.host.text import paragraphs
 from longrein.kits.tables.analyst import Analyst
-from longrein.kits.tables.tables import NamedRows
+from longrein.kits.tables.tables import LOOKING_SECONDS, NamedRows
 from longrein.tools.desk import Desk, Form
 
-_LOOKING_SECONDS = 30
 _SHORT_TOKENS = 800  # of a table that is shown whole, beside the rows that are named
 
 READ_OFF = Form(
@@ -58,7 +57,7 @@ def named_rows(desk: Desk, name: str) -> NamedRows | None:
     def find() -> object:
         request = desk.question.replace(name, " ").replace(name.rpartition("/")[2], " ")
         with suppress(ToolError):
-            return analyst.rows_named(name, request, desk.run, desk.run.abort.within(_LOOKING_SECONDS))
+            return analyst.rows_named(name, request, desk.run, desk.run.abort.within(LOOKING_SECONDS))
         return None
 
     found: NamedRows | None = msgspec.convert(desk.look("named rows", find), NamedRows | None, str_keys=True)
@@ -88,7 +87,8 @@ def read_in_order(desk: Desk, opened: Opened, found: NamedRows | None) -> str | 
     if not found or compares(found):
         return read_rows(desk, opened, found)
     places = {"The first row": found.ends[0]}
-    for group in found.groups[:1]:
+    if found.groups:
+        group = found.groups[0]
         name = clip(group.name, 12)
         places[f"The row before {name}"] = group.before
         if len(group.rows) == 1:
@@ -109,8 +109,6 @@ def compares(found: NamedRows) -> bool:
 def _read_whole(desk: Desk, opened: Opened) -> str | None:
     if not opened.is_whole:
         return None
-    if len(opened.texts) > 1:
-        return read_opened(desk, opened)
     return read(desk, "".join(opened.texts.values()), READ_OFF)
 
 

@@ -12,10 +12,10 @@ from longrein.formats.worker_client import Worker
 from longrein.guards.narrow.answering import not_done
 from longrein.guards.receipts.numbers import values_in
 from longrein.host.text import paragraphs
+from longrein.kits.tables.tables import LOOKING_SECONDS
 from longrein.tools.desk import CHANGING_CELLS, Desk, Form, Work
 
 _NEW = "new"
-_LOOKING_SECONDS = 30
 CELLS = Form(
     "cells",
     f'List only the cells that the request sets, as JSON. For a row that is to be added, write "{_NEW}" as the row.',
@@ -72,7 +72,7 @@ def _results(data: dict[str, Any]) -> list[list[str]]:
 
 
 def _rows_like(desk: Desk, name: str) -> Any:
-    with suppress(ToolError), Worker(desk.run.abort.within(_LOOKING_SECONDS)) as worker:
+    with suppress(ToolError), Worker(desk.run.abort.within(LOOKING_SECONDS)) as worker:
         file = str(desk.workspace.locate(name))
         return worker.call(f"{__package__}.sheet_jobs:rows_like", path=file, request=desk.question)
     return {}

@@ -10,6 +10,7 @@ from msgspec import Struct
 Engine = Literal["duckdb", "sqlite", "postgres"]
 
 SAMPLED_ROWS = 500
+LOOKING_SECONDS = 30  # for a look at the tables on a small model's behalf
 _EXAMPLE_CHARS = 40
 
 
