@@ -256,3 +256,9 @@ def test_an_evaluation_uses_a_programs_own_agent(server, cli, workspace):
     server.script(scripted_call("pay"), "Paid.")
     assert "1/1 passed" in cli("eval", "suite.json", "--agent", "shop:agent", "--allow", "pay").out
     assert server.results() == ["from the module"]
+
+
+def test_a_review_that_forgets_to_return_the_ending_does_not_hold_up_the_run():
+    assert (
+        Agent(ScriptedModel("Done."), tools=[Kit("k", reviews=[lambda ending, run: None])]).run("Go").answer == "Done."
+    )

@@ -63,13 +63,16 @@ class Loop(Struct, frozen=True):
 
     def _reviewed(self, review: Review, ending: Ending) -> Ending | None:
         """A check that fails never costs the user the answer."""
+        before = self.run.journal.seq
         try:
-            return review(ending, self.run)
+            reviewed = review(ending, self.run)
         except (StoreError, SessionBusyError):
             raise
         except Exception as error:
             self.run.warn("review", f"The answer was not fully checked: {type(error).__name__}: {error}")
             return ending
+        # If it has recorded nothing, the next step would only come to the same ending, for ever.
+        return reviewed or (ending if self.run.journal.seq == before else None)
 
     def _step(self) -> Ending | None:
         state = self.run.state

@@ -235,5 +235,5 @@ class RunState(Struct):
         if self.stuck_steps >= STUCK_STEPS:
             return "loop", "the model kept repeating the same tool calls"
         if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:
-            return "max_steps", f"the limit of {limits.max_steps} steps is reached"
+            return "max_steps", f"the limit of {limits.max_steps} step{'s' * (limits.max_steps != 1)} is reached"
         return None
