@@ -173,7 +173,13 @@ def test_sections_under_one_header_get_a_column(laid_out):
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("期", "2025.9 2025.10"), ("x", "2025.1 2025.10"), ("x", "1.1 1.9 1.10"), ("条款", "3.1 3.10")],
+    [
+        ("期", "2025.9 2025.10"),
+        ("x", "2025.1 2025.10"),
+        ("x", "2025.09 2025.10"),
+        ("x", "1.1 1.9 1.10"),
+        ("条款", "3.1 3.10"),
+    ],
 )
 def test_a_zero_after_the_point_can_be_part_of_a_code(read, name, cells):
     _, rows, notes = read(f"{name},n\n" + "".join(f"{cell},1\n" for cell in cells.split()))

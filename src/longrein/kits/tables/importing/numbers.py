@@ -27,7 +27,7 @@ def dotted_code_format(name: str, values: list[str]) -> Format | None:
         return None
     written = set(values)
     tenths = [value for value in values if value.endswith(".10") and value[:-1] in written]
-    if all_match(YEAR_DOT_MONTH, values) and (tenths or len(values) > 3 or _NAMES_A_PERIOD.search(name)):
+    if all_match(YEAR_DOT_MONTH, values) and (tenths or len(values) > 1 or _NAMES_A_PERIOD.search(name)):
         lost = [each for each in values if each.endswith(".1") and f"{each}1" in written and f"{each}0" not in written]
         doubt = f", and {lost[0]} may be October, whose zero a spreadsheet drops" if lost else ""
         return Format("VARCHAR", note=f"read as year.month, so left as text{doubt}")
