@@ -10,6 +10,7 @@ from longrein.core.tokens import clip, text_tokens
 from longrein.guards.narrow.answering import read
 from longrein.guards.narrow.named import named_files
 from longrein.guards.narrow.searching import PASSAGE_TOKENS, PASSAGES, material_of, search
+from longrein.guards.receipts.citations import NOTHING_FOUND
 from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
 from longrein.tools.desk import Desk
@@ -49,5 +50,4 @@ def read_opened(desk: Desk, opened: Opened) -> str | None:
 def nothing_found(desk: Desk) -> str:
     searches = [each.result for each in desk.run.state.calls.values() if each.result.kind == "passages"]
     unread = dict.fromkeys(note for result in searches for note in result.notes)
-    said = desk.words("I could not find that in your files.", "没有在你的文件里找到相关内容。")
-    return paragraphs(said, "\n".join(unread))
+    return paragraphs(desk.words(*NOTHING_FOUND), "\n".join(unread))

@@ -29,7 +29,10 @@ _DATE = re.compile(
     rf"|\b(?:{_MONTH} (?:{_DAY}(?:,? {_YEAR})?|{_YEAR})|(?:in|since|until|year|Q[1-4]) {_YEAR})(?![\d%]|[.,]\d)"
 )
 _MONTH_AND_DAY = re.compile(r"(?<=\d{4})-\d\d-\d\d")
-_POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b[Ll]ines? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)  # in a list, or in a file
+# In a list, or in a file.
+_POSITION = re.compile(r"^[ #*]*\d+[.)、] |\b(?:[Ll]ine|[Rr]ow)s? \d+(-\d+)?|第 ?\d+ ?行", re.MULTILINE)
+_NAME = re.compile(r"\b(?:[\w-]{1,200}\.(?:csv|tsv|xlsx?|docx|pptx|pdf|txt|md|png)|[A-Za-z]+_\w+)\b", re.ASCII)
+_ADDRESS = re.compile(r"^[A-Z]{1,3}\d+: ", re.MULTILINE)  # with which each row of a sheet is shown
 _QUOTED = re.compile(r"(?<!\w)'[^']*'|\"[^\"]*\"")
 _CALCULATION = re.compile(
     r"\d ?[-+*/×÷^x] ?\(?\d|\b(how (much|many|long|far|old|fast)|total|sum|average|mean|difference|cost|price"
@@ -47,6 +50,10 @@ class Evidence(Struct, frozen=True, dict=True):
     @cached_property
     def values(self) -> set[Decimal]:
         return values_in(self.text)
+
+    @cached_property
+    def amounts(self) -> set[Decimal]:
+        return values_in(_ADDRESS.sub("", self.text)) if _ADDRESS.search(self.text) else self.values
 
 
 def asks_for_a_calculation(request: str, has_results: bool) -> bool:
@@ -74,25 +81,29 @@ def link_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
 
 
 def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = False) -> Iterator[Receipt]:
-    """Looking closely takes in codes and common numbers. It is sure enough to mark an answer, not to refuse it."""
+    """Looking closely takes in codes, common numbers and wrong sums. It is sure enough to mark, and not to refuse."""
     texts = [source.text for source in sources]
     prose = plain_text(_POSITION.sub("", _LINK.sub("", CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
 
     def receipt_for(number: Written) -> Receipt:
-        exact = ((source, number.value) for source in sources if number.value in source.values)
-        rounded = ((source, value) for source in sources for value in source.values if number.could_be(value))
+        is_code = prose[number.start - 1 : number.start].isupper()
+        held = [(source, source.values if is_code else source.amounts) for source in sources]
+        exact = ((source, number.value) for source, values in held if number.value in values)
+        rounded = ((source, value) for source, values in held for value in values if number.could_be(value))
         if found := next(exact, None) or min(rounded, key=lambda pair: abs(pair[1] - number.value), default=None):
             return Receipt("number", number.text, found[0].name, str(found[1]))
         return Receipt("number", number.text, WORKING if any(map(number.could_be, derived)) else "")
 
-    for worked in list(worked_sums(prose))[:MOST_RECEIPTS]:
+    sums = list(worked_sums(prose))[:MOST_RECEIPTS]
+    miscounted = {each.written.text for each in sums if not each.is_right}
+    for worked in sums:
         if worked.is_right and all(is_common(n) or n.value < 2 or receipt_for(n).source for n in worked.operands):
             derived.add(worked.true)
     for number in list({number.text: number for number in numbers_in(prose)}.values())[:MOST_RECEIPTS]:
         receipt = receipt_for(number)
         is_telling = not (is_common(number) or is_rate(number, prose))
-        if closely and is_unknown_code(number, prose, texts):
+        if closely and (number.text in miscounted or is_unknown_code(number, prose, texts)):
             yield Receipt("number", number.text, "")
         elif receipt.source or is_telling or (closely and is_gainsaid(number, prose, texts)):
             yield receipt
@@ -102,7 +113,7 @@ def figure_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     """Those that the user sees. A date has too many ways of being written, or worked out from today, to get one."""
     *others, instructions = sources
     undated = Evidence(USER, _MONTH_AND_DAY.sub("", instructions.text))  # or the day of the month would back a figure
-    return number_receipts(_DATE.sub(" ", answer), [*others, undated], closely=True)
+    return number_receipts(_DATE.sub(" ", _NAME.sub(" ", _LINK.sub("", answer))), [*others, undated], closely=True)
 
 
 def _own_words(result: Message, context: Context) -> str:

@@ -14,6 +14,7 @@ from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import searchable, telling_terms, terms_of
 
 MOST_CITED = 6
+NOTHING_FOUND = ("I could not find that in your files.", "没有在你的文件里找到相关内容。")
 _LEAST_SHARE = 0.25  # of an answer's own terms, for one with no figure to count as taken from a passage
 _SHORTEST_QUOTE = 15  # bytes of letters: three English words, or five Chinese characters
 _KEPT_CHARS = 2000
@@ -41,15 +42,17 @@ def passages_in_view(run: Run) -> list[tuple[str, Source]]:
 def cited(run: Run) -> tuple[Source, ...]:
     """The fewest passages that hold what the answer adds to the question, and the tables that this run queried."""
     state, in_view = run.state, passages_in_view(run)
+    if state.answer.startswith(NOTHING_FOUND):
+        return ()
     whole = [
         s
         for call, s in in_view
         if not s.text and call in state.calls and ("://" not in s.path or s.path in state.answer)
     ]
-    chosen = _covering(state.answer, state.input, [source for _, source in in_view if source.text][:40])
-    return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in [*chosen, *whole]))[
-        :MOST_CITED
-    ]
+    attached = [Source(each.name, text=each.text) for each in state.attachments if not each.for_tools]
+    chosen = _covering(state.answer, state.input, [*attached, *(source for _, source in in_view if source.text)][:40])
+    chosen += [source for source in whole if all(source.path != other.path for other in chosen)]
+    return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in chosen))[:MOST_CITED]
 
 
 def _covering(answer: str, question: str, passages: list[Source]) -> list[Source]:

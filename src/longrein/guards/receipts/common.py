@@ -8,17 +8,17 @@ from longrein.guards.receipts.numbers import Written, values_in
 from longrein.host.text import HAN
 
 _SMALL = 12  # counts, months and list positions
-_CONSTANTS = {Decimal(n) for n in ("24", "30", "32", "52", "60", "100", "365", "1000", "1024", "3600", "1.8", "0.5")}
+_CONSTANTS = {"24", "30", "32", "52", "60", "100", "100%", "100.0", "365", "1000", "1024", "3600", "1.8", "0.5"}
 _ENGLISH = "zero|no|none one|a|an|once two|twice|both three four five six seven eight nine ten eleven twelve|dozen"
 _CHINESE = "零|无|没 一 二|两 三 四 五 六 七 八 九 十 十一 十二"
 _UNIT = re.compile(rf" ?(?![个和或与到至的月点号])([{HAN}]|[a-z]{{4,}}|kg|km)")
-_RATE_IN_WORDS = re.compile(r"折|成|分之|半|half|third|quarter")
+_RATE_IN_WORDS = re.compile(r"[\d一二两三四五六七八九对] ?[折成]|分之|[一减]半|半价|half|third|quarter")
 _LONE_RESULT = 200  # characters
 
 
 def is_common(number: Written) -> bool:
     is_whole = number.value == number.plain == int(number.plain)
-    return (is_whole and number.value <= _SMALL) or number.plain in _CONSTANTS
+    return (is_whole and number.value <= _SMALL) or number.text.replace(",", "") in _CONSTANTS
 
 
 def is_rate(number: Written, prose: str) -> bool:
