@@ -180,22 +180,6 @@ def test_a_chinese_discount_is_spelled_out(small):
     assert "折前价格 * 0.85" in small.asked("solve")[0]
 
 
-def test_a_follow_up_is_made_to_stand_alone(small):
-    small.says(choose=LOOKING, read=["950 euros.", "214 guests."], standalone="How many guests does the hall seat?")
-    agent = Agent()
-    first = agent.run("What is the hall's deposit?")
-    assert agent.run("And guests?", session=first.session_id).answer == "214 guests."
-    assert small.asked("choose")[1] == "How many guests does the hall seat?"
-
-
-@pytest.mark.parametrize("rewritten", ["The mean is (4 + 10) / 2 = 7.5.", "On average they are 14."])
-def test_a_rewrite_that_answers_the_follow_up_is_not_taken_for_it(small, rewritten):
-    small.says(choose=TALKING, talk="They are 4 and 10.", standalone=rewritten)
-    agent = Agent()
-    agent.run("And the mean?", session=agent.run("Name two numbers").session_id)
-    assert small.asked("choose")[1] == "And the mean?"
-
-
 def test_a_short_file_brings_along_the_one_that_it_points_to(small, workspace):
     (workspace / "index.md").write_text("For food, see catering.md.")
     small.says(choose=LOOKING, read="Ostrava Kitchen.")

@@ -22,6 +22,7 @@ STAMPS = "file_stamps"  # in a result's data: the files that it shows, each with
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
 WITHDRAWN = "[This result was removed at the user's request.]"
 UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
+UNDERSTOOD = "Understood."  # put between two turns of the user's, since many templates need turns to alternate
 NOTES_HEADING = "[Your notes from earlier sessions, newest last. Follow the user's preferences in them.]"
 SUMMARY_HEADING = "[Summary of the earlier conversation. It is a record, not a new request.]"
 PARTIAL_ANSWER_REQUEST = (
@@ -67,7 +68,7 @@ class Context(Struct):
             messages.insert(0, self.request)
         if self.summary:
             if messages[0].role == "user":
-                messages.insert(0, Message("assistant", "Understood."))
+                messages.insert(0, Message("assistant", UNDERSTOOD))
             messages.insert(0, Message("user", f"{SUMMARY_HEADING}\n{self.summary}"))
         return messages
 
@@ -120,7 +121,7 @@ class Context(Struct):
                 for role, alike in groupby(turns, lambda turn: turn.role):
                     self.history.append(Message(role, "\n\n".join(turn.text for turn in alike), seq=event.seq))
                 if self.history[-1].role == "user":
-                    self.history.append(Message("assistant", "Understood.", seq=event.seq))
+                    self.history.append(Message("assistant", UNDERSTOOD, seq=event.seq))
             case ev.Steered():
                 self.history.append(Message("user", event.text, seq=event.seq))
             case ev.Recognised():
@@ -159,7 +160,7 @@ class Context(Struct):
                 self.stamps = {path: stamp for path, stamp in self.stamps.items() if path not in event.paths}
                 note = UNDONE.format(paths=first_of(event.paths, 20))
                 self.history.append(Message("user", note, seq=event.seq, nudge=True))
-                self.history.append(Message("assistant", "Understood.", seq=event.seq))
+                self.history.append(Message("assistant", UNDERSTOOD, seq=event.seq))
             case ev.WindowLearned():
                 self.windows[event.model] = event.tokens
             case ev.RunEnded():

@@ -45,6 +45,12 @@ def telling_terms(text: str) -> set[str]:
     return {term for term in terms if (len(term) > 1 or term.isdigit()) and not _is_common(term)}
 
 
+def telling_words(text: str) -> set[str]:
+    """The same, but of Chinese each character, since a pair may span two words and so change when they are moved."""
+    terms = terms_of(_without_common_words(text))
+    return {term for term in terms if not (_is_common(term) or (len(term) == 2 and _WORDS.findall(term)[0][0]))}
+
+
 def terms_of(text: str) -> list[str]:
     """Stems of words; and of Chinese, Japanese and Korean, each character and each pair."""
     found: list[str] = []

@@ -68,6 +68,14 @@ class Work(Struct, frozen=True):
     first_look: Callable[["Desk"], str | None] | None = None
 
 
+class Exchange(Struct, frozen=True):
+    """An earlier turn of the conversation."""
+
+    question: str = ""
+    answer: str = ""
+    calls: tuple[ToolCall, ...] = ()  # that succeeded
+
+
 class Pause(BaseException):
     """The work cannot go on before the loop has taken this step."""
 
@@ -79,7 +87,9 @@ class Desk:
     def __init__(self, request: Request, run: Run, registry: Registry, workspace: Workspace) -> None:
         self.run, self.registry, self.workspace = run, registry, workspace
         self.question = run.state.input  # a follow-up is put so that it stands alone
-        self.earlier = ""  # the turn before, for a follow-up that was left as it is
+        self.last = Exchange()  # the turn before
+        self.is_follow_up = False  # the request leans on that turn
+        self.earlier = ""  # that turn in short, if the request was left as it is
         self.file = ""  # that the work is on, once that is settled
         self.facts: list[str] = []  # what has been found so far
         self.offered = [spec.name for spec in request.tools]
@@ -159,10 +169,16 @@ class Desk:
         specs = tuple(spec for spec in self._request.tools if spec.name in tools)
         # Without tools it is shown no calls either: it would copy their form, and take long over their results.
         messages = [each for each in self._request.messages if specs or not each.calls]
-        raise Pause(replace(self._request, tools=specs, messages=messages))
+        instructions = paragraphs(self._request.instructions, "" if specs else self._abilities())
+        raise Pause(replace(self._request, instructions=instructions, tools=specs, messages=messages))
 
     def words(self, english: str, chinese: str) -> str:
         return chinese if self.language == "zh" else english
+
+    def _abilities(self) -> str:
+        """With no tool in view, it would say that it cannot open a file."""
+        labels = [label for label, work in self.works.items() if work.examples and label not in (TALKING, KNOWING)]
+        return f"If asked what you can do, name these, which you do on request: {'; '.join(labels)}." if labels else ""
 
     def _reply(self, form: Form, text: str, schema: Json | None) -> ModelReplied:
         if (key := self._key(form.name)) in self.run.state.asides:

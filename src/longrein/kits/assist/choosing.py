@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Sequence
-from itertools import takewhile
 
-from longrein.core.tokens import clip, text_tokens
+from msgspec.structs import replace
+
+from longrein.core.tokens import clip
 from longrein.guards.narrow.reading import nothing_found
-from longrein.guards.receipts.numbers import values_in
+from longrein.kits.assist.follow_up import make_standalone
 from longrein.kits.assist.looking import in_files_after_all
 from longrein.kits.assist.own_tools import use_own_tools
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, WRITING, Desk, Form, Work
@@ -15,31 +16,8 @@ from longrein.tools.output import as_json
 _MOST_STEPS = 3
 _REQUEST_TOKENS = 150
 _THEN = ", then more"
-_SAME = "SAME"
+_PLAIN_QUESTION = "各门店的销量是多少？"
 
-STANDALONE = Form(
-    "standalone",
-    "Rewrite the user's new message so that it can be understood without the conversation, in its own language. "
-    f"Do not answer it. If it is clear by itself, reply {_SAME}.",
-    [
-        (
-            "User: How many orders came from Leeds?\nAssistant: 41.\n\nNew message: and York?",
-            "How many orders came from York?",
-        ),
-        ("User: 合同哪天到期？\nAssistant: 6 月 30 日。\n\nNew message: 帮我写一句生日祝福", _SAME),
-        ("User: 一月的运费是多少？\nAssistant: 820 元。\n\nNew message: 那二月呢", "二月的运费是多少？"),
-        (
-            "User: What does a chair cost?\nAssistant: 35 euros.\n\nNew message: And six of them?",
-            "What do six chairs cost at 35 euros each?",
-        ),
-        (
-            "User: 甲乙两组各多少人？\nAssistant: 甲组 12 人，乙组 17 人。\n\nNew message: 它们差多少？",
-            "甲组 12 人，乙组 17 人，两组差多少？",
-        ),
-        ("User: Is it raining in Lyon?\nAssistant: No.\n\nNew message: Delete old.txt", _SAME),
-    ],
-    most_tokens=120,
-)
 CONFIRM = Form(
     "confirm",
     'Read the message, and answer the question about it with "yes" or "no".',
@@ -55,6 +33,8 @@ CONFIRM = Form(
             '"no"',
         ),
         ("Message: 把结论存到 结论.md\nDoes it ask for a file to be made?", '"yes"'),
+        ("Message: Keep the poem as rain.docx\nDoes it ask for a file to be made?", '"yes"'),
+        ("Message: 先存起来吧\nDoes it ask for a file to be made?", '"yes"'),
         ("Message: Write me a haiku about rain\nDoes it ask for a file to be made?", '"no"'),
         (
             "Message: Clear out the temp files\nDoes it ask to delete, move or rename files, or to run a command?",
@@ -66,6 +46,7 @@ CONFIRM = Form(
         ),
         ("Message: 去广州开会，一天的餐补是多少\nIs it about the weather or the temperature?", '"no"'),
         ("Message: Will I want gloves in Riga?\nIs it about the weather or the temperature?", '"yes"'),
+        ("Message: Right, understood\nDoes it tell something to keep in mind for later?", '"no"'),
         ("Message: 你还记得我住哪儿吗\nDoes it tell something to keep in mind for later?", '"no"'),
         ("Message: I'm vegetarian, don't forget\nDoes it tell something to keep in mind for later?", '"yes"'),
     ],
@@ -80,7 +61,7 @@ _IN_TWO_STEPS = (
 
 def carry_out_request(desk: Desk) -> str:
     """Raises `Pause` until the work is done."""
-    _make_standalone(desk)
+    make_standalone(desk)
     is_in_view = _take_attachments(desk)
     if (answer := use_own_tools(desk)) is not None:
         return answer
@@ -125,20 +106,30 @@ def _first_look(desk: Desk, chosen: Work) -> str | None:
     """The model chose without knowing what data the user has."""
     if chosen.confirmation or chosen.label == TALKING:
         return None
-    if chosen.doubt and not _agrees(desk, chosen.doubt) and (answer := in_files_after_all(desk)):
+    if chosen.doubt and not _agrees(desk, chosen, chosen.doubt) and (answer := in_files_after_all(desk)):
         return answer
     looks = [work.first_look for work in desk.works.values() if work.first_look and work is not chosen]
     return next(filter(None, (look(desk) for look in looks)), None)
 
 
 def _is_confirmed(desk: Desk, work: Work) -> bool:
-    return not work.confirmation or _agrees(desk, work.confirmation)
+    return not work.confirmation or _agrees(desk, work, work.confirmation)
 
 
-def _agrees(desk: Desk, question: str) -> bool:
+def _agrees(desk: Desk, work: Work, question: str) -> bool:
     if "confirm" in desk.without:
         return True
-    return desk.agrees(CONFIRM, f"Message: {clip(desk.question, _REQUEST_TOKENS)}\n{question}")
+    return desk.agrees(_confirm_form(work, question), f"Message: {clip(desk.question, _REQUEST_TOKENS)}\n{question}")
+
+
+def _confirm_form(work: Work, question: str) -> Form:
+    """To a question that no example answers with a yes, the model always says no. So the work's own examples do."""
+    if any(asked.endswith(question) for asked, _ in CONFIRM.examples):
+        return CONFIRM
+    first, *others = work.examples
+    replies = [(first, "yes"), (_PLAIN_QUESTION, "no"), *((each, "yes") for each in others[:1])]
+    own = [(f"Message: {message}\n{question}", as_json(reply)) for message, reply in replies]
+    return replace(CONFIRM, examples=[*CONFIRM.examples, *own])
 
 
 def _to_choose(question: str, done: Sequence[str]) -> str:
@@ -155,20 +146,3 @@ def _choice_form(desk: Desk) -> Form:
     random.Random(0).shuffle(examples)
     instructions = "You sort requests to an office assistant. Reply with the kind of work that each one needs."
     return Form("choose", instructions, [turn for each in examples for turn in each], most_tokens=24)
-
-
-def _make_standalone(desk: Desk) -> None:
-    context = desk.run.context
-    before = takewhile(lambda message: message is not context.request, context.history)
-    earlier = [each for each in before if each.role != "tool" and each.text and not (each.nudge or each.calls)][-4:]
-    if not earlier or "follow_up" in desk.without or text_tokens(desk.question) > _REQUEST_TOKENS:
-        return
-    turns = "\n".join(f"{each.role.capitalize()}: {clip(each.text, _REQUEST_TOKENS)}" for each in earlier)
-    shown = f"{turns}\n\nNew message: {desk.question}"
-    rewritten = desk.ask(STANDALONE, shown)
-    # A figure that nobody gave is an answer. A small whole one may only be a month or a count, put in digits.
-    has_answered = any(value > 12 or value % 1 for value in values_in(rewritten) - values_in(shown))
-    if rewritten and rewritten.strip(". ").upper() != _SAME and not has_answered:
-        desk.question = rewritten
-    else:
-        desk.earlier = "\n".join(clip(each.text, _REQUEST_TOKENS) for each in earlier[-2:])

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import PurePosixPath
 
 from longrein.core.messages import Lines
 from longrein.core.tokens import clip, text_tokens
@@ -11,13 +12,20 @@ from longrein.guards.narrow.answering import not_done, sums_checked
 from longrein.guards.narrow.arguments import briefed
 from longrein.guards.narrow.named import likeliest_names, named_files, read_named_files
 from longrein.host.lenient_json import unfenced
-from longrein.host.terms import telling_terms
+from longrein.host.terms import telling_terms, telling_words
 from longrein.host.text import paragraphs
 from longrein.tools.desk import CHANGING_CELLS, LOOKING, WRITING, Desk, Form, Work
 
 _WHOLE_LINES, _WHOLE_TOKENS = 30, 450
 _AROUND = 5
+_FAINT, _STRONG = 0.1, 0.45  # of a passage, for a new file to draw on it: alone, and beside the last answer
 _NONE = "none of these"
+_PROSE_ENDINGS = (".txt", ".md", ".docx")
+_WORDS_FOR_SAVING = (
+    "save keep store write put down new file word text document doc call name answer above please just now ok good "
+    "great thanks 保存 存储 记录 写入 放进 下来 一下 成为 到 里 把 帮 给 请 新建 文件 文档 名字 叫 "
+    "上面 刚才 些 段 份 内容 好 行 可以"
+)
 
 WHICH = Form(
     "which file",
@@ -91,6 +99,7 @@ def change_file(desk: Desk) -> str | None:
         return desk.hand_over(WRITING)
     if not (name := present[0] if len(present) == 1 else _which_file(desk, present)):
         return desk.words("I have changed nothing. Which file do you mean?", "我没有做任何改动。你指的是哪个文件？")
+    _take_last_answer(desk)
     return _changed(desk, name)
 
 
@@ -98,19 +107,39 @@ def write_file(desk: Desk) -> str | None:
     if not (path := (desk.fill(NAME, clip(desk.question, 300), _PATH_SCHEMA) or {}).get("path")):
         return None
     present = named_files(desk, desk.question)[0]
+    if path not in present and _is_to_keep_last_answer(desk, path):
+        return _saved(desk, path, desk.last.answer)
     if not desk.facts:
         read_named_files(desk, "files_read")
     if not desk.facts and "docs_search" in desk.offered:
         found = desk.call("docs_search", query=clip(desk.question, 300), limit=3)
-        if max(found.data.get("strengths", []), default=0) > 0.1:
+        if max(found.data.get("strengths", []), default=0) > (_STRONG if desk.is_follow_up else _FAINT):
             desk.facts += [f"[{each.path}] {each.text}" for each in found.sources]
+    _take_last_answer(desk)
     if path in present and "files_edit" in desk.offered:
         return _changed(desk, path)
     shape = "Write it as a Markdown table." if document_kind(path) == "workbook" else ""
     content = unfenced(desk.ask(CONTENT, paragraphs(briefed(desk, []), shape)))
     if not content:
         return desk.words("The text came out too long, so I have written nothing.", "内容太长，没有写入任何文件。")
-    content = sums_checked(desk, content)
+    return _saved(desk, path, sums_checked(desk, content))
+
+
+def _is_to_keep_last_answer(desk: Desk, path: str) -> bool:
+    """Whether the request says nothing but to save. The model would reword the text, or write another."""
+    if not desk.last.answer or desk.facts or PurePosixPath(path).suffix.lower() not in _PROSE_ENDINGS:
+        return False
+    said = telling_words(desk.run.state.input) - telling_words(f"{path} {_WORDS_FOR_SAVING}")
+    # "Save the email" names a text that the turn before asked for, and that needed no tool.
+    return not said if desk.last.calls else said <= telling_words(desk.last.question)
+
+
+def _take_last_answer(desk: Desk) -> None:
+    if desk.is_follow_up and (answer := clip(desk.last.answer, desk.room // 3)) not in desk.facts:
+        desk.facts.append(answer)
+
+
+def _saved(desk: Desk, path: str, content: str) -> str:
     result = desk.call("files_write", path=path, content=f"{content}\n")
     if result.outcome != "ok":
         return not_done(desk, result)

@@ -23,9 +23,11 @@ from longrein.tools.desk import Desk, Form
 
 _TRIES = 3
 _MOST_CLUES = 5
+_BEFORE_TOKENS = 120
 _QUERY = lazy_pattern(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
 )
+_FIGURE = lazy_pattern(r"-?\d+(\.\d+)?")
 _SHOPS = (
     "Tables (DuckDB SQL):\nshops(id INTEGER, name TEXT, town TEXT ['Leeds', 'York'])\n"
     "sales(shop_id INTEGER REFERENCES shops.id, day DATE [2025-01-02 to 2025-12-30], "
@@ -76,6 +78,24 @@ QUERY = Form(
     most_tokens=300,
     heeds_user=True,
 )
+# Asked for a chart, the model would say that it cannot draw, or give every row where totals are wanted.
+_FOR_SAVING = [
+    (
+        f"{_SHOPS}\n\nQuestion: Plot the monthly takings",
+        "SELECT strftime(day, '%Y-%m') AS month, sum(amount) AS total FROM sales GROUP BY month ORDER BY month",
+    ),
+    (
+        "The same tables.\n\nQuestion: 把果酱的销售记录导出来",
+        "SELECT * FROM sales WHERE item = 'jam'",
+    ),
+    (
+        "The same tables.\n\nThe question before: 什么卖得最好？\n"
+        "Its query: SELECT item, sum(packs) AS total FROM sales GROUP BY item ORDER BY total DESC LIMIT 1\n"
+        "Its answer: 茶。\n\nQuestion: 做成图",
+        "SELECT item, sum(packs) AS total FROM sales GROUP BY item ORDER BY total DESC",
+    ),
+]
+ROWS_TO_SAVE = replace(QUERY, examples=[*QUERY.examples, *_FOR_SAVING])
 
 
 def queried(desk: Desk, named: list[str]) -> str | None:
@@ -87,12 +107,12 @@ def queried(desk: Desk, named: list[str]) -> str | None:
     return None
 
 
-def queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
+def queries(desk: Desk, named: list[str], wanted: Form = QUERY) -> Iterator[tuple[str, ToolResult]]:
     """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
-    (form, task), tried = _task(desk, named), list[str]()
+    (form, task), tried = _task(desk, named, wanted), list[str]()
     remark = ""
     while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(form, paragraphs(task, remark))))):
-        if form is QUERY:  # for DuckDB, whose LIKE tells case apart, which nobody who asks means
+        if form is wanted:  # for DuckDB, whose LIKE tells case apart, which nobody who asks means
             sql = sql.replace(" LIKE '", " ILIKE '")
         quantity = "" if tried else _passed_over(sql, paragraphs(form.instructions, task), desk.question)
         if quantity:
@@ -101,7 +121,7 @@ def queries(desk: Desk, named: list[str]) -> Iterator[tuple[str, ToolResult]]:
             yield sql, (result := desk.call("sql_query", sql=sql))
             problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
         remark = f"This query is wrong: {sql}\n{problem}\nWrite a different one."
-        if len(tried) == 1 and form is QUERY:
+        if len(tried) == 1 and form is wanted:
             task, remark = _without_other_files(desk, sql, task), ""
         elif tried:
             remark = "Write the simplest query, with as few tables as will do."
@@ -113,7 +133,7 @@ def _without_other_files(desk: Desk, sql: str, task: str) -> str:
     files = dict(re.findall(r'(?m)^"?([^"(\n]+)"?\(.* rows, from (.+)$', task))
     first = re.search(r'(?i)\bFROM\s+"?(\w+)', sql)
     is_one_of_several = first and first[1] in files and len(set(files.values())) > 1
-    return _task(desk, [files[first[1]]])[1] if first and is_one_of_several else ""
+    return _task(desk, [files[first[1]]], QUERY)[1] if first and is_one_of_several else ""
 
 
 def _passed_over(sql: str, tables: str, question: str) -> str:
@@ -138,17 +158,28 @@ def briefing(desk: Desk, named: list[str]) -> list[str]:
     return list(desk.look("tables", find))
 
 
-def _task(desk: Desk, named: list[str]) -> tuple[Form, str]:
+def _task(desk: Desk, named: list[str], form: Form) -> tuple[Form, str]:
     """The prompt, with the tables, the question, and the stored values that it names."""
     tables, *clues = briefing(desk, named)
     clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
     today = desk.today()
-    question = "\n".join([clip(desk.question, 400), *clues])
+    before = _query_before(desk)
+    # Beside the query that it follows, the user's own message does better than the rewritten one.
+    question = "\n".join([clip(desk.run.state.input if before else desk.question, 400), *clues])
     if not tables or "DuckDB" in tables.partition("\n")[0]:
-        return QUERY, tables and f"{tables}\n{today}\n\nQuestion: {question}"
+        return form, tables and paragraphs(f"{tables}\n{today}", before, f"Question: {question}")
     # The examples would lead it to functions that another engine lacks, and to joins that it does not need.
     instructions = paragraphs(tables, today, "Answer the question with one query, and nothing else.")
-    return replace(QUERY, instructions=instructions, examples=()), question
+    return replace(form, instructions=instructions, examples=()), paragraphs(before, question)
+
+
+def _query_before(desk: Desk) -> str:
+    """For a follow-up such as "and the least?", which is a small change to that query."""
+    made = [call.arguments["sql"] for call in desk.last.calls if "sql" in call.arguments]
+    if not (made and desk.is_follow_up):
+        return ""
+    question, sql, answer = (clip(text, _BEFORE_TOKENS) for text in (desk.last.question, made[-1], desk.last.answer))
+    return f"The question before: {question}\nIts query: {sql}\nIts answer: {answer}"
 
 
 def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
@@ -159,8 +190,15 @@ def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
         desk.facts.append(f"{sql}\nResult: {' | '.join(map(str, rows[0]))}{currency}")
         answer = desk.ask(REPORT, posed(desk, desk.facts[-1]))
         receipts = list(number_receipts(answer, [Evidence("result", f"{desk.facts[-1]}\n{desk.question}")]))
-        if answer and all(each.source for each in receipts) and all(_is_in(cell, answer) for cell in rows[0] if cell):
-            return answer
+        left_out = {
+            name: cell for name, cell in zip(columns, rows[0], strict=True) if cell and not _is_in(cell, answer)
+        }
+        if answer and all(each.source for each in receipts):
+            if not left_out:
+                return answer
+            if all(map(_FIGURE.fullmatch, left_out.values())) and not all(map(_is_figure_or_empty, rows[0])):
+                figures = "; ".join(f"{name}: {cell}" for name, cell in left_out.items())
+                return answer + desk.words(f" ({figures})", f"（{figures}）")  # it has named who, and not how much
         if len(columns) == 1 and rows[0][0]:
             return str(rows[0][0])
     lines = [columns, ["---" for _ in columns], *rows]
@@ -172,8 +210,12 @@ def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
     )
 
 
+def _is_figure_or_empty(cell: str | None) -> bool:
+    return not cell or bool(_FIGURE.fullmatch(cell))
+
+
 def _is_in(cell: str, answer: str) -> bool:
-    if re.fullmatch(r"-?\d+(\.\d+)?", cell):
+    if _FIGURE.fullmatch(cell):
         return any(number.could_be(abs(Decimal(cell))) for number in numbers_in(plain_text(answer)))
     return searchable(cell) in searchable(answer)
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from longrein.core.tokens import clip
 from longrein.formats.kinds import kind_of, may_hold_tables
-from longrein.guards.narrow.answering import not_done
-from longrein.guards.narrow.arguments import calls_for
 from longrein.guards.narrow.named import named_files
 from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.host.terms import telling_terms
 from longrein.kits.tables.analyst import Analyst
-from longrein.kits.tables.querying import briefing, queried, queries
+from longrein.kits.tables.querying import briefing, queried
 from longrein.kits.tables.reading_off import compares, named_rows, read_in_order, read_rows
+from longrein.kits.tables.saving import SAVING
 from longrein.tools.desk import COUNTING, LOOKING, Desk, Form, Work
 from longrein.tools.output import as_json
 
@@ -89,19 +88,6 @@ def from_database(desk: Desk) -> str | None:
     return queried(desk, []) if len(shared) + len(clues) >= _SIGNS_NEEDED else None
 
 
-def save(desk: Desk) -> str | None:
-    """The query is drafted as any other, and the model then fills in only the rest."""
-    named = [name for name in named_files(desk, desk.question)[0] if kind_of(Path(name), peek=False)]
-    sql = next((sql for sql, result in queries(desk, named) if result.outcome == "ok" and not result.retry), "")
-    tools = [desk.registry.find(name) for name in ("chart", "sql_export") if name in desk.offered]
-    if not sql or not (calls := calls_for(desk, tools, 'For sql, write just "-".', least=1)):
-        return None
-    result = desk.call(calls[0].name, **calls[0].arguments | {"sql": sql})
-    if result.outcome != "ok":
-        return not_done(desk, result)
-    return desk.words(f"Saved {result.data['path']}.", f"已保存 {result.data['path']}。")
-
-
 WORK = [
     Work(
         COUNTING,
@@ -117,11 +103,5 @@ WORK = [
         needs=["sql_query"],
         first_look=from_database,
     ),
-    Work(
-        "Draw a chart or export rows",
-        ["按月份画个销量柱状图", "Export the unpaid invoices to Excel"],
-        save,
-        needs=["chart", "sql_export"],
-        confirmation="Does it ask for a file to be made, or for a chart?",
-    ),
+    SAVING,
 ]

@@ -1,0 +1,132 @@
+"""A small model in a conversation: messages that lean on the turn before."""
+
+import pytest
+
+from longrein import Agent
+from longrein.tools.desk import COUNTING, LOOKING, TALKING, WRITING
+
+CHARTING, REMEMBERING = "Draw a chart or export rows", "Remember it for later"
+TOTALS = "SELECT town, sum(amount) AS total FROM sales GROUP BY town ORDER BY total DESC"
+EMAIL = "Dear Kim,\n\nplease send **six** chairs.\n\nSam"
+
+
+@pytest.fixture(autouse=True)
+def files(workspace):
+    (workspace / "hall.md").write_text("# The hall\nThe deposit is 950 euros. It seats 214 guests.\n")
+    (workspace / "sales.csv").write_text("town,amount\nLeeds,40\nYork,25\nLeeds,31\n")
+
+
+@pytest.fixture
+def talk():
+    """Says each message in one session, and gives the last result."""
+    agent = Agent()
+    return lambda *messages: [agent.run(message, session="one") for message in messages][-1]
+
+
+def test_a_follow_up_is_made_to_stand_alone(small, talk):
+    small.says(choose=LOOKING, read=["950 euros.", "214 guests."], standalone="How many guests does the hall seat?")
+    assert talk("What is the hall's deposit?", "And guests?").answer == "214 guests."
+    assert small.asked("choose")[1] == "How many guests does the hall seat?"
+
+
+@pytest.mark.parametrize(
+    ("message", "rewritten"),
+    [
+        ("And the mean?", "The mean of the numbers is (4 + 10) / 2 = 7.5"),
+        ("And the mean?", "The mean of the two numbers is 7."),
+        ("哪个更大", "Which of the two numbers is larger?"),
+        ("Put them in a short, funny rhyme", "4 and 10, and home again"),
+        ("Use them in a note", "Use a note: our numbers keep growing, sales look splendid, everyone deserves cake"),
+    ],
+)
+def test_a_rewrite_that_answers_or_translates_the_message_is_not_taken_for_it(small, talk, message, rewritten):
+    small.says(choose=TALKING, talk="They are 4 and 10.", standalone=rewritten)
+    talk("Name two numbers", message)
+    assert small.asked("choose")[1] == message
+
+
+def test_the_rewrite_sees_neither_recalled_notes_nor_an_undo(small, talk):
+    agent = Agent()
+    small.says(choose=REMEMBERING, confirm="yes")
+    agent.run("Keep in mind that I like chairs")
+    small.says(choose=[WRITING, TALKING], confirm="yes", file_name={"path": "a.txt"}, content="Chairs", standalone="Hi")
+    agent.undo(talk("Write of chairs in a.txt").run_id)
+    talk("Hi")
+    assert small.asked("standalone") == [
+        "User: Write of chairs in a.txt\nAssistant: Saved a.txt:\n\nChairs\n\nNew message: Hi"
+    ]
+
+
+@pytest.mark.parametrize(("message", "is_shown"), [("那最少的呢", True), ("How many rows has the table?", False)])
+def test_only_a_follow_up_is_shown_the_query_before(small, talk, message, is_shown):
+    small.says(choose=COUNTING, query=TOTALS, standalone=message)
+    talk("What did each town take?", message)
+    assert (f"Its query: {TOTALS}" in small.asked("query")[1]) == is_shown
+
+
+def test_a_sentence_that_names_who_is_given_how_much(small, talk):
+    small.says(choose=COUNTING, query=f"{TOTALS} LIMIT 1", report="Leeds took the most.")
+    assert talk("Which town took most?").answer == "Leeds took the most. (total: 71)"
+
+
+@pytest.mark.parametrize(
+    ("message", "make", "file", "made"),
+    [
+        ("Draw that", "bar chart", "", "Takings.png"),
+        ("Put it in out.csv", "csv file", "out.csv", "out.csv"),
+        ("Export that from sales.csv", "csv file", "sales.csv", "Takings.csv"),
+        ("Export it", "xlsx file", "guessed.xlsx", "Takings.xlsx"),
+    ],
+)
+def test_rows_are_drawn_or_exported_under_a_name_that_the_user_gave(small, talk, workspace, message, make, file, made):
+    wanted = {"make": make, "title": "Takings", "file": file}
+    small.says(choose=[COUNTING, CHARTING], confirm="yes", query=TOTALS, standalone=message, make=wanted)
+    assert talk("What did each town take?", message).answer == f"Saved {made}."
+    assert (workspace / made).stat().st_size
+
+
+def test_a_works_own_question_is_confirmed_beside_an_example_of_a_yes(small, talk):
+    small.says(choose=CHARTING, confirm="no", talk="No.", needed="none")
+    talk("Tell me a joke")
+    *examples, asked = (
+        each["content"] for each in next(b for form, b in small.requests if form == "confirm")["messages"]
+    )
+    question = asked.partition("\n")[2]
+    assert {examples[at + 1] for at, each in enumerate(examples) if each.endswith(question)} == {'"yes"', '"no"'}
+
+
+@pytest.mark.parametrize(
+    ("message", "saved"),
+    [
+        ("save it as kim.txt", EMAIL),
+        ("Keep the email in kim.txt, please", EMAIL),
+        ("把这个存到 kim.txt 里", EMAIL),
+        ("Save it in French as kim.txt", "Chère Kim"),
+    ],
+)
+def test_the_last_answer_is_saved_as_it_is_unless_more_is_asked(small, talk, workspace, message, saved):
+    replies = {"standalone": message, "file_name": {"path": "kim.txt"}, "content": "Chère Kim"}
+    small.says(choose=[TALKING, WRITING], talk=EMAIL, confirm="yes", **replies)
+    talk("Draft an email to Kim", message)
+    assert (workspace / "kim.txt").read_text("utf-8") == f"{saved}\n"
+    assert all(EMAIL in asked for asked in small.asked("content"))
+
+
+def test_in_talk_it_is_told_what_it_can_do(small, talk):
+    small.says(choose=TALKING, talk="Much.")
+    talk("What can you do?")
+    assert LOOKING in small.requests[-1][1]["messages"][0]["content"]
+
+
+def test_an_attachment_is_cited_and_not_an_earlier_passage_that_shares_a_figure(small, talk, workspace):
+    (workspace / "lease.md").write_text("The lease runs for 214 days, and the tenant repairs the windows.")
+    small.says(choose=LOOKING, read="214 guests.", talk="The tenant repairs windows for 214 days.", standalone="Sum up")
+    talk("How many guests does the hall seat?")
+    result = Agent().run("Sum up", session="one", attachments=[workspace / "lease.md"])
+    assert [source.path for source in result.sources] == ["lease.md"]
+
+
+def test_an_answer_that_nothing_was_found_has_no_source(small, talk):
+    small.says(choose=COUNTING, query=f"{TOTALS} LIMIT 0", read="NOT FOUND", other_words="none")
+    result = talk("Which town has a harbour?")
+    assert (result.answer, result.sources) == ("I could not find that in your files.", ())
