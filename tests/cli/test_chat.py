@@ -235,3 +235,14 @@ def test_the_first_start_offers_a_running_ollama_and_remembers_the_choice(termin
     screen.until("ok · 1 step")
     assert cli("Hi").out == "Hello there.\n"
     assert ollama.requests[-1]["model"] == "qwen3:32b"
+
+
+def test_a_query_is_shown_whole_and_a_files_places_on_one_line(chat, server, workspace):
+    (workspace / "sales.csv").write_text("town,amount\nLeeds,71\nYork,25\n")
+    sql = "SELECT town, amount FROM sales WHERE " + " AND ".join(f"amount <> {n}" for n in range(100, 112))
+    server.script(call("files_read", path="sales.csv"), call("sql_query", sql=sql), "Leeds took 71.")
+    chat.say("Who took most?", "3 steps")
+    assert '✓ files_read(path="sales.csv") → lines 1-3\n✓ sql_query → 2 rows\n  SELECT town' in chat.text
+    assert "amount <> 111" in chat.text
+    assert "│ York" in chat.text
+    assert chat.text.count("Source:") == 1

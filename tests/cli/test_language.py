@@ -35,6 +35,10 @@ def test_no_translation_drops_a_value():
     [
         ("ok · 2 steps · 1,626 tokens (1,568 cached) · cost $0", "完成 · 2 步 · 1,626 token（缓存 1,568） · 费用 $0"),
         ("error: m answered HTTP 401: no. Check the key in K.", "错误：m 返回了 HTTP 401：no。请检查 K 中的密钥。"),
+        (
+            "a b.csv: The header is row 2. Left out as a total: row 5 (甲 | 3), row 9 (乙 | 4). 金额: amounts in ¥.",
+            "a b.csv：表头在第 2 行。作为合计行排除：第 5 行（甲 | 3）、第 9 行（乙 | 4）。金额：金额单位为 ¥。",
+        ),
         ("Change Files", "修改 Files"),
         ("Change it to {0}, or do not.", "Change it to {0}, or do not."),
     ],
@@ -67,3 +71,14 @@ def test_nothing_vanishes_from_an_answer_in_the_terminal(written, shown):
     with console.capture() as printed:
         console.print(rendered(written))
     assert [each for each in shown if each not in printed.get()] == []
+
+
+def test_chinese_fills_each_line_and_none_starts_with_a_comma():
+    console = Console(width=20, color_system=None)
+    with console.capture() as printed:
+        console.print(rendered("即 37000 元。逾期付款的每日要支付，违约金另计。"))
+    assert [line.rstrip() for line in printed.get().splitlines()] == [
+        "即 37000 元。逾期付",
+        "款的每日要支付，违约",
+        "金另计。",
+    ]

@@ -151,3 +151,13 @@ def test_a_pasted_picture_reaches_the_model(page, server):
     expect(page.locator(".question img")).to_have_js_property("naturalWidth", 40)
     expect(page.locator("footer")).to_contain_text("Done")
     assert server.requests[0]["messages"][1]["content"][0]["type"] == "image_url"
+
+
+def test_a_table_that_the_answer_repeats_is_shown_once_and_still_opens_from_a_figure(page, server, workspace):
+    (workspace / "sales.csv").write_text("town,amount\nLeeds,71\nYork,25\n")
+    server.script(call("sql_query", sql="FROM sales"), "| Town | Amount |\n|-|-|\n| Leeds | 71 |\n| York | 25 |")
+    say(page, "List them")
+    expect(page.locator("footer")).to_contain_text("Done")
+    expect(page.locator("table:visible")).to_have_count(1)
+    page.get_by_role("button", name="71").click()
+    expect(page.locator(".tool td mark")).to_be_visible()

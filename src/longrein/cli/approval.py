@@ -44,7 +44,8 @@ def ask_person(approval: Approval) -> ApprovalDecided:
     console = Console(stderr=True, highlight=False)
     for line, style in described(approval):
         console.print(Text(line, style), overflow="fold")
-    for_session = f"[s] yes to {one_line(approval.grant, 70)}, for this session" if approval.grant else ""
+    grant = "changes to this file" if approval.grant.startswith("changes to ") else one_line(approval.grant, 70)
+    for_session = f"[s] yes to {grant}, for this session" if grant else ""
     choices = filter(None, ["[y] yes, once", for_session, "[n] no"])
     console.print(Text("  ".join(map(spoken, choices)), "dim"))
     prompt = _fresh_prompt()

@@ -19,7 +19,7 @@ from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
 from longrein.guards.retry import ask_once
 from longrein.host.extras import has_extra, missing
-from longrein.host.language import spoken
+from longrein.host.language import speaks_chinese, spoken
 from longrein.host.sandbox import bubblewrap
 from longrein.host.settings import Settings
 from longrein.models.choosing import models_folder
@@ -60,7 +60,8 @@ def doctor(spec: Spec, as_json: bool) -> int:
     for check in _all_checks(spec):
         checks.append(check)
         if not as_json:
-            status, name = set_cell_size(spoken(check.status), 5), set_cell_size(spoken(check.name), 11)
+            mark = "正常" if check.status == "ok" and speaks_chinese() else spoken(check.status)  # a run's is 完成
+            status, name = set_cell_size(mark, 5), set_cell_size(spoken(check.name), 11)
             print(f"{status}{name}{spoken(one_line(check.detail))}", flush=True)
     ok = all(check.status != "fail" for check in checks)
     if as_json:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
+from rich.padding import Padding
 from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.text import Text
@@ -12,11 +13,11 @@ from rich.text import Text
 from longrein.cli.activity import activity
 from longrein.cli.markdown import rendered
 from longrein.cli.output import one_line
-from longrein.cli.tables import result_table
+from longrein.cli.tables import is_repeated_in, result_table
 from longrein.cli.turn import Leg
 from longrein.cli.wording import Line, Narrator, call_text, closing_lines, wait_text
 from longrein.core import events as ev
-from longrein.core.messages import Delta
+from longrein.core.messages import Delta, Json
 from longrein.engine.result import Result
 from longrein.host.language import spoken
 
@@ -46,9 +47,11 @@ def show_result(result: Result, console: Console) -> None:
 
 
 def show(console: Console, line: Line) -> None:
-    console.print(
-        Text(spoken(line.text), line.style), no_wrap=line.clipped, overflow="ellipsis" if line.clipped else "fold"
-    )
+    text = Text(spoken(line.text), line.style)
+    if line.indent:
+        console.print(Padding.indent(text, line.indent))
+    else:
+        console.print(text, no_wrap=line.clipped, overflow="ellipsis" if line.clipped else "fold")
 
 
 class _View:
@@ -62,9 +65,14 @@ class _View:
         self._since = time.monotonic()
         self._activity = "Starting"
         self._text = self._reasoning = self.cancelled_text = ""
+        self._table: Json = {}  # held for one event, which may be an answer that shows the same rows
         self._drawn: tuple[str, int, list[list[Segment]]] = ("", 0, [])
 
     def take(self, item: ev.Event | Delta) -> None:
+        if self._table and isinstance(item, ev.Event):
+            if not (isinstance(item, ev.ModelReplied) and is_repeated_in(item.text, self._table)):
+                self._console.print(result_table(self._table))
+            self._table = {}
         match item:
             case Delta(kind="text"):
                 self._text, self._activity = self._text + item.text, "Writing"
@@ -90,7 +98,7 @@ class _View:
             for line in self._narrator.lines(item):
                 show(self._console, line)
         if isinstance(item, ev.ToolFinished) and item.kind == "table" and item.data.get("rows"):
-            self._console.print(result_table(item.data))
+            self._table = item.data
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]

@@ -5,15 +5,21 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline.state_inline import Scanned, StateInline
 from markdown_it.token import Token
+from rich import _wrap
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Markdown, TableElement
 from rich.table import Table
 
 from longrein.cli.output import printable
+from longrein.host.text import HAN
 
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _RULER = re.compile(r"(?=.*\|)[\s|:]*-[-\s|:]*")
 _BAR_OR_CODE = re.compile(r"\\\||\||`[^`]*`")
+
+# Rich breaks a line only at a space, and so would move a whole Chinese sentence down. It has no setting for this.
+_OPENS, _CLOSES = "（「《", "，。；：！？、）」》"
+_wrap.re_word = re.compile(rf"\s*[{_OPENS}]?(?:[^\s{HAN}{_OPENS}{_CLOSES}]+|\S)[{_CLOSES}]*\s*")
 
 
 class _BesideChinese(StateInline):

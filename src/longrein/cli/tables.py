@@ -20,3 +20,7 @@ def result_table(data: Json) -> Table:
     for row in rows[:_MOST_ROWS]:
         table.add_row(*(Text("" if cell is None else one_line(str(cell), 60)) for cell in row[:_MOST_COLUMNS]))
     return table
+
+
+def is_repeated_in(answer: str, data: Json) -> bool:
+    return all(" ".join(str(cell).split()) in answer for row in data["rows"] for cell in row if cell is not None)

@@ -34,8 +34,17 @@ def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> in
         write_json(trace_of(store, run_id), sys.stdout)
     else:
         root = trace_of(store, run_id)
-        print("\n".join(_lines(root, root, "", "")))
+        _print(_lines(root, root, "", ""))
     return 0
+
+
+def _print(lines: Iterator[str]) -> None:
+    """On a terminal, a line that wrapped would break the tree."""
+    from rich.console import Console
+
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=not sys.stdout.isatty())
+    for line in lines:
+        console.print(line, no_wrap=True, overflow=None if console.soft_wrap else "ellipsis")
 
 
 def _lines(span: Span, root: Span, branch: str, below: str) -> Iterator[str]:

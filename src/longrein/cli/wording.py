@@ -1,6 +1,7 @@
 """Events and results in words, the same with and without a live display."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from longrein.engine.result import Result
 from longrein.guards.undo.restore import Undo
 from longrein.host.language import spoken
 
+_PLACE = re.compile(r"\b(page|slide|clause|line)s? [\d.-]+|^sheet .+")
 _PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}
 
 
@@ -18,6 +20,7 @@ class Line(NamedTuple):
     text: str
     style: str = "dim"
     clipped: bool = False  # to the terminal's width
+    indent: int = 0
 
 
 class Narrator:
@@ -33,11 +36,15 @@ class Narrator:
                 self.open_calls |= {call.id: call for call in event.calls}
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
                 ok = event.outcome == "ok"
-                text = f"{'✓' if ok else '✗'} {call_text(call)} → {_result_text(event)}"
-                yield Line(text, "dim" if ok else "yellow", clipped=ok)
+                sql = call.arguments.get("sql")
+                shown = call_text(call, without="sql") if sql else call_text(call)
+                style = "dim" if ok else "yellow"
+                yield Line(f"{'✓' if ok else '✗'} {shown} → {spoken(_result_text(event))}", style, clipped=ok)
+                if sql:  # whole, since the answer is only as right as its query
+                    yield Line(one_line(str(sql)), style, indent=2)
                 for note in [note for note in event.notes if note not in self._noted]:
                     self._noted.add(note)
-                    yield Line(f"  {one_line(note)}")
+                    yield Line(one_line(note), indent=2)
             case ev.ModelFailed() if event.retry_in is not None:
                 yield Line("↻ " + spoken(f"{one_line(event.error)} Retrying in {event.retry_in:.1f} s."), "yellow")
             case ev.Planned():
@@ -70,16 +77,24 @@ def _result_text(result: ev.ToolFinished) -> str:
         last_line = one_line(str(result.data.get("output", "")).strip().rpartition("\n")[2], 120)
         code = result.data["exit_code"]
         return last_line if last_line and not code else f"exit {code} {last_line}".strip()
+    places = [source.where for source in result.sources if source.lines and source.where]
+    if places:  # a file was read, and its first words would say less
+        return _place_text(places[0] if len(places) == 1 else f"{places[0]} … {places[-1]}")
     if result.kind != "table":
         return one_line(result.text, 120 if result.outcome == "ok" else 200)
     rows = counted(len(result.data.get("rows", ())), "row")
     return f"{rows} and more" if result.data.get("more") else rows
 
 
-def call_text(call: ToolCall) -> str:
-    shown = {name: one_line(str(value), 200) if name == "sql" else value for name, value in call.arguments.items()}
+def call_text(call: ToolCall, without: str = "") -> str:
+    shown = {name: value for name, value in call.arguments.items() if name != without}
     arguments = ", ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in shown.items())
-    return f"{printable(call.name)}({one_line(arguments, 100)})"
+    return printable(call.name) + ("" if without and not shown else f"({one_line(arguments, 100)})")
+
+
+def _place_text(where: str) -> str:
+    where = re.sub(r"^lines (\d+)-\1$", r"line \1", where)
+    return _PLACE.sub(lambda place: spoken(place[0]), one_line(where))
 
 
 def compaction_text(event: ev.Compacted) -> str:
@@ -96,8 +111,9 @@ def wait_text(wait: str) -> str:
 
 
 def closing_lines(result: Result) -> Iterator[Line]:
-    for source in result.sources:
-        yield Line(one_line(f"Source: {', '.join(filter(None, [source.path, source.where]))}"), "cyan")
+    for path in dict.fromkeys(source.path for source in result.sources):
+        places = dict.fromkeys(_place_text(source.where) for source in result.sources if source.path == path)
+        yield Line(one_line(f"Source: {', '.join(filter(None, [path, *places]))}"), "cyan")
     if result.unsupported:
         listed = "; ".join(result.unsupported[:6]) + (" …" if len(result.unsupported) > 6 else "")
         yield Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")

@@ -53,7 +53,9 @@ def _looked_up(text: str) -> str | None:
         if may_fit and (found := re.fullmatch(_VALUE.join(map(re.escape, parts)), text)):
             # A value with a space may be a clause of ours. One with none is a name or a figure.
             return chinese.format(*(in_chinese(value) if " " in value else value for value in found.groups()))
-    return None
+    name, _, said = text.partition(": ")  # a note on a file or a column
+    is_a_note = said.endswith(".") and not _BETWEEN.search(text)
+    return f"{name}：{note}" if is_a_note and (note := _looked_up(said)) else None
 
 
 @cache

@@ -30,7 +30,7 @@ const cardFor = async (kind) =>
 export class ToolCard {
   constructor({ name, arguments: given = {} }, chat) {
     Object.assign(this, { name, chat });
-    const values = Object.values(given).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+    const values = Object.entries(given).map(([key, value]) => (typeof value === "string" ? value : `${key}=${JSON.stringify(value)}`));
     const summary = h("summary", h("span.state"), h("b", name), h("span.gist", values.join(" · ").slice(0, 200)));
     this.details = h("details", summary, h("pre", JSON.stringify(given, null, 2).slice(0, MOST_CHARS)));
     this.node = h(".tool", { "data-outcome": "running" }, this.details);
@@ -39,6 +39,7 @@ export class ToolCard {
   finish({ text, length = text.length, outcome, kind, data, notes, sources }) {
     this.node.dataset.outcome = outcome;
     this.node.hidden = kind === "plan"; // the plan itself is shown in its place
+    this.rows = kind === "table" ? data.rows : [];
     this.passages = kind === "passages" ? sources : [];
     this.result = h("pre.result", text.slice(0, MOST_CHARS));
     this.body = h("");
@@ -50,6 +51,13 @@ export class ToolCard {
     else this.body.append(h("p.aside", spoken(text.slice(0, 300))));
   }
 
+  // The same table twice in a row is noise. A figure's link still opens it.
+  foldIfRepeatedIn(answer) {
+    const cells = [...answer.querySelectorAll("td")].map((cell) => cell.textContent.trim());
+    const own = this.rows?.flat().map((cell) => String(cell ?? "").trim());
+    if (cells.length && cells.join() === own?.join()) this.result.before(this.body);
+  }
+
   // Shows where the figure stands: its cell, its passage, or else its place in the result.
   reveal(figure) {
     const passage = this.passages.find(({ text }) => markFigure(h("", text), figure));
@@ -59,7 +67,7 @@ export class ToolCard {
       this.details.open = true;
       mark = markFigure(this.result, figure);
     }
-    for (let box = this.node.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
+    for (let box = (mark ?? this.node).closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
     (mark ?? this.node).scrollIntoView({ block: "center", inline: "nearest" });
     mark?.focus({ preventScroll: true });
   }

@@ -2,9 +2,10 @@
 import { button, h, panel } from "./dom.js";
 import { download, pageOf } from "./preview.js";
 import { markFigure } from "./receipts.js";
-import { t } from "./words.js";
+import { spoken, t } from "./words.js";
 
-const placeOf = (where = "") => where.replace(/^lines (\d+)-\1$/, "line $1").replace(/\b(page|slide|clause|line)s? ([\d.-]+)/g, (_, unit, number) => t(`${unit} {}`, number));
+const PLACE = /\b(page|slide|clause|line)s? [\d.-]+|^sheet .+/g;
+const placeOf = (where = "") => where.replace(/^lines (\d+)-\1$/, "line $1").replace(PLACE, (place) => spoken(place));
 const labelOf = ({ path, where }) => [path, placeOf(where)].filter(Boolean).join(" · ");
 
 export const sourceList = (sources) => h(".sources", sources.map((source) => button(".source", labelOf(source), () => showSource(source))));

@@ -18,7 +18,7 @@ export async function showTrace(runId) {
 function rows(span, root, depth, known) {
   const percent = (value) => `${Math.min(100, (100 * value) / (root.seconds || 1))}%`;
   const bar = h("i", { style: { left: percent(span.start - root.start), width: percent(span.seconds) } });
-  const name = span.kind === "run" ? span.run_id : span.name;
+  const name = span.kind === "run" ? span.run_id : [span.name, span.details.aside].filter(Boolean).join(" · ");
   const status = span.status !== "ok" && h("em", t(span.status));
   const summary = h(
     "summary",

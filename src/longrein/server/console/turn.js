@@ -134,6 +134,7 @@ export class Turn {
     for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("No longer open"));
     const text = result.answer || (this.isOpen ? "" : this.#text);
     morph(this.answer, markdown(text));
+    for (const card of this.chat.cards.values()) if (this.node.contains(card.node)) card.foldIfRepeatedIn(this.answer);
     linkReceipts(this.answer, this.#checked.receipts, this.chat.cards);
     this.cited.replaceChildren(this.#checked.sources.length ? sourceList(this.#checked.sources) : "");
     if (this.isCut && !result.answer) this.answer.append(h("p.note.warning", t("This answer was cut off.")));

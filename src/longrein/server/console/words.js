@@ -50,6 +50,9 @@ function lookedUp(text) {
     const found = new RegExp(`^${parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join(VALUE)}$`).exec(text);
     if (found) return t(english, ...found.slice(1).map((value) => (value.includes(" ") ? spoken(value) : value)));
   }
+  const [, name, said] = /^(.*?): (.+\.)$/.exec(text) ?? []; // a note on a file or a column
+  const note = said && !/[.?] /.test(text) && lookedUp(said);
+  return note ? `${name}：${note}` : undefined;
 }
 
 function filled(template, values) {
