@@ -3,9 +3,11 @@
 import pytest
 
 from longrein import Agent
+from longrein.guards.narrow.mood import ORDER, QUESTION
 from longrein.tools.desk import COUNTING, LOOKING, TALKING, WRITING
 
 CHARTING, REMEMBERING = "Draw a chart or export rows", "Remember it for later"
+CHANGING = "Change or add something in an existing file"
 TOTALS = "SELECT town, sum(amount) AS total FROM sales GROUP BY town ORDER BY total DESC"
 EMAIL = "Dear Kim,\n\nplease send **six** chairs.\n\nSam"
 
@@ -52,9 +54,8 @@ def test_the_rewrite_sees_neither_recalled_notes_nor_an_undo(small, talk):
     small.says(choose=[WRITING, TALKING], confirm="yes", file_name={"path": "a.txt"}, content="Chairs", standalone="Hi")
     agent.undo(talk("Write of chairs in a.txt").run_id)
     talk("Hi")
-    assert small.asked("standalone") == [
-        "User: Write of chairs in a.txt\nAssistant: Saved a.txt:\n\nChairs\n\nNew message: Hi"
-    ]
+    [asked] = small.asked("standalone")
+    assert asked.startswith("User: Write of chairs in a.txt\nAssistant: Saved a.txt:\n\nChairs\n\nNew message: Hi\n")
 
 
 @pytest.mark.parametrize(("message", "is_shown"), [("那最少的呢", True), ("How many rows has the table?", False)])
@@ -130,3 +131,45 @@ def test_an_answer_that_nothing_was_found_has_no_source(small, talk):
     small.says(choose=COUNTING, query=f"{TOTALS} LIMIT 0", read="NOT FOUND", other_words="none")
     result = talk("Which town has a harbour?")
     assert (result.answer, result.sources) == ("I could not find that in your files.", ())
+
+
+def test_more_about_an_answer_from_the_files_is_read_there_and_not_made_up(small, talk):
+    small.says(choose=[LOOKING, TALKING], mood=QUESTION, read=["950 euros.", "214."], standalone="It holds 80 or so.")
+    assert talk("What is the hall's deposit?", "how big is it").answer == "214."
+    assert "The question before: What is the hall's deposit?" in small.asked("read")[1]
+
+
+def test_an_order_about_an_answer_from_the_files_stays_talk(small, talk):
+    small.says(
+        choose=[LOOKING, TALKING], mood=ORDER, read="950 euros.", talk="950 Euro.", standalone="Say it in German"
+    )
+    assert talk("What is the hall's deposit?", "Say it in German").answer == "950 Euro."
+
+
+def test_a_change_goes_to_the_file_just_talked_of_when_the_search_agrees(small, talk, workspace):
+    rewrite = "It is 900.\nText:\n# The hall\nThe deposit is 900 euros. It seats 214 guests."
+    replies = {"read": "950 euros.", "confirm": "yes", "standalone": "Make the deposit 900", "which_file": "sales.csv"}
+    small.says(choose=[LOOKING, CHANGING], rewrite=rewrite, **replies)
+    Agent().run("What is the hall's deposit?", session="one")
+    Agent(allow=["files_edit"]).run("Make the deposit 900", session="one")
+    assert "900 euros" in (workspace / "hall.md").read_text()
+
+
+def test_an_earlier_passage_is_not_cited_for_a_figure_that_a_query_gave(small, talk):
+    query = "SELECT town, 214 AS guests, 950 AS euros FROM sales"
+    small.says(choose=[LOOKING, COUNTING], read="950 euros.", query=query, standalone="List the towns")
+    assert [each.path for each in talk("What is the hall's deposit?", "List the towns").sources] == ["sales.csv"]
+
+
+@pytest.mark.parametrize(("message", "is_marked"), [("Draft a sign", False), ("Give me its exact wording", True)])
+def test_a_drafted_text_in_quotation_marks_is_no_quotation(small, talk, message, is_marked):
+    sign = '"Welcome to our lovely old hall"'
+    small.says(choose=[LOOKING, TALKING], mood=ORDER, read="950 euros.", talk=sign, standalone=message)
+    assert bool(talk("What is the hall's deposit?", message).unsupported) == is_marked
+
+
+def test_the_clock_is_not_read_for_a_request_that_was_only_taken_for_one(small, talk):
+    small.says(choose="Tell the date or time", confirm="no", talk="Guten Tag.", needed="none")
+    result = talk("Now in German")
+    assert result.answer == "Guten Tag."
+    assert "time_now" not in [each.name for each in result.tool_calls]

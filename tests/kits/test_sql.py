@@ -434,3 +434,10 @@ def test_a_small_model_is_reminded_of_the_currency(workspace, small):
     small.says(choose=COUNTING, query="SELECT sum(金额) FROM sales", report="一共 ¥15.5。")
     Agent().run("数据里总金额是多少？")
     assert "Amounts are in ¥." in small.asked("report")[0]
+
+
+def test_a_sum_of_text_is_told_which_columns_hold_numbers(query, workspace):
+    (workspace / "visits.csv").write_text("vet,fee,paid\nKim,40,yes\nSam,25,no\n")
+    error = query("SELECT sum(paid) FROM visits")
+    assert error.endswith("That column holds text. These hold numbers: fee.")
+    assert "Candidate" not in error

@@ -20,6 +20,7 @@ from longrein.core.events import ModelReplied
 from longrein.core.messages import HARNESS, Json, Message, Reply, ToolCall, ToolResult
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.tokens import clip
 from longrein.host import lenient_json
 from longrein.host.text import paragraphs
 from longrein.host.workspace import Workspace
@@ -74,6 +75,7 @@ class Exchange(Struct, frozen=True):
     question: str = ""
     answer: str = ""
     calls: tuple[ToolCall, ...] = ()  # that succeeded
+    file: str = ""  # the one that it drew on last
 
 
 class Pause(BaseException):
@@ -98,6 +100,11 @@ class Desk:
         self.language = ""  # of the answer, if one can be told
         self._request, self._asked, self._tried = request, Counter[str](), set[str]()
         self._made = iter(list(run.state.calls.values()))
+
+    @property
+    def leant_on(self) -> str:
+        """The question before, if this one needs it and could not be made to stand alone."""
+        return clip(self.last.question, 100) if self.is_follow_up and self.earlier else ""
 
     @property
     def room(self) -> int:

@@ -18,6 +18,7 @@ NOTHING_FOUND = ("I could not find that in your files.", "没有在你的文件�
 _LEAST_SHARE = 0.25  # of an answer's own terms, for one with no figure to count as taken from a passage
 _SHORTEST_QUOTE = 15  # bytes of letters: three English words, or five Chinese characters
 _KEPT_CHARS = 2000
+_ASKS_FOR_A_QUOTE = lazy_pattern(r"(?i)quot|exact|verbatim|word|\bsays?\b|原文|原话|引用|怎么[说写]")
 _QUOTE = lazy_pattern(r'“([^“”\n]+)”|「([^「」\n]+)」|"([^"\n]+)"|^> ?(.+)$', re.MULTILINE)
 
 
@@ -50,16 +51,21 @@ def cited(run: Run) -> tuple[Source, ...]:
         if not s.text and call in state.calls and ("://" not in s.path or s.path in state.answer)
     ]
     attached = [Source(each.name, text=each.text) for each in state.attachments if not each.for_tools]
-    chosen = _covering(state.answer, state.input, [*attached, *(source for _, source in in_view if source.text)][:40])
+    passages = [*attached, *(source for _, source in in_view if source.text)][:40]
+    terms = {source: telling_terms(source.text) for source in passages}
+    # What this run's own results say needs no passage of an earlier turn, which may hold the same figure by chance.
+    if earlier := set(passages) - {*attached, *(source for call, source in in_view if call in state.calls)}:
+        fresh = telling_terms("\n".join(each.result.text[:4000] for each in state.calls.values()))
+        terms |= {source: terms[source] - fresh for source in earlier}
+    chosen = _covering(state.answer, state.input, terms)
     chosen += [source for source in whole if all(source.path != other.path for other in chosen)]
     return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in chosen))[:MOST_CITED]
 
 
-def _covering(answer: str, question: str, passages: list[Source]) -> list[Source]:
-    if not passages:
+def _covering(answer: str, question: str, terms: dict[Source, set[str]]) -> list[Source]:
+    if not (passages := list(terms)):
         return []
     said, asked = telling_terms(answer[:4000]), telling_terms(question[:2000])
-    terms = {source: telling_terms(source.text) for source in passages}
     added = said - asked - {term for source in passages for term in terms_of(f"{source.path} {source.where}")}
     left, chosen = set(added if len(added) > 1 or any(map(str.isdigit, added)) else said | asked), list[Source]()
     needed = max(1.0, _LEAST_SHARE * min(len(left), 20))
@@ -81,6 +87,10 @@ def quote_receipts(answer: str, run: Run, others: Sequence[Evidence]) -> Iterato
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", answer)
     if not passages or prose.lstrip().startswith(("{", "[")):
         return
+    has_read = any(call in run.state.calls for call, source in passages_in_view(run) if source.text)
+    if not (has_read or _ASKS_FOR_A_QUOTE.search(run.state.input)):
+        # Alone on its line, it is a text that was asked for, such as a notice.
+        prose = "\n".join(line for line in prose.splitlines() if not _QUOTE.fullmatch(line.strip()))
     marked = dict.fromkeys("".join(groups) for groups in _QUOTE.findall(prose))
     quotes = [quote for quote in marked if len(_letters(quote).encode()) >= _SHORTEST_QUOTE][:20]
     holders = [(each.name, _letters(each.text)) for each in (*passages, *others)] if quotes else []

@@ -19,40 +19,43 @@ _LEANS = lazy_pattern(
     r"|^那|呢\W*$|[它他她]们?|[这那][个些份段几]|刚才|上面"
 )
 
+# Unless this comes last, the model answers the message.
+_REMINDER = "Rewrite it to name what it is about. Do not answer it or carry it out."
+_EXAMPLES = (
+    ("User: How many orders came from Leeds?\nAssistant: 41.", "and York?", "How many orders came from York?"),
+    ("User: 合同哪天到期？\nAssistant: 6 月 30 日。", "帮我写一句生日祝福", "帮我写一句生日祝福"),
+    ("User: 哪个月的运费最高？\nAssistant: 一月，820 元。", "最低的呢", "哪个月的运费最低？"),
+    (
+        "User: What does a chair cost?\nAssistant: 35 euros.",
+        "And six of them?",
+        "What do six chairs cost at 35 euros each?",
+    ),
+    ("User: Which vans are free?\nAssistant: V2 and V5.", "who drove them last", "Who drove the vans V2 and V5 last?"),
+    ("User: Think of a motto\nAssistant: Bread worth waking for.", "shorter", "Make the motto shorter"),
+    (
+        "User: 甲乙两组各多少人？\nAssistant: 甲组 12 人，乙组 17 人。",
+        "它们差多少？",
+        "甲组 12 人，乙组 17 人，两组差多少？",
+    ),
+    ("User: When does the bus leave?\nAssistant: At 7:10.", "move that to 7:30", "Move the time of the bus to 7:30"),
+    (
+        "User: Is it raining in Lyon?\nAssistant: No.",
+        "Draft a note asking Kim for the keys",
+        "Draft a note asking Kim for the keys",
+    ),
+)
+
+
+def _to_rewrite(turns: str, message: str) -> str:
+    return f"{turns}\n\nNew message: {message}\n{_REMINDER}"
+
+
 # Given a way to say that the message is clear already, it says so of "who supplies those?" too.
 STANDALONE = Form(
     "standalone",
     "Rewrite the user's new message so that it can be understood without the conversation, in its own language. "
-    "Say what its words such as 'it' or 'those' stand for. Never answer it or carry it out. "
-    "If it is clear by itself, repeat it.",
-    [
-        (
-            "User: How many orders came from Leeds?\nAssistant: 41.\n\nNew message: and York?",
-            "How many orders came from York?",
-        ),
-        ("User: 合同哪天到期？\nAssistant: 6 月 30 日。\n\nNew message: 帮我写一句生日祝福", "帮我写一句生日祝福"),
-        ("User: 哪个月的运费最高？\nAssistant: 一月，820 元。\n\nNew message: 最低的呢", "哪个月的运费最低？"),
-        (
-            "User: What does a chair cost?\nAssistant: 35 euros.\n\nNew message: And six of them?",
-            "What do six chairs cost at 35 euros each?",
-        ),
-        (
-            "User: Which vans are free?\nAssistant: V2 and V5.\n\nNew message: who drove them last",
-            "Who drove the vans V2 and V5 last?",
-        ),
-        (
-            "User: Think of a motto\nAssistant: Bread worth waking for.\n\nNew message: shorter",
-            "Make the motto shorter",
-        ),
-        (
-            "User: 甲乙两组各多少人？\nAssistant: 甲组 12 人，乙组 17 人。\n\nNew message: 它们差多少？",
-            "甲组 12 人，乙组 17 人，两组差多少？",
-        ),
-        (
-            "User: Is it raining in Lyon?\nAssistant: No.\n\nNew message: Draft a note asking Kim for the keys",
-            "Draft a note asking Kim for the keys",
-        ),
-    ],
+    "Say what its words such as 'it' or 'those' stand for. If it is clear by itself, repeat it.",
+    [(_to_rewrite(turns, message), rewritten) for turns, message, rewritten in _EXAMPLES],
     most_tokens=120,
 )
 
@@ -62,7 +65,7 @@ def make_standalone(desk: Desk) -> None:
     if not exchanges or "follow_up" in desk.without or text_tokens(message) > _MESSAGE_TOKENS:
         return
     turns = "\n".join(f"User: {_short(each.question)}\nAssistant: {_short(each.answer)}" for each in exchanges)
-    rewritten = desk.ask(STANDALONE, f"{turns}\n\nNew message: {message}")
+    rewritten = desk.ask(STANDALONE, _to_rewrite(turns, message))
     brought_in = (telling_words(rewritten) - telling_words(message)) & telling_words(turns)
     desk.last = exchanges[-1]
     if brought_in and _asks_the_same(rewritten, message, turns):
@@ -95,7 +98,9 @@ def _exchanges(context: Context) -> list[Exchange]:
                 question = question.removeprefix(recalled).lstrip()
             exchanges.append(Exchange(question))
         elif exchanges and message.role == "tool" and message.ok:
-            exchanges[-1] = replace(exchanges[-1], calls=(*exchanges[-1].calls, *message.calls))
+            results = [context.results[call.id] for call in message.calls if call.id in context.results]
+            file = next((source.path for result in results for source in result.sources), exchanges[-1].file)
+            exchanges[-1] = replace(exchanges[-1], calls=(*exchanges[-1].calls, *message.calls), file=file)
         elif exchanges and message.role == "assistant" and not message.calls and message.text != UNDERSTOOD:
             exchanges[-1] = replace(exchanges[-1], answer=message.text.strip())
     return exchanges

@@ -7,7 +7,7 @@ from longrein.core.messages import Source
 from longrein.core.tokens import clip
 from longrein.formats.kinds import kind_of
 from longrein.guards.narrow.answering import read
-from longrein.guards.narrow.mood import SMALL_TALK, mood
+from longrein.guards.narrow.mood import QUESTION, SMALL_TALK, mood
 from longrein.guards.narrow.named import named_files
 from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.guards.narrow.searching import (
@@ -19,10 +19,12 @@ from longrein.guards.narrow.searching import (
     needed_after_all,
     search,
 )
+from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, Desk, Form, Work
 
 _STRONG = 0.45  # of a passage, for it to be read though the request did not seem to be about the files
+_FEW_TERMS = 4
 _WEAK = 0.15  # below which an answer from it is checked by a second question
 
 OTHER_WORDS = Form(
@@ -45,16 +47,33 @@ OTHER_WORDS = Form(
 def look_up(desk: Desk) -> str:
     if (answer := _in_named_files(desk)) is not None:
         return answer
-    found = search(desk, desk.question)
+    found = search(desk, paragraphs(desk.question, _question_before(desk)))
     answer = desk.hand_over(COUNTING) if _leads_to_large_table(desk, found.passages) else None
     if not (answer := answer or _in_passages(desk, found)) and not found.strength and mood(desk) == SMALL_TALK:
         desk.converse()
     return answer or nothing_found(desk)
 
 
+def talk(desk: Desk) -> str:
+    return _follow_up_from_files(desk) or desk.converse()
+
+
 def general(desk: Desk) -> str | None:
     """From the request alone, a question about the user's own articles looks like general knowledge."""
-    return in_files_after_all(desk) or desk.converse()
+    return _follow_up_from_files(desk) or in_files_after_all(desk) or desk.converse()
+
+
+def _follow_up_from_files(desk: Desk) -> str | None:
+    """Asked more about an answer from the files, the model would make up the rest of what they say."""
+    if not (desk.is_follow_up and desk.last.file and mood(desk) == QUESTION):
+        return None
+    found = search(desk, paragraphs(desk.question, _question_before(desk)))
+    return _read(desk, found.passages, found.strength)
+
+
+def _question_before(desk: Desk) -> str:
+    """Only beside a request that says little by itself. A longer one may have "it" in it and be on a new subject."""
+    return desk.leant_on if len(telling_terms(desk.question)) <= _FEW_TERMS else ""
 
 
 def in_files_after_all(desk: Desk) -> str | None:
@@ -122,7 +141,8 @@ def _read(desk: Desk, passages: list[Source], strength: float) -> str | None:
         passages = [each for each in passages if not _is_part_of_table(desk, each)]
     notes = ["[The user's notes] " + text.partition("\n")[2] for text in desk.run.context.notes]
     material = "\n".join([*notes, clip(material_of(passages), PASSAGE_TOKENS)]).strip()
-    if not material or not (answer := read(desk, material)):
+    before = _question_before(desk) and f"The question before: {desk.leant_on}"
+    if not material or not (answer := read(desk, paragraphs(material, before))):
         return None
     is_doubtful = strength < _WEAK and not notes and "relevance" not in desk.without
     return None if is_doubtful and not needed(desk, passages, answer) else answer
@@ -138,9 +158,10 @@ WORK = [
             "把这句翻成英文：会议改到下午",
             "Shorten this: we are sorry that the file is late",
             "写一首关于下雪的小诗",
+            "Once more, in German",
             "先这样吧，回头再聊",
         ],
-        lambda desk: desk.converse(),
+        talk,
     ),
     Work(KNOWING, ["What is the boiling point of water?", "长江有多长？", "Who wrote Hamlet?"], general),
     Work(

@@ -36,7 +36,13 @@ calculator = Kit(
     sections=[rule_for("calculate", "Do all arithmetic with calculate.")],
     work=[SUMS],
 )
-_TIME = Work("Tell the date or time", ["东京现在几点？"], lambda desk: use(desk, "time_now"), needs=["time_now"])
+_TIME = Work(
+    "Tell the date or time",
+    ["东京现在几点？"],
+    lambda desk: use(desk, "time_now"),
+    needs=["time_now"],
+    confirmation="Does it ask for the date or the time?",
+)
 clock = Kit("clock", tools=[time_now], work=[_TIME])
 questions = Kit("questions", tools=[asking])
 planning = Kit("planning", tools=[plan, Subagent(delegate)], reviews=[remind_of_plan])

@@ -151,6 +151,8 @@ def _which_file(desk: Desk, named: list[str]) -> str:
     if not named and "docs_search" in desk.offered:
         for passage in desk.call("docs_search", query=clip(desk.question, 300), limit=4).sources:
             about.setdefault(passage.path, clip(" ".join(passage.text.split()), 40))
+        if about and next(iter(about)) == desk.last.file:  # the best hit is also what the talk was just about
+            return desk.last.file
     for name in likeliest_names(desk, 10) if not named else ():
         about.setdefault(name, "")
     listed = "\n".join(f"{name}: {text}".removesuffix(": ") for name, text in about.items())

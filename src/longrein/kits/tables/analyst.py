@@ -192,7 +192,8 @@ class Analyst(Struct, frozen=True):
             result: Json = worker.call(_RUN_QUERY, use=job, query=query, **arguments)
         except ToolError as error:
             advice = hints.column_advice(str(error), used, others)
-            raise ToolError(f"{str(error).rstrip('.')}. {advice}".strip()) from None
+            cause = str(error).partition("You might need to add explicit type casts")[0]  # and a list of every type
+            raise ToolError(f"{cause.rstrip('. ')}. {advice}".strip()) from None
         advices = list(doubts_about(planned.tree, dict(zip(query.tables, used, strict=True)))) if job == "rows" else []
         if job == "rows" and hints.is_empty(result["rows"]):
             worker.abort = worker.abort.within(_HINT_SECONDS)

@@ -27,6 +27,9 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
         return "Join each table once, or use aliases."
     if re.search("misuse of aggregate|cannot contain aggregates|not allowed in WHERE", error):
         return "A test of a count or a sum goes in HAVING, after GROUP BY."
+    if re.search(r"'(?:sum|avg)\(VARCHAR\)'", error):
+        numbers = [written(c.name) for t in used for c in t.columns if re.search("INT|DEC|DOUBLE", c.type.upper())]
+        return f"That column holds text. These hold numbers: {', '.join(numbers[:_MOST_COLUMNS]) or 'none'}."
     if not (found := _MISSING_COLUMN.search(error)):
         return ""
     owner, _, wanted = map(folded, next(filter(None, found.groups())).rpartition("."))

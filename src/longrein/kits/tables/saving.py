@@ -53,7 +53,7 @@ def _wanted(desk: Desk) -> dict[str, str] | None:
     kinds = [*(_CHARTS if "chart" in desk.offered else ()), *(_EXPORTS if "sql_export" in desk.offered else ())]
     properties = {"make": {"enum": kinds}, "title": {"type": "string"}, "file": {"type": "string"}}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
-    earlier = f"Earlier: {clip(desk.last.question, 100)}\n" if desk.earlier and desk.is_follow_up else ""
+    earlier = desk.leant_on and f"Earlier: {desk.leant_on}\n"
     wanted: dict[str, str] | None = desk.fill(MAKE, earlier + clip(desk.question, 200), schema)
     return wanted
 
