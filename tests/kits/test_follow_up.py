@@ -173,3 +173,8 @@ def test_the_clock_is_not_read_for_a_request_that_was_only_taken_for_one(small, 
     result = talk("Now in German")
     assert result.answer == "Guten Tag."
     assert "time_now" not in [each.name for each in result.tool_calls]
+
+
+def test_queries_that_all_failed_are_not_passed_off_as_an_empty_table(small, talk):
+    small.says(choose=COUNTING, query="SELECT sum(town) FROM sales", read="NOT FOUND", other_words="none")
+    assert "None of my queries ran" in talk("What did we take?").answer

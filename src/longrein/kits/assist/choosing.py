@@ -86,7 +86,7 @@ def carry_out_request(desk: Desk) -> str:
         done.append(work.label)
         answers.append(answer)
         desk.facts = [*desk.facts, answer]
-        if not chosen.endswith(_THEN) or answer == nothing_found(desk):
+        if not chosen.endswith(_THEN) or answer.startswith(nothing_found(desk)):
             break
     if answers:
         return "\n\n".join(answers)

@@ -177,7 +177,7 @@ def _query_before(desk: Desk) -> str:
     """For a follow-up such as "and the least?", which is a small change to that query."""
     made = [call.arguments["sql"] for call in desk.last.calls if "sql" in call.arguments]
     if not (made and desk.is_follow_up):
-        return ""
+        return desk.leant_on and f"The question before: {desk.leant_on}"
     question, sql, answer = (clip(text, _BEFORE_TOKENS) for text in (desk.last.question, made[-1], desk.last.answer))
     return f"The question before: {question}\nIts query: {sql}\nIts answer: {answer}"
 

@@ -8,6 +8,7 @@ from longrein.formats.kinds import kind_of, may_hold_tables
 from longrein.guards.narrow.named import named_files
 from longrein.guards.narrow.reading import nothing_found, open_files, read_opened
 from longrein.host.terms import telling_terms
+from longrein.host.text import paragraphs
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.querying import briefing, queried
 from longrein.kits.tables.reading_off import compares, named_rows, read_in_order, read_rows
@@ -15,6 +16,10 @@ from longrein.kits.tables.saving import SAVING
 from longrein.tools.desk import COUNTING, LOOKING, Desk, Form, Work
 from longrein.tools.output import as_json
 
+_NO_QUERY_RAN = (
+    "None of my queries ran, so a table may still have it. It helps to name the file and the column.",
+    "我写的查询都没能运行，表里可能还是有答案。说出文件名和列名会有帮助。",
+)
 _SIGNS_NEEDED = 2
 _TOO_FEW_TO_COUNT = 2  # rows; in so short a table, "how many" asks for a figure that it holds
 
@@ -48,6 +53,14 @@ HOW = Form(
 
 
 def count(desk: Desk) -> str | None:
+    answer = _counted(desk)
+    outcomes = {each.result.outcome for each in desk.run.state.calls.values() if each.call.name == "sql_query"}
+    if answer == nothing_found(desk) and outcomes and "ok" not in outcomes:
+        return paragraphs(answer, desk.words(*_NO_QUERY_RAN))
+    return answer
+
+
+def _counted(desk: Desk) -> str | None:
     """Tables first, and then the documents, unless it was they that handed over."""
     named = named_files(desk, desk.question)[0]
     if any(not (kind_of(Path(name), peek=False) or may_hold_tables(name)) for name in named):
