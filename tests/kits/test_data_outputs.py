@@ -28,7 +28,13 @@ def sales(workspace):
 
 
 @pytest.mark.parametrize(
-    ("kind", "columns"), [("bar", "城市, 金额, 金额 * 2"), ("line", "日期, 城市, 金额"), ("scatter", "金额, 金额 + 1")]
+    ("kind", "columns"),
+    [
+        ("bar", "城市, 金额, 金额 * 2"),
+        ("line", "日期, 城市, 金额"),
+        ("scatter", "金额, 金额 + 1"),
+        ("pie", "城市, abs(金额)"),
+    ],
 )
 def test_charts_are_drawn_under_a_free_name(use, workspace, kind, columns):
     (workspace / "销售.png").write_text("mine")
@@ -61,6 +67,12 @@ def test_chinese_labels_have_a_font_or_that_is_said(monkeypatch):
 def test_rows_that_make_no_chart_say_why(rows, said):
     with pytest.raises(ToolError, match=said):
         charts.draw(Rows(["x", "y"], rows), "bar", "", "out.png")
+
+
+@pytest.mark.parametrize("rows", [[("a", 2), ("b", -1)], [("a", 0)], [("a", 1, 2)]])
+def test_a_pie_needs_parts_of_one_whole(rows):
+    with pytest.raises(ToolError, match="one column of amounts"):
+        charts.draw(Rows(["x", "y", "z"][: len(rows[0])], rows), "pie", "", "out.png")
 
 
 def test_exported_text_stays_text(use, workspace):

@@ -1,4 +1,4 @@
-"""Bar, line and scatter charts of a result. It runs in the worker process."""
+"""Bar, line, scatter and pie charts of a result. It runs in the worker process."""
 
 import re
 from datetime import date
@@ -8,13 +8,15 @@ from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from longrein.core.errors import ToolError
 from longrein.kits.tables.engines.query import Rows
 
-MOST_POINTS = {"bar": 100, "line": 10_000, "scatter": 10_000}
+_Series = dict[str, list[tuple[Any, float]]]
+
 _COLOURS = [
     "#0f766e",
     "#d97706",
@@ -28,6 +30,7 @@ _COLOURS = [
     "#854d0e",
 ]
 MOST_SERIES = len(_COLOURS)
+MOST_POINTS = {"bar": 100, "line": 10_000, "scatter": 10_000, "pie": len(_COLOURS)}
 _LIKELY_FONT = re.compile(
     "CJK|Han|Hei|msyh|wqy|Song|Kai|Ming|PingFang|Hiragino|SimSun|WenQuanYi|Unicode|Fallback", re.IGNORECASE
 )
@@ -38,50 +41,70 @@ def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
     if len(rows) > MOST_POINTS[kind]:
         raise ToolError(f"A {kind} chart takes {MOST_POINTS[kind]:,} rows at most. Use GROUP BY or LIMIT.")
     series = _series(result.columns, rows)
-    labels = list(dict.fromkeys(_label(row[0]) for row in rows))
+    labels = {_label(row[0]) for row in rows}
     font, lacking = _font_for("".join([title, *result.columns, *series, *labels]))
     style = {"font.family": ["DejaVu Sans", *font], "text.parse_math": False, "axes.axisbelow": True}
     with matplotlib.rc_context(style):  # type: ignore[arg-type]
         axes = Figure(figsize=(8, 4.5), dpi=120, layout="constrained").subplots()
         axes.set_prop_cycle(color=_COLOURS)
-        is_scale = kind != "bar" and all(_is_number(row[0]) or isinstance(row[0], date) for row in rows)
-        for number, (name, points) in enumerate(series.items()):
-            if not is_scale and kind != "scatter" and len({x for x, _ in points}) < len(points):
-                raise ToolError(f"Some {result.columns[0]} occurs in several rows. Use GROUP BY, with a sum or a mean.")
-            if is_scale:
-                placed = [(float(x) if _is_number(x) else x, y) for x, y in points]
-            else:
-                placed = [(labels.index(_label(x)), y) for x, y in points]
-            xs, ys = ([*each] for each in zip(*(sorted(placed) if kind == "line" else placed), strict=True))
-            if kind == "bar":
-                width = 0.7 / len(series)
-                axes.bar([x - 0.35 + width * (number + 0.5) for x in xs], ys, width, label=name)
-            else:
-                marker = "o" if kind == "scatter" or len(xs) < 40 else ""
-                axes.plot(xs, ys, marker=marker, markersize=4, linestyle="-" if kind == "line" else "", label=name)
-        if not is_scale:
-            step = len(labels) // 40 + 1
-            axes.set_xticks(range(0, len(labels), step), [label[:24] for label in labels[::step]])
-        if sum(map(len, labels)) > 50 and not (is_scale and _is_number(rows[0][0])):
-            axes.figure.autofmt_xdate(rotation=40)
-        axes.set(title=title, xlabel=result.columns[0], ylabel=result.columns[-1] if len(series) == 1 else "")
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="y", alpha=0.3)
-        if len(series) > 1:
-            axes.legend(frameon=False)
+        axes.set_title(title)
+        if kind == "pie":
+            _pie(axes, series)
+        else:
+            _plot(axes, kind, result.columns, rows, series)
         axes.figure.savefig(path, format="png")  # type: ignore[union-attr]
     note = f"No installed font has {lacking[:5]}, so those labels show as boxes. Install one, such as fonts-noto-cjk."
     return {"rows": len(rows)} | ({"note": note} if lacking else {})
 
 
-def _series(columns: list[str], rows: list[list[Any]]) -> dict[str, list[tuple[Any, float]]]:
+def _plot(axes: Axes, kind: str, columns: list[str], rows: list[list[Any]], series: _Series) -> None:
+    labels = list(dict.fromkeys(_label(row[0]) for row in rows))
+    is_scale = kind != "bar" and all(_is_number(row[0]) or isinstance(row[0], date) for row in rows)
+    for number, (name, points) in enumerate(series.items()):
+        if not is_scale and kind != "scatter" and len({x for x, _ in points}) < len(points):
+            raise ToolError(f"Some {columns[0]} occurs in several rows. Use GROUP BY, with a sum or a mean.")
+        if is_scale:
+            placed = [(float(x) if _is_number(x) else x, y) for x, y in points]
+        else:
+            placed = [(labels.index(_label(x)), y) for x, y in points]
+        xs, ys = ([*each] for each in zip(*(sorted(placed) if kind == "line" else placed), strict=True))
+        if kind == "bar":
+            width = 0.7 / len(series)
+            axes.bar([x - 0.35 + width * (number + 0.5) for x in xs], ys, width, label=name)
+        else:
+            marker = "o" if kind == "scatter" or len(xs) < 40 else ""
+            axes.plot(xs, ys, marker=marker, markersize=4, linestyle="-" if kind == "line" else "", label=name)
+    if not is_scale:
+        step = len(labels) // 40 + 1
+        axes.set_xticks(range(0, len(labels), step), [label[:24] for label in labels[::step]])
+    if sum(map(len, labels)) > 50 and not (is_scale and _is_number(rows[0][0])):
+        axes.figure.autofmt_xdate(rotation=40)
+    axes.set(xlabel=columns[0], ylabel=columns[-1] if len(series) == 1 else "")
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.3)
+    if len(series) > 1:
+        axes.legend(frameon=False)
+
+
+def _pie(axes: Axes, series: _Series) -> None:
+    points, *others = series.values()
+    sizes = [size for _, size in points]
+    if others or min(sizes) < 0 or not any(sizes):
+        raise ToolError("A pie chart takes labels and one column of amounts, none below zero and not all zero.")
+    # Beside thin slices, labels would run into each other.
+    shares = [f"{_label(label)[:24]}  {size:,.10g} ({size / sum(sizes):.1%})" for label, size in points]
+    axes.pie(sizes, startangle=90, counterclock=False, wedgeprops={"edgecolor": "white"})
+    axes.legend(axes.patches, shares, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def _series(columns: list[str], rows: list[list[Any]]) -> _Series:
     """A series for each column of numbers; or, from (x, name, number), one for each name."""
     numeric = [n for n in range(1, len(columns)) if all(row[n] is None or _is_number(row[n]) for row in rows)]
     by_name = len(columns) == 3 and numeric == [2]
     if not by_name and len(numeric) < max(1, len(columns) - 1):
         raise ToolError("Select the labels first and then columns of numbers; or x, a series' name and a number.")
-    series: dict[str, list[tuple[Any, float]]] = {}
+    series: _Series = {}
     for row in rows:
         for index in (index for index in numeric if row[index] is not None):
             series.setdefault(_label(row[1]) if by_name else columns[index], []).append((row[0], float(row[index])))

@@ -60,7 +60,7 @@ class Sql(Struct, frozen=True):
         sql: Annotated[str, "A SELECT of labels or x, then one or more columns of numbers"],
         run: Run | None,
         abort: Abort,
-        kind: Literal["bar", "line", "scatter"] = "bar",
+        kind: Literal["bar", "line", "scatter", "pie"] = "bar",
         title: str = "",
         path: Annotated[str, "Ends in .png"] = "",
     ) -> Output:
