@@ -178,3 +178,18 @@ def test_the_clock_is_not_read_for_a_request_that_was_only_taken_for_one(small, 
 def test_queries_that_all_failed_are_not_passed_off_as_an_empty_table(small, talk):
     small.says(choose=COUNTING, query="SELECT sum(town) FROM sales", read="NOT FOUND", other_words="none")
     assert "None of my queries ran" in talk("What did we take?").answer
+
+
+def test_told_only_to_remember_it_keeps_the_last_answer(small, talk):
+    small.says(choose=[LOOKING, REMEMBERING], read="950 euros.", confirm="yes", standalone="remember that")
+    [saved] = talk("What is the hall's deposit?", "remember that").tool_calls
+    assert saved.arguments == {"text": "950 euros."}
+
+
+def test_a_chart_is_shown_the_last_query_across_a_turn_of_talk(small, talk):
+    wanted = {"make": "pie chart", "title": "Takings", "file": ""}
+    replies = {"talk": "Good.", "confirm": "yes", "standalone": "OK", "mood": ORDER}
+    small.says(choose=[COUNTING, TALKING, CHARTING], query=TOTALS, make=wanted, **replies)
+    assert talk("What did each town take?", "Thanks", "来个饼图").answer == "已保存 Takings.png。"
+    assert f"Its query: {TOTALS}" in small.asked("query")[1]
+    assert "用中文改写" in small.asked("standalone")[1]

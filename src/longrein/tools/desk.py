@@ -75,7 +75,11 @@ class Exchange(Struct, frozen=True):
     question: str = ""
     answer: str = ""
     calls: tuple[ToolCall, ...] = ()  # that succeeded
-    file: str = ""  # the one that it drew on last
+    file: str = ""  # the one that was drawn on last
+
+    @property
+    def sql(self) -> str:
+        return next((str(call.arguments["sql"]) for call in reversed(self.calls) if "sql" in call.arguments), "")
 
 
 class Pause(BaseException):
@@ -90,6 +94,7 @@ class Desk:
         self.run, self.registry, self.workspace = run, registry, workspace
         self.question = run.state.input  # a follow-up is put so that it stands alone
         self.last = Exchange()  # the turn before
+        self.last_query = Exchange()  # the latest recent turn that made one
         self.is_follow_up = False  # the request leans on that turn
         self.earlier = ""  # that turn in short, if the request was left as it is
         self.file = ""  # that the work is on, once that is settled

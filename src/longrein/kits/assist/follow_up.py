@@ -14,13 +14,15 @@ from longrein.tools.desk import Desk, Exchange, Form
 
 _MESSAGE_TOKENS = 150
 _MOST_NEW_WORDS = 3
+_TURNS_REMEMBERED = 3
 _LEANS = lazy_pattern(
     r"(?i)^(and|what about|how about|only|just|with|by)\b|\b(it|its|that|those|them|these|they|their|same|instead)\b"
-    r"|^那|呢\W*$|[它他她]们?|[这那][个些份段几]|刚才|上面"
+    r"|^那|呢\W*$|[它他她]们?|[这那][个些份段几句条]|刚才|上面"
 )
 
-# Unless this comes last, the model answers the message.
+# Unless this comes last, the model answers the message. Unless it is in the message's language, it translates.
 _REMINDER = "Rewrite it to name what it is about. Do not answer it or carry it out."
+_CHINESE_REMINDER = "用中文改写这句话，补上它说的是什么。不要回答，也不要照做。"
 _EXAMPLES = (
     ("User: How many orders came from Leeds?\nAssistant: 41.", "and York?", "How many orders came from York?"),
     ("User: 合同哪天到期？\nAssistant: 6 月 30 日。", "帮我写一句生日祝福", "帮我写一句生日祝福"),
@@ -47,7 +49,7 @@ _EXAMPLES = (
 
 
 def _to_rewrite(turns: str, message: str) -> str:
-    return f"{turns}\n\nNew message: {message}\n{_REMINDER}"
+    return f"{turns}\n\nNew message: {message}\n{_CHINESE_REMINDER if has_chinese(message) else _REMINDER}"
 
 
 # Given a way to say that the message is clear already, it says so of "who supplies those?" too.
@@ -61,18 +63,19 @@ STANDALONE = Form(
 
 
 def make_standalone(desk: Desk) -> None:
-    message, exchanges = desk.question, _exchanges(desk.run.context)[-2:]
+    message, exchanges = desk.question, _exchanges(desk.run.context)[-_TURNS_REMEMBERED:]
     if not exchanges or "follow_up" in desk.without or text_tokens(message) > _MESSAGE_TOKENS:
         return
-    turns = "\n".join(f"User: {_short(each.question)}\nAssistant: {_short(each.answer)}" for each in exchanges)
+    turns = "\n".join(f"User: {_short(each.question)}\nAssistant: {_short(each.answer)}" for each in exchanges[-2:])
     rewritten = desk.ask(STANDALONE, _to_rewrite(turns, message))
     brought_in = (telling_words(rewritten) - telling_words(message)) & telling_words(turns)
-    desk.last = exchanges[-1]
+    desk.last = replace(exchanges[-1], file=next((each.file for each in reversed(exchanges) if each.file), ""))
+    desk.last_query = next((each for each in reversed(exchanges) if each.sql), Exchange())
     if brought_in and _asks_the_same(rewritten, message, turns):
         desk.question, desk.is_follow_up = rewritten, True
         return
     desk.earlier = f"{_short(desk.last.question)}\n{_short(desk.last.answer)}"
-    desk.is_follow_up = bool(_LEANS.search(message))
+    desk.is_follow_up = bool(brought_in or _LEANS.search(message))
 
 
 def _asks_the_same(rewritten: str, message: str, turns: str) -> bool:

@@ -60,12 +60,13 @@ def talk(desk: Desk) -> str:
 
 def general(desk: Desk) -> str | None:
     """From the request alone, a question about the user's own articles looks like general knowledge."""
-    return _follow_up_from_files(desk) or in_files_after_all(desk) or desk.converse()
+    answer = _follow_up_from_files(desk) if desk.is_follow_up else None
+    return answer or in_files_after_all(desk) or desk.converse()
 
 
 def _follow_up_from_files(desk: Desk) -> str | None:
     """Asked more about an answer from the files, the model would make up the rest of what they say."""
-    if not (desk.is_follow_up and desk.last.file and mood(desk) == QUESTION):
+    if not (desk.last.file and mood(desk) == QUESTION):
         return None
     found = search(desk, paragraphs(desk.question, _question_before(desk)))
     return _read(desk, found.passages, found.strength)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from pathlib import PurePosixPath
 
 from longrein.core.messages import Lines
 from longrein.core.tokens import clip, text_tokens
@@ -10,9 +9,10 @@ from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import shared_ends
 from longrein.guards.narrow.answering import not_done, sums_checked
 from longrein.guards.narrow.arguments import briefed
+from longrein.guards.narrow.keeping import only_keeps_last_answer
 from longrein.guards.narrow.named import likeliest_names, named_files, read_named_files
 from longrein.host.lenient_json import unfenced
-from longrein.host.terms import telling_terms, telling_words
+from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
 from longrein.tools.desk import CHANGING_CELLS, LOOKING, WRITING, Desk, Form, Work
 
@@ -21,11 +21,6 @@ _AROUND = 5
 _FAINT, _STRONG = 0.1, 0.45  # of a passage, for a new file to draw on it: alone, and beside the last answer
 _NONE = "none of these"
 _PROSE_ENDINGS = (".txt", ".md", ".docx")
-_WORDS_FOR_SAVING = (
-    "save keep store write put down new file word text document doc call name answer above please just now ok good "
-    "great thanks 保存 存储 记录 写入 放进 下来 一下 成为 到 里 把 帮 给 请 新建 文件 文档 名字 叫 "
-    "上面 刚才 些 段 份 内容 好 行 可以"
-)
 
 WHICH = Form(
     "which file",
@@ -107,7 +102,7 @@ def write_file(desk: Desk) -> str | None:
     if not (path := (desk.fill(NAME, clip(desk.question, 300), _PATH_SCHEMA) or {}).get("path")):
         return None
     present = named_files(desk, desk.question)[0]
-    if path not in present and _is_to_keep_last_answer(desk, path):
+    if path not in present and path.lower().endswith(_PROSE_ENDINGS) and only_keeps_last_answer(desk, path):
         return _saved(desk, path, desk.last.answer)
     if not desk.facts:
         read_named_files(desk, "files_read")
@@ -123,15 +118,6 @@ def write_file(desk: Desk) -> str | None:
     if not content:
         return desk.words("The text came out too long, so I have written nothing.", "内容太长，没有写入任何文件。")
     return _saved(desk, path, sums_checked(desk, content))
-
-
-def _is_to_keep_last_answer(desk: Desk, path: str) -> bool:
-    """Whether the request says nothing but to save. The model would reword the text, or write another."""
-    if not desk.last.answer or desk.facts or PurePosixPath(path).suffix.lower() not in _PROSE_ENDINGS:
-        return False
-    said = telling_words(desk.run.state.input) - telling_words(f"{path} {_WORDS_FOR_SAVING}")
-    # "Save the email" names a text that the turn before asked for, and that needed no tool.
-    return not said if desk.last.calls else said <= telling_words(desk.last.question)
 
 
 def _take_last_answer(desk: Desk) -> None:
@@ -222,7 +208,13 @@ def _as_lines(rewritten: str, old: list[str]) -> list[str]:
 
 
 WORK = [
-    Work("List the files", ["我这儿都有哪些文档？", "What's in my folder?"], list_files, needs=["files_list"]),
+    Work(
+        "List the files",
+        ["我这儿都有哪些文档？", "What's in my folder?"],
+        list_files,
+        needs=["files_list"],
+        confirmation="Does it ask which files there are?",
+    ),
     Work(
         "Change or add something in an existing file",
         [

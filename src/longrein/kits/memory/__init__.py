@@ -3,13 +3,17 @@
 from typing import Any
 
 from longrein.core.hooks import Middleware
+from longrein.core.tokens import clip
 from longrein.guards.narrow.answering import not_done
+from longrein.guards.narrow.keeping import only_keeps_last_answer
 from longrein.kits.memory.memory import Memory
 from longrein.kits.memory.tools import MemoryTools, Recall
 from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
 from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
+
+_NOTE_TOKENS = 300
 
 
 def memory_of(host: Host) -> Memory:
@@ -29,8 +33,9 @@ def _layers(host: Host) -> list[Middleware]:
 
 
 def _remember(desk: Desk) -> str:
-    """The note is the user's own sentence, which no model can then have got wrong."""
-    result = desk.call("memory_save", text=desk.question)
+    """The note is the user's own sentence or the last answer, which no model can then have got wrong."""
+    is_last_answer = only_keeps_last_answer(desk) and desk.is_follow_up
+    result = desk.call("memory_save", text=clip(desk.last.answer, _NOTE_TOKENS) if is_last_answer else desk.question)
     return desk.words("I will remember that.", "好的，我记住了。") if result.outcome == "ok" else not_done(desk, result)
 
 

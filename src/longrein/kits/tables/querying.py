@@ -122,18 +122,18 @@ def queries(desk: Desk, named: list[str], wanted: Form = QUERY) -> Iterator[tupl
             problem = result.retry or (clip(result.text, 120) if result.outcome != "ok" else "It gave no row.")
         remark = f"This query is wrong: {sql}\n{problem}\nWrite a different one."
         if len(tried) == 1 and form is wanted:
-            task, remark = _without_other_files(desk, sql, task), ""
+            task, remark = _without_other_files(desk, sql, task, form), ""
         elif tried:
             remark = "Write the simplest query, with as few tables as will do."
         tried.append("" if quantity else sql)  # one that was only doubted is run if it comes again
 
 
-def _without_other_files(desk: Desk, sql: str, task: str) -> str:
+def _without_other_files(desk: Desk, sql: str, task: str, form: Form) -> str:
     """The task with only the file that the query began from, so that it joins no other. Empty if there is none."""
     files = dict(re.findall(r'(?m)^"?([^"(\n]+)"?\(.* rows, from (.+)$', task))
     first = re.search(r'(?i)\bFROM\s+"?(\w+)', sql)
     is_one_of_several = first and first[1] in files and len(set(files.values())) > 1
-    return _task(desk, [files[first[1]]], QUERY)[1] if first and is_one_of_several else ""
+    return _task(desk, [files[first[1]]], form)[1] if first and is_one_of_several else ""
 
 
 def _passed_over(sql: str, tables: str, question: str) -> str:
@@ -163,7 +163,7 @@ def _task(desk: Desk, named: list[str], form: Form) -> tuple[Form, str]:
     tables, *clues = briefing(desk, named)
     clues = clues[:_MOST_CLUES] if "clues" not in desk.without else []
     today = desk.today()
-    before = _query_before(desk)
+    before = _query_before(desk, form)
     # Beside the query that it follows, the user's own message does better than the rewritten one.
     question = "\n".join([clip(desk.run.state.input if before else desk.question, 400), *clues])
     if not tables or "DuckDB" in tables.partition("\n")[0]:
@@ -173,12 +173,13 @@ def _task(desk: Desk, named: list[str], form: Form) -> tuple[Form, str]:
     return replace(form, instructions=instructions, examples=()), paragraphs(before, question)
 
 
-def _query_before(desk: Desk) -> str:
-    """For a follow-up such as "and the least?", which is a small change to that query."""
-    made = [call.arguments["sql"] for call in desk.last.calls if "sql" in call.arguments]
-    if not (made and desk.is_follow_up):
+def _query_before(desk: Desk, form: Form) -> str:
+    """For a follow-up such as "and the least?", which is a small change to that query. A chart is mostly one."""
+    last = desk.last_query
+    is_about_it = (desk.is_follow_up and desk.last.sql) or (form is ROWS_TO_SAVE and last.sql)
+    if not is_about_it:
         return desk.leant_on and f"The question before: {desk.leant_on}"
-    question, sql, answer = (clip(text, _BEFORE_TOKENS) for text in (desk.last.question, made[-1], desk.last.answer))
+    question, sql, answer = (clip(text, _BEFORE_TOKENS) for text in (last.question, last.sql, last.answer))
     return f"The question before: {question}\nIts query: {sql}\nIts answer: {answer}"
 
 

@@ -10,7 +10,7 @@ from longrein.guards.narrow.named import named_files
 from longrein.kits.tables.querying import ROWS_TO_SAVE, queries
 from longrein.tools.desk import Desk, Form, Work
 
-_CHARTS = {"bar chart": "bar", "line chart": "line", "scatter chart": "scatter"}
+_CHARTS = {"bar chart": "bar", "line chart": "line", "scatter chart": "scatter", "pie chart": "pie"}
 _EXPORTS = {"xlsx file": ".xlsx", "csv file": ".csv"}
 
 MAKE = Form(
