@@ -193,3 +193,21 @@ def test_a_chart_is_shown_the_last_query_across_a_turn_of_talk(small, talk):
     assert talk("What did each town take?", "Thanks", "来个饼图").answer == "已保存 Takings.png。"
     assert f"Its query: {TOTALS}" in small.asked("query")[1]
     assert "用中文改写" in small.asked("standalone")[1]
+
+
+def test_a_question_behind_a_greeting_is_looked_up(small, talk):
+    small.says(choose=TALKING, mood=QUESTION, read="950 euros.", needed="hall.md", talk="I have no hall.")
+    assert talk("Morning! What deposit does the hall take?").answer == "950 euros."
+
+
+def test_a_new_file_with_a_chinese_name_is_made_and_no_other_is_changed(small, talk, workspace):
+    replies = {"confirm": "yes", "which_file": "hall.md", "file_name": {"path": "押金.txt"}, "content": "950"}
+    small.says(choose=CHANGING, **replies)
+    talk("把 deposit 加到押金.txt")
+    assert (workspace / "押金.txt").read_text() == "950\n"
+
+
+def test_an_export_needs_no_clause_that_writes_the_file(small, talk, workspace):
+    wanted = {"make": "csv file", "title": "Takings", "file": ""}
+    small.says(choose=CHARTING, confirm="yes", query=f"{TOTALS} INTO OUTFILE '/a.csv' WITH (HEADER=1);", make=wanted)
+    assert talk("Export the takings").answer == "Saved Takings.csv."

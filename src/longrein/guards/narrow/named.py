@@ -14,6 +14,7 @@ _PATH = lazy_pattern(
     rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
     re.ASCII | re.IGNORECASE,
 )
+_ENDING = lazy_pattern(rf"\w\.(?:{_TEXT_ENDINGS})(?![a-z0-9])", re.IGNORECASE)
 
 
 def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
@@ -34,6 +35,11 @@ def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
 
     present, absent = desk.look("named files", find)
     return present, absent
+
+
+def has_file_ending(text: str) -> bool:
+    """A Chinese name runs into the words before it, so only its ending shows that a file is named."""
+    return bool(_ENDING.search(text))
 
 
 def likeliest_names(desk: Desk, most: int) -> list[str]:

@@ -14,7 +14,8 @@ from longrein.host.patterns import lazy_pattern
 _MOST_SUMS = 10
 _LATEX = {r"\times": "*", r"\cdot": "*", r"\div": "/", r"\approx": "=", "≈": "=", r"\left": "", r"\right": ""}
 _NOISE = lazy_pattern(
-    r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*|(?<=\d) ?(?!x\b)[^\W\d]+(?: [A-Za-z]{2,})*"
+    r"\\text\{[^}]*\}|\\?[$¥€£]|°[CF]?|\*\*(?!\d)|(?<![\d)])\*\*"
+    r"|(?<=\d) ?(?!x\b)[^\W\d]+(?:/[^\W\d]+)?(?: [A-Za-z]{2,})*"  # a unit, or one such as km/h
 )
 _EQUATION = lazy_pattern(
     r"(?<![\d.])(?<!\d,)([-(\d][-+*/×÷x^%().,\d ]{2,300}?) *= *"

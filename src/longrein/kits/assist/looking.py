@@ -1,5 +1,6 @@
 """Talking, and looking things up. Code does the looking: documents, tables and notes compete in one search."""
 
+import re
 from itertools import takewhile
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from longrein.host.text import paragraphs
 from longrein.tools.desk import COUNTING, KNOWING, LOOKING, TALKING, Desk, Form, Work
 
 _STRONG = 0.45  # of a passage, for it to be read though the request did not seem to be about the files
-_FEW_TERMS = 4
+_FEW_TERMS, _TERMS_OF_A_GREETING = 4, 2
 _WEAK = 0.15  # below which an answer from it is checked by a second question
 
 OTHER_WORDS = Form(
@@ -55,7 +56,12 @@ def look_up(desk: Desk) -> str:
 
 
 def talk(desk: Desk) -> str:
-    return _follow_up_from_files(desk) or desk.converse()
+    """A greeting in front of a question makes it look like talk."""
+    if desk.last.file:
+        return _follow_up_from_files(desk) or desk.converse()
+    may_ask = re.search("[?？]", desk.question) and len(telling_terms(desk.question)) > _TERMS_OF_A_GREETING
+    answer = in_files_after_all(desk) if may_ask and mood(desk) == QUESTION else None
+    return answer or desk.converse()
 
 
 def general(desk: Desk) -> str | None:

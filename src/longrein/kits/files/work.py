@@ -10,7 +10,7 @@ from longrein.formats.text_file import shared_ends
 from longrein.guards.narrow.answering import not_done, sums_checked
 from longrein.guards.narrow.arguments import briefed
 from longrein.guards.narrow.keeping import only_keeps_last_answer
-from longrein.guards.narrow.named import likeliest_names, named_files, read_named_files
+from longrein.guards.narrow.named import has_file_ending, likeliest_names, named_files, read_named_files
 from longrein.host.lenient_json import unfenced
 from longrein.host.terms import telling_terms
 from longrein.host.text import paragraphs
@@ -90,7 +90,7 @@ def list_files(desk: Desk) -> str:
 
 def change_file(desk: Desk) -> str | None:
     present, absent = named_files(desk, desk.question)
-    if absent and not present:
+    if not present and (absent or has_file_ending(desk.question)):
         return desk.hand_over(WRITING)
     if not (name := present[0] if len(present) == 1 else _which_file(desk, present)):
         return desk.words("I have changed nothing. Which file do you mean?", "我没有做任何改动。你指的是哪个文件？")

@@ -233,7 +233,8 @@ def _query_in(text: str) -> str:
 
 
 def _mended(sql: str) -> str:
-    """Two slips that have only one reading: a short alias that was never given, and a keyword run into a name."""
+    """Slips that have only one reading: a short alias that was never given, a keyword run into a name, an OUTFILE."""
+    sql = re.sub(r"(?s)\s+INTO OUTFILE '[^']*'(?!.*\bFROM\b).*", "", sql)
     pieces = re.split(r"""('[^']*'|"[^"]*")""", sql)
     given = set(re.findall(r"\b[a-z]\w?\b(?!\.)", " ".join(pieces[::2]).lower(), re.ASCII))
     for number in range(0, len(pieces), 2):
