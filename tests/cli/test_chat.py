@@ -94,6 +94,13 @@ def test_a_conversation_and_its_commands(chat, server, workspace):
     assert chat.process.wait() == 0
 
 
+def test_the_first_line_names_the_folder_from_home(server, terminal, workspace, monkeypatch):
+    monkeypatch.setenv("HOME", str(workspace.parent))
+    chat = terminal()
+    chat.ready()
+    assert chat.text.splitlines()[0].endswith(" · ~/work")
+
+
 def test_text_shows_as_it_streams_and_a_retry_takes_it_back(chat, server):
     seen = threading.Event()
     server.script(

@@ -17,7 +17,7 @@ from longrein.cli.keyboard import ctrl_c_calls, typing_held
 from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.markdown import rendered
 from longrein.cli.mentions import mentioned
-from longrein.cli.output import one_line, printable
+from longrein.cli.output import from_home, one_line, printable
 from longrein.cli.prompt import make_prompt
 from longrein.cli.typist import Typist
 from longrein.cli.wiring import build_agent
@@ -66,7 +66,7 @@ class Chat:
     def run(self) -> None:
         commands = {name: text for name, (_, text) in self._commands.items()}
         prompt = make_prompt(home_folder() / "history", commands, self._agent.host.workspace, self._models_here)
-        self._say(f"Longrein · {self._model_name()} · {self._agent.host.workspace.root}", "bold")
+        self._say(f"Longrein · {self._model_name()} · {from_home(self._agent.host.workspace.root)}", "bold")
         self._say("/help lists the commands. Type during a turn to steer it. Ctrl-C cancels it, and Ctrl-D leaves.")
         while True:
             try:

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import sys
+from pathlib import Path
 from typing import Any, TextIO
 
 import msgspec
@@ -33,6 +34,12 @@ def spelled_out(text: str) -> str:
 def one_line(text: str, width: int = 2000) -> str:
     line = " ".join(printable(text[: width * 4 + 500]).split())
     return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def from_home(folder: Path) -> Path:
+    """A folder as a shell's prompt shows it, such as ~/office."""
+    home = Path.home()
+    return "~" / folder.relative_to(home) if folder.is_relative_to(home) else folder
 
 
 def note(text: str) -> None:
