@@ -49,8 +49,10 @@ _parser.inline.parse = _parse_inline  # type: ignore[method-assign]
 class _WholeTable(TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
-            for column in table.columns if isinstance(table, Table) else ():
-                column.overflow = "fold"
+            if isinstance(table, Table):
+                table.show_edge = False  # its edges are blank lines, beside those between blocks
+                for column in table.columns:
+                    column.overflow = "fold"
             yield table
 
 
