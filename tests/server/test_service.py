@@ -1,6 +1,8 @@
 """The HTTP service, as a real process."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -121,6 +123,14 @@ def test_a_restart_takes_up_running_and_queued_runs(serve, server, workspace, tm
     first, second = (api.settled(run)["answer"] for run in runs)
     assert told in first
     assert second == "Queued"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a signal be aimed by a thread's id")
+def test_sigterm_stops_the_service_whichever_thread_receives_it(serve):
+    process = serve().process
+    threads = {int(name) for name in os.listdir(f"/proc/{process.pid}/task")}
+    os.kill(max(threads - {process.pid}), signal.SIGTERM)
+    assert process.wait(30) == 0
 
 
 def test_who_may_ask(api):

@@ -1,7 +1,6 @@
 """Runs the application on waitress, until a signal stops it."""
 
 import logging
-import signal
 import socket
 import threading
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from longrein.core.errors import ConfigError
 from longrein.server.api import MAX_UPLOAD_BYTES
 from longrein.server.app import error_reply
 from longrein.server.routes.following import MAX_FOLLOWERS
+from longrein.server.stopping import StopSignal
 
 _SPARE_THREADS = 32  # so that other requests are answered while every stream is in use
 
@@ -44,9 +44,7 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
         ident="longrein",
     )
     server.channel_class = type("Channel", (HTTPChannel,), {"error_task_class": _JsonErrorTask})
-    stopped = threading.Event()
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: stopped.set())
+    stopped = StopSignal()
     threading.Thread(target=server.run, daemon=True).start()
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     ready(f"http://{shown}:{listener.getsockname()[1]}/#token={quote(app.config['TOKEN'], '')}")

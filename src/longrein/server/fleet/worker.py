@@ -1,8 +1,6 @@
 """A process that advances runs, and carries out schedules."""
 
 import logging
-import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -22,6 +20,7 @@ from longrein.server.dispatch.queued import advance, enqueue
 from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.fleet.temporal import Temporal
 from longrein.server.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
+from longrein.server.stopping import StopSignal
 from longrein.store.postgres import PostgresDatabase
 
 
@@ -63,7 +62,7 @@ class Activities:
 
 def work(runner: Runner, temporal: Temporal, slots: int, digest: RunDigest, ready: Callable[[], None]) -> None:
     """Until SIGTERM or Ctrl-C."""
-    activities, stopped = Activities(runner, temporal, digest), threading.Event()
+    activities = Activities(runner, temporal, digest)
 
     async def poll() -> None:
         await Worker(
@@ -78,8 +77,7 @@ def work(runner: Runner, temporal: Temporal, slots: int, digest: RunDigest, read
             workflow_runner=UnsandboxedWorkflowRunner(),
         ).run()
 
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: stopped.set())
+    stopped = StopSignal()
     polling = aio.submit(poll())
     polling.add_done_callback(lambda _: stopped.set())
     temporal.keep_sweeping()
