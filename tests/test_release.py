@@ -1,10 +1,11 @@
-"""What the first release stored opens and goes on, and programs written against its manual still work.
+"""What the releases stored opens and goes on, and programs written against their manuals still work.
 
-The release itself made the fixtures, through scripts/make-release-fixtures. When a test here fails, mend the code and
-leave them alone. Only public surfaces are used, so this file also passes on the release.
+Each release made its own fixtures, through scripts/make-release-fixtures: release-1 is commit 22b72a5, and release-2 is
+c1b33eb. When a test here fails, mend the code and leave them alone.
 """
 
 import asyncio
+import hashlib
 import inspect
 import json
 import re
@@ -22,15 +23,21 @@ from waiting import eventually
 from longrein import Agent, Middleware, UndoError, testing, tool
 from longrein.server import create_app
 
-RELEASE = Path(__file__).parent / "fixtures/release-1"
-SURFACE = json.loads((RELEASE / "surface.json").read_text("utf-8"))
-EXAMPLES = dict(re.findall(r"## (\S+)\n\n```python\n(.*?)```", (RELEASE / "examples.md").read_text("utf-8"), re.DOTALL))
+FIXTURES = Path(__file__).parent / "fixtures"
+SURFACE = json.loads((FIXTURES / "release-2/surface.json").read_text("utf-8"))
+EXAMPLES = {
+    f"{page.parent.name}/{name}": code
+    for page in sorted(FIXTURES.glob("release-*/examples.md"))
+    for name, code in re.findall(r"## (\S+)\n\n```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+}
 PRICES = "价目表\r\n苹果：每斤五元\r\n香蕉：每斤三元\r\n".encode("gbk")
 TOKEN = "a-long-secret"
 
 
 def filled_in(name, root):
-    return (RELEASE / name).read_text("utf-8").replace("@ROOT@", str(root))
+    [file] = FIXTURES.glob(f"release-*/{name}")
+    served = hashlib.sha256(str(root / "work").encode()).hexdigest()[:24]
+    return file.read_text("utf-8").replace("@ROOT@", str(root)).replace("@SERVED@", served)
 
 
 @pytest.fixture
@@ -267,7 +274,37 @@ def test_the_same_command_resumes_an_evaluation(restore, server, cli):
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in RELEASE.glob("recordings/*.json")))
+def test_a_small_models_edit_that_waited_is_approved(restore, server, workspace, cli):
+    then = restore("small-waiting")
+    now = cli("approve", then["approvals"][0]["id"], "--json", env={"LONGREIN_PROFILE": "compact"}).json()
+    assert now["status"] == "ok"
+    assert (workspace / "价目.txt").read_bytes() == PRICES.replace("五".encode("gbk"), "六".encode("gbk"))
+
+
+def test_a_user_of_the_service_keeps_her_sessions_files_notes_and_budget(restore, connect, cli):
+    then, client = restore("office")["ana"], connect()
+    assert client.get(f"/v1/runs/{then['run_id']}").status_code == 404
+    assert cli("users", "list", "--json").json()[0]["daily_budget"] == 2
+    cli("users", "remove", "ana")
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {cli('users', 'add', 'ana').out.strip()}"
+    assert_holds(client.get(f"/v1/runs/{then['run_id']}").json, then)
+    assert [each["id"] for each in client.get("/v1/sessions").json["sessions"]] == [then["session_id"]]
+    assert "Zanzibar" in client.get("/v1/files/trips.csv").text
+    assert "Lisbon" in client.get("/v1/notes").text
+
+
+def test_a_stored_schedule_stays_in_utc(restore, cli):
+    restore("office")
+    assert cli("schedule", "list", env={"TZ": "Asia/Shanghai"}).out.startswith("morning: 0 7 * * * (UTC)")
+
+
+def test_undo_goes_on_from_where_the_release_left_off(restore, workspace, cli):
+    restore("office")
+    assert cli("undo").out == "Restored 价目.txt\n"
+    assert (workspace / "价目.txt").read_bytes() == PRICES
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("release-*/recordings/*.json")))
 def test_a_recording_replays(name, workspace, cli):
     (workspace / "case.json").write_text(filled_in(f"recordings/{name}.json", workspace.parent / "gone"), "utf-8")
     replayed = cli("eval", "case.json")
@@ -275,16 +312,17 @@ def test_a_recording_replays(name, workspace, cli):
     assert "1/1 passed" in replayed.out
 
 
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name != "README-1"])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "README" not in name])
 def test_an_example_of_the_manual_holds(name):
     exec(EXAMPLES[name], {"__name__": __name__})
 
 
-def test_the_example_of_the_readme_runs(server, monkeypatch, capsys):
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "README" in name])
+def test_the_example_of_the_readme_runs(name, server, monkeypatch, capsys):
     monkeypatch.setenv("DEEPSEEK_BASE_URL", server.url)
     monkeypatch.setenv("DEEPSEEK_API_KEY", "a-scripted-key")
     server.script(call("stock", item="A-17"), "Yes.")
-    exec(EXAMPLES["README-1"], {})
+    exec(EXAMPLES[name], {})
     assert server.results() == ["42"]
     assert capsys.readouterr().out.startswith("Yes. ok")
 
