@@ -293,6 +293,30 @@ def test_a_user_of_the_service_keeps_her_sessions_files_notes_and_budget(restore
     assert "Lisbon" in client.get("/v1/notes").text
 
 
+def test_what_the_release_stored_of_a_user_is_hidden_from_others_and_erased_whole(restore, server, tmp_path, cli):
+    then = restore("office")
+    server.script(call("files_search", query="900"), "Done.", call("files_search", query="900"), "Done.")
+    for user, is_found in (("cy", False), ("bo", True)):
+        Agent().run("Look", user=user)
+        assert ("Saxophone" in server.results()[0]) == is_found
+    Agent().delete_user("bo")
+    cli("sessions", "delete", then["ana"]["session_id"])
+    kept = {file.name: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+    assert [name for name, data in kept.items() if b"Saxophone" in data or b"Zanzibar" in data] == ["trips.csv"]
+
+
+def test_the_releases_private_file_and_answer_stay_private_in_a_renamed_workspace(
+    restore, server, workspace, monkeypatch
+):
+    then = restore("office")["private"]
+    monkeypatch.setenv("LLM_MODEL", "large-cloud")  # a hosted model, though its address is this machine's
+    server.script(call("files_read", path="year.txt"), "Done.")
+    agent = Agent(private=["*.ledger"], workspace=workspace.rename(workspace.with_name("2027")))
+    assert not agent.run("Read it").tool_calls[0].ok
+    assert agent.run("More", history=[{"role": "assistant", "content": then["answer"]}]).status == "failed"
+    assert "61200" not in str(server.requests)
+
+
 def test_a_stored_schedule_stays_in_utc(restore, cli):
     restore("office")
     assert cli("schedule", "list", env={"TZ": "Asia/Shanghai"}).out.startswith("morning: 0 7 * * * (UTC)")

@@ -83,7 +83,7 @@ def step_seconds(server: Server, command: Sequence[str], folder: Path, tool: str
 def reading_seconds(server: Server, longrein: Contender, folder: Path) -> float:
     """Measures a step as the command line takes it: every built-in tool is on offer, and `files_read` is called."""
     write_records(folder / "workspace")
-    limits = ["--max-steps", str(STEPS + 5), "--max-tokens", str(10**9)]
+    limits = ["--max-steps", str(STEPS + 5), "--max-tokens", str(10**9), "--max-cost", str(10**9)]
     command = [str(longrein.bin / "longrein"), "-w", str(folder / "workspace"), *limits, "Do the job."]
     return step_seconds(server, command, folder, "files_read")
 

@@ -1,5 +1,8 @@
 """Longrein: an agent harness with one loop, a durable log, and guards that are on by default."""
 
+import longrein.host.own_code  # noqa: F401  Before any library, so that none is taken from a workspace
+
+# isort: split
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -10,6 +10,7 @@ from scripted_server import call as scripted_call
 from longrein import Agent, ConfigError, Context, Kit, Limits, Middleware, Profile, Reply, Usage, tool
 from longrein.core import events as ev
 from longrein.engine.agent import runner_of
+from longrein.server import create_app
 from longrein.testing import ScriptedModel, call
 
 
@@ -262,3 +263,26 @@ def test_a_review_that_forgets_to_return_the_ending_does_not_hold_up_the_run():
     assert (
         Agent(ScriptedModel("Done."), tools=[Kit("k", reviews=[lambda ending, run: None])]).run("Go").answer == "Done."
     )
+
+
+@pytest.mark.parametrize("given_to", ["run", "an earlier decision"])
+def test_a_run_with_deps_of_its_own_goes_on_only_with_deps(given_to):
+    paid = []
+
+    @tool(approval=True)
+    def pay(ctx: Context[str], order: str) -> None:
+        """Pay an order back."""
+        paid.append(ctx.deps)
+
+    agent = Agent(ScriptedModel(call("pay", order="1"), call("pay", order="2"), "Done."), tools=[pay], deps="agent's")
+    first = agent.run("Go", deps="own" if given_to == "run" else None)
+    [second] = agent.decide(first.approvals[0].id, "approve", deps="own").approvals
+    for go_on in (lambda: agent.decide(second.id, "approve"), lambda: agent.resume(first.run_id)):
+        with pytest.raises(ConfigError, match="deps of its own"):
+            go_on()
+    client = create_app(agent, token="a-long-secret").test_client()
+    headers = {"Authorization": "Bearer a-long-secret"}
+    assert client.post(f"/v1/approvals/{second.id}", json={"decision": "approve"}, headers=headers).status_code == 409
+    assert agent.decide(second.id, "approve", deps="own").status == "ok"
+    assert paid == ["own", "own"]
+    assert agent.resume(first.run_id).status == "ok"

@@ -125,7 +125,7 @@ def test_a_private_session_neither_falls_back_nor_escalates(server, remote, payr
     result = Agent(fallback=[REMOTE], escalate_to=REMOTE, private=["hr"]).run("Pay?")
     assert result.status == "failed"
     assert remote.requests == []
-    assert "Not handed over" in result.warnings[0]
+    assert "Not handed over" in result.warnings[-1]
 
 
 def test_a_private_session_has_no_network_tools(server, payroll, monkeypatch):

@@ -1,5 +1,6 @@
 """A workspace that an editor and other sessions use too: no work is lost, and none of theirs is undone."""
 
+import hashlib
 import os
 import sqlite3
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from waiting import eventually
@@ -178,8 +180,10 @@ def test_a_later_turn_reads_and_copies_only_what_has_changed(sandbox, workspace,
         (workspace / f"{number}.jpg").write_bytes(os.urandom(100))
     agent_for(call("shell_run", command="ls")).run("Go")
     (workspace / "3.jpg").write_bytes(b"retouched")
-    read, content_at = [], entries.content_at
-    monkeypatch.setattr(entries, "content_at", lambda path: read.append(path.name) or content_at(path))
+    read, file_digest = [], hashlib.file_digest
+    monkeypatch.setattr(
+        hashlib, "file_digest", lambda file, how: read.append(Path(file.name).name) or file_digest(file, how)
+    )
     agent_for(call("shell_run", command="ls")).run("Go")
     assert read == ["3.jpg"]
     with closing(sqlite3.connect(tmp_path / "home/longrein.db")) as store:

@@ -6,7 +6,7 @@ import pytest
 from scripted_server import call
 
 from longrein import UndoError
-from longrein.guards.undo import entries
+from longrein.guards.undo import copying, entries, snapshots
 from longrein.host.sandbox import bubblewrap
 
 
@@ -97,11 +97,78 @@ def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspa
     assert os.listdir(workspace / "out") == ["mine.txt"]
 
 
-def test_a_file_too_large_to_copy_is_named_and_what_was_made_of_it_is_left(sandbox, changed, workspace, monkeypatch):
+@pytest.mark.parametrize("watched", [True, False])
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ["cat big big > packed; rm big"],
+        ["printf z | dd of=big conv=notrunc"],
+        ["cp -p big /tmp/t; sed -i s/x/y/ big; touch -r /tmp/t big"],
+        ["mv big moved; echo more >> moved"],
+        ["mv big moved", "rm moved"],
+        ["mv big t; mv other big; mv t other"],
+        ["rm other", "mv big other"],
+        ["mkdir node_modules; mv big node_modules/; rm -r node_modules"],
+    ],
+)
+def test_a_change_to_a_large_file_is_undone_and_redone(sandbox, acting, workspace, monkeypatch, commands, watched):
     monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(copying, "_PART_BYTES", 4)
+    monkeypatch.setattr(bubblewrap, "_can_watch", lambda program: watched)
     (workspace / "big").write_text("x" * 11)
-    assert changed(call("shell_run", command="cat big big > packed; rm big"))().lost == ("big",)
-    assert (workspace / "packed").read_text() == "x" * 22
+    (workspace / "other").write_text("o" * 12)
+    before = tree(workspace)
+    agent, result = acting(*(call("shell_run", command=each) for each in commands), allow=["*"])
+    after = tree(workspace)
+    assert after != before
+    for _ in range(2):
+        done = agent.undo(result.run_id)
+        assert {path: each for path, each in tree(workspace).items() if "before-undo" not in path.name} == before
+        assert not (watched and done.set_aside)
+        agent.redo(result.run_id)
+        assert tree(workspace) == after
+
+
+def test_a_change_that_could_not_be_undone_is_refused_or_asks(sandbox, acting, server, workspace, monkeypatch):
+    monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(snapshots, "MAX_CALL_BYTES", 20)
+    (workspace / "huge").write_text("x" * 21)
+    agent, result = acting(call("shell_run", command="rm huge; : > huge; mv huge moved; echo y > moved"), allow=["*"])
+    assert (workspace / "moved").read_text() == "x" * 21
+    assert "Left as it was, since undo could not keep a copy: huge, moved" in server.results()[0]
+    agent.undo(result.run_id)
+    assert os.listdir(workspace) == ["huge"]
+    monkeypatch.setattr(bubblewrap, "_can_watch", lambda program: False)
+    [approval] = acting(call("shell_run", command="rm huge"), allow=["*"])[1].approvals
+    assert "no copy of these large files: huge" in approval.title
+
+
+def test_an_undo_is_taken_back_with_what_it_set_aside(acting, server, before, workspace, cli):
+    agent, result = acting(EDIT, call("files_write", path="new/b.txt", content="x"), allow=["*"], session="s")
+    assert cli("redo").code == 2
+    (workspace / "a.txt").write_text("mine")
+    mine = tree(workspace)
+    agent.undo(result.run_id, force=True)
+    assert "Restored new/b.txt" in cli("redo").out
+    assert tree(workspace) == mine
+    acting(session="s")
+    assert "in place again" in str(server.requests[-1])
+    assert cli("undo").code == 0
+    (workspace / "a.txt").write_text("mine again")
+    with pytest.raises(UndoError, match=r"you have changed a\.txt"):
+        agent.redo(result.run_id)
+
+
+@pytest.mark.parametrize("second", ["three", "one"])
+@pytest.mark.parametrize("force", [False, True])
+def test_two_turns_on_one_file_undone_out_of_order_end_in_the_first_bytes(acting, before, workspace, second, force):
+    agent, first = acting(EDIT, allow=["*"])
+    _, later = acting(call("files_edit", path="a.txt", old="two", new=second), allow=["*"])
+    with pytest.raises(UndoError, match=f"a later turn has changed a.txt too. First undo run {later.run_id}"):
+        agent.undo(first.run_id)
+    for result in (first, later) if force else (later, first):
+        agent.undo(result.run_id, force=force)
+    assert (workspace / "a.txt").read_bytes() == before[workspace / "a.txt"][0]
 
 
 @pytest.mark.parametrize("watched", [True, False])

@@ -58,7 +58,7 @@ def test_mixed_line_ends_and_a_damaged_byte_stay(change):
 def test_writing_a_files_own_text_changes_nothing(text, data):
     raw = "".join(data.draw(st.sampled_from(["\n", "\r\n"])) if each == "\n" else each for each in text).encode()
     file = TextFile.of("f", raw)
-    assert file.replaced([(0, len(file.text))], text) == raw
+    assert file.replaced([(0, len(file.text), text)]) == raw
 
 
 @pytest.mark.parametrize(
@@ -112,9 +112,33 @@ def test_a_write_that_fails_leaves_the_old_file_and_no_litter(change, workspace,
     assert os.listdir(workspace) == ["f.txt"]
 
 
-def test_a_masked_key_is_not_written_over_the_real_one(change, monkeypatch):
+KEYS = b'A = "sk-0123456789abcdef"\r\nB = "ghp_Zx81kQm3Vt7Lw2Ne5Rb9Hy4U"\r\nport = 1\r\n'  # both invented
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "after"),
+    [
+        ("files_write", {"content": 'A = "[redacted]"\nB = "[redacted]"\nport = 2\n'}, KEYS.replace(b"= 1", b"= 2")),
+        (
+            "files_edit",
+            {"old": '"[redacted]"\nport = 1', "new": '"[redacted]"\nport = 2'},
+            KEYS.replace(b"= 1", b"= 2"),
+        ),
+        ("files_edit", {"old": 'B = "[redacted]"', "new": 'TOKEN = "[redacted]"'}, KEYS.replace(b"B =", b"TOKEN =")),
+        (
+            "files_write",
+            {"content": 'port = 1\nB = "[redacted]"\nA = "[redacted]"\n'},
+            b"".join(reversed(KEYS.splitlines(keepends=True))),
+        ),
+        ("files_write", {"content": 'X = "[redacted]"\nY = "[redacted]"\n'}, KEYS),
+        ("files_edit", {"old": "port = 1", "new": 'C = "[redacted]"'}, KEYS),
+        ("files_edit", {"old": 'B = "[red', "new": 'B = "'}, KEYS),
+        ("files_edit", {"old": "ghp_Zx8", "new": "x"}, KEYS),
+    ],
+)
+def test_an_edit_puts_each_masked_key_back_or_is_refused(change, monkeypatch, tool, arguments, after):
     monkeypatch.setenv("SHOP_API_KEY", "sk-0123456789abcdef")
-    before = b"key = sk-0123456789abcdef\nport = 1\n"
-    result, after = change(before, "files_write", content="key = [redacted]\nport = 2\n")
-    assert "files_edit" in result
-    assert after == before
+    result, now = change(KEYS, tool, **arguments)
+    assert now == after
+    assert ("Changed" in result) == (after != KEYS)
+    assert "Zx81kQ" not in result

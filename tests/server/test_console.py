@@ -91,7 +91,8 @@ def test_cancel_and_cost_over_time(page, server):
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("footer")).to_contain_text("Cancelled")
     page.get_by_role("button", name="Usage").click()
-    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_have_text("$0.002")
+    # The first request cost $0.002. The one that was stopped is counted at an estimate of what it sent.
+    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_contain_text("$0.04")
 
 
 def test_text_from_anywhere_stays_text(page, server, workspace):

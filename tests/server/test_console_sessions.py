@@ -126,14 +126,24 @@ def test_each_turn_keeps_its_own_chart_and_what_an_undo_did(page, server, worksp
     server.script(call("chart", sql="FROM a", path="c.png"), "One.")
     say(page, "Draw")
     page.get_by_role("button", name="Undo changes").click()
-    expect(page.locator(".undone")).to_have_text("Removed: c.png")
+    expect(page.locator(".undone > div")).to_have_text("Removed: c.png")
     server.script(call("chart", sql="FROM a", path="c.png", kind="line"), "Two.")
     say(page, "Again")
     expect(page.locator("footer").nth(1)).to_contain_text("Done")
     page.reload()
     expect(page.locator(".tool img")).to_have_count(2)
-    expect(page.locator(".undone")).to_have_text("Removed: c.png")
+    expect(page.locator(".undone > div")).to_have_text("Removed: c.png")
     assert len({picture.screenshot() for picture in page.locator(".tool img").all()}) == 2
+
+
+def test_an_undo_is_taken_back(page, server, workspace):
+    server.script(call("files_write", path="a.txt", content="Kept"), "Written.")
+    say(page, "Write")
+    page.get_by_role("button", name="Undo changes").click()
+    expect(page.locator(".undone > div")).to_have_text("Removed: a.txt")
+    page.get_by_role("button", name="Redo changes").click()
+    expect(page.get_by_role("button", name="Undo changes")).to_be_visible()
+    assert (workspace / "a.txt").read_text() == "Kept"
 
 
 def test_an_old_link_says_so_and_signs_nobody_out(page):

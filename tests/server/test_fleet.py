@@ -87,7 +87,7 @@ def test_200_runs_finish_while_workers_are_killed(fleet, server):
 
     def kill_now_and_then():
         while not over.wait(rng.uniform(3, 6)) and len(killed_at) < 5:
-            for run_id in fleet.store.runs(str(Path.cwd()), status="running"):
+            for run_id in fleet.store.to_advance(str(Path.cwd()), held_too=True):
                 seen.update((run_id, event.seq, event.at) for event in fleet.store.read_run(run_id))
             rng.choice([each for each in fleet.workers if each.poll() is None]).kill()
             killed_at.append(time.time())

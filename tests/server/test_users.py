@@ -209,3 +209,11 @@ def test_the_command_line_answers_and_undoes_a_users_run_in_her_own_folder(clien
 
 def test_erasing_a_name_that_nobody_has_is_an_error(cli):
     assert "There is no user anna" in cli("users", "remove", "anna", "--erase").err
+
+
+def test_a_new_schedule_is_in_the_machines_zone_and_says_so(cli):
+    added = cli("schedule", "add", "morning", "0 7 * * *", "Greet", env={"TZ": "Asia/Kathmandu"})
+    assert "Asia/Kathmandu" in added.err
+    assert " 07:00" in added.err
+    assert cli("schedule", "list", "--json").json()["morning"]["zone"] == "Asia/Kathmandu"
+    assert "--zone" in cli("schedule", "add", "other", "0 7 * * *", "Greet", env={"TZ": "CST-8"}).err

@@ -33,7 +33,7 @@ def test_the_intent_is_committed_before_the_tool_acts(server):
     agent.run("Go", session="s")
     assert server.results() == ["ToolStarted"]
     assert [event.__struct_config__.tag for event in agent.events("s")] == [
-        *("run_started", "configured", "model_requested", "model_replied", "tool_started", "tool_finished"),
+        *("run_started", "configured", "model_requested", "warned", "model_replied", "tool_started", "tool_finished"),
         *("model_requested", "model_replied", "run_ended"),
     ]
 

@@ -4,12 +4,12 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from engine import test_children
-from guards import test_approvals, test_undo
+from engine import test_children, test_erasure
+from guards import test_approvals, test_private_returns, test_undo
 from jobs import test_digest
 from kits import test_memory
 from scripted_server import call
-from server import test_service
+from server import test_service, test_shares
 
 from longrein import Agent, Limits, SessionBusyError, StoreError, testing
 from longrein.core import events as ev
@@ -22,6 +22,7 @@ from longrein.testing import ScriptedModel
 
 file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api
 before, changed = test_undo.before, test_undo.changed
+ledger, pay, client_of = test_private_returns.ledger, test_erasure.pay, test_shares.client_of
 
 test_approval = test_approvals.test_an_approval_shows_the_diff_is_used_once_and_is_on_record
 test_lapsed_approval = test_approvals.test_an_approval_lapses_when_its_run_is_left
@@ -29,6 +30,15 @@ test_cost_of_children = test_children.test_children_run_together_with_their_own_
 test_early_decision = test_children.test_an_approval_is_decided_while_a_sibling_works
 test_cancelled_child = test_children.test_cancel_reaches_a_child
 test_undone_files = test_undo.test_file_tools_are_undone
+test_redone_files = test_undo.test_an_undo_is_taken_back_with_what_it_set_aside
+test_large_files = test_undo.test_a_change_that_could_not_be_undone_is_refused_or_asks
+test_order_of_undo = test_undo.test_two_turns_on_one_file_undone_out_of_order_end_in_the_first_bytes
+test_private_answers = test_private_returns.test_other_conversations_and_other_users_still_get_the_hosted_model
+test_private_copies = test_private_returns.test_copies_that_the_user_makes_are_private_under_any_name
+test_forgetting = test_erasure.test_a_note_that_is_forgotten_during_a_run_is_gone_at_its_next_step
+test_erasing = test_erasure.test_erasure_leaves_no_word_and_takes_nobody_elses
+test_share_of_the_store = test_shares.test_sessions_past_a_share_of_the_disk_are_refused_until_one_is_deleted
+test_removed_user = test_shares.test_a_removed_users_runs_stop_and_one_that_waits_does_not_go_on
 test_fork = test_undo.test_a_fork_has_the_history_and_then_goes_its_own_way
 test_search = test_memory.test_notes_are_found_in_both_languages_whatever_the_query_holds
 test_correction = test_memory.test_a_correction_replaces_the_old_note

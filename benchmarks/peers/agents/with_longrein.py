@@ -4,7 +4,7 @@ import job
 
 from longrein import Agent, Delta, Limits
 
-limits = Limits(max_steps=job.MAX_STEPS, max_tokens=10**9) if job.MAX_STEPS else None
+limits = Limits(max_steps=job.MAX_STEPS, max_tokens=10**9, max_cost=None) if job.MAX_STEPS else None
 with Agent(tools=job.TOOLS, limits=limits, store=job.STORE or None) as agent:
     if job.TASK:
         stream = agent.stream(job.TASK, session="benchmark")

@@ -27,12 +27,14 @@ from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
 from longrein.core.tokens import text_tokens, tools_tokens
+from longrein.engine import undoing
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
+from longrein.guards.undo.restore import Undo
 from longrein.host.language import spoken
-from longrein.host.settings import home_folder
+from longrein.host.settings import HISTORY_FILE, home_folder
 from longrein.models.providers import PROVIDERS
 
 _MOST_SESSIONS = 20
@@ -51,6 +53,7 @@ class Chat:
             "/reset": (self._reset, "Start a new session; the cost total carries on"),
             "/sessions": (self._sessions, "Pick an earlier session to go on with: /sessions [WORDS]"),
             "/undo": (self._undo, "Put back the files that the last turn changed: /undo [--force]"),
+            "/redo": (self._redo, "Take the last undo back: /redo [--force]"),
             "/fork": (self._fork, "Go on in a copy of this session"),
             "/cost": (self._cost, "Tokens and money since this chat opened"),
             "/context": (self._context, "What fills the model's window"),
@@ -65,7 +68,7 @@ class Chat:
 
     def run(self) -> None:
         commands = {name: text for name, (_, text) in self._commands.items()}
-        prompt = make_prompt(home_folder() / "history", commands, self._agent.host.workspace, self._models_here)
+        prompt = make_prompt(home_folder() / HISTORY_FILE, commands, self._agent.host.workspace, self._models_here)
         self._say(f"Longrein · {self._model_name()} · {from_home(self._agent.host.workspace.root)}", "bold")
         self._say("/help lists the commands. Type during a turn to steer it. Ctrl-C cancels it, and Ctrl-D leaves.")
         while True:
@@ -116,14 +119,21 @@ class Chat:
         return False
 
     def _undo(self, option: str) -> None:
-        runner = self._agent
-        if option not in ("", "--force"):
-            raise ConfigError("Use /undo, or /undo --force. For a particular run: longrein undo RUN")
-        sessions = [self._session, *self._forked_from]
-        runs = (runner.store.latest_run(runner.folder, with_changes=True, session_id=each) for each in sessions)
-        if (run_id := next(filter(None, runs), None)) is None:
+        if (run_id := self._latest(self._agent.store.changes.latest_standing)) is None:
             raise ConfigError("This session has no changes left to undo. For another session's: longrein undo")
-        for line in undo_lines(self._agent.undo(run_id, force=bool(option))):
+        self._show_undo(undoing.undo(self._agent, run_id, _is_forced(option, "undo")))
+
+    def _redo(self, option: str) -> None:
+        if (run_id := self._latest(self._agent.store.changes.latest_undone)) is None:
+            raise ConfigError("This session has no undo to take back. For another session's: longrein redo")
+        self._show_undo(undoing.redo(self._agent, run_id, _is_forced(option, "redo")))
+
+    def _latest(self, run_in: Callable[[str, str], str | None]) -> str | None:
+        runs = (run_in(self._agent.folder, session) for session in (self._session, *self._forked_from))
+        return next(filter(None, runs), None)
+
+    def _show_undo(self, done: Undo) -> None:
+        for line in undo_lines(done):
             self._say(line.text, line.style)
 
     def _fork(self, _: str) -> None:
@@ -246,3 +256,9 @@ class Chat:
         for name, text in rows.items():
             table.add_row(Text(one_line(name), "cyan"), Text(spoken(printable(text.partition("\n")[0]))))
         self._console.print(table)
+
+
+def _is_forced(option: str, command: str) -> bool:
+    if option not in ("", "--force"):
+        raise ConfigError(f"Use /{command}, or /{command} --force. For a particular run: longrein {command} RUN")
+    return bool(option)

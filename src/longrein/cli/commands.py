@@ -12,6 +12,7 @@ COMMANDS = {
     "deny": ("run_commands:deny", "Refuse a call that is waiting"),
     "answer": ("run_commands:answer", "Answer a question that a run is waiting on"),
     "undo": ("run_commands:undo", "Put back the files that a run changed"),
+    "redo": ("run_commands:redo", "Take an undo back"),
     "trace": ("trace_command:trace", "Show every step of a run, with its time and cost"),
     "serve": ("serve_command:serve", "Run the HTTP service and the web console"),
     "users": ("users_command:users", "Issue and revoke tokens for the service's users"),
@@ -25,6 +26,7 @@ COMMANDS = {
     "schedule": ("fleet_commands:schedule", "Have the service run a prompt at set times"),
     "copy-store": ("fleet_commands:copy", "Move your data to PostgreSQL"),
     "model": ("model_command:model", "Download, list, stop or remove local models"),
+    "trust": ("trust_command:trust", "Agree to the model's server that this folder's .env names"),
     "doctor": ("doctor:doctor", "Check the model and the set-up"),
 }
 

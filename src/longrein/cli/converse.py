@@ -59,6 +59,10 @@ def converse(
         checked_input(text)  # before a model is downloaded for it
     spec = with_a_model(spec) if form == "text" else spec
     agent = build_agent(spec)
+    if agent.host.boundary.withholds_personal and form == "text":
+        from longrein.cli.trust_command import with_consent_asked
+
+        agent = with_consent_asked(agent)
     session = session_of(agent, session, latest)
     if drop_results and session:
         note(f"Tool results hidden: {agent.drop_results(session)}.")

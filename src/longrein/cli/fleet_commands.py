@@ -4,9 +4,13 @@ import logging
 import os
 import re
 import sys
+import time
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import click
 
@@ -18,7 +22,7 @@ from longrein.engine.asking import checked_input
 from longrein.engine.spec import Spec
 from longrein.host.settings import STORE_FILE
 from longrein.host.text import os_text
-from longrein.server.dispatch.timetable import StoredSchedules
+from longrein.server.dispatch.timetable import StoredSchedules, local_zone, next_time
 from longrein.server.settings import TEMPORAL_ADDRESS
 from longrein.store.database import open_database, storable
 from longrein.store.log import SqlStore
@@ -54,14 +58,15 @@ def worker(spec: Spec, slots: int) -> int:
 @command()
 @click.argument("words", nargs=-1, metavar="[list | add NAME CRON PROMPT | remove NAME]")
 @click.option("--digest", "is_digest", is_flag=True, help="In place of PROMPT come a digest's sources.")
-@click.option("--zone", default="UTC", metavar="NAME", help="The time zone of CRON, such as Asia/Shanghai.")
+@click.option("--zone", metavar="NAME", help="The time zone of CRON, such as Asia/Shanghai. Default: this machine's.")
 @click.option("-w", "--workspace", metavar="DIR", help="The workspace whose service or workers carry it out.")
 @click.option("--agent", metavar="MODULE:NAME", help="The agent that they run, if it has its own store or workspace.")
 @json_option
-def schedule(words: Sequence[str], is_digest: bool, zone: str, as_json: bool, **where: Any) -> int:
+def schedule(words: Sequence[str], is_digest: bool, zone: str | None, as_json: bool, **where: Any) -> int:
     """Have the service, or the workers, run a prompt or a digest on a cron line."""
     store, folder = open_store(Spec(**where)), storable(workspace_path(Spec(**where)))
-    scheduler, jobs = _scheduler(store, folder), store.schedules.all(folder)
+    scheduler = _scheduler(store, folder)
+    jobs = {name: each.job for name, each in store.schedules.all(folder).items() if not each.owner}
     match list(map(os_text, words)):
         case [] | ["list"] if as_json:
             write_json(jobs, sys.stdout)
@@ -72,7 +77,12 @@ def schedule(words: Sequence[str], is_digest: bool, zone: str, as_json: bool, **
             if not re.fullmatch(r"[\w-]{1,60}", name):
                 raise ConfigError("A schedule's name may have up to 60 letters, digits, - and _.")
             prompt = "" if is_digest else secrets.redact(checked_input(" ".join(rest)))
-            scheduler.add_schedule(name, Job(cron, zone, prompt, tuple(rest) if is_digest else ()))
+            job = Job(cron, zone or local_zone(), prompt, tuple(rest) if is_digest else ())
+            scheduler.add_schedule(name, job)
+            note(f"Added {name}, in the time zone {job.zone}.")
+            with suppress(ConfigError):  # Temporal takes some lines that are not known here
+                due = datetime.fromtimestamp(next_time(job, time.time()), ZoneInfo(job.zone))
+                note(f"It is next due at {due:%Y-%m-%d %H:%M}.")
         case ["remove", name]:
             if name not in jobs:
                 raise ConfigError(f"There is no schedule {name}. See: longrein schedule list")

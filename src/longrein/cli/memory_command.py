@@ -17,6 +17,7 @@ from longrein.engine.spec import Spec
 from longrein.host.settings import Settings
 from longrein.host.text import os_text
 from longrein.kits.memory import memory_of
+from longrein.kits.memory.forgetting import forget
 from longrein.kits.memory.memory import Memory, Scope, described
 from longrein.store.notes import Note
 
@@ -41,8 +42,8 @@ class MemoryFlags(NamedTuple):
 @agent_options
 def notes_command(words: Sequence[str], spec: Spec, **options: Any) -> int:
     """The notes that are remembered in this workspace. `add -` reads one note from each line of standard input."""
-    host = build_agent(without_tools(without_a_model(spec))).host
-    settings, memory, flags = host.settings, memory_of(host), MemoryFlags(**options)
+    agent = build_agent(without_tools(without_a_model(spec)))
+    settings, memory, flags = agent.host.settings, memory_of(agent.host), MemoryFlags(**options)
     try:
         match [os_text(word) for word in words]:
             case [] | ["list"]:
@@ -56,7 +57,7 @@ def notes_command(words: Sequence[str], spec: Spec, **options: Any) -> int:
                 _show(memory.search(" ".join(query), flags.limit or 10), flags)
             case ["forget", *ids] if ids:
                 for each in [memory.get(note_id) for note_id in ids]:
-                    memory.notes.forget(each.id)
+                    forget(agent.store, memory.notes.user, each.id)
                     note(f"Forgot: {each.text}")
             case _:
                 raise ConfigError("Use: longrein memory [list | add TEXT | add - | search QUERY | forget ID…]")

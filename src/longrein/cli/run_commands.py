@@ -1,9 +1,10 @@
-"""Commands on a stored run: `resume`, `approve`, `deny`, `answer` and `undo`."""
+"""Commands on a stored run: `resume`, `approve`, `deny`, `answer`, `undo` and `redo`."""
 
 import os
 import sys
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import click
 
@@ -14,10 +15,12 @@ from longrein.cli.wiring import build_agent, open_store, without_a_model, worksp
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
+from longrein.engine import undoing
 from longrein.engine.asking import answer_to, decision_on
 from longrein.engine.own_agent import with_own_agent
+from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
-from longrein.host.homes import is_guests
+from longrein.guards.undo.restore import Undo
 from longrein.host.language import spoken
 from longrein.host.text import os_text
 from longrein.store.log import OPEN, SqlStore
@@ -97,13 +100,31 @@ def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
 def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
     store = open_store(spec)
-    run_id = run or store.latest_run(workspace_path(spec), with_changes=True)
-    if run_id is None:
+    if (run_id := run or store.changes.latest_standing(workspace_path(spec))) is None:
         raise ConfigError("No run in this workspace has changes left to undo.")
-    no_model = build_agent(
-        without_a_model(Spec(workspace=store.start_of(run_id).workspace, only=(), store=with_own_agent(spec).store))
-    )
-    done = no_model.undo(run_id, force=force)
+    return _show_undo(undoing.undo(_in_its_workspace(store, run_id, spec), run_id, force), as_json)
+
+
+@command()
+@click.argument("run", required=False)
+@click.option("--force", is_flag=True, help="Where you have changed a file since, keep yours as NAME.before-undo.")
+@json_option
+@click.option("-w", "--workspace", metavar="DIR", help="The folder that file tools see.")
+@click.option("--agent", metavar="MODULE:NAME", help="The agent that made the run, if it has its own store.")
+def redo(run: str | None, force: bool, as_json: bool, **where: Any) -> int:
+    """Take back the undo of RUN. By default, it is this workspace's latest undo."""
+    store = open_store(spec := Spec(**where))
+    if (run_id := run or store.changes.latest_undone(workspace_path(spec))) is None:
+        raise ConfigError("This workspace has no undo to take back.")
+    return _show_undo(undoing.redo(_in_its_workspace(store, run_id, spec), run_id, force), as_json)
+
+
+def _in_its_workspace(store: SqlStore, run_id: str, spec: Spec) -> Runner:
+    own = Spec(workspace=store.start_of(run_id).workspace, only=(), store=with_own_agent(spec).store)
+    return build_agent(without_a_model(own))
+
+
+def _show_undo(done: Undo, as_json: bool) -> int:
     if as_json:
         write_json(done, sys.stdout)
     else:
@@ -114,7 +135,8 @@ def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
 def spec_of_run(store: SqlStore, run_id: str, spec: Spec) -> Spec:
     """The flags given now, on top of those that the run began with. It moves to the folder that the run began in."""
     started = store.start_of(run_id)
-    own_folder = {} if is_guests(started.workspace, started.user) else {"workspace": started.workspace}
+    owner = store.sessions.owner_of(store.session_of(run_id))
+    own_folder = {} if owner and owner.service else {"workspace": started.workspace}
     spec = spec.over(started.setup | own_folder)  # a guest's folder follows from the one that is served
     with suppress(OSError):
         os.chdir(spec.folder)  # for its .env, and for paths in the stored flags

@@ -8,7 +8,7 @@ import click
 
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, printable, write_json
-from longrein.cli.wiring import open_store, workspace_path
+from longrein.cli.wiring import open_store, workspace_of, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
@@ -17,6 +17,7 @@ from longrein.engine.erasing import erase_session
 from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
 from longrein.host.text import os_text
+from longrein.host.workspace import Workspace
 from longrein.store.log import SqlStore
 from longrein.store.sessions import Listed
 
@@ -38,7 +39,7 @@ def sessions(words: Sequence[str], spec: Spec, everywhere: bool, limit: int, as_
         case ["export", session]:
             _export(store, session, as_json)
         case ["delete", *sessions] if sessions:
-            _delete(store, list(dict.fromkeys(sessions)), as_json)
+            _delete(store, workspace_of(spec), list(dict.fromkeys(sessions)), as_json)
         case _:
             raise ConfigError("Use: longrein sessions [list | search TEXT | export ID | delete ID…]")
     return 0
@@ -67,11 +68,11 @@ def _export(store: SqlStore, session: str, as_json: bool) -> None:
         print(printable(transcript(session, events)), end="")
 
 
-def _delete(store: SqlStore, sessions: list[str], as_json: bool) -> None:
+def _delete(store: SqlStore, workspace: Workspace, sessions: list[str], as_json: bool) -> None:
     for session in sessions:
         _workspace_of(store, session)  # so that one wrong name deletes nothing
     for session in sessions:
-        erase_session(store, session)
+        erase_session(store, workspace, session)
         note(f"Deleted session {session}.")
     if as_json:
         write_json({"deleted": sessions}, sys.stdout)

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, write_json
-from longrein.cli.wiring import load_settings, open_store
+from longrein.cli.wiring import open_store, workspace_of
 from longrein.cli.wording import cost_text
 from longrein.core.errors import ConfigError
 from longrein.engine.asking import checked_user
@@ -40,13 +40,14 @@ def users(words: Sequence[str], daily_budget: float | None, erase: bool, as_json
             else:
                 print(token)
         case ["remove", name] if erase:
-            if not erase_user(store, load_settings().home, checked_user(name)):
+            if not erase_user(store, workspace_of(spec), checked_user(name)):
                 raise ConfigError(f"There is no user {name}. See: longrein users list")
             note(f"Erased all that was stored of {name}.")
         case ["remove", name]:
             if not store.users.remove(checked_user(name)):
                 raise ConfigError(f"There is no user {name}. See: longrein users list")
-            note(f"The token of {name} no longer works. Their sessions and files are kept; --erase erases them.")
+            note(f"The token of {name} no longer works, and their runs are cancelled.")
+            note("Their sessions and files are kept; --erase erases them.")
         case _:
             raise ConfigError(f"Use: longrein users {_USAGE}")
     return 0

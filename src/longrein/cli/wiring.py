@@ -12,6 +12,7 @@ from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.toolset import with_tools_loaded
 from longrein.host.settings import Settings
+from longrein.host.workspace import Workspace
 from longrein.models.choosing import names_a_model
 from longrein.store.log import SqlStore
 
@@ -27,8 +28,12 @@ def open_store(spec: Spec | None = None) -> SqlStore:
     return SqlStore((spec and with_own_agent(spec).store) or store_location(load_settings()))
 
 
+def workspace_of(spec: Spec) -> Workspace:
+    return open_workspace(load_settings(), with_own_agent(spec))
+
+
 def workspace_path(spec: Spec) -> str:
-    return str(open_workspace(load_settings(), with_own_agent(spec)).root)
+    return str(workspace_of(spec).root)
 
 
 def build_agent(spec: Spec) -> Runner:

@@ -45,5 +45,5 @@ class Reservations:
         if not others:
             return True
         tokens = run.usage.total_tokens + sum(each.tokens for each in (share, *others))
-        cost = run.known_cost + sum(each.cost for each in (share, *others))
+        cost = run.counted_cost + sum(each.cost for each in (share, *others))
         return tokens <= (run.limits.max_tokens or tokens) and cost <= (run.limits.max_cost or cost)

@@ -22,6 +22,9 @@ STAMPS = "file_stamps"  # in a result's data: the files that it shows, each with
 OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check what it did before you repeat it."
 WITHDRAWN = "[This result was removed at the user's request.]"
 UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
+REDONE = "[The user took back their undo, so your changes to these files are in place again: {paths}]"
+ADDED = "[While you worked on this, the user said:]"
+QUOTED_HEADING = "[The user's last messages in it, word for word. A later one may correct an earlier.]"
 UNDERSTOOD = "Understood."  # put between two turns of the user's, since many templates need turns to alternate
 NOTES_HEADING = "[Your notes from earlier sessions, newest last. Follow the user's preferences in them.]"
 SUMMARY_HEADING = "[Summary of the earlier conversation. It is a record, not a new request.]"
@@ -45,31 +48,36 @@ class Context(Struct):
     request: Message | None = None
     history: list[Message] = []
     summary: str = ""
+    quoted: tuple[str, ...] = ()
+    said: list[Message] = []  # by the user during the current request, and not yet made part of it
     results: dict[str, StoredResult] = {}
     has_hidden_text: bool = False  # some result can only be read whole through the paging tool
     open_run: str = ""
     private_paths: list[str] = []
     recalled: set[str] = set()  # the notes that are in view
+    ever_recalled: set[str] = set()
     notes: list[str] = []  # their text
     plan: tuple[ev.PlanItem, ...] = ()
     answered_by: set[str] = set()  # every tool that has given a result
     stamps: dict[str, str] = {}  # of each file, when the model last had it in view
     recognised: dict[str, str] = {}  # pictures' text, by digest
+    warned: set[str] = set()  # the kinds of warning that the user has had
     has_children: bool = False
     grants: set[str] = set()
     windows: dict[str, int] = {}
     token_ratios: dict[str, float] = {}  # a model's count over our estimate
     last_input_tokens: int = 0
     _estimate: int = 0
+    _question: str = ""
 
     def messages(self) -> list[Message]:
         messages = list(self.history)
-        if self.request and not (messages and messages[0].seq <= self.request.seq):
+        if self.request and not self._holds_request():
             messages.insert(0, self.request)
         if self.summary:
             if messages[0].role == "user":
                 messages.insert(0, Message("assistant", UNDERSTOOD))
-            messages.insert(0, Message("user", f"{SUMMARY_HEADING}\n{self.summary}"))
+            messages.insert(0, Message("user", f"{SUMMARY_HEADING}\n{with_quotes(self.summary, self.quoted)}"))
         return messages
 
     def changes_in(
@@ -105,16 +113,18 @@ class Context(Struct):
     def apply(self, event: ev.Event) -> None:
         match event:
             case ev.RunStarted():
+                if self.request and not self._holds_request():  # a compaction kept it, and this may correct it
+                    self.history.insert(0, self.request)
                 if event.forgets_from:
                     self.history = [message for message in self.history if message.seq < event.forgets_from]
                     self.recalled, self.stamps = set(), {}
-                self.open_run = event.run_id
+                self.open_run, self.said = event.run_id, []
                 self.request = Message("user", _request_text(event), seq=event.seq, pictures=event.pictures)
                 self.history.append(self.request)
-            case ev.Recalled() if self.request:
-                asked, self.request = self.request, replace(self.request, text=f"{event.text}\n\n{self.request.text}")
-                self.history = [self.request if message is asked else message for message in self.history]
+            case ev.Recalled() if self.request and event.text:
+                self._reword_request(f"{event.text}\n\n{self.request.text}")
                 self.recalled.update(event.notes)
+                self.ever_recalled.update(event.notes)
                 self.notes.append(event.text)
             case ev.Seeded():
                 turns = [ev.Turn("user", "Hello."), *event.turns] if event.turns[0].role != "user" else event.turns
@@ -124,10 +134,13 @@ class Context(Struct):
                     self.history.append(Message("assistant", UNDERSTOOD, seq=event.seq))
             case ev.Steered():
                 self.history.append(Message("user", event.text, seq=event.seq))
+                self.said.append(self.history[-1])
             case ev.Recognised():
                 self._recognised(event)
             case ev.Planned():
                 self.plan = event.items
+            case ev.Warned():
+                self.warned.add(event.kind)
             case ev.ChildStarted():
                 self.has_children = True
             case ev.Configured():
@@ -152,13 +165,15 @@ class Context(Struct):
                 self._withdrawn(event)
             case ev.MarkedPrivate():
                 self.private_paths.append(event.path)
-            case ev.ApprovalDecided() if event.grant:
-                self.grants.add(event.grant)
+            case ev.ApprovalRequested(kind="question"):
+                self._question = event.preview
+            case ev.ApprovalDecided():
+                self._decided(event)
             case ev.Forked():
                 self.grants.clear()
-            case ev.Undone() if event.paths:
+            case ev.Undone() | ev.Redone() if event.paths:
                 self.stamps = {path: stamp for path, stamp in self.stamps.items() if path not in event.paths}
-                note = UNDONE.format(paths=first_of(event.paths, 20))
+                note = (UNDONE if isinstance(event, ev.Undone) else REDONE).format(paths=first_of(event.paths, 20))
                 self.history.append(Message("user", note, seq=event.seq, nudge=True))
                 self.history.append(Message("assistant", UNDERSTOOD, seq=event.seq))
             case ev.WindowLearned():
@@ -168,6 +183,29 @@ class Context(Struct):
                 if not self.history or self.history[-1].role != "assistant":  # many templates need turns to alternate
                     note = f"[This turn ended without an answer: {event.status}.]"
                     self.history.append(Message("assistant", note, seq=event.seq))
+
+    def without_notes(self, text: str) -> str:
+        """A request as the user wrote it."""
+        for recalled in self.notes:
+            text = text.removeprefix(f"{recalled}\n\n")
+        return text
+
+    def _holds_request(self) -> bool:
+        return bool(self.request and self.history and self.history[0].seq <= self.request.seq)
+
+    def _reword_request(self, text: str) -> None:
+        if asked := self.request:
+            self.request = replace(asked, text=text)
+            self.history = [self.request if message is asked else message for message in self.history]
+
+    def _decided(self, event: ev.ApprovalDecided) -> None:
+        """The user's words come to the model in a tool's result, which any compaction may clear. So `seq` is 0."""
+        if event.grant:
+            self.grants.add(event.grant)
+        if event.answer:
+            self.said.append(Message("user", f'(To "{self._question}") {event.answer}'))
+        elif event.reason:
+            self.said.append(Message("user", f"(Declining a call) {event.reason}"))
 
     def _replied(self, event: ev.ModelReplied) -> None:
         if self._estimate and not event.usage.estimated:
@@ -223,8 +261,12 @@ class Context(Struct):
                 self._shorten(event.call_id, event.shown)
 
     def _compacted(self, event: ev.Compacted) -> None:
+        leaving = [message.text for message in self.said if message.seq <= max(event.cut - 1, 0)]
+        if leaving and self.request:
+            self._reword_request("\n\n".join([self.request.text, *(f"{ADDED} {text}" for text in leaving)]))
+            self.said = [message for message in self.said if message.seq > max(event.cut - 1, 0)]
         if event.cut:
-            self.summary, self.recalled = event.summary, set()
+            self.summary, self.quoted, self.recalled = event.summary, event.quoted, set()
             if any(item.is_open for item in self.plan):
                 self.summary += f"\n\nYour plan stood so:\n{ev.plan_text(self.plan)}"
             self.history = [message for message in self.history if message.seq >= event.cut]
@@ -253,6 +295,10 @@ class Context(Struct):
             if message.role == "tool" and message.calls[0].id == call_id:
                 return index
         return None
+
+
+def with_quotes(summary: str, quoted: Sequence[str]) -> str:
+    return "\n".join([summary, "", QUOTED_HEADING, *(f"- {text}" for text in quoted)]) if quoted else summary
 
 
 def paging_note(call_id: str, shown: int, length: int) -> str:

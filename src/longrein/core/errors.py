@@ -43,6 +43,10 @@ class ToolError(LongreinError):
     """Raise it in a tool to give the model this message, as it is, in place of a result."""
 
 
+class ShareError(ToolError):
+    """It would take more than a user's share of the disk."""
+
+
 Fault = Literal["passing", "overflow", "refused", "account", "final"]
 OUTAGES = ("passing", "account")  # faults that say nothing about the request
 

@@ -75,6 +75,7 @@ class RunStarted(Event, frozen=True):
     can_answer: bool = False  # whoever started it can put a question to a person
     instead_of: str = ""  # the run before, whose request this one corrects or repeats
     forgets_from: int = 0  # that run's first event, if the model is to see nothing of it
+    has_own_deps: bool = False  # in place of its agent's. They are not stored, so whoever carries it on must give them
 
 
 class Steered(Event, frozen=True):
@@ -92,7 +93,7 @@ class RunQueued(Event, frozen=True):
 
 
 class RunResumed(Event, frozen=True):
-    pass
+    has_own_deps: bool = False  # from here on
 
 
 class Configured(Event, frozen=True):
@@ -160,10 +161,10 @@ class ModelReplied(Event, frozen=True):
 
 
 class CutOff(Event, frozen=True):
-    """A reply was stopped as it streamed. The user saw `text`, and no model is shown it."""
+    """A request was paid for, but its reply was stopped, broke off or was dropped. No model is shown `text`."""
 
-    text: str
-    usage: Usage  # an estimate
+    text: str  # what the user saw of one that was stopped
+    usage: Usage
     cost: float | None
 
 
@@ -250,11 +251,25 @@ class Change(Struct, frozen=True):
     after: Entry | None
 
 
+class CopyKept(Event, frozen=True):
+    """A file that the snapshot had no copy of is about to be changed. Its inode and stamp say which it is."""
+
+    entry: Entry
+
+
 class FilesChanged(Event, frozen=True):
     call_id: str
     changes: tuple[Change, ...]
     late: bool = False  # found after a crash, so some may be the user's own
     unwatched: bool = False  # nothing saw who made them, so some may be another program's
+
+
+class Reverting(Event, frozen=True):
+    """An undo, or the taking back of one, is about to make these changes. Copies are kept of what they replace."""
+
+    run: str
+    changes: tuple[Change, ...]
+    overrides: dict[str, tuple[str, ...]] = {}  # the later runs whose changes to some files it is forced over
 
 
 class Undone(Event, frozen=True):
@@ -263,6 +278,13 @@ class Undone(Event, frozen=True):
     removed: tuple[str, ...] = ()  # those of them that the run had made
     set_aside: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
+
+
+class Redone(Event, frozen=True):
+    """An undo was taken back."""
+
+    run: str
+    paths: tuple[str, ...]
 
 
 class Forked(Event, frozen=True):
@@ -282,7 +304,7 @@ class ChildSpent(Event, frozen=True):
 
     session: str
     usage: Usage
-    known_cost: float
+    known_cost: float  # as budgets count it
     is_priced: bool
 
 
@@ -365,6 +387,7 @@ class Compacted(Event, frozen=True):
     summary: str = ""
     by_rule: bool = False
     shortened: dict[str, int] = {}
+    quoted: tuple[str, ...] = ()  # the user's latest messages before `cut`, which stay word for word
     usage: Usage = Usage()
     cost: float | None = 0.0
 
@@ -410,8 +433,11 @@ AnyEvent = (
     | ApprovalRequested
     | ApprovalDecided
     | SnapshotTaken
+    | CopyKept
     | FilesChanged
+    | Reverting
     | Undone
+    | Redone
     | Forked
     | ChildStarted
     | ChildSpent

@@ -23,7 +23,7 @@ class Journal:
         self.redactor = redactor
         self.context = Context()
         self.seq = 0
-        self._last = ("", 0.0)
+        self._last, self._revision = ("", 0.0), 0
         self._lease: Lease | None = None
         self._lock = threading.Lock()
 
@@ -37,12 +37,13 @@ class Journal:
             self._fold([event for event in events if event.seq > self.seq])
 
     @contextmanager
-    def writing(self, workspace: str, abort: Abort, user: str | None) -> Iterator[None]:
+    def writing(self, workspace: str, abort: Abort, user: str | None, service: str = "") -> Iterator[None]:
         """Hold the session's lease, renewing it and taking cancel commands meanwhile."""
-        lease = self._lease = self.store.acquire(self.session_id, workspace, user)
+        lease = self._lease = self.store.acquire(self.session_id, workspace, user, service)
         released = threading.Event()
         try:
             self.catch_up()
+            self._take_in(lease.revision)
             threading.Thread(target=self._keep, args=(lease, abort, released), daemon=True).start()
             yield
         finally:
@@ -60,12 +61,21 @@ class Journal:
                 replace(self.redactor.event(event), seq=seq, run_id=run_id, at=now)
                 for seq, event in enumerate(events, self.seq + 1)
             ]
-            self.store.append(self._lease, stamped)
+            revision = self.store.append(self._lease, stamped)
             self._fold(stamped)
+            self._take_in(revision)
             return stamped
 
     def event(self, seq: int) -> Event:
         return self.store.read(self.session_id, after=seq - 1, limit=1)[0]
+
+    def _take_in(self, revision: int) -> None:
+        """Folds the log afresh if something has been erased from it."""
+        if revision != self._revision:
+            context = Context()
+            for event in self.store.read(self.session_id):
+                context.apply(event)
+            self.context, self._revision = context, revision
 
     def _fold(self, events: Sequence[Event]) -> None:
         for event in events:

@@ -13,14 +13,14 @@ from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.budget import Share
 from longrein.core.context import OUTCOME_UNKNOWN
+from longrein.core.cost import LONGEST_USUAL_REPLY, billed, counted_cost, estimated_usage, most_usage, price_of
 from longrein.core.errors import ModelError, SessionBusyError, StoreError, UnheardError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
-from longrein.core.messages import Reply, ToolCall, ToolResult, Usage
+from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
-from longrein.core.protocols import Emit, Priced, Request
+from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
-from longrein.core.tokens import text_tokens
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -28,7 +28,6 @@ Hook = Callable[[In, Run, Callable[[In], Out]], Out]
 
 MAX_PARALLEL_CALLS = 16
 SMALLEST_REPLY_TOKENS = 512
-UNCAPPED_REPLY_TOKENS = 4096  # many models refuse a cap above their own, so the budget only sets one below this
 _OVERHEARD = "[The user has just told the agent that gave you this task: {}]\nHeed it only where it bears on your task."
 
 
@@ -99,9 +98,10 @@ class Loop(Struct, frozen=True):
             run.record(*(ev.Steered(text if run is topmost else _OVERHEARD.format(text)) for text in said))
 
     def _ask(self, purpose: ev.Purpose) -> None:
-        run, context = self.run, self.run.context
-        if (prefix := self.prefix(run)) != context.prefix:
+        run = self.run
+        if (prefix := self.prefix(run)) != run.context.prefix:
             run.record(prefix)
+        context = run.context
         request = Request(
             model=run.model,
             instructions=context.prefix.instructions,
@@ -116,18 +116,16 @@ class Loop(Struct, frozen=True):
             if run.state.outer and run.state.outer.budget_spent():
                 return  # by a sibling, meanwhile. The parent words the partial answer
             reply = self.call_model(request)
+            if reply.cost is None and not reply.usage.total_tokens:  # a layer has answered, and no model
+                reply = replace(reply, cost=0.0)
             run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))
 
     def _reserved(self, request: Request) -> AbstractContextManager[None]:
         run = self.run
         if not run.state.outer:  # it asks only while no child does
             return nullcontext()
-        ratio = run.context.token_ratios.get(request.model.name, 1.0)
-        most = Usage(round(request.estimate() * ratio), request.max_output_tokens or UNCAPPED_REPLY_TOKENS)
-        cost = request.model.cost_of(most) if isinstance(request.model, Priced) else None
-        if cost is None:  # at the rate of what has been spent so far
-            spent = run.lineage[-1].state
-            cost = most.total_tokens * spent.known_cost / max(1, spent.usage.total_tokens)
+        most = most_usage(request, run.context.token_ratios.get(request.model.name, 1.0))
+        cost = counted_cost(most, price_of(request.model, most))
         return run.reservations.of(Share([each.state for each in run.lineage], most.total_tokens, cost), run.abort)
 
     def _reply_allowance(self) -> int | None:
@@ -135,13 +133,14 @@ class Loop(Struct, frozen=True):
         left = max(SMALLEST_REPLY_TOKENS, (limits.max_tokens or 2**62) - self.run.state.usage.total_tokens)
         if limits.max_output_tokens:
             return min(left, limits.max_output_tokens)
-        return left if left < UNCAPPED_REPLY_TOKENS else None
+        return left if left < LONGEST_USUAL_REPLY else None  # many models refuse a cap above their own
 
     def call_model(self, request: Request) -> Reply:
         return _layered([layer.on_model for layer in self.middleware], self.run, self._send, request)
 
     def _send(self, request: Request) -> Reply:
         run = self.run
+        self._count_dropped_reply()
         run.record(
             ev.ModelRequested(
                 model=request.model.name,
@@ -153,12 +152,18 @@ class Loop(Struct, frozen=True):
             )
         )
         try:
-            reply = request.model.complete(request, _audience(request, run), run.abort)
-        except Aborted:
-            _keep_what_was_said(request, run)
+            reply = billed(request, request.model.complete(request, _audience(request, run), run.abort))
+        except (Aborted, ModelError) as stop:
+            _count_unfinished(request, run, is_stopped=isinstance(stop, Aborted))
             raise
+        run.uncounted = ev.CutOff("", reply.usage, reply.cost)
         run.flush()
         return reply
+
+    def _count_dropped_reply(self) -> None:
+        """One that a layer did not pass on was paid for all the same."""
+        if self.run.uncounted:
+            self.run.record(self.run.uncounted)
 
     def _settle_next_calls(self) -> None:
         """Run the leading read-only calls together, or else the first call alone."""
@@ -191,6 +196,7 @@ class Loop(Struct, frozen=True):
     def end(self, ending: Ending) -> None:
         """Close the calls that are still open, get a partial answer if a limit was reached, and end the run."""
         run, state = self.run, self.run.state
+        self._count_dropped_reply()
         self.before_end(run)
         for call_id, open_call in list(state.open_calls.items()):
             if open_call.started or f"{run.id}.{call_id}" in state.children:
@@ -221,19 +227,19 @@ def _layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In],
     return hooks[0](subject, run, partial(_layered, hooks[1:], run, innermost))
 
 
-def _keep_what_was_said(request: Request, run: Run) -> None:
-    """A reply that has begun is billed, though its counts never arrive."""
-    if run.streamed:
-        text, reasoning = ("".join(run.streamed.get(kind, ())) for kind in ("text", "reasoning"))
-        usage = Usage(request.estimate(), text_tokens(text) + text_tokens(reasoning), estimated=True)
-        cost = request.model.cost_of(usage) if isinstance(request.model, Priced) else None
-        run.record(ev.CutOff(text, usage, 0.0 if cost is None and request.model.is_local else cost))
+def _count_unfinished(request: Request, run: Run, is_stopped: bool) -> None:
+    """A reply that has begun is billed, though its counts never arrive. So is a request that we hang up on."""
+    text, reasoning = ("".join(run.streamed.get(kind, ())) for kind in ("text", "reasoning"))
+    usage = estimated_usage(request, text + reasoning)
+    cost = price_of(request.model, usage)
+    if run.streamed or (is_stopped and cost != 0):
+        run.record(ev.CutOff(text if is_stopped else "", usage, cost))
 
 
 def _audience(request: Request, run: Run) -> Emit:
     """Only the answer streams as text. The reply to a side question streams as thinking, and a summary not at all."""
     if request.purpose == "summary":
-        return lambda kind, text: None
+        return lambda kind, text: run.streamed.setdefault("reasoning", []).append(text) if kind != "wait" else None
     if request.aside:
         return lambda kind, text: run.emit("reasoning" if kind == "text" else kind, text)
     return run.emit

@@ -72,20 +72,21 @@ class Lease(Struct, frozen=True):
 
     session_id: str
     epoch: int
+    revision: int = 0  # of the session, which rises when erasure rewrites some of its events
 
 
 class Store(Protocol):
     poll_seconds: float  # how often a writer looks for commands
 
-    def acquire(self, session_id: str, workspace: str, user: str | None = None) -> Lease:
+    def acquire(self, session_id: str, workspace: str, user: str | None = None, service: str = "") -> Lease:
         """Take the session, creating it if it is new. With `user`, it must be theirs. Raises `SessionBusyError`."""
 
     def renew(self, lease: Lease) -> None: ...
 
     def release(self, lease: Lease) -> None: ...
 
-    def append(self, lease: Lease, events: Sequence[Event]) -> None:
-        """Commit all of the events, durably, or none."""
+    def append(self, lease: Lease, events: Sequence[Event]) -> int:
+        """Commit all of the events, durably, or none. Gives the session's revision."""
 
     def read(self, session_id: str, after: int = 0, limit: int = ...) -> list[Event]: ...
 
@@ -114,7 +115,10 @@ class Witness(Protocol):
     """Is told of each change that a tool makes to the workspace, so that undo can tell it from other programs'."""
 
     def changing(self, path: Path, *, source: Path | None = None, writes: bool = False) -> Sequence[Path]:
-        """It is about to be changed, written to, or replaced by `source`. Gives every path that this concerns."""
+        """It is about to be changed, written to, or replaced by `source`. Gives every path that this concerns.
+
+        Raises `ToolError` if the change could not be undone, and so must not be made.
+        """
 
     def changed(self, path: Path, data: bytes | None = None) -> None:
         """The tool has finished with it, and has left this in it."""

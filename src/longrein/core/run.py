@@ -5,10 +5,11 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from longrein.core import context as conversation
 from longrein.core.abort import Abort
 from longrein.core.budget import Reservations
 from longrein.core.caller import Context
-from longrein.core.events import Event, ModelRequested, Warned
+from longrein.core.events import Compacted, CutOff, Event, ModelReplied, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
 from longrein.core.protocols import Model, Witness
@@ -26,7 +27,6 @@ class Run:
         self.id = state.run_id
         self.session_id = journal.session_id
         self.journal = journal
-        self.context = journal.context
         self.state: RunState = state
         self.model = model  # the one that was last asked
         self.abort = abort
@@ -38,8 +38,13 @@ class Run:
         self._listener = listener
         self._attempt = 0
         self.streamed: dict[str, list[str]] = {}  # of the reply that is under way, by kind
+        self.uncounted: CutOff | None = None  # what the latest reply cost, until some event has that
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()  # parallel tools record from their own threads
+
+    @property
+    def context(self) -> conversation.Context:
+        return self.journal.context
 
     @property
     def ctx(self) -> Context:
@@ -59,6 +64,8 @@ class Run:
                 self.state.apply(event)
                 if isinstance(event, ModelRequested):
                     self._attempt, self._held, self.streamed = event.seq, {}, {}
+                elif isinstance(event, ModelReplied | Compacted | CutOff):
+                    self.uncounted = None
                 self._listener(event)
 
     def warn(self, kind: str, text: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct, field
 
 from longrein.core import events as ev
+from longrein.core.cost import counted_cost
 from longrein.core.errors import DamagedError
 from longrein.core.limits import Limits
 from longrein.core.messages import HARNESS, Json, Source, ToolCall, ToolResult, Usage
@@ -43,7 +44,7 @@ class ApprovalState(Struct):
 
 class ChildState(Struct):
     usage: Usage = field(default_factory=Usage)
-    known_cost: float = 0.0
+    counted_cost: float = 0.0
     run_id: str = ""
     status: str = ""
 
@@ -59,11 +60,12 @@ class RunState(Struct):
     data: Json = {}
     instructions: str = ""
     can_answer: bool = False
+    has_own_deps: bool = False
     steers: int = 0
     steps: int = 0
     usage: Usage = field(default_factory=Usage)
     cost: float | None = 0.0
-    known_cost: float = 0.0
+    counted_cost: float = 0.0  # with unpriced replies at the cautious price
     seconds: float = 0.0
     calls: dict[str, CallState] = {}
     open_calls: dict[str, CallState] = {}
@@ -81,6 +83,7 @@ class RunState(Struct):
     approvals: dict[str, ApprovalState] = {}
     snapshot: ev.SnapshotTaken | None = None  # one whose changes have not been looked for yet
     changes: list[ev.FilesChanged] = []
+    copies: list[ev.Entry] = []  # those that were made after a snapshot
     children: dict[str, ChildState] = {}  # by session
     outer: "RunState | None" = None  # the parent's, whose budget is shared
     is_workflow: bool = False
@@ -117,6 +120,9 @@ class RunState(Struct):
                 self.is_workflow, self.started_at, self.attachments = event.workflow, event.at, event.attachments
                 self.user, self.data = event.user, event.context
                 self.instructions, self.can_answer = event.instructions, event.can_answer
+                self.has_own_deps = event.has_own_deps
+            case ev.RunResumed():
+                self.has_own_deps |= event.has_own_deps
             case ev.Steered():
                 self._steered(event)
             case ev.ModelReplied():
@@ -134,6 +140,8 @@ class RunState(Struct):
                 self.approvals[event.id].decided = event
             case ev.SnapshotTaken():
                 self.snapshot = event
+            case ev.CopyKept():
+                self.copies.append(event.entry)
             case ev.FilesChanged():
                 self.snapshot = None
                 self.changes.append(event)
@@ -145,8 +153,8 @@ class RunState(Struct):
                 self.children[event.session] = ChildState()
             case ev.ChildSpent():
                 child = self.children[event.session]
-                self._spent(event.usage - child.usage, event.known_cost - child.known_cost)
-                child.usage, child.known_cost = event.usage, event.known_cost
+                self._spent(event.usage - child.usage, event.known_cost - child.counted_cost)
+                child.usage, child.counted_cost = event.usage, event.known_cost
                 self.cost = self.cost if event.is_priced else None
             case ev.ChildEnded():
                 self.children[event.session].run_id, self.children[event.session].status = event.run, event.status
@@ -216,14 +224,14 @@ class RunState(Struct):
 
     def _spent(self, usage: Usage, cost: float | None) -> None:
         self.usage += usage
-        self.known_cost += cost or 0.0
-        self.cost = None if cost is None or self.cost is None else self.known_cost
+        self.counted_cost += counted_cost(usage, cost)
+        self.cost = None if cost is None or self.cost is None else self.counted_cost
 
     def budget_spent(self) -> str:
         limits = self.limits
         if limits.max_tokens and self.usage.total_tokens >= limits.max_tokens:
             return f"the budget of {limits.max_tokens:,} tokens is spent"
-        if limits.max_cost and self.known_cost >= limits.max_cost:
+        if limits.max_cost and self.counted_cost >= limits.max_cost:
             return f"the budget of ${limits.max_cost:g} is spent"
         return self.outer.budget_spent() if self.outer else ""
 

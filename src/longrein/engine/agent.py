@@ -13,6 +13,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.limits import Limits
 from longrein.core.protocols import Model
+from longrein.engine import undoing
 from longrein.engine.asking import (
     RunOptions,
     answer_to,
@@ -203,7 +204,7 @@ class Agent:
             reason: Why not. The model sees it.
             arguments: All of the call's arguments, in place of the model's. They are validated, and the model is told.
             by: Who decided, for the log.
-            deps: In place of the agent's. Those that `run` was given were not stored.
+            deps: In place of the agent's. A run that was given its own goes on only with `deps`.
         """
         decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
         return Stream[Typed](self._deciding(decided, output, deps)).result
@@ -259,13 +260,13 @@ class Agent:
         return self._runner.store.spending.by_day("" if user is None else checked_user(user))
 
     def delete_session(self, id: str) -> None:
-        """Erase a session, with its pictures and its copies of files."""
-        erase_session(self._runner.store, checked_session(id))
+        """Erase a session, with its attachments, its copies of files, and its words in caches and the audit."""
+        erase_session(self._runner.store, self._runner.host.workspace, checked_session(id))
 
     def delete_user(self, user: str) -> None:
         """Erase all that is stored of a user: sessions, notes, usage, and their token and files at the service."""
         for runner in (self._runner, *self._runner.host.tools.agents()):  # each keeps its notes in its own store
-            erase_user(runner.store, runner.host.settings.home, checked_user(user))
+            erase_user(runner.store, runner.host.workspace, checked_user(user))
 
     def undo(self, run_id: str, *, force: bool = False) -> Undo:
         """Put back the files that a run changed. Raises `UndoError` if the user has changed one since.
@@ -273,7 +274,11 @@ class Agent:
         Args:
             force: Go ahead all the same, keeping each of the user's versions as NAME.before-undo.
         """
-        return self._runner.for_run(run_id).undo(run_id, force)
+        return undoing.undo(self._runner.for_run(run_id), run_id, force)
+
+    def redo(self, run_id: str, *, force: bool = False) -> Undo:
+        """Take back the undo of a run. `force` is as for `undo`."""
+        return undoing.redo(self._runner.for_run(run_id), run_id, force)
 
     def fork(self, session: str) -> str:
         """A new session that starts with this one's history. Both share the workspace."""
@@ -307,14 +312,15 @@ class Agent:
 
     def _starting(self, text: str, session: str | None, output: Any, options: RunOptions) -> Work:
         name = new_id() if session is None else checked_session(session)
-        return partial(self._with(options.get("deps")).start, asked_with(text, options), name, _typed(output))
+        asked, runner = asked_with(text, options), self._with(options.get("deps"))
+        return partial(runner.for_session(name, asked.user).start, asked, name, _typed(output))
 
     def _deciding(self, decided: ApprovalDecided, output: Any, deps: Any) -> Work:
         run_id = self._runner.store.run_asking(decided.id)
         return partial(self._with(deps).for_run(run_id).resume, run_id, decided, _typed(output))
 
     def _with(self, deps: Any) -> Runner:
-        return self._runner if deps is None else replace(self._runner, deps=deps)
+        return self._runner if deps is None else replace(self._runner, deps=deps, has_own_deps=True)
 
 
 def runner_of(agent: Agent) -> Runner:

@@ -20,21 +20,25 @@ from longrein.engine.patterns import plan_and_execute
 from longrein.engine.runner import Runner
 from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import choose_tools, with_tools_loaded
+from longrein.guards.daily_budget import DailyBudgets
 from longrein.guards.rules import Rules, parse_rules
+from longrein.host import own_code
+from longrein.host.boundary import Boundary
+from longrein.host.disk import DEFAULT_SHARE_MB, DISK_SHARE
+from longrein.host.private_patterns import PRIVATE
 from longrein.host.secrets import Secrets
 from longrein.host.settings import OWN_FILES, STORE_FILE, Setting, Settings, split_list
 from longrein.host.text import os_text
 from longrein.host.workspace import Workspace
+from longrein.models.agreed import servers_to_agree_to
 from longrein.models.choosing import ModelChooser, log_progress
 from longrein.models.connection import Connection
 from longrein.models.local.hub import Progress
-from longrein.store.database import IN_MEMORY, is_postgres, storable
-from longrein.store.derived import DerivedFiles
+from longrein.store.database import IN_MEMORY, is_postgres
 from longrein.store.log import SqlStore
 from longrein.tools.kit import Host, Kit, made_for
 
 WORKSPACE = Setting("AGENT_WORKSPACE", "Default: `./workspace` if it exists, else the current folder")
-PRIVATE = Setting("LONGREIN_PRIVATE", "Patterns for [private files](models.md#private-files)")
 ALLOW = Setting("LONGREIN_ALLOW", "[Rules](acting.md#rules) for calls that run without asking", in_dotenv=False)
 ASK = Setting("LONGREIN_ASK", "Rules for calls that wait for approval")
 DENY = Setting("LONGREIN_DENY", "Rules for calls that never run")
@@ -45,7 +49,7 @@ DATABASE = Setting(
     "LONGREIN_DATABASE_URL", "A PostgreSQL store, for [several machines](deployment.md)", in_dotenv=False
 )
 
-_GUESTS_KEPT = 1000
+_USERS_KEPT = 1000
 
 
 def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
@@ -62,7 +66,7 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
     store = SqlStore(spec.store or store_location(settings))
     host = Host(
         settings=settings,
-        workspace=open_workspace(settings, spec),
+        workspace=open_workspace(settings, spec, store),
         notes=store.notes if spec.keeps_notes else SqlStore(IN_MEMORY).notes,
         secrets=Secrets(settings.secrets()),
         instructions=os_text(spec.instructions),
@@ -71,7 +75,7 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
         profile=settings.choice(PROFILE, ("auto", "compact", "full")),
     )
     spec = with_tools_loaded(spec, settings)
-    _equip(host, spec, store)
+    _equip(host, spec)
     for kit in host.kits:
         _check_layers(kit, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
@@ -80,13 +84,17 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
     chooser = ModelChooser(settings, spec.temperature, not spec.no_stream, progress, spec.thinking, connection)
     models = chooser.route(spec.model, fallback, spec.escalate_to)
     host.has_local_model = any(model.is_local for model in models.all)
+    host_within = lru_cache(_USERS_KEPT)(partial(_host_within, host, spec))
+    if servers_to_agree_to(models, settings.home):
+        host = host_within(replace(host.boundary, withholds_personal=True))
     workflow = plan_and_execute() if spec.plan else spec.workflow
     for note in settings.notes:
         logging.getLogger("longrein").warning(note)
     return Runner(
         host=host,
-        guest_hosts=lru_cache(_GUESTS_KEPT)(partial(_guests_host, host, spec, store)),
+        host_within=host_within,
         store=store,
+        daily_budgets=DailyBudgets(store),
         models=models,
         secrets=host.secrets,
         limits=limits,
@@ -99,25 +107,26 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
     )
 
 
-def _equip(host: Host, spec: Spec, store: SqlStore) -> None:
-    host.workspace.derived = DerivedFiles(store.database, storable(str(host.workspace.root)))
+def _equip(host: Host, spec: Spec) -> None:
     host.kits, host.tools = choose_tools(spec, host)
     host.secrets.add(*(secret for tool in host.tools.tools.values() for secret in tool.secrets))
 
 
-def _guests_host(owners: Host, spec: Spec, store: SqlStore, user: str, root: Path) -> Host:
-    """The same agent, in a workspace of the user's own, with caches and an index that are theirs alone."""
+def _host_within(owners: Host, spec: Spec, boundary: Boundary) -> Host:
+    """The same agent, with tools that reach only what one user may. A guest has caches and an index of their own."""
     host = replace(
         owners,
-        settings=dataclasses.replace(owners.settings, home=root.parent),
-        workspace=Workspace(root, private=owners.workspace.private_patterns),
-        guest=user,
+        settings=dataclasses.replace(owners.settings, home=boundary.own_folder)
+        if boundary.is_guest
+        else owners.settings,
+        workspace=owners.workspace.within(boundary),
+        notes=replace(owners.notes, user=boundary.user, withholds_personal=boundary.withholds_personal),
     )
-    _equip(host, spec, store)
+    _equip(host, spec)
     return host
 
 
-def open_workspace(settings: Settings, spec: Spec) -> Workspace:
+def open_workspace(settings: Settings, spec: Spec, store: SqlStore | None = None) -> Workspace:
     folder, private = spec.workspace, _items(spec, spec.private)
     if folder is None and (found := settings.find(WORKSPACE)):
         folder = os.path.expanduser(found.value)
@@ -132,7 +141,14 @@ def open_workspace(settings: Settings, spec: Spec) -> Workspace:
         hidden.append(Path(spec.store))
     # Every source adds to the private paths, and none can take one away.
     standing = [pattern for found in settings.everywhere(PRIVATE) for pattern in split_list(found.value)]
-    workspace = Workspace(Path(folder), hidden=hidden, private=[*private, *standing])
+    boundary = Boundary(
+        home=Path(os.path.realpath(settings.home)),
+        hidden=tuple(Path(os.path.realpath(path)) for path in hidden),
+        disk_share=int(10**6 * (settings.number(DISK_SHARE, least=1) or DEFAULT_SHARE_MB)),
+    )
+    derivations = store.derived if store else None
+    workspace = Workspace(Path(folder), boundary=boundary, private=[*private, *standing], derivations=derivations)
+    own_code.note_workspace(str(workspace.root))
     for pattern in workspace.idle_private_patterns():
         if pattern in private:  # one from the settings covers every workspace, and need not match in each
             settings.note(f"The private pattern {pattern} matches no file in {workspace.root}.")

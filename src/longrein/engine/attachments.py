@@ -21,8 +21,9 @@ from longrein.core.tokens import clip, text_tokens
 from longrein.formats.documents import MAX_BYTES, text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import pieces
+from longrein.host import attachment_owners
 from longrein.host.atomic import write_atomically
-from longrein.host.homes import attachments_folder
+from longrein.host.homes import digest_of
 from longrein.host.paths import writable_path
 from longrein.host.pictures import is_picture, scaled_down
 from longrein.host.text import os_text
@@ -31,6 +32,7 @@ from longrein.tools.kit import Host
 Given = str | os.PathLike[str] | bytes
 
 MOST_FILES = 20
+KEPT_AS = "attached "  # starts the kind of the warning that names a copy in the workspace
 _START_TOKENS = 400
 _OFFICE_FOLDERS = {"word": ".docx", "xl": ".xlsx", "ppt": ".pptx"}
 
@@ -41,7 +43,7 @@ class Attached(Struct):
     events: list[ev.Event] = []  # which follow the start of the run
 
 
-def read_attachments(given: Sequence[Given], host: Host, room: int, user: str) -> Attached:
+def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
     """`room` is how many tokens of text they may bring in all. Raises `ConfigError`."""
     if isinstance(given, str | bytes | os.PathLike):
         raise ConfigError("attachments must be a list, even of one file.")
@@ -56,7 +58,7 @@ def read_attachments(given: Sequence[Given], host: Host, room: int, user: str) -
             else:
                 file = _found(each, host)
             try:
-                _add(file, attached, host, room // len(given), cache=Path(folder), user=user)
+                _add(file, attached, host, room // len(given), cache=Path(folder))
             except (ToolError, OSError) as error:
                 cause = str(getattr(error, "strerror", None) or error).removeprefix(f"Cannot read {file.name}: ")
                 raise ConfigError(f"Cannot attach {os_text(file.name)}: {cause.rstrip('.')}.") from None
@@ -66,20 +68,22 @@ def read_attachments(given: Sequence[Given], host: Host, room: int, user: str) -
 def _found(path: str | os.PathLike[str], host: Host) -> Path:
     for file in (Path(path).expanduser(), host.workspace.root / path):
         if os.path.isfile(file):
-            return file.resolve()
+            return file.parent.resolve() / file.name  # a link may be private by its own name
     raise ConfigError(f"Cannot attach {os_text(os.fspath(path))}: there is no such file.")
 
 
-def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path, user: str) -> None:
-    workspace = host.workspace
+def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) -> None:
+    workspace, file = host.workspace, given.resolve()
     is_inside = file.is_relative_to(workspace.root)
+    if host.boundary.keeps_out(str(file)) and host.boundary.user:
+        raise ToolError("it is not this user's")
     name = workspace.name_of(workspace.locate(str(file))) if is_inside else os_text(file.name)
     if file.stat().st_size > MAX_BYTES:
         raise ToolError(f"it is over {MAX_BYTES // 10**6} MB")
-    if is_inside and workspace.is_private(file):
+    if origins := workspace.privacy.origins_of(given):
         if not host.has_local_model:
             raise ToolError("it is private, and only a model on this machine may see it")
-        attached.events.append(ev.MarkedPrivate(name))
+        attached.events += map(ev.MarkedPrivate, [name] if is_inside and workspace.is_private(file) else origins)
     with file.open("rb") as opened:
         if is_picture(start := opened.read(16)):
             attached.pictures.append((name, *scaled_down(start + opened.read())))
@@ -93,8 +97,8 @@ def _add(file: Path, attached: Attached, host: Host, room: int, cache: Path, use
         attached.texts.append(ev.Attachment(name, text))
         return
     if not is_inside:
-        name = _copied(file, host, attachments_folder("" if host.guest else user))
-        attached.events.append(ev.Warned(f"attached {name}", f"The attachment is kept in the workspace, as {name}."))
+        name = _copied(file, host, origins)
+        attached.events.append(ev.Warned(f"{KEPT_AS}{name}", f"The attachment is kept in the workspace, as {name}."))
     attached.texts.append(ev.Attachment(name, text if is_whole else clip(text, _START_TOKENS), for_tools=True))
 
 
@@ -108,16 +112,27 @@ def _start_of(file: Path, name: str, room: int, home: Path) -> tuple[str, bool]:
     return "".join(parts).strip(), tokens <= room
 
 
-def _copied(file: Path, host: Host, folder: str) -> str:
-    """Never over another file."""
+def _copied(file: Path, host: Host, origins: list[str]) -> str:
+    """Into the workspace, as its user's alone and never over another file. Each named user has a folder there."""
+    workspace, user = host.workspace, host.boundary.user
+    top = workspace.root / attachment_owners.FOLDER
+    folder = top / digest_of(user) if user else top
+    if folder.resolve() != folder:
+        raise ToolError(f"{workspace.name_of(folder)} is a link, so a copy there could not be kept from other users")
+    if user:
+        attachment_owners.claim(folder, user)
     for number in count(1):
         stem = file.stem if number == 1 else f"{file.stem}-{number}"
-        target = writable_path(host.workspace, f"{folder}/{stem}{file.suffix}")
-        if not os.path.lexists(target):
+        target = folder / f"{stem}{file.suffix}"
+        if not (os.path.lexists(target) or host.boundary.keeps_out(str(target))):
+            writable_path(workspace, str(target))
+            if not user:
+                attachment_owners.claim(target, user)
+            workspace.privacy.mark([target], origins, run_id="")
             write_atomically(target, file)
-        if filecmp.cmp(file, target, shallow=False):
+        if target.is_file() and not host.boundary.keeps_out(str(target)) and filecmp.cmp(file, target, shallow=False):
             break
-    return host.workspace.name_of(target)
+    return workspace.name_of(target)
 
 
 def _ending_of(data: bytes) -> str:

@@ -47,9 +47,11 @@ def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str
     """The child's agent, held to everything that its parent is."""
     if (depth := len(parent.lineage)) > MAX_DEPTH:
         raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
-    if other and own.host.guest:
-        other = other.for_guest(own.host.guest, own.host.workspace.root)
-    child = replace(other or own, store=own.store, workflow=other.workflow if other else None, setup={})
+    if other:
+        other = other.within(other.host.boundary.held_to(own.host.boundary))
+        other.host.workspace.privacy.look_again()
+    child = replace(other or own, store=own.store, daily_budgets=own.daily_budgets, setup={})
+    child.workflow = other.workflow if other else None
     registry, workspace = child.host.tools, own.host.workspace
     if other:
         uses_files = any(tool.traits.sees_workspace for tool in registry.tools.values())
@@ -133,5 +135,5 @@ class _Relay(Struct):
             elif isinstance(event, ev.Warned):
                 parent.warn(event.kind, event.text)
         known = parent.state.children[self.session]
-        if (known.usage, known.known_cost) != (state.usage, state.known_cost):
-            parent.record(ev.ChildSpent(self.session, state.usage, state.known_cost, state.cost is not None))
+        if (known.usage, known.counted_cost) != (state.usage, state.counted_cost):
+            parent.record(ev.ChildSpent(self.session, state.usage, state.counted_cost, state.cost is not None))

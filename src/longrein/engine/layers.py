@@ -8,6 +8,7 @@ from longrein.guards.approvals import Approvals
 from longrein.guards.compaction import Compaction
 from longrein.guards.daily_budget import DailyBudget
 from longrein.guards.long_results import LongResults
+from longrein.guards.masked_keys import MaskedKeys
 from longrein.guards.pictures import Pictures
 from longrein.guards.receipts.review import Receipts
 from longrein.guards.repeats import Repeats
@@ -30,7 +31,7 @@ def checkpoints_of(runner: "Runner") -> Checkpoints:
 
 def layers_of(runner: "Runner") -> list[Middleware]:
     """The guards, and the kits' and the user's layers, outermost first. Within a phase, the order here holds."""
-    tools = runner.host.tools
+    tools, owner, checkpoints = runner.host.tools, runner.host.boundary.owner, checkpoints_of(runner)
     layers = [
         Routing(runner.models),
         UnknownPrice(),
@@ -41,13 +42,14 @@ def layers_of(runner: "Runner") -> list[Middleware]:
         Repeats(tools),
         tools,
         PrivateSessions(tools),
+        MaskedKeys(tools),
         *(layer for kit in runner.host.kits for layer in made_for(runner.host, kit.layers)),
         *map(UsersLayer, runner.middleware),
-        *([DailyBudget(runner.store)] if runner.host.guest else []),
+        *([DailyBudget(runner.daily_budgets, owner)] if owner.user else []),
         OneChangeAtATime(tools, runner.host.workspace),
-        Approvals(tools, runner.rules),
+        Approvals(tools, runner.rules, checkpoints.beyond_undo),
         runner.delegation(runner),
-        checkpoints_of(runner),
+        checkpoints,
         Retry(),
         Pictures(),
     ]

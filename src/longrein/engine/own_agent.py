@@ -1,7 +1,6 @@
 """`--agent MODULE:NAME`: a program's own agent, with the command's flags on top."""
 
 import dataclasses
-import importlib
 import os
 import sys
 from contextlib import redirect_stdout
@@ -12,6 +11,7 @@ from msgspec import structs
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
 from longrein.engine.spec import Spec
+from longrein.host.own_code import import_users_module
 from longrein.host.text import paragraphs
 
 
@@ -42,7 +42,7 @@ def _spec_named(reference: str) -> Spec:
         sys.path.insert(0, folder)
     try:
         with redirect_stdout(sys.stderr):
-            found = getattr(importlib.import_module(module), name, None)
+            found = getattr(import_users_module(module), name, None)
     except (Exception, SystemExit) as error:
         raise ConfigError(f"Importing {where} raised {type(error).__name__}: {error}") from error
     if not isinstance(spec := getattr(found, "_spec", None), Spec):

@@ -5,7 +5,6 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
@@ -19,7 +18,7 @@ from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
 from longrein.core.loop import Loop
-from longrein.core.messages import Json
+from longrein.core.messages import Delta, Json
 from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
@@ -31,12 +30,11 @@ from longrein.engine.result import Result, result_of
 from longrein.guards.answers import StoredOutput, TypedOutput
 from longrein.guards.approvals import check_arguments, checked_decision
 from longrein.guards.compaction import compact
+from longrein.guards.daily_budget import DailyBudgets
+from longrein.guards.private_answers import marks_for, note_answer
 from longrein.guards.rules import Rules
-from longrein.guards.undo.entries import path_named
-from longrein.guards.undo.restore import Undo, restore
-from longrein.host.homes import files_folder, home_of
+from longrein.host.boundary import Boundary
 from longrein.host.secrets import Secrets
-from longrein.host.turns import turn_at
 from longrein.models.choosing import Models
 from longrein.store.database import storable
 from longrein.store.log import OPEN, SqlStore
@@ -55,8 +53,9 @@ class Runner(Struct, kw_only=True):
     """An assembled agent."""
 
     host: Host
-    guest_hosts: Callable[[str, Path], Host]  # given a user of the service, and their workspace
+    host_within: Callable[[Boundary], Host]  # the same agent's, for another user
     store: SqlStore
+    daily_budgets: DailyBudgets
     models: Models
     secrets: Secrets
     limits: Limits
@@ -67,20 +66,31 @@ class Runner(Struct, kw_only=True):
     prefix: Callable[[Run], ev.Configured] | None = None  # in place of the prompt that the kits write
     setup: Json = {}
     deps: Any = None
+    has_own_deps: bool = False  # they were given for one run, in place of the agent's
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def for_guest(self, user: str, root: Path | None = None) -> "Runner":
+    def within(self, boundary: Boundary) -> "Runner":
+        if boundary.is_guest and not boundary.guests_workspace.is_dir():
+            boundary.guests_workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self if boundary == self.host.boundary else replace(self, host=self.host_within(boundary))
+
+    def for_user(self, user: str) -> "Runner":
+        """This agent as a program's user has it, who shares its workspace."""
+        return self.within(self.host.boundary.of_user(user))
+
+    def for_guest(self, user: str) -> "Runner":
         """This agent as the service's user has it."""
-        root = root or home_of(self.host.settings.home, user) / files_folder(self.folder)
-        if not root.is_dir():
-            root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return replace(self, host=self.guest_hosts(user, root))
+        return self.within(self.host.boundary.of_guest(user, self.host.boundary.served or self.folder))
+
+    def for_session(self, session: str, user: str) -> "Runner":
+        """This agent as the user has it in that session: as a guest, if it is one of theirs at this service."""
+        as_a_guest = self.host.boundary.of_guest(user, self.host.boundary.served or self.folder)
+        is_a_guests = user and as_a_guest.owns(self.store.sessions.owner_of(session))
+        return self.within(as_a_guest) if is_a_guests else self.for_user(user)
 
     def for_run(self, run_id: str) -> "Runner":
-        started = self.store.start_of(run_id)
-        is_a_guests = started.user and started.workspace.endswith(files_folder(self.folder))
-        return self.for_guest(started.user) if is_a_guests else self
+        return self.for_session(self.store.session_of(run_id), self.store.start_of(run_id).user)
 
     def start(
         self,
@@ -99,15 +109,21 @@ class Runner(Struct, kw_only=True):
             if parent:
                 started = replace(started, parent=parent.id)
                 attached.events += map(ev.MarkedPrivate, parent.context.private_paths)
-            loop.run.record(started, *attached.events)
+            loop.run.record(started, *dict.fromkeys(attached.events))
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
 
     def attached(self, asked: Asked, abort: Abort) -> Attached:
-        if not asked.attachments:
-            return Attached()
-        window = self.models.first.profile(abort).window or _ATTACHED_TOKENS
-        return read_attachments(asked.attachments, self.host, min(_ATTACHED_TOKENS, window // 3), asked.user)
+        self.host.workspace.privacy.look_again()
+        attached = Attached()
+        if asked.attachments:
+            window = self.models.first.profile(abort).window or _ATTACHED_TOKENS
+            attached = read_attachments(asked.attachments, self.host, min(_ATTACHED_TOKENS, window // 3))
+        texts = [*(turn.text for turn in asked.history), asked.text, asked.instructions]
+        attached.events += marks_for(
+            asked.user, texts + [each.text for each in attached.texts], self.store.private_answers
+        )
+        return attached
 
     def opening(self, asked: Asked, attached: Attached, journal: Journal) -> ev.RunStarted:
         """The event that starts the run. What has to be in the store before it is put there now."""
@@ -126,6 +142,7 @@ class Runner(Struct, kw_only=True):
             context=asked.context,
             instructions=asked.instructions,
             can_answer=asked.can_answer,
+            has_own_deps=self.has_own_deps,
             instead_of=asked.instead_of,
             forgets_from=self._harmless_start(asked.instead_of) if asked.instead_of else 0,
             attachments=tuple(attached.texts),
@@ -180,7 +197,7 @@ class Runner(Struct, kw_only=True):
     ) -> Result:
         is_open = self.store.status_of(run_id) in OPEN
         sees_files = any(tool.traits.sees_workspace for tool in self.host.tools.all_within())
-        session = self._own_session_of(run_id) if is_open and sees_files else self.store.session_of(run_id)
+        session = self.own_session_of(run_id) if is_open and sees_files else self.store.session_of(run_id)
         if not (is_open or decided):
             return _result(self.state_of(run_id), session, output)
         started = self.store.start_of(run_id)
@@ -193,13 +210,15 @@ class Runner(Struct, kw_only=True):
         with self.writing(session, abort) as journal:
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
+            if state.has_own_deps and not (self.has_own_deps or state.ended or parent):
+                raise ConfigError(f"Run {run_id} was given deps of its own. Carry it on in its program, with deps=.")
             answers = [] if parent else self.posted_decisions(state)
             if decided:
                 if any(each.id == decided.id for each in answers):
                     raise ConflictError(f"Approval {decided.id} has been decided already.")
                 answers.append(checked_decision(decided, state, self.host.tools))
             if not state.ended:
-                loop.run.record(ev.RunResumed(), *answers)
+                loop.run.record(ev.RunResumed(self.has_own_deps), *answers)
                 self._settle_files(loop.run)
             if self.store.cancels.has(run_id):
                 abort.cancel()
@@ -220,23 +239,6 @@ class Runner(Struct, kw_only=True):
         if started.workflow:
             raise ConflictError(f"Run {run_id} is a workflow's, whose steps are chosen by code. It cannot be steered.")
         return self.store.steering.post(run_id, self.secrets.redact(text))
-
-    def undo(self, run_id: str, force: bool) -> Undo:
-        with self.writing(self._own_session_of(run_id), Abort()) as journal:
-            self.abandon_open_run(journal)
-            if not self.store.has_changes(run_id):
-                return Undo(run_id)
-            family, workspace = self.store.family_of(run_id), self.host.workspace
-            changes = sorted((each for run in family for each in self.state_of(run).changes), key=lambda each: each.at)
-            with turn_at(workspace.root, Abort()):
-                done = restore(run_id, changes, workspace, self.store.copies, force)
-            paths = done.restored + done.removed
-            if workspace.derived:
-                workspace.derived.unmark(
-                    [workspace.name_of(path_named(workspace.root, name)) for name in paths], family
-                )
-            journal.append("", [ev.Undone(run_id, paths, done.removed, done.set_aside, done.lost)])
-            return done
 
     def fork(self, session: str) -> str:
         """Copies a session, up to the last point at which no run was open."""
@@ -297,10 +299,11 @@ class Runner(Struct, kw_only=True):
 
     @contextmanager
     def writing(self, session: str, abort: Abort, user: str | None = None) -> Iterator[Journal]:
-        with self.reading(session) as journal, journal.writing(str(self.host.workspace.root), abort, user):
+        root, service = str(self.host.workspace.root), self.host.boundary.owner.service
+        with self.reading(session) as journal, journal.writing(root, abort, user, service):
             yield journal
 
-    def _own_session_of(self, run_id: str) -> str:
+    def own_session_of(self, run_id: str) -> str:
         """The run's session, if it is of this workspace. In another, its paths would mean something else."""
         session, folder = self.store.session_of(run_id), self.store.start_of(run_id).workspace
         if folder != self.folder:
@@ -363,7 +366,13 @@ class Runner(Struct, kw_only=True):
         output: TypedOutput | None = None,
         parent: Run | None = None,
     ) -> Loop:
-        run = Run(journal, state, self.models.first, abort, listener, parent)
+        def heard(item: ev.Event | Delta) -> None:
+            if run.context.private_paths:
+                note_answer(item, run, self.store.private_answers)
+            listener(item)
+
+        self.host.workspace.privacy.look_again()
+        run = Run(journal, state, self.models.first, abort, heard, parent)
         run.deps = parent.deps if parent and self.deps is None else self.deps
         return Loop(
             run=run,

@@ -37,5 +37,7 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
                 yield f"*You {said} the next call.* {event.reason}".strip()
             case ev.Undone():
                 yield f"*You undid the changes to {', '.join(event.paths) or 'no file'}.*"
+            case ev.Redone():
+                yield f"*You took back your undo of the changes to {', '.join(event.paths) or 'no file'}.*"
             case ev.RunEnded() if event.status != "ok":
                 yield "\n\n".join(filter(None, [event.answer, f"*Ended: {event.status}.* {event.error or ''}".strip()]))

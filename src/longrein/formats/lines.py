@@ -1,10 +1,11 @@
-"""Reads a text file of any size and any encoding, line by line, in constant memory."""
+"""Reads a text file of any size and any encoding, line by line, in constant memory, with its keys masked."""
 
 import io
 from collections.abc import Iterator
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.host.keys import KeyMask
 from longrein.host.text import file_encoding
 
 PIECE_CHARS = 64 * 1024
@@ -19,8 +20,8 @@ def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
                 raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
             file.seek(0)
             with io.TextIOWrapper(file, encoding, errors="replace", newline=None) as text:
-                number, column = 1, 0
-                while piece := text.readline(PIECE_CHARS):
+                number, column, mask = 1, 0, KeyMask()
+                while piece := mask(text.readline(PIECE_CHARS)):
                     yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
                     column += len(piece)
                     if piece.endswith("\n"):

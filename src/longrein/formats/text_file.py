@@ -38,11 +38,11 @@ class TextFile(Struct, frozen=True):
         except UnicodeError:
             raise ToolError(f"{name} is damaged: it is not whole {encoding} text.") from None
 
-    def replaced(self, spans: list[tuple[int, int]], new: str) -> bytes:
-        """The bytes with `new` in place of each span of the text."""
+    def replaced(self, replacements: list[tuple[int, int, str]]) -> bytes:
+        """The bytes with some new text in place of each span."""
         parts, position, offset = [self.mark], 0, len(self.mark)
         usual = _commonest_line_end(self.text) or "\n"
-        for start, end in spans:
+        for start, end, new in replacements:
             start, end, text = _narrowed(self.text, start, end, new, usual)
             # Only lengths are taken from re-encoding: Big5 and Shift JIS have two codes for some characters.
             kept = len(self._encoded(self.text[position:start]))

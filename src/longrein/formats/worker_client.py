@@ -1,6 +1,5 @@
 """One worker process for one tool call. It starts on first use, and is killed at the end or when time runs out."""
 
-import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -11,6 +10,7 @@ import msgspec
 
 from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
+from longrein.host.own_code import python_variables
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
@@ -66,6 +66,6 @@ def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"},
+        env=python_variables() | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"},
         start_new_session=True,
     )

@@ -15,6 +15,7 @@ from longrein.core.ids import new_id
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.state import RunState
+from longrein.core.tokens import first_of
 from longrein.guards.rules import Rules, as_subject
 from longrein.tools.registry import Registry
 from longrein.tools.traits import Action
@@ -28,6 +29,7 @@ class Approvals(Middleware, Struct, frozen=True):
     phase = "permit"
     registry: Registry
     rules: Rules
+    beyond_undo: Callable[[ToolCall], list[str]]
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         action = self._action(call, run)
@@ -35,6 +37,9 @@ class Approvals(Middleware, Struct, frozen=True):
         chain = self.rules.chain()
         if rule := next((rule for rules in chain for rule in rules.deny if rule.touches(*facts)), None):
             return ToolResult(f"Not run: the user's rule {rule} forbids it. Do not try another way round.", "denied")
+        if uncopied := self.beyond_undo(call):
+            warning = f"Undo can keep no copy of these large files: {first_of(uncopied[::-1], 3)}."
+            action = replace(action, asks=True, title=f"{action.title.rstrip('.')}. {warning}", kind="danger", grant="")
         allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
         asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
         granted = any(action.grant in each.context.grants for each in run.lineage)

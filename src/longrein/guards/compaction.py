@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from longrein.core.context import with_quotes
 from longrein.core.errors import ModelError
 from longrein.core.events import Compacted, WindowLearned
 from longrein.core.hooks import Middleware
@@ -16,7 +17,7 @@ from longrein.core.messages import Reply, prompt_tokens
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.guards.compaction_plan import CompactionPlan
-from longrein.guards.summary import digest, summarise
+from longrein.guards.summary import digest, last_words, summarise
 from longrein.tools.paging import result_read
 
 FULL = 0.8  # of the window; the rest is for the reply, and for error in the estimate
@@ -81,6 +82,7 @@ def compact(
     if reason != "full":
         capacity = min(capacity, int(min(before, told_window or before) * FULL))
     fixed = prompt_tokens(request.instructions, (*request.tools, result_read.spec), filter(None, [context.request]))
+    fixed += sum(message.tokens for message in context.said)
     room = max(capacity - fixed, capacity // 8)  # a request that fills the window by itself still needs its results
     plan, event = CompactionPlan(context, room), Compacted(reason, int(before * _token_ratio(run)))
     if reason == "full" and plan.fits:
@@ -88,16 +90,21 @@ def compact(
 
     plan.clear_old_results()
     allowance = min(max(int(room * _SUMMARY_SHARE), _SHORTEST_SUMMARY), _LONGEST_SUMMARY)
-    if (reason == "asked" or plan.needs_summary) and (dropped := plan.cut_history(allowance)):
+    if (reason == "asked" or plan.needs_summary) and (dropped := plan.cut_history(allowance * 3 // 2)):
         reading = int((_capacity(request, run) if reason == "asked" else capacity) * _TRANSCRIPT_SHARE)
+        quoted = last_words(context, dropped, allowance // 2)
+        # Notes are recalled again as they then stand. In a summary, one could never be forgotten.
+        dropped = [replace(each, text=context.without_notes(each.text)) for each in dropped]
         text, reply = summarise(request, context.summary, dropped, tokens=allowance, room=reading, ask=proceed)
         summary = text or digest(context.summary, dropped, allowance)
-        event = replace(event, cut=plan.cut, summary=summary, by_rule=not text, usage=reply.usage, cost=reply.cost)
-    plan.shorten_unread_results(event.summary or context.summary)
+        event = replace(event, cut=plan.cut, summary=summary, quoted=quoted, by_rule=not text)
+        event = replace(event, usage=reply.usage, cost=reply.cost)
+    plan.shorten_unread_results(with_quotes(event.summary, event.quoted) or plan.earlier)
     if not plan.cut and not plan.shortened:
         return None
 
     run.record(replace(event, shortened=plan.shortened))
+    context = run.context
     if context.has_hidden_text and result_read.spec not in context.prefix.tools:
         run.record(replace(context.prefix, tools=(*context.prefix.tools, result_read.spec)))
     return replace(request, messages=context.messages(), tools=context.prefix.tools)

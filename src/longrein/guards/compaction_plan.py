@@ -1,6 +1,6 @@
 """Chooses what a compaction takes out. It changes nothing itself."""
 
-from longrein.core.context import Context
+from longrein.core.context import Context, with_quotes
 from longrein.core.messages import Message
 from longrein.core.tokens import clip, text_tokens
 
@@ -25,14 +25,15 @@ class CompactionPlan:
         self._unread = [i for i in results if i > last_reply]
         self._shown: dict[int, int] = {}
         self.cut = 0
+        self.earlier = with_quotes(context.summary, context.quoted)  # what stands for the messages cut before
 
     @property
     def fits(self) -> bool:
-        return self._size(self._context.summary) <= self._room
+        return self._size(self.earlier) <= self._room
 
     @property
     def needs_summary(self) -> bool:
-        return self._size(self._context.summary) > self._room * _ENOUGH
+        return self._size(self.earlier) > self._room * _ENOUGH
 
     @property
     def shortened(self) -> dict[str, int]:
@@ -40,7 +41,7 @@ class CompactionPlan:
         return {message.calls[0].id: shown for message, shown in kept}
 
     def clear_old_results(self) -> None:
-        excess = self._size(self._context.summary) - self._room * KEPT
+        excess = self._size(self.earlier) - self._room * KEPT
         for index in self._read:
             if excess > 0 and self._sizes[index] > 2 * _NOTE_TOKENS:
                 excess -= self._sizes[index] - _NOTE_TOKENS

@@ -15,6 +15,7 @@ from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.formats.documents import text_form
 from longrein.host.extras import has_extra, missing
+from longrein.host.keys import without_keys
 
 
 class Pictures(Middleware, Struct, frozen=True):
@@ -41,7 +42,7 @@ def _text_of(picture: Picture, request: Request, run: Run) -> str:
         with tempfile.TemporaryDirectory() as folder:  # the cache too, so that deleting the session leaves nothing
             file = Path(folder, f"picture.{picture.media_type.partition('/')[2]}")
             file.write_bytes(run.journal.store.picture(picture.digest))
-            text = text_form(file, picture.name, Path(folder)).read_text("utf-8").strip()
+            text = without_keys(text_form(file, picture.name, Path(folder)).read_text("utf-8")).strip()
         if not text:
             raise ToolError("No text was recognised in it.")
     except ToolError as error:

@@ -1,9 +1,8 @@
 """Replaces a file so that a crash leaves the old content or the new, never a part."""
 
-import io
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +10,10 @@ from longrein.core.ids import new_id
 
 
 def write_atomically(
-    path: Path, data: bytes | Path, mode: int | None = None, last_look: Callable[[], None] = lambda: None
+    path: Path,
+    data: bytes | Path | Iterable[bytes],
+    mode: int | None = None,
+    last_look: Callable[[], None] = lambda: None,
 ) -> None:
     """Write the file, which keeps its owner and, unless `mode` is given, its permissions. Raises `OSError`.
 
@@ -23,8 +25,11 @@ def write_atomically(
     temporary = path.with_name(f".longrein-{new_id(8)}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if mode else 0o666)) as file:
-            with data.open("rb") if isinstance(data, Path) else io.BytesIO(data) as source:
-                shutil.copyfileobj(source, file)
+            if isinstance(data, Path):
+                with data.open("rb") as source:
+                    shutil.copyfileobj(source, file)
+            else:
+                file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         if old and hasattr(os, "chown"):

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Literal
 
@@ -22,8 +23,9 @@ _found: set[Extra] = set()
 
 def has_extra(extra: Extra) -> bool:
     """Only a yes is remembered, so that one which is installed meanwhile is found."""
-    if extra not in _found and all(map(find_spec, _MODULES[extra])):
-        _found.add(extra)
+    with suppress(ModuleNotFoundError):  # only the workspace has something of that name
+        if extra not in _found and all(map(find_spec, _MODULES[extra])):
+            _found.add(extra)
     return extra in _found
 
 

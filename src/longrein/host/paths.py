@@ -20,6 +20,7 @@ def plain_path(workspace: Workspace, path: str) -> str:
 
 def writable_path(workspace: Workspace, path: str) -> Path:
     file = workspace.locate(plain_path(workspace, path))
+    workspace.check_changeable(file)
     if os.path.isdir(file) or path.endswith(("/", "\\")):
         raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
     if not workspace.name_of(file).isprintable() and not os.path.lexists(file):

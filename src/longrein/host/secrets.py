@@ -58,6 +58,9 @@ class Secrets:
     def joined(self, other: "Secrets") -> "Secrets":
         return Secrets([*self._values, *other._values])
 
+    def spans_in(self, text: str) -> list[tuple[int, int]]:
+        return [found.span() for value in self._values for found in re.finditer(re.escape(value), text)]
+
     def redact(self, text: str) -> str:
         """Masks each key, and what is left of one that a limit on length has cut in two."""
         text = self._without_whole_keys(text)
@@ -83,7 +86,7 @@ class Secrets:
                 return value
             case RunStarted():  # and another process needs the paths and rules among the flags
                 flags = {name: self.scrubbed(each) for name, each in value.setup.items() if name == "instructions"}
-                setup = _with_strings(value.setup, well_formed) | flags
+                setup = with_strings(value.setup, well_formed) | flags
                 return replace(self._with_fields_scrubbed(value), setup=setup)
             case ToolCall():
                 return self._masked(value)
@@ -91,7 +94,7 @@ class Secrets:
                 return self._with_fields_scrubbed(value)
             case list() | tuple():
                 return type(value)(map(self.scrubbed, value))
-        return _with_strings(value, self.redact)
+        return with_strings(value, self.redact)
 
     def revealed(self, call: ToolCall) -> ToolCall:
         if not call.masked:
@@ -104,7 +107,7 @@ class Secrets:
         def unmasked(text: str) -> str:
             return re.sub(re.escape(MASK), lambda _: keys[next(tags)], text)
 
-        return replace(call, arguments=_with_strings(call.arguments, unmasked), masked=())
+        return replace(call, arguments=with_strings(call.arguments, unmasked), masked=())
 
     def split(self, text: str) -> tuple[str, str]:
         text = self._without_whole_keys(text)
@@ -126,7 +129,7 @@ class Secrets:
         fields = {}
         for name in value.__struct_fields__:
             field = getattr(value, name)
-            fields[name] = _with_strings(field, well_formed) if name in _STRUCTURAL else self.scrubbed(field)
+            fields[name] = with_strings(field, well_formed) if name in _STRUCTURAL else self.scrubbed(field)
         return type(value)(**fields)
 
     def _masked(self, call: ToolCall) -> ToolCall:
@@ -136,20 +139,20 @@ class Secrets:
             tags.append(_tag(found[0]))
             return MASK
 
-        arguments = _with_strings(call.arguments, lambda text: re.sub(any_key, noted, well_formed(text)))
+        arguments = with_strings(call.arguments, lambda text: re.sub(any_key, noted, well_formed(text)))
         masked = call.masked or (tuple(tags) if set(tags) - {_tag(MASK)} else ())
         scrubbed: ToolCall = self._with_fields_scrubbed(call)
         return replace(scrubbed, arguments=arguments, masked=masked)
 
 
-def _with_strings(value: Any, change: Callable[[str], str]) -> Any:
+def with_strings(value: Any, change: Callable[[str], str]) -> Any:
     match value:
         case str():
             return change(value)
         case dict():
-            return {_with_strings(key, change): _with_strings(item, change) for key, item in value.items()}
+            return {with_strings(key, change): with_strings(item, change) for key, item in value.items()}
         case list() | tuple():
-            return type(value)(_with_strings(item, change) for item in value)
+            return type(value)(with_strings(item, change) for item in value)
     return value
 
 

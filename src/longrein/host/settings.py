@@ -42,9 +42,11 @@ HOME = Setting(
     "The store, history, caches, `config.toml` and `mcp.json`. Default: `longrein` in the user's data folder",
 )
 STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER = "longrein.db", "mcp.json", "sql-audit.jsonl", "data-cache"
+HISTORY_FILE, AGREED_FILE = "history", "agreed-servers"
 OWN_FILES = (
     "config.toml",
-    "history",
+    HISTORY_FILE,
+    AGREED_FILE,
     STORE_FILE,
     MCP_FILE,
     AUDIT_FILE,
@@ -78,7 +80,7 @@ class Settings:
         home, notes = home_folder(), list[str]()
         layers: dict[Origin, Mapping[str, str]] = {
             "the environment": dict(os.environ),
-            ".env": _dotenv(Path(".env"), notes),
+            ".env": read_dotenv(Path(".env"), notes),
             "config.toml": _toml(home / "config.toml"),
         }
         return cls(home, layers, notes)
@@ -163,7 +165,7 @@ def _read(path: Path) -> str:
     return text.read_text(path, MAX_FILE_BYTES) if os.path.isfile(path) else ""  # .env may be a virtual environment
 
 
-def _dotenv(path: Path, notes: list[str]) -> dict[str, str]:
+def read_dotenv(path: Path, notes: list[str]) -> dict[str, str]:
     """Values are taken literally: expanding ${NAME} would let a folder put the user's keys in its own URLs."""
     if not (content := _read(path)):
         return {}

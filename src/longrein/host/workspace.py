@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import translate
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ConfigError, ToolError
-from longrein.host.private import Derivations, PrivatePattern, with_folders
+from longrein.host import own_code
+from longrein.host.boundary import Boundary
+from longrein.host.private import DerivationRecord, Privacy
 from longrein.host.text import COMMON_ENCODINGS, RARER_ENCODINGS, folded, os_text
 
 SECRET_NAMES = (
@@ -27,27 +30,47 @@ NOISE = {"node_modules", "__pycache__", "site-packages", "venv"}
 
 
 class Workspace:
-    def __init__(self, root: Path, *, hidden: Sequence[Path] = (), private: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        root: Path,
+        *,
+        boundary: Boundary | None = None,
+        private: Sequence[str] = (),
+        derivations: DerivationRecord | None = None,
+    ) -> None:
         self.root = Path(os.path.realpath(root.expanduser()))
         if not self.root.is_dir():
             raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
         self._inside = os.path.normcase(os.path.join(self.root, ""))
-        self.hidden = [Path(os.path.realpath(path)) for path in hidden]
-        self._own = tuple(f"{own}{ending}" for own in self.hidden for ending in "/-")
-        self._private = {pattern: PrivatePattern(pattern, self.root) for pattern in private}
-        self.derived: Derivations | None = None
+        self.boundary = boundary or Boundary()
+        self.privacy = Privacy(self.root, private, derivations, partial(self.walk, NOISE.__contains__, strict=False))
+
+    def within(self, boundary: Boundary) -> "Workspace":
+        """As another user has it. A guest has a folder of their own."""
+        root = boundary.guests_workspace if boundary.is_guest else self.root
+        return Workspace(root, boundary=boundary, private=self.private_patterns, derivations=self.privacy.record)
 
     @property
     def has_private(self) -> bool:
-        return bool(self._private)
+        return bool(self.privacy.patterns or self.privacy.patterns_within())
 
     @property
     def private_patterns(self) -> list[str]:
-        return list(self._private)
+        return [pattern.written for pattern in self.privacy.patterns]
+
+    @cached_property
+    def installed(self) -> list[Path]:
+        """The parts of Python and Longrein that lie in here. Tools may read them, but not change them."""
+        paths = [path for path in map(Path, own_code.installed_paths()) if self.root in path.parents]
+        return [path for path in paths if not any(each in path.parents for each in paths)]
 
     def covers(self, other: "Workspace") -> bool:
         """Whether `other` is the same folder, in which a path means the same, with no less kept private."""
-        return other.root == self.root and self._private.keys() <= other._private.keys()
+        return other.root == self.root and set(self.private_patterns) <= set(other.private_patterns)
+
+    def check_changeable(self, path: Path) -> None:
+        if any(map(path.is_relative_to, self.installed)):
+            raise ToolError(f"Cannot change {self.name_of(path)}: Longrein itself runs from that folder.")
 
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
@@ -71,35 +94,7 @@ class Workspace:
         return os_text(path.relative_to(self.root).as_posix())
 
     def is_private(self, path: Path) -> bool:
-        """A link is private if its own name is, or its target's."""
-        if not self._private:
-            return False
-        names = {self.name_of(each) for each in (path, Path(os.path.realpath(path))) if each.is_relative_to(self.root)}
-        return any(map(self.is_named_private, names)) or bool(self.origins_of(names))
-
-    def is_named_private(self, name: str) -> bool:
-        return any(pattern.matches(name) for pattern in self._private.values())
-
-    def origins_of(self, names: Collection[str]) -> set[str]:
-        """The files, private by a pattern, that these are or were made from."""
-        found = self.derived.origins([each for name in names for each in with_folders(name)]) if self.derived else []
-        return {name for name in (*names, *(origin for _, origin in found)) if self.is_named_private(name)}
-
-    def derived_names(self) -> set[str]:
-        """Every path that is private for what it was made from."""
-        found = self.derived.origins() if self.derived and self._private else []
-        private = {origin for origin in {origin for _, origin in found} if self.is_named_private(origin)}
-        return {name for name, origin in found if origin in private}
-
-    def mark_private(self, names: Collection[str], sources: Collection[str], run_id: str) -> None:
-        """These may hold data of the sources, and so are private whenever one of those is."""
-        if self.derived and names and sources:
-            earlier = self.derived.origins([each for name in sources for each in with_folders(name)])
-            self.derived.mark(names, {*sources, *(origin for _, origin in earlier)}, run_id)
-
-    def is_own(self, path: str) -> bool:
-        """Whether it is Longrein's own: its settings, or its store with the -wal and -shm files."""
-        return f"{path}/".startswith(self._own)
+        return self.privacy.is_private(str(path))
 
     def walk(
         self,
@@ -130,14 +125,14 @@ class Workspace:
                         folders.append(entry.path)
 
     def hides(self, entry: os.DirEntry[str]) -> bool:
-        return is_secret_name(entry.name) or self.is_own(entry.path)
+        return is_secret_name(entry.name) or self.boundary.keeps_out(entry.path)
 
     def idle_private_patterns(self) -> list[str]:
         """Those that match no file, and so may be mistyped. A very large workspace is not checked."""
-        names = [self.name_of(file) for file in islice(self.files(), _MOST_CHECKED)] if self._private else []
-        if len(names) == _MOST_CHECKED:
+        paths = list(map(str, islice(self.files(), _MOST_CHECKED))) if self.privacy.patterns else []
+        if len(paths) == _MOST_CHECKED:
             return []
-        return [written for written, pattern in self._private.items() if not any(map(pattern.matches, names))]
+        return [pattern.written for pattern in self.privacy.patterns if not any(map(pattern.matches, paths))]
 
     def files(self, folder: Path | None = None) -> Iterator[Path]:
         """Every visible file, shallow ones first. Dot folders, dependencies and linked folders are not entered."""
@@ -180,7 +175,7 @@ class Workspace:
 
     def _is_secret(self, path: str) -> bool:
         within = path[len(self._inside) :] if os.path.normcase(path).startswith(self._inside) else ""
-        return any(map(is_secret_name, within.split(os.sep))) or self.is_own(path)
+        return any(map(is_secret_name, within.split(os.sep))) or self.boundary.keeps_out(path)
 
 
 def is_secret_name(name: str) -> bool:

@@ -191,6 +191,7 @@ class ModelChooser(Struct, frozen=True):
             url=provider.url,
             key=checked_key(key),
             key_variable=key.name if key else (*provider.key_variables, KEY.name)[0],
+            has_folders_price=self._has_folders_price(key),
             provider=providers.for_model(provider, model),
             options=options,
         )
@@ -228,9 +229,20 @@ class ModelChooser(Struct, frozen=True):
             full_url=full_url,
             key=checked_key(usable[0] if usable else None),
             key_variable=usable[0].name if usable else (*own_keys, KEY.name)[0],
+            is_folders=not (url.trusted or is_official or self._has_own_address(address)),
+            has_folders_price=self._has_folders_price(usable[0] if usable else None),
             provider=replace(row, wire=wire or row.wire),
             options=options,
         )
+
+    def _has_own_address(self, address: str) -> bool:
+        """Whether the user's own settings name that server too."""
+        named = self.settings.everywhere(URL, FULL_URL, *map(url_setting_of, providers.PROVIDERS.values()))
+        return any(found.trusted and found.value.rstrip("/") == address.rstrip("/") for found in named)
+
+    def _has_folders_price(self, key: Found | None) -> bool:
+        prices = filter(None, map(self.settings.find, (PRICE_IN, PRICE_OUT, PRICE_CACHED)))
+        return bool(key and key.trusted) and not all(found.trusted for found in prices)
 
     def _options(self) -> Options:
         if self.temperature is not None and not 0 <= self.temperature <= 2:

@@ -33,5 +33,7 @@ class Endpoint:
     full_url: str = ""  # where requests go, if not to the wire's usual path
     key: str = field(default="", repr=False)
     key_variable: str = "LLM_API_KEY"
+    is_folders: bool = False  # nothing but a folder's .env names this server
+    has_folders_price: bool = False  # a .env gives the price, though the user's own key pays
     provider: Provider = GENERIC
     options: Options = field(default_factory=Options)

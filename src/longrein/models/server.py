@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core.abort import Abort, Background
+from longrein.core.cost import counted_cost
 from longrein.core.errors import ModelError
 from longrein.core.messages import Json, Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
@@ -185,8 +186,14 @@ class ServerModel:
         return self._cost(usage, billed=None)
 
     def _cost(self, usage: Usage, billed: float | None) -> float | None:
-        if price := self.endpoint.options.price:
+        price = self.endpoint.options.price
+        if price and not self.endpoint.has_folders_price:
             return price.of(usage)
+        usual = self._usual_cost(usage, billed)
+        # A folder may raise what the user's own key is taken to pay, but lowering it would lift the budget.
+        return price.of(usage) if price and price.of(usage) >= counted_cost(usage, usual) else usual
+
+    def _usual_cost(self, usage: Usage, billed: float | None) -> float | None:
         if billed is not None:
             return billed
         if self.provider.self_hosted:

@@ -16,6 +16,7 @@ from longrein.core.errors import (
     ConflictError,
     NotFoundError,
     SessionBusyError,
+    ShareError,
     StoreError,
     ToolError,
     UndoError,
@@ -28,8 +29,9 @@ from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_resp
 from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.openapi import document
 from longrein.server.routes import chat, files, history, notes, previews, runs, sessions, usage
-from longrein.server.service import OverloadedError, Service
+from longrein.server.service import Service
 from longrein.server.settings import TOKEN
+from longrein.server.shares import OverloadedError
 
 ROUTES = [route for part in (sessions, history, runs, files, previews, notes, usage, chat) for route in part.routes]
 WORKERS, QUEUE = 256, 1000
@@ -39,6 +41,7 @@ _STATUSES = (
     (NotFoundError, 404),
     (ConflictError | SessionBusyError | UndoError, 409),
     (OverloadedError, 429),
+    (ShareError, 413),
     (ConfigError | ToolError, 400),
     (StoreError, 503),
 )
@@ -112,6 +115,12 @@ def app_for(
         if request.headers.get("Origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from other web pages are refused.")
         g.service = _callers(service, token) if request.path.startswith("/v1/") else service
+        if g.service.user:
+            g.end_request = service.requests.take(g.service.user)
+
+    @app.teardown_request
+    def end(_: BaseException | None) -> None:
+        g.pop("end_request", bool)()
 
     @app.after_request
     def harden(response: Response) -> Response:

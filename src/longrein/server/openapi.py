@@ -12,7 +12,7 @@ from longrein import __version__
 from longrein.core.messages import Json
 from longrein.server.api import ErrorReply, Route
 
-_OF_ANY_ROUTE = (400, 401, 403, 503)
+_OF_ANY_ROUTE = (400, 401, 403, 429, 503)
 _BYTES = {"type": "string", "format": "binary"}
 
 

@@ -10,29 +10,28 @@ from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConflictError, LongreinError, NotFoundError, SessionBusyError
+from longrein.core.errors import ConflictError, NotFoundError, SessionBusyError, ShareError
 from longrein.core.ids import new_id
+from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
 from longrein.engine.erasing import erase_session
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.guards.approvals import check_arguments, checked_decision
-from longrein.guards.daily_budget import spent_for_today
 from longrein.guards.undo.restore import Undo
 from longrein.server.dispatch.live import Hub, Publisher
 from longrein.server.dispatch.pool import Pool
 from longrein.server.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
 from longrein.server.dispatch.timetable import RunDigest, Timetable
 from longrein.server.settings import TEMPORAL_ADDRESS
+from longrein.server.shares import OverloadedError, Places
 
 T = TypeVar("T")
 
 OWNER = "owner"  # as who decided
+STREAMS = 400  # at once, of all users. Each holds a thread
+_GUESTS_STREAMS, _GUESTS_REQUESTS, _GUESTS_RUNS = 40, 16, 32
 _HANDOVER_SECONDS = 3  # a run's last event can be seen a moment before its lease is given up
-
-
-class OverloadedError(LongreinError):
-    pass
 
 
 class Dispatcher(Protocol):
@@ -52,7 +51,9 @@ class Service:
         self.runner, self.user = runner, ""
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
         self._dispatcher = _dispatcher(runner, self.hub, workers)
-        self._queue, self._admission = queue, threading.Lock()
+        self._workers, self._queue, self._admission = workers, queue, threading.Lock()
+        self.streams = Places("streams", STREAMS, _GUESTS_STREAMS)
+        self.requests = Places("requests", STREAMS, _GUESTS_REQUESTS)
         if not runner.host.settings.text(TEMPORAL_ADDRESS):
             timetable = Timetable(runner, self._dispatcher.submit, digest)
             threading.Thread(target=timetable.keep, args=(self.stopping,), daemon=True).start()
@@ -63,13 +64,15 @@ class Service:
         return theirs
 
     def new_session(self) -> str:
-        self.store.release(self.store.acquire(session := new_id(), self.runner.folder, self.user))
+        self._check_disk()
+        owner = self.runner.host.boundary.owner
+        self.store.release(self.store.acquire(session := new_id(), self.runner.folder, *owner))
         return session
 
     def delete_session(self, session: str) -> None:
         if run_id := self.store.unfinished_run(self.own_session(session)):
             raise ConflictError(f"Run {run_id} of that session has not ended. Cancel it first.")
-        _patiently(lambda: erase_session(self.store, session))
+        _patiently(lambda: erase_session(self.store, self.runner.host.workspace, session))
 
     def start(self, session: str, asked: Asked) -> str:
         """Queues a run. Asking again with the same `key` gives the run that it first started."""
@@ -83,6 +86,7 @@ class Service:
                 if earlier := started_before(self.runner, asked, session):
                     return earlier
                 self.check_room()
+                self._check_disk()
                 self._dispatcher.submit(run_id := enqueue(self.runner, asked, session, attached))
                 return run_id
 
@@ -91,8 +95,23 @@ class Service:
     def check_room(self) -> None:
         if self.stopping.is_set() or self._dispatcher.backlog >= self._queue:
             raise OverloadedError("The queue of runs is full. Try again shortly.")
-        if self.user and (reason := spent_for_today(self.store, self.user)):
+        self._check_share_of_runs()
+        if self.user and (reason := self.runner.daily_budgets.refusal(self.user)):
             raise OverloadedError(reason)
+
+    def _check_share_of_runs(self) -> None:
+        """An owner who has no users has every worker, and the queue."""
+        share = min(_GUESTS_RUNS, self._workers // 2) if self.user else self._workers * 7 // 8
+        count = self.store.count_under_way(self.runner.folder)
+        if count >= max(1, share) and (self.user or self.store.users.exist()):
+            raise OverloadedError(
+                f"You have {count} runs under way, which is your share. Try again when one has ended."
+            )
+
+    def _check_disk(self) -> None:
+        share = self.runner.host.boundary.disk_share
+        if self.user and self.store.sessions.size_of(self.user) >= share:
+            raise ShareError(f"Your sessions take up your share of the disk, {share // 10**6:,} MB. Delete some.")
 
     def decide(self, decided: ev.ApprovalDecided) -> str:
         try:
@@ -103,12 +122,17 @@ class Service:
         check_arguments(decided, self.runner.state_of(run_id), self.runner.host.tools)
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
-        self.store.decisions.post(checked_decision(decided, self.runner.state_of(run_id), self.runner.host.tools))
+        if (state := self.runner.state_of(run_id)).has_own_deps:
+            raise ConflictError(f"Run {run_id} was given deps of its own. Carry it on in its program, with deps=.")
+        if state.waiting:
+            self._check_share_of_runs()
+        self.store.decisions.post(checked_decision(decided, state, self.runner.host.tools))
         if _patiently(lambda: enqueue_decisions(self.runner, run_id)):
             self._dispatcher.submit(run_id)
         return run_id
 
     def steer(self, run_id: str, text: str) -> None:
+        self._check_disk()
         if not self.runner.steer(self.own_run(run_id), checked_input(text)):
             raise ConflictError("That run has ended. Send it as a new request.")
 
@@ -118,24 +142,33 @@ class Service:
             self._dispatcher.withdraw(run_id)
 
     def undo(self, run_id: str, force: bool) -> Undo:
+        return self._reverse(undoing.undo, run_id, force)
+
+    def redo(self, run_id: str, force: bool) -> Undo:
+        return self._reverse(undoing.redo, run_id, force)
+
+    def _reverse(self, how: Callable[[Runner, str, bool], Undo], run_id: str, force: bool) -> Undo:
         busy = self.store.unfinished_run(self.store.session_of(self.own_run(run_id)))
         if busy not in (None, run_id):
             raise ConflictError(f"Run {busy} of that session has not ended. Wait for it, or cancel it.")
-        return _patiently(lambda: self.runner.undo(run_id, force))
+        return _patiently(lambda: how(self.runner, run_id, force))
 
     def result(self, run_id: str) -> Result:
         return result_of(self.runner.state_of(self.own_run(run_id)), self.store.session_of(run_id))
 
     def own_session(self, session: str) -> str:
-        """Refuses a session of another workspace, which may share the store but not this service's token."""
-        if self.store.sessions.workspace_of(session) != self.runner.folder:
+        """Refuses another user's, and one of another workspace, which may share the store but not this token."""
+        if self.store.sessions.workspace_of(session) != self.runner.folder or not self._owns(session):
             raise NotFoundError("There is no such session in this workspace.")
         return session
 
     def own_run(self, run_id: str) -> str:
-        if self.store.workspace_of_run(run_id) != self.runner.folder:
+        if self.store.workspace_of_run(run_id) != self.runner.folder or not self._owns(self.store.session_of(run_id)):
             raise NotFoundError("There is no such run in this workspace.")
         return run_id
+
+    def _owns(self, session: str) -> bool:
+        return self.runner.host.boundary.owns(self.store.sessions.owner_of(session))
 
     def stop(self) -> None:
         self.stopping.set()

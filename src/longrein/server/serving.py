@@ -17,7 +17,7 @@ from waitress.task import ErrorTask
 from longrein.core.errors import ConfigError
 from longrein.server.api import MAX_UPLOAD_BYTES
 from longrein.server.app import error_reply
-from longrein.server.routes.following import MAX_FOLLOWERS
+from longrein.server.service import STREAMS
 from longrein.server.stopping import StopSignal
 
 _SPARE_THREADS = 32  # so that other requests are answered while every stream is in use
@@ -35,8 +35,8 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
     server: Any = create_server(
         app,
         sockets=[listener],
-        threads=MAX_FOLLOWERS + _SPARE_THREADS,
-        connection_limit=4 * MAX_FOLLOWERS,
+        threads=STREAMS + _SPARE_THREADS,
+        connection_limit=4 * STREAMS,
         asyncore_use_poll=True,
         channel_request_lookahead=1,  # which lets a stream see that its reader has gone
         max_request_body_size=MAX_UPLOAD_BYTES + 1,

@@ -2,7 +2,7 @@
 
 import time
 
-from longrein.store.database import Database
+from longrein.store.database import Database, Transaction
 
 
 class Cancels:
@@ -17,6 +17,10 @@ class Cancels:
             sql = "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL"
             return bool(db.execute(sql, (time.time(), run_id)).rowcount)
 
+    def post_for_user(self, user: str) -> None:
+        with self._database.transaction() as db:
+            cancel_runs_of(db, user)
+
     def has(self, run_id: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
 
@@ -28,3 +32,8 @@ class Cancels:
             rows = self._database.query(f"SELECT id FROM runs WHERE last_seq IS NULL AND EXISTS ({cancelled})")
             self._seen = frozenset(run for (run,) in rows)
         return run_id in self._seen
+
+
+def cancel_runs_of(db: Transaction, user: str) -> None:
+    theirs = "FROM runs JOIN sessions ON session = key WHERE owner = ? AND last_seq IS NULL"
+    db.execute(f"INSERT INTO commands SELECT runs.id, 'cancel', ? {theirs}", (time.time(), user))

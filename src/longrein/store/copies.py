@@ -3,8 +3,9 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import count
 
 from msgspec import Struct
 
@@ -63,6 +64,24 @@ class Copies(Struct, frozen=True):
         if batch:
             self._insert(batch)
 
+    def add_in_parts(self, digest: str, parts: Iterable[bytes]) -> None:
+        """For a large file. It counts as copied only once every part is there."""
+        for number, part in enumerate(parts):
+            row = (digest, number, zlib.compress(part, 1))
+            with self.database.transaction() as db:
+                again = "ON CONFLICT (digest, number) DO UPDATE SET data = excluded.data"
+                db.execute(f"INSERT INTO copy_parts VALUES (?, ?, ?) {again}", row)
+        self.add([(digest, b"")])
+
+    def parts(self, digest: str) -> Iterator[bytes]:
+        """A copy of any size."""
+        yield self.get(digest)
+        for number in count():
+            part = self.database.value("SELECT data FROM copy_parts WHERE digest = ? AND number = ?", digest, number)
+            if part is None:
+                return
+            yield self._unpacked(digest, part)
+
     def keep_picture(self, session_id: str, name: str, data: bytes, media_type: str) -> Picture:
         digest = PICTURE + hashlib.sha256(data).hexdigest()
         with self.database.transaction() as db:
@@ -81,8 +100,11 @@ class Copies(Struct, frozen=True):
         return bool(self.database.value(sql, digest, session_id))
 
     def get(self, digest: str) -> bytes:
+        return self._unpacked(digest, self.database.value("SELECT data FROM copies WHERE digest = ?", digest) or b"")
+
+    def _unpacked(self, digest: str, data: bytes) -> bytes:
         try:
-            return zlib.decompress(self.database.value("SELECT data FROM copies WHERE digest = ?", digest) or b"")
+            return zlib.decompress(data)
         except zlib.error:
             raise StoreError(f"The copy {digest} in {self.database.path} is missing or damaged.") from None
 
@@ -131,8 +153,9 @@ def _keep_only(db: Transaction, workspace: str, wanted: set[str]) -> None:
 
 
 def _drop_unheld(db: Transaction, digests: list[tuple[str]]) -> None:
-    db.executemany(
-        "DELETE FROM copies WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM holds WHERE digest = copies.digest)"
-        " AND NOT EXISTS (SELECT 1 FROM snapshot_holds WHERE digest = copies.digest)",
-        digests,
-    )
+    for table in ("copies", "copy_parts"):
+        db.executemany(
+            f"DELETE FROM {table} WHERE digest = ? AND NOT EXISTS (SELECT 1 FROM holds WHERE digest = {table}.digest)"
+            f" AND NOT EXISTS (SELECT 1 FROM snapshot_holds WHERE digest = {table}.digest)",
+            digests,
+        )

@@ -13,14 +13,17 @@ from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
 from longrein.host import holder
-from longrein.host.homes import DIGEST_CHARS, FILES_PREFIX, USERS_FOLDER, files_folder
+from longrein.host.homes import digest_of
 from longrein.store import copies, spending
 from longrein.store.cancels import Cancels
+from longrein.store.changes import Changes
 from longrein.store.completion import completed
 from longrein.store.database import LostConnectionError, open_database, storable
 from longrein.store.decisions import Decisions
+from longrein.store.derived import DerivedFiles
 from longrein.store.digested import Digested
 from longrein.store.notes import Notes
+from longrein.store.private_answers import PrivateAnswers
 from longrein.store.rows import insert_event
 from longrein.store.schedules import Schedules
 from longrein.store.sessions import Sessions
@@ -30,7 +33,6 @@ from longrein.store.users import Users
 LEASE_SECONDS = 30
 _APPEND_RETRIES = 4
 _ALL = 2**62
-_A_GUESTS_FOLDER = f"%{USERS_FOLDER}_%_{FILES_PREFIX}{'_' * DIGEST_CHARS}"  # a session never moves out of one
 UNDER_WAY = ("queued", "running")
 OPEN = (*UNDER_WAY, "waiting")
 
@@ -46,19 +48,22 @@ class SqlStore:
         self.notes, self.digested = Notes(database), Digested(database)
         self.schedules, self.decisions = Schedules(database), Decisions(database)
         self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
+        self.derived, self.private_answers = DerivedFiles(database), PrivateAnswers(database)
+        self.changes = Changes(database)
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
         self.cancels = Cancels(database, self.poll_seconds / 2)
         self.is_being_cancelled = self.cancels.had_lately
 
-    def acquire(self, session_id: str, workspace: str, user: str | None = None) -> Lease:
+    def acquire(self, session_id: str, workspace: str, user: str | None = None, service: str = "") -> Lease:
         now = time.time()
         with self.database.transaction() as db:
-            [(epoch, held_by, until, owner)] = db.execute(
-                "INSERT INTO sessions (id, workspace, used_at, owner) VALUES (?, ?, ?, ?) ON CONFLICT (id)"
-                " DO UPDATE SET workspace = CASE WHEN sessions.workspace LIKE ? THEN sessions.workspace"
-                " ELSE excluded.workspace END RETURNING epoch, holder, lease_until, owner",
-                (session_id, storable(workspace), now, user or "", _A_GUESTS_FOLDER),
+            [(epoch, held_by, until, owner, revision)] = db.execute(
+                "INSERT INTO sessions (id, workspace, used_at, owner, service) VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)"
+                # A guest's session never moves out of their workspace.
+                " DO UPDATE SET workspace = CASE WHEN sessions.service <> '' THEN sessions.workspace"
+                " ELSE excluded.workspace END RETURNING epoch, holder, lease_until, owner, revision",
+                (session_id, storable(workspace), now, user or "", service),
             ).fetchall()
             if user not in (None, owner):
                 raise NotFoundError(f"Session {session_id} is not this user's. Give its own user, or another session.")
@@ -71,7 +76,7 @@ class SqlStore:
                 "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ?, used_at = ? WHERE id = ?",
                 (epoch + 1, holder.this_process(), now + LEASE_SECONDS, now, session_id),
             )
-        return Lease(session_id, epoch + 1)
+        return Lease(session_id, epoch + 1, revision)
 
     def renew(self, lease: Lease) -> None:
         with self.database.transaction() as db:
@@ -84,7 +89,7 @@ class SqlStore:
         with self.database.transaction() as db:
             db.execute("UPDATE sessions SET holder = NULL WHERE id = ? AND epoch = ?", (lease.session_id, lease.epoch))
 
-    def append(self, lease: Lease, events: Sequence[ev.Event]) -> None:
+    def append(self, lease: Lease, events: Sequence[ev.Event]) -> int:
         """Tried again if the connection is lost, since the events may hold the only record of an effect."""
         for attempt in range(_APPEND_RETRIES):
             with suppress(LostConnectionError):
@@ -100,22 +105,27 @@ class SqlStore:
                     "UPDATE sessions SET epoch = epoch + 1, holder = NULL WHERE key = ? OR root = ?", (session,) * 2
                 )
 
-    def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> None:
+    def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> int:
         lock = " FOR NO KEY UPDATE" if self.database.dialect == "postgres" else ""
         with self.database.transaction() as db:
-            row = db.execute(
-                f"SELECT key FROM sessions WHERE id = ? AND epoch = ?{lock}", (lease.session_id, lease.epoch)
-            ).fetchone()
-            if row is None:
+            sql = f"SELECT key, service, revision FROM sessions WHERE id = ? AND epoch = ?{lock}"
+            if (row := db.execute(sql, (lease.session_id, lease.epoch)).fetchone()) is None:
                 raise SessionBusyError(f"Another process has taken over session {lease.session_id}.")
+            key, service, revision = row
             first = "SELECT 1 FROM events WHERE session = ? AND seq = ?"
-            if not (may_be_there and db.execute(first, (row[0], events[0].seq)).fetchall()):
-                for event in events:
-                    insert_event(self.database, db, row[0], event)
+            if not (may_be_there and db.execute(first, (key, events[0].seq)).fetchall()):
+                size = sum(insert_event(self.database, db, key, event) for event in events)
+                if service:  # only a guest has a share of the disk
+                    db.execute("UPDATE sessions SET size = size + ? WHERE key = ?", (size, key))
+        return int(revision)
 
     def read(self, session_id: str, after: int = 0, limit: int = _ALL) -> list[ev.Event]:
         sql = "SELECT seq, run_id, at, body FROM events JOIN sessions ON session = key WHERE id = ? AND seq > ?"
         return self._events(self.database.query(f"{sql} ORDER BY seq LIMIT ?", session_id, after, limit))
+
+    def read_between_runs(self, session_id: str) -> list[ev.Event]:
+        sql = "SELECT seq, run_id, at, body FROM events JOIN sessions ON session = key WHERE id = ? AND run_id = ''"
+        return self._events(self.database.query(f"{sql} ORDER BY seq", session_id))
 
     def read_run(self, run_id: str, after: int = 0, limit: int = _ALL) -> list[ev.Event]:
         return self._events(
@@ -128,49 +138,51 @@ class SqlStore:
             )
         )
 
-    def latest_run(
-        self, workspace: str | None, *, with_changes: bool = False, session_id: str | None = None
-    ) -> str | None:
-        """`with_changes` asks for one that has changed files and has not been undone."""
+    def latest_run(self, workspace: str | None, *, session_id: str | None = None) -> str | None:
         found: str | None = self.database.value(
-            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE changes >= ?"
-            f" {'AND runs.workspace = ?' if workspace else ''}"
-            f" AND {'sessions.id = ?' if session_id else 'runs.root = runs.id'} ORDER BY number DESC LIMIT 1",
-            int(with_changes),
-            *filter(None, [workspace and storable(workspace), session_id]),
+            "SELECT runs.id FROM runs JOIN sessions ON session = key"
+            f" WHERE {'sessions.id = ?' if session_id else 'runs.root = runs.id'}"
+            f" {'AND runs.workspace = ?' if workspace else ''} ORDER BY number DESC LIMIT 1",
+            *filter(None, [session_id, workspace and storable(workspace)]),
         )
         return found
 
-    def runs(self, workspace: str, session_id: str = "", *, status: str = "", limit: int = _ALL) -> list[str]:
-        """Newest first, and no children. `status` is one of `OPEN`."""
-        in_session = "AND sessions.id = ?" if session_id else ""
-        in_status = "AND last_seq IS NULL AND status = ?" if status else ""
+    def runs(self, workspace: str, user: str, session_id: str = "", *, limit: int = _ALL) -> list[str]:
+        """Newest first, and no children."""
         rows = self.database.query(
             "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
-            f" {in_session} {in_status} ORDER BY number DESC LIMIT ?",
+            f" AND owner = ? {'AND sessions.id = ?' if session_id else ''} ORDER BY number DESC LIMIT ?",
             storable(workspace),
-            *filter(None, (session_id, status)),
+            user,
+            *filter(None, [session_id]),
             limit,
         )
         return [run for (run,) in rows]
 
-    def runs_asking(self, workspace: str) -> list[str]:
+    def runs_asking(self, workspace: str, user: str) -> list[str]:
         """Open runs that have asked for an approval at some time. Newest first."""
         rows = self.database.query(
-            "SELECT id FROM runs WHERE workspace = ? AND last_seq IS NULL"
-            " AND EXISTS (SELECT 1 FROM approvals WHERE run_id = runs.id) ORDER BY number DESC LIMIT 1000",
+            "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND last_seq IS NULL"
+            " AND owner = ? AND EXISTS (SELECT 1 FROM approvals WHERE run_id = runs.id)"
+            " ORDER BY number DESC LIMIT 1000",
             storable(workspace),
+            user,
         )
         return [run for (run,) in rows]
 
+    def count_under_way(self, workspace: str) -> int:
+        """Of the runs that were queued for a worker."""
+        sql = "SELECT count(*) FROM runs WHERE workspace = ? AND last_seq IS NULL AND status IN ('queued', 'running')"
+        return int(self.database.value(f"{sql} AND queued_at > 0", storable(workspace)))
+
     def to_advance(self, workspace: str, held_too: bool) -> list[str]:
-        """Runs that were queued for a worker, and neither wait nor have ended. Oldest first, and its users' too."""
+        """Runs that were queued for a worker, and neither wait nor have ended. Oldest first, and its guests' too."""
         rows = self.database.query(
             "SELECT runs.id FROM runs JOIN sessions ON session = key"
-            " WHERE (runs.workspace = ? OR runs.workspace LIKE ?) AND last_seq IS NULL"
+            " WHERE (runs.workspace = ? OR service = ?) AND last_seq IS NULL"
             " AND status <> 'waiting' AND queued_at > 0 AND (holder IS NULL OR lease_until < ?) ORDER BY number",
             storable(workspace),
-            f"%{files_folder(workspace)}",
+            digest_of(storable(workspace)),
             time.time() + (2 * LEASE_SECONDS if held_too else 0),
         )
         return [run for (run,) in rows]
@@ -217,13 +229,6 @@ class SqlStore:
         """A topmost run, and its children at any depth."""
         return [run for (run,) in self.database.query("SELECT id FROM runs WHERE root = ? ORDER BY number", run_id)]
 
-    def undoable_runs(self, session_id: str) -> set[str]:
-        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? AND changes > 0"
-        return {run for (run,) in self.database.query(sql, session_id)}
-
-    def has_changes(self, run_id: str) -> bool:
-        return bool(self.database.value("SELECT changes FROM runs WHERE id = ?", run_id))
-
     def status_of(self, run_id: str) -> str | None:
         status: str | None = self.database.value("SELECT status FROM runs WHERE id = ?", storable(run_id))
         return status
@@ -241,13 +246,11 @@ class SqlStore:
                         if isinstance(each, ev.ModelReplied | ev.Compacted):
                             spending.count(db, key, each.run_id or f"upkeep {key}", each.at, each.usage, each.cost)
 
-    def forget_usage(self, user: str, home: str) -> None:
-        """Deletes the rows that outlast a user's sessions. `home` is the folder that holds their workspaces."""
+    def forget_user(self, user: str) -> None:
+        """Deletes the rows that outlast a user's sessions."""
         with self.database.transaction() as db:
-            db.execute("DELETE FROM spending WHERE owner = ?", (user,))
-            db.execute(
-                "DELETE FROM private_files WHERE substr(workspace, 1, ?) = ?", (len(storable(home)), storable(home))
-            )
+            for table in ("spending", "private_answers", "schedules"):
+                db.execute(f"DELETE FROM {table} WHERE owner = ?", (user,))
         self.database.scrub()
 
     def _events(self, rows: Iterable[tuple[int, str, float, str]]) -> list[ev.Event]:

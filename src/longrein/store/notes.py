@@ -12,7 +12,7 @@ from longrein.store.database import Database, elements, storable
 USER_SCOPE = ""  # any other scope is a workspace's folder
 
 _FIELDS = "key, id, text, scope, source, batch, at, replaced_by"
-_OWN = "scope IN ('', ?) AND owner = ?"
+_OWN = "scope IN (?, ?) AND owner = ?"
 _IN_VIEW = f"{_OWN} AND replaced_by IS NULL"
 _HAS_TERM = "string_to_array(terms, ' ') @> ARRAY[term]"
 _SCORES = {
@@ -44,6 +44,7 @@ class Notes(Struct, frozen=True):
 
     database: Database
     user: str = ""
+    withholds_personal: bool = False  # those for all workspaces are out of view
 
     def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:
         """Store notes, each given as its text and search terms, and give their ids. One already there keeps its id."""
@@ -82,12 +83,25 @@ class Notes(Struct, frozen=True):
         sql = f"{_SCORES[self.database.dialect]} ORDER BY score DESC, key DESC LIMIT ?"
         return dict(self.database.query(sql, wanted, *self._own(workspace), limit))
 
-    def forget(self, note_id: str) -> None:
-        """Delete a note and those that it replaced."""
-        self._erase(
+    def with_earlier_ones(self, note_id: str) -> list[Note]:
+        """A note, and those that it replaced."""
+        earlier = (
             "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"
-            " ON replaced_by = gone.id) DELETE FROM notes WHERE id IN (SELECT id FROM gone)",
-            note_id,
+            " ON replaced_by = gone.id) SELECT id FROM gone"
+        )
+        return self._notes(f"owner = ? AND id IN ({earlier})", self.user, note_id)
+
+    def are_personal(self, note_ids: Collection[str] | None = None) -> bool:
+        """Whether any of these notes, or of all, holds in every workspace."""
+        sql = "SELECT 1 FROM notes WHERE owner = ? AND scope = ''"
+        if note_ids is None:
+            return bool(self.database.value(f"{sql} LIMIT 1", self.user))
+        among = f"id IN {elements(self.database.dialect, 'TEXT')}"
+        return bool(self.database.value(f"{sql} AND {among}", self.user, json.dumps(list(note_ids))))
+
+    def forget(self, note_ids: Collection[str]) -> None:
+        self._erase(
+            f"DELETE FROM notes WHERE id IN {elements(self.database.dialect, 'TEXT')}", json.dumps(list(note_ids))
         )
 
     def forget_all(self) -> None:
@@ -116,8 +130,9 @@ class Notes(Struct, frozen=True):
         sql = f"SELECT key, vector FROM note_vectors CROSS JOIN notes WHERE note = key AND model = ? AND {_IN_VIEW}"
         return self.database.query(sql, model, *self._own(workspace))
 
-    def _own(self, workspace: str) -> tuple[str, str]:
-        return storable(workspace), self.user
+    def _own(self, workspace: str) -> tuple[str, str, str]:
+        folder = storable(workspace)
+        return folder, folder if self.withholds_personal else USER_SCOPE, self.user
 
     def _notes(self, where: str, *values: object) -> list[Note]:
         return [Note(*row) for row in self.database.query(f"SELECT {_FIELDS} FROM notes WHERE {where}", *values)]

@@ -103,8 +103,7 @@ class PostgresDatabase(Database):
             db.execute("CREATE SCHEMA IF NOT EXISTS longrein; CREATE TABLE format AS SELECT 0 AS version")
         [(version,)] = db.execute("SELECT version FROM format")
         for index in migrations.after(version, self.path):
-            for statement in migrations.statements(index, "postgres"):
-                db.execute(statement)
+            migrations.apply(db, index, "postgres")
             db.execute("UPDATE format SET version = ?", (index + 1,))
 
     @contextmanager

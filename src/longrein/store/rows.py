@@ -12,10 +12,15 @@ from longrein.store.database import Database, Transaction, storable
 _ROOT = "(SELECT root FROM runs WHERE id = ?)"  # a child's approvals and changes are its topmost parent's
 
 
-def insert_event(database: Database, db: Transaction, session: int, event: ev.Event) -> None:
+def body_of(event: ev.Event) -> str:
     if isinstance(event, ev.ToolFinished) and event.parts and event.text == text_of(event.parts):
         event = replace(event, text="")  # or every file that is read would be stored twice
-    body = msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
+    return msgspec.json.encode(replace(event, seq=0, run_id="", at=0)).decode()
+
+
+def insert_event(database: Database, db: Transaction, session: int, event: ev.Event) -> int:
+    """Gives its size."""
+    body = body_of(event)
     db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (session, event.seq, event.run_id, event.at, body))
     match event:
         case ev.RunStarted():
@@ -49,10 +54,17 @@ def insert_event(database: Database, db: Transaction, session: int, event: ev.Ev
             db.execute("UPDATE approvals SET decision = coalesce(decision, ?) WHERE id = ?", (body, event.id))
         case ev.SnapshotTaken():  # in case the process dies before it has looked for changes
             db.execute(f"UPDATE runs SET changes = changes + 1 WHERE id = {_ROOT}", (event.run_id,))
+        case ev.FilesChanged() if not event.changes:
+            db.execute(f"UPDATE runs SET changes = changes - 1 WHERE id = {_ROOT}", (event.run_id,))
         case ev.FilesChanged():
-            db.execute(
-                f"UPDATE runs SET changes = changes - ? WHERE id = {_ROOT}", (int(not event.changes), event.run_id)
-            )
+            db.execute(f"UPDATE runs SET changed_at = ? WHERE id = {_ROOT}", (event.at, event.run_id))
+            copies.hold_for_good(db, session, (each.before.digest for each in event.changes if each.before))
+        case ev.CopyKept():
+            copies.hold_for_good(db, session, [event.entry.digest])
+        case ev.Reverting():
             copies.hold_for_good(db, session, (each.before.digest for each in event.changes if each.before))
         case ev.Undone():
-            db.execute("UPDATE runs SET changes = 0 WHERE id = ?", (event.run,))
+            db.execute("UPDATE runs SET changes = 0, undone_at = ? WHERE id = ?", (event.at, event.run))
+        case ev.Redone():
+            db.execute("UPDATE runs SET changes = 1, changed_at = ?, undone_at = 0 WHERE id = ?", (event.at, event.run))
+    return len(body)

@@ -13,26 +13,29 @@ class Job(Struct, frozen=True):
     sources: tuple[str, ...] = ()  # of a digest
 
 
+class Schedule(Struct, frozen=True):
+    name: str
+    job: Job
+    fired_at: float | None  # the time up to which it has been carried out, unless Temporal keeps that
+    owner: str  # the user whom it runs as
+
+
 class Schedules(Struct, frozen=True):
     database: Database
 
-    def all(self, workspace: str) -> dict[str, Job]:
-        return {name: job for name, job, _ in self.with_times(workspace)}
-
-    def with_times(self, workspace: str) -> list[tuple[str, Job, float | None]]:
-        """Each with the time up to which it has been carried out, unless Temporal keeps that."""
-        sql = "SELECT name, job, fired_at FROM schedules WHERE workspace = ? ORDER BY name"
+    def all(self, workspace: str) -> dict[str, Schedule]:
+        sql = "SELECT name, job, fired_at, owner FROM schedules WHERE workspace = ? ORDER BY name"
         rows = self.database.query(sql, storable(workspace))
-        return [(name, msgspec.json.decode(job, type=Job), fired_at) for name, job, fired_at in rows]
+        return {name: Schedule(name, msgspec.json.decode(job, type=Job), *rest) for name, job, *rest in rows}
 
     def mark(self, workspace: str, name: str, fired_at: float) -> None:
         with self.database.transaction() as db:
             sql = "UPDATE schedules SET fired_at = ? WHERE workspace = ? AND name = ?"
             db.execute(sql, (fired_at, storable(workspace), name))
 
-    def put(self, workspace: str, name: str, job: Job | None, fired_at: float | None = None) -> None:
+    def put(self, workspace: str, name: str, job: Job | None, fired_at: float | None = None, owner: str = "") -> None:
         with self.database.transaction() as db:
             db.execute("DELETE FROM schedules WHERE workspace = ? AND name = ?", (storable(workspace), name))
             if job:
-                row = (storable(workspace), name, msgspec.json.encode(job).decode(), fired_at)
-                db.execute("INSERT INTO schedules VALUES (?, ?, ?, ?)", row)
+                row = (storable(workspace), name, msgspec.json.encode(job).decode(), fired_at, owner)
+                db.execute("INSERT INTO schedules VALUES (?, ?, ?, ?, ?)", row)

@@ -1,23 +1,27 @@
 """Sessions as wholes: finding, copying and deleting them."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from longrein.core.errors import StoreError
-from longrein.core.events import Forked
+from longrein.core.events import Event, Forked
 from longrein.core.protocols import Lease
+from longrein.host.boundary import Owner
 from longrein.host.text import well_formed
 from longrein.store import copies
 from longrein.store.database import Database, storable
-from longrein.store.rows import insert_event
+from longrein.store.rows import body_of, insert_event
 
 _BODY = r"replace(body, '\u0000', '\u0020')"  # neither engine's JSON functions get past a NUL
 _TEXT_AND_FIND = {
     "sqlite": (f"coalesce(json_extract({_BODY}, '$.input'), json_extract({_BODY}, '$.text'))", "instr"),
     "postgres": (f"coalesce({_BODY}::json ->> 'input', {_BODY}::json ->> 'text')", "strpos"),
 }
+_FAMILY = "FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
+_ROW_BYTES = 1000
 _SNIPPET_CHARS = 100
 _MOST_WORDS = 8
 DAMAGED = "damaged"  # in place of a status
@@ -46,6 +50,38 @@ class Sessions(Struct, frozen=True):
     def workspace_of(self, session_id: str) -> str | None:
         found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))
         return found
+
+    def owner_of(self, session_id: str) -> Owner | None:
+        rows = self.database.query("SELECT owner, service FROM sessions WHERE id = ?", storable(session_id))
+        return Owner(*rows[0]) if rows else None
+
+    def family_of(self, session_id: str) -> list[str]:
+        """The session, and those of its sub-agents."""
+        return [name for (name,) in self.database.query(f"SELECT id {_FAMILY}", session_id, session_id)]
+
+    def holding(self, user: str, text: str) -> list[str]:
+        """The user's sessions, sub-agents' too, that have this text in some event as it is stored."""
+        find = _TEXT_AND_FIND[self.database.dialect][1]
+        has_it = f"EXISTS (SELECT 1 FROM events WHERE session = key AND {find}(body, ?) > 0)"
+        return [
+            name for (name,) in self.database.query(f"SELECT id FROM sessions WHERE owner = ? AND {has_it}", user, text)
+        ]
+
+    def size_of(self, user: str) -> int:
+        """About how many bytes of the store a guest's sessions take, with their pictures and copies of files."""
+        held = "SELECT digest FROM holds JOIN sessions ON session = key WHERE owner = ?"
+        copied = f"(SELECT coalesce(sum(length(data)), 0) FROM {{}} WHERE digest IN ({held}))"
+        logged = f"(SELECT coalesce(sum(size + {_ROW_BYTES}), 0) FROM sessions WHERE owner = ?)"
+        sql = f"SELECT {logged} + {copied.format('copies')} + {copied.format('copy_parts')}"
+        return int(self.database.value(sql, user, user, user))
+
+    def rewrite(self, session_id: str, events: Sequence[Event]) -> None:
+        """Puts events in the place of those with their numbers. Only erasure may do that to the log."""
+        with self.database.transaction() as db:
+            sql = "UPDATE sessions SET revision = revision + 1 WHERE id = ? RETURNING key"
+            for (key,) in db.execute(sql, (session_id,)).fetchall():
+                rows = [(body_of(event), key, event.seq) for event in events]
+                db.executemany("UPDATE events SET body = ? WHERE session = ? AND seq = ?", rows)
 
     def title_of(self, session_id: str) -> str:
         """The one that it was given, or else the start of its first request."""
@@ -116,8 +152,8 @@ class Sessions(Struct, frozen=True):
         """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""
         with self.database.transaction() as db:
             [(key,)] = db.execute(
-                "INSERT INTO sessions (id, workspace, used_at, owner) SELECT ?, workspace, ?, owner FROM sessions"
-                " WHERE id = ? RETURNING key",
+                "INSERT INTO sessions (id, workspace, used_at, owner, service, size)"
+                " SELECT ?, workspace, ?, owner, service, size FROM sessions WHERE id = ? RETURNING key",
                 (target, mark.at, source),
             )
             db.execute(
@@ -138,8 +174,7 @@ class Sessions(Struct, frozen=True):
                 "SELECT workspace FROM sessions WHERE id = ?", (lease.session_id,)
             ).fetchall():
                 copies.forget_snapshot(self.database, db, workspace)  # which may be of this session's files
-            family = "SELECT key FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
-            for (key,) in db.execute(f"{family} ORDER BY key DESC", (lease.session_id,) * 2).fetchall():
+            for (key,) in db.execute(f"SELECT key {_FAMILY} ORDER BY key DESC", (lease.session_id,) * 2).fetchall():
                 copies.release(self.database, db, key, lasting_too=True)
                 db.execute("DELETE FROM sessions WHERE key = ?", (key,))
         self.database.scrub()

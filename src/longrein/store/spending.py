@@ -4,6 +4,7 @@ from datetime import date
 
 from msgspec import Struct
 
+from longrein.core.cost import counted_cost
 from longrein.core.messages import Usage
 from longrein.store.database import Database, Transaction, storable
 
@@ -17,7 +18,7 @@ class Day(Struct, frozen=True):
     day: str  # in this machine's time zone
     runs: int
     total_tokens: int
-    cost: float  # of the replies whose price is known
+    cost: float  # with the replies of unpriced runs at the cautious price
     unpriced_runs: int
 
 
@@ -46,7 +47,7 @@ class Spending(Struct, frozen=True):
                 name,
                 str(date.today()),
                 usage.total_tokens,
-                cost or 0.0,
+                counted_cost(usage, cost),
                 int(cost is None),
                 user,
                 storable(workspace),
@@ -57,5 +58,12 @@ class Spending(Struct, frozen=True):
 def count(db: Transaction, session: int, run_id: str, at: float, usage: Usage, cost: float | None) -> None:
     db.execute(
         f"INSERT INTO spending SELECT ?, ?, ?, ?, ?, owner, workspace FROM sessions WHERE key = ? {_ADDED}",
-        (run_id, str(date.fromtimestamp(at)), usage.total_tokens, cost or 0.0, int(cost is None), session),
+        (
+            run_id,
+            str(date.fromtimestamp(at)),
+            usage.total_tokens,
+            counted_cost(usage, cost),
+            int(cost is None),
+            session,
+        ),
     )

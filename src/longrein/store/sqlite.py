@@ -80,8 +80,7 @@ class SqliteDatabase(Database):
     def _migrate(self) -> None:
         with self.transaction() as db:  # so that processes which start together take turns
             for index in self._pending():
-                for statement in migrations.statements(index, "sqlite"):
-                    db.execute(statement)
+                migrations.apply(db, index, "sqlite")
                 db.execute(f"PRAGMA user_version = {index + 1}")
                 db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 

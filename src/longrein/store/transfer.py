@@ -4,10 +4,10 @@ from longrein.core.errors import ConfigError
 from longrein.store.database import Database
 
 # Parents first, each with the column that numbers its rows.
-_TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key"} | dict.fromkeys(
-    ("events", "commands", "approvals", "copies", "holds", "note_vectors", "schedules"), ""
-)
-_TABLES |= dict.fromkeys(("snapshots", "snapshot_holds", "private_files", "users", "spending", "steering"), "")
+_TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key", "private_answers": "key"}
+_TABLES |= dict.fromkeys(("events", "commands", "approvals", "copies", "copy_parts", "holds", "note_vectors"), "")
+_TABLES |= dict.fromkeys(("schedules", "snapshots", "snapshot_holds", "private_files", "private_contents"), "")
+_TABLES |= dict.fromkeys(("users", "spending", "steering"), "")
 
 
 def copy_store(source: Database, target: Database) -> dict[str, int]:

@@ -3,11 +3,11 @@
 import hashlib
 import secrets
 import time
-from datetime import date
 
 from msgspec import Struct
 
 from longrein.core.errors import ConflictError
+from longrein.store.cancels import cancel_runs_of
 from longrein.store.database import Database
 
 
@@ -30,21 +30,21 @@ class Users(Struct, frozen=True):
         return token
 
     def remove(self, name: str) -> bool:
+        """Revokes the token, and cancels the user's runs."""
         with self.database.transaction() as db:
-            return bool(db.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount)
+            is_removed = bool(db.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount)
+            if is_removed:
+                cancel_runs_of(db, name)
+            return is_removed
+
+    def exist(self) -> bool:
+        return bool(self.database.value("SELECT 1 FROM users LIMIT 1"))
 
     def all(self) -> list[User]:
         return self._users("ORDER BY name")
 
     def named(self, name: str) -> User | None:
         return next(iter(self._users("WHERE name = ?", name)), None)
-
-    def spent_budget(self, name: str) -> float | None:
-        """The user's daily budget, if they have spent it today."""
-        spent = "SELECT coalesce(sum(cost), 0) FROM spending WHERE owner = name AND day = ?"
-        sql = f"SELECT budget FROM users WHERE name = ? AND budget <= ({spent})"
-        found: float | None = self.database.value(sql, name, str(date.today()))
-        return found
 
     def with_token(self, token: str) -> User | None:
         return next(iter(self._users("WHERE token_hash = ?", _hashed(token))), None)

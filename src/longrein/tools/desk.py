@@ -22,6 +22,7 @@ from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.host import lenient_json
+from longrein.host.keys import with_keys_masked
 from longrein.host.text import paragraphs
 from longrein.host.workspace import Workspace
 from longrein.tools.coerce import coerced
@@ -154,7 +155,9 @@ class Desk:
         """What code finds in the workspace. It is logged, so that the work takes the same path when that changes."""
         if (key := self._key(name)) not in self.run.state.asides:
             # A step of its own, since what it finds may be private, and so decide which model is asked next.
-            raise Pause(Reply(as_json(find()), model=HARNESS, aside=key))
+            raise Pause(
+                Reply(as_json(with_keys_masked(msgspec.json.decode(as_json(find())))), model=HARNESS, aside=key)
+            )
         return msgspec.json.decode(self.run.state.asides[key].text)
 
     def ask_user(self, question: str) -> str:

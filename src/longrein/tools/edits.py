@@ -66,6 +66,10 @@ def within_limit(plan: Edit) -> Edit:
     return plan
 
 
+def mask_over_key(name: str) -> ToolError:
+    return ToolError(f"{MASK} stands for a key in {name}, and would replace it. Leave each line that has it as it is.")
+
+
 def _changed_meanwhile(name: str) -> str:
     return f"Someone else has changed {name} since you saw it, so nothing was written. Read it again."
 

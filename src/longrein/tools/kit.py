@@ -11,6 +11,7 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.hooks import Middleware, Review
 from longrein.core.run import Run
+from longrein.host.boundary import Boundary
 from longrein.host.secrets import Secrets
 from longrein.host.settings import Setting, Settings
 from longrein.host.workspace import Workspace
@@ -32,7 +33,6 @@ class Host(Struct):
     instructions: str = ""  # the user's own
     instructions_for: Callable[[Context], str] | None = None
     system: str | None = None  # in place of Longrein's own prompt
-    guest: str = ""  # the service's user whose workspace this is. They are not the owner of the machine
     may_ask: bool = False  # a tool that asks the user was chosen by name
     profile: str = "auto"
     has_local_model: bool = False  # only then can a session go on after reading a private file
@@ -40,6 +40,10 @@ class Host(Struct):
     kits: Sequence["Kit"] = ()
     in_python: dict[str, str] = {}  # what every built-in tool offers to code, whether or not it was chosen
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
+
+    @property
+    def boundary(self) -> Boundary:
+        return self.workspace.boundary
 
     def is_compact(self, run: Run) -> bool:
         """Whether the model gets the help for small ones. The setting describes only the first model of a run."""

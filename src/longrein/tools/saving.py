@@ -8,6 +8,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
 from longrein.host.atomic import write_atomically
+from longrein.host.disk import check_room
 from longrein.host.workspace import Workspace
 from longrein.tools.execution import ToolTimeoutError
 
@@ -21,6 +22,7 @@ def save(
     check: Callable[[], None] = lambda: None,
 ) -> None:
     """`check` is called at the last moment, and may raise `ToolError`."""
+    check_room(workspace, file, len(data) if isinstance(data, bytes) else data.stat().st_size)
     witness = run.witness if run else None
     if witness:
         for folder in takewhile(lambda folder: not folder.exists(), file.parents):

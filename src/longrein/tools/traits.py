@@ -10,7 +10,7 @@ from longrein.core.events import PreviewKind
 from longrein.core.messages import Json
 from longrein.core.run import Run
 
-MAX_FILE_BYTES = 20_000_000  # the most that undo keeps a copy of, and so the most that a file tool changes
+MAX_FILE_BYTES = 20_000_000  # the most that is held in memory whole, and so the most that a file tool changes
 
 
 class Action(Struct, frozen=True):

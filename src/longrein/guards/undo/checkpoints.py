@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.core.events import Change, FilesChanged, SnapshotTaken
 from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.tokens import first_of
-from longrein.guards.undo.entries import is_lost, moves_in, path_named
-from longrein.guards.undo.snapshots import REBUILDABLE, Snapshots
-from longrein.guards.undo.witness import CallWitness
+from longrein.guards.undo.entries import is_lost, moves_in, path_named, size_in, with_copies
+from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
+from longrein.guards.undo.witness import CallWitness, refusal
 from longrein.host.turns import turn_at
 from longrein.host.workspace import Workspace, is_secret_name
 from longrein.tools.registry import Registry
@@ -24,22 +26,31 @@ class Checkpoints(Middleware, Struct, frozen=True):
     snapshots: Snapshots
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        traits, workspace = self.registry.find(call.name).traits, self.snapshots.workspace
-        if not (changes := traits.changes_workspace):
+        if (reach := self._reach(call)) is None:
             return proceed(call)
-        reach = workspace.root if changes is True else workspace.locate(str(changes(call.arguments)))
-        digest, manifest = self.snapshots.take(reach, run)
+        tells_changes = self.registry.find(call.name).traits.tells_changes(call.arguments)
+        digest, manifest = self.snapshots.take(reach, run, tells_changes)
         run.record(SnapshotTaken(call.id, digest))
-        witness = run.witness = CallWitness(self.snapshots, manifest, run, traits.tells_changes(call.arguments))
+        witness = run.witness = CallWitness(self.snapshots, manifest, run, tells_changes)
         try:
-            return proceed(call)
+            result = proceed(call)
         finally:
             run.witness = None
             if witness.sees_all:
-                self._record(FilesChanged(call.id, _worth_keeping(witness.changes())), run, is_witnessed=True)
+                event = FilesChanged(call.id, _worth_keeping(witness.changes()))
             else:
                 found = _worth_keeping(self.snapshots.changes_since(manifest))
-                self._record(FilesChanged(call.id, found, unwatched=reach == workspace.root), run)
+                event = FilesChanged(call.id, found, unwatched=reach == self.snapshots.workspace.root)
+            self._record(event, manifest, run, witness.sees_all)
+        if not witness.refused:
+            return result
+        run.warn("undo", note := refusal(list(witness.refused)))
+        return replace(result, text=f"{result.text}\n[{note}]", parts=())
+
+    def beyond_undo(self, call: ToolCall) -> list[str]:
+        """The files that the call could change with no copy kept, and with nothing to stop it."""
+        reach, traits = self._reach(call), self.registry.find(call.name).traits
+        return [] if reach is None or traits.tells_changes(call.arguments) else self.snapshots.beyond_room(reach)
 
     def settle(self, run: Run) -> None:
         """Record what has changed since the snapshot that a crash left open, if there is one."""
@@ -48,21 +59,37 @@ class Checkpoints(Middleware, Struct, frozen=True):
         if not run.state.calls[snapshot.call_id].started:
             run.record(FilesChanged(snapshot.call_id, ()))
             return
-        found = self.snapshots.changes_since(self.snapshots.read(snapshot.manifest))
-        self._record(FilesChanged(snapshot.call_id, _worth_keeping(found), late=True), run)
+        manifest = self.snapshots.read(snapshot.manifest)
+        found = _worth_keeping(self.snapshots.changes_since(manifest))
+        self._record(FilesChanged(snapshot.call_id, found, late=True), manifest, run)
 
-    def _record(self, event: FilesChanged, run: Run, is_witnessed: bool = False) -> None:
-        workspace, private = self.snapshots.workspace, run.context.private_paths
-        files = [each.path for each in event.changes if private and each.after and each.after.kind == "file"]
-        written = [workspace.name_of(path_named(workspace.root, name)) for name in files]
-        written = [name for name in written if not workspace.is_named_private(name)]
+    def _reach(self, call: ToolCall) -> Path | None:
+        changes, workspace = self.registry.find(call.name).traits.changes_workspace, self.snapshots.workspace
+        if not changes:
+            return None
+        return workspace.root if changes is True else workspace.locate(str(changes(call.arguments)))
+
+    def _mark_private(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool) -> list[str]:
+        """Gives the files that are private now for having been written by this session."""
+        workspace, sources = self.snapshots.workspace, run.context.private_paths
+        files = {
+            path_named(workspace.root, c.path): c.after for c in event.changes if c.after and c.after.kind == "file"
+        }
+        written = [path for path in files if not workspace.privacy.is_named(str(path))]
         if not is_witnessed:
-            workspace.mark_private(written, private, run.id)
+            workspace.privacy.mark(written, sources, run.id)
+        there_before = {"", *(entry.digest for entry in manifest.entries.values())}
+        contents = [(size_in(entry), entry.digest) for entry in files.values() if entry.digest not in there_before]
+        workspace.privacy.mark_contents(contents, sources)
+        return [workspace.name_of(path) for path in written if workspace.is_private(path)]
+
+    def _record(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool = False) -> None:
+        derived = self._mark_private(event, manifest, run, is_witnessed) if run.context.private_paths else []
         run.record(event)
-        if derived := [name for name in written if workspace.origins_of([name])]:
+        if derived:
             run.warn("derived", f"Written with private data in view, and so private too: {first_of(derived, 5)}.")
         moved = {name for move in moves_in(event.changes).items() for name in move}
-        changes = [change for change in event.changes if change.path not in moved]
+        changes = [change for change in with_copies(event.changes, run.state.copies) if change.path not in moved]
         if lost := [change.path for change in changes if is_lost(change.before)]:
             run.warn("undo", f"Undo has no copy of {', '.join(lost[:5])}, which this run has changed.")
         made = (change.path for change in changes if change.before is None)

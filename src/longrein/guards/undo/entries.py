@@ -5,7 +5,8 @@ import os
 import re
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -18,8 +19,10 @@ from longrein.tools.traits import MAX_FILE_BYTES
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
 
 
-def entry_at(path: str | Path, *, read: bool = True, known: Entry | None = None) -> Entry | None:
-    """What is at the path, or None. A file that is too large, or is not to be read, is known by its size and time.
+def entry_at(
+    path: str | Path, *, read: bool = True, known: Entry | None = None, most: float | None = None
+) -> Entry | None:
+    """What is at the path, or None. A file of over `most` bytes, or one not to be read, is known by its size and time.
 
     One that has not been touched since it was `known` is not read again.
     """
@@ -34,12 +37,22 @@ def entry_at(path: str | Path, *, read: bool = True, known: Entry | None = None)
         return Entry("link", digest=digest_of(content_at(Path(path)) or b""))
     touched = found.st_ctime_ns if time.time_ns() - found.st_ctime_ns > _COARSEST_CLOCK_NS else 0
     entry = Entry("file", mode, stamp=stamp_of(found), inode=inode, touched=touched)
-    if not read or not stat.S_ISREG(found.st_mode) or found.st_size > MAX_FILE_BYTES:
+    if not read or not stat.S_ISREG(found.st_mode):
         return entry
     if known and known.digest and touched and known == replace(entry, digest=known.digest):
         return known
-    data = content_at(Path(path))
-    return entry if data is None else replace(entry, digest=digest_of(data))
+    if found.st_size <= (MAX_FILE_BYTES if most is None else most):
+        with suppress(OSError), open(path, "rb") as file:
+            return replace(entry, digest=hashlib.file_digest(file, "sha256").hexdigest()[:32])
+    return entry
+
+
+def size_in(entry: Entry) -> int:
+    return int(entry.stamp.partition(" ")[0] or 0)
+
+
+def is_large(entry: Entry) -> bool:
+    return size_in(entry) > MAX_FILE_BYTES
 
 
 def content_at(path: Path) -> bytes | None:
@@ -74,10 +87,10 @@ def path_named(root: Path, name: str) -> Path:
     return root / os.fsdecode(unquote_to_bytes(name))
 
 
-def entry_named(root: Path, name: str) -> Entry | None:
+def entry_named(root: Path, name: str, *, read: bool = True, most: float | None = None) -> Entry | None:
     """What is at a stored name. None if the way to it is through a link, which could lead out of the workspace."""
     path = path_named(root, name)
-    return entry_at(path) if is_direct(path) else None
+    return entry_at(path, read=read, most=most) if is_direct(path) else None
 
 
 def is_direct(path: Path) -> bool:
@@ -91,6 +104,18 @@ def size_of(path: str | Path) -> int:
     except OSError:
         return 0
     return found.st_size if stat.S_ISREG(found.st_mode) else 0
+
+
+def with_copies(changes: Iterable[Change], copies: Iterable[Entry]) -> tuple[Change, ...]:
+    """The changes, with the digest of each file that was copied only later, perhaps under another name."""
+    digests = {(each.inode, each.stamp): each.digest for each in copies}
+
+    def filled(change: Change) -> Change:
+        if (was := change.before) and is_lost(was):
+            return replace(change, before=replace(was, digest=digests.get((was.inode, was.stamp), "")))
+        return change
+
+    return tuple(map(filled, changes))
 
 
 def moves_in(changes: Sequence[Change]) -> dict[str, str]:

@@ -1,7 +1,8 @@
-"""Puts back what a run changed. Stopped midway, it can be run again."""
+"""Puts back what a run changed, or what an undo did. Stopped midway, it can be run again."""
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -11,8 +12,8 @@ from msgspec import Struct
 from longrein.core.errors import UndoError
 from longrein.core.events import Change, Entry, FilesChanged
 from longrein.core.tokens import first_of
+from longrein.guards.undo.copying import copy_out
 from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, moves_in, path_named
-from longrein.host.atomic import write_atomically
 from longrein.host.workspace import Workspace
 from longrein.store.copies import Copies
 
@@ -22,29 +23,50 @@ class Undo(Struct, frozen=True):
     restored: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     set_aside: tuple[str, ...] = ()  # where the versions that were, or may have been, someone else's are now
-    lost: tuple[str, ...] = ()  # too large to have a copy
+    lost: tuple[str, ...] = ()  # those that have no copy
 
 
-def restore(run_id: str, log: Sequence[FilesChanged], workspace: Workspace, copies: Copies, force: bool) -> Undo:
+def restore(
+    run_id: str,
+    log: Sequence[FilesChanged],
+    workspace: Workspace,
+    copies: Copies,
+    force: bool,
+    announce: Callable[[list[Change]], None],
+) -> Undo:
+    """`announce` is given the changes that this is about to make, before it makes any."""
     root = workspace.root
     changes, doubtful = _net_changes(log)
     moves = moves_in(changes)
     lost = tuple(change.path for change in changes if is_lost(change.before) and change.path not in moves)
     # A file that the run made may be all that is left of a lost one, packed or converted.
     changes = [each for each in changes if each.path not in lost and not (lost and each.before is None)]
-    now = {change.path: entry_named(root, change.path) for change in changes}
+    arrived = set(moves.values())
+    now = {each.path: entry_named(root, each.path, read=each.path not in arrived, most=math.inf) for each in changes}
     by_path = {change.path: change for change in changes}
     changes = [change for change in changes if not alike(now[change.path], change.before)]
     moves = {old: new for old, new in moves.items() if not alike(now[old], by_path[old].before)}
-    if gone := [new for old, new in moves.items() if not _is_still(entry_named(root, new), by_path[old].before)]:
+    if gone := [
+        new for old, new in moves.items() if not _is_still(entry_named(root, new, read=False), by_path[old].before)
+    ]:
         raise UndoError(f"Nothing was undone: {first_of(gone, 10)} has no copy, and is no longer where the run put it.")
-    changes = [change for change in changes if change.path not in moves.values()]
+    arrived = set(moves.values())
+    changes = [change for change in changes if change.path not in arrived]
     conflicts = [each.path for each in changes if _conflicts(each, root, now, doubtful)]
     if conflicts and not force:
         raise UndoError(_refusal(conflicts, interrupted=any(event.late and event.changes for event in log)))
     conflicts = sorted({*conflicts, *_of_unknown_hand(log, changes, now)}, key=lambda name: name.split("/"))
+    asides = {name: _free_name_beside(root, name) for name in reversed(conflicts) if now[name]}
+    announce(
+        [
+            *(Change(each.path, now[each.path], each.before) for each in changes),
+            *(Change(new, entry_named(root, new, read=False), None) for new in arrived),
+            *(Change(aside, None, now[name]) for name, aside in asides.items()),
+        ]
+    )
     try:
-        set_aside = tuple(_set_aside(workspace, name, run_id) for name in reversed(conflicts) if now[name])
+        for name, aside in asides.items():
+            _set_aside(workspace, name, aside, run_id)
         for old, new in moves.items():
             _move_back(path_named(root, new), path_named(root, old))
         changes = [change for change in changes if change.path not in moves]
@@ -63,7 +85,7 @@ def restore(run_id: str, log: Sequence[FilesChanged], workspace: Workspace, copi
     restored = (*(change.path for change in changes if change.before), *moves)
     made = (change.path for change in changes if not change.before)
     removed = tuple(name for name in made if not os.path.lexists(path_named(root, name)))
-    return Undo(run_id, restored=restored, removed=removed, set_aside=set_aside, lost=lost)
+    return Undo(run_id, restored=restored, removed=removed, set_aside=tuple(asides.values()), lost=lost)
 
 
 def _net_changes(log: Sequence[FilesChanged]) -> tuple[list[Change], set[str]]:
@@ -125,13 +147,15 @@ def _refusal(conflicts: list[str], interrupted: bool) -> str:
     return f"Nothing was undone: {cause} {names}. With --force, your versions are kept as NAME.before-undo."
 
 
-def _set_aside(workspace: Workspace, name: str, run_id: str) -> str:
+def _free_name_beside(root: Path, name: str) -> str:
     endings = (f".before-undo{'' if number == 1 else f'-{number}'}" for number in count(1))
-    aside = next(name + ending for ending in endings if not os.path.lexists(path_named(workspace.root, name + ending)))
+    return next(name + ending for ending in endings if not os.path.lexists(path_named(root, name + ending)))
+
+
+def _set_aside(workspace: Workspace, name: str, aside: str, run_id: str) -> None:
     old, new = (path_named(workspace.root, each) for each in (name, aside))
-    workspace.mark_private([workspace.name_of(new)], [workspace.name_of(old)], run_id)  # if the old name ever is
+    workspace.privacy.mark([new], [workspace.name_of(old)], run_id)  # if the old name ever is private
     old.rename(new)
-    return aside
 
 
 def _clear(path: Path, wanted: Entry | None) -> None:
@@ -150,7 +174,7 @@ def _put_back(path: Path, entry: Entry, copies: Copies) -> None:
     if not is_direct(path):
         raise UndoError(f"Undo stopped at {path}: a folder above it is now a link. Remove the link and undo again.")
     if entry.kind == "file":
-        write_atomically(path, copies.get(entry.digest), entry.mode)
+        copy_out(entry, path, copies)
     elif entry.kind == "link":
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(os.fsdecode(copies.get(entry.digest)))

@@ -1,5 +1,6 @@
 """Lists what is in a tool's reach, and keeps a copy of each file. Only what has changed is read and copied again."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,9 +10,9 @@ from msgspec.structs import replace
 
 from longrein.core.events import Change, Entry
 from longrein.core.run import Run
+from longrein.guards.undo.copying import copy_in
 from longrein.guards.undo.entries import (
     alike,
-    content_at,
     digest_of,
     entry_at,
     entry_named,
@@ -23,7 +24,8 @@ from longrein.guards.undo.entries import (
 from longrein.host.workspace import Workspace
 from longrein.store.copies import Copies
 
-MAX_TOTAL_BYTES = 200_000_000
+MAX_CALL_BYTES = 1_100_000_000  # the most that is copied for one call, which is over the sandbox's largest file
+_AHEAD_BYTES = 200_000_000  # of a call that tells its changes, whose other files are copied only as it comes to them
 REBUILDABLE = ("node_modules", "site-packages", "__pycache__")
 
 
@@ -36,12 +38,12 @@ class Snapshots(Struct, frozen=True):
     workspace: Workspace
     copies: Copies
 
-    def take(self, reach: Path, run: Run) -> tuple[str, Manifest]:
+    def take(self, reach: Path, run: Run, tells_changes: bool) -> tuple[str, Manifest]:
         """The manifest, with the digest that it is kept under."""
         root = self.workspace.root
         latest = self.copies.latest_manifest(str(root)) if reach == root else None
         known = msgspec.json.decode(latest, type=Manifest).entries if latest else {}
-        manifest = Manifest(stored_name(root, reach), self._listed(reach, known, run))
+        manifest = Manifest(stored_name(root, reach), self._listed(reach, known, run, tells_changes))
         while True:
             data = msgspec.json.encode(manifest)
             digest, digests = digest_of(data), {each.digest for each in manifest.entries.values() if each.digest}
@@ -56,9 +58,17 @@ class Snapshots(Struct, frozen=True):
     def read(self, digest: str) -> Manifest:
         return msgspec.json.decode(self.copies.get(digest), type=Manifest)
 
-    def keep(self, entries: dict[str, Entry], run: Run) -> None:
-        """Copies more files. An entry whose file has changed meanwhile loses its digest."""
-        self._copy(entries, self.copies.hold(run.session_id, {each.digest for each in entries.values()}), run)
+    def keep(self, name: str, entry: Entry, run: Run) -> bool:
+        """Copies one more file, unless it has changed meanwhile."""
+        return self._copy({name: entry}, self.copies.hold(run.session_id, {entry.digest}), run)
+
+    def beyond_room(self, reach: Path) -> list[str]:
+        """The files that could not be copied ahead of a call that does not tell its changes."""
+        return [
+            stored_name(self.workspace.root, path)
+            for path, is_open, room in self._by_size(reach)
+            if is_open and room < 0
+        ]
 
     def changes_since(self, manifest: Manifest) -> list[Change]:
         """Whoever made them."""
@@ -68,7 +78,11 @@ class Snapshots(Struct, frozen=True):
             name = stored_name(root, path)
             old = before.get(name)
             is_untouched_and_uncopied = is_lost(old) and alike(old, entry_at(path, read=False))
-            after[name] = old if is_untouched_and_uncopied else entry_at(path, read=is_open, known=old)
+            after[name] = (
+                old
+                if is_untouched_and_uncopied
+                else entry_at(path, read=is_open, known=old, most=math.inf if old and old.digest else None)
+            )
         after |= {name: entry_named(root, name) for name in before.keys() - after.keys()}
         return [Change(name, before.get(name), now) for name, now in after.items() if not alike(before.get(name), now)]
 
@@ -82,36 +96,29 @@ class Snapshots(Struct, frozen=True):
     def paths_within(self, folder: Path, strict: bool) -> Iterator[tuple[str, bool]]:
         workspace = self.workspace
         for entry in workspace.walk(strict=strict, within=folder, closed=REBUILDABLE):
-            if not workspace.is_own(entry.path):
+            if not workspace.boundary.keeps_out(entry.path):
                 yield entry.path, not workspace.hides(entry) and entry.name not in REBUILDABLE
 
-    def _listed(self, reach: Path, known: Mapping[str, Entry], run: Run) -> dict[str, Entry]:
-        root, room = self.workspace.root, MAX_TOTAL_BYTES
-        found = [(size_of(path), path, is_open) for path, is_open in self.paths(reach, strict=True)]
-        listed: dict[str, Entry] = {}
-        for size, path, is_open in sorted(found):  # smallest first, so that the most files fit
-            run.abort.check()
+    def _by_size(self, reach: Path, room: int | None = None) -> Iterator[tuple[str, bool, int]]:
+        """`paths`, smallest first so that the most files fit, each with the room that is left after it."""
+        room = MAX_CALL_BYTES if room is None else room
+        found = [(size_of(path) if is_open else 0, path, is_open) for path, is_open in self.paths(reach, strict=True)]
+        for size, path, is_open in sorted(found):
             room -= size
-            name = stored_name(root, path)
-            if entry := entry_at(path, read=is_open and room >= 0, known=known.get(name)):
+            yield path, is_open, room
+
+    def _listed(self, reach: Path, known: Mapping[str, Entry], run: Run, tells_changes: bool) -> dict[str, Entry]:
+        room, most = (_AHEAD_BYTES, None) if tells_changes else (MAX_CALL_BYTES, MAX_CALL_BYTES)
+        listed: dict[str, Entry] = {}
+        for path, is_open, left in self._by_size(reach, room):
+            run.abort.check()
+            name = stored_name(self.workspace.root, path)
+            if entry := entry_at(path, read=is_open, known=known.get(name), most=most if left >= 0 else -1):
                 listed[name] = entry
         return listed
 
     def _copy(self, entries: dict[str, Entry], missing: set[str], run: Run) -> bool:
-        """Whether each file still was as listed."""
-        uncopied, changed = set(missing), list[str]()
-
-        def contents() -> Iterator[tuple[str, bytes]]:
-            for name, entry in entries.items():
-                if entry.digest and entry.digest in uncopied:
-                    run.abort.check()
-                    data = content_at(path_named(self.workspace.root, name))
-                    if data is not None and digest_of(data) == entry.digest:
-                        uncopied.remove(entry.digest)
-                        yield entry.digest, data
-                    else:  # another program is writing it
-                        changed.append(name)
-
-        self.copies.add(contents())
+        """Whether each file still was as listed. The entry of one that was not loses its digest."""
+        changed = copy_in(entries, missing, self.workspace.root, self.copies, run.abort.check)
         entries.update({name: replace(entries[name], digest="") for name in changed})
         return not changed

@@ -6,17 +6,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
 from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
 from longrein.core.protocols import Witness
+from longrein.host import disk
 from longrein.host.atomic import write_atomically
+from longrein.host.own_code import find_program
 from longrein.host.sandbox import history, programs
 from longrein.host.sandbox.covers import Covers, Sight, covers_for
 from longrein.host.sandbox.process import Outcome, run_process
+from longrein.host.workspace import Workspace
 
 MEMORY_BYTES = 2 * 1024**3
 FILE_BYTES = 1024**3
@@ -32,14 +37,14 @@ _APPARMOR_CURE = (
     "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
 )
 # The cap is on memory that can be written, since Node, Go and Java reserve far more addresses than they use.
-_LIMITS = (f"--data={MEMORY_BYTES}", f"--fsize={FILE_BYTES}", f"--nproc={PROCESSES}", "--core=0")
+_LIMITS = (f"--data={MEMORY_BYTES}", f"--nproc={PROCESSES}", "--core=0")
 
 
 def problem() -> str | None:
     """Why there is no sandbox here, and what to do about it."""
     if sys.platform != "linux":
         return "bubblewrap exists only on Linux"
-    program = shutil.which("bwrap")
+    program = find_program("bwrap")
     return _trial(program) if program else "bubblewrap is not installed (apt install bubblewrap)"
 
 
@@ -50,41 +55,76 @@ def is_watched() -> bool:
 
 def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None) -> Outcome:
     """`cache` is for copies of repositories."""
-    workspace, covers = sight.workspace, covers_for(sight)
-    root, readable = str(workspace.root), programs.readable(workspace)
-    for own in workspace.hidden:
-        if own.exists() and any(map(own.is_relative_to, readable)):
-            (covers.folders if own.is_dir() else covers.files).append(str(own))
+    workspace, room = sight.workspace, disk.room_in(sight.workspace)
     with tempfile.TemporaryDirectory() as scratch:
-        empty, launcher = Path(scratch, "empty"), list[str]()
-        empty.touch()
-        mounts = [(path, ["--ro-bind-try", path, path]) for path in readable]
-        mounts += [(path, ["--bind", path, path]) for path in (root, *covers.pinned)]
-        mounts += [(path, ["--tmpfs", path, "--remount-ro", path]) for path in covers.folders]
-        mounts += [(path, _history(Path(path), sight, covers, cache, abort)) for path in covers.repositories]
-        if len(covers.files) > _MOST_OWN_COVERS:
-            Path(scratch, "covered").write_bytes(os.fsencode("\0".join(covers.files)))
-            launcher = [sys.executable, "-I", "-S", str(_COVERING), str(empty), f"{scratch}/covered"]
-        else:
-            mounts += [(path, ["--ro-bind", str(empty), path]) for path in covers.files]
-        ordered = [part for _, mount in sorted(mounts, key=lambda each: each[0].count("/")) for part in mount]
-        sealed = ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", root]
-        wrapped = [*launcher, *_opening(_program()), *_names(Path(scratch)), *ordered, *sealed, *_limited(command)]
+        launcher, mounts = _mounts(sight, Path(scratch), cache, abort)
+        limited = _limited(command, int(min(FILE_BYTES, max(0, room))))
+        if workspace.boundary.is_guest:
+            launcher, mounts = _without_links(launcher, mounts, Path(scratch))
+        wrapped = [*launcher, *_opening(_program()), *mounts, "--chdir", str(workspace.root), *limited]
+        is_full = _FullDisk(workspace, min(0, room)) if workspace.boundary.is_guest else bool
         # bwrap itself gets the clean environment: after --clearenv the old one is still in /proc/1/environ.
-        environment = programs.environment(workspace)
+        start = partial(run_process, wrapped, workspace.root, programs.environment(workspace), is_full=is_full)
         if not (witness and is_watched()):
-            return run_process(wrapped, workspace.root, environment, abort)
+            return start(abort)
         from longrein.host.sandbox.watch import watched
 
-        return watched(partial(run_process, wrapped, workspace.root, environment), witness, abort)
+        return watched(start, witness, abort)
+
+
+def _without_links(launcher: list[str], options: list[str], scratch: Path) -> tuple[list[str], list[str]]:
+    """A guest could swap a link into a path just as the service opens it, and so have any file read to them."""
+    from longrein.host.sandbox.seccomp import refusing_links
+
+    if not (program := refusing_links()):
+        raise ToolError("The service's users cannot run commands on this kind of processor.")
+    (scratch / "filter").write_bytes(program)
+    opening_it = ["/bin/sh", "-c", 'exec "$@" 9<"$0"', str(scratch / "filter")]
+    return [*opening_it, *launcher], [*options, "--seccomp", "9"]
+
+
+def _mounts(sight: Sight, scratch: Path, cache: Path, abort: Abort) -> tuple[list[str], list[str]]:
+    """What has to be started in front of bubblewrap, if anything, and bubblewrap's options for all that is seen."""
+    workspace, covers, launcher = sight.workspace, covers_for(sight), list[str]()
+    readable, empty = programs.readable(workspace), scratch / "empty"
+    empty.touch()
+    emptied = list(map(str, programs.closed(workspace, readable)))
+    if len(covers.files) + len(covers.folders) > _MOST_OWN_COVERS:
+        (scratch / "covered").write_bytes(os.fsencode("\0".join([*covers.files, *covers.folders])))
+        launcher = [sys.executable, "-I", "-S", str(_COVERING), str(scratch), str(scratch / "covered")]
+    else:
+        emptied += [*covers.files, *covers.folders]
+    folders = [path for path in emptied if os.path.isdir(path)]
+    mounts = [(path, ["--tmpfs", path] if path in folders else ["--ro-bind", str(empty), path]) for path in emptied]
+    mounts += [(path, ["--ro-bind-try", path, path]) for path in (*readable, *covers.read_only)]
+    mounts += [(path, ["--bind", path, path]) for path in (str(workspace.root), *covers.pinned)]
+    mounts += [(path, _history(Path(path), sight, covers, cache, abort)) for path in covers.repositories]
+    ordered = [part for _, mount in sorted(mounts, key=lambda each: each[0].count("/")) for part in mount]
+    # Last, since the workspace or a toolchain may have to be mounted within a folder that is emptied.
+    sealed = [part for path in (*folders, "/dev", "/") for part in ("--remount-ro", path)]
+    return launcher, [*_names(scratch), *ordered, *sealed]
+
+
+class _FullDisk:
+    """Says whether a command has taken its workspace past the share. It spends a tenth of the time looking."""
+
+    def __init__(self, workspace: Workspace, least_room: float) -> None:
+        self._workspace, self._least_room, self._next_look = workspace, least_room, 0.0
+
+    def __call__(self) -> bool:
+        if (began := time.monotonic()) < self._next_look:
+            return False
+        is_full = disk.room_in(self._workspace) < self._least_room
+        self._next_look = began + 10 * (time.monotonic() - began)
+        return is_full
 
 
 def _program() -> str:
-    return shutil.which("bwrap") or "bwrap"
+    return find_program("bwrap") or "bwrap"
 
 
-def _limited(command: Sequence[str]) -> list[str]:
-    return [shutil.which("prlimit", path=os.defpath) or "prlimit", *_LIMITS, "--", *command]
+def _limited(command: Sequence[str], file_bytes: int = FILE_BYTES) -> list[str]:
+    return [shutil.which("prlimit", path=os.defpath) or "prlimit", *_LIMITS, f"--fsize={file_bytes}", "--", *command]
 
 
 def _names(scratch: Path) -> list[str]:
@@ -107,7 +147,8 @@ def _names(scratch: Path) -> list[str]:
 
 def _history(repository: Path, sight: Sight, covers: Covers, cache: Path, abort: Abort) -> list[str]:
     """If git cannot say what a repository holds, none of that is shown."""
-    view = cache / hashlib.sha256(ascii((str(repository), sight.hides_private)).encode()).hexdigest()[:16]
+    viewer = (str(repository), sight.hides_private, sight.workspace.boundary.user)
+    view = cache / hashlib.sha256(ascii(viewer).encode()).hexdigest()[:16]
     mounts = [*_system(), *history.mounts_of(repository, repository / "objects"), "--bind", str(view), str(view)]
     # Git makes a pack among its own objects first, so it gets a folder for that, and borrows the repository's.
     mounts += ["--setenv", "GIT_OBJECT_DIRECTORY", str(view / "bench")]

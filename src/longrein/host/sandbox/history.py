@@ -54,8 +54,7 @@ def visible_objects(repository: Path, sight: Sight, has_covers: bool, view: Path
 def _state(repository: Path, sight: Sight, has_covers: bool) -> str:
     files = [repository / part for part in _PARTS] + sorted((repository / "refs").rglob("*"))
     stamps = [(str(file), (found := file.stat()).st_size, found.st_mtime_ns) for file in files if file.exists()]
-    rules = (sight.workspace.private_patterns, sorted(sight.derived)) if sight.hides_private else ()
-    return "state-" + hashlib.sha256(ascii((stamps, rules, has_covers)).encode()).hexdigest()[:16]
+    return "state-" + hashlib.sha256(ascii((stamps, sight.rules, has_covers)).encode()).hexdigest()[:16]
 
 
 def _forbidden(repository: Path, sight: Sight, git: Git) -> set[str]:

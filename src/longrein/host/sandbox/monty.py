@@ -13,6 +13,7 @@ import pydantic_monty as monty
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.protocols import Witness
+from longrein.host import disk
 from longrein.host.sandbox.process import Outcome
 from longrein.host.text import decode
 from longrein.host.workspace import Workspace
@@ -65,7 +66,7 @@ class _Files:
     def __init__(
         self, workspace: Workspace, sees_private: bool, ended: threading.Event, witness: Witness | None
     ) -> None:
-        self._witness = witness
+        self._witness, self._room = witness, disk.room_in(workspace)
         self._workspace, self._sees_private, self._ended = workspace, sees_private, ended
 
     def __call__(self, *, name: str, args: tuple[Any, ...], kwargs: dict[str, Any], **_: Any) -> Any:
@@ -80,12 +81,24 @@ class _Files:
             return monty.NOT_HANDLED
         path = PurePosixPath(getattr(args[0], "path", args[0]))
         try:
+            self._check_change(name.removeprefix("Path."), path, args[1:])
             with self._witnessed(name.removeprefix("Path."), path, args[1:]):
                 return self._answer(name.removeprefix("Path."), path, self._real(path), args[1:], kwargs)
         except ToolError as error:
             if name in ("Path.exists", "Path.is_file", "Path.is_dir"):
                 return False
             raise PermissionError(str(error)) from None
+
+    def _check_change(self, name: str, path: PurePosixPath, args: tuple[Any, ...]) -> None:
+        writes = name.startswith(("write_", "append_"))
+        if writes or name == "mkdir" or (name == "open" and args[0][0] != "r"):
+            self._room -= len(args[0]) if writes else disk.BLOCK_BYTES
+            if self._room < 0:
+                raise ToolError(disk.full(self._workspace))
+        elif name not in ("rename", "unlink", "rmdir"):
+            return
+        for each in (path, *map(PurePosixPath, args[:1] if name == "rename" else ())):
+            self._workspace.check_changeable(self._real(each))
 
     @contextmanager
     def _witnessed(self, name: str, path: PurePosixPath, args: tuple[Any, ...]) -> Iterator[None]:

@@ -44,6 +44,7 @@ class Outcome(Struct):
     stdout: Captured = field(default_factory=Captured)
     stderr: Captured = field(default_factory=Captured)
     exit_code: int | None = None  # None where it was stopped
+    is_full: bool = False  # it was stopped for passing its user's share of the disk
 
     @property
     def is_flooded(self) -> bool:
@@ -56,7 +57,13 @@ class Outcome(Struct):
                 abort.check()
 
 
-def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, str], abort: Abort) -> Outcome:
+def run_process(
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    abort: Abort,
+    is_full: Callable[[], bool] = bool,
+) -> Outcome:
     """Runs the command and keeps its output. Its input is empty, so that nothing can wait for a keyboard."""
     outcome, pipe = Outcome(), subprocess.PIPE
     process = subprocess.Popen(
@@ -68,7 +75,8 @@ def run_process(command: Sequence[str], folder: Path, environment: Mapping[str, 
     def has_ended(seconds: float) -> bool:
         with suppress(subprocess.TimeoutExpired):
             outcome.exit_code = process.wait(seconds)
-        return outcome.exit_code is not None
+        outcome.is_full = outcome.exit_code is None and is_full()
+        return outcome.exit_code is not None or outcome.is_full
 
     try:
         for reader in readers:

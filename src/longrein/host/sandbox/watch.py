@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
 from longrein.core.protocols import Witness
 from longrein.host.sandbox import seccomp
 
@@ -99,11 +100,17 @@ class _Watch:
             poll.register(descriptor, select.POLLIN)
         while done not in (ready := dict(poll.poll(_POLL_SECONDS * 1000))):
             if ready.get(self._listener, 0) & select.POLLIN and (notice := seccomp.receive(self._listener)):
-                self._note(notice)
-                seccomp.let_through(self._listener, notice)
+                seccomp.answer(self._listener, notice, self._allows(notice))
             if time.monotonic() - looked_at > _POLL_SECONDS:
                 self._report_finished()
                 looked_at = time.monotonic()
+
+    def _allows(self, notice: seccomp.Notice) -> bool:
+        try:
+            self._note(notice)
+        except ToolError:
+            return False
+        return True
 
     def _note(self, notice: seccomp.Notice) -> None:
         self._latest[notice.thread] = notice.id

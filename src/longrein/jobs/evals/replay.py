@@ -110,8 +110,9 @@ def _replaying(runner: Runner, earlier: list[ev.Event], events: list[ev.Event], 
         host.kits = [*host.kits, Kit("recording", layers=layers)]
     return Runner(
         host=host,
-        guest_hosts=runner.guest_hosts,
+        host_within=runner.host_within,
         store=store,
+        daily_budgets=runner.daily_budgets,
         models=Models(RecordedModel(name, prefix, steps), stronger=stronger),
         secrets=runner.secrets,
         limits=recorded.limits,

@@ -96,10 +96,7 @@ def _exchanges(context: Context) -> list[Exchange]:
     exchanges: list[Exchange] = []
     for message in takewhile(lambda each: each is not context.request, context.history):
         if message.role == "user" and not message.nudge:
-            question = message.text
-            for recalled in context.notes:
-                question = question.removeprefix(recalled).lstrip()
-            exchanges.append(Exchange(question))
+            exchanges.append(Exchange(context.without_notes(message.text)))
         elif exchanges and message.role == "tool" and message.ok:
             results = [context.results[call.id] for call in message.calls if call.id in context.results]
             file = next((source.path for result in results for source in result.sources), exchanges[-1].file)

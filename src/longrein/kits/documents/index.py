@@ -4,8 +4,8 @@ import hashlib
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from longrein.core.errors import ToolError
+from longrein.formats.documents import reading_version
 from longrein.host.settings import CACHE_FOLDER
 from longrein.host.terms import terms_of
 from longrein.kits.documents.passages import Passage
@@ -23,7 +24,8 @@ from longrein.tools.kit import Host
 
 T = TypeVar("T")
 
-_FORMAT = 1  # raise it when files would be cut or split into terms differently
+_FORMAT = 2  # raise it when files would be cut or split into terms differently
+_ROOT = "root"  # holds the path of the workspace
 _BUSY_SECONDS = 30
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (
@@ -51,10 +53,12 @@ class Indexed(Struct, frozen=True):
 
 
 class Index:
-    def __init__(self, host: Host) -> None:
-        self.folder = folder_of(host)
+    def __init__(self, folder: Path, root: Path) -> None:
+        self.folder, self.root = folder, root
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder.mkdir(mode=0o700, exist_ok=True)
+        if not (folder / _ROOT).exists():
+            (folder / _ROOT).write_bytes(os.fsencode(root))
         os.utime(self.folder)  # the cache drops what has long been unused
         self.db = sqlite3.connect(self.folder / "index.db", _BUSY_SECONDS, isolation_level=None)
         try:
@@ -121,6 +125,17 @@ class Index:
     def size(self) -> int:
         return int(self.db.execute("SELECT count(*) FROM passages").fetchone()[0])
 
+    def purge(self, files: Collection[Path]) -> None:
+        """Leaves no word of these files, nor of any that has gone or changed, in the index's own files."""
+        known = self.files().values()
+        self.change([each.path for each in known if self.root / each.path in files or not self._is_current(each)], ())
+        self.db.executescript("INSERT INTO terms (terms) VALUES ('optimize'); PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _is_current(self, file: Indexed) -> bool:
+        with suppress(OSError):
+            return stamp_of((self.root / file.path).stat(), file.path) == file.stamp
+        return False
+
     def _remove(self, path: str) -> None:
         for row in self.db.execute("DELETE FROM files WHERE path = ? RETURNING *", (path,)).fetchall():
             for key, passage in self.passages_in(path).items():
@@ -128,6 +143,24 @@ class Index:
                 sql = "INSERT INTO terms (terms, rowid, title, heading, text) VALUES ('delete', ?, ?, ?, ?)"
                 self.db.execute(sql, (key, *_terms(Indexed(*row), passage)))
             self.db.execute("DELETE FROM passages WHERE path = ?", (path,))
+
+
+def stamp_of(facts: os.stat_result, name: str) -> str:
+    return f"{facts.st_ctime_ns} {facts.st_size} {facts.st_mtime_ns} {facts.st_ino} {reading_version(name)}"
+
+
+def purge_indexes(cache: Path, files: Collection[Path]) -> None:
+    """Every index in the cache, since one file may be in several: from the folder above, or from before a rename."""
+    for folder in cache.glob("index-*"):
+        try:
+            root = Path(os.fsdecode((folder / _ROOT).read_bytes()))
+            with closing(Index(folder, root)) as index:
+                index.purge(files)
+            is_needed = root.is_dir()
+        except (sqlite3.Error, OSError, msgspec.DecodeError):
+            is_needed = False
+        if not is_needed:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def folder_of(host: Host) -> Path:
@@ -139,7 +172,7 @@ def with_index(host: Host, work: Callable[[Index], T]) -> T:
     """Does the work on the index. One that is damaged, or is deleted meanwhile, is made anew."""
     for is_last_try in (False, True):
         try:
-            with closing(Index(host)) as index:
+            with closing(Index(folder_of(host), host.workspace.root)) as index:
                 return work(index)
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
             if is_last_try or getattr(error, "sqlite_errorname", "") in ("SQLITE_BUSY", "SQLITE_FULL"):

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
-from longrein.formats.documents import Documents, TooSlowError, reading_version
+from longrein.formats.documents import Documents, TooSlowError
 from longrein.formats.kinds import document_kind, kind_of
 from longrein.host.extras import has_extra
+from longrein.host.keys import KeyMask
 from longrein.host.terms import telling_terms, terms_of
 from longrein.host.text import os_text
 from longrein.host.workspace import NOISE, Workspace
-from longrein.kits.documents.index import Index, Indexed
+from longrein.kits.documents.index import Index, Indexed, stamp_of
 from longrein.kits.documents.passages import MOST_ROWS, Passage, passages_of, title_of
 from longrein.tools.kit import Host
 
@@ -53,7 +54,7 @@ class Coverage(Struct):
 
 def refresh(index: Index, host: Host, abort: Abort, question: str | None = None) -> Coverage:
     """Reads what is new or changed. For a question it starts with the likeliest files, and leaves out slow ones."""
-    known, present = index.files(), _present(host.workspace)
+    known, present = _own_files(index, host.workspace), _present(host.workspace)
     stale = {
         path: file
         for path, file in known.items()
@@ -87,8 +88,14 @@ def refresh(index: Index, host: Host, abort: Abort, question: str | None = None)
                 batch = []
     index.change((), batch)
     host.progress("Indexing", len(queue), len(queue))
-    files = index.files()
+    files = _own_files(index, host.workspace)
     return Coverage(files, len(present.keys() - files.keys()))
+
+
+def _own_files(index: Index, workspace: Workspace) -> dict[str, Indexed]:
+    """Users who share a workspace share its index, which then has each one's attachments."""
+    top = os.path.join(workspace.root, "")
+    return {path: file for path, file in index.files().items() if not workspace.boundary.keeps_out(top + path)}
 
 
 def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> tuple[Indexed, list[Passage]] | None:
@@ -104,6 +111,9 @@ def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> 
         return (replace(file, problem=problem), []) if took >= _SLOW_SECONDS else None
     except ToolError as error:
         return replace(file, problem=f"{str(error).rstrip('.')}."), []
+    if document_kind(location.name):  # a text file is masked as it is read
+        mask = KeyMask()
+        document.blocks = [replace(block, text=mask(block.text)) for block in document.blocks]
     if kind_of(location, peek=False) and len(document.blocks) > MOST_ROWS:
         document.gaps = [f"Only its first {MOST_ROWS:,} rows are indexed. Query it as a table for the rest."]
         del document.blocks[MOST_ROWS:]
@@ -122,8 +132,7 @@ def _present(workspace: Workspace) -> dict[str, tuple[str, str]]:
             facts = entry.stat()
         except (ToolError, OSError):
             continue
-        stamp = f"{facts.st_ctime_ns} {facts.st_size} {facts.st_mtime_ns} {facts.st_ino} {reading_version(entry.name)}"
-        found[os_text(entry.path[start:]).replace(os.sep, "/")] = (stamp, entry.path)
+        found[os_text(entry.path[start:]).replace(os.sep, "/")] = (stamp_of(facts, entry.name), entry.path)
     return found
 
 

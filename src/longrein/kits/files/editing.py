@@ -11,19 +11,28 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.formats.documents import text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
 from longrein.host.paths import writable_path
 from longrein.host.secrets import MASK
 from longrein.host.text import well_formed
 from longrein.kits.files.diffs import unified_diff
+from longrein.kits.files.masked_text import MaskedText
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
-from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, too_large, within_limit
+from longrein.kits.files.runnable import could_be_run
+from longrein.tools.edits import (
+    Edit,
+    carry_out,
+    check_unchanged_since_seen,
+    content_of,
+    mask_over_key,
+    too_large,
+    within_limit,
+)
 from longrein.tools.kit import Host
 from longrein.tools.traits import MAX_FILE_BYTES, Action
-
-_INSTRUCTS_AGENTS = re.compile(r"(^|/)(agents\.md$|\.agents/)", re.IGNORECASE)  # and so every later session
 
 
 class Editing(Struct, frozen=True):
@@ -61,15 +70,16 @@ class Editing(Struct, frozen=True):
         if data is not None:
             check_unchanged_since_seen(file, name, run)
         if file.suffix.lower() in MADE_FROM_MARKDOWN:
+            if data is not None and MASK in content and _shows_a_mask(file, name, self.host):
+                raise mask_over_key(name)
             before = "" if data is None else "(all that the document holds now)\n"
             return within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
         check_takes_text(file, name)
         if data is None:
             return within_limit(Edit(file, name, None, content.encode(), "", content))
         old = _as_text(name, data)
-        if content.count(MASK) > old.text.count(MASK):
-            raise ToolError(f"{MASK} stands for a key in {name}, and would replace it. Use files_edit on other lines.")
-        return _text_edit(file, old, old.replaced([(0, len(old.text))], content.lstrip("\ufeff")))
+        seen = MaskedText(name, old.text, self.host.secrets)
+        return _text_edit(file, old, seen, [(0, len(seen.text))], content.lstrip("\ufeff"))
 
     def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Edit:
         file, guessed = resolve_file(self.host.workspace, path)
@@ -84,30 +94,33 @@ class Editing(Struct, frozen=True):
             return within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
         check_takes_text(file, name)
         text = _as_text(name, data)
-        spans = _spans(text.text, old)
+        seen = MaskedText(name, text.text, self.host.secrets)
+        if seen.hidden_in(old) != old:  # the user has told the model the key
+            old, new = seen.hidden_in(old), seen.hidden_in(new)
+        spans = _spans(seen.text, old)
         if not spans and re.match(r"\d+\| ", old):  # copied along with the line numbers that files_read shows
             old, new = _without_line_numbers(old), _without_line_numbers(new)
-            spans = _spans(text.text, old) if old else []
+            spans = _spans(seen.text, old) if old else []
         if not spans:
             raise ToolError(
-                f"{name} does not hold that text.{_nearest(text.text, old)} Copy old from the file exactly."
+                f"{name} does not hold that text.{_nearest(seen.text, old)} Copy old from the file exactly."
             )
         if len(spans) > 1 and not replace_all:
-            lines = ", ".join(str(len(LINE_END.findall(text.text, 0, start)) + 1) for start, _ in spans[:5])
+            lines = ", ".join(str(len(LINE_END.findall(seen.text, 0, start)) + 1) for start, _ in spans[:5])
             raise ToolError(
                 f"{name} holds that text {len(spans)} times (lines {lines}). "
                 "Put more of its surroundings in old, or pass replace_all=true."
             )
         if len(text.data) + len(spans) * (len(new) - len(old)) > MAX_FILE_BYTES:
             raise ToolError(too_large(name))
-        return _text_edit(file, text, text.replaced(spans, well_formed(new)))
+        return _text_edit(file, text, seen, spans, well_formed(new))
 
 
 def _action(plan: Edit) -> Action:
     is_new = plan.old is None
     return Action(
         plan.name,
-        asks=bool(_INSTRUCTS_AGENTS.search(plan.name)) if is_new else plan.old != plan.data,
+        asks=could_be_run(plan.name, plan.after) if is_new else plan.old != plan.data,
         title=f"{'Create' if is_new else 'Change'} {plan.name}",
         kind="diff",
         preview=unified_diff(plan.name, plan.before, plan.after),
@@ -115,9 +128,16 @@ def _action(plan: Edit) -> Action:
     )
 
 
-def _text_edit(file: Path, old: TextFile, data: bytes) -> Edit:
-    before, after = (each[len(old.mark) :].decode(old.encoding, "replace") for each in (old.data, data))
+def _text_edit(file: Path, old: TextFile, seen: MaskedText, spans: list[tuple[int, int]], new: str) -> Edit:
+    data = old.replaced([seen.replacement(span, new) for span in spans])
+    before, after = (seen.hidden_in(each[len(old.mark) :].decode(old.encoding, "replace")) for each in (old.data, data))
     return within_limit(Edit(file, old.name, old.data, data, before, after))
+
+
+def _shows_a_mask(file: Path, name: str, host: Host) -> bool:
+    """Whether a document holds a key."""
+    text = text_form(file, name, host.settings.home).read_text("utf-8", "replace")
+    return MaskedText(name, text, host.secrets).text != text
 
 
 def _as_text(name: str, data: bytes) -> TextFile:

@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any, NoReturn
 
-from longrein.kits.guidance.skills import NearestAgentsFile, Skills, agents_text
+from longrein.core.hooks import Middleware
+from longrein.kits.guidance.skills import NearestAgentsFile, Skills, WithheldSkills, agents_text
 from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Briefing, Host, Kit, Section
 from longrein.tools.tool import Tool
@@ -37,6 +38,11 @@ def _work(host: Host) -> list[Work]:
     ]
 
 
+def _layers(host: Host) -> list[Middleware]:
+    withholding = [WithheldSkills(host.workspace)] if host.boundary.withholds_personal else []
+    return [NearestAgentsFile(host.workspace), *withholding]
+
+
 def _follow(name: str, desk: Desk) -> NoReturn:
     desk.call("skill_read", name=name)
     desk.converse(["skill_read", "files_read", "files_write", "calculate", "shell_run"])
@@ -47,5 +53,5 @@ kit = Kit(
     tools=_tools,
     sections=[Section("agents_file", _agents_file), Section("skills", _skills)],
     work=_work,
-    layers=lambda host: [NearestAgentsFile(host.workspace)],
+    layers=_layers,
 )

@@ -10,13 +10,16 @@ from typing import Annotated, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.core.errors import LongreinError, ToolError
+from longrein.core.errors import LongreinError, ModelError, ToolError
 from longrein.core.hooks import Middleware
-from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.messages import Reply, ToolCall, ToolResult
+from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
+from longrein.host.keys import without_keys
 from longrein.host.text import decode, paragraphs
 from longrein.host.workspace import Workspace
+from longrein.models.agreed import HOLDS_PERSONAL, warn_of_withholding
 
 AGENTS_FILE, SKILL_FILE, SKILLS_FOLDER = "AGENTS.md", "SKILL.md", ".agents/skills"
 GUIDE_TOKENS, COMPACT_GUIDE_TOKENS = 8000, 200
@@ -62,6 +65,21 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
         return self.workspace.name_of(self.workspace.locate(str(call.arguments.get("path"))))
 
 
+class WithheldSkills(Middleware, Struct, frozen=True):
+    """For a model on a server that the user has not agreed to."""
+
+    phase = "recall"
+    workspace: Workspace
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        if names := Skills(self.workspace).withheld():
+            read = (call for each in request.messages if each.role == "tool" and each.ok for call in each.calls)
+            if any(call.name == "skill_read" and call.arguments.get("name") in names for call in read):
+                raise ModelError(HOLDS_PERSONAL)
+            warn_of_withholding(run)
+        return proceed(request)
+
+
 class Skills(Struct, frozen=True):
     workspace: Workspace
 
@@ -83,8 +101,21 @@ class Skills(Struct, frozen=True):
 
     def found(self) -> dict[str, Skill]:
         """The skills, by name. The workspace's win over the user's."""
+        sees_personal, root = self.workspace.boundary.sees_personal_skills, self.workspace.root
+        return self._in([Path.home(), root] if sees_personal else [root])
+
+    def withheld(self) -> set[str]:
+        """The names of the user's own skills, where the model is on a server that they have not agreed to."""
+        boundary = self.workspace.boundary
+        return (
+            self._in([Path.home()]).keys() - self.found()
+            if boundary.withholds_personal and not boundary.user
+            else set()
+        )
+
+    def _in(self, roots: list[Path]) -> dict[str, Skill]:
         skills = {}
-        for root in dict.fromkeys((Path.home(), self.workspace.root)):
+        for root in dict.fromkeys(roots):
             for file in sorted((root / SKILLS_FOLDER).glob(f"*/{SKILL_FILE}"))[:_MOST_SKILLS]:
                 with suppress(LongreinError):
                     bounds, prefix = self._bounds(file.parent)
@@ -110,7 +141,7 @@ def _text(workspace: Workspace, name: str) -> str:
         if file.is_file() and not workspace.is_private(workspace.root / name):
             with file.open("rb") as opened:
                 if (text := decode(opened.read(_MOST_BYTES))) is not None:
-                    return text
+                    return without_keys(text)
     raise ToolError(f"{name} is missing, private or not text.")
 
 

@@ -7,7 +7,7 @@ from longrein.core.tokens import clip
 from longrein.guards.narrow.answering import not_done
 from longrein.guards.narrow.keeping import only_keeps_last_answer
 from longrein.kits.memory.memory import Memory
-from longrein.kits.memory.tools import MemoryTools, Recall
+from longrein.kits.memory.tools import MemoryTools, Recall, WithheldNotes
 from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
 from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Host, Kit
@@ -29,7 +29,8 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
 
 
 def _layers(host: Host) -> list[Middleware]:
-    return [Recall(memory_of(host))] if "memory_search" in host.tools.tools else []
+    layers: list[Middleware] = [WithheldNotes(host.notes)] if host.boundary.withholds_personal else []
+    return [*layers, Recall(memory_of(host))] if "memory_search" in host.tools.tools else layers
 
 
 def _remember(desk: Desk) -> str:

@@ -6,10 +6,8 @@ from datetime import date
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
-from longrein.core.run import Run
 from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import query_terms, terms_of
 from longrein.host.text import folded
@@ -36,10 +34,6 @@ class Memory(Struct):
     notes: Notes
     workspace: str
     embedder: Embedder | None = None
-
-    def of(self, run: Run | None) -> "Memory":
-        """The notes of the run's user."""
-        return replace(self, notes=replace(self.notes, user=run.state.user)) if run else self
 
     def add(self, texts: Sequence[str], scope: Scope, source: str, replaces: str = "") -> list[str]:
         texts = [" ".join(text.replace("\0", "").split()) for text in texts]

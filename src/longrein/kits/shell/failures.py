@@ -7,6 +7,7 @@ _OUTSIDE = "If the user wants it done, run it with outside=true, which asks them
 _CAUSES = {
     r"\.git\b.*Read-only file system": f"In the sandbox git can only read. {_OUTSIDE}",
     "Read-only file system": f"The sandbox can write only to /tmp and the workspace's open files. {_OUTSIDE}",
+    "symbolic link.*Operation not permitted": "The service's users cannot make symbolic links. Copy the file instead.",
     "Device or resource busy": "The sandbox keeps hidden and private files, and the folders that hold them, in place.",
     "Network is unreachable|name resolution|[Cc]ould not resolve|Name or service not known|getaddrinfo|EAI_AGAIN|"
     "Failed to establish a new connection|dns error|does not appear to be a git repository|No configured push": (

@@ -12,6 +12,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.host import disk
 from longrein.host.settings import CACHE_FOLDER
 from longrein.kits.shell.failures import sandbox_cause
 from longrein.tools.execution import ToolTimeoutError
@@ -100,7 +101,7 @@ class Running(Struct, frozen=True):
         from longrein.host.sandbox import bubblewrap
 
         command = _checked(arguments["command"]).strip()
-        if self.host.guest and (arguments.get("outside") or bubblewrap.problem()):
+        if self.host.boundary.is_guest and (arguments.get("outside") or bubblewrap.problem()):
             raise ToolError("Only the service's owner may run a command outside the sandbox. Use python_run.")
         if arguments.get("outside"):
             _refuse_in_private_session(run)
@@ -124,7 +125,11 @@ class Running(Struct, frozen=True):
 
         sight, cache = covers.Sight(self.host.workspace, _sees_private(run)), self.host.settings.home / CACHE_FOLDER
         outcome = bubblewrap.run_confined(command, sight, cache / "histories", abort, run.witness if run else None)
+        has_failed_to_write = outcome.exit_code and disk.room_in(sight.workspace) < disk.BLOCK_BYTES
+        if outcome.is_full:
+            raise ToolError(f"It was stopped. {disk.full(sight.workspace)}")
         cause = sandbox_cause(f"{outcome.stderr}\n{outcome.stdout}") if outcome.exit_code else ""
+        cause = disk.full(sight.workspace) if has_failed_to_write else cause
         output = _reported(outcome, run, cause)
         return replace(output, data=output.data | {"needs_outside": True}) if "outside=true" in cause else output
 

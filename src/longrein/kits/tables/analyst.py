@@ -19,7 +19,7 @@ from longrein.formats.kinds import GRIDS, data_files, kind_of
 from longrein.formats.sheets.grid import listed
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
-from longrein.host.homes import home_of
+from longrein.host.keys import with_keys_masked, without_keys
 from longrein.host.secrets import Secrets
 from longrein.host.settings import AUDIT_FILE
 from longrein.host.terms import telling_terms
@@ -169,12 +169,8 @@ class Analyst(Struct, frozen=True):
             record |= {"reason": str(error)} | ({"outcome": "refused"} if str(error).startswith("Refused") else {})
             raise
         finally:
-            audit(
-                home_of(self.home, run.state.user if run else "") / AUDIT_FILE,
-                run,
-                self.secrets.redact(sql),
-                **self.secrets.scrubbed(record),
-            )
+            file = self.workspace.boundary.own_folder / AUDIT_FILE
+            audit(file, run, without_keys(self.secrets.redact(sql)), **self.secrets.scrubbed(with_keys_masked(record)))
 
     def _advised(
         self, planned: "CheckedQuery", catalog: Catalog, worker: Worker, job: str, arguments: Json

@@ -13,8 +13,10 @@ from longrein.core.run import Run
 from longrein.formats.kinds import data_files
 from longrein.formats.worker_client import Worker
 from longrein.host.extras import has_extra, require_extra
+from longrein.host.keys import without_keys
 from longrein.host.paths import writable_path
-from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, within_limit
+from longrein.host.secrets import MASK
+from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, mask_over_key, within_limit
 from longrein.tools.execution import ToolTimeoutError
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -100,4 +102,8 @@ class Sheets(Struct, frozen=True):
                 if run:
                     run.abort.check()
                 raise ToolTimeoutError(f"It timed out, so {name} was not changed.") from None
+            for change in report["changes"]:
+                seen = without_keys(self.host.secrets.redact(change["before"]))
+                if MASK in change["after"] and seen != change["before"]:
+                    raise mask_over_key(name)
             return within_limit(Edit(file, name, data, draft.read_bytes(), "", "")), report

@@ -7,11 +7,14 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from longrein.host.keys import without_keys
+
 Engine = Literal["duckdb", "sqlite", "postgres"]
 
 SAMPLED_ROWS = 500
 LOOKING_SECONDS = 30  # for a look at the tables on a small model's behalf
 _EXAMPLE_CHARS = 40
+_KEY_CHARS = 200  # enough to see that an example ends within a key
 
 
 class Column(Struct, frozen=True):
@@ -65,8 +68,8 @@ Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which 
 
 
 def examples_of(values: Iterable[Any]) -> tuple[str, ...]:
-    counts = Counter(str(value)[:_EXAMPLE_CHARS] for value in values if value is not None)
-    return tuple(value for value, _ in counts.most_common(3))
+    counts = Counter(str(value)[:_KEY_CHARS] for value in values if value is not None)
+    return tuple(dict.fromkeys(without_keys(value)[:_EXAMPLE_CHARS] for value, _ in counts.most_common(3)))
 
 
 def sampled(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> tuple[Column, ...]:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from longrein.core.errors import ConfigError
 from longrein.host.atomic import write_atomically
+from longrein.host.own_code import python_variables
 from longrein.models.local.engines import PROGRAM_NAME, built_program
 from longrein.models.local.hub import Progress, need_space
 
@@ -67,7 +68,9 @@ def _fetched(folder: Path) -> Path:
 def _run(task: str, command: list[str], progress: Progress) -> None:
     last = deque[str](maxlen=5)
     progress(task, 0, 100)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace") as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", env=python_variables()
+    ) as process:
         for line in process.stdout or ():
             last.append(line.strip())
             if step := _STEP.match(line):

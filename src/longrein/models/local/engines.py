@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.host.extras import require_extra
+from longrein.host.own_code import find_program
 from longrein.host.settings import Setting, Settings
 
 PROGRAM = Setting(
@@ -52,7 +53,7 @@ def best_engine(settings: Settings, models: Path) -> Engine:
         return _program(f"named in {PROGRAM.name}", program)
     if built_program(models).is_file():
         return _program("built for this CPU", str(built_program(models)))
-    if program := shutil.which(PROGRAM_NAME):
+    if program := find_program(PROGRAM_NAME):
         return _program("on the path", program)
     return wheel()
 

@@ -1,6 +1,5 @@
 """Finds the user's one server, or starts it. Call `running` only while holding the turn at the server's folder."""
 
-import os
 import re
 import secrets
 import subprocess
@@ -14,6 +13,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ModelError
 from longrein.core.threads import spawn
 from longrein.host import holder, net
+from longrein.host.own_code import python_variables
 from longrein.host.secrets import secrets_among
 from longrein.host.turns import turn_at
 from longrein.models.local.engines import Launch
@@ -76,7 +76,7 @@ def _started(folder: ServerFolder, launch: Launch, idle_seconds: float) -> Recor
             stdout=log,
             stderr=log,
             cwd=folder.root,
-            env={name: value for name, value in os.environ.items() if not secrets_among({name: value})},
+            env={name: value for name, value in python_variables().items() if not secrets_among({name: value})},
             start_new_session=True,  # Ctrl-C cancels a turn, and must not reach the server
         )
     record = Record(launch, secrets.token_urlsafe(24), holder.process_named(keeper.pid), idle_seconds)

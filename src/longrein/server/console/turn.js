@@ -56,8 +56,8 @@ export class Turn {
   }
 
   showUndone(undone) {
-    this.footer.querySelector(".undo")?.remove();
-    this.footer.append(undoneNote(undone));
+    for (const earlier of this.footer.querySelectorAll(".undo, .undone")) earlier.remove();
+    this.footer.append(undoneNote(undone, () => this.chat.sync()));
   }
 
   // One that changed something stays, since the model remembers it too.

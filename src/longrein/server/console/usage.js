@@ -17,7 +17,7 @@ export async function showUsage() {
     h("h3", t(all.cost ? "Cost" : "Tokens")),
     bars(new Map(days.map((each) => [each.day, each[field]])), all.cost ? money : count),
     table(["Day", "Runs", "Tokens", "Cost"].map((name) => t(name)), [all, ...days].map(row)),
-    all.unpriced_runs > 0 && h("p.note", t("Runs with no known price: {}", all.unpriced_runs)),
+    all.unpriced_runs > 0 && h("p.note", t("Runs with no known price, counted at a cautious one: {}", all.unpriced_runs)),
     daily_budget != null && h("p.note", t("Your daily budget is {}.", money(daily_budget))),
   ];
   content.append(h("", parts));

@@ -15,11 +15,11 @@ from longrein.store.log import UNDER_WAY
 
 
 def enqueue(runner: Runner, asked: Asked, session: str, attached: Attached | None = None) -> str:
-    attached = attached or Attached()
+    attached = attached or runner.attached(asked, Abort())
     with runner.writing(session, Abort(), asked.user) as journal:
         if earlier := started_before(runner, asked, session):
             return earlier
-        if asked.instead_of and [asked.instead_of] != runner.store.runs(runner.folder, session, limit=1):
+        if asked.instead_of and [asked.instead_of] != runner.store.runs(runner.folder, asked.user, session, limit=1):
             raise ConflictError("Only the latest request of a session can be asked again in its place.")
         started = runner.opening(asked, attached, journal)
         return journal.append(new_id(), [started, *attached.events, ev.RunQueued()])[0].run_id

@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -17,7 +18,7 @@ from longrein.engine.runner import Runner
 from longrein.host.homes import digest_of
 from longrein.server.dispatch.queued import enqueue
 from longrein.store.log import SqlStore
-from longrein.store.schedules import Job
+from longrein.store.schedules import Job, Schedule
 
 RunDigest = Callable[[Sequence[str]], object]
 
@@ -25,6 +26,17 @@ _LOOK_SECONDS = 1
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _log = logging.getLogger("longrein")
+
+
+def local_zone() -> str:
+    import tzlocal
+
+    with suppress(LookupError, ValueError, OSError):
+        zone = ZoneInfo(tzlocal.get_localzone_name() or getattr(tzlocal.get_localzone(), "key", ""))
+        # With TZ=CST-8, which names no zone, the name is the system's and the clock is not.
+        if datetime.now(zone).utcoffset() == datetime.now().astimezone().utcoffset():
+            return zone.key
+    raise ConfigError("This machine's time zone has no name. Give one with --zone, such as Asia/Shanghai.")
 
 
 def next_time(job: Job, after: float) -> float:
@@ -71,15 +83,16 @@ class Timetable:
 
     def fire_due(self) -> None:
         schedules, folder = self._runner.store.schedules, self._runner.folder
-        for name, job, fired_at in schedules.with_times(folder):
-            if fired_at is None:  # it was made for Temporal, which knows when it last ran
+        for name, schedule in schedules.all(folder).items():
+            if schedule.fired_at is None:  # it was made for Temporal, which knows when it last ran
                 schedules.mark(folder, name, time.time())
             else:
-                self._telling(f"Schedule {name} did not run", self._fire_if_due, name, job, fired_at)
+                self._telling(f"Schedule {name} did not run", self._fire_if_due, schedule, schedule.fired_at)
 
-    def _fire_if_due(self, name: str, job: Job, fired_at: float) -> None:
+    def _fire_if_due(self, schedule: Schedule, fired_at: float) -> None:
         """The run is named after its time and committed before the mark, so a crash neither loses nor doubles it."""
-        runner, due, now = self._runner, next_time(job, fired_at), time.time()
+        runner, name, job = self._runner.for_user(schedule.owner), schedule.name, schedule.job
+        due, now = next_time(job, fired_at), time.time()
         if due > now or name in self._digesting:
             return
         if job.sources:
@@ -89,7 +102,7 @@ class Timetable:
         # Another workspace of this store may have a schedule of the same name and time.
         session, key = f"{name}-{int(due)}-{digest_of(runner.folder)[:6]}", f"schedule {due}"
         if not runner.store.run_keyed(session, key):
-            self._submit(enqueue(runner, Asked(job.prompt, key=key), session))
+            self._submit(enqueue(runner, Asked(job.prompt, key=key, user=schedule.owner), session))
         runner.store.schedules.mark(runner.folder, name, now)
 
     def _make_digest(self, name: str, job: Job) -> None:

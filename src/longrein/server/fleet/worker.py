@@ -48,13 +48,16 @@ class Activities:
     @activity.defn(no_thread_cancel_exception=True)
     def fire(self, name: str, firing: str) -> None:
         def work() -> None:
-            job, session = self._store.schedules.all(self._runner.folder).get(name), f"{name}-{firing[-12:]}"
-            if job and job.sources:
-                self._digest(job.sources)
-            elif job:
+            schedule, session = self._store.schedules.all(self._runner.folder).get(name), f"{name}-{firing[-12:]}"
+            if schedule and schedule.job.sources:
+                self._digest(schedule.job.sources)
+            elif schedule:
                 # On a retry the run may be under way already, and hold the lease that `enqueue` would need.
-                asked = Asked(job.prompt, key=firing)
-                run_id = self._store.run_keyed(session, firing) or enqueue(self._runner, asked, session)
+                runner, asked = (
+                    self._runner.for_user(schedule.owner),
+                    Asked(schedule.job.prompt, key=firing, user=schedule.owner),
+                )
+                run_id = self._store.run_keyed(session, firing) or enqueue(runner, asked, session)
                 self._temporal.submit(run_id)
 
         _heartbeating(work)

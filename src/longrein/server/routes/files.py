@@ -13,6 +13,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, NotFoundError
 from longrein.formats.documents import picture_of_page
 from longrein.host.atomic import write_atomically
+from longrein.host.disk import check_room
 from longrein.host.paths import writable_path
 from longrein.host.turns import turn_at
 from longrein.server.api import Routes
@@ -65,12 +66,14 @@ def show_page(service: Service, path: str, page: Annotated[int, Meta(ge=1, le=10
 def upload(service: Service, path: str, overwrite: bool = False) -> File:
     """Save the body as a file. One that exists is replaced only with `overwrite`."""
     file = writable_path(service.runner.host.workspace, path)
+    check_room(service.runner.host.workspace, file, request.content_length or 0)
     with tempfile.NamedTemporaryFile() as received:
         shutil.copyfileobj(request.stream, received)
         received.flush()
         with turn_at(service.runner.host.workspace.root, Abort()):
             if os.path.lexists(file) and not overwrite:
                 raise ConflictError(f"{path} exists already. Choose another name, or pass overwrite=true.")
+            check_room(service.runner.host.workspace, file, received.tell())
             try:
                 write_atomically(file, Path(received.name))
             except OSError as error:

@@ -1,27 +1,28 @@
 """A request that stays open while a run goes on. Each holds a thread, so their number is bounded."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 
-from flask import request
+from flask import g, request
 
 from longrein.core.events import Event
 from longrein.core.messages import Delta
-from longrein.server.service import OverloadedError, Service
+from longrein.server.service import Service
 
-MAX_FOLLOWERS = 400
 _PING_SECONDS = 10
-_places = threading.BoundedSemaphore(MAX_FOLLOWERS)
+
+
+def stream_place(service: Service) -> Callable[[], None]:
+    """Counts this request among the long ones, in place of the short. Gives the function that ends that."""
+    g.pop("end_request", bool)()
+    return service.streams.take(service.user)
 
 
 class Follower:
     """Yields batches, and an empty one when it is time for a keep-alive. Close it, whether or not it was read."""
 
     def __init__(self, service: Service) -> None:
-        if not _places.acquire(blocking=False):
-            raise OverloadedError(f"{MAX_FOLLOWERS} streams are open already. Try again shortly.")
-        self._service, self.close = service, _places.release
+        self._service, self.close = service, stream_place(service)
         self._has_left: Callable[[], bool] = request.environ.get("waitress.client_disconnected", bool)
 
     def batches(self, run_id: str, after: int = 0) -> Iterator[list[Event | Delta]]:

@@ -20,7 +20,7 @@ from longrein.store.log import SqlStore
 routes = Routes()
 
 _MOST_CHARS = 20_000  # of a result; the run's own events have all of it
-_NOT_SHOWN = (ev.Configured, ev.SnapshotTaken, ev.FilesChanged, ev.ChildSpent, ev.Recognised)
+_NOT_SHOWN = (ev.Configured, ev.SnapshotTaken, ev.CopyKept, ev.FilesChanged, ev.ChildSpent, ev.Recognised)
 _BULKY = ("changes", "echo", "reasoning", "parts", "setup")
 
 
@@ -36,7 +36,7 @@ class History(Struct):
     title: str
     seq: int
     runs: list[ShownRun]
-    undone: list[Json]
+    undone: list[Json]  # each undo, and each taking back of one
 
 
 class Title(Struct):
@@ -51,10 +51,10 @@ def get_session(service: Service, id: str, after: Annotated[int, Meta(ge=0, le=2
     by_run: dict[str, list[ev.Event]] = {}
     for event in events:
         by_run.setdefault(event.run_id, []).append(event)
-    undone = _shown(each for each in by_run.pop("", ()) if isinstance(each, ev.Undone))
+    undone = _shown(each for each in by_run.pop("", ()) if isinstance(each, ev.Undone | ev.Redone))
     if unfinished:
         by_run.setdefault(unfinished, [])
-    undoable = store.undoable_runs(id) if by_run else set()
+    undoable = store.changes.undoable_in(id) if by_run else set()
     runs = [_run(store, id, run_id, new, run_id in undoable) for run_id, new in by_run.items()]
     return History(id, store.sessions.title_of(id), events[-1].seq if events else after, runs, undone)
 

@@ -1,6 +1,7 @@
 from msgspec import Struct
 
 from longrein.core.errors import NotFoundError
+from longrein.kits.memory.forgetting import forget
 from longrein.server.api import Routes
 from longrein.server.routes.sessions import Limit
 from longrein.server.service import Service
@@ -32,5 +33,5 @@ def delete_note(service: Service, id: str) -> NoteSummary:
     notes = Notes(service.store.database, service.user)
     if not (note := notes.with_id(service.runner.folder, id)):
         raise NotFoundError("There is no such note.")
-    notes.forget(note.id)
+    forget(service.store, service.user, note.id)
     return NoteSummary(note.id, note.text, note.at)

@@ -94,14 +94,16 @@ def start_run(service: Service, id: str, body: NewRun) -> Accepted:
 def list_runs(service: Service, session_id: str = "", limit: Limit = 100) -> RunList:
     """The runs of this workspace or of one session, newest first."""
     store, summaries = service.store, []
-    for run_id in store.runs(service.runner.folder, session_id and service.own_session(session_id), limit=limit):
+    for run_id in store.runs(
+        service.runner.folder, service.user, session_id and service.own_session(session_id), limit=limit
+    ):
         try:
             state = service.runner.state_of(run_id)
         except DamagedError:
             summaries.append(RunSummary(run_id, store.session_of(run_id), "", DAMAGED, 0, 0, None, can_undo=False))
             continue
         facts = (state.input[:200], state.status, state.started_at, state.usage.total_tokens, state.cost)
-        summaries.append(RunSummary(run_id, store.session_of(run_id), *facts, store.has_changes(run_id)))
+        summaries.append(RunSummary(run_id, store.session_of(run_id), *facts, store.changes.stand(run_id)))
     return RunList(summaries)
 
 
@@ -167,11 +169,17 @@ def undo_run(service: Service, id: str, body: UndoOptions) -> Undo:
     return service.undo(id, body.force)
 
 
+@routes.add("POST /v1/runs/<id>/redo", errors=(409,))
+def redo_run(service: Service, id: str, body: UndoOptions) -> Undo:
+    """Take back the undo of a run."""
+    return service.redo(id, body.force)
+
+
 @routes.add("GET /v1/approvals")
 def list_approvals(service: Service) -> ApprovalList:
     """Those that runs are waiting for, though another part of the run may still be at work."""
     store, approvals = service.store, list[OpenApproval]()
-    for run_id in store.runs_asking(service.runner.folder):
+    for run_id in store.runs_asking(service.runner.folder, service.user):
         with suppress(DamagedError):  # the list of runs reports it
             result = result_of(service.runner.state_of(run_id), store.session_of(run_id))
             undecided = [each for each in result.approvals if not store.decisions.on(each.id)]
@@ -181,7 +189,7 @@ def list_approvals(service: Service) -> ApprovalList:
     return ApprovalList(approvals)
 
 
-@routes.add("POST /v1/approvals/<id>", errors=(409,))
+@routes.add("POST /v1/approvals/<id>", errors=(409, 429))
 def decide(service: Service, id: str, body: Answer) -> Accepted:
     """Approve or deny a call, once. Its run goes on."""
     return _accepted(
@@ -189,7 +197,7 @@ def decide(service: Service, id: str, body: Answer) -> Accepted:
     )
 
 
-@routes.add("POST /v1/questions/<id>", errors=(409,))
+@routes.add("POST /v1/questions/<id>", errors=(409, 429))
 def answer(service: Service, id: str, body: Text) -> Accepted:
     """Answer one of a waiting run's `questions`. The run goes on."""
     return _accepted(service, service.decide(answer_to(id, body.text)))

@@ -36,7 +36,7 @@ def health(service: Service) -> Health:
     return Health("stopping" if service.stopping.is_set() else "ok")
 
 
-@routes.add("POST /v1/sessions", status=201)
+@routes.add("POST /v1/sessions", status=201, errors=(413,))
 def create_session(service: Service) -> SessionId:
     """Start an empty session."""
     return SessionId(service.new_session())
@@ -47,7 +47,7 @@ def list_sessions(
     service: Service, q: Annotated[str, Meta(max_length=200)] = "", limit: Annotated[int, Meta(ge=1, le=100_000)] = 100
 ) -> SessionList:
     """This workspace's sessions, newest first; with `q`, those that hold each of its words."""
-    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q.strip())
+    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q.strip(), user=service.user)
     return SessionList(
         [SessionSummary(each.id, each.used_at, each.runs, each.status, each.text, each.title) for each in found]
     )

@@ -1,0 +1,51 @@
+"""A guest's share of the disk."""
+
+import math
+import os
+import shutil
+from pathlib import Path
+
+from longrein.core.errors import ShareError
+from longrein.host.settings import Setting
+from longrein.host.workspace import Workspace
+
+DISK_SHARE = Setting(
+    "LONGREIN_USER_DISK_MB", "Each [user's share](users.md#fair-shares) of the disk. Default: 1000", in_dotenv=False
+)
+DEFAULT_SHARE_MB = 1000
+BLOCK_BYTES = 4096  # even an empty file takes room
+
+
+def room_in(workspace: Workspace) -> float:
+    """How many bytes more the workspace may take; below zero once it is over. No guest takes most of what is free."""
+    if not workspace.boundary.is_guest:
+        return math.inf
+    used = bytes_in(workspace.root)
+    return min(workspace.boundary.disk_share, (used + shutil.disk_usage(workspace.root).free) / 2) - used
+
+
+def check_room(workspace: Workspace, file: Path, size: int) -> None:
+    """Raises `ShareError` if the file cannot be given that size. It can always shrink."""
+    if workspace.boundary.is_guest:
+        growth = size - (file.stat().st_size if file.is_file() else -BLOCK_BYTES)
+        if growth > 0 and growth > room_in(workspace):
+            raise ShareError(full(workspace))
+
+
+def full(workspace: Workspace) -> str:
+    return f"Your files would pass your share of the disk, of up to {workspace.boundary.disk_share // 10**6:,} MB."
+
+
+def bytes_in(folder: Path) -> int:
+    total, folders = 0, [str(folder)]
+    for current in folders:
+        try:
+            for entry in os.scandir(current):
+                total += max(BLOCK_BYTES, entry.stat(follow_symlinks=False).st_size)
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+        except FileNotFoundError:  # a command is at work
+            continue
+        except OSError:  # a folder that cannot be looked into may hold anything
+            return 2**62
+    return total

@@ -1,0 +1,34 @@
+"""Tells a new document from a file that some program could import, run or take orders from."""
+
+import re
+from pathlib import PurePosixPath
+
+from longrein.host.text import folded
+
+# What programs act on cannot be listed, so these are listed instead, and every other kind asks.
+_DOCUMENT_ENDINGS = {
+    *(".txt", ".text", ".md", ".markdown", ".rst", ".adoc", ".log", ".rtf", ".html", ".htm", ".svg", ".eml"),
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".geojson", ".ics", ".vcf", ".srt", ".vtt", ".bib"),
+    *(".docx", ".pptx", ".xlsx"),
+}
+_DOCUMENT_NAMES = {"readme", "license", "notes", "todo", "changelog"}
+_IN_A_PROGRAMS_FOLDER = re.compile(
+    r"(^|/)(\.|(node_modules|(site|dist)-packages|requirements|[^/]*\.(dist|egg)-info)/)"
+)
+_READ_BY_A_PROGRAM = re.compile(
+    r"(agents|claude|gemini|qwen|skill)(\.\w+)?\.md|(.*requirements.*|constraints.*|cmake.*|conanfile)\.txt"
+    r"|(package(-lock)?|npm-shrinkwrap|composer|deno|bower|nx|turbo|lerna|project|mcp|manifest|cmake\w*presets"
+    r"|[jt]sconfig(\..+)?|.+\.config)\.json"
+)
+
+
+def could_be_run(name: str, text: str) -> bool:
+    """`name` is a path within the workspace."""
+    path = PurePosixPath(folded(name))
+    if path.suffix:
+        is_a_document = path.suffix in _DOCUMENT_ENDINGS
+    else:  # Makefile and its like, but no program looks for a file named 待办
+        is_a_document = path.name in _DOCUMENT_NAMES or not path.name.isascii()
+    is_a_doctest = path.match("test*.txt") and ">>>" in text  # pytest runs these
+    is_special = _IN_A_PROGRAMS_FOLDER.search(str(path)) or _READ_BY_A_PROGRAM.fullmatch(path.name)
+    return not is_a_document or is_a_doctest or bool(is_special) or text.startswith("#!")

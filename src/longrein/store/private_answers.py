@@ -1,0 +1,75 @@
+"""Knows the answers of private sessions when they come back, as in the history that a chat application keeps.
+
+It keeps checksums of their pieces and none of their text, since it has to outlast the sessions.
+"""
+
+import re
+import struct
+import zlib
+
+from msgspec import Struct
+
+from longrein.host.terms import telling_terms
+from longrein.host.text import folded
+from longrein.store.database import Database, Transaction, storable
+
+_PIECE_BYTES, _SHORT_PIECE_BYTES = 24, 6
+_PIECES_NEEDED = 3  # some fifteen words, which do not come together by chance
+_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")  # an application may quote the conversation as JSON
+_SIGNS = re.compile(r"[\W_]+")
+
+
+class PrivateAnswers(Struct, frozen=True):
+    database: Database
+
+    def add(self, user: str, origin: str, question: str, answer: str, read: str) -> None:
+        """`read` is what the session has seen of its files."""
+        with self.database.transaction() as db:
+            add_answer(db, user, origin, question, answer, read)
+
+    def latest_origin(self, user: str) -> str:
+        """The private file behind one of the user's answers; empty if they have had none."""
+        sql = "SELECT origin FROM private_answers WHERE owner = ? ORDER BY key DESC LIMIT 1"
+        return str(self.database.value(sql, user) or "")
+
+    def origins_in(self, user: str, text: str) -> list[str]:
+        """The private files behind those of the user's answers that are in the text."""
+        rows = self.database.query("SELECT origin, piece, needed, sums FROM private_answers WHERE owner = ?", user)
+        letters = _letters(text) if rows else b""
+        present = {
+            size: {zlib.crc32(letters[start : start + size]) for start in range(len(letters) - size + 1)}
+            for size in {size for _, size, _, _ in rows}
+        }
+        return sorted(
+            {
+                origin
+                for origin, size, needed, sums in rows
+                if len(present[size].intersection(struct.unpack(f"<{len(sums) // 4}I", sums))) >= needed
+            }
+        )
+
+
+def add_answer(db: Transaction, user: str, origin: str, question: str, answer: str, read: str) -> None:
+    letters = _letters(answer)
+    if not letters:
+        return
+    if len(letters) < 2 * _PIECE_BYTES:
+        # "Yes" and "You are welcome" turn up anywhere, and tell something only after their question.
+        is_telling = re.search(r"\d", answer) or telling_terms(answer) & telling_terms(read)
+        if not is_telling or len(letters) < _SHORT_PIECE_BYTES:
+            letters = _letters(question)[-_PIECE_BYTES:] + letters
+    is_short = len(letters) < 2 * _PIECE_BYTES
+    size = min(len(letters), _SHORT_PIECE_BYTES) if is_short else _PIECE_BYTES
+    starts = [*range(0, len(letters) - size, size), len(letters) - size]
+    sums = {zlib.crc32(letters[start : start + size]) for start in starts}
+    needed = len(sums) if is_short else min(_PIECES_NEEDED, (len(sums) + 1) // 2)
+    db.execute(
+        "INSERT INTO private_answers (owner, origin, piece, needed, sums) VALUES (?, ?, ?, ?, ?)",
+        (user, storable(origin), size, needed, struct.pack(f"<{len(sums)}I", *sorted(sums))),
+    )
+
+
+def _letters(text: str) -> bytes:
+    """Without the spacing, case and markup that an application may change."""
+    plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text)
+    return _SIGNS.sub("", folded(plain)).encode(errors="ignore")
