@@ -38,7 +38,7 @@ def test_every_event_and_field_is_documented():
         assert {name for name in fields if f"`{name}`" not in rows[kind.__struct_config__.tag]} == set()
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.zh.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.zh.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, _, anchor in (
         link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8"))
