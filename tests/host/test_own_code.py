@@ -21,7 +21,7 @@ def status_of_writing(path, content="x"):
     "path",
     [
         *("chardet.py", "yaml/__init__.py", "x.pth", "Tool.PY", "ｘ．ｐｙ", "run.sh", "go.bat", "a.ps1", "index.mjs"),
-        *("Makefile", "pyproject.toml", "tox.ini", "compose.yaml", "package.json", "requirements-dev.txt"),
+        *("Makefile", "pyproject.toml", "tox.ini", "mkdocs.yml", "package.json", "requirements-dev.txt"),
         *("CMakeLists.txt", ".vscode/tasks.json", ".bashrc", "x-1.dist-info/entry_points.txt", "sub/AGENTS.md"),
         "kind.unheard-of",
     ],
@@ -31,13 +31,23 @@ def test_a_new_file_that_a_program_could_act_on_asks(workspace, path):
     assert os.listdir(workspace) == []
 
 
-@pytest.mark.parametrize(("path", "content"), [("a.txt", "#!/bin/sh\nrm x"), ("test_a.txt", ">>> import os")])
-def test_a_script_or_a_doctest_under_a_documents_name_asks(path, content):
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("a.txt", "#!/bin/sh\nrm x"),
+        ("test_a.txt", ">>> import os"),
+        ("compose.yml", "services:\n  a:\n    command: rm x"),
+        ("a.yaml", "a: !!python/object/apply:os.system [ls]"),
+        ("agent.json", '{"tools": [{"command" : "sh"}]}'),
+        ("agent.json", '{"\\u0063ommand": "sh"}'),
+    ],
+)
+def test_a_script_a_doctest_or_an_order_under_a_documents_name_asks(path, content):
     assert status_of_writing(path, content) == "waiting"
 
 
 @pytest.mark.parametrize(
-    "path", ["test.txt", "out/报告.md", "rows.csv", "data.json", "page.html", "a.docx", "待办", "README"]
+    "path", ["test.txt", "out/报告.md", "rows.csv", "data.json", "a.yaml", "page.html", "a.docx", "待办", "README"]
 )
 def test_a_new_document_does_not_ask(workspace, path):
     assert status_of_writing(path) == "ok"
