@@ -11,8 +11,8 @@ import pytest
 from scripted_server import call
 from waiting import eventually
 
-from longrein import Agent, Limits
-from longrein.host.sandbox import process
+from longrein import Abort, Agent, Limits
+from longrein.host.sandbox import process, watch
 
 
 @pytest.fixture
@@ -222,3 +222,18 @@ def test_doctor_gives_the_cure_for_apparmors_block(cli, tmp_path):
     )
     (tmp_path / "bwrap").chmod(0o755)
     assert "apparmor_parser -r" in cli("doctor", "-m", "demo", env={"PATH": str(tmp_path)}).out
+
+
+def test_the_witness_is_never_waited_for_by_longreins_own_writes(sandbox, tmp_path):
+    """A finaliser may write on any thread, while it holds a lock that the witness needs."""
+
+    def start(abort, launch):
+        def create():
+            (tmp_path / "before").touch()
+            return subprocess.Popen(["touch", tmp_path / "commands"])
+
+        launch(create).wait()
+        (tmp_path / "after").touch()
+
+    watch.watched(start, noted := watch._Noted(), Abort())
+    assert {path.name for path in noted.paths} == {"commands"}

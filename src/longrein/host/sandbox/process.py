@@ -1,5 +1,6 @@
 """Runs one program until it ends, or is out of time or output, and leaves none of its processes behind."""
 
+import operator
 import os
 import signal
 import subprocess
@@ -17,6 +18,9 @@ from longrein.host.text import as_text
 KEPT_BYTES = 32 * 1024  # from each end of each stream
 MAX_OUTPUT_BYTES = 20_000_000
 _POLL_SECONDS = 0.02
+
+Process = subprocess.Popen[bytes]
+Launch = Callable[[Callable[[], Process]], Process]  # calls what creates the process, on a thread of its choice
 
 
 class Captured:
@@ -62,12 +66,21 @@ def run_process(
     folder: Path,
     environment: Mapping[str, str],
     abort: Abort,
+    launch: Launch = operator.call,
     is_full: Callable[[], bool] = bool,
 ) -> Outcome:
     """Runs the command and keeps its output. Its input is empty, so that nothing can wait for a keyboard."""
     outcome, pipe = Outcome(), subprocess.PIPE
-    process = subprocess.Popen(
-        command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, start_new_session=True
+    process = launch(
+        lambda: subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=pipe,
+            stderr=pipe,
+            start_new_session=True,
+        )
     )
     streams = ((process.stdout, outcome.stdout), (process.stderr, outcome.stderr))
     readers = [threading.Thread(target=_drain, args=pair, daemon=True) for pair in streams]

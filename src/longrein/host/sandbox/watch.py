@@ -20,6 +20,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.protocols import Witness
 from longrein.host.sandbox import seccomp
+from longrein.host.sandbox.process import Launch, Process
 
 T = TypeVar("T")
 
@@ -37,21 +38,35 @@ class Begun(NamedTuple):
     at: float
 
 
-def watched(start: Callable[[Abort], T], witness: Witness, abort: Abort) -> T:
-    """Runs `start` on a thread that is never used again, since the filter stays on it. Raises `OSError`."""
-    listening, outcome, own_abort = Future[int](), Future[T](), abort.within(math.inf)
-    done, ending = os.pipe()
+def watched(start: Callable[[Abort, Launch], T], witness: Witness, abort: Abort) -> T:
+    """Runs `start`, and watches the process that it launches. Raises `OSError`."""
+    listening, launched, outcome = Future[int](), Future[Process](), Future[T]()
+    own_abort, (done, ending) = abort.within(math.inf), os.pipe()
 
-    def filtered() -> None:
+    def filtered(create: Callable[[], Process]) -> None:
+        # The filter stays on this thread, so it does nothing else: a finaliser that the garbage collector ran here
+        # could wait for the witness while it holds a lock that the witness needs.
         try:
             listening.set_result(seccomp.listen())
-            outcome.set_result(start(own_abort))
+            launched.set_result(create())
+        except BaseException as error:
+            launched.set_exception(error)
+        else:
+            outcome.exception()  # waits, since the sandbox dies with the thread that started it
+
+    def launch(create: Callable[[], Process]) -> Process:
+        threading.Thread(target=filtered, args=[create], daemon=True).start()
+        return launched.result()
+
+    def supervise() -> None:
+        try:
+            outcome.set_result(start(own_abort, launch))
         except BaseException as error:
             (outcome if listening.done() else listening).set_exception(error)
         finally:
             os.close(ending)
 
-    threading.Thread(target=filtered, daemon=True).start()
+    threading.Thread(target=supervise, daemon=True).start()
     with ExitStack() as cleanup:
         cleanup.callback(os.close, done)
         listener = listening.result()
@@ -62,7 +77,7 @@ def watched(start: Callable[[Abort], T], witness: Witness, abort: Abort) -> T:
     return outcome.result()
 
 
-def sees_a_write(start: Callable[[Abort], object], path: Path) -> bool:
+def sees_a_write(start: Callable[[Abort, Launch], object], path: Path) -> bool:
     """Whether watching works on this machine, tried on a command that writes to the path."""
     noted = _Noted()
     with suppress(OSError):
@@ -107,7 +122,8 @@ class _Watch:
 
     def _allows(self, notice: seccomp.Notice) -> bool:
         try:
-            self._note(notice)
+            if not os.path.exists(f"/proc/self/task/{notice.thread}"):  # that would be Longrein's own call
+                self._note(notice)
         except ToolError:
             return False
         return True
