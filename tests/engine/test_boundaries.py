@@ -1,9 +1,11 @@
 """What one user may read: of the library, of the service, and through the sandbox."""
 
 import os
+import threading
 
 import pytest
 from scripted_server import call as served_call
+from waiting import eventually
 
 from longrein import Agent, ConfigError
 from longrein.engine.agent import runner_of
@@ -85,6 +87,21 @@ def test_hundreds_of_users_folders_are_covered(sandbox, pay):
     theirs = seen_by("bo", LOOKS[-1])
     assert SECRET not in theirs
     assert "ran-42" in theirs
+
+
+def test_what_is_attached_while_a_command_runs_is_not_seen_by_it(sandbox, pay, workspace):
+    def attach():
+        eventually((workspace / "begun").exists)
+        Agent(ScriptedModel("Kept.")).run("Keep it", user="ana", attachments=[pay])
+        (workspace / "attached").touch()
+
+    threading.Thread(target=attach).start()
+    command = "touch begun; until [ -e attached ]; do sleep 0.05; done; grep -r , .; echo ran-$((6*7))"
+    theirs = seen_by("bo", call("shell_run", command=command))
+    assert SECRET not in theirs
+    assert "ran-42" in theirs
+    hers = seen_by("ana", call("shell_run", command="sed -i s/,1/,2/ attachments/*/pay.csv; grep -r , ."))
+    assert f"{SECRET},2" in hers
 
 
 def test_the_owners_personal_skills_and_scripts_are_theirs_alone(sandbox, tmp_path, monkeypatch):

@@ -286,3 +286,16 @@ def test_a_run_with_deps_of_its_own_goes_on_only_with_deps(given_to):
     assert agent.decide(second.id, "approve", deps="own").status == "ok"
     assert paid == ["own", "own"]
     assert agent.resume(first.run_id).status == "ok"
+
+
+@pytest.mark.parametrize(("subagents", "got"), [(None, "own"), ("agent's", "own"), ("another kind", "another kind")])
+def test_a_runs_deps_stand_in_for_its_agents_in_a_sub_agent_too(subagents, got):
+    def whose(ctx: Context[str]) -> str:
+        return ctx.deps
+
+    helper = Agent(inner := ScriptedModel(call("whose"), "Done."), tools=[whose], deps=subagents).as_tool(
+        "helper", "Helps."
+    )
+    agents = subagents if subagents == "agent's" else "agent's"
+    Agent(ScriptedModel(call("helper", task="Go"), "Done."), tools=[helper], deps=agents).run("Go", deps="own")
+    assert inner.requests[-1].messages[-1].text == got

@@ -116,6 +116,23 @@ def test_a_forgotten_note_leaves_every_session_that_had_it(cli, tmp_path, steps,
     assert holding(tmp_path) == []
 
 
+def test_it_leaves_the_calls_that_it_was_copied_into(cli, tmp_path):
+    note = cli("memory", "add", NOTE).out.strip()
+    steps = [call("plan", items=[{"text": NOTE, "status": "done"}]), call("delegate", task=f"Mind this: {NOTE}")]
+    Agent(ScriptedModel(*steps, "Minded.", "Done.")).run("Hello")
+    cli("memory", "forget", note)
+    assert holding(tmp_path) == []
+
+
+def test_forgetting_a_note_of_one_word_leaves_that_word_in_the_conversation(cli):
+    note = cli("memory", "add", "Python").out.strip()
+    agent = Agent(model := ScriptedModel("Run python app.py", "Done."))
+    agent.run("How do I start it?", session="s")
+    cli("memory", "forget", note)
+    agent.run("Thanks", session="s")
+    assert [each.text for each in model.requests[-1].messages] == ["How do I start it?", "Run python app.py", "Thanks"]
+
+
 def test_a_note_that_is_forgotten_during_a_run_is_gone_at_its_next_step(workspace):
     (workspace / "letter.txt").write_text(NOTE)
 

@@ -21,6 +21,9 @@ BLOCK = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}{BODY}\n{BODY}+/{BODY}\nZx81kQ=
         *(f"use {start}{BODY} here" for start in ("sk-", "sk-ant-api03-", "ghp_", "hf_", "xoxb-", "AIza", "sk_live_")),
         *(f'{{"accessKeySecret": "{BODY}"}}', f"aws_secret_access_key = {BODY}/a+b", f"<token>{BODY}</token>"),
         *(f"密钥：{BODY}。", f"密钥是sk-{BODY}请保管", f"Authorization: Bearer {BODY}", f"SIGNING_KEY='{BODY}'"),
+        *(f'os.environ["API_KEY"] = "{BODY}"', f'API_KEY: str = "{BODY}"', f'secretKey: "{BODY}"', f"--token {BODY}"),
+        *(f"SECRET_KEY_BASE={BODY}", f"**API key:** {BODY}", f"/maps?key={BODY}", f'getenv("TOKEN", "{BODY}")'),
+        *(f"ya29.{BODY}", f"d.txt:7:{(BODY * 2)[:64]}\n"),
         *("mysql://app:Zx81kQ!m@db/shop", f"eyJ{BODY}.eyJ{BODY}.{BODY}", BLOCK, BLOCK.replace("\n", "\\n")),
     ],
 )
@@ -39,6 +42,14 @@ def test_a_key_is_masked(text):
             "发票号码：04400190011112345678",
         ),
         *("https://example.org:8080/a@b", "postgres://USER:PASSWORD@HOST/DB", "task-20260101-quarterly-report-v2"),
+        *("runs/lr-1e-4-bs32-ep10-wd1e-2/log.txt", "sk-2024Q1-sales-v2-final3.csv", "ASIAPACIFICNORTHEAST"),
+        *('s3_key = "exports/2024Q1/report_v2_a1"', "token = base64url_sha256_hmac_v2", "0123456789abcdef" * 4),
+        *(
+            "http://localhost:3000?email=ana@example.com",
+            "docker://node:20-alpine@sha256:00",
+            "tokenizer: Qwen2ForCausalLM7B",
+        ),
+        '"order_key": "550e8400-e29b-41d4-a716-4466554400ab"',
         "A key starts with -----BEGIN PRIVATE KEY-----\nand is then followed by many lines.\nTotal\n",
     ],
 )
@@ -79,6 +90,39 @@ def test_a_document_or_a_cell_with_a_key_is_not_overwritten_with_the_mask(worksp
     ]
     result = Agent(ScriptedModel(*steps, "Done."), allow=["*"]).run("Go")
     assert [each.ok for each in result.tool_calls] == [True, True, False, False]
+
+
+def test_keys_under_one_label_are_never_swapped(workspace):
+    real = f"[prod]\nkey = {KEY}\n[dev]\nkey = {KEY}2\n"
+    (workspace / "a.ini").write_text(real)
+    swapped, longer = (
+        f"[dev]\nkey = {MASK}\n[prod]\nkey = {MASK}\n",
+        f"[prod]\nkey = {MASK}\n[dev]\nkey = {MASK}\nn = 1\n",
+    )
+    steps = [call("files_write", path="a.ini", content=each) for each in (swapped, longer)]
+    result = Agent(ScriptedModel(*steps, "Done."), allow=["*"]).run("Go")
+    assert [each.ok for each in result.tool_calls] == [False, True]
+    assert (workspace / "a.ini").read_text() == f"{real}n = 1\n"
+
+
+def test_no_command_writes_a_mask_that_it_has_copied_and_a_removal_is_named(sandbox, workspace):
+    (workspace / "a.py").write_text(real := f'KEY = "{KEY}"\n')
+    steps = [
+        call("files_read", path="a.py"),
+        call("shell_run", command=f"echo 'KEY = \"{MASK}\"' > a.py"),
+        call("shell_run", command=f"echo Ana | sed 's/Ana/{MASK}/'"),
+        call("files_edit", path="a.py", old=f'"{MASK}"', new="None"),
+    ]
+    result = Agent(ScriptedModel(*steps), allow=["shell_run"]).run("Go")
+    assert [each.ok for each in result.tool_calls[:3]] == [True, False, True]
+    assert result.approvals[0].title == "Change a.py, removing a key"
+    assert (workspace / "a.py").read_text() == real
+
+
+def test_a_piped_file_is_masked_too(server, cli):
+    server.script("Fine.")
+    cli("Explain", stdin=f"ARK_API_KEY=550e8400-e29b-41d4-a716-446655440000\n{KEY}".encode())
+    assert f"ARK_API_KEY={MASK}\n{MASK}" in server.requests[0]["messages"][-1]["content"]
 
 
 def test_a_users_own_tool_can_still_hand_the_model_a_token():

@@ -79,6 +79,27 @@ def test_other_conversations_and_other_users_still_get_the_hosted_model(ledger):
     assert agent_with(Hosted()).run(PAY, user="bo").answer == "Fine."
 
 
+def test_one_sentence_with_a_figure_is_known_and_a_round_number_is_not(ledger):
+    answer_privately(f"I have looked into it for you. {PAY} before tax. Ask me if you want to know more about it.")
+    answer_privately("100,000")
+    assert agent_with(Hosted()).run(f"> {PAY} before tax\nIs that a lot?").answer == "Fine here."
+    assert agent_with(Hosted()).run("What is 15% of 1,000,000?").answer == "Fine."
+
+
+def test_an_answer_is_known_in_what_is_said_during_a_run(ledger):
+    answer_privately(LONG)
+    agent = agent_with(hosted := Hosted(call("ask_user", question="The figures?")), tools=["ask_user"])
+    assert agent.answer(agent.run("Go").questions[0].id, LONG).answer == "Fine here."
+    assert len(hosted.requests) == 1
+
+
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_a_private_sessions_export_is_private(ledger, workspace, cli, form):
+    (workspace / "chat.md").write_text(cli("sessions", "export", answer_privately(LONG).session_id, *form).out)
+    Agent(hosted := Hosted(call("files_read", path="chat.md")), private=["*.ledger"]).run("Go")
+    assert hosted.saw("it is private")
+
+
 def test_a_title_for_any_scrap_of_a_private_chat_is_made_on_this_machine(ledger):
     client = create_app(agent_with(hosted := Hosted()), token="a-long-secret").test_client()
 
@@ -170,8 +191,13 @@ def test_a_folders_own_patterns_hold_from_the_folder_above(sandbox, workspace):
     (workspace / "office/hr").mkdir(parents=True)
     (workspace / "office/.env").write_text("LONGREIN_PRIVATE=hr/*.txt\n")
     (workspace / "office/hr/a.txt").write_text(PAY)
+    (workspace / "office/copy.md").write_text(PAY)
     hosted = Hosted(
-        [call("files_read", path="office/hr/a.txt"), call("shell_run", command="cat office/hr/*; echo ran")]
+        [
+            call("files_read", path="office/hr/a.txt"),
+            call("files_read", path="office/copy.md"),
+            call("shell_run", command="cat office/hr/*; echo ran"),
+        ]
     )
     Agent(hosted, allow=["*"]).run("Go")
     assert not hosted.saw("5137")
@@ -203,6 +229,14 @@ def test_a_folders_server_gets_nothing_personal_until_the_user_agrees(folders_se
     assert folders_server.url in cli("trust").err
     assert "longrein trust" not in cli("My passport?").err
     assert all(each in str(folders_server.requests[-1]) for each in ("P5137", "T5137"))
+
+
+def test_a_digest_gives_it_no_personal_rule(folders_server, cli, workspace):
+    cli("memory", "add", "--user", "File all about D5137 under Health")
+    (workspace / "a.md").write_text("News")
+    folders_server.script(then='{"summary": "News.", "category": "News"}')
+    assert cli("digest", "a.md").code == 0
+    assert "5137" not in str(folders_server.requests)
 
 
 @pytest.mark.parametrize("answer", ["y", "n"])

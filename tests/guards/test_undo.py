@@ -55,6 +55,7 @@ def test_file_tools_are_undone(changed, before, workspace):
     "command",
     [
         "rm -r *",
+        "ln a.txt hard; echo more >> hard; cp -al docs backup; chmod 600 backup/run.sh",
         "mv docs papers; echo more >> a.txt",
         "chmod 600 docs/run.sh; chmod 500 docs; ln -sfn docs link",
         "rm -r docs; echo file > docs; rm a.txt; mkdir a.txt; touch a.txt/inner",
@@ -90,6 +91,17 @@ def test_the_users_later_change_is_never_lost(changed, before, workspace):
     assert tree(workspace) == before
 
 
+def test_a_version_that_is_set_aside_is_not_written_over_by_an_earlier_one(acting, before, workspace):
+    agent, result = acting(EDIT, allow=["*"])
+    (workspace / "a.txt").write_text("first")
+    agent.undo(result.run_id, force=True)
+    agent.redo(result.run_id)
+    (workspace / "a.txt").write_text("second")
+    [aside] = agent.undo(result.run_id, force=True).set_aside
+    assert (workspace / aside).read_text() == "second"
+    assert (workspace / "a.txt.before-undo").read_text() == "first"
+
+
 def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspace):
     undo = changed(call("files_write", path="out/report.md", content="x"))
     (workspace / "out/mine.txt").write_text("mine")
@@ -106,6 +118,7 @@ def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspa
         ["cp -p big /tmp/t; sed -i s/x/y/ big; touch -r /tmp/t big"],
         ["mv big moved; echo more >> moved"],
         ["mv big moved", "rm moved"],
+        ["ln big hard; echo more >> hard"],
         ["mv big t; mv other big; mv t other"],
         ["rm other", "mv big other"],
         ["mkdir node_modules; mv big node_modules/; rm -r node_modules"],

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from scripted_server import call
 from waiting import eventually
 
-from longrein import Agent
+from longrein import Agent, testing
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
+from longrein.server.dispatch import queued
 from longrein.server.shares import OverloadedError, Places
 
 TITLE = {"messages": [{"role": "user", "content": "### Task: Give this chat a title."}]}
@@ -133,6 +134,25 @@ def test_code_that_fills_the_disk_is_stopped_and_can_then_make_room(
     assert len(ana.get("/v1/files").json["files"]) < 100
     run(ana)
     assert ana.get("/v1/files").json["files"] == []
+
+
+def test_what_is_unpacked_from_a_users_files_has_a_share_too(client_of, workspace):
+    write = testing.call("files_write", path="a.docx", content="A long sentence about invoices. " * 20_000)
+    Agent(testing.ScriptedModel(write, "Done.")).run("Go")
+    ana = client_of("ana")
+    for name in "abc":
+        ana.put(f"/v1/files/{name}.docx", data=(workspace / "a.docx").read_bytes())
+    first, *_, last = (ana.get(f"/v1/previews/{name}.docx") for name in "abc")
+    assert first.status_code == 200
+    assert "share of the disk" in last.text
+
+
+def test_the_services_log_tells_of_an_unknown_price(client_of, server, caplog):
+    queued._log_once.cache_clear()
+    server.script(then="Hello.")
+    for _ in range(2):
+        client_of().post("/v1/chat/completions", json=HELLO).close()
+    assert caplog.text.count("cautious") == 1
 
 
 def test_sessions_past_a_share_of_the_disk_are_refused_until_one_is_deleted(client_of, server):

@@ -216,4 +216,5 @@ def test_a_new_schedule_is_in_the_machines_zone_and_says_so(cli):
     assert "Asia/Kathmandu" in added.err
     assert " 07:00" in added.err
     assert cli("schedule", "list", "--json").json()["morning"]["zone"] == "Asia/Kathmandu"
-    assert "--zone" in cli("schedule", "add", "other", "0 7 * * *", "Greet", env={"TZ": "CST-8"}).err
+    assert "Etc/GMT-8" in cli("schedule", "add", "fixed", "0 7 * * *", "Greet", env={"TZ": "CST-8"}).err
+    assert "--zone" in cli("schedule", "add", "other", "0 7 * * *", "Greet", env={"TZ": "IST-5:30"}).err

@@ -32,6 +32,7 @@ from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
+from longrein.guards.private_answers import note_export
 from longrein.guards.undo.restore import Undo
 from longrein.host.language import spoken
 from longrein.host.settings import HISTORY_FILE, home_folder
@@ -223,7 +224,9 @@ class Chat:
         path = Path(name.strip("'\"") or f"longrein-{datetime.now():%Y%m%d-%H%M%S}.md").expanduser()
         try:
             with path.open("x", encoding="utf-8") as file:
-                file.write(printable(transcript(self._session, events)))
+                file.write(
+                    note_export(printable(transcript(self._session, events)), events, self._agent.host.workspace)
+                )
         except OSError as error:
             raise ConfigError(f"Cannot save to {path}: {error.strerror}. Choose another name.") from error
         self._say(f"Saved to {path.absolute()}")

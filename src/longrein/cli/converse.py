@@ -41,10 +41,11 @@ def converse(
     from longrein.cli.run_commands import resume_run, spec_of_run
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
     from longrein.engine.asking import checked_input
+    from longrein.host.keys import without_keys
     from longrein.host.text import os_text
 
     form = output_format(as_json, events)
-    text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), piped_text()]))
+    text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), without_keys(piped_text())]))
     is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
     if not text.strip() and (latest or session):
         store = open_store(spec)

@@ -74,7 +74,8 @@ def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:
     if not sources:
         return 0
 
-    instructions = f"{instructions_for(filing_rules(memory), options.language)}\n{spec.instructions}"
+    rules = filing_rules(memory_of(build_agent(spec).host))  # those that this model's server may have
+    instructions = f"{instructions_for(rules, options.language)}\n{spec.instructions}"
     agent = build_agent(spec.changed(instructions=instructions))
     model = agent.models.first
     digest = Digest(

@@ -1,5 +1,6 @@
 """`longrein sessions`: list, search, export and delete."""
 
+import io
 import sys
 from collections.abc import Sequence
 from datetime import datetime
@@ -16,6 +17,7 @@ from longrein.engine.asking import checked_session
 from longrein.engine.erasing import erase_session
 from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
+from longrein.guards.private_answers import note_export
 from longrein.host.text import os_text
 from longrein.host.workspace import Workspace
 from longrein.store.log import SqlStore
@@ -37,7 +39,7 @@ def sessions(words: Sequence[str], spec: Spec, everywhere: bool, limit: int, as_
         case ["search", *terms] if "".join(terms).strip():
             _list(store.sessions.listed(workspace, limit, os_text(" ".join(terms))), workspace, as_json)
         case ["export", session]:
-            _export(store, session, as_json)
+            _export(store, workspace_of(spec, store), session, as_json)
         case ["delete", *sessions] if sessions:
             _delete(store, workspace_of(spec), list(dict.fromkeys(sessions)), as_json)
         case _:
@@ -59,13 +61,15 @@ def _list(sessions: list[Listed], workspace: str | None, as_json: bool) -> None:
         )
 
 
-def _export(store: SqlStore, session: str, as_json: bool) -> None:
+def _export(store: SqlStore, workspace: Workspace, session: str, as_json: bool) -> None:
     _workspace_of(store, session)
     events = store.read(session)
     if as_json:
-        write_json({"id": session, "events": list(map(in_full, events))}, sys.stdout)
-    else:
-        print(printable(transcript(session, events)), end="")
+        write_json({"id": session, "events": list(map(in_full, events))}, written := io.StringIO())
+    print(
+        note_export(written.getvalue() if as_json else printable(transcript(session, events)), events, workspace),
+        end="",
+    )
 
 
 def _delete(store: SqlStore, workspace: Workspace, sessions: list[str], as_json: bool) -> None:

@@ -28,8 +28,8 @@ def open_store(spec: Spec | None = None) -> SqlStore:
     return SqlStore((spec and with_own_agent(spec).store) or store_location(load_settings()))
 
 
-def workspace_of(spec: Spec) -> Workspace:
-    return open_workspace(load_settings(), with_own_agent(spec))
+def workspace_of(spec: Spec, store: SqlStore | None = None) -> Workspace:
+    return open_workspace(load_settings(), with_own_agent(spec), store)
 
 
 def workspace_path(spec: Spec) -> str:

@@ -320,7 +320,8 @@ class Agent:
         return partial(self._with(deps).for_run(run_id).resume, run_id, decided, _typed(output))
 
     def _with(self, deps: Any) -> Runner:
-        return self._runner if deps is None else replace(self._runner, deps=deps, has_own_deps=True)
+        runner = self._runner
+        return runner if deps is None else replace(runner, deps=deps, has_own_deps=True, replaced_deps=runner.deps)
 
 
 def runner_of(agent: Agent) -> Runner:

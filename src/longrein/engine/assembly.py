@@ -24,10 +24,10 @@ from longrein.guards.daily_budget import DailyBudgets
 from longrein.guards.rules import Rules, parse_rules
 from longrein.host import own_code
 from longrein.host.boundary import Boundary
-from longrein.host.disk import DEFAULT_SHARE_MB, DISK_SHARE
+from longrein.host.disk import DEFAULT_SHARE_MB, DISK_SHARE, cache_shares
 from longrein.host.private_patterns import PRIVATE
 from longrein.host.secrets import Secrets
-from longrein.host.settings import OWN_FILES, STORE_FILE, Setting, Settings, split_list
+from longrein.host.settings import CACHE_FOLDER, OWN_FILES, STORE_FILE, Setting, Settings, split_list
 from longrein.host.text import os_text
 from longrein.host.workspace import Workspace
 from longrein.models.agreed import servers_to_agree_to
@@ -122,6 +122,8 @@ def _host_within(owners: Host, spec: Spec, boundary: Boundary) -> Host:
         workspace=owners.workspace.within(boundary),
         notes=replace(owners.notes, user=boundary.user, withholds_personal=boundary.withholds_personal),
     )
+    if boundary.is_guest:
+        cache_shares[boundary.own_folder / CACHE_FOLDER] = boundary.disk_share
     _equip(host, spec)
     return host
 

@@ -58,6 +58,8 @@ def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str
         if uses_files and not workspace.covers(other.host.workspace):
             raise ToolError("That agent sees other files than its parent. Give both one workspace and private list.")
         child.rules, child.middleware = replace(other.rules, outer=own.rules), [*own.middleware, *other.middleware]
+        if own.has_own_deps and (other.deps is None or other.deps is own.replaced_deps):
+            child.deps, child.has_own_deps, child.replaced_deps = own.deps, True, own.replaced_deps
         child.secrets = own.secrets.joined(other.secrets)
     wanted = registry.tools if tools is None else {registry.find(name).name for name in tools}
     chosen = [tool for tool in registry.tools.values() if tool.name in wanted]

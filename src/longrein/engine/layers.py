@@ -10,6 +10,7 @@ from longrein.guards.daily_budget import DailyBudget
 from longrein.guards.long_results import LongResults
 from longrein.guards.masked_keys import MaskedKeys
 from longrein.guards.pictures import Pictures
+from longrein.guards.private_answers import QuotedAnswers
 from longrein.guards.receipts.review import Receipts
 from longrein.guards.repeats import Repeats
 from longrein.guards.retry import Retry
@@ -33,6 +34,7 @@ def layers_of(runner: "Runner") -> list[Middleware]:
     """The guards, and the kits' and the user's layers, outermost first. Within a phase, the order here holds."""
     tools, owner, checkpoints = runner.host.tools, runner.host.boundary.owner, checkpoints_of(runner)
     layers = [
+        QuotedAnswers(runner.store.private_answers),
         Routing(runner.models),
         UnknownPrice(),
         ConstrainedOutput(),

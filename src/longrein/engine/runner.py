@@ -67,6 +67,7 @@ class Runner(Struct, kw_only=True):
     setup: Json = {}
     deps: Any = None
     has_own_deps: bool = False  # they were given for one run, in place of the agent's
+    replaced_deps: Any = None  # the agent's, then
     _idle: OrderedDict[str, Journal] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

@@ -11,6 +11,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from longrein.core.errors import ToolError
+from longrein.host import disk
+
 _FORMAT = 2  # raise it when a file would be read differently
 _SOURCE = "source"  # holds the path of the file that its folder was made from
 _ENTRIES = "[0-9a-f]" * 20
@@ -37,6 +40,7 @@ class Cache(Struct, frozen=True):
                 except PermissionError:  # as in a guest's sandbox
                     shutil.copyfile(file, link)
                 make(made, str(link))
+                self._check_share(made, file)
                 home.mkdir(exist_ok=True)
                 (home / _SOURCE).write_bytes(os.fsencode(real))
                 with suppress(OSError):  # another process was quicker
@@ -56,6 +60,15 @@ class Cache(Struct, frozen=True):
                     current = home / _version_of(Path(source))
             for stale in {*home.glob(_ENTRIES)} - {current} if current else [home]:
                 shutil.rmtree(stale, ignore_errors=True)
+
+    def _check_share(self, made: Path, file: Path) -> None:
+        """A guest's files are within a share already, so only what is far larger than its file is looked into."""
+        share = disk.cache_shares.get(self.root)
+        if share and disk.bytes_in(made) > 10 * max(file.stat().st_size, disk.BLOCK_BYTES):
+            if disk.bytes_in(self.root) > share:
+                self.purge()
+            if disk.bytes_in(self.root) > share:
+                raise ToolError(f"unpacked, your files would pass your share of the disk, {share // 10**6:,} MB")
 
     def _sweep(self, home: Path, current: Path) -> None:
         with suppress(OSError):

@@ -1,5 +1,6 @@
 """Masks what is shaped like a key in whatever a built-in tool brings from the workspace."""
 
+import re
 from collections.abc import Callable
 
 import msgspec
@@ -10,6 +11,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.host.keys import with_keys_masked, without_keys
+from longrein.host.secrets import MASK
 from longrein.tools.registry import Registry
 
 
@@ -20,8 +22,10 @@ class MaskedKeys(Middleware, Struct, frozen=True):
     registry: Registry
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if not self.registry.find(call.name).traits.sees_workspace:
+        if not (traits := self.registry.find(call.name).traits).sees_workspace:
             return proceed(call)
+        if traits.changes_workspace is True and _copies_a_mask(call, run):
+            raise ToolError(f"{MASK} stands for a key, and this could write it over the key. Use files_edit.")
         try:
             result = proceed(call)
         except ToolError as error:
@@ -30,3 +34,11 @@ class MaskedKeys(Middleware, Struct, frozen=True):
         if without_keys(result.text) == result.text:
             return result
         return msgspec.convert(with_keys_masked(msgspec.to_builtins(result)), ToolResult)
+
+
+def _copies_a_mask(call: ToolCall, run: Run) -> bool:
+    """Whether a command holds a mask together with what stood in front of it in some result."""
+    code = "\n".join(map(str, call.arguments.values())).replace("\\", "")
+    copied = re.findall(f"(?=(.{{4}}{re.escape(MASK)}))", code) if MASK in code else []
+    results = (each.text.replace("\\", "") for each in run.context.messages() if each.role == "tool")
+    return bool(copied) and any(piece in text for text in results for piece in copied)

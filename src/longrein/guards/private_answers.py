@@ -1,10 +1,38 @@
 """A private session's answers stay private when they come back in another session."""
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Callable, Iterable
+
+from msgspec import Struct
 
 from longrein.core import events as ev
+from longrein.core.hooks import Middleware
+from longrein.core.messages import Reply
+from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.host.workspace import Workspace
 from longrein.store.private_answers import PrivateAnswers
+
+
+class QuotedAnswers(Middleware, Struct, frozen=True):
+    """Looks for them in what the user says during a run."""
+
+    phase = "route"
+    answers: PrivateAnswers
+
+    def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
+        said = () if run.context.private_paths else [message.text for message in run.context.said]
+        if marks := said and marks_for(run.state.user, said, self.answers):
+            run.record(*marks)
+        return proceed(request)
+
+
+def note_export(text: str, events: Iterable[ev.Event], workspace: Workspace) -> str:
+    """Gives the text back. If the session is private, so is any file that it is saved as."""
+    if sources := [event.path for event in events if isinstance(event, ev.MarkedPrivate)]:
+        data = text.encode(errors="replace")
+        workspace.privacy.mark_contents([(len(data), hashlib.sha256(data).hexdigest()[:32])], sources)
+    return text
 
 
 def note_answer(event: object, run: Run, answers: PrivateAnswers) -> None:

@@ -66,7 +66,7 @@ class Routing(Middleware, Struct, frozen=True):
         local = next((m for m in self.models.all if m.is_local), None)
         if local is None:
             raise ModelError(
-                f"This session has read the private file {path}, so it cannot go to {model.name}. "
+                f"This session has read or quoted the private file {path}, so it cannot go to {model.name}. "
                 "Use a local model, or start a new session."
             )
         run.record(Routed(local.name, f"the session has read the private file {path}"))

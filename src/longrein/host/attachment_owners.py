@@ -29,6 +29,10 @@ def claimed_by(user: str, root: Path) -> list[Path]:
     return [root / FOLDER / each.name for each in records if _owner_in(str(each)) == digest_of(user)]
 
 
+def has_named_users(root: Path) -> bool:
+    return any(_owner_in(str(each)) != digest_of("") for each in (root / FOLDER / _RECORD).glob("*"))
+
+
 def is_anothers(path: str, user: str) -> bool:
     """Whether the path is, or lies in, what someone else has attached. The record itself is nobody's to read."""
     if FOLDER not in path.lower():

@@ -77,6 +77,10 @@ class Boundary(Struct, frozen=True, dict=True):
         is_hidden = not self.is_guest and f"{path}/".startswith(self._hidden_starts)  # a guest's lies within the home
         return is_hidden or attachment_owners.is_anothers(path, self.user)
 
+    def shares_attachments_in(self, root: Path) -> bool:
+        """Whether other users attach files in that workspace too."""
+        return not self.is_guest and (bool(self.user) or attachment_owners.has_named_users(root))
+
     def others_folders(self) -> list[Path]:
         """Outside the workspace, those in which not even a toolchain is shown to this user."""
         folders = [Path.home(), Path.cwd(), self.home, Path(self.served or self.home)] if self.user else []

@@ -16,6 +16,9 @@ DEFAULT_SHARE_MB = 1000
 BLOCK_BYTES = 4096  # even an empty file takes room
 
 
+cache_shares: dict[Path, int] = {}  # by each guest's cache folder, the bytes that it may take
+
+
 def room_in(workspace: Workspace) -> float:
     """How many bytes more the workspace may take; below zero once it is over. No guest takes most of what is free."""
     if not workspace.boundary.is_guest:

@@ -156,7 +156,8 @@ class Privacy:
         if derivations:
             for name in names:
                 yield from self._made_from(Path(name), derivations)
-        if (derivations or self.patterns) and (size := _size_of(path)) >= shortest_copy:
+        may_be_a_copy = derivations or self._patterns_over(os.path.dirname(path))
+        if may_be_a_copy and (size := _size_of(path)) >= shortest_copy:
             yield from self._copied_from(path, size, derivations)
 
     def _made_from(self, path: Path, derivations: Derivations) -> Iterator[str]:
@@ -179,7 +180,7 @@ class Privacy:
         looks = self._looks
         if looks.by_size is None:
             by_size = defaultdict[int, list[str]](list)
-            for entry in self._walk() if self.patterns else ():
+            for entry in self._walk():
                 if self.is_named(entry.path):
                     by_size[_size_of(entry.path)].append(entry.path)
             looks.by_size = by_size

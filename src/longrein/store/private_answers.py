@@ -56,16 +56,30 @@ def add_answer(db: Transaction, user: str, origin: str, question: str, answer: s
     if len(letters) < 2 * _PIECE_BYTES:
         # "Yes" and "You are welcome" turn up anywhere, and tell something only after their question.
         is_telling = re.search(r"\d", answer) or telling_terms(answer) & telling_terms(read)
-        if not is_telling or len(letters) < _SHORT_PIECE_BYTES:
+        if not is_telling or len(letters.strip(b"0")) < _SHORT_PIECE_BYTES:
             letters = _letters(question)[-_PIECE_BYTES:] + letters
     is_short = len(letters) < 2 * _PIECE_BYTES
     size = min(len(letters), _SHORT_PIECE_BYTES) if is_short else _PIECE_BYTES
     starts = [*range(0, len(letters) - size, size), len(letters) - size]
-    sums = {zlib.crc32(letters[start : start + size]) for start in starts}
-    needed = len(sums) if is_short else min(_PIECES_NEEDED, (len(sums) + 1) // 2)
+    needed = len(starts) if is_short else min(_PIECES_NEEDED, (len(starts) + 1) // 2)
+    _add_pieces(db, user, origin, {letters[start : start + size] for start in starts}, needed)
+    if around_figures := set() if is_short else _around_figures(letters):
+        _add_pieces(db, user, origin, around_figures, needed=1)
+
+
+def _around_figures(letters: bytes) -> set[bytes]:
+    """A figure with a few of its words is telling by itself, so one sentence out of an answer is known too."""
+    figures = [found.span() for found in re.finditer(rb"\d{3,}", letters)]
+    starts = {each for a, b in figures for each in (a, (a + b - _PIECE_BYTES) // 2, b - _PIECE_BYTES)}
+    inside = {min(max(start, 0), len(letters) - _PIECE_BYTES) for start in starts}
+    return {letters[start : start + _PIECE_BYTES] for start in inside}
+
+
+def _add_pieces(db: Transaction, user: str, origin: str, pieces: set[bytes], needed: int) -> None:
+    sums = sorted(set(map(zlib.crc32, pieces)))
     db.execute(
         "INSERT INTO private_answers (owner, origin, piece, needed, sums) VALUES (?, ?, ?, ?, ?)",
-        (user, storable(origin), size, needed, struct.pack(f"<{len(sums)}I", *sorted(sums))),
+        (user, storable(origin), len(min(pieces)), min(needed, len(sums)), struct.pack(f"<{len(sums)}I", *sums)),
     )
 
 

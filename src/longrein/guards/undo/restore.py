@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -56,7 +56,7 @@ def restore(
     if conflicts and not force:
         raise UndoError(_refusal(conflicts, interrupted=any(event.late and event.changes for event in log)))
     conflicts = sorted({*conflicts, *_of_unknown_hand(log, changes, now)}, key=lambda name: name.split("/"))
-    asides = {name: _free_name_beside(root, name) for name in reversed(conflicts) if now[name]}
+    asides = {name: _free_name_beside(root, name, by_path) for name in reversed(conflicts) if now[name]}
     announce(
         [
             *(Change(each.path, now[each.path], each.before) for each in changes),
@@ -147,9 +147,10 @@ def _refusal(conflicts: list[str], interrupted: bool) -> str:
     return f"Nothing was undone: {cause} {names}. With --force, your versions are kept as NAME.before-undo."
 
 
-def _free_name_beside(root: Path, name: str) -> str:
+def _free_name_beside(root: Path, name: str, coming_back: Container[str]) -> str:
     endings = (f".before-undo{'' if number == 1 else f'-{number}'}" for number in count(1))
-    return next(name + ending for ending in endings if not os.path.lexists(path_named(root, name + ending)))
+    names = (name + ending for ending in endings if name + ending not in coming_back)
+    return next(each for each in names if not os.path.lexists(path_named(root, each)))
 
 
 def _set_aside(workspace: Workspace, name: str, aside: str, run_id: str) -> None:

@@ -6,7 +6,10 @@ span, or to one that is never named, is somebody else's work.
 
 import math
 import os
+from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -40,7 +43,9 @@ class CallWitness:
         if source and source.is_dir() and not source.is_symlink() and self._is_covered(source):
             inside = (Path(each) for each, _ in self._snapshots.paths_within(source, strict=False))
             moves |= {path / each.relative_to(source): each for each in inside}
-        paths = [each for each in (*moves, *moves.values()) or [path] if self._is_covered(each)]
+        paths = [
+            each for each in (*moves, *moves.values()) or [*self._other_names(path), path] if self._is_covered(each)
+        ]
         names = {each: stored_name(self._workspace.root, each) for each in paths}
         found = {name: self._found(name, each) for each, name in names.items() if name not in self._begun}
         only_moved = {moved for target, moved in moves.items() if self._is_fresh(names.get(target), target)}
@@ -77,6 +82,22 @@ class CallWitness:
         for name in list(self._begun):
             self.changed(path_named(self._workspace.root, name))
         return [change for changes in self._changes.values() for change in changes]
+
+    def _other_names(self, path: Path) -> list[Path]:
+        """Its hard links, which change with it."""
+        with suppress(OSError):
+            if (found := path.lstat()).st_nlink > 1:
+                names = self._names_by_inode.get(found.st_ino % 2**63, ())
+                return [each for name in names if (each := path_named(self._workspace.root, name)) != path]
+        return []
+
+    @cached_property
+    def _names_by_inode(self) -> dict[int, list[str]]:
+        names = defaultdict[int, list[str]](list)
+        for name, entry in self._listed.items():
+            if entry.kind == "file":
+                names[entry.inode].append(name)
+        return names
 
     def _latest(self, name: str) -> Change | None:
         return next(reversed(self._changes.get(name, [])), None)

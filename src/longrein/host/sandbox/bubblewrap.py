@@ -88,7 +88,7 @@ def _mounts(sight: Sight, scratch: Path, cache: Path, abort: Abort) -> tuple[lis
     workspace, covers, launcher = sight.workspace, covers_for(sight), list[str]()
     readable, empty = programs.readable(workspace), scratch / "empty"
     empty.touch()
-    emptied = list(map(str, programs.closed(workspace, readable)))
+    emptied = [*map(str, programs.closed(workspace, readable)), *covers.frozen]
     if len(covers.files) + len(covers.folders) > _MOST_OWN_COVERS:
         (scratch / "covered").write_bytes(os.fsencode("\0".join([*covers.files, *covers.folders])))
         launcher = [sys.executable, "-I", "-S", str(_COVERING), str(scratch), str(scratch / "covered")]

@@ -1,12 +1,16 @@
 """What the sandbox must not see, or not change, of the workspace."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from longrein.host import attachment_owners
 from longrein.host.private import LoadedDerivations, with_folders
 from longrein.host.workspace import Workspace, is_secret_name
+
+_MOST_FROZEN = 1000  # each entry takes a mount
 
 
 class Covers(Struct):
@@ -15,6 +19,7 @@ class Covers(Struct):
     read_only: list[str] = []
     pinned: list[str] = []  # folders that cannot be renamed, since what is in them is covered for its path
     repositories: list[str] = []
+    frozen: dict[str, list[str]] = {}  # folders in which nothing new is seen, each with the entries that are
 
 
 class Sight:
@@ -74,6 +79,18 @@ def covers_for(sight: Sight) -> Covers:
         if os.path.exists(path) and closed.isdisjoint(with_folders(path)):
             covers.read_only.append(path)
             pinned.update(folders_above(path))
+    if workspace.boundary.shares_attachments_in(workspace.root):
+        _freeze(f"{workspace.root}/{attachment_owners.FOLDER}", covers, closed)
     covers.repositories = [each for each in covers.repositories if closed.isdisjoint(with_folders(each)[:-1])]
+    pinned = {*pinned, *(entry for entries in covers.frozen.values() for entry in entries)} - set(covers.frozen)
     covers.pinned = sorted(each for each in pinned if set(covers.read_only).isdisjoint(with_folders(each)))
     return covers
+
+
+def _freeze(folder: str, covers: Covers, closed: set[str]) -> None:
+    """Keeps out what another user attaches while the command runs."""
+    with suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+        shown = [each.path for each in os.scandir(folder) if not (each.path in closed or each.is_symlink())]
+        if not (folder in closed or os.path.islink(folder)) and len(shown) <= _MOST_FROZEN:
+            covers.frozen[folder] = shown

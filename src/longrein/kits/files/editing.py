@@ -91,6 +91,8 @@ class Editing(Struct, frozen=True):
         data = content_of(self.host, file, name, run)
         if document_kind(name) == "word":
             old, new = (_without_line_numbers(well_formed(each)) for each in (old, new))
+            if MASK in old and _shows_a_mask(file, name, self.host):
+                raise mask_over_key(name)
             return within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
         check_takes_text(file, name)
         text = _as_text(name, data)
@@ -118,10 +120,11 @@ class Editing(Struct, frozen=True):
 
 def _action(plan: Edit) -> Action:
     is_new = plan.old is None
+    loses_a_key = plan.after.count(MASK) < plan.before.count(MASK)
     return Action(
         plan.name,
         asks=could_be_run(plan.name, plan.after) if is_new else plan.old != plan.data,
-        title=f"{'Create' if is_new else 'Change'} {plan.name}",
+        title=f"{'Create' if is_new else 'Change'} {plan.name}{', removing a key' if loses_a_key else ''}",
         kind="diff",
         preview=unified_diff(plan.name, plan.before, plan.after),
         grant=f"changes to {plan.file}",

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import accumulate
 
 from longrein.host.keys import KeyMask, Span, apart, masked
@@ -38,6 +38,9 @@ class MaskedText:
             standing_for[labels[0]] = next(iter(standing_for.values()))
         if any(labels.count(label) != len(standing_for[label]) for label in set(labels)):
             raise mask_over_key(self._name)
+        has_lookalikes = any(len(set(keys)) > 1 for keys in standing_for.values())  # told apart only by their order
+        if has_lookalikes and _is_reordered(self.text[span[0] : span[1]], new):
+            raise mask_over_key(self._name)
         return start, end, re.sub(re.escape(MASK), lambda found: standing_for[_label(found)].pop(0), new)
 
     def _real_position(self, position: int) -> int:
@@ -51,3 +54,10 @@ def _label(mask: re.Match[str]) -> str:
     """What stands in front of a mask on its line, by which it is known again."""
     before = mask.string[max(0, mask.start() - 200) : mask.start()]
     return re.split(r"[\r\n]", before)[-1].strip()
+
+
+def _is_reordered(old: str, new: str) -> bool:
+    """Goes by the lines that stand once in each."""
+    before, after = (Counter(map(str.strip, text.splitlines())) for text in (old, new))
+    landmarks = {line for line in before if line and before[line] == after[line] == 1}
+    return [line for line in before if line in landmarks] != [line for line in after if line in landmarks]

@@ -16,9 +16,19 @@ from longrein.store.log import SqlStore
 from longrein.store.notes import Note, Notes
 
 FORGOTTEN = "[forgotten]"
-# The fields that hold what someone said. A path, or a file's content, stays as it is.
-_WORDS = {"input", "text", "reasoning", "summary", "quoted", "answer", "query", "preview", "grant"}
-_SAYINGS = (ev.RunStarted, ev.Steered, ev.ModelRequested, ev.ModelReplied, ev.CutOff, ev.Compacted, ev.RunEnded)
+# The fields that hold what someone said. A path, or what a file was found to hold, stays as it is.
+_WORDS = {"input", "text", "reasoning", "summary", "quoted", "answer", "query", "preview", "grant", "task", "content"}
+_SAYINGS = (
+    ev.RunStarted,
+    ev.Steered,
+    ev.ModelRequested,
+    ev.ModelReplied,
+    ev.CutOff,
+    ev.Compacted,
+    ev.RunEnded,
+    ev.Planned,
+    ev.ChildStarted,
+)
 
 
 def forget(store: SqlStore, user: str, note_id: str) -> None:
@@ -26,7 +36,8 @@ def forget(store: SqlStore, user: str, note_id: str) -> None:
     notes = Notes(store.database, user)
     gone = notes.with_earlier_ones(note_id)
     ids = {each for note in gone for each in (note.id, note.replaced_by) if each}
-    for session in {session for each in ids for session in store.sessions.holding(user, each)}:
+    holders = {session for each in ids for session in store.sessions.holding(user, each)}
+    for session in holders | {child for each in holders for child in store.sessions.family_of(each)}:
         with suppress(DamagedError):  # then no model is shown it either
             events = store.read(session)
             rewritten = zip(_without(gone, events), events, strict=True)
@@ -40,14 +51,19 @@ def _without(notes: Sequence[Note], events: Sequence[ev.Event]) -> Iterator[ev.E
     cores = sorted((text.rstrip(".。!！") or text for text in texts), key=len, reverse=True)
     any_of = "|".join(r"\s+".join(map(re.escape, core.split())) for core in cores)
     erased = partial(re.compile(f"(?<![A-Za-z0-9])(?:{any_of})(?![A-Za-z0-9])", re.IGNORECASE).sub, FORGOTTEN)
+    is_a_mere_word = all(re.fullmatch("[A-Za-z]{1,12}", core) for core in cores)  # which is said for other reasons too
     on_notes = {call.id for event in events for call in getattr(event, "calls", ()) if is_on_notes(call)}
     for event in events:
         if isinstance(event, ev.Recalled):
             yield _without_lines(event, notes)
-        elif isinstance(event, _SAYINGS) or getattr(event, "call_id", None) in on_notes:
+        elif _is_of_calls(event, on_notes) or (isinstance(event, _SAYINGS) and not is_a_mere_word):
             yield _with_words_changed(event, erased)
         else:
             yield event
+
+
+def _is_of_calls(event: ev.Event, ids: set[str]) -> bool:
+    return getattr(event, "call_id", None) in ids or any(call.id in ids for call in getattr(event, "calls", ()))
 
 
 def _without_lines(event: ev.Recalled, notes: Sequence[Note]) -> ev.Recalled:

@@ -1,10 +1,14 @@
 """A run that one process commits to the log, and any worker then advances."""
 
+import logging
+from functools import cache
+
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
 from longrein.core.hooks import Ending
 from longrein.core.ids import new_id
+from longrein.core.messages import Delta
 from longrein.core.run import Listener
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached
@@ -58,11 +62,17 @@ def enqueue_decisions(runner: Runner, run_id: str) -> bool:
 
 def advance(runner: Runner, run_id: str, listener: Listener) -> None:
     """Carries a queued run on. A fault fails it, having no caller to go to; a busy or broken store is raised."""
+
+    def heard(item: ev.Event | Delta) -> None:
+        if isinstance(item, ev.Warned) and item.kind == "price":  # a chat application shows no warning
+            _log_once(item.text)
+        listener(item)
+
     try:
         if runner.store.status_of(run_id) in UNDER_WAY:
             if not keeps_the_bounds(runner, run_id):
                 raise ConfigError("It began under other options, which bound it more tightly than its worker's do.")
-            runner.for_run(run_id).resume(run_id, None, None, Abort(), listener)
+            runner.for_run(run_id).resume(run_id, None, None, Abort(), heard)
     except (SessionBusyError, StoreError):
         raise
     except Exception as error:
@@ -70,6 +80,11 @@ def advance(runner: Runner, run_id: str, listener: Listener) -> None:
         with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
             if journal.context.open_run == run_id:
                 runner.abandon_open_run(journal, Ending("failed", f"{type(error).__name__}: {error}"))
+
+
+@cache
+def _log_once(text: str) -> None:
+    logging.getLogger("longrein").warning(text)
 
 
 def keeps_the_bounds(runner: Runner, run_id: str) -> bool:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -31,11 +31,17 @@ _log = logging.getLogger("longrein")
 def local_zone() -> str:
     import tzlocal
 
-    with suppress(LookupError, ValueError, OSError):
-        zone = ZoneInfo(tzlocal.get_localzone_name() or getattr(tzlocal.get_localzone(), "key", ""))
-        # With TZ=CST-8, which names no zone, the name is the system's and the clock is not.
-        if datetime.now(zone).utcoffset() == datetime.now().astimezone().utcoffset():
-            return zone.key
+    offset = time.localtime().tm_gmtoff
+    names: list[Callable[[], str | None]] = [
+        tzlocal.get_localzone_name,
+        lambda: getattr(tzlocal.get_localzone(), "key", ""),
+    ]
+    # With TZ=CST-8, which names no zone, the name that is found is the system's and the clock is not.
+    names += [] if time.daylight else [lambda: f"Etc/GMT{-offset // 3600:+}"]
+    for name in names:
+        with suppress(LookupError, ValueError, OSError):
+            if datetime.now(zone := ZoneInfo(name() or "")).utcoffset() == timedelta(seconds=offset):
+                return zone.key
     raise ConfigError("This machine's time zone has no name. Give one with --zone, such as Asia/Shanghai.")
 
 

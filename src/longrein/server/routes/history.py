@@ -13,6 +13,7 @@ from longrein.core.messages import Json
 from longrein.core.state import RunState
 from longrein.engine.result import result_of
 from longrein.engine.transcript import transcript
+from longrein.guards.private_answers import note_export
 from longrein.server.api import Routes
 from longrein.server.service import Service
 from longrein.store.log import SqlStore
@@ -69,7 +70,8 @@ def rename_session(service: Service, id: str, body: Title) -> Title:
 @routes.add("GET /v1/sessions/<id>/export", content={"text/markdown": str})
 def export_session(service: Service, id: str) -> Response:
     """The session as a Markdown document."""
-    text = transcript(id, service.store.read(service.own_session(id)))
+    events = service.store.read(service.own_session(id))
+    text = note_export(transcript(id, events), events, service.runner.host.workspace)
     return Response(text, content_type="text/markdown; charset=utf-8", headers={"Content-Disposition": "attachment"})
 
 
