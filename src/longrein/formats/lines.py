@@ -1,7 +1,7 @@
 """Reads a text file of any size and any encoding, line by line, in constant memory, with its keys masked."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from longrein.core.errors import ToolError
@@ -11,8 +11,13 @@ from longrein.host.text import file_encoding
 PIECE_CHARS = 64 * 1024
 
 
-def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
-    """Yields (line number, column, text). A line over `PIECE_CHARS` comes in several, the last with its newline."""
+def pieces(
+    path: Path, name: str, is_wanted: Callable[[int, str], bool] | None = None
+) -> Iterator[tuple[int, int, str]]:
+    """Yields (line number, column, text). A line over `PIECE_CHARS` comes in several, the last with its newline.
+
+    Masking is slow, so a line may come empty if `is_wanted` rejects it by its number and its real text.
+    """
     try:
         with path.open("rb") as file:
             encoding = file_encoding(file)
@@ -21,7 +26,12 @@ def pieces(path: Path, name: str) -> Iterator[tuple[int, int, str]]:
             file.seek(0)
             with io.TextIOWrapper(file, encoding, errors="replace", newline=None) as text:
                 number, column, mask = 1, 0, KeyMask()
-                while piece := mask(text.readline(PIECE_CHARS)):
+                while piece := text.readline(PIECE_CHARS):
+                    is_whole = not column and piece[-1] == "\n"
+                    if is_wanted and is_whole and not (is_wanted(number, piece) or mask.must_see(piece)):
+                        piece = "\n"
+                    else:
+                        piece = mask(piece)
                     yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
                     column += len(piece)
                     if piece.endswith("\n"):

@@ -43,11 +43,15 @@ class KeyMask:
     def __call__(self, text: str) -> str:
         return masked(text, self.spans(text))
 
+    def must_see(self, text: str) -> bool:
+        """Whether the piece bears on how later ones are masked."""
+        return bool(self._block_left) or "PRIVATE KEY" in text
+
     def spans(self, text: str) -> list[Span]:
         if not (self._block_left or _MAY_HOLD_ONE.search(text)):
             return []
         found = [match.span(match.lastgroup or 0) for match in _KEY.finditer(text) if _is_a_key(match)]
-        if self._block_left or "PRIVATE KEY" in text:
+        if self.must_see(text):
             found += self._in_blocks(text)
         return apart(found)
 
@@ -110,4 +114,4 @@ def _is_a_key(match: re.Match[str]) -> bool:
 
 def _looks_random(value: str) -> bool:
     has_mixed_word = any(not (word.isalpha() or word.isdigit()) for word in re.findall(r"[A-Za-z0-9]{12,}", value))
-    return has_mixed_word or 10 * len(_KIND_CHANGES.findall(value)) >= 3 * len(value)
+    return has_mixed_word or len(_KIND_CHANGES.findall(value)) > 0.22 * len(value)

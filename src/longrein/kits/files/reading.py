@@ -142,7 +142,7 @@ def _lines(file: Path, name: str, first: int, skip: int, most: int) -> tuple[lis
     """Up to `most` lines from line `first`, stopping once they exceed a page, and whether any follow."""
     lines: list[str] = []
     size = number = 0
-    for number, column, piece in pieces(file, name):
+    for number, column, piece in pieces(file, name, lambda number, _: number >= first):
         if number >= first + most or size > PAGE_CHARS:
             return lines, True
         if number >= first:

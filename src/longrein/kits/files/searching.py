@@ -63,7 +63,9 @@ class Searching(Struct, frozen=True):
             yield f"{name} (the file's name matches)"
         if not is_converted(file):
             with suppress(ToolError):  # it is not text, and no document either
-                yield from _in_lines(pieces(file, name), name, words, abort)
+                yield from _in_lines(
+                    pieces(file, name, lambda _, line: words[0] in searchable(line)), name, words, abort
+                )
             return
         try:
             lines = pieces(documents.text_form(file, abort), name)
@@ -82,6 +84,8 @@ def _in_lines(
     for number, column, piece in lines:
         if abort.seconds_left <= 0:
             return
+        if piece == "\n" and not (wraps or column):
+            continue
         if wraps and piece.startswith("[Page "):  # the mark of a new page, across which a sentence goes on
             continue
         line = carried + piece if column else piece
