@@ -15,6 +15,7 @@ from longrein.store.database import Database, Transaction, elements, storable
 
 PICTURE = "picture-"  # starts a picture's digest
 _BATCH_BYTES = 8_000_000  # other writers wait for each transaction
+_SAMPLE_BYTES = 16_384
 
 
 class Copies(Struct, frozen=True):
@@ -57,7 +58,7 @@ class Copies(Struct, frozen=True):
         batch: list[tuple[str, bytes]] = []
         size = 0
         for digest, data in contents:
-            batch.append((digest, zlib.compress(data, 1)))
+            batch.append((digest, _packed(data)))
             if (size := size + len(batch[-1][1])) > _BATCH_BYTES:
                 self._insert(batch)
                 batch, size = [], 0
@@ -67,7 +68,7 @@ class Copies(Struct, frozen=True):
     def add_in_parts(self, digest: str, parts: Iterable[bytes]) -> None:
         """For a large file. It counts as copied only once every part is there."""
         for number, part in enumerate(parts):
-            row = (digest, number, zlib.compress(part, 1))
+            row = (digest, number, _packed(part))
             with self.database.transaction() as db:
                 again = "ON CONFLICT (digest, number) DO UPDATE SET data = excluded.data"
                 db.execute(f"INSERT INTO copy_parts VALUES (?, ?, ?) {again}", row)
@@ -88,7 +89,7 @@ class Copies(Struct, frozen=True):
             self.database.take_turns(db, "copies")
             hold = "INSERT INTO holds SELECT key, 1, ? FROM sessions WHERE id = ? ON CONFLICT DO NOTHING"
             db.execute(hold, (digest, session_id))
-            db.execute("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, zlib.compress(data, 1)))
+            db.execute("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, _packed(data)))
         return Picture(digest, media_type, name)
 
     def is_held(self, session_id: str, digest: str) -> bool:
@@ -159,3 +160,10 @@ def _drop_unheld(db: Transaction, digests: list[tuple[str]]) -> None:
             f" AND NOT EXISTS (SELECT 1 FROM snapshot_holds WHERE digest = {table}.digest)",
             digests,
         )
+
+
+def _packed(data: bytes) -> bytes:
+    """Most large files are compressed already, and trying again would be most of a copy's cost."""
+    sample = data[len(data) // 2 :][:_SAMPLE_BYTES] if len(data) > 8 * _SAMPLE_BYTES else b""
+    is_dense = sample and len(zlib.compress(sample, 1)) > 0.95 * len(sample)
+    return zlib.compress(data, 0 if is_dense else 1)
