@@ -37,7 +37,9 @@ def test_a_search_takes_its_text_literally(cli, text, found):
 
 def test_an_export_is_markdown_or_the_whole_log(cli):
     assert "## You\n\n北京的" in cli("sessions", "export", "first").out
-    events = cli("sessions", "export", "first", "--json").json()["events"]
+    exported = cli("sessions", "export", "first", "--json")
+    assert "北京的" in exported.out
+    events = exported.json()["events"]
     assert [each["seq"] for each in events] == list(range(1, len(events) + 1))
 
 

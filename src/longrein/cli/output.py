@@ -47,10 +47,14 @@ def note(text: str) -> None:
 
 
 def write_json(value: Any, file: TextIO) -> None:
+    print(json_line(value, file), end="", flush=True, file=file)
+
+
+def json_line(value: Any, file: TextIO) -> str:
     """On one line. It is escaped where the terminal's encoding needs that, and so always parses to the same value."""
     unsafe = _UNSAFE_IN_JSON if (file.encoding or "").lower().replace("-", "") == "utf8" else _NOT_ASCII
     text = secrets.redact(msgspec.json.format(as_json(value), indent=0))
-    print(unsafe.sub(lambda found: json.dumps(found[0])[1:-1], text), file=file, flush=True)
+    return unsafe.sub(lambda found: json.dumps(found[0])[1:-1], text) + "\n"
 
 
 class NoteHandler(logging.Handler):

@@ -1,6 +1,5 @@
 """`longrein sessions`: list, search, export and delete."""
 
-import io
 import sys
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,7 +7,7 @@ from datetime import datetime
 import click
 
 from longrein.cli.flags import agent_options, command, json_option
-from longrein.cli.output import note, one_line, printable, write_json
+from longrein.cli.output import json_line, note, one_line, printable, write_json
 from longrein.cli.wiring import open_store, workspace_of, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
@@ -65,11 +64,10 @@ def _export(store: SqlStore, workspace: Workspace, session: str, as_json: bool) 
     _workspace_of(store, session)
     events = store.read(session)
     if as_json:
-        write_json({"id": session, "events": list(map(in_full, events))}, written := io.StringIO())
-    print(
-        note_export(written.getvalue() if as_json else printable(transcript(session, events)), events, workspace),
-        end="",
-    )
+        text = json_line({"id": session, "events": list(map(in_full, events))}, sys.stdout)
+    else:
+        text = printable(transcript(session, events))
+    print(note_export(text, events, workspace), end="")
 
 
 def _delete(store: SqlStore, workspace: Workspace, sessions: list[str], as_json: bool) -> None:
