@@ -21,7 +21,6 @@ from longrein.host.boundary import Owner
 from longrein.host.homes import home_of
 from longrein.host.settings import CACHE_FOLDER, HISTORY_FILE
 from longrein.host.workspace import Workspace
-from longrein.kits.documents.index import purge_indexes
 from longrein.kits.tables.audit import erase_queries
 from longrein.store.log import SqlStore
 from longrein.store.notes import Notes
@@ -144,5 +143,7 @@ def _erase_from_history(file: Path, typed: Collection[str]) -> None:
 
 def _purge_caches(home: Path, files: Collection[Path]) -> None:
     """Drops what was made of these files, and of any that has gone or changed. The rest took long to make."""
+    from longrein.kits.documents.index import purge_indexes  # which every agent's start would otherwise pay for
+
     Cache(home / CACHE_FOLDER).purge(files)
     purge_indexes(home / CACHE_FOLDER, files)

@@ -42,6 +42,7 @@ from longrein.store.tracing import otel
 from longrein.tools.kit import Host
 
 _FOLDS_KEPT = 64
+NEEDS_OWN_DEPS = "Run {} was given deps of its own. Carry it on in its program, with deps=."
 _ATTACHED_TOKENS = 30_000
 
 
@@ -82,11 +83,11 @@ class Runner(Struct, kw_only=True):
 
     def for_guest(self, user: str) -> "Runner":
         """This agent as the service's user has it."""
-        return self.within(self.host.boundary.of_guest(user, self.host.boundary.served or self.folder))
+        return self.within(self.host.boundary.of_guest(user, self.folder))
 
     def for_session(self, session: str, user: str) -> "Runner":
         """This agent as the user has it in that session: as a guest, if it is one of theirs at this service."""
-        as_a_guest = self.host.boundary.of_guest(user, self.host.boundary.served or self.folder)
+        as_a_guest = self.host.boundary.of_guest(user, self.folder)
         is_a_guests = user and as_a_guest.owns(self.store.sessions.owner_of(session))
         return self.within(as_a_guest) if is_a_guests else self.for_user(user)
 
@@ -212,7 +213,7 @@ class Runner(Struct, kw_only=True):
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
             if state.has_own_deps and not (self.has_own_deps or state.ended or parent):
-                raise ConfigError(f"Run {run_id} was given deps of its own. Carry it on in its program, with deps=.")
+                raise ConfigError(NEEDS_OWN_DEPS.format(run_id))
             answers = [] if parent else self.posted_decisions(state)
             if decided:
                 if any(each.id == decided.id for each in answers):

@@ -1,6 +1,5 @@
 """A private session's answers stay private when they come back in another session."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.host.contents import digest_of
 from longrein.host.workspace import Workspace
 from longrein.store.private_answers import PrivateAnswers
 
@@ -31,7 +31,7 @@ def note_export(text: str, events: Iterable[ev.Event], workspace: Workspace) -> 
     """Gives the text back. If the session is private, so is any file that it is saved as."""
     if sources := [event.path for event in events if isinstance(event, ev.MarkedPrivate)]:
         data = text.encode(errors="replace")
-        workspace.privacy.mark_contents([(len(data), hashlib.sha256(data).hexdigest()[:32])], sources)
+        workspace.privacy.mark_contents([(len(data), digest_of(data))], sources)
     return text
 
 

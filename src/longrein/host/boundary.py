@@ -32,8 +32,9 @@ class Boundary(Struct, frozen=True, dict=True):
     def of_user(self, user: str) -> "Boundary":
         return replace(self, user=user)
 
-    def of_guest(self, user: str, served: str) -> "Boundary":
-        return replace(self, user=user, served=served)
+    def of_guest(self, user: str, folder: str) -> "Boundary":
+        """At the service of that folder or, if this is a guest's already, at the same service."""
+        return replace(self, user=user, served=self.served or folder)
 
     def held_to(self, parent: "Boundary") -> "Boundary":
         """A sub-agent's, which works for its parent's user and hands on what it reads."""

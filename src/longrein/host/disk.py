@@ -3,6 +3,7 @@
 import math
 import os
 import shutil
+import time
 from pathlib import Path
 
 from longrein.core.errors import ShareError
@@ -25,6 +26,20 @@ def room_in(workspace: Workspace) -> float:
         return math.inf
     used = bytes_in(workspace.root)
     return min(workspace.boundary.disk_share, (used + shutil.disk_usage(workspace.root).free) / 2) - used
+
+
+class FullDisk:
+    """Says whether a command has taken its workspace past the share. It spends a tenth of the time looking."""
+
+    def __init__(self, workspace: Workspace, least_room: float) -> None:
+        self._workspace, self._least_room, self._next_look = workspace, least_room, 0.0
+
+    def __call__(self) -> bool:
+        if (began := time.monotonic()) < self._next_look:
+            return False
+        is_full = room_in(self._workspace) < self._least_room
+        self._next_look = began + 10 * (time.monotonic() - began)
+        return is_full
 
 
 def check_room(workspace: Workspace, file: Path, size: int) -> None:

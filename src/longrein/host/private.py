@@ -1,6 +1,5 @@
 """Which files are private: those that a pattern names, their copies, and those that were made from one."""
 
-import hashlib
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -9,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from longrein.host.contents import digest_of_file
 from longrein.host.private_patterns import PrivatePattern, patterns_in
 from longrein.host.text import os_text
 
@@ -191,7 +191,7 @@ class Privacy:
         with suppress(OSError), open(path, "rb") as file:
             found, known = os.fstat(file.fileno()), self._looks.digests
             if (version := (path, found.st_size, found.st_ctime_ns)) not in known:
-                known[version] = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+                known[version] = digest_of_file(file)
             return known[version]
         return path
 

@@ -16,7 +16,7 @@ from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
 from longrein.engine.erasing import erase_session
 from longrein.engine.result import Result, result_of
-from longrein.engine.runner import Runner
+from longrein.engine.runner import NEEDS_OWN_DEPS, Runner
 from longrein.guards.approvals import check_arguments, checked_decision
 from longrein.guards.undo.restore import Undo
 from longrein.server.dispatch.live import Hub, Publisher
@@ -123,7 +123,7 @@ class Service:
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
         if (state := self.runner.state_of(run_id)).has_own_deps:
-            raise ConflictError(f"Run {run_id} was given deps of its own. Carry it on in its program, with deps=.")
+            raise ConflictError(NEEDS_OWN_DEPS.format(run_id))
         if state.waiting:
             self._check_share_of_runs()
         self.store.decisions.post(checked_decision(decided, state, self.runner.host.tools))

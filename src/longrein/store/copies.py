@@ -164,6 +164,7 @@ def _drop_unheld(db: Transaction, digests: list[tuple[str]]) -> None:
 
 def _packed(data: bytes) -> bytes:
     """Most large files are compressed already, and trying again would be most of a copy's cost."""
-    sample = data[len(data) // 2 :][:_SAMPLE_BYTES] if len(data) > 8 * _SAMPLE_BYTES else b""
+    middle = len(data) // 2
+    sample = data[middle : middle + _SAMPLE_BYTES] if len(data) > 8 * _SAMPLE_BYTES else b""
     is_dense = sample and len(zlib.compress(sample, 1)) > 0.95 * len(sample)
     return zlib.compress(data, 0 if is_dense else 1)

@@ -9,14 +9,15 @@ import zlib
 
 from msgspec import Struct
 
+from longrein.host.patterns import lazy_pattern
 from longrein.host.terms import telling_terms
 from longrein.host.text import folded
 from longrein.store.database import Database, Transaction, storable
 
 _PIECE_BYTES, _SHORT_PIECE_BYTES = 24, 6
 _PIECES_NEEDED = 3  # some fifteen words, which do not come together by chance
-_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")  # an application may quote the conversation as JSON
-_SIGNS = re.compile(r"[\W_]+")
+_ESCAPE = lazy_pattern(r"\\u([0-9a-fA-F]{4})|\\[nrt]")  # an application may quote the conversation as JSON
+_SIGNS = lazy_pattern(r"[\W_]+")
 
 
 class PrivateAnswers(Struct, frozen=True):
@@ -27,10 +28,8 @@ class PrivateAnswers(Struct, frozen=True):
         with self.database.transaction() as db:
             add_answer(db, user, origin, question, answer, read)
 
-    def latest_origin(self, user: str) -> str:
-        """The private file behind one of the user's answers; empty if they have had none."""
-        sql = "SELECT origin FROM private_answers WHERE owner = ? ORDER BY key DESC LIMIT 1"
-        return str(self.database.value(sql, user) or "")
+    def exist_for(self, user: str) -> bool:
+        return bool(self.database.value("SELECT 1 FROM private_answers WHERE owner = ? LIMIT 1", user))
 
     def origins_in(self, user: str, text: str) -> list[str]:
         """The private files behind those of the user's answers that are in the text."""

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from longrein.core.errors import UndoError
 from longrein.core.events import Entry
-from longrein.guards.undo.entries import content_at, digest_of, is_large, path_named
+from longrein.guards.undo.entries import content_at, is_large, path_named
 from longrein.host.atomic import write_atomically
+from longrein.host.contents import digest_of
 from longrein.store.copies import Copies
 
 _PART_BYTES = 8_000_000

@@ -1,6 +1,5 @@
 """What is at a path, in a form that can be stored and compared."""
 
-import hashlib
 import os
 import re
 import stat
@@ -13,6 +12,7 @@ from urllib.parse import unquote_to_bytes
 from msgspec.structs import replace
 
 from longrein.core.events import Change, Entry
+from longrein.host.contents import digest_of, digest_of_file
 from longrein.host.paths import stamp_of
 from longrein.tools.traits import MAX_FILE_BYTES
 
@@ -43,7 +43,7 @@ def entry_at(
         return known
     if found.st_size <= (MAX_FILE_BYTES if most is None else most):
         with suppress(OSError), open(path, "rb") as file:
-            return replace(entry, digest=hashlib.file_digest(file, "sha256").hexdigest()[:32])
+            return replace(entry, digest=digest_of_file(file))
     return entry
 
 
@@ -60,10 +60,6 @@ def content_at(path: Path) -> bytes | None:
         return os.fsencode(os.readlink(path)) if path.is_symlink() else path.read_bytes()
     except OSError:
         return None
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def alike(one: Entry | None, other: Entry | None) -> bool:

@@ -13,7 +13,6 @@ from longrein.core.run import Run
 from longrein.guards.undo.copying import copy_in
 from longrein.guards.undo.entries import (
     alike,
-    digest_of,
     entry_at,
     entry_named,
     is_lost,
@@ -21,6 +20,7 @@ from longrein.guards.undo.entries import (
     size_of,
     stored_name,
 )
+from longrein.host.contents import digest_of
 from longrein.host.workspace import Workspace
 from longrein.store.copies import Copies
 
@@ -66,7 +66,7 @@ class Snapshots(Struct, frozen=True):
         """The files that could not be copied ahead of a call that does not tell its changes."""
         return [
             stored_name(self.workspace.root, path)
-            for path, is_open, room in self._by_size(reach)
+            for path, is_open, room in self._by_size(reach, MAX_CALL_BYTES)
             if is_open and room < 0
         ]
 
@@ -99,9 +99,8 @@ class Snapshots(Struct, frozen=True):
             if not workspace.boundary.keeps_out(entry.path):
                 yield entry.path, not workspace.hides(entry) and entry.name not in REBUILDABLE
 
-    def _by_size(self, reach: Path, room: int | None = None) -> Iterator[tuple[str, bool, int]]:
+    def _by_size(self, reach: Path, room: int) -> Iterator[tuple[str, bool, int]]:
         """`paths`, smallest first so that the most files fit, each with the room that is left after it."""
-        room = MAX_CALL_BYTES if room is None else room
         found = [(size_of(path) if is_open else 0, path, is_open) for path, is_open in self.paths(reach, strict=True)]
         for size, path, is_open in sorted(found):
             room -= size

@@ -19,8 +19,9 @@ from longrein.core.events import Change, CopyKept, Entry
 from longrein.core.run import Run
 from longrein.core.tokens import first_of
 from longrein.guards.undo import snapshots
-from longrein.guards.undo.entries import alike, digest_of, entry_at, is_direct, path_named, size_in, stored_name
+from longrein.guards.undo.entries import alike, entry_at, is_direct, path_named, size_in, stored_name
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
+from longrein.host.contents import digest_of
 from longrein.host.workspace import is_secret_name
 
 

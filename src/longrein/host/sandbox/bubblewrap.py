@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -21,7 +20,6 @@ from longrein.host.own_code import find_program
 from longrein.host.sandbox import history, programs
 from longrein.host.sandbox.covers import Covers, Sight, covers_for
 from longrein.host.sandbox.process import Outcome, run_process
-from longrein.host.workspace import Workspace
 
 MEMORY_BYTES = 2 * 1024**3
 FILE_BYTES = 1024**3
@@ -62,7 +60,7 @@ def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort
         if workspace.boundary.is_guest:
             launcher, mounts = _without_links(launcher, mounts, Path(scratch))
         wrapped = [*launcher, *_opening(_program()), *mounts, "--chdir", str(workspace.root), *limited]
-        is_full = _FullDisk(workspace, min(0, room)) if workspace.boundary.is_guest else bool
+        is_full = disk.FullDisk(workspace, min(0, room)) if workspace.boundary.is_guest else bool
         # bwrap itself gets the clean environment: after --clearenv the old one is still in /proc/1/environ.
         start = partial(run_process, wrapped, workspace.root, programs.environment(workspace), is_full=is_full)
         if not (witness and is_watched()):
@@ -103,20 +101,6 @@ def _mounts(sight: Sight, scratch: Path, cache: Path, abort: Abort) -> tuple[lis
     # Last, since the workspace or a toolchain may have to be mounted within a folder that is emptied.
     sealed = [part for path in (*folders, "/dev", "/") for part in ("--remount-ro", path)]
     return launcher, [*_names(scratch), *ordered, *sealed]
-
-
-class _FullDisk:
-    """Says whether a command has taken its workspace past the share. It spends a tenth of the time looking."""
-
-    def __init__(self, workspace: Workspace, least_room: float) -> None:
-        self._workspace, self._least_room, self._next_look = workspace, least_room, 0.0
-
-    def __call__(self) -> bool:
-        if (began := time.monotonic()) < self._next_look:
-            return False
-        is_full = disk.room_in(self._workspace) < self._least_room
-        self._next_look = began + 10 * (time.monotonic() - began)
-        return is_full
 
 
 def _program() -> str:

@@ -19,7 +19,7 @@ class Covers(Struct):
     read_only: list[str] = []
     pinned: list[str] = []  # folders that cannot be renamed, since what is in them is covered for its path
     repositories: list[str] = []
-    frozen: dict[str, list[str]] = {}  # folders in which nothing new is seen, each with the entries that are
+    frozen: list[str] = []  # folders in which only the pinned entries are seen
 
 
 class Sight:
@@ -80,17 +80,18 @@ def covers_for(sight: Sight) -> Covers:
             covers.read_only.append(path)
             pinned.update(folders_above(path))
     if workspace.boundary.shares_attachments_in(workspace.root):
-        _freeze(f"{workspace.root}/{attachment_owners.FOLDER}", covers, closed)
+        _freeze(f"{workspace.root}/{attachment_owners.FOLDER}", covers, closed, pinned)
     covers.repositories = [each for each in covers.repositories if closed.isdisjoint(with_folders(each)[:-1])]
-    pinned = {*pinned, *(entry for entries in covers.frozen.values() for entry in entries)} - set(covers.frozen)
     covers.pinned = sorted(each for each in pinned if set(covers.read_only).isdisjoint(with_folders(each)))
     return covers
 
 
-def _freeze(folder: str, covers: Covers, closed: set[str]) -> None:
+def _freeze(folder: str, covers: Covers, closed: set[str], pinned: set[str]) -> None:
     """Keeps out what another user attaches while the command runs."""
     with suppress(OSError):
         os.makedirs(folder, exist_ok=True)
         shown = [each.path for each in os.scandir(folder) if not (each.path in closed or each.is_symlink())]
         if not (folder in closed or os.path.islink(folder)) and len(shown) <= _MOST_FROZEN:
-            covers.frozen[folder] = shown
+            covers.frozen.append(folder)
+            pinned.update(shown)
+            pinned.discard(folder)

@@ -1,8 +1,8 @@
 """Tells a new document from a file that some program could import, run or take orders from."""
 
-import re
 from pathlib import PurePosixPath
 
+from longrein.host.patterns import lazy_pattern
 from longrein.host.text import folded
 
 # What programs act on cannot be listed, so these are listed instead, and every other kind asks.
@@ -13,18 +13,20 @@ _DOCUMENT_ENDINGS = _DATA_ENDINGS | {
     *(".docx", ".pptx", ".xlsx"),
 }
 _DOCUMENT_NAMES = {"readme", "license", "notes", "todo", "changelog"}
-_IN_A_PROGRAMS_FOLDER = re.compile(
+_IN_A_PROGRAMS_FOLDER = lazy_pattern(
     r"(^|/)(\.|(node_modules|(site|dist)-packages|requirements|[^/]*\.(dist|egg)-info)/)"
 )
-_READ_BY_A_PROGRAM = re.compile(
+_READ_BY_A_PROGRAM = lazy_pattern(
     r"(agents|claude|gemini|qwen|skill)(\.\w+)?\.md|(.*requirements.*|constraints.*|cmake.*|conanfile)\.txt"
     r"|(package(-lock)?|npm-shrinkwrap|composer|deno|bower|nx|turbo|lerna|project|mcp|manifest|cmake\w*presets"
     r"|[jt]sconfig(\..+)?|.+\.config)\.json"
     r"|(mkdocs|taskfile|lefthook|environment|pnpm-.*|_config|.*(playbook|pipelines?|-ci))(\.\w+)?\.ya?ml"
 )
-_AN_ORDER = re.compile(  # a key that has a program run or load something, a YAML tag, or an escape that could spell one
-    r"(?i)(?<![a-z])(commands?|cmds?|run|scripts?|exec|entry(point)?|shell|hooks|plugins|build|includes?|extends"
-    r"|dependencies|volumes|privileged|devices|_target_)[\"']?\s*:|(^|[\s,\[{])![!<\w]|\\(x|u00)[4-7]"
+_AN_ORDER = (
+    lazy_pattern(  # a key that has a program run or load something, a YAML tag, or an escape that could spell one
+        r"(?i)(?<![a-z])(commands?|cmds?|run|scripts?|exec|entry(point)?|shell|hooks|plugins|build|includes?|extends"
+        r"|dependencies|volumes|privileged|devices|_target_)[\"']?\s*:|(^|[\s,\[{])![!<\w]|\\(x|u00)[4-7]"
+    )
 )
 
 

@@ -37,7 +37,7 @@ def _model_for(service: Service, text: str) -> Model:
     """The app may quote any scrap of any chat, so a user who has had a private one gets a model on this machine."""
     models, answers = service.runner.models, service.store.private_answers
     if local := next((model for model in models.all if model.is_local), None):
-        return local if answers.latest_origin(service.user) else models.first
+        return local if answers.exist_for(service.user) else models.first
     if origins := answers.origins_in(service.user, text):
         raise ModelError(f"This quotes an answer from the private file {origins[0]}. Use a local model.")
     return models.first
