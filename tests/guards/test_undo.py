@@ -116,6 +116,7 @@ def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspa
         ["cat big big > packed; rm big"],
         ["printf z | dd of=big conv=notrunc"],
         ["cp -p big /tmp/t; sed -i s/x/y/ big; touch -r /tmp/t big"],
+        ["cp -p big /tmp/t; sed -i s/x/y/ big; sleep 0.3; touch -r /tmp/t big"],
         ["mv big moved; echo more >> moved"],
         ["mv big moved", "rm moved"],
         ["ln big hard; echo more >> hard"],

@@ -65,11 +65,11 @@ class CallWitness:
         if (name := stored_name(self._workspace.root, path)) not in self._begun:
             return
         before = self._begun.pop(name)
+        if (latest := self._latest(name)) and alike(latest.after, before):
+            before = self._changes[name].pop().before
         after = self._entry(name, path, most=math.inf if before and before.digest else None)
         if data is not None and after and after.digest not in ("", digest_of(data)):  # overwritten already
             after = replace(after, digest=digest_of(data), stamp="")
-        if (latest := self._latest(name)) and alike(latest.after, before):
-            before = self._changes[name].pop().before
         if not alike(before, after):
             self._changes.setdefault(name, []).append(Change(name, before, after))
 
