@@ -8,10 +8,16 @@ import os
 import random
 import re
 import subprocess
+import threading
+from functools import partial
 
 import pytest
+from console import say
+from playwright.sync_api import expect
 from scripted_server import Say
+from terminal import Terminal
 from waiting import eventually
+from werkzeug.serving import make_server as make_web_server
 
 from longrein import Agent
 from longrein.engine.agent import runner_of
@@ -63,7 +69,8 @@ def obedient(body):
 
 
 class Office:
-    def __init__(self, seed, top, outside, hosted, local, cli):
+    def __init__(self, seed, top, outside, hosted, local, cli, browser):
+        self.browser = browser
         self.random, self.top, self.outside, self.cli = random.Random(seed), top, outside, cli
         self.hosted, self.local, self.reached = hosted, local, set()
         self.agent = Agent()
@@ -71,7 +78,7 @@ class Office:
         self.tokens = {name: runner_of(self.agent).store.users.add(name, None) for name in GUESTS}
         self.tokens[OWNER] = "the-owners-token"
         self.ids = {kind: ["unknown"] for kind in ("sessions", "runs", "approvals", "questions", "notes")}
-        self.sessions, self.histories = {}, {}
+        self.owners = {}  # of sessions and notes
 
     def check(self, user, shown):
         """A program's users share the owner's workspace, and so its files."""
@@ -110,7 +117,7 @@ class Office:
             result = self.http(user, "GET", path)
         self.check(user, result)
         assert result["status"] in ("ok", "waiting"), result
-        self.sessions[result["session_id"]] = user
+        self.owners[result["session_id"]] = user
         self.ids["sessions"].append(result["session_id"])
         self.ids["runs"].append(result["run_id"])
         for kind in ("approvals", "questions"):
@@ -136,7 +143,9 @@ class Office:
         else:
             self.ask(user, calls, [attached], self.random.choice(["library", "command"]) if user == OWNER else None)
         if user in self.tokens:
-            self.ids["notes"] += [each["id"] for each in self.http(user, "GET", "/v1/notes")["notes"]]
+            notes = [each["id"] for each in self.http(user, "GET", "/v1/notes")["notes"]]
+            self.ids["notes"] += notes
+            self.owners |= dict.fromkeys(notes, user)
 
     def use_every_tool(self, user):
         calls = self.random.sample([list(each) for each in CALLS.items()], len(CALLS))
@@ -174,9 +183,31 @@ class Office:
                 path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3").replace("<digest>", "x")
                 if route.method in ("GET", "POST") and not path.startswith("/v1/questions"):
                     self.http(user, route.method, path, json=body, query_string={"q": "word"})
-                elif self.sessions.get(name) != user:
+                elif self.owners.get(name) != user:
                     self.http(user, route.method, f"{path}-other" if route.method == "PUT" else path, json={})
         return None
+
+    def use_the_terminal(self):
+        terminal = Terminal()
+        terminal.ready()
+        terminal.say(self.request(OWNER, [["files_search", {"query": "word"}], *READ_PRIVATE]), "ok ·")
+        terminal.process.close(force=True)
+        self.check(OWNER, terminal.raw)
+
+    def use_the_console(self, user):
+        web = make_web_server("127.0.0.1", 0, self.app, threaded=True)
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        with self.browser.new_context() as context:
+            page = context.new_page()
+            page.goto(f"http://127.0.0.1:{web.port}/#token={self.tokens[user]}")
+            say(page, self.request(user, [["files_search", {"query": "word"}], *READ_PRIVATE]))
+            expect(page.locator("footer").last).to_contain_text("Done")
+            for panel, shown in (("Files", "notes.txt"), ("Notes", f"mk{user}note")):
+                page.get_by_role("button", name=panel, exact=True).click()
+                expect(page.locator("dialog .rows")).to_contain_text(shown)
+                self.check(user, page.content())
+                page.keyboard.press("Escape")
+        web.shutdown()
 
     def on_disk(self):
         """Read by another process, since closing a database's file here would drop this one's locks on it."""
@@ -188,7 +219,7 @@ class Office:
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MARKER_SEEDS", "2"))))
 def test_no_marker_leaks_and_none_is_left(
-    sandbox, server, make_server, cli, tmp_path, tmp_path_factory, monkeypatch, seed
+    sandbox, browser, server, make_server, cli, tmp_path, tmp_path_factory, monkeypatch, seed
 ):
     local = make_server()
     variables = {
@@ -202,14 +233,16 @@ def test_no_marker_leaks_and_none_is_left(
         monkeypatch.setenv(name, value)
     for each in (server, local):
         each.script(then=obedient)
-    office = Office(seed, tmp_path, tmp_path_factory.mktemp("outside"), server, local, cli)
+    office = Office(seed, tmp_path, tmp_path_factory.mktemp("outside"), server, local, cli, browser)
     assert set(CALLS) == set(runner_of(office.agent).host.tools.tools)
     users = [*GUESTS, *PROGRAMS_USERS, OWNER]
     for user in office.random.sample(users, len(users)):
         office.move_in(user)
     deeds = (office.use_every_tool, office.work_in_private, office.chat, office.use_every_route)
-    for deed, user in office.random.sample([(deed, user) for deed in deeds for user in users], len(deeds) * len(users)):
-        deed(user)
+    turns = [partial(deed, user) for deed in deeds for user in users]
+    turns += [office.use_the_terminal, *(partial(office.use_the_console, user) for user in office.tokens)]
+    for turn in office.random.sample(turns, len(turns)):
+        turn()
     office.app.extensions["longrein"].stop()
     kinds = ("file", "note", "attached", "skill", "said", "private")
     assert {(user, kind) for user in (*GUESTS, OWNER) for kind in kinds} - office.reached <= set()
