@@ -1,6 +1,8 @@
 import duckdb
 import pytest
+from msgspec.structs import replace
 
+from longrein.kits.tables.engines.duck import selection
 from longrein.kits.tables.importing.files import import_file
 
 
@@ -15,7 +17,8 @@ def read(tmp_path_factory):
         found = []
         for table in import_file(str(path), str(folder)):
             with duckdb.connect(folder / table.location) as db:
-                found += [[c.name for c in table.columns], db.execute("FROM data").fetchall(), " ".join(table.notes)]
+                rows = db.execute(selection(replace(table, worded=()), "main")).fetchall()
+                found += [[c.name for c in table.columns], rows, " ".join(table.notes)]
         return found
 
     return tables

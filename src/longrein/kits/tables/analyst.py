@@ -153,11 +153,10 @@ class Analyst(Struct, frozen=True):
                 for table in tables:
                     self._admit(table, run)
                 record = {"outcome": "failed", "tables": sorted({table.name for table in tables})}
+                planned, notes = _made_to_agree(planned, worker, is_export=job == "export")
                 result, advice = self._advised(planned, catalog, worker, job, arguments)
                 rows = result["rows"]
                 record |= {"outcome": "ok", "rows": rows if isinstance(rows, int) else len(rows)}
-                notes = [f"{table.source}: {' '.join(table.notes)}" for table in tables if table.notes]
-                notes = list(dict.fromkeys(notes))
                 if advice:
                     result["hint"] = f"{advice} Query again before you answer."
                 if notes:
@@ -217,9 +216,24 @@ class Analyst(Struct, frozen=True):
             self.admit(self.workspace.root / table.source, run)
 
 
+def _made_to_agree(planned: "CheckedQuery", worker: Worker, is_export: bool) -> tuple["CheckedQuery", list[str]]:
+    """The query as it is to run, and notes on how it and its tables are read."""
+    from longrein.kits.tables.agreeing import agreed
+    from longrein.kits.tables.empty_cells import as_read_by
+
+    query, tables, notes = planned.query, {}, []
+    for name, table in query.tables.items():
+        tables[name], doubts = as_read_by(planned.tree, table, is_export)
+        notes += [f"{table.source}: {' '.join([*table.notes, *doubts])}"] if table.notes or doubts else []
+    sql, changes = agreed(query, planned.tree, partial(_first_column, worker, query))
+    return planned._replace(query=replace(query, sql=sql, tables=tables)), list(dict.fromkeys(notes + changes))
+
+
 def _first_column(worker: Worker, bounds: Query | None, table: Table, sql: str) -> list[Any]:
     """Takes a look of Longrein's own at one table, under the same bounds as the query that it is about."""
     name = {"duckdb": quoted(table.name), "sqlite": quoted(table.inner), "postgres": table.inner}[table.engine]
     bounds = bounds or Query("", table.engine, {}, seconds=_HINT_SECONDS)
-    probe = replace(bounds, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: table})
+    probe = replace(
+        bounds, sql=sql.replace("FROM {}", f"FROM {name}", 1), tables={table.name: replace(table, worded=())}
+    )
     return [row[0] for row in worker.call(_RUN_QUERY, use="rows", query=probe, most=10_000)["rows"]]

@@ -19,7 +19,7 @@ from longrein.kits.tables.naming import GRID, as_name, main_of, named, sheet_nam
 from longrein.kits.tables.tables import Table
 
 _MANIFEST = "tables.json"
-_VERSION = 4  # raise it when a file's tables would come out differently
+_VERSION = 5  # raise it when a file's tables would come out differently
 _JOBS = {
     "import": f"{__package__}.importing.files:import_file",
     "grid": f"{__package__}.importing.files:import_grid",

@@ -38,7 +38,8 @@ def _delimited(rows: Iterator[Sequence[Any]], path: str) -> None:
     """Write CSV. Excel needs a BOM for Chinese, and an apostrophe before text that it would run."""
 
     def guarded(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+        would_run = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) and cell != "-"
+        return f"'{cell}" if would_run else cell
 
     with open(path, "w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows(map(guarded, row) for row in rows)

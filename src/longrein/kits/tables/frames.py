@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from longrein.core.abort import Abort
 from longrein.formats.worker_client import Worker
 from longrein.host.workspace import Workspace
@@ -21,13 +23,16 @@ class Tables(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         import duckdb
 
+        from longrein.kits.tables.engines.duck import selection
+
         if (found := self._catalog.find(name) or self._catalog.by_file_name(name)) is None:
             raise KeyError(f"There is no table {name}. There are: {', '.join(self)}")
         table = self._catalog.in_duckdb(found)
-        if table.notes:
-            sys.stderr.write(f"{table.source}: {' '.join(table.notes)}\n")
+        doubts = [f"In {name}, empty cells may mean the label above; ffill() repeats it." for name in table.outline]
+        if notes := [*table.notes, *doubts]:
+            sys.stderr.write(f"{table.source}: {' '.join(notes)}\n")
         with duckdb.connect(table.location, read_only=True, config={"threads": 2}) as db:
-            return db.execute("FROM data").df()
+            return db.execute(selection(replace(table, outline=(), worded=()), "main")).df()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._catalog.names())

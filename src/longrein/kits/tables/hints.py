@@ -13,6 +13,8 @@ from longrein.kits.tables.tables import Ask, Column, Table, literal, quoted
 
 _MISSING_COLUMN = re.compile(r'no such column: "?([^"\n]+)|[Cc]olumn (?:named )?"([^"]+)"|column (\S+) does not')
 _AMBIGUOUS = re.compile(r'(?:ambiguous column name: |Ambiguous reference to column name "|column reference ")([^"\n]+)')
+_NO_NUMBER = re.compile("convert string .* to (a number|DEC|INT|DOUB|FLOAT)|syntax for type (num|int|doub|real)")
+_HOLDS_TEXT = "That column holds text. For amounts in it, write CAST(replace(column, ',', '') AS DECIMAL(18, 2))."
 _MOST_FILTERS = 3
 _MOST_COLUMNS = 30
 _MOST_VALUES = 5000
@@ -27,9 +29,11 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
         return "Join each table once, or use aliases."
     if re.search("misuse of aggregate|cannot contain aggregates|not allowed in WHERE", error):
         return "A test of a count or a sum goes in HAVING, after GROUP BY."
-    if re.search(r"'(?:sum|avg)\(VARCHAR\)'", error):
+    if _NO_NUMBER.search(error):
+        return "Leave out the rows with such text, as with WHERE column <> 'that text', and tell the user that you did."
+    if re.search(r"(?:sum|avg)\((?:VARCHAR|text|character varying)\)", error):
         numbers = [written(c.name) for t in used for c in t.columns if re.search("INT|DEC|DOUBLE", c.type.upper())]
-        return f"That column holds text. These hold numbers: {', '.join(numbers[:_MOST_COLUMNS]) or 'none'}."
+        return f"{_HOLDS_TEXT} These hold numbers: {', '.join(numbers[:_MOST_COLUMNS]) or 'none'}."
     if not (found := _MISSING_COLUMN.search(error)):
         return ""
     owner, _, wanted = map(folded, next(filter(None, found.groups())).rpartition("."))
@@ -44,7 +48,7 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     near = [wanted] if wanted in places else _nearest(wanted, list(places))
     listed = "; ".join(f"{t.name} has {', '.join(written(c.name) for c in t.columns[:40])}" for t in used[:4])
     nearest = ", ".join([place for name in near for place in places[name]][:5])
-    advice = f"Nearest: {nearest}. " if near else ""
+    advice = f"Nearest: {nearest}. " if near else "A value goes in 'single quotes'. "
     return f"{advice}{listed}." if listed else advice
 
 
@@ -62,7 +66,7 @@ def is_empty(rows: list[list[Any]]) -> bool:
 
 
 def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence[Table], ask: Ask) -> Iterator[str]:
-    for name, value in list(dict.fromkeys(_filters(tree, tables)))[:_MOST_FILTERS]:
+    for name, value in list(dict.fromkeys(_filters(tree)))[:_MOST_FILTERS]:
         holders = [(t, c) for t in tables for c in t.columns if folded(c.name) == folded(name)]
         if any(_holds(table, column, value, ask) for table, column in holders):
             continue
@@ -76,13 +80,11 @@ def value_advice(tree: exp.Expression, tables: Sequence[Table], others: Sequence
             yield f"No {name} is {literal(value)}.{where}{said}"
 
 
-def _filters(tree: exp.Expression, tables: Sequence[Table]) -> Iterator[tuple[str, str]]:
-    columns = {folded(column.name) for table in tables for column in table.columns}
+def _filters(tree: exp.Expression) -> Iterator[tuple[str, str]]:
     for test in tree.find_all(exp.EQ, exp.In, exp.Like, exp.ILike):
         subject = test.this.find(exp.Column)
         for value in [test.expression, *test.expressions] if subject else ():
-            in_double_quotes = isinstance(value, exp.Column) and value.this.quoted and folded(value.name) not in columns
-            if subject and value and (value.is_string or in_double_quotes):
+            if subject and value and value.is_string:
                 yield subject.name, value.name.strip("%") if isinstance(test, exp.Like | exp.ILike) else value.name
 
 

@@ -8,6 +8,7 @@ from sqlglot import exp
 from longrein.core.errors import ToolError
 from longrein.host.text import folded
 from longrein.kits.tables import guard
+from longrein.kits.tables.agreeing.quotes import unquote_values
 from longrein.kits.tables.catalog import Catalog
 from longrein.kits.tables.date_ranges import check_date_ranges
 from longrein.kits.tables.engines.query import Query, not_allowed
@@ -42,12 +43,12 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
             check_date_ranges(table.name, rule, uses)
     if engine == "duckdb":
         tables = {name: catalog.in_duckdb(table) for name, table in tables.items()}
-    renamed = False
+    is_changed = unquote_values(tree, tables.values())
     for reference in references:
         name = guard.name_of(reference)
         if not reference.db and (engine == "duckdb" or name.lower() == _inner(tables[name])):
             continue  # the engine knows it by this name
-        renamed = True
+        is_changed = True
         inner = exp.to_table(tables[name].inner, dialect=engine) if engine == "postgres" else None
         real = inner or exp.table_(name if engine == "duckdb" else tables[name].inner, quoted=True)
         if not reference.alias:
@@ -58,7 +59,7 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
     beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
     forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
     dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
-    sql = tree.sql(engine) if renamed else sql
+    sql = tree.sql(engine) if is_changed else sql
     return CheckedQuery(Query(sql, engine, tables, forbidden=forbidden, dated=dated, seconds=seconds), tree)
 
 

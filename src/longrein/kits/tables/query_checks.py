@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from sqlglot import exp
 
-from longrein.kits.tables import guard
+from longrein.kits.tables.agreeing.origins import Place, origins_in
 from longrein.kits.tables.schema_text import written
-from longrein.kits.tables.tables import Column, Table
-
-Place = tuple[Table, Column]
+from longrein.kits.tables.tables import Table
 
 
 def doubts_about(tree: exp.Expression, tables: Mapping[str, Table]) -> Iterator[str]:
@@ -18,8 +16,9 @@ def doubts_about(tree: exp.Expression, tables: Mapping[str, Table]) -> Iterator[
         is_for_none = re.fullmatch(r"COUNT\(.*\) = 0", having.this.sql())
         if is_for_none and having.parent and not any(join.side for join in having.parent.find_all(exp.Join)):
             yield "No group has a count of 0. Leave out GROUP BY and HAVING, and write NOT IN (SELECT …)."
+    places = {id(node): place for node, place in origins_in(tree, tables)}
     for pair in _compared(tree):
-        one, other = (_place_of(side, tables) for side in pair)
+        one, other = (places.get(id(side)) for side in pair)
         if one and other and one[0] != other[0] and not (one[1].refers_to or other[1].refers_to):
             yield from (*_misjoined(one, other), *_misjoined(other, one))
 
@@ -39,13 +38,3 @@ def _compared(tree: exp.Expression) -> Iterator[tuple[exp.Expression, exp.Expres
     for within in tree.find_all(exp.In):
         if (query := within.args.get("query")) and len(query.selects) == 1:
             yield within.this, query.selects[0]
-
-
-def _place_of(node: exp.Expression, tables: Mapping[str, Table]) -> Place | None:
-    """The table and column that a node names, where its own SELECT leaves no doubt."""
-    if not isinstance(node, exp.Column) or not (select := node.parent_select):
-        return None
-    sources = [each for each in select.find_all(exp.Table) if each.parent_select is select]
-    named = (tables.get(guard.name_of(t)) for t in sources if node.table.lower() in ("", t.alias_or_name.lower()))
-    places = [(t, c) for t in named if t for c in t.columns if c.name.lower() == node.name.lower()]
-    return places[0] if len(places) == 1 else None

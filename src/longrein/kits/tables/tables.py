@@ -29,6 +29,11 @@ class Column(Struct, frozen=True):
     def is_text(self) -> bool:
         return bool(re.search("char|text|clob|^$", self.type, re.IGNORECASE))
 
+    @property
+    def is_a_time(self) -> bool:
+        """Whether it holds dates, with or without a time of day."""
+        return self.type.upper().startswith(("DATE", "TIMESTAMP"))
+
 
 class Table(Struct, frozen=True):
     name: str  # in queries
@@ -42,6 +47,8 @@ class Table(Struct, frozen=True):
     currency: str = ""
     title: str = ""
     shows: tuple["Table", ...] = ()  # of a raw grid, the tables on it
+    outline: tuple[str, ...] = ()  # the columns in which an empty cell may mean the label above it
+    worded: tuple[str, ...] = ()  # the columns in which words such as TBD count as empty
 
 
 class Group(Struct):
@@ -77,6 +84,11 @@ def sampled(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> tuple[C
         Column(each.name, each.type, each.is_key, each.refers_to, each.examples or examples_of(r[index] for r in rows))
         for index, each in enumerate(columns)
     )
+
+
+def as_written(column: str) -> str:
+    """The name of the hidden column that has the words of a `worded` one."""
+    return f"\t{column}"  # no name from a file has a tab
 
 
 def quoted(name: str) -> str:

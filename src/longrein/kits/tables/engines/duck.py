@@ -10,7 +10,7 @@ import duckdb
 
 from longrein.core.errors import ToolError
 from longrein.kits.tables.engines.query import MEMORY_BYTES, Query, Rows
-from longrein.kits.tables.tables import literal, quoted
+from longrein.kits.tables.tables import Table, as_written, literal, quoted
 
 
 def connect(path: Path | str = ":memory:", memory_bytes: int = 256 * 1024**2) -> duckdb.DuckDBPyConnection:
@@ -21,6 +21,21 @@ def connect(path: Path | str = ":memory:", memory_bytes: int = 256 * 1024**2) ->
     return db
 
 
+def selection(table: Table, database: str) -> str:
+    """The SELECT of a table's columns, with its `outline` repeated and the words of its `worded` columns."""
+
+    def value(name: str, kind: str) -> str:
+        cell = quoted(name)
+        if name in table.outline:
+            return f"last_value({cell} IGNORE NULLS) OVER (ORDER BY rowid) AS {cell}"
+        if name in table.worded:
+            either, words = f"UNION(value {kind}, words VARCHAR)", quoted(as_written(name))
+            return f"CASE WHEN {words} IS NULL THEN {cell}::{either} ELSE {words}::{either} END AS {cell}"
+        return cell
+
+    return f"SELECT {', '.join(value(each.name, each.type) for each in table.columns)} FROM {database}.data"
+
+
 @contextmanager
 def rows_of(query: Query) -> Iterator[Rows]:
     try:
@@ -29,7 +44,8 @@ def rows_of(query: Query) -> Iterator[Rows]:
             for location, alias in aliases.items():
                 db.execute(f"ATTACH {literal(location)} AS {alias} (READ_ONLY)")
             for name, table in query.tables.items():
-                db.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS FROM {aliases[table.location]}.data")
+                db.execute(f"CREATE OR REPLACE VIEW {quoted(name)} AS {selection(table, aliases[table.location])}")
+            db.execute("SET ieee_floating_point_ops = false")  # or 1 / 0 would be infinite, and so would its sum
             db.execute("SET temp_directory = ''; SET enable_external_access = false; SET lock_configuration = true")
             if [each.type for each in db.extract_statements(query.sql)] != [duckdb.StatementType.SELECT]:
                 raise ToolError("Refused by the engine: only one SELECT statement can run.")

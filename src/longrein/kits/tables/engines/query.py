@@ -8,6 +8,9 @@ from msgspec import Struct
 from longrein.kits.tables.tables import Engine, Table
 
 MEMORY_BYTES = 1024**3
+STRICT_NUMBER = (
+    "strict_number"  # a function in SQLite that fails on text which is no number, as other engines' casts do
+)
 
 
 class Query(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """SQLite files, read in place. `mode=ro` still allows VACUUM INTO and ATTACH, so an authorizer allows only reading."""
 
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,11 +10,13 @@ from pathlib import Path
 
 from longrein.core.errors import ToolError
 from longrein.host.text import as_text
-from longrein.kits.tables.engines.query import MEMORY_BYTES, Query, Rows, not_allowed, only_by_name
+from longrein.kits.tables.engines.query import MEMORY_BYTES, STRICT_NUMBER, Query, Rows, not_allowed, only_by_name
 from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, quoted, sampled
 
 _HARMLESS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _DESCRIBING_SECONDS = 2
+_NUMBER = re.compile(r"\s*[-+]?(?:(\d{1,18})|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*", re.ASCII)
+_QUOTED = re.compile(r"""'[^']*'|`[^`]*`|\[[^]]*\]|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.DOTALL)
 
 
 @contextmanager
@@ -83,6 +86,15 @@ def rows_of(query: Query) -> Iterator[Rows]:
                 refusals.append("Refused by the engine: only one SELECT statement can run.")
             return sqlite3.SQLITE_DENY if refusals else sqlite3.SQLITE_OK
 
+        def strict_number(cell: str | float | None) -> float | None:
+            if not isinstance(cell, str):
+                return cell
+            if not (found := _NUMBER.fullmatch(cell)):
+                refusals.append(f"Could not convert string {cell[:40]!r} to a number.")
+                raise ValueError
+            return int(cell) if found[1] else float(cell)
+
+        db.create_function(STRICT_NUMBER, 1, strict_number, deterministic=True)
         db.execute("SELECT * FROM json_each('[]')")  # its first use writes to the schema in memory
         db.set_authorizer(authorize)
         _stop_after(db, query.seconds)
@@ -90,12 +102,21 @@ def rows_of(query: Query) -> Iterator[Rows]:
             for view in views & {table.inner.lower() for table in query.tables.values()}:
                 db.execute(f"EXPLAIN SELECT * FROM {quoted(view)}")
             closed -= {table.inner.lower() for table in query.tables.values()}
+            if '"' in query.sql:
+                db.execute(f"EXPLAIN {_QUOTED.sub(_as_a_name, query.sql)}")
             cursor = db.execute(query.sql)
+            yield Rows([each[0] for each in cursor.description or ()], cursor)
         except sqlite3.DatabaseError:
             if refusals:
                 raise ToolError(refusals[0]) from None
             raise
-        yield Rows([each[0] for each in cursor.description or ()], cursor)
+
+
+def _as_a_name(quoted_text: re.Match[str]) -> str:
+    """SQLite takes a "name" that no column has for text, so a misspelt one sums to 0. A `name` it never does."""
+    if quoted_text[1] is None:
+        return quoted_text[0]
+    return "`" + quoted_text[1].replace('""', '"').replace("`", "``") + "`"
 
 
 def _described(db: sqlite3.Connection, name: str, is_view: bool) -> Table:

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby, pairwise
 
 from msgspec import Struct
 
 from longrein.formats.sheets.grid import Area, Grid, Row, cell_at
 from longrein.kits.tables.importing.cells import (
+    figure_columns,
     filled,
+    fits_under,
     holds_data,
     is_labelled,
     is_of_periods,
@@ -59,7 +62,12 @@ def blocks_of(grid: Grid) -> Iterator[Block]:
 def _stacked(block: Block) -> list[Block]:
     rows, tops = block.rows, [0]
     present, title = -1, ""  # the header's row and the title of the table that is being passed
+    if find_header(rows[:HEAD_ROWS], block.merges)[1:3] == (0, 1):
+        present = 0
+    figures_at = cache(lambda header: figure_columns(rows[header + 1 : header + 1 + HEAD_ROWS]))
     for index in _possible_headers(rows):
+        if index <= present or (present >= 0 and _goes_on(rows, present, index, figures_at(present))):
+            continue
         if not (figures := _figures_under(rows, index)):
             continue
         top, new_title = _title_above(rows, index, present)
@@ -72,6 +80,14 @@ def _stacked(block: Block) -> list[Block]:
             continue  # it is a lower row of the same header
         present, title = index, new_title
     return [block.part(top, bottom) for top, bottom in pairwise([*tops, len(rows)])]
+
+
+def _goes_on(rows: list[Row], present: int, index: int, figures: set[int]) -> bool:
+    """Whether a row is one more of the table that is being passed: it fits, and nothing sets it apart."""
+    names, row, above = rows[present], rows[index], rows[max(present, index - 3) : index]
+    is_set_apart = not all(map(any, above)) or any(names_a_total(cell) for each in above[1:] for cell in each)
+    repeats_a_name = any(cell and cell == cell_at(names, column) for column, cell in enumerate(row))
+    return fits_under(row, names, figures) and not (is_set_apart or repeats_a_name)
 
 
 def _possible_headers(rows: list[Row]) -> Iterator[int]:

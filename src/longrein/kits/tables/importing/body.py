@@ -70,7 +70,7 @@ def _sort(rows: Rows, above: Sequence[Row], merges: Sequence[Area], title: str |
     amounts, telling = amounts_in(rows), list(totals.telling_labels(rows))
     marked = totals.marked_rows(rows, telling)
     unmarked.find_group_totals(rows, amounts, marked)
-    unmarked.find_parents(rows, amounts, list(marked))
+    unmarked.find_parents(rows, amounts, marked)
     totals.set_totals_aside(rows, amounts, marked)
     unmarked.find_lone_totals(rows, amounts)
     unmarked.note_running_totals(rows, amounts)
@@ -79,4 +79,3 @@ def _sort(rows: Rows, above: Sequence[Row], merges: Sequence[Area], title: str |
         rows.sections.clear()
     elif not rows.sections:
         labels.find_sections(rows, merges, title)
-    labels.fill_outline(rows)

@@ -1,10 +1,12 @@
 """What a cell or a row looks like, by itself."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from longrein.formats.sheets.grid import Row
+from longrein.formats.sheets.grid import Row, cell_at
 from longrein.kits.tables.importing.dates import YEAR_DOT_MONTH, is_date
 from longrein.kits.tables.importing.formats import MISSING, narrowed
 from longrein.kits.tables.importing.numbers import is_number
@@ -68,3 +70,17 @@ def is_of_periods(row: Row) -> bool:
         return False
     numbers = [int(re.sub(r"\.(\d)$", r"0\1", value).replace(".", "")) for value in values]
     return all(abs(one - other) in (1, 5, 10, 89) for one, other in pairwise(numbers))  # 89 is from 202512 to 202601
+
+
+def figure_columns(rows: Sequence[Row]) -> set[int]:
+    """The columns that hold mostly numbers or dates."""
+    leads = Counter[int]()
+    for row in rows:
+        for column, cell in enumerate(row):
+            leads[column] += is_value(cell) - is_word(cell)
+    return {column for column, lead in leads.items() if lead > 0}
+
+
+def fits_under(row: Row, names: Row, figures: set[int]) -> bool:
+    """Whether it could be a row of data: each cell has a name above it, and no word stands where figures go."""
+    return all(cell_at(names, at) and not (at in figures and is_word(cell)) for at, cell in enumerate(row) if cell)

@@ -20,6 +20,7 @@ class Reading(Struct, frozen=True):
     format: Format
     cleaned: str  # SQL: the cell, trimmed, and NULL where it is missing
     notes: tuple[str, ...] = ()
+    words: str = ""  # SQL: what stands in a cell that counts as empty
 
     @property
     def value(self) -> str:
@@ -60,7 +61,8 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
     if missing or cleaned != cell:
         cleaned = f"CASE WHEN {cleaned} NOT IN ({', '.join(map(literal, ['', *missing]))}) THEN {cleaned} END"
     notes = (found.note, f"{', '.join(missing)} counts as empty" if missing else "")
-    return Reading(found, cleaned, tuple(filter(None, notes)))
+    words = f"CASE WHEN {cleaned} IS NULL THEN {_text(cell)} END" if missing else ""
+    return Reading(found, cleaned, tuple(filter(None, notes)), words)
 
 
 def as_text(cell: str, values: list[str]) -> Reading:

@@ -21,38 +21,50 @@ _TIMES = (
 )
 _FIELDS = {"%Y": r"\d{4}", "%y": r"\d\d", "%f": r"\d{1,6}", "%b": "[A-Za-z]{3}", "%B": "[A-Za-z]+", "%p": "[AP]M"}
 _EITHER_WAY = r"(?:0?[1-9]|1[0-2])[-/](?:0?[1-9]|1[0-2])[-/].*"
+_EITHER_END = r"(?:[0-2]\d|3[01])[./]\d\d?[./](?:[0-2]?\d|3[01])(?: .*)?"
+_TELLING_SPREAD = timedelta(days=4 * 366)  # read the wrong way round, the days of a month become as many years
 _SERIAL = r"[2-6]\d{4}"  # days since 1900, from 1954 to 2091
 _NAMES_A_DATE = re.compile(r"date|day|日期|时间", re.IGNORECASE)
 
 
 def date_format(name: str, values: list[str]) -> Format | None:
-    if re.search("date$|日期", name, re.IGNORECASE) and all_match(_SERIAL, values):
+    if re.search("(?i:(?<![a-z])date$)|Date$|日期", name) and all_match(_SERIAL, values):
         note = "its numbers are read as a spreadsheet's dates"
         return Format("DATE", _SERIAL, "DATE '1899-12-30' + CAST({} AS INTEGER)", note)
     certain = (*_CERTAIN, "%Y%m%d") if _NAMES_A_DATE.search(name) else _CERTAIN
     day_first, month_first = (_layouts(values, certain + order) for order in (_DAY_FIRST, _MONTH_FIRST))
     if day_first and month_first and day_first != month_first:
-        example = next(value for value in values if not _layouts([value], certain))
-        one, other = (next(each for each in found if each not in certain) for found in (day_first, month_first))
-        note = (
-            f"{example} could be day or month first, so it is left as text. Ask the user which, then use "
-            f"strptime(column, '{one}') or strptime(column, '{other}')"
-        )
-        patterns = [_EITHER_WAY, *(_pattern(each) for each in day_first if each in month_first)]
-        return Format("VARCHAR", "|".join(patterns), note=note)
+        return _ambiguous(values, certain, day_first, month_first, "day or month first")
     if not (layouts := day_first or month_first):
         return None
     note = "" if day_first == month_first else f"dates are {'day' if day_first else 'month'} first"
-    if any("%y" in layout for layout in layouts):
-        year_first = _layouts(values, certain + _YEAR_FIRST)
-        if year_first and _span(values, year_first) < _span(values, layouts):
-            layouts, note = year_first, "dates are year first"
-        note = f"{note or 'dates have short years'}, going by their spread, and 00 to 68 mean 2000 to 2068"
+    if has_short_years := any("%y" in layout for layout in layouts):
+        if year_first := _layouts(values, certain + _YEAR_FIRST):
+            near, far = sorted([_span(values, layouts), _span(values, year_first)])
+            if far < max(_TELLING_SPREAD, 4 * near):
+                return _ambiguous(values, certain, layouts, year_first, "year first or last")
+            if _span(values, year_first) == near:
+                layouts, note = year_first, "dates are year first"
+        note = f"{note or 'dates have short years'}, and 00 to 49 mean 2000 to 2049"
     elif not note and any(layout.startswith("%d.%m") for layout in layouts):
         note = "dates with dots are read day first"
     kind = "TIMESTAMP" if any(":" in layout for layout in layouts) else "DATE"
     parsed = "{}" if layouts == ["%Y-%m-%d"] else f"strptime({{}}, [{', '.join(map(literal, layouts))}])"
+    if has_short_years:  # strptime would have someone born in 65 born in 2065
+        parsed = f"{parsed} - to_years(CASE WHEN year({parsed}) BETWEEN 2050 AND 2068 THEN 100 ELSE 0 END)"
     return Format(kind, "|".join(map(_pattern, layouts)), f"CAST({parsed} AS {kind})", note)
+
+
+def _ambiguous(values: list[str], certain: tuple[str, ...], one: list[str], other: list[str], how: str) -> Format:
+    """Text, for as long as each value fits both readings."""
+    example = next(value for value in values if not _layouts([value], certain))
+    first, second = (next(each for each in found if not each.startswith(certain)) for found in (one, other))
+    note = (
+        f"{example} could be {how}, so it is left as text. Ask the user which, then use "
+        f"strptime(column, '{first}') or strptime(column, '{second}')"
+    )
+    either = _EITHER_END if "year" in how else _EITHER_WAY
+    return Format("VARCHAR", "|".join([either, *(_pattern(each) for each in one if each in other)]), note=note)
 
 
 def is_date(value: str) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import chain
 from pathlib import Path
@@ -17,9 +17,10 @@ from longrein.kits.tables.engines import duck, sqlite
 from longrein.kits.tables.importing import delimited, records
 from longrein.kits.tables.importing.body import bodies_of
 from longrein.kits.tables.importing.loading import TABLE, IrregularError, has_total_at_an_end, load
+from longrein.kits.tables.importing.outline import outline_of
 from longrein.kits.tables.importing.sources import grids_of
 from longrein.kits.tables.importing.staging import Staged, in_batches, stage
-from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, literal, quoted, sampled
+from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, as_written, literal, quoted, sampled
 
 MAX_TABLES = 300
 
@@ -74,6 +75,7 @@ def _plain_table(path: Path, target: Path, scratch: Path) -> Table | None:
     """The quick way, for a large file that holds one table and nothing else."""
     with suppress(IrregularError):
         if staged := delimited.stage_directly(path, scratch):
+            staged.is_laid_out = True
             with closing(duck.connect(target)) as db:
                 table = _loaded_into(db, staged, target)
                 return None if has_total_at_an_end(db, table) else table
@@ -87,7 +89,7 @@ def _laid_out(path: Path, folder: Path, scratch: Path, is_strict: bool) -> Itera
             if staged := stage(body.names, body.batches, scratch, grid.marks):
                 if count == MAX_TABLES:
                     raise ToolError(f"it has over {MAX_TABLES} tables")
-                staged.notes = [*body.notes, *grid.notes]
+                staged.notes, staged.is_laid_out = [*body.notes, *grid.notes], True
                 table = _loaded(staged, folder / f"{count}.duckdb")
                 count += 1
                 yield replace(table, inner=grid.name, title=body.title or grid.title)
@@ -99,13 +101,18 @@ def _loaded(staged: Staged, target: Path) -> Table:
 
 
 def _loaded_into(db: duckdb.DuckDBPyConnection, staged: Staged, target: Path) -> Table:
-    notes, currency = load(db, staged)
-    return replace(_described(db, target, [*staged.notes, *notes]), currency=currency)
+    loaded = load(db, staged)
+    table = _described(db, target, [*staged.notes, *loaded.notes], hidden=list(map(as_written, loaded.worded)))
+    outline, doubts = outline_of(db, table.columns) if staged.is_laid_out else ((), [])
+    notes = (*table.notes, *doubts)
+    return replace(table, notes=notes, currency=loaded.currency, outline=outline, worded=tuple(loaded.worded))
 
 
-def _described(db: duckdb.DuckDBPyConnection, target: Path, notes: list[str]) -> Table:
+def _described(db: duckdb.DuckDBPyConnection, target: Path, notes: list[str], hidden: Sequence[str] = ()) -> Table:
     columns = []
     for name, kind, *_ in db.execute(f"DESCRIBE {TABLE}").fetchall():
+        if name in hidden:
+            continue
         ends = f"SELECT min({quoted(name)})::VARCHAR, max({quoted(name)})::VARCHAR FROM {TABLE}"
         span = db.execute(ends).fetchall()[0] if kind.startswith(("DATE", "TIMESTAMP")) else ()
         columns.append(Column(name, kind, examples=tuple(filter(None, span))))

@@ -12,7 +12,7 @@ from longrein.kits.tables.importing.cells import (
     reads_as_a_note,
     without_remarks,
 )
-from longrein.kits.tables.importing.rows import Rows
+from longrein.kits.tables.importing.rows import WORDED, Rows
 from longrein.kits.tables.importing.totals import names_a_total
 
 _UNIT = re.compile(
@@ -23,7 +23,6 @@ _SUMS_UP = re.compile(r"[总共合]|笔|余额|\b(count|number|records|rows|bala
 _NAMES_UNITS = re.compile(r"((计量)?单位|units?|栏\s*次)?[:：]?", re.IGNORECASE)
 _RULE = re.compile(r"[-=_—–+*:\s]{3,}")
 _MOST_FOOTER_ROWS = 30
-_SENTENCE = re.compile(r"[，。；]|\w[.!]$|(\S+ ){6}")
 
 
 def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]) -> None:
@@ -51,8 +50,8 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
 
 def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
     """Units, or the columns' numbers, as official forms have them."""
-    if all(map(_UNIT.fullmatch, filled(row))):
-        return True
+    if all(map(_UNIT.fullmatch, filled(row))):  # in a column of text, kg is data
+        return all(column in rows.columns("amount") or _RULE.match(3 * cell) for column, cell in enumerate(row) if cell)
     if not (columns := rows.columns("amount")):
         return False
     letters = "".join(filter(is_word, row))
@@ -69,7 +68,7 @@ def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
 def _is_a_note(rows: Rows, row: Row) -> bool:
     """Of a row with no figure where figures go."""
     cells = filled(row)
-    if any(map(names_a_total, cells[:1])) or any(is_value(row[column]) for column in rows.columns("amount")):
+    if names_a_total(cells[0]) or row.index(cells[0]) in rows.prose or any(map(is_value, cells)):
         return False
     has_colon = bool(re.match(r"[^\d:：]{1,20}(：|: |:$)", cells[0]))
     return has_colon and (reads_as_a_note(cells[0]) or (len(cells) > 1 and is_labelled(cells)))
@@ -98,12 +97,12 @@ def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
 def _is_a_footer(rows: Rows, index: int) -> bool:
     row = rows.cells[index]
     cells, column = filled(row), next(column for column, cell in enumerate(row) if cell)
-    labelled = [each for each in rows.sample if re.search(r"\D[:：]", each[column])]
-    is_like_data = 2 * len(labelled) > len(rows.sample)
+    if is_value(cells[0]) or (column in rows.prose and index - 1 not in rows.aside):
+        return False
     is_misplaced = rows.kinds[column] in ("amount", "date", "code") and is_word(cells[0])
     has_amount = any(is_value(row[each]) for each in rows.columns("amount"))
     if len(cells) > 1:
-        if names_a_total(cells[0]) or is_like_data or is_value(cells[0]):
+        if names_a_total(cells[0]):
             return False
         if is_misplaced and _SUMS_UP.search(cells[0]):
             return True
@@ -114,9 +113,9 @@ def _is_a_footer(rows: Rows, index: int) -> bool:
             is_sparse or sum(map(reads_as_a_note, cells)) > 1 or cells[0].endswith((":", "：")) or is_labelled(cells)
         )
         return is_signed or (reads_as_a_note(cells[0]) and (index - 1 in rows.blank or len(cells[0]) < 4))
-    if is_value(cells[0]):
-        return False
-    is_apart = index - 1 in rows.blank or any(map(names_a_total, rows.cells[index - 1]))
-    is_worded = reads_as_a_note(cells[0]) or bool(re.search("：|: ", cells[0]) or _SENTENCE.search(cells[0]))
-    longest = max(len(each[column]) for each in rows.cells[:index][-200:] or [row])
-    return is_apart or is_misplaced or is_worded or len(cells[0]) > max(10, 2 * longest)
+    # Where empty rows lie among the data too, one more sets nothing apart.
+    is_apart = (index - 1 in rows.blank and all(each >= index - 2 for each in rows.blank)) or any(
+        map(names_a_total, rows.cells[index - 1])
+    )
+    is_marked = reads_as_a_note(cells[0]) and not cells[0].isalpha()
+    return is_apart or is_misplaced or bool(WORDED.search(cells[0])) or is_marked

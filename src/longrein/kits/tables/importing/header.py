@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from longrein.formats.sheets.grid import Area, Row, cell_at
 from longrein.kits.tables.importing.cells import (
+    figure_columns,
     filled,
+    fits_under,
     holds_data,
     is_labelled,
     is_of_periods,
@@ -33,6 +35,8 @@ class Header(NamedTuple):
 
 
 def find_header(head: Sequence[Row], merges: Sequence[Area] = ()) -> Header:
+    if _is_a_list(head, merges):
+        return Header(list(head[0]), 0, 1)
     found, data = _main_row(head)
     if found is None:
         return Header([], data or 0, data or 0, _title(head[: data or 0]))
@@ -73,6 +77,16 @@ def column_names(cells: Row, width: int) -> tuple[list[str], dict[int, str]]:
         names.append(name)
         taken.add(name.casefold())
     return names, notes
+
+
+def _is_a_list(head: Sequence[Row], merges: Sequence[Area]) -> bool:
+    """Whether the first row names each column, and the next rows fit under it, however many cells they lack."""
+    names = head[0] if head else []
+    if len(set(filled(names))) < max(2, len(names)) or holds_data(names) or all(map(_PLACEHOLDER.fullmatch, names)):
+        return False
+    figures, is_merged = figure_columns(head[1:]), any(each.top < 2 for each in merges)
+    is_followed = all(fits_under(row, names, figures) for row in head[1:DEEPEST_HEADER] if not holds_data(row))
+    return is_followed and not (is_merged or _is_caption(head, 0) or any(len(filled(row)) > len(names) for row in head))
 
 
 def _main_row(head: Sequence[Row]) -> tuple[int | None, int | None]:

@@ -1,5 +1,6 @@
-"""Gives each row the labels that it shares with others: merged ones, those written once, and those of sections."""
+"""Gives each row the labels that it shares with others: merged ones, and those of sections."""
 
+import re
 from collections.abc import Sequence
 
 from longrein.formats.sheets.grid import Area, Row
@@ -7,6 +8,7 @@ from longrein.kits.tables.importing.cells import filled, is_value, is_word
 from longrein.kits.tables.importing.rows import Rows
 
 SECTION = "section"
+_HEADING = re.compile(r"[:：]$|^[一二三四五六七八九十]+、|^[(（][一二三四五六七八九十]+[)）]|^【|^[IVX]+\. ")
 
 
 def fill_merges(rows: Rows, merges: Sequence[Area]) -> None:
@@ -33,26 +35,8 @@ def fill_merges(rows: Rows, merges: Sequence[Area]) -> None:
             rows.notes.append(f"In {', '.join(map(rows.name, sorted(columns)))}, a cell merged downwards {what}.")
 
 
-def fill_outline(rows: Rows) -> None:
-    """Repeats a group's label that is written only on its first row, which is how merged cells come out in CSV."""
-    labels = rows.columns("text", "date", "code")
-    for column in labels[:-1]:
-        if _is_full(rows, column):
-            continue
-        cells = [rows.cells[index][column] for index in rows.kept()]
-        given = list(filter(None, cells))
-        is_grouped = cells[0] and len(given) > 1 and 3 * len(given) <= 2 * len(cells) + 1
-        is_written_once = column > labels[0] or len(set(given)) == len(given)
-        if not (is_grouped and is_written_once and any(_is_full(rows, later) for later in labels if later > column)):
-            return
-        label = ""
-        for index in rows.kept():
-            label = rows.cells[index][column] = rows.cells[index][column] or label
-        rows.notes.append(f"In {rows.name(column)}, an empty cell is taken to repeat the label above it.")
-
-
 def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
-    """A label that stands alone on its row heads those below. In a narrow table it may just lack its amount."""
+    """A label that stands alone on its row heads those below, if something marks it. Else it may just lack figures."""
     if not rows.columns("amount"):
         return
     kept, spanning = list(rows.kept()), {each.top for each in merges if each.left < each.right}
@@ -61,12 +45,14 @@ def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
     lone = [index for index in lone if index != kept[-1] and any(map(is_word, rows.cells[index][: first_label + 1]))]
 
     def is_marked(index: int) -> bool:
-        return index in spanning or index - 1 in rows.aside or filled(rows.cells[index])[0].endswith((":", "："))
+        column, label = next(each for each in enumerate(rows.cells[index]) if each[1])
+        is_misplaced = rows.kinds[column] in ("date", "code") or not rows.names[column]
+        is_set_apart = index in spanning or index - 1 in rows.aside
+        return is_misplaced or is_set_apart or bool(_HEADING.search(label))
 
     leads = bool(lone) and lone[0] == kept[0]
     later = lone[1:] if leads else lone
-    is_wide = len(rows.columns("amount", "text", "date", "code")) > 2
-    if later and (leads or title) and (all(map(is_marked, later)) or (leads and is_wide)):
+    if later and (leads or title) and all(map(is_marked, later)):
         rows.sections |= {index: filled(rows.cells[index])[0].rstrip(":：") for index in lone}
         rows.sections |= {} if leads else {-1: title}
         for index in lone:
@@ -86,7 +72,3 @@ def with_sections(rows: Rows) -> tuple[Row, list[Row]]:
         if index not in rows.aside:
             data.append([*row, label])
     return [*rows.names, SECTION], data
-
-
-def _is_full(rows: Rows, column: int) -> bool:
-    return all(rows.cells[index][column] for index in rows.kept_with_gaps())

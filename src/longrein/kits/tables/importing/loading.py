@@ -17,7 +17,7 @@ from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
 from longrein.kits.tables.importing.formats import Format
 from longrein.kits.tables.importing.header import column_names
 from longrein.kits.tables.importing.staging import Staged
-from longrein.kits.tables.tables import SAMPLED_ROWS, Table, literal, quoted
+from longrein.kits.tables.tables import SAMPLED_ROWS, Table, as_written, literal, quoted
 
 TABLE = "data"
 _MOST_ROUNDS = 12
@@ -27,14 +27,20 @@ class IrregularError(ToolError):
     """DuckDB does not see the rows that were staged."""
 
 
+class Loaded(NamedTuple):
+    notes: list[str]  # on how it was read
+    currency: str  # of its first column of amounts
+    worded: list[str]  # the columns in which words such as TBD count as empty. A hidden column keeps them
+
+
 class _Column(NamedTuple):
     name: str
     place: int
     seen: set[str]
 
 
-def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> tuple[list[str], str]:
-    """Creates the table. Gives the notes on how it was read, and the currency of its first column of amounts."""
+def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> Loaded:
+    """Creates the table."""
     names, made_up = column_names(staged.header, staged.width)
     notes = [note for column, note in made_up.items() if column not in staged.unused]
     with staged.path.open(encoding="utf-8", newline="") as file:
@@ -46,7 +52,8 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> tuple[list[str], str]
     ]
     readings = _create(db, staged, columns)
     notes += [f"{column.name}: {note}." for column, each in zip(columns, readings, strict=True) for note in each.notes]
-    return notes, next((each.format.currency for each in readings if each.format.currency), "")
+    currency = next((each.format.currency for each in readings if each.format.currency), "")
+    return Loaded(notes, currency, [column.name for column, each in zip(columns, readings, strict=True) if each.words])
 
 
 def has_total_at_an_end(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
@@ -63,7 +70,9 @@ def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column
     source, hopeless = _source(staged), set[int]()
     for round_number in range(_MOST_ROUNDS + len(columns)):
         readings = _readings(columns, staged, hopeless)
-        values = (f"{each.checked_value} AS {quoted(c.name)}" for c, each in zip(columns, readings, strict=True))
+        pairs = list(zip(columns, readings, strict=True))
+        values = [f"{each.checked_value} AS {quoted(column.name)}" for column, each in pairs]
+        values += [f"{each.words} AS {quoted(as_written(column.name))}" for column, each in pairs if each.words]
         try:
             [(count,)] = db.execute(
                 f"CREATE OR REPLACE TABLE {TABLE} AS SELECT {', '.join(values)} FROM {source}"

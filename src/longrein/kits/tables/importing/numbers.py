@@ -9,7 +9,7 @@ from longrein.kits.tables.importing.formats import Format, all_match
 from longrein.kits.tables.tables import literal
 
 _CURRENCY = r"(?:US|HK|NT|R|A|C)?\$|[¥€£₹₩₽]|元|円|\b(?:USD|EUR|CNY|RMB|GBP|JPY|CHF|HKD)\b"
-_SHIFTS = {"%": -2, "万": 4, "亿": 8}
+SHIFTS = {"%": -2, "万": 4, "亿": 8}
 _EITHER_WAY = r"(?:0|[1-9]\d*|[1-9]\d{0,2}[.,]\d{3})"
 _MOST_WHOLE_DIGITS = 15  # longer ones are ids, which a spreadsheet or a JSON reader would round
 _MOST_EXACT_PLACES = 9
@@ -41,7 +41,7 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
     is_a_code = _NAMES_A_CODE.search(name) and all(len(value) >= 5 or "." in value for value in values)
     if is_a_code or len({"¥" if each in ("元", "CNY", "RMB") else each for each in currencies}) > 1:
         return None
-    units = [unit for unit in _SHIFTS if any(unit in value for value in values)]
+    units = [unit for unit in SHIFTS if any(unit in value for value in values)]
     dressed = _dressing(currencies, units)
     fitting = [point for point in ".," if all_match(dressed(_digits(point, r"\d+")), values)]
     if not fitting:
@@ -54,7 +54,7 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
 
     pattern = _digits(point, rf"\d{{1,{places}}}" if places else "", whole=_MOST_WHOLE_DIGITS if whole < 16 else 28)
     notes = [f"amounts in {min(currencies)}"] if currencies else []
-    notes += [f"12{unit} is read as {12 * 10 ** _SHIFTS[unit]:,}" for unit in units]
+    notes += [f"12{unit} is read as {12 * 10 ** SHIFTS[unit]:,}" for unit in units]
     if len(fitting) == 2 and (doubtful := next((each for each in values if re.search("[.,]", each)), "")):
         pattern = _EITHER_WAY
         if marks in ("comma", "unknown") or "," in doubtful:
@@ -106,7 +106,7 @@ def _exact_type(places: int, whole: int, is_scaled: bool) -> str:
 
 def _conversion(point: str, units: list[str], kind: str) -> str:
     digits = f"replace(regexp_replace({{}}, '[^0-9{point}]', '', 'g'), ',', '.')"
-    exponents = " ".join(f"WHEN contains({{}}, {literal(unit)}) THEN 'e{_SHIFTS[unit]}'" for unit in units)
+    exponents = " ".join(f"WHEN contains({{}}, {literal(unit)}) THEN 'e{SHIFTS[unit]}'" for unit in units)
     exponent = f" || CASE {exponents} ELSE '' END" if units else ""
     return f"CAST(CASE WHEN regexp_matches({{}}, '[-(]') THEN '-' ELSE '' END || {digits}{exponent} AS {kind})"
 

@@ -16,7 +16,9 @@ Kind = Literal["amount", "code", "date", "text", "empty"]
 
 _SAMPLED = 200
 _MOST_SHOWN = 5
-_NAMES_A_CODE = re.compile(
+WORDED = re.compile(r"[，。；：]|\D: |(\S+ ){6}")
+_NAMES_PROSE = re.compile("note|remark|comment|message|memo|feedback|备注|说明|意见|评论|留言|内容", re.IGNORECASE)
+NAMES_A_CODE = re.compile(
     r"[序编单账帐学工卡证票行]号|[号代编]码|日期|排名|名次|\b(id|no|code|date|rank)\b|_id$|#|"
     # Under 本月, 3月 or "Last year" stand amounts. Under 月份 or "Year" stand the periods themselves.
     r"^(会计|所属|统计)?(年[份度月]?|月份?)$|^(fiscal |tax )?(year|month)$",
@@ -49,6 +51,17 @@ class Rows:
     @cached_property
     def kinds(self) -> list[Kind]:
         return [_kind(name, [row[column] for row in self.sample]) for column, name in enumerate(self.names)]
+
+    @cached_property
+    def prose(self) -> set[int]:
+        """The columns of remarks, in which a sentence, or a word and a colon, is data."""
+        with_figures = [row for row in self.sample if any(map(is_value, row))]
+        return {
+            column
+            for column, name in enumerate(self.names)
+            if self.kinds[column] in ("text", "empty")
+            and (_NAMES_PROSE.search(name) or any(WORDED.search(row[column]) for row in with_figures))
+        }
 
     def columns(self, *kinds: Kind) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
@@ -100,4 +113,4 @@ def _kind(name: str, cells: list[str]) -> Kind:
         return "date"
     is_counting = len(values) > 3 and values == [str(number + 1) for number in range(len(values))] and not name
     has_codes = any(re.fullmatch(r"0\d+|\d{13,}", value) for value in values)
-    return "code" if _NAMES_A_CODE.search(name) or has_codes or is_counting else "amount"
+    return "code" if NAMES_A_CODE.search(name) or has_codes or is_counting else "amount"

@@ -22,6 +22,7 @@ class Staged(Struct):
     marks: Marks = "point"
     types: Sequence[str] = ()  # where the source has its own
     is_padded: bool = False  # some rows are short
+    is_laid_out: bool = False  # it is a sheet that people read, and no list of records
     notes: list[str] = []
 
 

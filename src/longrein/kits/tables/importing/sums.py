@@ -11,6 +11,8 @@ from longrein.kits.tables.importing.formats import narrowed
 from longrein.kits.tables.importing.numbers import is_number
 from longrein.kits.tables.importing.rows import Rows
 
+DOUBT = "Equals the sum of other rows, so it may be a total, but is kept as data"
+CONVINCING_DIGITS = 6  # so many agree by no accident
 Amounts = dict[int, list[float]]  # by column. A cell with no number in it is 0
 
 _MOST_COLUMNS = 40
@@ -44,11 +46,12 @@ class Sums:
         return sums
 
     def count(self, run: range) -> int:
-        return sum(index not in self._left_out for index in run)
+        """Of the rows that have an amount."""
+        return sum(index not in self._left_out and any(each[index] for each in self.amounts.values()) for index in run)
 
     def evidence(self, index: int, run: range, is_rounded: bool = False) -> int:
         """How many digits of the row are sums of the run. None count unless its other figures could be means."""
-        digits, others = 0, []
+        digits, agreeing, others = 0, [], []
         for column, amounts in self.amounts.items():
             amount, total = amounts[index], self.before[column][run.stop] - self.before[column][run.start]
             slack = 1e-6 + 1e-10 * abs(amount)
@@ -57,15 +60,14 @@ class Sums:
                 slack += max(cents * (len(run) + 1), min(0.5 * (len(run) + 1), 0.0002 * abs(amount)))
             if amount and abs(amount - total) <= slack:
                 digits += len(f"{abs(amount):.4f}".replace(".", "").strip("0"))
+                agreeing.append(column)
             elif amount:
                 others.append(column)
-        if digits and not all(self._could_be_no_sum(index, run, column) for column in others):
-            return 0
-        return digits
-
-    def _could_be_no_sum(self, index: int, run: range, column: int) -> bool:
-        members = [self.amounts[column][each] for each in run if each not in self._left_out]
-        return min(members) <= self.amounts[column][index] <= max(members)
+        if not (digits and others):
+            return digits
+        members = {at: [self.amounts[at][each] for each in run if each not in self._left_out] for at in self.amounts}
+        could_be_means = all(min(members[at]) <= self.amounts[at][index] <= max(members[at]) for at in others)
+        return digits if could_be_means and any(sum(map(bool, members[at])) > 1 for at in agreeing) else 0
 
 
 def _plain_amounts(cells: list[str], point: str) -> list[float]:

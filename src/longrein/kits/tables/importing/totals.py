@@ -8,7 +8,7 @@ from typing import Literal
 
 from longrein.kits.tables.importing.cells import filled, is_value, is_word
 from longrein.kits.tables.importing.rows import Rows
-from longrein.kits.tables.importing.sums import Amounts, Sums
+from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
 
 Sign = Literal["sure", "worded", "whole", "bare"]
 Label = tuple[int, int, str]  # a row, a column, and the text there
@@ -69,12 +69,21 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
     statistics = _statistics(rows)
     edges = [0, *marked, len(rows.cells)]
     doubtful = dict(marked)
+    found: dict[int, int] = {}  # each with the digits that agree
     # First as if all of them were totals, and then with those that were none counted as rows.
     for left_out in (set(marked), set[int]()):
         sure = {index for index, sign in doubtful.items() if sign == "sure"}
-        sums = Sums(amounts, rows.aside | left_out | sure | statistics.keys())
-        for index in [index for index, sign in doubtful.items() if _adds_up(rows, sums, index, edges, sign)]:
-            rows.set_aside(index, "a total" if doubtful.pop(index) != "bare" else "a total, since it adds up")
+        sums = Sums(amounts, rows.aside | found.keys() | left_out | sure | statistics.keys())
+        for index, sign in list(doubtful.items()):
+            if digits := _agreement(rows, sums, index, edges, sign):
+                found[index] = digits
+                del doubtful[index]
+    accidents = _accidents(rows, amounts, marked, found)
+    for index in sorted(found):
+        if index in accidents:
+            rows.note(index, DOUBT)
+        else:
+            rows.set_aside(index, "a total" if marked[index] != "bare" else "a total, since it adds up")
     last = max(rows.kept(), default=0) if doubtful else 0
     for index, sign in doubtful.items():
         has_amounts = any(each[index] for each in amounts.values())
@@ -136,7 +145,8 @@ def _sign(rows: Rows, index: int, column: int, label: str) -> Sign | None:
     if _PERHAPS.search(label):
         is_misplaced = rows.kinds[column] in ("date", "amount", "code") and is_word(label)
         others = [each for each in rows.columns("text", "date") if each != column]
-        stands_alone = label.lower() in ("total", "totals") and others and not any(row[each] for each in others)
+        is_last = rows.aside.issuperset(range(index + 1, len(rows.cells)))
+        stands_alone = is_last and label.lower() in ("total", "totals") and others and not any(row[at] for at in others)
         return "sure" if is_misplaced or stands_alone else "worded"
     return "whole" if _WHOLE.fullmatch(label) else None
 
@@ -151,17 +161,27 @@ def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:
     return found
 
 
-def _adds_up(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -> bool:
-    """With the rows above it or below it, as far as some other total or the end."""
+def _accidents(rows: Rows, amounts: Amounts, marked: dict[int, Sign], found: dict[int, int]) -> set[int]:
+    """The rows with no label that may add up by chance: others have none and do not, or no total closes the table."""
+    bare = {index for index, sign in marked.items() if sign == "bare" and any(each[index] for each in amounts.values())}
+    kept = list(rows.kept()) if bare else [0]
+    is_closed = any(index in found or marked.get(index) == "sure" for index in (kept[0], kept[-1]))
+    if bare <= found.keys() and (is_closed or sum(found[index] for index in bare) >= CONVINCING_DIGITS):
+        return set()
+    return {index for index in bare & found.keys() if found[index] < CONVINCING_DIGITS}
+
+
+def _agreement(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -> int:
+    """How many of its digits are sums of the rows above it or below it, as far as some other total or the end."""
     at = bisect_left(edges, index, 1)
     above = [range(edge, index) for edge in {0, *edges[max(0, at - _NEAREST_TOTALS) : at]}]
     below = [range(index + 1, edge) for edge in {edges[-1], *edges[at + 1 : at + _NEAREST_TOTALS]}]
     may_sum_one = sign == "sure" or (sign == "worded" and (index > 1 or "" in rows.cells[index]))
     for run in sorted([*above, *below], key=len):
         least = 1 if may_sum_one and run.stop == index else 2
-        if sums.evidence(index, run, is_rounded=True) and sums.count(run[:100]) >= least:
-            return True
-    return False
+        if (digits := sums.evidence(index, run, is_rounded=True)) and sums.count(run[:1000]) >= least:
+            return digits
+    return 0
 
 
 def _is_plainly_worded(rows: Rows, index: int, sign: Sign) -> bool:

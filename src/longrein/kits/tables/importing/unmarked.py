@@ -1,18 +1,16 @@
 """Totals that only arithmetic shows, such as a province above its towns. 10, 20 and 30 may be an accident, so a row is
 set aside only if too many digits agree for that, or it lacks labels too. Otherwise it stays, and is named."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from itertools import pairwise, permutations
 
 from longrein.kits.tables.importing.cells import filled, is_word
 from longrein.kits.tables.importing.labels import SECTION
 from longrein.kits.tables.importing.rows import Rows
-from longrein.kits.tables.importing.sums import Amounts, Sums
+from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
 
-_CONVINCING_DIGITS = 6
 _MOST_ROWS_SEARCHED = 5000
 _MOST_COLUMNS_SEARCHED = 8
-_DOUBT = "Equals the sum of other rows, so it may be a total, but is kept as data"
 
 Runs = dict[int, range]  # by row, the run of rows that it sums up
 
@@ -31,18 +29,19 @@ def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> 
                 return
 
 
-def find_parents(rows: Rows, amounts: Amounts, marked: Sequence[int]) -> None:
+def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> None:
     """Rows above their own parts, as accounts are above sub-accounts, if the last total is right only without them."""
     if not marked or len(rows.cells) > _MOST_ROWS_SEARCHED:
         return
-    left_out, total = rows.aside | set(marked), marked[-1]
+    left_out, total = rows.aside | set(marked), max(marked)
     sums = Sums(amounts, left_out)
     if sums.evidence(total, range(total), is_rounded=True):
         return
     runs = _runs(sums, [index for index in range(total) if index not in left_out], is_below=True)
     for least in (2, 1):
         parents = {index for index, run in runs.items() if sums.count(run) >= least}
-        if parents and Sums(amounts, left_out | parents).evidence(total, range(total)):
+        digits = Sums(amounts, left_out | parents).evidence(total, range(total)) if parents else 0
+        if digits >= (CONVINCING_DIGITS if marked[total] == "bare" else 1):
             for index in parents:
                 rows.set_aside(index, "the total of the rows below")
             return
@@ -55,14 +54,18 @@ def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
         return
     for index, run in ((kept[0], range(kept[1], kept[-1] + 1)), (kept[-1], range(kept[0], kept[-1]))):
         digits = sums.evidence(index, run)
-        if digits and (index == kept[0] or len(kept) > 3 or digits > 2 or _lacks_labels(rows, index, run)):
+        if (
+            digits
+            and sums.count(run[:50]) > 1
+            and (index == kept[0] or len(kept) > 3 or digits > 2 or _lacks_labels(rows, index, run))
+        ):
             _judge(rows, sums, {index: run})
             return
     if len(kept) <= _MOST_ROWS_SEARCHED:
         for index, run in (_runs(sums, kept, True) | _runs(sums, kept, False)).items():
             is_telling = 10 ** sums.evidence(index, run) > 400 * len(kept) or _lacks_labels(rows, index, run)
             if is_telling and len(run) < 200 and sums.count(run) > 1 and not rows.is_noted(index):
-                rows.note(index, _DOUBT)
+                rows.note(index, DOUBT)
 
 
 def note_running_totals(rows: Rows, amounts: Amounts) -> None:
@@ -112,11 +115,12 @@ def _judge(rows: Rows, sums: Sums, totals: Runs, are_headings: bool = False) -> 
     digits = sum(sums.evidence(index, run) for index, run in totals.items() if sums.count(run[:50]) > 1)
     # A payment equals the bills that it settles, and has a date as they do.
     is_dated = any(rows.cells[index][column][:1].isdigit() for index in totals for column in rows.columns("date"))
-    lack_labels = all(_lacks_labels(rows, index, run) for index, run in totals.items())
-    if not (lack_labels or (digits >= _CONVINCING_DIGITS and not is_dated)):
+    has_own_label = any(_has_own_label(rows, index, run) for index, run in totals.items())
+    lack_labels = not has_own_label and all(_lacks_labels(rows, index, run) for index, run in totals.items())
+    if not (lack_labels or (digits >= CONVINCING_DIGITS and not is_dated)):
         for index in totals:
             if not rows.is_noted(index):
-                rows.note(index, _DOUBT)
+                rows.note(index, DOUBT)
         return
     for index in totals:
         label = next(filter(is_word, filled(rows.cells[index])), "")
@@ -133,3 +137,10 @@ def _lacks_labels(rows: Rows, index: int, run: range) -> bool:
     members = [rows.cells[each] for each in run[:200] if each not in rows.aside]
     columns = [column for column in rows.columns("text", "date", "code") if not rows.cells[index][column]]
     return any(all(member[column] for member in members) for column in columns)
+
+
+def _has_own_label(rows: Rows, index: int, run: range) -> bool:
+    """Whether it has a date or a number, as an entry does, that the first row which it sums up has not."""
+    row, first = rows.cells[index], rows.cells[run[0]]
+    labels = (row[column] for column in rows.columns("text", "date", "code") if row[column] != first[column])
+    return any(letter.isdigit() for label in labels for letter in label)
