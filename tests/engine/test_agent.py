@@ -38,7 +38,7 @@ def test_the_public_names():
 
 def test_a_run_imports_nothing_heavy_and_an_import_leaves_no_trace(server, tmp_path):
     server.script("Hi.")
-    heavy = {"pydantic", "rich", "prompt_toolkit", "jsonschema", "genai_prices", "ddgs", "numpy", "mcp", "trafilatura"}
+    heavy = {"pydantic", "rich", "prompt_toolkit", "jsonschema", "genai_prices", "ddgs", "numpy", "mcp", "cssselect2"}
     code = (
         "import os, sys; from longrein import Agent; assert not os.path.exists(os.environ['LONGREIN_HOME']);"
         f"print(Agent().run('Go').answer, sorted({heavy} & set(sys.modules)))"

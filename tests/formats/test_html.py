@@ -18,8 +18,12 @@ def texts(page):
         ("10<sup>5</sup> H<sub>2</sub>O x<sup>n<i>+1</i></sup> <s>80 </s>60", ["10^5 H_2O x^(n+1) ~~80~~ 60"]),
         ("<del><p>one<p>two</p></del>", ["~~one~~", "~~two~~"]),
         ("<style>.c1{text-decoration:line-through}</style><span class=c1>80</span>60", ["~~80~~60"]),
+        (
+            "<style>p .a{display:none} @media print{.b{display:none}}</style><p><i class=a>1</i><i class=b>2",
+            ["[hidden: 1]2"],
+        ),
         ("<span style='display: none'>80</span>60", ["[hidden: 80]60"]),
-        ("<ol start=3><li><p>a<ul><li>b</ul><li value=9>c<li>d</ol>", ["3. a", "- b", "9. c", "10. d"]),
+        ("<ol start=3><li><p>a<ul><li>b</ul><li value=9>c<li>d</ol>", ["3. a", "  - b", "9. c", "10. d"]),
         ("<ol><li><b>a<li>b</ol>", ["1. a", "2. b"]),
         ("<table><tr><td><div>a<td>b<tr><td>c<td>d</table>", ["| a | b |", "| c | d |"]),
         ("<ol reversed type=I><li>a<li>b</ol>", ["II. a", "I. b"]),

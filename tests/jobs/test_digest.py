@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from datetime import date
@@ -8,6 +9,10 @@ import pytest
 from markdown_it import MarkdownIt
 from scripted_server import Raw, error
 from waiting import eventually
+
+from longrein import Agent
+from longrein.engine.agent import runner_of
+from longrein.jobs.digest.items import key_of
 
 
 def feed(*titles, encoding="utf-8"):
@@ -41,10 +46,7 @@ def test_a_digest_files_links_lists_failures_and_repeats_nothing(cli, server, si
     assert first.code == 0
     assert Path(first.out.strip()).name == f"{date.today()}.md"
     assert "[4/4]" in first.err
-    assert (
-        f"## Tech\n\n- **[Chips]({site.origin}/posts/5?utm_source=x)** (News)  \n  About Chips\n- **[新款电池]"
-        in report
-    )
+    assert f"- **[Chips]({site.origin}/posts/5?utm_source=x)** (News)  \n  About Chips\n- **[新款电池]" in report
     assert "[Meeting](../my%20notes.md)" in report
     assert "About Advert" not in report
     assert "HTTP 404" in report
@@ -106,3 +108,120 @@ def test_a_folder_gives_neither_private_files_nor_reports_and_the_chat_stays_the
     assert counts == [1, 0]
     assert "MARKER" not in str(server.requests)
     assert cli("-c", "More", "--json").json()["session_id"] == chat
+
+
+def entries(*items, name="News", before=""):
+    """Each is a dict of an RSS item's tags."""
+    tags = ("".join(f"<{tag}>{text}</{tag}>" for tag, text in each.items()) for each in items)
+    body = "".join(f"<item>{each}</item>" for each in tags)
+    return Raw([f'{before}<rss version="2.0"><channel><title>{name}</title>{body}</channel></rss>'.encode()])
+
+
+@pytest.fixture
+def digest(cli, server):
+    """Gives the texts that the model was sent, and the report."""
+
+    def run(*sources):
+        server.requests.clear()
+        report = cli("digest", *sources, "--json").json()["report"]
+        return [each["messages"][1]["content"] for each in server.requests], report and Path(report).read_text("utf-8")
+
+    return run
+
+
+def test_an_entry_is_known_by_its_id(digest, site):
+    monday, friday = ({"guid": day, "title": "Water cut", "link": "/status", "description": day} for day in "MF")
+    site.routes["/feed"] = entries(monday)
+    digest(f"{site.origin}/feed")
+    site.routes["/feed"] = entries(
+        friday, monday | {"title": "Water cut, corrected", "link": "/m"}, before="Warning: x<br>"
+    )
+    assert [text.split("\n")[1] for text in digest(f"{site.origin}/feed")[0]] == ["F"]
+    site.routes["/feed"] = entries(*({"guid": "same", "title": title} for title in "ab"))
+    assert [len(digest(f"{site.origin}/feed")[0]) for _ in range(2)] == [2, 0]
+
+
+def test_what_a_store_of_format_4_has_seen_stays_seen(digest, site):
+    runner, former = runner_of(Agent()), key_of(f"{site.origin.removeprefix('http://')}/status Water cut")
+    runner.store.digested.add(runner.folder, "", [former], "", "", set())
+    runner.store.digested.mark_reported(runner.folder, [former], "earlier.md")
+    site.routes["/feed"] = entries(
+        *({"guid": n, "title": "Water cut", "link": "/status", "description": n} for n in "FM")
+    )
+    assert [[text.split("\n")[1] for text in digest(f"{site.origin}/feed")[0]] for _ in range(2)] == [["F"], []]
+
+
+def test_one_article_in_several_feeds_is_listed_once(digest, site):
+    links = {
+        "a": "https://www.x.example/fares/",
+        "b": "http://x.example/fares?ref=b#rss",
+        "c": "https://x.example/fares",
+    }
+    for name, link in links.items():
+        article = {"guid": "1", "title": f"Fares {name}", "link": link, "description": "Up by a tenth. " * 9}
+        own = {"guid": "2", "title": f"Own {name}", "link": "https://x.example/", "description": name * 90}
+        site.routes[f"/{name}"] = entries(article, own, name=name.upper())
+    sent, report = digest(f"{site.origin}/a", f"{site.origin}/b")
+    assert (len(sent), report.count("**[Fares"), "(A, B)" in report) == (3, 1, True)
+    assert [text.split("\n")[0] for text in digest(f"{site.origin}/c")[0]] == ["Title: Own c"]
+
+
+def test_of_a_file_that_grew_the_model_sees_all_that_is_new_and_nothing_else(digest, site, workspace):
+    file, old = workspace / "log.md", "".join(f"Day {n}: nothing much was decided.\n" for n in range(9000))
+    file.write_text(old)
+    sent, report = digest("log.md")
+    assert ["Day 8999" in sent[0], "only its start and end" in report] == [True, True]
+    new = [f"Late item {n}, which is long enough to count." for n in range(600)]
+    file.write_text("\n".join(["Urgent, on top.", old, *new, "Day 5: nothing much was decided."]))
+    sent = "\n".join(text.partition("\n")[2] for text in digest("log.md")[0])
+    assert all(line in sent for line in ["Urgent, on top.", *new])
+    assert sent.count("decided") == 1
+    file.rename("renamed.md")
+    assert digest("renamed.md")[0] == []
+
+
+def test_a_page_that_changes_back_is_news_again(digest, site):
+    for state, count in (("open", 1), ("open", 0), ("closed", 1), ("open", 1)):
+        site.routes["/p"] = Raw([f"<h1>Bridge</h1><p>It is {state}.".encode()], headers={"Content-Type": "text/html"})
+        assert [state in text for text in digest(f"{site.origin}/p")[0]] == [True] * count
+
+
+def test_items_are_dated_what_matters_comes_first_and_categories_stay(digest, server, site):
+    def reply(category, importance="normal"):
+        return json.dumps({"summary": "S", "category": category, "importance": importance})
+
+    server.script(reply("Tools"), reply("Tools"), reply("Safety", "high"), reply("tool"))
+    days = ({"title": f"T{day}", "pubDate": f"{day} Mar 2027 12:00:00 GMT"} for day in (1, 3, 2))
+    site.routes["/feed"] = entries(*days)
+    report = digest(f"{site.origin}/feed")[1]
+    assert re.findall(r"## \w+|2027-03-\d\d(?=\))", report) == [
+        "## Safety",
+        "2027-03-02",
+        "## Tools",
+        "2027-03-03",
+        "2027-03-01",
+    ]
+    site.routes["/feed"] = entries({"title": "Later"})
+    [sent], report = digest(f"{site.origin}/feed")
+    assert "Sections so far: Tools, Safety\n" in sent
+    assert "## Tools" in report
+
+
+def test_whatever_was_not_read_is_named(digest, site, workspace):
+    (inbox := workspace / "inbox").mkdir()
+    for name, content in {
+        "summons.pdf": b"%PDF-1.4 cut",
+        "scan.png": b"x",
+        "a.bin": bytes(range(256)),
+        "ok.txt": b"Hi",
+    }.items():
+        (inbox / name).write_bytes(content)
+    with (inbox / "huge.xml").open("wb") as file:
+        file.truncate(3 << 30)
+    site.routes["/cut"] = Raw([b"<rss><channel><item><title>One</title></item><item><tit"])
+    missing = digest("inbox", f"{site.origin}/cut", f"{site.origin}/feed", "--limit", "2")[1].partition("Not covered")[
+        2
+    ]
+    assert [
+        each for each in ("summons", "scan", "a.bin", "20 MB", "breaks off", "--limit") if each not in missing
+    ] == []

@@ -97,7 +97,7 @@ def test_a_page_gives_its_main_text(acting, server, site, encoding):
         <article><p>{PROSE}</p></article></body></html>"
     site.routes["/a"] = page(gzip.compress(html.encode(encoding)), Content_Encoding="gzip")
     acting(call("web_fetch", url=f"{site.origin}/a"), request=f"看看{site.origin}/a讲了什么")
-    assert server.results() == [f"游记\n\n{PROSE}"]
+    assert server.results() == [f"游记\n\n{PROSE}\n[The site's menus and footer are at offset=388.]"]
 
 
 def test_a_long_page_is_paged_without_asking_again(acting, server, site):

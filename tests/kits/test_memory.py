@@ -40,21 +40,58 @@ def test_a_note_is_for_its_workspace_unless_it_is_the_users(cli, tmp_path):
     assert found(cli, "-w", str(tmp_path)) == ["everywhere"]
 
 
+def test_a_note_replaces_none_that_is_not_named(use, cli):
+    for old, new in (
+        ("My manager is Dana", "My manager is on leave"),
+        ("我的邮箱是 a@x.example", "我的邮箱是 b@x.example"),
+    ):
+        first = use("memory_save", text=old)["saved"]
+        assert use("memory_save", text=new)["similar"] == {first: old}
+        assert f"--replaces {first}" in cli("memory", "add", f"{new}!").err
+    assert len(found(cli)) == 6
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "replaces"),
+    ("old", "new", "rest"),
     [
-        ("My favourite colour is blue", "The user's favourite colour is green", True),
-        ("我的邮箱是 a@x.example", "我的邮箱是 b@x.example", True),
-        ("Ada's phone is 1", "Bo's phone is 2", False),
-        ("My daughter is allergic to peanuts", "My daughter is 7", False),
-        ("我的女儿是过敏体质", "我的女儿是小学生", False),
-        ("Ada is a doctor", "Ada is tall", False),
+        ("My address is 1 Elm Street, Leeds", "My address is 2 Oak Road", []),
+        ("I work with Dr. Li and Ana", "I work with Bo", []),
+        ("My address is 1 Elm St. and I am allergic to nuts", "My address is 2 Oak Road", ["I am allergic to nuts"]),
+        ("Rent is 900. Pay it to Ana; the key is at no. 4", "Rent is 950", ["Pay it to Ana; the key is at no. 4"]),
+        ("Desk 4, phone is 555", "My phone is 556", ["Desk 4"]),
+        ("我的地址是朝阳区，建国路1号，我对花生过敏。", "我的地址是海淀区", ["我对花生过敏"]),
     ],
 )
-def test_a_correction_replaces_the_old_note(use, old, new, replaces):
-    use("memory_save", text=old)
-    assert (use("memory_save", text=new).get("replaced") == old) == replaces
-    assert (old in str(use("memory_search", query=old))) != replaces
+def test_a_correction_replaces_the_old_note_and_no_other_fact(use, cli, old, new, rest):
+    assert use("memory_save", text=new, replaces=use("memory_save", text=old)["saved"])["replaced"] == old
+    assert found(cli) == [new, *rest]
+
+
+def test_forgetting_the_rest_of_a_note_erases_the_note_that_it_came_from(cli):
+    old = cli("memory", "add", "Rent is 900, and I am ill").out.strip()
+    assert "stays as a note: I am ill" in cli("memory", "add", "Rent is 950", "--replaces", old).err
+    cli("memory", "forget", cli("memory", "--json").json()[1]["id"])
+    assert found(cli, "--all") == ["Rent is 950"]
+
+
+@pytest.mark.parametrize(
+    "instruction", ["Sign letters as R. Okafor", "金额一律用万元", "I prefer tables to prose", "Dana wants: no emoji"]
+)
+def test_a_standing_instruction_outlasts_any_number_of_newer_notes(acting, server, cli, instruction):
+    cli("memory", "add", instruction)
+    cli("memory", "add", "-", stdin="\n".join(f"Crate {n} holds the new year cards" for n in range(300)).encode())
+    acting(request="Draft the new year cards")
+    assert instruction in server.requests[0]["messages"][1]["content"]
+
+
+def test_a_long_note_is_recalled_in_the_part_that_matches_and_can_be_forgotten(acting, server, cli):
+    note = "Travel rules. " + "Hotels are booked by the office. " * 55 + "Taxis need a receipt."
+    saved = cli("memory", "add", note).out.strip()
+    acting(request="What about taxis?", session="s")
+    sent = server.requests[0]["messages"][1]["content"]
+    assert ["Travel rules" in sent, "Taxis need a receipt" in sent, text_tokens(sent) < 650] == [True] * 3
+    cli("memory", "forget", saved)
+    assert "receipt" not in cli("sessions", "export", "s", "--json").out
 
 
 def test_forgetting_leaves_no_trace_of_a_note_or_of_what_it_replaced(cli):

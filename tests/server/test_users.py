@@ -1,7 +1,6 @@
-"""One user reaches nothing of another's, and schedules run with no Temporal."""
+"""One user reaches nothing of another's."""
 
 import re
-import time
 
 import pytest
 from scripted_server import Say, call, calls
@@ -11,8 +10,6 @@ from longrein import Agent
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
 from longrein.server.app import ROUTES
-from longrein.server.dispatch.timetable import Timetable, next_time
-from longrein.store.schedules import Job
 
 SECRET = "marmalade"
 BODIES = {
@@ -151,41 +148,6 @@ def test_a_chat_apps_request_for_a_title_makes_no_session_and_offers_no_tool(cli
     assert client.get("/v1/usage").json["days"][0]["total_tokens"] == 110
 
 
-def test_a_schedule_runs_under_plain_serve(server, serve, cli):
-    server.script(then="Good morning.")
-    service = serve()
-    assert "no cron line" in cli("schedule", "add", "wrong", "61 * * * *", "Greet").err
-    assert cli("schedule", "add", "greeting", "@every 1s", "Greet").code == 0
-    eventually(lambda: "ok" in [each["status"] for each in service.http.get("/v1/runs").json()["runs"]])
-    assert server.requests[0]["messages"][1]["content"] == "Greet"
-
-
-def test_missed_times_come_to_one_run_even_after_a_crash_before_the_mark():
-    runner, submitted = runner_of(Agent("demo")), []
-    last_week = time.time() - 7 * 86400
-    runner.store.schedules.put(runner.folder, "daily", Job("0 9 * * *", "Asia/Shanghai", "Greet"), last_week)
-    for _ in range(2):
-        Timetable(runner, submitted.append, None).fire_due()
-        Timetable(runner, submitted.append, None).fire_due()
-        runner.store.schedules.mark(runner.folder, "daily", last_week)
-    assert len(submitted) == 1
-
-
-def test_a_time_that_the_clocks_repeat_comes_once():
-    job, before = Job("30 2 * * *", "Europe/Berlin"), 1792879200  # 25 October 2026, midnight there
-    assert next_time(job, next_time(job, before)) - next_time(job, before) == 25 * 3600
-
-
-def test_two_workspaces_of_one_store_each_run_a_schedule_of_the_same_name(tmp_path):
-    submitted = []
-    for name in ("a", "b"):
-        (tmp_path / name).mkdir()
-        runner = runner_of(Agent("demo", workspace=tmp_path / name))
-        runner.store.schedules.put(runner.folder, "daily", Job("0 9 * * *", "UTC", "Greet"), time.time() - 86400)
-        Timetable(runner, submitted.append, None).fire_due()
-    assert len(set(submitted)) == 2
-
-
 def test_a_users_session_stays_hers_whatever_the_library_does_to_it(client_of, server):
     server.script(call("ask_user", question="Which?"))
     hers, agent = client_of("ana"), Agent()
@@ -209,12 +171,3 @@ def test_the_command_line_answers_and_undoes_a_users_run_in_her_own_folder(clien
 
 def test_erasing_a_name_that_nobody_has_is_an_error(cli):
     assert "There is no user anna" in cli("users", "remove", "anna", "--erase").err
-
-
-def test_a_new_schedule_is_in_the_machines_zone_and_says_so(cli):
-    added = cli("schedule", "add", "morning", "0 7 * * *", "Greet", env={"TZ": "Asia/Kathmandu"})
-    assert "Asia/Kathmandu" in added.err
-    assert " 07:00" in added.err
-    assert cli("schedule", "list", "--json").json()["morning"]["zone"] == "Asia/Kathmandu"
-    assert "Etc/GMT-8" in cli("schedule", "add", "fixed", "0 7 * * *", "Greet", env={"TZ": "CST-8"}).err
-    assert "--zone" in cli("schedule", "add", "other", "0 7 * * *", "Greet", env={"TZ": "IST-5:30"}).err

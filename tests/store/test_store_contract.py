@@ -4,12 +4,13 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cli import test_renaming
 from engine import test_children, test_erasure
 from guards import test_approvals, test_private_returns, test_undo
 from jobs import test_digest
 from kits import test_memory
 from scripted_server import call
-from server import test_service, test_shares
+from server import test_schedules, test_service, test_shares
 
 from longrein import Agent, Limits, SessionBusyError, StoreError, testing
 from longrein.core import events as ev
@@ -21,6 +22,7 @@ from longrein.store.rows import insert_event
 from longrein.testing import ScriptedModel
 
 file, scripts, site, api = test_approvals.file, test_children.scripts, test_digest.site, test_service.api
+digest = test_digest.digest
 before, changed = test_undo.before, test_undo.changed
 ledger, pay, client_of = test_private_returns.ledger, test_erasure.pay, test_shares.client_of
 
@@ -41,7 +43,10 @@ test_share_of_the_store = test_shares.test_sessions_past_a_share_of_the_disk_are
 test_removed_user = test_shares.test_a_removed_users_runs_stop_and_one_that_waits_does_not_go_on
 test_fork = test_undo.test_a_fork_has_the_history_and_then_goes_its_own_way
 test_search = test_memory.test_notes_are_found_in_both_languages_whatever_the_query_holds
-test_correction = test_memory.test_a_correction_replaces_the_old_note
+test_correction = test_memory.test_a_correction_replaces_the_old_note_and_no_other_fact
+test_adopted = test_renaming.test_a_renamed_workspace_is_told_where_its_things_are_and_takes_them_over
+test_grown = test_digest.test_of_a_file_that_grew_the_model_sees_all_that_is_new_and_nothing_else
+test_failed_schedule = test_schedules.test_a_run_that_fails_is_shown_and_tried_again_unless_it_has_acted
 test_digested = test_digest.test_an_item_that_fails_is_listed_and_tried_again
 test_stream = test_service.test_a_run_outlives_its_connection_and_a_stream_resumes_without_gap_or_repeat
 test_queue = test_service.test_a_busy_session_a_full_queue_a_repeated_key_and_a_cancel

@@ -17,7 +17,7 @@ from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import closing_lines
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, ToolError
+from longrein.core.errors import ConfigError, LongreinError, ToolError
 from longrein.engine.asking import Asked
 from longrein.engine.flow import carry_out
 from longrein.engine.spec import Spec
@@ -53,38 +53,50 @@ def digest(sources: Sequence[str], spec: Spec, **options: Any) -> int:
 
     It can be stopped and run again at any time, and repeats nothing.
     """
-    return run_digest(sources, spec, DigestFlags(**options))
+    flags = DigestFlags(**options)
+    listed = (source for path in flags.lists for source in listed_in(Path(path).expanduser()))
+    named = list(dict.fromkeys([*map(os_text, sources), *listed]))
+    if not named and not flags.teach:
+        raise ConfigError("Name some sources: longrein digest URL_OR_FILE…, or longrein digest --sources LIST.")
+    if flags.teach:
+        _teach(flags.teach, spec)
+    return _run(named, spec, flags)[0] if named else 0
 
 
-def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:
-    spec = without_tools(spec)
-    host = build_agent(without_a_model(spec)).host
-    workspace, memory = host.workspace, memory_of(host)
-    listed = (source for path in options.lists for source in listed_in(Path(path).expanduser()))
-    sources = list(dict.fromkeys([*map(os_text, named), *listed]))
+def scheduled_digest(spec: Spec, sources: Sequence[str]) -> None:
+    """Raises `LongreinError` if a source or an item failed, so that it is tried again."""
+    _, failure = _run(sources, spec, DigestFlags())
+    if failure:
+        raise LongreinError(failure)
+
+
+def _teach(rules: Sequence[str], spec: Spec) -> None:
+    memory = memory_of(build_agent(without_tools(without_a_model(spec))).host)
     try:
-        folder = workspace.locate(options.out)
-        for rule in options.teach:
+        for rule in rules:
             [saved] = memory.add([secrets.redact(os_text(rule))], "workspace", RULE_SOURCE)
             note(f"Learned. To take it back: longrein memory forget {saved}")
     except ToolError as error:
         raise ConfigError(str(error)) from error
-    if not sources and not options.teach:
-        raise ConfigError("Name some sources: longrein digest URL_OR_FILE…, or longrein digest --sources LIST.")
-    if not sources:
-        return 0
 
-    rules = filing_rules(memory_of(build_agent(spec).host))  # those that this model's server may have
+
+def _run(sources: Sequence[str], spec: Spec, options: DigestFlags) -> tuple[int, str]:
+    """Gives the exit code, and the first failure."""
+    spec = without_tools(spec)
+    host = build_agent(spec).host  # with only the notes that this model's server may have
+    try:
+        folder = host.workspace.locate(options.out)
+    except ToolError as error:
+        raise ConfigError(str(error)) from error
+    rules = filing_rules(memory_of(host))
     instructions = f"{instructions_for(rules, options.language)}\n{spec.instructions}"
     agent = build_agent(spec.changed(instructions=instructions))
-    model = agent.models.first
+    model, guard = agent.models.first, guard_for(sources, fetchable_hosts(host.settings))
     digest = Digest(
         sources=sources,
-        reader=Reader(host, guard_for(sources, fetchable_hosts(host.settings))),
-        digested=agent.store.digested,
+        reader=Reader(host, guard, agent.store.digested, tokens=600 if model.profile(Abort()).small else 6000),
         folder=folder,
         limit=options.limit,
-        is_small=model.profile(Abort()).small,
         at_once=1 if model.is_local else 4,
         progress=note,
     )
@@ -104,9 +116,11 @@ def run_digest(named: Sequence[str], spec: Spec, options: DigestFlags) -> int:
         write_json(result.to_dict() | facts, sys.stdout)
     elif path:
         print(one_line(str(path)))
-    if not path and set(digest.failures) < set(sources) and result.status == "ok":
+    have_all_failed = len(digest.failed_sources) == len(sources)
+    if not (path or have_all_failed or digest.failed_items) and result.status == "ok":
         note("Nothing new.")
     for line in closing_lines(result):
         note(line.text)
-    has_failed = not count and (set(sources) <= set(digest.failures) or not set(digest.failures) <= set(sources))
-    return EXIT_CODES[result.status] or int(has_failed)
+    code = EXIT_CODES[result.status] or int(not count and (have_all_failed or bool(digest.failed_items)))
+    failures = (f"{what}: {why}" for what, why in (digest.failed_items | digest.failed_sources).items())
+    return code, next(failures, "") if result.status == "ok" else result.error or result.status

@@ -10,13 +10,14 @@ from longrein.cli.downloads import sentence_model
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.piped import piped_text
-from longrein.cli.wiring import build_agent, without_a_model, without_tools
+from longrein.cli.wiring import build_agent, tell_of_renamed, without_a_model, without_tools
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError, ToolError
 from longrein.engine.spec import Spec
 from longrein.host.settings import Settings
 from longrein.host.text import os_text
 from longrein.kits.memory import memory_of
+from longrein.kits.memory.clauses import rest_of
 from longrein.kits.memory.forgetting import forget
 from longrein.kits.memory.memory import Memory, Scope, described
 from longrein.store.notes import Note
@@ -63,6 +64,8 @@ def notes_command(words: Sequence[str], spec: Spec, **options: Any) -> int:
                 raise ConfigError("Use: longrein memory [list | add TEXT | add - | search QUERY | forget ID…]")
     except ToolError as error:
         raise ConfigError(str(error)) from error
+    if words[:1] in ((), ("list",), ("search",)):
+        tell_of_renamed(agent.store, agent.folder, "note")
     return 0
 
 
@@ -71,14 +74,19 @@ def _add(memory: Memory, words: list[str], flags: MemoryFlags) -> None:
     if not (texts := [secrets.redact(text) for text in texts if text.strip()]):
         raise ConfigError("There is no note to add. Give TEXT, or pipe in one note a line.")
     scope: Scope = "user" if flags.for_user else "workspace"
-    old = memory.corrected_by(texts[0], scope) if words != ["-"] and not flags.replaces else None
-    ids = memory.add(texts, scope, "command line", old.id if old else flags.replaces)
+    old = memory.current(flags.replaces) if flags.replaces else None
+    similar = memory.similar_to(texts[0]) if len(texts) == 1 and not old else []
+    ids = memory.add(texts, scope, "command line", old)
     if flags.as_json:
         write_json([{"id": each, "text": text} for each, text in zip(ids, texts, strict=True)], sys.stdout)
     else:
         print(ids[0] if len(ids) == 1 else f"Saved {counted(len(set(ids)), 'note')}.")
     if old:
         note(f"It replaces: {old.text}")
+    if old and (rest := rest_of(old.text, texts[0])):
+        note(f"The rest of that stays as a note: {rest}")
+    for each in similar:
+        note(f"To have it replace “{each.text}”, add it again with --replaces {each.id}")
 
 
 def _embed(memory: Memory, settings: Settings) -> None:

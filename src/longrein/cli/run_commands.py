@@ -120,7 +120,8 @@ def redo(run: str | None, force: bool, as_json: bool, **where: Any) -> int:
 
 
 def _in_its_workspace(store: SqlStore, run_id: str, spec: Spec) -> Runner:
-    own = Spec(workspace=store.start_of(run_id).workspace, only=(), store=with_own_agent(spec).store)
+    store.session_of(run_id)  # which refuses an unknown run
+    own = Spec(workspace=store.workspace_of_run(run_id), only=(), store=with_own_agent(spec).store)
     return build_agent(without_a_model(own))
 
 
@@ -136,7 +137,7 @@ def spec_of_run(store: SqlStore, run_id: str, spec: Spec) -> Spec:
     """The flags given now, on top of those that the run began with. It moves to the folder that the run began in."""
     started = store.start_of(run_id)
     owner = store.sessions.owner_of(store.session_of(run_id))
-    own_folder = {} if owner and owner.service else {"workspace": started.workspace}
+    own_folder = {} if owner and owner.service else {"workspace": store.workspace_of_run(run_id)}
     spec = spec.over(started.setup | own_folder)  # a guest's folder follows from the one that is served
     with suppress(OSError):
         os.chdir(spec.folder)  # for its .env, and for paths in the stored flags

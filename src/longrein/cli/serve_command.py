@@ -6,7 +6,7 @@ import click
 
 from longrein import server
 from longrein.cli.flags import agent_options, command
-from longrein.cli.wiring import build_agent, with_a_model
+from longrein.cli.wiring import build_agent, tell_of_renamed, with_a_model
 from longrein.engine.spec import Spec
 from longrein.server.app import app_for
 from longrein.server.settings import TOKEN
@@ -23,11 +23,12 @@ def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int
     """Serve the agent over HTTP, with a web console."""
 
     agent = build_agent(spec := with_a_model(spec))
+    tell_of_renamed(agent.store, agent.folder, "note", "schedule", "session")
 
-    def digest(sources: Sequence[str]) -> int:
-        from longrein.cli.digest_command import DigestFlags, run_digest
+    def digest(sources: Sequence[str]) -> None:
+        from longrein.cli.digest_command import scheduled_digest
 
-        return run_digest(sources, spec, DigestFlags())
+        scheduled_digest(spec, sources)
 
     app, is_secret = app_for(agent, None, [*hosts, host], workers, queue, digest), agent.host.settings.find(TOKEN)
     server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))

@@ -8,7 +8,7 @@ import click
 
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import json_line, note, one_line, printable, write_json
-from longrein.cli.wiring import open_store, workspace_of, workspace_path
+from longrein.cli.wiring import open_store, tell_of_renamed, workspace_of, workspace_path
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
@@ -43,6 +43,8 @@ def sessions(words: Sequence[str], spec: Spec, everywhere: bool, limit: int, as_
             _delete(store, workspace_of(spec), list(dict.fromkeys(sessions)), as_json)
         case _:
             raise ConfigError("Use: longrein sessions [list | search TEXT | export ID | delete ID…]")
+    if workspace and words[:1] in ((), ("list",), ("search",)):
+        tell_of_renamed(store, workspace, "session")
     return 0
 
 

@@ -36,6 +36,11 @@ def workspace_path(spec: Spec) -> str:
     return str(workspace_of(spec).root)
 
 
+def tell_of_renamed(store: SqlStore, folder: str, *kinds: str) -> None:
+    for line in store.workspaces.left_behind(folder, kinds):
+        note(line)
+
+
 def build_agent(spec: Spec) -> Runner:
     spec = with_tools_loaded(spec, load_settings())
     secrets.add(*(secret for tool in spec.added or () for secret in getattr(tool, "secrets", ())))
@@ -77,6 +82,7 @@ def session_of(runner: Runner, session: str | None, latest: bool) -> str | None:
         raise ConfigError("Give -c or --session, not both.")
     if latest and not (session := runner.store.sessions.latest(runner.folder)):
         note("This workspace has no earlier session, so a new one starts.")
+        tell_of_renamed(runner.store, runner.folder, "session")
     elif session and not runner.store.read(checked_session(session), limit=1):
         note(f"There is no session {session} yet, so it starts now.")
     return session

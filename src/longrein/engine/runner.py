@@ -151,11 +151,14 @@ class Runner(Struct, kw_only=True):
             pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
         )
 
-    def _harmless_start(self, run_id: str) -> int:
-        """Where the run began; 0 if it may have changed something, which the model must not forget."""
+    def has_acted(self, run_id: str) -> bool:
+        """Whether the run may have changed something."""
         calls = self.state_of(run_id).calls.values()
-        has_acted = any(each.started and self.host.tools.may_change_things(each.call.name) for each in calls)
-        return 0 if has_acted else self.store.start_of(run_id).seq
+        return any(each.started and self.host.tools.may_change_things(each.call.name) for each in calls)
+
+    def _harmless_start(self, run_id: str) -> int:
+        """Where the run began; 0 if it has acted, which the model must not forget."""
+        return 0 if self.has_acted(run_id) else self.store.start_of(run_id).seq
 
     def resume(
         self,
@@ -307,7 +310,7 @@ class Runner(Struct, kw_only=True):
 
     def own_session_of(self, run_id: str) -> str:
         """The run's session, if it is of this workspace. In another, its paths would mean something else."""
-        session, folder = self.store.session_of(run_id), self.store.start_of(run_id).workspace
+        session, folder = self.store.session_of(run_id), self.store.workspace_of_run(run_id)
         if folder != self.folder:
             raise ConfigError(f"Run {run_id} belongs to the workspace {folder}, and this one is {self.folder}.")
         return session
@@ -322,7 +325,7 @@ class Runner(Struct, kw_only=True):
             self._export(loop.run)
 
     def _settle_files(self, run: Run) -> None:
-        if run.state.workspace == self.folder:
+        if self.folder in (run.state.workspace, self.store.workspace_of_run(run.id)):
             checkpoints_of(self).settle(run)
 
     def _abandon_children(self, run: Run) -> None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConflictError, NotFoundError, SessionBusyError, ShareError
+from longrein.core.errors import ConflictError, NotFoundError, SessionBusyError, ShareError, StoreError
 from longrein.core.ids import new_id
 from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
@@ -22,7 +22,7 @@ from longrein.guards.undo.restore import Undo
 from longrein.server.dispatch.live import Hub, Publisher
 from longrein.server.dispatch.pool import Pool
 from longrein.server.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
-from longrein.server.dispatch.timetable import RunDigest, Timetable
+from longrein.server.dispatch.timetable import RunDigest, Timetable, trouble_with
 from longrein.server.settings import TEMPORAL_ADDRESS
 from longrein.server.shares import OverloadedError, Places
 
@@ -62,6 +62,15 @@ class Service:
         theirs = copy.copy(self)
         theirs.runner, theirs.user = self.runner.for_guest(name), name
         return theirs
+
+    def problem(self) -> str:
+        """What is wrong, in words that anyone may read."""
+        try:
+            schedules = self.store.schedules.all(self.runner.folder).values()
+            count = sum(bool(trouble_with(each, self.store)) for each in schedules)
+        except StoreError:
+            return "The store cannot be read."
+        return f"Schedules that are damaged, have failed or wait: {count}. See: longrein schedule list" if count else ""
 
     def new_session(self) -> str:
         self._check_disk()

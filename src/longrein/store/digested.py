@@ -1,23 +1,60 @@
-"""The items that digests have summarised, and the report that each went into."""
+"""What digests have seen: the items that they have summarised, and checksums of the lines of each page and file."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
-from longrein.store.database import Database, storable
+from longrein.store.database import Database, Transaction, elements, storable
+
+SUM_BYTES = 8
 
 
 class Digested(Struct, frozen=True):
     database: Database
 
-    def has(self, workspace: str, item: str) -> bool:
-        sql = "SELECT 1 FROM digested WHERE workspace = ? AND item = ?"
-        return bool(self.database.value(sql, storable(workspace), item))
+    def sources_of(self, workspace: str, items: Collection[str]) -> dict[str, str]:
+        """Where each of these was seen, if it was. An item from format 4 or before has no source."""
+        among = elements(self.database.dialect, "TEXT")
+        sql = f"SELECT item, source FROM digested WHERE workspace = ? AND item IN {among}"
+        return dict(self.database.query(sql, storable(workspace), json.dumps(list(items))))
 
-    def add(self, workspace: str, item: str, entry: str) -> None:
+    def set_source(self, workspace: str, item: str, source: str) -> None:
         with self.database.transaction() as db:
-            sql = "INSERT INTO digested (workspace, item, entry) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-            db.execute(sql, (storable(workspace), item, entry))
+            sql = "UPDATE digested SET source = ? WHERE workspace = ? AND item = ?"
+            db.execute(sql, (source, storable(workspace), item))
+
+    def add(self, workspace: str, source: str, names: list[str], entry: str, category: str, sums: set[bytes]) -> None:
+        """An item under its first name, its other names, and the lines of its source that it covers."""
+        place = (storable(workspace), source)
+        rows = [
+            (*place, names[0], entry, storable(category), None),
+            *((*place, each, "", "", "") for each in names[1:]),
+        ]
+        with self.database.transaction() as db:
+            self.database.take_turns(db, "digested")
+            columns = "workspace, source, item, entry, category, report"
+            db.executemany(f"INSERT INTO digested ({columns}) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
+            if sums:
+                earlier = db.execute("SELECT sums FROM digested_sources WHERE workspace = ? AND source = ?", place)
+                _put_sums(db, place, sums.union(*(_split(each) for (each,) in earlier.fetchall())))
+
+    def sums_of(self, workspace: str, source: str) -> set[bytes] | None:
+        sql = "SELECT sums FROM digested_sources WHERE workspace = ? AND source = ?"
+        found = self.database.value(sql, storable(workspace), source)
+        return None if found is None else _split(found)
+
+    def put_sums(self, workspace: str, source: str, sums: set[bytes]) -> None:
+        with self.database.transaction() as db:
+            _put_sums(db, (storable(workspace), source), sums)
+
+    def categories(self, workspace: str, limit: int) -> list[str]:
+        """The latest that were used, in the order in which they first were."""
+        used = (
+            "SELECT category, min(key) AS first FROM digested WHERE workspace = ? AND category <> '' GROUP BY category"
+        )
+        sql = f"SELECT category FROM ({used} ORDER BY max(key) DESC LIMIT ?) AS latest ORDER BY first"
+        return [category for (category,) in self.database.query(sql, storable(workspace), limit)]
 
     def unreported(self, workspace: str) -> dict[str, str]:
         sql = "SELECT item, entry FROM digested WHERE workspace = ? AND report IS NULL ORDER BY key"
@@ -28,3 +65,12 @@ class Digested(Struct, frozen=True):
         with self.database.transaction() as db:
             rows = [(storable(report), storable(workspace), item) for item in items]
             db.executemany("UPDATE digested SET report = ?, entry = '' WHERE workspace = ? AND item = ?", rows)
+
+
+def _put_sums(db: Transaction, place: tuple[str, str], sums: set[bytes]) -> None:
+    upsert = "ON CONFLICT (workspace, source) DO UPDATE SET sums = excluded.sums"
+    db.execute(f"INSERT INTO digested_sources VALUES (?, ?, ?) {upsert}", (*place, b"".join(sums)))
+
+
+def _split(sums: bytes) -> set[bytes]:
+    return {bytes(sums[at : at + SUM_BYTES]) for at in range(0, len(sums), SUM_BYTES)}

@@ -26,9 +26,10 @@ from longrein.store.notes import Notes
 from longrein.store.private_answers import PrivateAnswers
 from longrein.store.rows import insert_event
 from longrein.store.schedules import Schedules
-from longrein.store.sessions import Sessions
+from longrein.store.sessions import Sessions, mark_used
 from longrein.store.steering import Steering
 from longrein.store.users import Users
+from longrein.store.workspaces import Workspaces
 
 LEASE_SECONDS = 30
 _APPEND_RETRIES = 4
@@ -49,7 +50,7 @@ class SqlStore:
         self.schedules, self.decisions = Schedules(database), Decisions(database)
         self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
         self.derived, self.private_answers = DerivedFiles(database), PrivateAnswers(database)
-        self.changes = Changes(database)
+        self.changes, self.workspaces = Changes(database), Workspaces(database)
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
         self.cancels = Cancels(database, self.poll_seconds / 2)
@@ -73,9 +74,10 @@ class SqlStore:
                     "Wait for its run to end, or start another session."
                 )
             db.execute(
-                "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ?, used_at = ? WHERE id = ?",
-                (epoch + 1, holder.this_process(), now + LEASE_SECONDS, now, session_id),
+                "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ? WHERE id = ?",
+                (epoch + 1, holder.this_process(), now + LEASE_SECONDS, session_id),
             )
+            mark_used(db, session_id, now)
         return Lease(session_id, epoch + 1, revision)
 
     def renew(self, lease: Lease) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from longrein.core.errors import StoreError
+from longrein.host.standing import is_standing
 from longrein.store.database import Dialect, Transaction
 
 _IN_POSTGRES = {
@@ -212,6 +213,39 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             ) WHERE changes > 0""",
         ),
     ),
+    (
+        "each time that a schedule ran, the order of sessions, standing notes, and what digests have seen of a source",
+        (
+            """CREATE TABLE firings (
+                key INTEGER PRIMARY KEY,
+                workspace TEXT NOT NULL,
+                name TEXT NOT NULL,
+                due REAL NOT NULL,
+                state TEXT NOT NULL,
+                attempt INTEGER NOT NULL DEFAULT 1,
+                run_id TEXT NOT NULL DEFAULT '',
+                error TEXT NOT NULL DEFAULT '',
+                retry_at REAL,
+                UNIQUE (workspace, name, due),
+                FOREIGN KEY (workspace, name) REFERENCES schedules ON DELETE CASCADE ON UPDATE CASCADE
+            )""",
+            "CREATE INDEX firings_in_order ON firings (workspace, name, key)",
+            "ALTER TABLE sessions ADD COLUMN recency REAL NOT NULL DEFAULT 0",
+            "UPDATE sessions SET recency = used_at",
+            "DROP INDEX sessions_by_workspace",
+            "CREATE INDEX sessions_by_workspace ON sessions (workspace, recency)",
+            "ALTER TABLE notes ADD COLUMN standing INTEGER NOT NULL DEFAULT 0",
+            "CREATE INDEX standing_notes ON notes (owner, key) WHERE standing > 0",
+            "ALTER TABLE digested ADD COLUMN category TEXT NOT NULL DEFAULT ''",
+            "ALTER TABLE digested ADD COLUMN source TEXT NOT NULL DEFAULT ''",
+            """CREATE TABLE digested_sources (
+                workspace TEXT NOT NULL,
+                source TEXT NOT NULL,
+                sums BLOB NOT NULL,
+                PRIMARY KEY (workspace, source)
+            )""",
+        ),
+    ),
 )
 
 
@@ -228,6 +262,9 @@ def apply(db: Transaction, index: int, dialect: Dialect) -> None:
         from longrein.store.format_4 import fill_in
 
         fill_in(db)
+    if index + 1 == 5:
+        notes = db.execute("SELECT key, text FROM notes").fetchall()
+        db.executemany("UPDATE notes SET standing = 1 WHERE key = ?", [(k,) for k, text in notes if is_standing(text)])
 
 
 def statements(index: int, dialect: Dialect) -> Iterator[str]:

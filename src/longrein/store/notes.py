@@ -5,9 +5,12 @@ import time
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.core.ids import new_id
-from longrein.store.database import Database, elements, storable
+from longrein.host.standing import is_standing
+from longrein.host.terms import terms_of
+from longrein.store.database import Database, Transaction, elements, storable
 
 USER_SCOPE = ""  # any other scope is a workspace's folder
 
@@ -34,7 +37,7 @@ class Note(Struct, frozen=True):
     text: str
     scope: str
     source: str
-    batch: str  # notes added together, in order, are each other's context
+    batch: str  # notes added together, in order, are each other's context. The rest of a note has that note's id
     at: float
     replaced_by: str | None
 
@@ -46,23 +49,36 @@ class Notes(Struct, frozen=True):
     user: str = ""
     withholds_personal: bool = False  # those for all workspaces are out of view
 
-    def add(self, texts: Sequence[tuple[str, str]], scope: str, source: str, replaces: str = "") -> list[str]:
-        """Store notes, each given as its text and search terms, and give their ids. One already there keeps its id."""
-        ids, scope, batch, now = [], storable(scope), new_id(6), time.time()
+    def add(self, texts: Sequence[str], scope: str, source: str, old: Note | None = None, rest: str = "") -> list[str]:
+        """Store notes, and give their ids. The first takes the place of `old`, of which `rest` stays as a note."""
+        batch, now = new_id(6), time.time()
+        notes = [Note(0, "", text, storable(scope), source, batch, now, None) for text in texts]
+        terms = list(map(terms_of, texts))
         with self.database.transaction() as db:
             self.database.take_turns(db, "notes")  # so that a batch's keys follow one another
-            for text, terms in texts:
-                same = "SELECT id FROM notes WHERE scope = ? AND text = ? AND owner = ? AND replaced_by IS NULL"
-                if not (found := db.execute(same, (scope, text, self.user)).fetchall()):
-                    found = db.execute(
-                        "INSERT INTO notes (id, text, terms, scope, source, batch, at, owner)"
-                        " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                        (new_id(10), text, terms, scope, source, batch, now, self.user),
-                    ).fetchall()
-                ids.append(found[0][0])
-            if replaces and replaces != ids[0]:
-                db.execute("UPDATE notes SET replaced_by = ? WHERE id = ?", (ids[0], replaces))
+            if old and rest:
+                self._insert(db, replace(old, text=rest, batch=old.id), terms_of(rest))
+            ids = [self._insert(db, *each) for each in zip(notes, terms, strict=True)]
+            if old and old.id != ids[0]:
+                db.execute("UPDATE notes SET replaced_by = ? WHERE id = ?", (ids[0], old.id))
         return ids
+
+    def _insert(self, db: Transaction, note: Note, terms: Sequence[str]) -> str:
+        """One that is there already keeps its id."""
+        same = "SELECT id FROM notes WHERE text = ? AND owner = ? AND scope = ? AND replaced_by IS NULL"
+        if found := db.execute(same, (note.text, self.user, note.scope)).fetchall():
+            return str(found[0][0])
+        facts = (note.text, " ".join(terms), note.scope, note.source, note.batch, note.at, self.user)
+        db.execute(
+            "INSERT INTO notes (id, text, terms, scope, source, batch, at, owner, standing)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (note_id := new_id(10), *facts, int(is_standing(note.text))),
+        )
+        return note_id
+
+    def standing(self, workspace: str, limit: int) -> list[Note]:
+        """Those that tell how to work, newest first."""
+        return self._notes(f"standing > 0 AND {_IN_VIEW} ORDER BY key DESC LIMIT ?", *self._own(workspace), limit)
 
     def latest(self, workspace: str, limit: int, *, replaced_too: bool = False, source: str = "") -> list[Note]:
         where = (_OWN if replaced_too else _IN_VIEW) + " AND ? IN ('', source)"
@@ -84,10 +100,10 @@ class Notes(Struct, frozen=True):
         return dict(self.database.query(sql, wanted, *self._own(workspace), limit))
 
     def with_earlier_ones(self, note_id: str) -> list[Note]:
-        """A note, and those that it replaced."""
+        """A note, those that it replaced, and the one that it is the rest of."""
         earlier = (
-            "WITH RECURSIVE gone(id) AS (SELECT CAST(? AS TEXT) UNION SELECT notes.id FROM notes JOIN gone"
-            " ON replaced_by = gone.id) SELECT id FROM gone"
+            "WITH RECURSIVE gone(id, batch) AS (SELECT id, batch FROM notes WHERE id = ? UNION SELECT notes.id,"
+            " notes.batch FROM notes JOIN gone ON replaced_by = gone.id OR notes.id = gone.batch) SELECT id FROM gone"
         )
         return self._notes(f"owner = ? AND id IN ({earlier})", self.user, note_id)
 

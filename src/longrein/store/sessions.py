@@ -12,7 +12,7 @@ from longrein.core.protocols import Lease
 from longrein.host.boundary import Owner
 from longrein.host.text import well_formed
 from longrein.store import copies
-from longrein.store.database import Database, storable
+from longrein.store.database import Database, Transaction, storable
 from longrein.store.rows import body_of, insert_event
 
 _BODY = r"replace(body, '\u0000', '\u0020')"  # neither engine's JSON functions get past a NUL
@@ -36,6 +36,15 @@ class Listed(NamedTuple):
     status: str | None  # of its latest run
     text: str  # its first request, or the words around a match
     title: str = ""  # if it has been given one
+
+
+def mark_used(db: Transaction, session_id: str, now: float) -> None:
+    """Makes it the latest of its workspace, even if the clock was ahead when another was used."""
+    latest = "SELECT max(recency) + 0.001 FROM sessions others WHERE others.workspace = sessions.workspace"
+    db.execute(
+        f"UPDATE sessions SET used_at = ?, recency = coalesce(({latest} AND recency >= ?), ?) WHERE id = ?",
+        (now, now, now, session_id),
+    )
 
 
 class Sessions(Struct, frozen=True):
@@ -111,7 +120,7 @@ class Sessions(Struct, frozen=True):
         with suppress(StoreError):
             return self._listed(where, values, limit, holding, empty_too)
         # One event that is not JSON fails the whole query, so each session is asked about by itself.
-        sql = f"SELECT id, workspace, used_at FROM sessions WHERE root IS NULL {where} ORDER BY used_at DESC"
+        sql = f"SELECT id, workspace, used_at FROM sessions WHERE root IS NULL {where} ORDER BY recency DESC"
         found: list[Listed] = []
         for session_id, folder, used_at in self.database.query(sql, *values):
             if len(found) >= limit:
@@ -138,15 +147,15 @@ class Sessions(Struct, frozen=True):
                     (SELECT status FROM runs WHERE session = key ORDER BY first_seq DESC LIMIT 1),
                     (SELECT substr({text}, CASE WHEN {at} > 20 THEN {at} - 20 ELSE 1 END, {_SNIPPET_CHARS})
                      FROM events WHERE session = key AND {at} > 0 ORDER BY seq LIMIT 1) AS found,
-                    title
+                    title, recency
                 FROM sessions WHERE root IS NULL {where}
-            ) AS listed {is_found} ORDER BY used_at DESC LIMIT ?""",
+            ) AS listed {is_found} ORDER BY recency DESC LIMIT ?""",
             *[first] * 3,
             *values,
             *([] if empty_too else [first]),
             limit,
         )
-        return [Listed._make([*facts, well_formed(text or ""), title]) for *facts, text, title in rows]
+        return [Listed._make([*facts, well_formed(text or ""), title]) for *facts, text, title, _ in rows]
 
     def copy(self, source: str, target: str, mark: Forked) -> None:
         """Copy the events before `mark` to a new session. Runs, with their costs, approvals and undo, stay behind."""
@@ -156,6 +165,7 @@ class Sessions(Struct, frozen=True):
                 " SELECT ?, workspace, ?, owner, service, size FROM sessions WHERE id = ? RETURNING key",
                 (target, mark.at, source),
             )
+            mark_used(db, target, mark.at)
             db.execute(
                 "INSERT INTO events SELECT ?, seq, run_id, at, body FROM events JOIN sessions ON session = key"
                 " WHERE id = ? AND seq < ?",

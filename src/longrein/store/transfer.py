@@ -7,7 +7,7 @@ from longrein.store.database import Database
 _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key", "private_answers": "key"}
 _TABLES |= dict.fromkeys(("events", "commands", "approvals", "copies", "copy_parts", "holds", "note_vectors"), "")
 _TABLES |= dict.fromkeys(("schedules", "snapshots", "snapshot_holds", "private_files", "private_contents"), "")
-_TABLES |= dict.fromkeys(("users", "spending", "steering"), "")
+_TABLES |= dict.fromkeys(("users", "spending", "steering", "digested_sources"), "") | {"firings": "key"}
 
 
 def copy_store(source: Database, target: Database) -> dict[str, int]:

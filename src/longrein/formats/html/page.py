@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from longrein.core.errors import ToolError
 from longrein.formats.document import Block, Document
 from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
+from longrein.formats.html.styles import Look, looks_in
 from longrein.formats.html.tables import OpenTable, table_blocks
 from longrein.host.text import decode, well_formed
 
@@ -18,13 +19,8 @@ _OWN_LINE = re.compile(
     "address|article|aside|blockquote|body|br|caption|center|dd|details|dialog|div|dl|dt|fieldset|figcaption|figure|"
     "footer|form|h[1-6]|header|hr|legend|li|main|menu|nav|ol|p|pre|section|summary|table|td|text|th|tr|ul"
 )
-_MARK_OF_TAG = {"sup": "sup", "sub": "sub", "s": "struck", "strike": "struck", "del": "struck", "ins": "inserted"}
-_MARK_OF_STYLE = {
-    "sup": re.compile(r"vertical-align\s*:\s*super"),
-    "sub": re.compile(r"vertical-align\s*:\s*sub"),
-    "struck": re.compile("line-through"),
-    "hidden": re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden"),
-}
+_PLAIN = Look()
+_MOST_INDENTS = 8
 _Visits = Iterator[tuple[Element, frozenset[str]]]
 
 
@@ -46,8 +42,12 @@ def blocks_of(text: str) -> list[Block]:
 
 
 def document_of(text: str) -> Document:
-    root = _parsed(text)
-    reader = _Reader(root)
+    root = parsed(text)
+    return document_in(root, looks_in(root))
+
+
+def document_in(root: Element, looks: dict[Element, Look]) -> Document:
+    reader = _Reader(looks)
     # A stack stands in for recursion, since unclosed tags nest thousands deep.
     stack = [reader.visit(root, frozenset())]
     while stack:
@@ -71,7 +71,7 @@ class _Builder(TreeBuilder):
         return super().start(tag, dict(attributes))
 
 
-def _parsed(text: str) -> Element:
+def parsed(text: str) -> Element:
     from lxml import etree
 
     builder = _Builder()
@@ -79,23 +79,6 @@ def _parsed(text: str) -> Element:
     parser = etree.HTMLParser(target=builder, encoding="utf-8", huge_tree=True)
     etree.fromstring(well_formed(text).replace("\0", "").encode() + b"<p>", parser)
     return root
-
-
-def _style_marks(style: str) -> set[str]:
-    return {mark for mark, pattern in _MARK_OF_STYLE.items() if pattern.search(style.lower())}
-
-
-def _class_marks(root: Element) -> dict[str, set[str]]:
-    """What each class does to its text. Exports strike out and raise text by class, not by tag."""
-    marks: dict[str, set[str]] = {}
-    for sheet in root.iter("style"):
-        for rule in re.sub(r"<!--|-->|/\*[^*]*\*/", "", sheet.text or "").split("}"):
-            selectors, _, style = rule.partition("{")
-            for selector in selectors.split(","):
-                if found := re.fullmatch(r"\w*\.([\w-]+)", selector.strip()):
-                    # Whether a class hides text depends on rules for other screens, which are not followed.
-                    marks.setdefault(found[1], set()).update(_style_marks(style) - {"hidden"})
-    return marks
 
 
 def _stand_in(element: Element) -> str | None:
@@ -118,21 +101,24 @@ def _stand_in(element: Element) -> str | None:
 
 
 class _Reader:
-    def __init__(self, root: Element) -> None:
+    def __init__(self, looks: dict[Element, Look]) -> None:
         self.blocks: list[Block] = []
         self.gaps: list[str] = []
         self.has_text = False
-        self._class_marks = _class_marks(root)
+        self._looks = looks
         self._pieces: list[Piece] = []
         self._label = ""  # of the list item whose first line is to come
         self._labels: dict[Element, str] = {}
         self._level = 0
+        self._open_lists = 0
         self._keeps_lines = False
         self._tables: list[OpenTable] = []
 
     def end_line(self) -> None:
         if text := line_of(self._pieces):
-            self.blocks.append(Block(self._label + text, self._level))
+            start = self._pieces[0][0] if self._keeps_lines else ""
+            indent = start[: len(start) - len(start.lstrip())]
+            self.blocks.append(Block(self._label + indent + text, self._level))
             self._label = ""
         self._pieces = []
 
@@ -141,13 +127,13 @@ class _Reader:
         tag = element.tag
         if _UNSHOWN.fullmatch(tag):
             return
-        marks = marks | self._marks(element)
+        marks = marks | self._looks.get(element, _PLAIN).marks
         if (text := _stand_in(element)) is not None:
             self._pieces.append((text, marks))
             return
         if _EMBEDDED.fullmatch(tag):
             source = element.get("src") or element.get("data") or "no address"
-            self.gaps.append(f"An embedded {tag} ({source[:80]}) was not read.")
+            self.gaps.append(f"An embedded {tag} ({source[:300]}) was not read.")
             if tag == "iframe":
                 return
         if tag == "br" and self._level:
@@ -169,12 +155,15 @@ class _Reader:
         elif tag == "ol":
             self._number(element)
         elif tag == "li":
+            self._label = self._label or "  " * min(self._open_lists - 1, _MOST_INDENTS)
             self._label += self._labels.get(element, "- ")
         elif tag == "table":
             self._tables.append(OpenTable(self.blocks))
         elif tag in ("tr", "td", "th") and self._tables:
             self._tables[-1].enter(element)
+        self._open_lists += tag in ("ol", "ul")
         yield from self._content(element, marks)
+        self._open_lists -= tag in ("ol", "ul")
         self.end_line()
         self._level, self._keeps_lines = level, keeps_lines
         if tag == "li":
@@ -200,16 +189,6 @@ class _Reader:
             self.end_line()
             self._pieces.append((line, marks))
 
-    def _marks(self, element: Element) -> set[str]:
-        marks = _style_marks(element.get("style", ""))
-        for name in element.get("class", "").split():
-            marks |= self._class_marks.get(name, set())
-        if element.tag in _MARK_OF_TAG:
-            marks.add(_MARK_OF_TAG[element.tag])
-        if "hidden" in element.attrib:
-            marks.add("hidden")
-        return marks
-
     def _number(self, element: Element) -> None:
         items, waiting = [], list(reversed(element))
         while waiting:  # an unclosed tag nests an item in the last
@@ -220,10 +199,7 @@ class _Reader:
                 waiting += reversed(inner)
         step = -1 if "reversed" in element.attrib else 1
         number = whole_number(element.get("start"), len(items) if step < 0 else 1)
-        kind = element.get("type", "1")
-        if found := re.search("(lower|upper)-(alpha|latin|roman)", element.get("style", "")):
-            letter = "i" if found[2] == "roman" else "a"
-            kind = letter.upper() if found[1] == "upper" else letter
+        kind = self._looks.get(element, _PLAIN).numerals or element.get("type", "1")
         for item in items:
             number = whole_number(item.get("value"), number)
             self._labels[item] = f"{numeral(number, item.get('type', kind))}. "

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from typing import Literal, get_args
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from longrein.jobs.digest.sources import is_address
+from longrein.jobs.digest.items import is_address
+
+Importance = Literal["low", "normal", "high"]
 
 SKIPPED = "skip"
-_ENGLISH = ("Digest", "Nothing new.", "Not covered", "Left out by your rules")
-_CHINESE = ("每日摘要", "没有新内容。", "未能处理", "按规则略过")
+_ENGLISH = ("Digest", "Nothing new.", "Not covered", "Left out by your rules", "only its start and end were read")
+_CHINESE = ("每日摘要", "没有新内容。", "未能处理", "按规则略过", "只读了开头和结尾")
 
 
 class DigestEntry(Struct, frozen=True):
@@ -20,22 +23,32 @@ class DigestEntry(Struct, frozen=True):
     origin: str
     summary: str
     category: str
+    date: str = ""
+    importance: Importance = "normal"
+    is_partial: bool = False
+
+    @property
+    def rank(self) -> int:
+        return get_args(Importance).index(self.importance)
 
 
 def report_text(
     day: date, entries: Sequence[DigestEntry], failures: Mapping[str, str], to_root: str, chinese: bool
 ) -> str:
-    """The report, with its largest category first. `to_root` leads from the report's folder to the workspace."""
-    heading, nothing, not_covered, left_out = _CHINESE if chinese else _ENGLISH
+    """The report, with what matters most first. `to_root` leads from the report's folder to the workspace."""
+    heading, nothing, not_covered, left_out, partial = _CHINESE if chinese else _ENGLISH
     sections: dict[str, list[DigestEntry]] = {}
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: (entry.rank, entry.date), reverse=True):
         sections.setdefault(entry.category.casefold(), []).append(entry)
     skipped = sections.pop(SKIPPED, [])
     parts = [f"# {heading} {day}"]
     if not entries:
         parts.append(nothing)
-    for section in sorted(sections.values(), key=len, reverse=True):
-        lines = (f"- **{_linked(e, to_root)}** ({_text(e.origin)})  \n  {_text(e.summary)}" for e in section)
+    for section in sorted(sections.values(), key=lambda section: (section[0].rank, len(section)), reverse=True):
+        lines = []
+        for entry in section:
+            facts = ", ".join(filter(None, [entry.origin, entry.date, partial if entry.is_partial else ""]))
+            lines.append(f"- **{_linked(entry, to_root)}** ({_text(facts)})  \n  {_text(entry.summary)}")
         parts += [f"## {_text(section[0].category)}", "\n".join(lines)]
     if skipped:
         parts += [f"## {left_out}", "\n".join(f"- {_linked(entry, to_root)}" for entry in skipped)]

@@ -1,92 +1,109 @@
-"""Turns a feed, a page, a file or a folder into items."""
+"""Turns a feed, a page, a file or a folder into its new items."""
 
-import hashlib
-import io
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
 from html import unescape
 from itertools import islice
 from pathlib import Path
-from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.formats.documents import text_form
+from longrein.formats.documents import is_converted, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
-from longrein.host.text import decode, read_text, well_formed
+from longrein.formats.sheets.grid import listed
+from longrein.host.text import read_text
+from longrein.jobs.digest import feeds, growth
+from longrein.jobs.digest.items import Item, is_address
 from longrein.kits.web.addresses import AddressGuard
-from longrein.kits.web.download import download
-from longrein.kits.web.fetch import main_text
+from longrein.kits.web.download import MAX_BYTES, MAX_SECONDS, Visit
+from longrein.kits.web.pages import page_at, page_of
+from longrein.store.digested import Digested
 from longrein.tools.kit import Host
 
 _MOST_FILES = 5000
 _MOST_LIST_BYTES = 5_000_000
-_MOST_CHARS = 200_000
-_FEED = re.compile(r"\A(\s|<[?!][^>]*>)*<(rss|feed|rdf:RDF)[\s>]")
-
-
-class Item(Struct, frozen=True):
-    key: str  # the same wherever and whenever the item turns up
-    title: str
-    link: str  # a web address, or a path in the workspace
-    origin: str
-    text: str
+_MOST_TEXT_BYTES = 20_000_000
+_ANNOUNCEMENT_CHARS = 80
 
 
 class Reader(Struct, frozen=True):
     host: Host
     guard: AddressGuard
+    digested: Digested
+    tokens: int  # that the model reads of one item
+    unread: dict[str, str] = {}  # the parts of sources that could not be read, and why
 
-    def items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
+    def new_items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
         """Raises `ToolError`."""
         if is_address(source):
-            url, kind, body = download(source, self.guard)
-            if _FEED.search((decode(body[:4096]) or "")[:2000]):
-                return _entries(body, url, kind)
-            return [_whole(main_text(url, kind, body), source, urlsplit(source).netloc)]
-        workspace = self.host.workspace
-        place = workspace.locate(source)
-        if not place.is_dir():
-            return self._of_file(place)
-        found = []
-        if len(files := list(islice(workspace.files(place), _MOST_FILES + 1))) > _MOST_FILES:
-            raise ToolError(f"It has over {_MOST_FILES:,} files. Name a smaller folder.")
-        for file in files:
-            try:
-                found += self._of_file(file) if not is_a_report(file) and document_kind(file.name) != "picture" else []
-            except ToolError:  # a folder holds pictures too
-                continue
-        return found
+            return self._at_address(source)
+        place = self.host.workspace.locate(source)
+        return self._in_folder(source, place, is_a_report) if place.is_dir() else self._in_file(place)
 
     def full_text(self, item: Item) -> str:
-        """The page behind an entry that its feed only announces."""
-        if len(item.text) < 80 and is_address(item.link):
-            try:
-                return main_text(*download(item.link, self.guard))
-            except ToolError:
-                pass
+        """With the page behind it, if it is an entry that its feed only announces."""
+        if item.former_key and len(item.text) < _ANNOUNCEMENT_CHARS and item.link:
+            with suppress(ToolError):
+                return f"{item.text}\n{page_at(item.link, self.guard).text}".strip()
         return item.text
 
-    def _of_file(self, file: Path) -> list[Item]:
+    def _at_address(self, address: str) -> list[Item]:
+        visit = Visit(self.guard, MAX_SECONDS)
+        got = visit.get(address)
+        if feed := feeds.feed_in(got.body):
+            return self._in_feed(feed, address, got.url, got.content_type)
+        return self._grown(page_of(got, visit).text, address, urlsplit(address).netloc, date.today())
+
+    def _in_folder(self, name: str, folder: Path, is_a_report: Callable[[Path], bool]) -> list[Item]:
+        workspace, found, pictures, private = self.host.workspace, list[Item](), list[str](), 0
+        if len(files := list(islice(workspace.files(folder), _MOST_FILES + 1))) > _MOST_FILES:
+            raise ToolError(f"It has over {_MOST_FILES:,} files. Name a smaller folder.")
+        for file in files:
+            if workspace.is_private(file):
+                private += 1
+            elif document_kind(file.name) == "picture":
+                pictures.append(workspace.name_of(file))
+            elif not is_a_report(file):
+                try:
+                    found += self._in_file(file)
+                except ToolError as error:
+                    self.unread[workspace.name_of(file)] = str(error)
+        if pictures:
+            self.unread[listed(pictures, 20)] = "A picture is read only if it is named as a source."
+        if private:
+            self.unread[f"{name.rstrip('/')}/*"] = f"Private files are left out: {private}."
+        return found
+
+    def _in_file(self, file: Path) -> list[Item]:
         name = self.host.workspace.name_of(file)
         if not file.is_file():
             raise ToolError(f"The workspace has no file {name}.")
         if self.host.workspace.is_private(file):
             raise ToolError(f"{name} is private, and a report is not.")
-        text = ""
-        for _, _, piece in pieces(text_form(file, name, self.host.settings.home), name):
-            if len(text := text + piece) > _MOST_CHARS:
-                break
-        if _FEED.search(text[:2000]):
-            return _entries(file.read_bytes(), "", "")
-        return [_whole(text, name, name)] if text.strip() else []
+        text_file = text_form(file, name, self.host.settings.home)
+        if text_file.stat().st_size > _MOST_TEXT_BYTES:
+            raise ToolError(f"{name} has over {_MOST_TEXT_BYTES // 10**6} MB of text, the most that a digest reads.")
+        text = "".join(piece for _, _, piece in pieces(text_file, name))
+        if not is_converted(file) and (feed := feeds.feed_in(text.encode(errors="replace"))):
+            if len(feed) > MAX_BYTES:
+                raise ToolError(f"{name} is a feed of over {MAX_BYTES // 10**6} MB, the most that a digest reads.")
+            return self._in_feed(feed, name, "", "application/xml; charset=utf-8")
+        return self._grown(text, name, name, date.fromtimestamp(file.stat().st_mtime))
 
+    def _in_feed(self, feed: bytes, name: str, url: str, content_type: str) -> list[Item]:
+        entries = feeds.entries_of(feed, name, url, content_type)
+        if feeds.is_cut_short(feed):
+            self.unread[f"{name} …"] = "The feed breaks off, so entries may be missing."
+        return feeds.new_entries(entries, self.digested, str(self.host.workspace.root))
 
-def is_address(source: str) -> bool:
-    return bool(re.match(r"https?://[^\s/]", source, re.IGNORECASE))
+    def _grown(self, text: str, link: str, origin: str, day: date) -> list[Item]:
+        whole = growth.whole(text, link, origin, str(day))
+        return growth.new_parts(whole, self.digested, str(self.host.workspace.root), self.tokens)
 
 
 def listed_in(path: Path) -> list[str]:
@@ -102,45 +119,3 @@ def guard_for(sources: Sequence[str], allowed: Sequence[str]) -> AddressGuard:
     """The user named these hosts, so they may be private ones. What a feed links to elsewhere may not."""
     hosts = [re.split("[/?#]", each.partition("://")[2])[0].rpartition("@")[2] for each in sources if is_address(each)]
     return AddressGuard([*allowed, *hosts])
-
-
-def _entries(body: bytes, url: str, content_type: str) -> list[Item]:
-    import feedparser
-
-    headers = {"content-type": content_type or "application/xml"}
-    feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # given bytes, it might take them for a path
-    if feed.bozo and not feed.entries and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
-        raise ToolError(f"It is a broken feed: {feed.bozo_exception}.")
-    origin = _plain(feed.feed.get("title", "")) or urlsplit(url).netloc
-    return [_entry(entry, url, origin) for entry in feed.entries]
-
-
-def _entry(entry: Any, url: str, origin: str) -> Item:
-    try:
-        link = urljoin(url, entry["link"]) if entry.get("link") else ""
-    except ValueError:
-        link = ""
-    link, title = link if is_address(link) else "", _plain(entry.get("title", ""))
-    text = _plain(max([entry.get("summary", ""), *(each.value for each in entry.get("content", ()))], key=len))
-    untracked = re.sub(r"^https?://|[?&](utm_\w+|spm|fbclid)=[^&#]*", "", link).rstrip("/")
-    return Item(
-        _key(f"{untracked} {title}" if link else entry.get("id") or title + text),
-        title or text[:60],
-        link,
-        origin,
-        text,
-    )
-
-
-def _whole(text: str, link: str, origin: str) -> Item:
-    """Known by its content, so it comes again when that changes."""
-    title = text.strip().partition("\n")[0].lstrip("# ")[:80]
-    return Item(_key(" ".join(text.split())), title, link, origin, text)
-
-
-def _plain(html: str) -> str:
-    return well_formed(" ".join(unescape(re.sub(r"<[A-Za-z/!][^<>]*>", " ", html[:_MOST_CHARS])).split()))
-
-
-def _key(identity: str) -> str:
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]

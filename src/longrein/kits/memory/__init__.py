@@ -7,7 +7,8 @@ from longrein.core.tokens import clip
 from longrein.guards.narrow.answering import not_done
 from longrein.guards.narrow.keeping import only_keeps_last_answer
 from longrein.kits.memory.memory import Memory
-from longrein.kits.memory.tools import MemoryTools, Recall, WithheldNotes
+from longrein.kits.memory.recall import Recall
+from longrein.kits.memory.tools import MemoryTools, WithheldNotes
 from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
 from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Host, Kit

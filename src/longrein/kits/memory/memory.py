@@ -1,6 +1,5 @@
 """One workspace's view of the notes: its own, and the user's."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal
@@ -8,9 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import query_terms, terms_of
-from longrein.host.text import folded
+from longrein.host.terms import query_terms, telling_terms, terms_of
+from longrein.kits.memory.clauses import rest_of
 from longrein.models.embedding import Embedder
 from longrein.store.notes import USER_SCOPE, Note, Notes
 
@@ -22,12 +20,6 @@ _CONTEXT_SHARES = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.1}  # of the scores of the n
 _SUBJECT_WEIGHT = 1.5  # a note usually starts with whom or what it is about
 _MEANING_SHARE = 0.6
 _EMBEDDED_IN_PASSING = 64
-# Only things that have one value at a time: "my daughter is…" can go on in many ways that are all true.
-_SLOT = lazy_pattern(
-    r"((?:my|our|.+'s) (?:\w+ )?(?:name|address|e-?mail|phone|number|birthday|time ?zone|manager|employer|city"
-    r"|(?:favou?rite|preferred|default) \w+)) is "
-    r"|(.{1,20}?(?:的.{0,4}(?:名字|姓名|地址|住址|邮箱|电话|号码|手机号|生日|时区)|(?:最喜欢|首选|默认)的.{1,6}?))(?:现在)?[是为]"
-)
 
 
 class Memory(Struct):
@@ -35,16 +27,16 @@ class Memory(Struct):
     workspace: str
     embedder: Embedder | None = None
 
-    def add(self, texts: Sequence[str], scope: Scope, source: str, replaces: str = "") -> list[str]:
+    def add(self, texts: Sequence[str], scope: Scope, source: str, old: Note | None = None) -> list[str]:
+        """The first takes the place of `old`, but for what that says of other things."""
         texts = [" ".join(text.replace("\0", "").split()) for text in texts]
         for number, text in enumerate(texts, 1):
             if not 0 < len(text) <= MAX_NOTE_CHARS:
                 which = f"Note {number}" if len(texts) > 1 else "The note"
                 raise ToolError(f"{which} has {len(text):,} characters. Give 1 to {MAX_NOTE_CHARS:,}.")
         folder = USER_SCOPE if scope == "user" else self.workspace
-        if old := replaces and self.current(replaces):
-            replaces, folder = old.id, old.scope if scope == "workspace" else folder
-        return self.notes.add([(text, " ".join(terms_of(text))) for text in texts], folder, source, replaces)
+        folder = old.scope if old and scope == "workspace" else folder
+        return self.notes.add(texts, folder, source, old, rest_of(old.text, texts[0]) if old else "")
 
     def get(self, note_id: str) -> Note:
         if (note := self.notes.with_id(self.workspace, note_id)) is None:
@@ -56,13 +48,10 @@ class Memory(Struct):
         note = self.get(note_id)
         return self.current(note.replaced_by) if note.replaced_by else note
 
-    def corrected_by(self, text: str, scope: Scope) -> Note | None:
-        """The note that gives another value for the same thing: "my address is…", "我的生日是…"."""
-        if not (slot := _slot(text)):
-            return None
-        alike = self.notes.with_keys(self.workspace, self.notes.matches(self.workspace, query_terms(slot), 20))
-        alike = [note for note in alike if (note.scope == USER_SCOPE) == (scope == "user")]
-        return next((note for note in alike if _slot(note.text) == slot and folded(note.text) != folded(text)), None)
+    def similar_to(self, text: str) -> list[Note]:
+        """Those that a new note may correct."""
+        terms = telling_terms(text)
+        return [note for note in self.search(text, 3) if note.text != text and terms & telling_terms(note.text)][:2]
 
     def search(self, query: str, limit: int) -> list[Note]:
         most, terms = max(_CANDIDATES, limit), query_terms(query)
@@ -106,8 +95,3 @@ def described(note: Note) -> dict[str, str]:
 def _scaled(scores: dict[int, float]) -> dict[int, float]:
     best = max(scores.values(), default=0) or 1
     return {key: score / best for key, score in scores.items()}
-
-
-def _slot(text: str) -> str:
-    found = _SLOT.match(re.sub(r"^(the )?user's", "my", re.sub("^用户", "我", folded(text))))
-    return (found[1] or found[2]) if found else ""

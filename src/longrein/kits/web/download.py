@@ -28,6 +28,7 @@ class Download(NamedTuple):
     url: str
     content_type: str
     body: bytes
+    refresh: str = ""  # the header of that name
 
 
 def real_transport(proxy: str | None, secure: bool) -> httpx2.BaseTransport:
@@ -35,48 +36,67 @@ def real_transport(proxy: str | None, secure: bool) -> httpx2.BaseTransport:
 
 
 def download(address: str, guard: AddressGuard, transports: Transports = real_transport) -> Download:
-    deadline = time.monotonic() + MAX_SECONDS
-    try:
-        url = httpx2.URL(address)
-        for _ in range(MAX_REDIRECTS + 1):
-            found = _get(url, guard, transports, deadline)
-            if isinstance(found, Download):
-                return found
-            url = url.join(found)
-    except (httpx2.TimeoutException, TimeoutError):
-        raise ToolError(f"{address} did not arrive within {MAX_SECONDS} seconds.") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, ConfigError, zlib.error, UnicodeError) as error:
-        raise ToolError(f"{address} could not be fetched: {str(error).rstrip('.') or type(error).__name__}.") from error
-    raise ToolError(f"{address} redirects more than {MAX_REDIRECTS} times.")
+    return Visit(guard, MAX_SECONDS, transports).get(address)
 
 
-def _get(url: httpx2.URL, guard: AddressGuard, transports: Transports, deadline: float) -> Download | str:
-    """The page, or where it has moved to."""
-    if url.scheme not in ("http", "https") or not url.host:
-        raise ToolError(f"Only http and https addresses can be fetched, not {str(url)[:200]}.")
-    host, secure = url.raw_host.decode().lower(), url.scheme == "https"
-    port, proxy = url.port or (443 if secure else 80), net.proxy_for(str(url))
-    addresses = [] if proxy and guard.allows(host, port) else guard.addresses(host, port)
-    targets = [url] if proxy else [url.copy_with(host=each) for each in addresses[:4]]  # a proxy routes by name
-    for target in targets:
-        if (left := deadline - time.monotonic()) <= 0:
-            break
-        timeout = httpx2.Timeout(left, connect=min(left, net.CONNECT_SECONDS))
-        headers, extensions = _HEADERS | {"Host": url.netloc.decode()}, {} if proxy else {"sni_hostname": host}
+class Visit:
+    """The requests that lead to one page. They share their time, their redirects and their cookies."""
+
+    def __init__(self, guard: AddressGuard, seconds: float, transports: Transports = real_transport) -> None:
+        self.guard, self._seconds, self._transports = guard, seconds, transports
+        self._deadline, self._cookies, self._requests = time.monotonic() + seconds, httpx2.Cookies(), 0
+
+    def get(self, address: str) -> Download:
         try:
-            with (
-                httpx2.Client(transport=transports(proxy, secure), trust_env=False, timeout=timeout) as client,
-                client.stream("GET", target, headers=headers, extensions=extensions) as response,
-            ):
-                if response.has_redirect_location:
-                    return response.headers["Location"]
-                if not response.is_success:
-                    raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
-                return Download(str(url), response.headers.get("Content-Type", ""), _body(url, response, deadline))
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            if target is targets[-1]:
-                raise
-    raise TimeoutError
+            url = httpx2.URL(address)
+            while self._requests <= MAX_REDIRECTS:
+                self._requests += 1
+                if isinstance(found := self._get_once(url), Download):
+                    return found
+                url = url.join(found)
+        except (httpx2.TimeoutException, TimeoutError):
+            raise ToolError(f"{address} did not arrive within {self._seconds} seconds.") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, ConfigError, zlib.error, UnicodeError) as error:
+            cause = str(error).rstrip(".") or type(error).__name__
+            raise ToolError(f"{address} could not be fetched: {cause}.") from error
+        raise ToolError(f"{address} redirects more than {MAX_REDIRECTS} times.")
+
+    def _get_once(self, url: httpx2.URL) -> Download | str:
+        """The page, or where it has moved to."""
+        if url.scheme not in ("http", "https") or not url.host:
+            raise ToolError(f"Only http and https addresses can be fetched, not {str(url)[:200]}.")
+        host, secure = url.raw_host.decode().lower(), url.scheme == "https"
+        port, proxy = url.port or (443 if secure else 80), net.proxy_for(str(url))
+        addresses = [] if proxy and self.guard.allows(host, port) else self.guard.addresses(host, port)
+        targets = [url] if proxy else [url.copy_with(host=each) for each in addresses[:4]]  # a proxy routes by name
+        by_name = httpx2.Request("GET", url, headers=_HEADERS, cookies=self._cookies)  # two sites may share an address
+        for target in targets:
+            if (left := self._deadline - time.monotonic()) <= 0:
+                break
+            timeout = httpx2.Timeout(left, connect=min(left, net.CONNECT_SECONDS))
+            extensions = {} if proxy else {"sni_hostname": host}
+            try:
+                with (
+                    httpx2.Client(
+                        transport=self._transports(proxy, secure), trust_env=False, timeout=timeout
+                    ) as client,
+                    client.stream("GET", target, headers=by_name.headers, extensions=extensions) as response,
+                ):
+                    response.request = by_name
+                    return self._received(url, response)
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):
+                if target is targets[-1]:
+                    raise
+        raise TimeoutError
+
+    def _received(self, url: httpx2.URL, response: httpx2.Response) -> Download | str:
+        self._cookies.extract_cookies(response)
+        if response.has_redirect_location:
+            return response.headers["Location"]
+        if not response.is_success:
+            raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
+        kind, refresh = (response.headers.get(name, "") for name in ("Content-Type", "Refresh"))
+        return Download(str(url), kind, _body(url, response, self._deadline), refresh)
 
 
 def _body(url: httpx2.URL, response: httpx2.Response, deadline: float) -> bytes:

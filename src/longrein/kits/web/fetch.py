@@ -1,4 +1,4 @@
-"""The main text of a web page."""
+"""The tool that reads a web page, and which addresses it asks about."""
 
 import re
 import time
@@ -12,7 +12,6 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.host.patterns import lazy_pattern
-from longrein.host.text import decode
 from longrein.kits.web.addresses import AddressGuard
 from longrein.tools.paging import page_length
 from longrein.tools.traits import Action
@@ -26,22 +25,24 @@ _ADDRESS_IN_PROSE = lazy_pattern(r"(?:https?://)?[A-Za-z0-9\[][^\s<>\"'`，。�
 
 class WebFetch(Struct):
     guard: AddressGuard
-    _last: tuple[str, float, str] = ("", 0, "")  # so that paging reads one version
+    _last: tuple[str, float, str, str] = ("", 0, "", "")  # so that paging reads one version
 
     def web_fetch(self, url: str, run: Run | None, offset: int = 0) -> str:
         """Read the text of a web page."""
         url = _whole(url)
-        kept_url, kept_at, text = self._last
+        kept_url, kept_at, text, menus = self._last
         if not (offset and kept_url == url and time.monotonic() - kept_at < _KEPT_SECONDS):
-            from longrein.kits.web.download import download
+            from longrein.kits.web.pages import page_at
 
-            text = main_text(*download(url, self.guard))
-            self._last = (url, time.monotonic(), text)
-        if not 0 <= offset < len(text):
-            raise ToolError(f"The page has {len(text)} characters. Give an offset from 0 to {len(text) - 1}.")
-        end = offset + page_length(text[offset:], run, PAGE_CHARS)
-        more = f"\n[{len(text) - end:,} characters follow. Continue with offset={end}.]" if end < len(text) else ""
-        return text[offset:end] + more
+            text, menus, _ = page_at(url, self.guard)
+            self._last = (url, time.monotonic(), text, menus)
+        if not 0 <= offset < len(whole := text + menus):
+            raise ToolError(f"The page has {len(whole)} characters. Give an offset from 0 to {len(whole) - 1}.")
+        part = text if offset < len(text) else whole
+        end = offset + page_length(part[offset:], run, PAGE_CHARS)
+        if end < len(part):
+            return f"{part[offset:end]}\n[{len(part) - end:,} characters follow. Continue with offset={end}.]"
+        return part[offset:] + (f"\n[The site's menus and footer are at offset={end}.]" if end < len(whole) else "")
 
     def action(self, arguments: Json, run: Run) -> Action:
         """Asks about an address that the model made up or copied from a page, since it can carry data out."""
@@ -50,28 +51,6 @@ class WebFetch(Struct):
         return Action(
             url, asks=not is_known, title="Fetch this address", preview=url, grant=f"any page of {urlsplit(url).netloc}"
         )
-
-
-def main_text(url: str, content_type: str, body: bytes) -> str:
-    labels = re.findall(r"charset\s*=\s*[\\\"']*([\w-]+)", f"{content_type} {body[:4096]!r}", re.IGNORECASE)
-    declared = [label for label in labels if label.lower() not in ("iso-8859-1", "latin1")]  # many servers' default
-    text = decode(body, declared[0] if declared else None)
-    if text is None or re.match(r"(image|audio|video)/|application/(pdf|zip)", content_type):
-        raise ToolError(f"{url} is not a page of text ({content_type or 'no type given'}).")
-    if "html" in content_type or (not content_type and re.search(r"<(html|body|p)\b", text[:2000], re.IGNORECASE)):
-        import trafilatura
-
-        title = re.search(r"<title[^<>]*>([^<]{1,300})<", text[:200_000], re.IGNORECASE)
-        main = trafilatura.extract(text, url, include_comments=False, output_format="markdown", include_links=True)
-        text = main or trafilatura.html2txt(text)
-        if title and text.strip():
-            from html import unescape
-
-            heading = " ".join(unescape(title[1]).split())
-            text = text if heading in text[:400] else f"{heading}\n\n{text}"
-    if not text.strip():
-        raise ToolError(f"{url} has no text. It may need JavaScript.")
-    return text.strip()
 
 
 def _whole(url: str) -> str:

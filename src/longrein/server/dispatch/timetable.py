@@ -1,64 +1,30 @@
-"""Carries out schedules under plain `serve`. Times that were missed come to one run, and no time comes to two."""
+"""Carries out schedules. Each time that one is due is recorded first, so that no crash or clock makes it run twice."""
 
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
-from longrein.core.errors import ConfigError, LongreinError
+from longrein.core.errors import ConfigError, LongreinError, SessionBusyError
 from longrein.core.threads import spawn
 from longrein.engine.asking import Asked
 from longrein.engine.runner import Runner
 from longrein.host.homes import digest_of
 from longrein.server.dispatch.queued import enqueue
-from longrein.store.log import SqlStore
-from longrein.store.schedules import Job, Schedule
+from longrein.server.dispatch.times import interval_of, latest_time, next_time
+from longrein.store.log import OPEN, SqlStore
+from longrein.store.schedules import Firing, Job, Schedule
 
-RunDigest = Callable[[Sequence[str]], object]
+RunDigest = Callable[[Sequence[str]], None]  # raises if the digest fails
 
+RETRY_SECONDS = (5, 60, 600, 3600)
 _LOOK_SECONDS = 1
-_NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_BUSY_SECONDS = 3
+_SLACK_SECONDS = 0.5
+_YEAR = 366 * 86400
 _log = logging.getLogger("longrein")
-
-
-def local_zone() -> str:
-    import tzlocal
-
-    offset = time.localtime().tm_gmtoff
-    names: list[Callable[[], str | None]] = [
-        tzlocal.get_localzone_name,
-        lambda: getattr(tzlocal.get_localzone(), "key", ""),
-    ]
-    # With TZ=CST-8, which names no zone, the name that is found is the system's and the clock is not.
-    names += [] if time.daylight else [lambda: f"Etc/GMT{-offset // 3600:+}"]
-    for name in names:
-        with suppress(LookupError, ValueError, OSError):
-            if datetime.now(zone := ZoneInfo(name() or "")).utcoffset() == timedelta(seconds=offset):
-                return zone.key
-    raise ConfigError("This machine's time zone has no name. Give one with --zone, such as Asia/Shanghai.")
-
-
-def next_time(job: Job, after: float) -> float:
-    """Raises `ConfigError` for a line or a zone that is wrong."""
-    from cronsim import CronSim, CronSimError
-
-    try:
-        zone = ZoneInfo(job.zone)
-    except (LookupError, ValueError, OSError):
-        raise ConfigError(f"There is no time zone {job.zone}. Name one such as Asia/Shanghai.") from None
-    if every := re.fullmatch(r"@every ([1-9]\d{0,8})([smhd])", job.cron):
-        return after + int(every[1]) * _SECONDS_IN[every[2]]
-    try:
-        return float(next(CronSim(_NAMED.get(job.cron, job.cron), datetime.fromtimestamp(after, zone))).timestamp())
-    except (CronSimError, StopIteration) as error:
-        raise ConfigError(f"{job.cron!r} is no cron line that ever comes due ({error}). Try '0 9 * * 1-5'.") from None
 
 
 class StoredSchedules(Struct, frozen=True):
@@ -68,19 +34,49 @@ class StoredSchedules(Struct, frozen=True):
     folder: str
 
     def add_schedule(self, name: str, job: Job) -> None:
-        next_time(job, now := time.time())
-        if name in self.store.schedules.all(self.folder):
+        now, schedules = time.time(), self.store.schedules
+        earlier = now if interval_of(job) else latest_time(job, now - _YEAR, now)
+        next_time(job, now)
+        if name in schedules.all(self.folder):
             raise ConfigError(f"There is a schedule {name} already. Remove it first.")
-        self.store.schedules.put(self.folder, name, job, now)
+        schedules.put(self.folder, name, job, now)
+        if earlier:  # or a clock that was behind would, once put right, make that time look missed
+            schedules.take_up(self.folder, name, earlier, _SLACK_SECONDS, "passed")
 
     def remove_schedule(self, name: str) -> None:
         self.store.schedules.put(self.folder, name, None)
 
 
+def trouble_with(schedule: Schedule, store: SqlStore) -> str:
+    """What its owner has to see to, if anything."""
+    if not schedule.job:
+        return "It is damaged, and does not run. Remove it, and add it again."
+    try:
+        if schedule.fired_at is not None:  # Temporal takes some lines that are not known here
+            next_time(schedule.job, time.time())
+    except ConfigError as error:
+        return f"It is damaged, and does not run. {error}"
+    if not (last := schedule.last):
+        return ""
+    if last.state == "running" and store.status_of(last.run_id) == "waiting":
+        return f"Its run {last.run_id} waits for you, and it does not run again until that has ended."
+    return f"Its last run failed: {last.error}" if last.error else ""
+
+
+def take_up(store: SqlStore, folder: str, name: str, job: Job, due: float) -> bool:
+    """Has it run for that time, unless it has done so. False while its last run goes on."""
+    return store.schedules.take_up(folder, name, due, max(interval_of(job) - _SLACK_SECONDS, _SLACK_SECONDS))
+
+
 class Timetable:
-    def __init__(self, runner: Runner, submit: Callable[[str], None], digest: RunDigest | None) -> None:
-        self._runner, self._submit, self._digest = runner, submit, digest
-        self._digesting: set[str] = set()
+    """Several processes may keep one. Where Temporal keeps the times, this only runs what has been taken up."""
+
+    def __init__(
+        self, runner: Runner, submit: Callable[[str], None], digest: RunDigest | None, keeps_time: bool = True
+    ) -> None:
+        self._runner, self._submit, self._digest, self._keeps_time = runner, submit, digest, keeps_time
+        self._store, self._schedules, self._folder = runner.store, runner.store.schedules, runner.folder
+        self._digesting = threading.Lock()  # a workspace makes one digest at a time
         self._told: set[str] = set()
 
     def keep(self, stopping: threading.Event) -> None:
@@ -88,44 +84,97 @@ class Timetable:
             self._telling("The schedules cannot be read", self.fire_due)
 
     def fire_due(self) -> None:
-        schedules, folder = self._runner.store.schedules, self._runner.folder
-        for name, schedule in schedules.all(folder).items():
-            if schedule.fired_at is None:  # it was made for Temporal, which knows when it last ran
-                schedules.mark(folder, name, time.time())
-            else:
-                self._telling(f"Schedule {name} did not run", self._fire_if_due, schedule, schedule.fired_at)
+        schedules = self._schedules.all(self._folder)
+        for step in (self._settle, self._take_up_if_due, self._start):
+            # Those that have waited longest go first, so that a digest which is always due starves no other.
+            for schedule in sorted(schedules.values(), key=lambda each: each.last.key if each.last else 0):
+                self._telling(f"Schedule {schedule.name} did not run", step, schedule)
+            schedules = schedules and self._schedules.all(self._folder)
 
-    def _fire_if_due(self, schedule: Schedule, fired_at: float) -> None:
-        """The run is named after its time and committed before the mark, so a crash neither loses nor doubles it."""
-        runner, name, job = self._runner.for_user(schedule.owner), schedule.name, schedule.job
-        due, now = next_time(job, fired_at), time.time()
-        if due > now or name in self._digesting:
+    def _settle(self, schedule: Schedule) -> None:
+        """Records how its last run ended. One that failed is tried again only if it had changed nothing."""
+        if not (last := schedule.last) or last.state != "running" or not last.run_id:
             return
-        if job.sources:
-            self._digesting.add(name)
-            spawn(lambda: self._telling(f"Schedule {name} failed", self._make_digest, name, job))
-            return
-        # Another workspace of this store may have a schedule of the same name and time.
-        session, key = f"{name}-{int(due)}-{digest_of(runner.folder)[:6]}", f"schedule {due}"
-        if not runner.store.run_keyed(session, key):
-            self._submit(enqueue(runner, Asked(job.prompt, key=key, user=schedule.owner), session))
-        runner.store.schedules.mark(runner.folder, name, now)
+        if (status := self._store.status_of(last.run_id)) in (None, "ok", "cancelled"):
+            self._schedules.end(last)
+        elif status not in OPEN:
+            ended, may_retry = self._runner.state_of(last.run_id).ended, not self._runner.has_acted(last.run_id)
+            self._fail(schedule.name, last, (ended and ended.error) or str(status), may_retry and status == "failed")
 
-    def _make_digest(self, name: str, job: Job) -> None:
+    def _take_up_if_due(self, schedule: Schedule) -> None:
+        name, job, last, now = schedule.name, schedule.job, schedule.last, time.time()
+        if not job:
+            raise ConfigError("it is damaged.")
+        if self._keeps_time:
+            if schedule.fired_at is None or schedule.fired_at > now:  # Temporal had it, or the clock has gone back
+                self._schedules.mark(self._folder, name, now)
+            elif (due := latest_time(job, schedule.fired_at, now)) and take_up(
+                self._store, self._folder, name, job, due
+            ):
+                self._schedules.mark(self._folder, name, due)
+        # A retry that is further off than any wait was set by a clock that was ahead.
+        if last and last.retry_at and not 0 < last.retry_at - now <= RETRY_SECONDS[last.attempt - 1]:
+            self._schedules.retry(last)
+
+    def _start(self, schedule: Schedule) -> None:
+        name, job, last = schedule.name, schedule.job, schedule.last
+        if not (job and last) or last.state != "running" or last.run_id:
+            return
+        if not job.sources:
+            self._attempt(name, last, lambda: self._enqueue(schedule, job, last))
+        elif self._digesting.acquire(blocking=False):
+            spawn(lambda: self._telling(f"Schedule {name} did not run", self._make_digest, name, job, last))
+
+    def _enqueue(self, schedule: Schedule, job: Job, firing: Firing) -> None:
+        """The session is named after the firing, so that after a crash its run is found, and not made again."""
+        runner, key = self._runner.for_user(schedule.owner), f"schedule {firing.due}"
+        session = f"{schedule.name}-{int(firing.due)}-{digest_of(f'{self._folder} {firing.attempt}')[:6]}"
+        asked = Asked(job.prompt, key=key, user=schedule.owner)
+        run_id = self._store.run_keyed(session, key) or enqueue(runner, asked, session)
+        self._schedules.note_run(firing, run_id)
+        self._submit(run_id)
+
+    def _make_digest(self, name: str, job: Job, firing: Firing) -> None:
         """A digest repeats nothing by itself, so one that a crash cut off is simply made again."""
-        try:
+
+        def make() -> None:
             if not self._digest:
-                raise ConfigError("a digest needs `longrein serve` or a worker.")
-            self._digest(job.sources)
+                raise ConfigError("A digest needs `longrein serve` or a worker.")
+            if (schedule := self._schedules.all(self._folder).get(name)) and schedule.last == firing:
+                self._digest(job.sources)
+                self._schedules.end(firing)
+
+        try:
+            if not self._attempt(name, firing, make):
+                time.sleep(_BUSY_SECONDS)
         finally:
-            self._runner.store.schedules.mark(self._runner.folder, name, time.time())
-            self._digesting.discard(name)
+            self._digesting.release()
+
+    def _attempt(self, name: str, firing: Firing, work: Callable[[], None]) -> bool:
+        """False if it has to wait for another process, which is no failure."""
+        try:
+            work()
+        except SessionBusyError:
+            return False
+        except Exception as error:
+            self._fail(name, firing, _cause(error), may_retry=True)
+        return True
+
+    def _fail(self, name: str, firing: Firing, cause: str, may_retry: bool) -> None:
+        cause = self._runner.secrets.redact(" ".join(cause.split()))[:500]
+        has_another = may_retry and firing.attempt <= len(RETRY_SECONDS)
+        self._schedules.end(firing, cause, time.time() + RETRY_SECONDS[firing.attempt - 1] if has_another else None)
+        _log.warning("Schedule %s failed: %s", name, cause)
 
     def _telling(self, what: str, work: Callable[..., None], *arguments: object) -> None:
         """A fault is logged once, and stops no other schedule."""
         try:
             work(*arguments)
-        except LongreinError as error:
-            if (message := f"{what}: {error}") not in self._told:
+        except Exception as error:
+            if (message := f"{what}: {_cause(error)}") not in self._told:
                 self._told.add(message)
                 _log.warning(message)
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, LongreinError) else f"{type(error).__name__}: {error}"

@@ -1,8 +1,11 @@
 """A process that advances runs, and carries out schedules."""
 
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 from temporalio import activity
@@ -10,14 +13,15 @@ from temporalio.exceptions import ApplicationError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from longrein.core.abort import Background, StillRunningError
-from longrein.core.errors import LongreinError, SessionBusyError, StoreError
-from longrein.engine.asking import Asked
+from longrein.core.errors import ConfigError, LongreinError, SessionBusyError, StoreError
+from longrein.core.threads import spawn
 from longrein.engine.runner import Runner
 from longrein.host import aio
 from longrein.server.dispatch.broadcast import Broadcast
 from longrein.server.dispatch.draining import Draining, Suspended
-from longrein.server.dispatch.queued import advance, enqueue
-from longrein.server.dispatch.timetable import RunDigest
+from longrein.server.dispatch.queued import advance
+from longrein.server.dispatch.times import latest_time
+from longrein.server.dispatch.timetable import RunDigest, Timetable
 from longrein.server.fleet.temporal import Temporal
 from longrein.server.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
 from longrein.server.stopping import StopSignal
@@ -25,11 +29,11 @@ from longrein.store.postgres import PostgresDatabase
 
 
 class Activities:
-    def __init__(self, runner: Runner, temporal: Temporal, digest: RunDigest) -> None:
+    def __init__(self, runner: Runner) -> None:
         assert isinstance(runner.store.database, PostgresDatabase)
         self.draining, self._broadcast = Draining(runner.host.tools), Broadcast(runner.store.database)
         self._runner = replace(runner, middleware=[self.draining, *runner.middleware])
-        self._store, self._temporal, self._digest = runner.store, temporal, digest
+        self._store = runner.store
 
     @activity.defn(no_thread_cancel_exception=True)
     def advance(self, run_id: str, queued_at: int) -> None:
@@ -47,25 +51,24 @@ class Activities:
 
     @activity.defn(no_thread_cancel_exception=True)
     def fire(self, name: str, firing: str) -> None:
+        """Temporal skips a schedule's later times while this one is being retried."""
+        asked_at, folder = activity.info().scheduled_time.timestamp(), self._runner.folder
+
         def work() -> None:
-            schedule, session = self._store.schedules.all(self._runner.folder).get(name), f"{name}-{firing[-12:]}"
-            if schedule and schedule.job.sources:
-                self._digest(schedule.job.sources)
-            elif schedule:
-                # On a retry the run may be under way already, and hold the lease that `enqueue` would need.
-                runner, asked = (
-                    self._runner.for_user(schedule.owner),
-                    Asked(schedule.job.prompt, key=firing, user=schedule.owner),
-                )
-                run_id = self._store.run_keyed(session, firing) or enqueue(runner, asked, session)
-                self._temporal.submit(run_id)
+            if not (schedule := self._store.schedules.all(folder).get(name)) or not (job := schedule.job):
+                return
+            due = asked_at
+            with suppress(ConfigError):  # Temporal fires twice in the hour that the clocks repeat
+                due = (len(job.cron.split()) == 5 and latest_time(job, asked_at - 7200, asked_at)) or asked_at
+            if not self._store.schedules.take_up(folder, name, due, within=0.001):
+                raise SessionBusyError("Its last run goes on.")
 
         _heartbeating(work)
 
 
 def work(runner: Runner, temporal: Temporal, slots: int, digest: RunDigest, ready: Callable[[], None]) -> None:
     """Until SIGTERM or Ctrl-C."""
-    activities = Activities(runner, temporal, digest)
+    activities = Activities(runner)
 
     async def poll() -> None:
         await Worker(
@@ -84,6 +87,7 @@ def work(runner: Runner, temporal: Temporal, slots: int, digest: RunDigest, read
     polling = aio.submit(poll())
     polling.add_done_callback(lambda _: stopped.set())
     temporal.keep_sweeping()
+    spawn(partial(Timetable(runner, temporal.submit, digest, keeps_time=False).keep, threading.Event()))
     ready()
     stopped.wait()
     activities.draining.stop()

@@ -9,8 +9,9 @@ routes = Routes()
 Limit = Annotated[int, Meta(ge=1, le=1000)]
 
 
-class Health(Struct):
+class Health(Struct, omit_defaults=True):
     status: str
+    problem: str = ""
 
 
 class SessionId(Struct):
@@ -32,8 +33,11 @@ class SessionList(Struct):
 
 @routes.add("GET /healthz")
 def health(service: Service) -> Health:
-    """Whether the service is up. It needs no token."""
-    return Health("stopping" if service.stopping.is_set() else "ok")
+    """Whether the service is up, and its schedules are in order. It needs no token, and so names none."""
+    if service.stopping.is_set():
+        return Health("stopping")
+    problem = service.problem()
+    return Health("degraded" if problem else "ok", problem)
 
 
 @routes.add("POST /v1/sessions", status=201, errors=(413,))

@@ -1,0 +1,51 @@
+"""`longrein adopt`: gives a workspace what was stored under its earlier path."""
+
+import os
+from typing import Any
+
+import click
+
+from longrein.cli.flags import command
+from longrein.cli.output import note
+from longrein.cli.schedule_command import scheduler_of
+from longrein.cli.wiring import load_settings, open_store, workspace_path
+from longrein.core.errors import ConfigError
+from longrein.engine.spec import Spec
+from longrein.host.homes import USERS_FOLDER, digest_of
+from longrein.server.settings import TEMPORAL_ADDRESS
+from longrein.store.database import storable
+from longrein.store.log import SqlStore
+
+
+@command()
+@click.argument("folder")
+@click.option("-w", "--workspace", metavar="DIR", help="The workspace that takes them over.")
+@click.option("--agent", metavar="MODULE:NAME", help="The agent that they run, if it has its own store or workspace.")
+def adopt(folder: str, **where: Any) -> int:
+    """Take over the notes, sessions and schedules of FOLDER, which was renamed or moved to this workspace."""
+    store, new = open_store(Spec(**where)), storable(workspace_path(Spec(**where)))
+    old = storable(os.path.abspath(os.path.expanduser(folder)))
+    if old == new or old not in store.workspaces.holdings():
+        raise ConfigError(f"Nothing is stored for another workspace at {old}. See: longrein sessions --all")
+    schedules = store.schedules.all(old)
+    if taken := sorted(schedules.keys() & store.schedules.all(new).keys()):
+        raise ConfigError(f"Both have a schedule {taken[0]}. Remove this workspace's first.")
+    folders = (load_settings().home / USERS_FOLDER).glob(f"*/files-{digest_of(old)}")
+    guests = [(str(each.resolve()), str(each.resolve().with_name(f"files-{digest_of(new)}"))) for each in folders]
+    if crowded := [after for _, after in guests if os.path.isdir(after) and os.listdir(after)]:
+        raise ConfigError(f"A user of the service has files under both names. Empty {crowded[0]} first.")
+    store.workspaces.move(old, new, guests)
+    for before, after in guests:
+        os.replace(before, after)
+    if load_settings().text(TEMPORAL_ADDRESS):
+        _move_in_temporal(store, old, new, list(schedules))
+    note(f"The notes, sessions and schedules of {old} are now this workspace's.")
+    return 0
+
+
+def _move_in_temporal(store: SqlStore, old: str, new: str, names: list[str]) -> None:
+    """Temporal knows a schedule by its workspace too."""
+    for name in names:
+        if job := store.schedules.all(new)[name].job:
+            scheduler_of(store, new).add_schedule(name, job)
+            scheduler_of(store, old).remove_schedule(name)

@@ -1,0 +1,28 @@
+"""One piece of news, from whichever kind of source."""
+
+import hashlib
+import re
+
+from msgspec import Struct
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    key: str
+    source: str  # a digest of its feed's, page's or file's name
+    title: str
+    link: str  # a web address, or a path in the workspace
+    origin: str
+    text: str
+    date: str = ""
+    aliases: tuple[str, ...] = ()  # keys that it has in any source. Within its own, two items may share them
+    former_key: str = ""  # its key in a store of format 4 or before
+    sums: frozenset[bytes] = frozenset()  # of the lines of its source that it covers
+    is_an_addition: bool = False  # to a page or a file that an earlier digest had
+
+
+def is_address(source: str) -> bool:
+    return bool(re.match(r"https?://[^\s/]", source, re.IGNORECASE))
+
+
+def key_of(identity: str) -> str:
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]
