@@ -182,6 +182,12 @@ def test_drawn_boxes_are_ticked_or_empty(read):
     assert texts(read(page)) == ["☐ Yes ☑ No"]
 
 
+def test_a_drawn_box_may_have_round_corners(read):
+    sides = "2 0 m 7 0 l 8 0 9 1 9 2 c 9 7 l 9 8 8 9 7 9 c 2 9 l 1 9 0 8 0 7 c 0 2 l 0 1 1 0 2 0 c"
+    page = f"q 1 0 0 1 72 699 cm {sides} S Q q 1 0 0 1 172 699 cm {sides} f Q 173 703 m 176 700 l 180 707 l S "
+    assert texts(read(page + at(85, 700, "Yes") + at(185, 700, "No"))) == ["☐ Yes ☑ No"]
+
+
 def test_a_comment_follows_its_paragraph(read):
     note = "/Subtype/Text/T(Mei)/Contents(Too high)/Rect[200 695 215 710]"
     page = at(72, 700, "Rent is 900.") + at(72, 600, "No pets.")

@@ -145,3 +145,11 @@ def test_the_cause_is_named(tmp_path, content, cause):
     (tmp_path / "a.pptx").write_bytes(content)
     with pytest.raises(ToolError, match=cause):
         slides.read(tmp_path / "a.pptx")
+
+
+def test_text_on_a_layout_is_read_where_it_first_shows(deck, slide, read):
+    box = slide.shapes.add_textbox(*BOX)
+    box.text = "Prices exclude tax"
+    slide.slide_layout.shapes._spTree.append(box._element)
+    deck.slides.add_slide(slide.slide_layout)
+    assert read().blocks == [Block("Prices exclude tax", page=1, place="master")]

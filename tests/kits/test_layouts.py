@@ -326,3 +326,18 @@ def test_a_row_of_words_among_the_data_does_not_begin_another_table(laid_out):
     rows = "Round,Track,Report/1,Leeds,Report/2,York,Report/3,Hull,Report/NC,Goole,Report/4,Selby,Report/5,Ripon,Report"
     [table] = laid_out(rows)
     assert len(table[1]) == 6
+
+
+@pytest.mark.parametrize("is_direct", [False, True])
+def test_totals_with_ordinary_labels_are_found_in_a_long_table(read, monkeypatch, is_direct):
+    rng = random.Random(1)
+    groups = [[rng.randint(1000, 99_999) for _ in range(9)] for _ in range(600)]
+    lines = (f"省,{sum(group)}\n" + "".join(f"市,{each}\n" for each in group) for group in groups)
+    monkeypatch.setattr(delimited, "DIRECT_BYTES", 0 if is_direct else 10**9)
+    assert total(read("地区,额\n" + "".join(lines))[1], 1) == sum(map(sum, groups))
+
+
+def test_a_second_table_far_down_a_long_file_is_refused(read, monkeypatch):
+    monkeypatch.setattr(body, "ROWS_AT_ONCE", 210)
+    with pytest.raises(ToolError, match="another table begins near row 30"):
+        read("店,额\n" + "".join(f"店{n},{n * n}\n" for n in range(300)) + "\n预算\n人,部门,工资\n甲,销,10\n乙,研,25\n")

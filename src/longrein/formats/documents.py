@@ -102,8 +102,7 @@ def is_converted(file: Path) -> bool:
 
 def reading_version(name: str) -> str:
     """It changes when a file of this name would be read differently, as when an extra is installed."""
-    kind = document_kind(name)
-    return f"{2 if kind in ('workbook', 'html', 'mail') else 1} {_extras()}" if kind else "1"
+    return f"3 {_extras()}" if document_kind(name) else "1"
 
 
 @cache

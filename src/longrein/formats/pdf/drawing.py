@@ -17,15 +17,16 @@ class Drawing(Struct):
     strokes: list[Stroke] = []
     pictures: list[tuple[float, float, float, float]] = []  # left, bottom, right, top
     squares: list[tuple[float, float, float, float]] = []  # of the size of a box to tick
+    patches: list[tuple[float, float, float, float]] = []  # the same with no outline: a box only if it has a tick
     ticks: list[Point] = []  # the centres of small shapes with slanted sides
     segments: int = 0
     curves: int = 0
 
     def add_boxes_to(self, words: list[Word], frame: Frame) -> None:
         """Writes each drawn box that stands beside a word as a character, ticked or not."""
-        if len(self.squares) > _MOST_BOXES:
+        if len(self.squares) + len(self.patches) > _MOST_BOXES:
             return
-        for left, bottom, right, top in dict.fromkeys(self.squares):
+        for left, bottom, right, top in dict.fromkeys([*self.squares, *filter(self._is_ticked, self.patches)]):
             box = frame.box(left, bottom, right, top)
             level = [word for word in words if abs(word.middle - box.middle) < box.height / 2]
             inside = [word for word in level if box.holds(word)]
@@ -34,8 +35,12 @@ class Drawing(Struct):
                 continue
             for word in inside:
                 words.remove(word)
-            is_ticked = inside or any(left < x < right and bottom < y < top for x, y in self.ticks)
+            is_ticked = inside or self._is_ticked((left, bottom, right, top))
             words.append(Word(box.left, box.top, box.right, box.bottom, "☑" if is_ticked else "☐", is_exact=False))
+
+    def _is_ticked(self, square: tuple[float, float, float, float]) -> bool:
+        left, bottom, right, top = square
+        return any(left < x < right and bottom < y < top for x, y in self.ticks)
 
 
 def drawing_of(page: Any) -> Drawing:
@@ -65,11 +70,13 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
     fill, is_stroked, x, y = c_int(), c_int(), c_float(), c_float()
     raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
     outlines: list[list[Point]] = []
+    points: list[Point] = []
     for index in range(raw.FPDFPath_CountSegments(path)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         point, kind = matrix.on_point(x.value, y.value), raw.FPDFPathSegment_GetType(segment)
         drawing.segments += 1
+        points.append(point)
         if kind == raw.FPDF_SEGMENT_BEZIERTO:
             drawing.curves += 1
         if kind == raw.FPDF_SEGMENT_LINETO and outlines:
@@ -78,11 +85,21 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
             outlines[-1].append(point)
         else:
             outlines.append([point])
+    sides = [each for each in outlines if len(each) == 2]
+    if len(points) < 80 and 3 <= len(sides) < len(outlines) - 4:  # straight sides between round corners
+        _add_rounded_box(drawing, points, bool(is_stroked.value))
     for outline in outlines:
         if fill.value and not is_stroked.value:
             drawing.strokes += _bar(outline)
         if len(outline) > 1:
             _add_mark(drawing, outline, bool(is_stroked.value))
+
+
+def _add_rounded_box(drawing: Drawing, points: list[Point], is_stroked: bool) -> None:
+    xs, ys = zip(*points, strict=True)
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    if 5 < width < 20 and abs(width - height) < 1:
+        (drawing.squares if is_stroked else drawing.patches).append((min(xs), min(ys), max(xs), max(ys)))
 
 
 def _add_mark(drawing: Drawing, outline: list[Point], is_stroked: bool) -> None:

@@ -14,6 +14,7 @@ from longrein.core.errors import ToolError
 from longrein.formats.sheets.book import DAMAGED, Book
 from longrein.formats.sheets.formulas import recalculated
 from longrein.formats.sheets.grid import Area, Grid, Position, Row, address, cell_at, listed
+from longrein.formats.sheets.other_formats import Shown, shown_cells
 from longrein.formats.sheets.unseen import Unseen
 
 _ROWS_AT_ONCE = 1000
@@ -30,6 +31,7 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
     values = _opened(data)
     book = Book(data) if data.startswith(b"PK") else None
     worked_out = cache(partial(recalculated, data))
+    shown = cache(partial(shown_cells, data))
     for about in values.sheets_metadata:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
             # Unpacking the sheet a second time takes a tenth as long as reading it, and can use another core.
@@ -39,6 +41,8 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
                 grid.notes.append("The sheet is hidden.")
             if unseen:
                 _complete(grid, unseen.result(), worked_out)
+            else:
+                _complete_other(grid, shown)
             yield grid
 
 
@@ -86,12 +90,30 @@ def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]
         for position in unsaved:
             grid.put(position, "")
         grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(unsaved)}.")
-    for position, text in (unseen.as_displayed() | errors).items():
+    for position, text in unseen.as_displayed().items():
+        grid.put(position, text)
+    _put_errors(grid, errors)
+    if hidden := unseen.hidden_rows():
+        grid.notes.append(f"Hidden or filtered rows are included: {listed(hidden)}.")
+
+
+def _complete_other(grid: Grid, shown_by_sheet: Callable[[], dict[str, Shown]]) -> None:
+    try:
+        shown = shown_by_sheet().get(grid.name, {})
+    except Exception:  # the values have been read, and a second reader may fail on a file in any way
+        grid.notes.append("Its formats could not be read, so an empty cell may be an error, and a code may lack zeros.")
+        return
+    for (row, column), width in shown.items():
+        if isinstance(width, int) and row < len(grid.rows) and (code := cell_at(grid.rows[row], column)).isdigit():
+            grid.put((row, column), code.zfill(width))
+    _put_errors(grid, {position: error for position, error in shown.items() if isinstance(error, str)})
+
+
+def _put_errors(grid: Grid, errors: dict[Position, str]) -> None:
+    for position, text in errors.items():
         grid.put(position, text)
     if errors:
         grid.notes.append(f"Cells hold errors, which no sum includes: {_named(sorted(errors))}.")
-    if hidden := unseen.hidden_rows():
-        grid.notes.append(f"Hidden or filtered rows are included: {listed(hidden)}.")
 
 
 def _named(positions: list[Position]) -> str:

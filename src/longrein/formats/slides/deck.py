@@ -34,9 +34,12 @@ def read(path: Path) -> Document:
     except (zipfile.BadZipFile, zlib.error, PythonPptxError, KeyError, AttributeError, ValueError, SyntaxError):
         raise ToolError("it is damaged, or is not a PowerPoint file") from None
     document = Document(page_name="slide")
+    fixed = set[str]()
     for number, slide in enumerate(slides, 1):
         reader = SlideReader(slide, number)
         blocks = [*reader.read(), *_notes(slide), *_comments(slide, authors)]
+        blocks += [Block(line, place="master") for line in _fixed_text(slide) if line not in fixed]
+        fixed |= {block.text for block in blocks if block.place == "master"}
         if slide.element.get("show") in ("0", "false"):
             blocks = [replace(block, place=f"hidden slide, {block.place}".removesuffix(", ")) for block in blocks]
             blocks.insert(1 if blocks and blocks[0].level else 0, Block("[hidden slide]", place="hidden slide"))
@@ -71,6 +74,18 @@ def _checked(path: Path) -> io.BytesIO:
 def _related(part: Any, ending: str) -> list[Any]:
     links = [link for link in part.rels.values() if not link.is_external]
     return [link.target_part for link in links if link.reltype.lower().endswith(ending)]
+
+
+def _fixed_text(slide: Any) -> list[str]:
+    """What its layout and its master put on it. Their placeholders hold only prompts, which are not shown."""
+    found: list[str] = []
+    shown = slide.part
+    for ending in ("slidelayout", "slidemaster"):
+        if shown._element.get("showMasterSp") in ("0", "false") or not (parts := _related(shown, ending)):
+            break
+        shapes = (shown := parts[0])._element.iterfind(".//{*}sp")
+        found += [line for shape in shapes if shape.find(".//{*}ph") is None for line in lines(shape)]
+    return list(dict.fromkeys(found))
 
 
 def _notes(slide: Any) -> list[Block]:

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from msgspec import Struct
 
+from longrein.core.errors import ToolError
 from longrein.formats.sheets.grid import Area, Grid, Row
 from longrein.kits.tables.importing import labels, totals, unmarked
 from longrein.kits.tables.importing.blocks import Block, blocks_of
@@ -49,6 +50,8 @@ def _body(block: Block, later: Iterator[Row] | None, is_saved_as_text: bool) -> 
     def later_batches(source: Iterator[Row]) -> Iterator[list[Row]]:
         first = rows.first + len(rows.cells)
         while batch := [list(map(str.strip, row[block.left :])) for row in islice(source, ROWS_AT_ONCE)]:
+            if len(blocks := list(blocks_of(Grid("", [list(header.cells), *batch])))) > 1:
+                raise ToolError(f"another table begins near row {first + blocks[1].top:,}. Give it a file of its own")
             more = Rows(header.cells, batch, first)
             _sort(more, above, [], None)
             notes.extend(note for note in more.all_notes() if note not in notes)

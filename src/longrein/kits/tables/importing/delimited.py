@@ -18,6 +18,7 @@ from longrein.kits.tables.importing import body
 from longrein.kits.tables.importing.cells import filled
 from longrein.kits.tables.importing.header import HEAD_ROWS, find_header
 from longrein.kits.tables.importing.staging import Staged, checked_width
+from longrein.kits.tables.importing.sums import DOUBT
 from longrein.kits.tables.importing.totals import SIGNS
 
 DIRECT_BYTES = 1_000_000  # a larger file goes straight to DuckDB if nothing in it needs a closer look
@@ -56,6 +57,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         header, bodies = find_header(head), list(body.bodies_of(Grid("", [list(row) for row in head])))
         above = "".join(f"{line}\n" for line in lines[: header.body])
         is_plain = len(bodies) == 1 and list(bodies[0].batches) == [head[header.body :]]
+        is_plain = is_plain and not any(note.startswith(DOUBT) for note in bodies[0].notes)
         if not (is_plain and header.cells) or "" in map(str.strip, header.cells):
             return None
         if any(line.count('"') % 2 for line in lines[: header.body]):

@@ -10,6 +10,7 @@ from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
 
 _MOST_ROWS_SEARCHED = 5000
+_FIRST_ROWS = 1000
 _MOST_COLUMNS_SEARCHED = 8
 
 Runs = dict[int, range]  # by row, the run of rows that it sums up
@@ -17,7 +18,7 @@ Runs = dict[int, range]  # by row, the run of rows that it sums up
 
 def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> None:
     """Where the whole table falls into groups, each below or above its own total."""
-    if len(rows.cells) > _MOST_ROWS_SEARCHED:
+    if not _is_worth_searching(rows, amounts):
         return
     sums, kept = Sums(amounts, rows.aside | set(marked)), [index for index in rows.kept() if index not in marked]
     for is_below in (True, False):
@@ -31,7 +32,7 @@ def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> 
 
 def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> None:
     """Rows above their own parts, as accounts are above sub-accounts, if the last total is right only without them."""
-    if not marked or len(rows.cells) > _MOST_ROWS_SEARCHED:
+    if not marked:
         return
     left_out, total = rows.aside | set(marked), max(marked)
     sums = Sums(amounts, left_out)
@@ -61,7 +62,7 @@ def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
         ):
             _judge(rows, sums, {index: run})
             return
-    if len(kept) <= _MOST_ROWS_SEARCHED:
+    if _is_worth_searching(rows, amounts):
         for index, run in (_runs(sums, kept, True) | _runs(sums, kept, False)).items():
             is_telling = 10 ** sums.evidence(index, run) > 400 * len(kept) or _lacks_labels(rows, index, run)
             if is_telling and len(run) < 200 and sums.count(run) > 1 and not rows.is_noted(index):
@@ -82,6 +83,16 @@ def note_running_totals(rows: Rows, amounts: Amounts) -> None:
             if any(all(map(float.__eq__, map(float, steps), each)) for each in (changes, newest_first)):
                 rows.notes.append(f"{rows.name(column)} is a running total, so do not add it up.")
                 break
+
+
+def _is_worth_searching(rows: Rows, amounts: Amounts) -> bool:
+    """A search is slow, so a long table gets one only if it begins with a group and its total."""
+    if len(rows.cells) <= _MOST_ROWS_SEARCHED:
+        return True
+    first = [index for index in range(_FIRST_ROWS) if index not in rows.aside]
+    sums = Sums({column: each[:_FIRST_ROWS] for column, each in amounts.items()}, set(range(_FIRST_ROWS)) - set(first))
+    runs = (run for is_below in (True, False) for run in _runs(sums, first, is_below).values())
+    return any(run.start <= min(first) + 2 and sums.count(run) > 1 for run in runs)
 
 
 def _runs(sums: Sums, kept: list[int], is_below: bool) -> Runs:
