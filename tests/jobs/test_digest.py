@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from datetime import date
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -139,11 +140,14 @@ def test_an_entry_is_known_by_its_id(digest, site):
     assert [text.split("\n")[1] for text in digest(f"{site.origin}/feed")[0]] == ["F"]
     site.routes["/feed"] = entries(*({"guid": "same", "title": title} for title in "ab"))
     assert [len(digest(f"{site.origin}/feed")[0]) for _ in range(2)] == [2, 0]
+    for title in "cd":
+        site.routes["/feed"] = entries({"guid": "same", "title": title})
+        assert len(digest(f"{site.origin}/feed")[0]) == 1
 
 
 def test_what_a_store_of_format_4_has_seen_stays_seen(digest, site):
     runner, former = runner_of(Agent()), key_of(f"{site.origin.removeprefix('http://')}/status Water cut")
-    runner.store.digested.add(runner.folder, "", [former], "", "", set())
+    runner.store.digested.add(runner.folder, "", [former], "", "", {})
     runner.store.digested.mark_reported(runner.folder, [former], "earlier.md")
     site.routes["/feed"] = entries(
         *({"guid": n, "title": "Water cut", "link": "/status", "description": n} for n in "FM")
@@ -225,3 +229,31 @@ def test_whatever_was_not_read_is_named(digest, site, workspace):
     assert [
         each for each in ("summons", "scan", "a.bin", "20 MB", "breaks off", "--limit") if each not in missing
     ] == []
+
+
+def test_different_news_at_one_general_address_is_all_listed(digest, site):
+    for name, title, job in (("a", "Water cut", 1001), ("b", "Gas leak", 2002)):
+        site.routes[f"/{name}"] = entries(
+            {"title": title, "link": "/status"}, {"title": "Job", "link": f"/job?ref={job}"}
+        )
+    assert len(digest(f"{site.origin}/a", f"{site.origin}/b")[0]) == 4
+
+
+def test_a_line_that_a_log_repeats_is_new_under_its_own_day(digest, site, workspace):
+    for text, new in (
+        ("Log\n## 1 May\nFailed\n", "Log\n## 1 May\nFailed"),
+        ("Log\n## 3 May\nFailed\n## 2 May\nFine\n## 1 May\nFailed\n", "it:\n## 3 May\nFailed\n## 2 May\nFine\n\n"),
+        ("Log\n## 4 May\nFailed\n## 3 May\nFailed\n## 2 May\nLate\n", "## 4 May\nFailed\n## 2 May\nLate"),
+    ):
+        (workspace / "log.md").write_text(text)
+        assert new in digest("log.md")[0][0]
+
+
+def test_an_entry_reads_as_a_page_does_and_has_the_day_that_its_feed_gives(digest, site):
+    text = escape("<i hidden>MARKER</i><s>80</s> <a href='http://x.example'>65</a><ol start=4><li>10<sup>6</sup></ol>")
+    site.routes["/feed"] = entries({"title": escape("On Vec<T>"), "description": text, "pubDate": "2027年3月5日"})
+    [sent], report = digest(f"{site.origin}/feed")
+    assert sent.startswith("Title: On Vec<T>\n~~80~~ 65\n4. 10^6\n")
+    assert "2027-03-05" in report
+    site.routes["/feed"] = Raw([b"<p>Sign in"], headers={"Content-Type": "text/html"})
+    assert digest(f"{site.origin}/feed")[0] == []

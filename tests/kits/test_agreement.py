@@ -56,6 +56,13 @@ def questions(rows):
         'WITH s AS (SELECT shop, price AS p FROM {}) SELECT sum(CASE WHEN shop = "York" THEN p ELSE 0 END) FROM s': sum(
             row["price"] or 0 for row in rows if row["shop"] == "York"
         ),
+        "WITH s(a, b) AS (SELECT id, price FROM {}) SELECT sum(b) FROM s": sum(prices),
+        "SELECT max(coalesce(price, '0')) FROM {}": max(prices),
+        "SELECT max(price) AS m FROM {} GROUP BY shop ORDER BY m DESC LIMIT 1": max(prices),
+        "SELECT mod(seats + 0.5, 1) FROM {} ORDER BY sold, sold DESC LIMIT 1": 0.5,
+        "SELECT count(*) FROM (SELECT max(sold_at) AS m FROM {} GROUP BY id) AS s WHERE m <= '2027-03-02'": sum(
+            day <= "03-02" for day in days
+        ),
         "SELECT sold FROM {} ORDER BY 1 DESC LIMIT 1": max(sold),
         "SELECT sold FROM {} ORDER BY sold LIMIT 1": min(sold),
         f"SELECT count(*) FROM {{}} WHERE {MARCH}": sum("03-01" <= day <= "03-03" for day in days),
@@ -63,6 +70,7 @@ def questions(rows):
         "SELECT count(*) FROM {} WHERE '2027-03-02' >= sold_at": sum(day <= "03-02" for day in days),
         "SELECT count(*) FROM {} WHERE sold_at <= '2027-03-02 23:59:59'": sum(day <= "03-02" for day in days),
         "SELECT count(*) FROM {} WHERE sold_at <= date('2027-03-02')": sum(day <= "03-02" for day in days),
+        "SELECT count(DISTINCT CAST(sold_at AS DATE)) FROM {}": len(set(days)),
         "SELECT count(*) FROM {} WHERE sold_at > '2027-03-02'": sum(day > "03-02" for day in days),
         "SELECT count(*) FROM {} WHERE sold_at IN ('2027-03-02', '2027-02-28')": days.count("03-02")
         + days.count("02-28"),
@@ -131,3 +139,27 @@ def test_text_in_a_column_of_numbers_is_read_and_an_export_agrees(use):
     assert use("sql_query", sql="SELECT sum(fee), max(fee), avg(fee) > 433 FROM t")["rows"] == [[1300, 1200.5, 1]]
     use("sql_export", sql="SELECT sum(fee) FROM t", path="out.csv")
     assert Path("out.csv").read_text("utf-8-sig").split() == ["SUM(fee)", "1300.0"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT count(*) FROM {} WHERE day = '2027/1/4'", [[2]]),
+        ("SELECT DISTINCT account FROM {} ORDER BY account LIMIT 9", None),
+        ("SELECT length(max(account)) > 0 FROM {}", [[True]]),
+        ("SELECT rate FROM {} WHERE rate > '10%'", [["12%"]]),
+        ("SELECT account FROM {0} ORDER BY rate LIMIT 1 OFFSET (SELECT count(*) / 2 FROM {0})", [["1001"]]),
+    ],
+)
+def test_a_query_that_was_right_stays_right(everywhere, use, sql, rows):
+    stored = [["2027/1/4", "99", "5%"], ["2027/1/9", "1001", "7%"], ["2027/1/4", "99", "12%"]]
+    for table in everywhere(["day", "account", "rate"], ["TEXT"] * 3, stored)[2:]:
+        found = use("sql_query", sql=sql.format(table))["rows"]
+        assert found == rows if rows else sorted(found) == [["1001"], ["99"]]
+
+
+def test_amounts_that_two_branches_write_differently_are_not_added_as_one(use):
+    with closing(sqlite3.connect("shop.db")) as db:
+        db.executescript("CREATE TABLE a AS SELECT 10 AS fee; CREATE TABLE b AS SELECT '1.200,50' AS fee")
+    with pytest.raises(ToolError, match="CAST"):
+        use("sql_query", sql="SELECT sum(fee) FROM (SELECT * FROM a UNION ALL SELECT * FROM b)")

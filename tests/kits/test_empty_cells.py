@@ -67,6 +67,8 @@ def test_a_plain_table_with_any_pattern_of_empty_cells_exports_as_it_came_in(use
         ("SELECT count(*) FROM t WHERE region IS NULL", [[4]]),
         ("SELECT count(*) - count(city) FROM t", [[3]]),
         ("SELECT count(*) FROM t WHERE coalesce(trim(city), '') = ''", [[3]]),
+        ("WITH s(a, b) AS (SELECT region, sales FROM t) SELECT count(*) FROM s WHERE a IS NULL", [[4]]),
+        ("SELECT count(*) FROM (SELECT coalesce(region, 'All') FROM t GROUP BY ROLLUP (region))", [[3]]),
         ("SELECT count(*) FROM (SELECT region AS r FROM t) WHERE r IS NULL", [[4]]),
     ],
 )
@@ -81,6 +83,11 @@ def test_labels_are_repeated_but_for_a_question_about_empty_cells(use, sql, rows
     ("text", "sql", "exported"),
     [
         (PIVOT, "SELECT * FROM t", PIVOT),
+        (
+            PIVOT,
+            "WITH s AS (SELECT DISTINCT * FROM t) FROM s WHERE sales >= (SELECT min(sales) FROM t) ORDER BY shop",
+            PIVOT,
+        ),
         (PIVOT, "SELECT region, sum(sales) AS s FROM t GROUP BY 1 ORDER BY 1", "region,s/North,35/South,17"),
         (PIVOT, "SELECT shop FROM t WHERE region = 'South'", "shop/d/e/f"),
         ("who,fee/a,5/b,TBD/c,-/d,", "FROM t", "who,fee/a,5/b,TBD/c,-/d,"),

@@ -93,6 +93,7 @@ def test_what_is_no_data_is_left_out_and_named(laid_out, text, expected, said):
     [
         ("地区,额/某省,300/甲,100/乙,200", "may be a total, but is kept as data: row 2"),
         ("日期,摘要,额/2026-01-01,a,1234.56/2026-01-02,b,2000.11/2026-01-03,付款,3234.67", "may be a total"),
+        ("day,who,sum/2026-01-01,Shell,50/2026-01-02,BP,20/2026-01-03,Total Energies,70", "may be a total"),
         ("项目,额/收入,500/其中：利息,20/支出,70", "Part of a row above"),
         ("日期,收,支,余额/2026-01-01,50,,150/2026-01-02,,30,120/2026-01-03,,25,95", "余额 is a running total"),
         ("地区,人口/全国,900/甲,40/乙,25", "does not add up"),
@@ -108,6 +109,7 @@ def test_what_is_in_doubt_stays_and_is_named(laid_out, text, said):
     "text",
     [
         "店,额/东,10/西,20/南,30",
+        "name,dept/Ann,Sales/Total refund,Finance/,Finance/,Sales",
         "name,born/Ann,1990/Bo,1991/Cy,1992",
         "home,goals,away,goals2/A,1,B,2/C,3,D,0",
         "level,message/info,Note: started/warn,Error: disk full",

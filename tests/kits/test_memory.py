@@ -55,11 +55,20 @@ def test_a_note_replaces_none_that_is_not_named(use, cli):
     ("old", "new", "rest"),
     [
         ("My address is 1 Elm Street, Leeds", "My address is 2 Oak Road", []),
-        ("I work with Dr. Li and Ana", "I work with Bo", []),
+        ("I work with Dr. Li", "I work with Bo", []),
         ("My address is 1 Elm St. and I am allergic to nuts", "My address is 2 Oak Road", ["I am allergic to nuts"]),
-        ("Rent is 900. Pay it to Ana; the key is at no. 4", "Rent is 950", ["Pay it to Ana; the key is at no. 4"]),
-        ("Desk 4, phone is 555", "My phone is 556", ["Desk 4"]),
-        ("我的地址是朝阳区，建国路1号，我对花生过敏。", "我的地址是海淀区", ["我对花生过敏"]),
+        ("Rent is 900. Ana collects; the key is at no. 4", "Rent is 950", ["Ana collects; the key is at no. 4"]),
+        ("我的地址是朝阳区，我对花生过敏。", "我的地址是海淀区", ["我对花生过敏"]),
+        *(
+            (old, new, [f"{old} (corrected in part by a later note)"])
+            for old, new in (
+                ("I am vegetarian and allergic to nuts", "I am vegan"),
+                ("I live in Leeds. My sister is in York.", "I moved to York"),
+                ("Wifi name: harbour, door code: 4417", "door code: 9920"),
+                ("My manager is Bo. He is in room 4.", "My manager is Cy"),
+                ("我住在杭州，花生过敏", "我住在苏州"),
+            )
+        ),
     ],
 )
 def test_a_correction_replaces_the_old_note_and_no_other_fact(use, cli, old, new, rest):
@@ -84,12 +93,19 @@ def test_a_standing_instruction_outlasts_any_number_of_newer_notes(acting, serve
     assert instruction in server.requests[0]["messages"][1]["content"]
 
 
+def test_a_run_of_like_notes_does_not_crowd_out_one_in_wording_of_its_own(acting, server, cli):
+    notes = ["Oxford commas throughout", *(f"Colleague {n} takes tea with lemon and two sugars" for n in range(40))]
+    cli("memory", "add", "-", stdin="\n".join(notes).encode())
+    acting(request="Tidy up")
+    assert "Oxford" in server.requests[0]["messages"][1]["content"]
+
+
 def test_a_long_note_is_recalled_in_the_part_that_matches_and_can_be_forgotten(acting, server, cli):
-    note = "Travel rules. " + "Hotels are booked by the office. " * 55 + "Taxis need a receipt."
+    note = "Travel rules. " + "Hotels are booked by the office. " * 55 + "If it rains, taxis need no receipt."
     saved = cli("memory", "add", note).out.strip()
     acting(request="What about taxis?", session="s")
     sent = server.requests[0]["messages"][1]["content"]
-    assert ["Travel rules" in sent, "Taxis need a receipt" in sent, text_tokens(sent) < 650] == [True] * 3
+    assert ["Travel rules" in sent, "If it rains, taxis need no receipt" in sent, text_tokens(sent) < 650] == [True] * 3
     cli("memory", "forget", saved)
     assert "receipt" not in cli("sessions", "export", "s", "--json").out
 

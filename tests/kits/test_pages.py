@@ -53,6 +53,24 @@ def seen(site, use):
         ("<style>ol{list-style-type:cjk-ideographic}</style><ol><li>总则<li>附则</ol>", "一. 总则\n二. 附则"),
         ("<pre>if a:\n    b()</pre>", "if a:\n    b()"),
         ("<table><tr><th>a<th>b<th>c<tr><td>1<td hidden>MARKER<td>3</table>", "| 1 |  | 3 |"),
+        ("<p style='display:flex'><span>Qty 2</span><span>15.00</span>", "Qty 2 15.00"),
+        ("<span class=room>Room 3</span><span class=time>14:00</span> <span>20</span><span>27</span>", "3 14:00 2027"),
+        (
+            "<style>.p{display:none} #t:checked ~ .p{display:block}</style><input id=t type=radio><p class=p>Panel",
+            "Panel",
+        ),
+        ("<style>.h{display:none}.m{@media (width>=48rem){display:block}}</style><p class='h m'>Wide", "Wide"),
+        ("<a href=#q>Why?</a><p id=q style='display:none'>Because", "Because"),
+        ("<p style='visibility:hidden'><b style='visibility:visible'>Seen</b>", "Seen"),
+        ("<select><option>S 5<option selected>L 9</select>", "S 5 / L 9 (chosen)"),
+        ("<p class='hover:line-through'>Buy milk</p>!", "Buy milk\n!"),
+        (
+            "<ol style='list-style:none'><li>1.1 Scope</ol><ul style='list-style:decimal'><li>One</ul>",
+            "\n1.1 Scope\n1. One",
+        ),
+        ("<div>Yes<footer>Ana</footer></div><div>No<footer>Bo</footer></div>", "Yes\nAna\nNo\nBo"),
+        ("<a href=r.pdf><img alt=Report></a>", "[picture: Report]](/r.pdf)"),
+        ("A<div style='height:0;overflow:hidden'><b>MARKER</b></div><p style='opacity:0'><b>MARKER</b></p>B", "AB"),
         ("<iframe src=/board></iframe>", "An embedded iframe (/board) was not read."),
         ("A<span hidden>MARKER</span><i style='display : NONE !important'>MARKER</i>B", "AB"),
         ("<style>#x,.y{visibility:hidden}</style>A<i id=x>MARKER</i><i class=y>MARKER</i>B", "AB"),
@@ -83,9 +101,12 @@ def test_an_article_that_waits_for_a_script_is_read_and_said_to_be_hidden(seen):
 
 
 def test_a_price_that_a_linked_style_sheet_strikes_out_is_marked(seen, site):
-    site.routes["/s.css"] = Raw([b"p{color:red}@media screen{.was{color:grey;text-decoration:line-through}}"])
+    site.routes["/s.css"] = Raw(
+        [b"@media screen{.was{display:none;text-decoration:line-through}}@media print{i{text-decoration:line-through}}"]
+    )
     assert (
-        seen("<link rel=stylesheet href=s.css><link rel=stylesheet href=gone.css><b class=was>80</b> 65") == "~~80~~ 65"
+        seen("<link rel=stylesheet href=s.css><link rel=stylesheet href=gone.css><b class=was>80</b> <i>65")
+        == "~~80~~ 65"
     )
 
 
@@ -102,11 +123,17 @@ def test_a_refresh_is_followed(seen, site, door):
     assert seen(door).endswith("Arrived")
 
 
-def test_a_refresh_keeps_to_the_rules_on_addresses_and_redirects(seen):
+def test_a_refresh_keeps_to_the_rules_on_addresses_and_redirects(seen, site):
+    site.routes["/b"] = html("", Refresh="0; url=/a")
     assert seen(f"<meta http-equiv=refresh content='900; url=/out'>{PROSE}").endswith("it leads on to /out]")
-    for target, said in (("http://10.0.0.5/", "private"), ("file:///notes.txt", "Only http"), ("/a", "redirects more")):
+    for target, said in (("http://10.0.0.5/", "private"), ("file:///notes.txt", "Only http"), ("/b", "redirects more")):
         with pytest.raises(ToolError, match=said):
             seen(f"<meta http-equiv=refresh content='0; url={target}'>")
+
+
+def test_a_page_is_not_lost_to_its_refresh(seen):
+    assert seen("<meta http-equiv=refresh content='5; url=/a#top'>All is well") == "All is well"
+    assert re.fullmatch(r"Here\s+\[It leads on to /f, .* 404.*", seen("<meta http-equiv=refresh content='3;/f'>Here"))
 
 
 def test_a_cookie_lasts_for_one_fetch_and_goes_only_to_its_own_host(seen, site, monkeypatch):

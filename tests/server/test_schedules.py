@@ -98,6 +98,14 @@ def test_a_time_runs_once_when_the_clock_is_set_back_over_it(office):
     assert len(office.started) == 2
 
 
+def test_an_interval_keeps_its_beat_through_a_wrong_clock(office):
+    office.add("weekly", "@every 7d", "UTC", "Greet")
+    due = office.now + 7 * DAY
+    for step in (-2500 * DAY, 1, 2500 * DAY, 7 * DAY - 2, 1):
+        office.look(step)
+    assert office.started == [("Greet", due)]
+
+
 @pytest.mark.parametrize(("line", "count"), [("30 2 * * *", 1), ("0 * * * *", 5)])
 def test_the_night_when_the_clocks_go_back(office, line, count):
     office.now = moment("2026-10-25T00:30+02:00")

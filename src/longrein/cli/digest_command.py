@@ -97,6 +97,7 @@ def _run(sources: Sequence[str], spec: Spec, options: DigestFlags) -> tuple[int,
         reader=Reader(host, guard, agent.store.digested, tokens=600 if model.profile(Abort()).small else 6000),
         folder=folder,
         limit=options.limit,
+        may_skip=bool(rules),
         at_once=1 if model.is_local else 4,
         progress=note,
     )

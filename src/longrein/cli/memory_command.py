@@ -82,7 +82,7 @@ def _add(memory: Memory, words: list[str], flags: MemoryFlags) -> None:
     else:
         print(ids[0] if len(ids) == 1 else f"Saved {counted(len(set(ids)), 'note')}.")
     if old:
-        note(f"It replaces: {old.text}")
+        note(f"It replaces: {old.text}" if old.scope else f"In every workspace, it replaces: {old.text}")
     if old and (rest := rest_of(old.text, texts[0])):
         note(f"The rest of that stays as a note: {rest}")
     for each in similar:

@@ -1,13 +1,17 @@
 """What digests have seen: the items that they have summarised, and checksums of the lines of each page and file."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from msgspec import Struct
 
-from longrein.store.database import Database, Transaction, elements, storable
+from longrein.store.database import Database, elements, storable
 
 SUM_BYTES = 8
+_SUMS = "SELECT sums FROM digested_sources WHERE workspace = ? AND source = ?"
+_PUT_SUMS = (
+    "INSERT INTO digested_sources VALUES (?, ?, ?) ON CONFLICT (workspace, source) DO UPDATE SET sums = excluded.sums"
+)
 
 
 class Digested(Struct, frozen=True):
@@ -24,8 +28,10 @@ class Digested(Struct, frozen=True):
             sql = "UPDATE digested SET source = ? WHERE workspace = ? AND item = ?"
             db.execute(sql, (source, storable(workspace), item))
 
-    def add(self, workspace: str, source: str, names: list[str], entry: str, category: str, sums: set[bytes]) -> None:
-        """An item under its first name, its other names, and the lines of its source that it covers."""
+    def add(
+        self, workspace: str, source: str, names: list[str], entry: str, category: str, sums: Mapping[int, bytes]
+    ) -> None:
+        """An item under its first name, its other names, and the checksums of the lines that it covers, by place."""
         place = (storable(workspace), source)
         rows = [
             (*place, names[0], entry, storable(category), None),
@@ -35,18 +41,20 @@ class Digested(Struct, frozen=True):
             self.database.take_turns(db, "digested")
             columns = "workspace, source, item, entry, category, report"
             db.executemany(f"INSERT INTO digested ({columns}) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
-            if sums:
-                earlier = db.execute("SELECT sums FROM digested_sources WHERE workspace = ? AND source = ?", place)
-                _put_sums(db, place, sums.union(*(_split(each) for (each,) in earlier.fetchall())))
+            for (stored,) in db.execute(_SUMS, place).fetchall() if sums else ():
+                db.execute(_PUT_SUMS, (*place, b"".join(sums.get(at, each) for at, each in enumerate(_split(stored)))))
 
-    def sums_of(self, workspace: str, source: str) -> set[bytes] | None:
-        sql = "SELECT sums FROM digested_sources WHERE workspace = ? AND source = ?"
-        found = self.database.value(sql, storable(workspace), source)
+    def has_items_of(self, workspace: str, source: str) -> bool:
+        sql = "SELECT 1 FROM digested WHERE workspace = ? AND source = ? LIMIT 1"
+        return bool(self.database.value(sql, storable(workspace), source))
+
+    def sums_of(self, workspace: str, source: str) -> list[bytes] | None:
+        found = self.database.value(_SUMS, storable(workspace), source)
         return None if found is None else _split(found)
 
-    def put_sums(self, workspace: str, source: str, sums: set[bytes]) -> None:
+    def put_sums(self, workspace: str, source: str, sums: Iterable[bytes]) -> None:
         with self.database.transaction() as db:
-            _put_sums(db, (storable(workspace), source), sums)
+            db.execute(_PUT_SUMS, (storable(workspace), source, b"".join(sums)))
 
     def categories(self, workspace: str, limit: int) -> list[str]:
         """The latest that were used, in the order in which they first were."""
@@ -67,10 +75,5 @@ class Digested(Struct, frozen=True):
             db.executemany("UPDATE digested SET report = ?, entry = '' WHERE workspace = ? AND item = ?", rows)
 
 
-def _put_sums(db: Transaction, place: tuple[str, str], sums: set[bytes]) -> None:
-    upsert = "ON CONFLICT (workspace, source) DO UPDATE SET sums = excluded.sums"
-    db.execute(f"INSERT INTO digested_sources VALUES (?, ?, ?) {upsert}", (*place, b"".join(sums)))
-
-
-def _split(sums: bytes) -> set[bytes]:
-    return {bytes(sums[at : at + SUM_BYTES]) for at in range(0, len(sums), SUM_BYTES)}
+def _split(sums: bytes) -> list[bytes]:
+    return [bytes(sums[at : at + SUM_BYTES]) for at in range(0, len(sums), SUM_BYTES)]

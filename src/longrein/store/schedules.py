@@ -97,7 +97,10 @@ class Schedules(Struct, frozen=True):
 
 
 def _schedule(name: str, job: str, fired_at: object, owner: str, firing: list[Any]) -> Schedule:
-    time, last = fired_at if isinstance(fired_at, float) else None, Firing(*firing) if firing[0] else None
+    time, last = (
+        fired_at if isinstance(fired_at, float) and fired_at >= 0 else None,
+        Firing(*firing) if firing[0] else None,
+    )
     try:
         return Schedule(name, msgspec.json.decode(job, type=Job), time, owner, last)
     except (msgspec.DecodeError, UnicodeError, TypeError):

@@ -51,7 +51,7 @@ class Workspaces(Struct, frozen=True):
         for other, held in sorted(holdings.items(), key=lambda each: -each[1].last_use):
             is_alike = PurePath(other).parent == here.parent or PurePath(other).name == here.name
             is_missed = any(kind in held.counts and (is_alike or kind not in own.counts) for kind in kinds)
-            if is_missed and held.last_use <= own.first_use and not os.path.lexists(other):
+            if is_missed and held.last_use <= own.first_use and _is_gone(other):
                 has = ", ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(held.counts.items()))
                 said.append(f"{other} is gone, and left {has}. If this is that folder: longrein adopt {quote(other)}")
         return said[:_MOST_NAMED]
@@ -68,3 +68,8 @@ class Workspaces(Struct, frozen=True):
                     db.execute(f"DELETE FROM {table} WHERE workspace = ? AND {name} IN ({taken})", (before, after))
                 for table in ("sessions", "runs", "spending", "schedules", "digested", "digested_sources"):
                     db.execute(f"UPDATE {table} SET workspace = ? WHERE workspace = ?", (after, before))
+
+
+def _is_gone(folder: str) -> bool:
+    """A workspace is stored by its real path, so one that now leads through a link has moved."""
+    return not os.path.exists(folder) or os.path.realpath(folder) != folder

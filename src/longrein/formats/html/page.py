@@ -19,6 +19,7 @@ _OWN_LINE = re.compile(
     "address|article|aside|blockquote|body|br|caption|center|dd|details|dialog|div|dl|dt|fieldset|figcaption|figure|"
     "footer|form|h[1-6]|header|hr|legend|li|main|menu|nav|ol|p|pre|section|summary|table|td|text|th|tr|ul"
 )
+_TYPED_NUMBER = re.compile(r"\s*([\d(（第]|\w[.)、])")
 _PLAIN = Look()
 _MOST_INDENTS = 8
 _Visits = Iterator[tuple[Element, frozenset[str]]]
@@ -116,9 +117,9 @@ class _Reader:
 
     def end_line(self) -> None:
         if text := line_of(self._pieces):
-            start = self._pieces[0][0] if self._keeps_lines else ""
-            indent = start[: len(start) - len(start.lstrip())]
-            self.blocks.append(Block(self._label + indent + text, self._level))
+            if self._keeps_lines and not any(marks for _, marks in self._pieces):
+                text = "".join(piece for piece, _ in self._pieces).rstrip()
+            self.blocks.append(Block(self._label + text, self._level))
             self._label = ""
         self._pieces = []
 
@@ -127,12 +128,15 @@ class _Reader:
         tag = element.tag
         if _UNSHOWN.fullmatch(tag):
             return
-        marks = marks | self._looks.get(element, _PLAIN).marks
+        look = self._looks.get(element, _PLAIN)
+        marks = marks | look.marks
         if (text := _stand_in(element)) is not None:
             self._pieces.append((text, marks))
             return
         if _EMBEDDED.fullmatch(tag):
-            source = element.get("src") or element.get("data") or "no address"
+            source = next(
+                filter(None, (each.get("src") or each.get("data") for each in (element, *element))), "no address"
+            )
             self.gaps.append(f"An embedded {tag} ({source[:300]}) was not read.")
             if tag == "iframe":
                 return
@@ -141,8 +145,9 @@ class _Reader:
         elif _OWN_LINE.fullmatch(tag):
             yield from self._block(element, marks)
         else:
+            self._add(" " * look.is_apart, marks)
             yield from self._content(element, marks)
-            if tag in ("button", "label", "textarea"):
+            if look.is_apart or tag in ("button", "label", "textarea"):
                 self._add(" ", marks)
 
     def _block(self, element: Element, marks: frozenset[str]) -> _Visits:
@@ -152,7 +157,7 @@ class _Reader:
             self._level = int(tag[1])
         elif tag == "pre":
             self._keeps_lines = True
-        elif tag == "ol":
+        elif tag == "ol" or (tag == "ul" and self._looks.get(element, _PLAIN).numerals not in ("", "none")):
             self._number(element)
         elif tag == "li":
             self._label = self._label or "  " * min(self._open_lists - 1, _MOST_INDENTS)
@@ -202,5 +207,9 @@ class _Reader:
         kind = self._looks.get(element, _PLAIN).numerals or element.get("type", "1")
         for item in items:
             number = whole_number(item.get("value"), number)
-            self._labels[item] = f"{numeral(number, item.get('type', kind))}. "
+            # A list that shows no numbers has them typed in its items, or drawn by a counter.
+            has_own = kind == "none" and _TYPED_NUMBER.match(
+                next((each for each in item.itertext() if each.strip()), "")
+            )
+            self._labels[item] = "" if has_own else f"{numeral(number, item.get('type', kind))}. "
             number += step

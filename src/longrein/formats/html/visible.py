@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import urljoin
 from xml.etree.ElementTree import Element, SubElement
@@ -16,7 +16,7 @@ _NO_TEXT = ("script", "style", "template", "head", "title")
 _NAMES_A_MENU = re.compile(r"(?<![a-z])(top|main|sub)?(nav|navbar|navigation|menu|breadcrumbs?|header)(?![a-z])", re.I)
 _HOLDS_LINES = re.compile("div|p|h[1-6]|ul|ol|table|section|article|figure")
 _SHORT_CHARS = 200
-_MOST_GAPS = 5
+_MOST_OPTIONS = 30
 
 
 class Page(NamedTuple):
@@ -35,6 +35,7 @@ class _Size(NamedTuple):
 def visible_page(html: str, url: str, sheets_at: Callable[[list[str]], list[str]]) -> Page:
     """`sheets_at` fetches the style sheets that the page links to."""
     root = parsed(html)
+    _open_controls(root)
     url = _absolute(url, next((each.get("href", "") for each in root.iter("base")), "")) or url
     linked = [each.get("href", "") for each in root.iter("link") if each.get("rel", "").lower() == "stylesheet"]
     looks = looks_in(root, sheets_at([_absolute(url, each) for each in linked]))
@@ -50,13 +51,31 @@ def visible_page(html: str, url: str, sheets_at: Callable[[list[str]], list[str]
     if not text:
         text, margins = margins, ""
     title = document.title if text and document.title not in text[:400] else ""
-    gaps = [f"[{gap}]" for gap in filter(None, [remark, *document.gaps[:_MOST_GAPS]])]
+    gaps = [f"[{gap}]" for gap in filter(None, [remark, *document.gaps])]
     return Page("\n\n".join(filter(None, [title, text, "\n".join(gaps)])), margins, refresh)
+
+
+def _open_controls(root: Element) -> None:
+    """Shows a list's other choices, and keeps apart two numbers that styles which are not at hand may set apart."""
+    for element in list(root.iter()):
+        if element.tag == "template" and "shadowrootmode" in element.attrib:
+            element.tag = "div"
+        elif element.tag == "select" and len(options := list(element.iter("option"))) <= _MOST_OPTIONS:
+            texts = ["".join(each.itertext()).strip() + " (chosen)" * ("selected" in each.attrib) for each in options]
+            _empty(element)
+            element.text = f" [choices: {' / '.join(texts)}] "
+        for one, other in pairwise(element):
+            are_digits = (
+                not (one.tail or len(one)) and (one.text or "")[-1:].isdigit() and (other.text or "")[:1].isdigit()
+            )
+            if are_digits and one.get("class") != other.get("class") and other.tag == one.tag:
+                one.tail = " "
 
 
 def _settle_hidden(root: Element, looks: dict[Element, Look]) -> str:
     """Takes out hidden text, but for what a click shows. Gives a remark on it, if there is much."""
-    opened = {name for each in root.iter() for name in each.get("aria-controls", "").split()}
+    openers = ("aria-controls", "data-target", "data-bs-target", "href")
+    opened = {name.lstrip("#") for each in root.iter() for key in openers for name in each.get(key, "").split()}
     hidden = set(root.iter("noscript"))
     for element, look in looks.items():
         is_opened = element.get("id") in opened or element.get("role") == "tabpanel"
@@ -75,7 +94,7 @@ def _settle_hidden(root: Element, looks: dict[Element, Look]) -> str:
         _empty(element)
     if is_article:
         return "Most of this text is hidden until the page's scripts run, so a person may not see it."
-    return f"{size:,} characters of hidden text are left out." if size > _SHORT_CHARS else ""
+    return f"{size:,} characters of hidden text are left out." if size > _SHORT_CHARS // 2 else ""
 
 
 def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
@@ -87,7 +106,7 @@ def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
     def is_a_menu(element: Element) -> bool:
         size, is_all = sizes[element], 2 * sizes[element].all > sizes[root].all
         is_of_links = 4 * size.linked > 3 * size.all
-        if element.tag in ("nav", "footer") or element.get("role") in ("navigation", "contentinfo"):
+        if element.tag == "nav" or element is footer or element.get("role") in ("navigation", "contentinfo"):
             return (
                 is_of_links or size.all < _SHORT_CHARS or not is_all
             )  # a tag that is never closed holds the rest of the page
@@ -95,6 +114,8 @@ def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
         is_placed_as_one = element in above and element.tag in ("ul", "ol")
         return is_of_links and not is_all and (is_placed_as_one or bool(_NAMES_A_MENU.search(names)))
 
+    footers = list(root.iter("footer"))
+    footer = footers[0] if len(footers) == 1 else None  # several are those of replies
     start = next((each for tag in ("main", "h1") for each in root.iter(tag)), root)
     above = set(takewhile(lambda each: each is not start, root.iter()))
     menus = Element("page")
@@ -108,7 +129,7 @@ def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
 
 def _write_addresses(root: Element, url: str, sizes: dict[Element, _Size]) -> None:
     for element in list(root.iter()):
-        if element.tag in ("iframe", "frame", "embed") and element.get("src"):
+        if element.tag in ("iframe", "frame", "embed", "video", "audio", "source") and element.get("src"):
             element.set("src", _absolute(url, element.get("src", "")))
         is_a_link = element.tag == "a" and sizes[element].all and element.get("href", "#")[:1] != "#"
         if is_a_link and (target := _absolute(url, element.get("href", ""))):
@@ -125,7 +146,7 @@ def _text(document: Document) -> str:
 def _sizes(root: Element) -> dict[Element, _Size]:
     sizes: dict[Element, _Size] = {}
     for element in reversed(list(root.iter())):
-        size, linked = len((element.text or "").strip()), 0
+        size, linked = len((element.text or element.get("alt", "")).strip()), 0
         for child in element:
             size, linked = size + sizes[child].all + len((child.tail or "").strip()), linked + sizes[child].linked
         sizes[element] = _Size(0, 0) if element.tag in _NO_TEXT else _Size(size, size if element.tag == "a" else linked)

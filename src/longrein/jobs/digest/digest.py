@@ -25,7 +25,7 @@ from longrein.workflows import Flow, StepError
 
 RULE_SOURCE = "digest rule"
 _ABOUT_FILING = re.compile(r"digest|\bfile .*\bunder\b|摘要|简报|日报|归[类到入档]|分类", re.IGNORECASE)
-_MOST_RULES = 30
+_MOST_RULES = 200
 _MOST_CATEGORIES = 30
 _MOST_FAILURES_IN_A_ROW = 3
 
@@ -65,6 +65,7 @@ class Digest(Struct):
     reader: Reader
     folder: Path
     limit: int
+    may_skip: bool  # the user has given rules
     at_once: int
     progress: Callable[[str], None]
     failed_sources: dict[str, str] = {}
@@ -136,15 +137,18 @@ class Digest(Struct):
             filed = flow.ask(self._prompt(item, shown), output=Filed, tools=[])
         except StepError as error:
             self._failed_in_a_row += isinstance(error, OutageError)
-            self.failed_items[item.title] = f"{str(error).rstrip('.')}. It will be tried again next time."
+            name = f"{item.title} ({item.link or position})" if item.title in self.failed_items else item.title
+            self.failed_items[name] = f"{str(error).rstrip('.')}. It will be tried again next time."
             self.progress(f"{position} ✗ {item.title}: {error}")
             return
-        self._failed_in_a_row, category = 0, self._settled(filed.category.strip()[:40] or "Other")
+        given = filed.category.strip()[:40]
+        is_unasked = given.lower() == SKIPPED and not self.may_skip
+        self._failed_in_a_row, category = 0, self._settled(given if given and not is_unasked else "Other")
         entry = DigestEntry(
             item.title, item.link, item.origin, filed.summary, category, item.date, filed.importance, shown != text
         )
         encoded, names = msgspec.json.encode(entry).decode(), [item.key, *item.aliases]
-        self.reader.digested.add(self._workspace, item.source, names, encoded, category, set(item.sums))
+        self.reader.digested.add(self._workspace, item.source, names, encoded, category, item.sums)
         self.progress(f"{position} {item.title} → {category}")
 
     def _prompt(self, item: Item, text: str) -> str:
@@ -156,7 +160,9 @@ class Digest(Struct):
 
     def _settled(self, category: str) -> str:
         """The category as it was first written."""
-        return self._categories.setdefault(" ".join(sorted(terms_of(category))) or category, category)
+        return self._categories.setdefault(
+            " ".join(sorted([*terms_of(category), *re.findall("[+#]", category)])) or category, category
+        )
 
 
 def _each_once(items: Sequence[Item]) -> list[Item]:

@@ -1,29 +1,32 @@
 """The entries of an RSS or Atom feed, and which of them are new."""
 
-import calendar
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
+from email.utils import parsedate
 from html import unescape
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
+from longrein.formats.html.visible import visible_page
+from longrein.host.terms import telling_terms
 from longrein.host.text import decode, well_formed
 from longrein.jobs.digest.items import Item, is_address, key_of
 from longrein.store.digested import Digested
 
 _MOST_CHARS = 200_000
 _TELLING_CHARS = 80
-_ROOT = r"(?:\s|<[?!][^>]*>)*<(?:rss|feed|rdf:RDF)[\s>]"
+_ROOT = r"(?:\s|<[?!][^>]*>)*<(?:\w+:)?(?:rss|feed|RDF)[\s>]"
 _AFTER_A_NOTICE = re.compile(rb"<\?xml[^>]*>" + _ROOT.encode() + rb"|<rss\s[^>]*version=|<feed\s[^>]*xmlns=")
-_END = re.compile(rb"</(rss|feed|rdf:RDF)\s*>")
-_TRACKING = re.compile(r"utm_\w+|mc_[ce]id|spm|[fg]b?clid|ref|from|source|src|via|rss|feed|cmpid|at_\w+", re.IGNORECASE)
+_END = re.compile(rb"</(\w+:)?(rss|feed|RDF)\s*>")
+_TRACKING = re.compile(r"(utm_\w+|mc_[ce]id|spm|[fg]b?clid|cmpid|at_\w+)=.*|(ref|from|source|src|via|rss|feed)=\D*")
+_INLINE_TAG = re.compile(r"</?(a|b|i|u|em|strong|span|font|br|p|code)(\s[^<>]*|/)?>", re.IGNORECASE)
 
 
 def feed_in(body: bytes) -> bytes | None:
@@ -42,10 +45,11 @@ def entries_of(body: bytes, name: str, url: str = "", content_type: str = "") ->
     import feedparser
 
     headers = {"content-type": content_type or "application/xml"}
-    feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # given bytes, it might take them for a path
+    # Given bytes, it might take them for a path. Its cleaning would drop the styles that hide and strike text.
+    feed = feedparser.parse(io.BytesIO(body), response_headers=headers, sanitize_html=False)
     if feed.bozo and not feed.entries and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
         raise ToolError(f"It is a broken feed: {feed.bozo_exception}.")
-    origin = _plain(feed.feed.get("title", "")) or urlsplit(url).netloc or name
+    origin = _title(feed.feed.get("title", "")) or urlsplit(url).netloc or name
     items = [_item(entry, key_of(name), url, origin) for entry in feed.entries]
     # What several entries of one feed share, such as the link to a status page, names none of them.
     shared = {alias for alias, count in Counter(a for item in items for a in item.aliases).items() if count > 1}
@@ -54,12 +58,10 @@ def entries_of(body: bytes, name: str, url: str = "", content_type: str = "") ->
 
 def new_entries(entries: Sequence[Item], digested: Digested, workspace: str) -> list[Item]:
     """Those that no digest has had, from this feed or as the same article from another."""
+    entries = list(_told_apart(entries, digested, workspace))
     names = {name for each in entries for name in (each.key, each.former_key, *each.aliases)}
     sources, new = digested.sources_of(workspace, names), dict[str, Item]()
     for entry in reversed(entries):
-        if entry.key in new and new[entry.key].former_key != entry.former_key:  # the feed gives one id to several
-            entry = replace(entry, key=key_of(entry.key + entry.former_key))
-            sources |= digested.sources_of(workspace, [entry.key])
         if sources.get(entry.former_key) == "":  # it stands for the oldest entry with that link and title
             digested.set_source(workspace, entry.former_key, entry.key)
             sources[entry.former_key] = entry.key
@@ -72,11 +74,26 @@ def new_entries(entries: Sequence[Item], digested: Digested, workspace: str) -> 
     return [entry for entry in reversed(new.values()) if not is_known(entry)]
 
 
+def _told_apart(entries: Sequence[Item], digested: Digested, workspace: str) -> Iterator[Item]:
+    """Where the feed gives one id to several entries, or once did, their links and titles count too."""
+    marks = {entry.key: key_of(f"shared {entry.key}") for entry in entries}
+    counts = Counter(key for key, _ in {(entry.key, entry.former_key) for entry in entries})
+    earlier = digested.sources_of(workspace, list(marks.values()))
+    for entry in entries:
+        if counts[entry.key] > 1 or marks[entry.key] in earlier:
+            entry = replace(entry, key=key_of(entry.key + entry.former_key), aliases=(*entry.aliases, marks[entry.key]))
+        yield entry
+
+
 def _item(entry: Any, source: str, url: str, origin: str) -> Item:
-    link, title, given_id = _link(entry, url), _plain(entry.get("title", "")), entry.get("id", "")
+    link, title, given_id = _link(entry, url), _title(entry.get("title", "")), entry.get("id", "")
     text = _plain(max([entry.get("summary", ""), *(each.value for each in entry.get("content", ()))], key=len))
     is_universal = re.match(r"https?://|urn:|tag:", given_id)
-    aliases = [_article_at(link), is_universal and given_id, len(text) > _TELLING_CHARS and f"{title} {text}"]
+    aliases = [
+        *_names_by_link(link, title, text),
+        is_universal and given_id,
+        len(text) > _TELLING_CHARS and f"{title} {text}",
+    ]
     untracked = re.sub(r"^https?://|[?&](utm_\w+|spm|fbclid)=[^&#]*", "", link).rstrip("/")
     return Item(
         key=key_of(f"{source} {given_id or (untracked, title, entry.get('published') or text)}"),
@@ -98,25 +115,35 @@ def _link(entry: Any, url: str) -> str:
     return ""
 
 
-def _article_at(link: str) -> str:
-    """The address without what only tells where a reader came from. Empty for a site's front page."""
+def _names_by_link(link: str, title: str, text: str) -> list[str]:
+    """An address such as /status or a site's front page is no one article's, so there the words must agree too."""
     parts = urlsplit(link)
-    query = sorted(pair for pair in parse_qsl(parts.query) if not _TRACKING.fullmatch(pair[0]))
-    place = [
-        unquote(parts.path).strip("/"),
-        query,
-        "" if re.match("rss|feed|utm|xtor", parts.fragment) else parts.fragment,
-    ]
-    return f"{parts.netloc.lower().removeprefix('www.')} {place}" if any(place) else ""
+    query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.fullmatch(pair))
+    fragment = "" if re.match("rss|feed|utm|xtor", parts.fragment) else parts.fragment
+    place = "/".join(filter(None, [unquote(parts.path).strip("/"), *query, fragment]))
+    address = f"{parts.netloc.lower().removeprefix('www.')}/{place}"
+    if re.search(r"[\d/_-]|[^ -~]", place):
+        return [address]
+    return [f"{address} {each}" for each in (*sorted(telling_terms(title))[:8], text) if each] if place else []
 
 
 def _date(entry: Any) -> str:
-    with suppress(ValueError, OverflowError, OSError):
-        if moment := entry.get("published_parsed") or ("updated_parsed" in entry and entry["updated_parsed"]):
-            return str(date.fromtimestamp(calendar.timegm(moment)))
+    """The day as the feed writes it. feedparser takes 2027年3月5日 for 1 January, and CST for Chicago's."""
+    written = entry.get("published") or dict(entry).get("updated", "")
+    numbers = re.match(r"\s*(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)", written)
+    parts = numbers.groups() if numbers else parsedate(written) or parsedate(f"{written} 00:00")
+    with suppress(ValueError, OverflowError):
+        return str(date(*map(int, parts[:3]))) if parts else ""
     return ""
 
 
+def _title(written: str) -> str:
+    return well_formed(" ".join(unescape(_INLINE_TAG.sub(" ", written[:_MOST_CHARS])).split()))
+
+
 def _plain(html: str) -> str:
-    struck = re.sub(r"</?(s|del|strike)(\s[^<>]*)?>", "~~", html[:_MOST_CHARS], flags=re.IGNORECASE)
-    return well_formed(" ".join(unescape(re.sub(r"<[A-Za-z/!][^<>]*>", " ", struck)).split()))
+    """As a person sees it, without the addresses of its links."""
+    if "<" not in html:
+        return _title(html)
+    page = visible_page(html[:_MOST_CHARS], "", lambda _: [])
+    return re.sub(r"\[([^][]*)\]\(\w+:\S*?\)", r"\1", f"{page.text}\n{page.menus}").strip()

@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -12,6 +13,8 @@ from longrein.core.tokens import text_tokens
 from longrein.jobs.digest.items import Item, key_of
 from longrein.store.digested import SUM_BYTES, Digested
 
+_UNREAD = bytes(SUM_BYTES)  # in place of a line that no item has covered yet
+_TELLING_CHARS, _HEADING_TOKENS, _MOST_COMPARED = 200, 100, 5000
 _PIECE = re.compile(r".{1,400}\n|.{1,400}\Z|.{1,400}?(?:[。！？；]|[.!?;] )|.{1,400}")
 
 
@@ -23,35 +26,63 @@ def whole(text: str, link: str, origin: str, date: str) -> Item:
 
 def new_parts(item: Item, digested: Digested, workspace: str, tokens: int) -> list[Item]:
     """The whole, if none of it was there before; and otherwise its new lines, in parts of up to `tokens`."""
-    lines, earlier = dict(_summed(item.text)), digested.sums_of(workspace, item.source)
-    if earlier is None and digested.sources_of(workspace, [item.key]):  # it is a copy, or has been renamed
-        digested.put_sums(workspace, item.source, set(lines))
-        return []
-    seen = (earlier or set()) & lines.keys()
-    if earlier and seen != earlier:  # so that a line which comes back is news again
-        digested.put_sums(workspace, item.source, seen)
-    if not seen:
-        key = item.key if earlier is None else new_id()
-        return [replace(item, key=key, aliases=(item.key,), sums=frozenset(lines))] if lines else []
-    parts, room = list[dict[bytes, str]](), 0
-    for checksum, line in lines.items():
-        if checksum not in seen:
-            if (room := room - text_tokens(line)) < 0:
-                parts.append({})
-                room = tokens - text_tokens(line)
-            parts[-1][checksum] = line
+    lines = [each for each in _PIECE.findall(item.text) if each.strip()]
+    sums, earlier = list(map(_checksum, lines)), digested.sums_of(workspace, item.source)
+    new = _new_places(earlier or [], sums)
+    if earlier is None and (source := digested.sources_of(workspace, [item.key]).get(item.key)) is not None:
+        # It has been renamed or copied, or was seen before lines were. A few words may be alike by chance.
+        new = new if source and len(item.text) < _TELLING_CHARS else []
+    if sums != earlier:
+        unread = set(new)
+        digested.put_sums(workspace, item.source, (_UNREAD if at in unread else each for at, each in enumerate(sums)))
+    if new and len(new) == len(lines):
+        return [replace(item, key=new_id(), aliases=(item.key,), sums=dict(enumerate(sums)))]
     items = [
-        replace(item, key=new_id(), text="".join(part.values()).strip(), sums=frozenset(part), is_an_addition=True)
-        for part in parts
+        replace(item, key=new_id(), text=_text_of(part, lines), sums={at: sums[at] for at in part}, is_an_addition=True)
+        for part in _in_parts(new, lines, tokens - _HEADING_TOKENS)
     ]
     return [*items[:-1], *(replace(last, aliases=(item.key,)) for last in items[-1:])]
 
 
-def _summed(text: str) -> Iterator[tuple[bytes, str]]:
-    """Its lines, and the sentences of long ones. A line that stands twice has two checksums."""
-    counts = Counter[str]()
-    for piece in _PIECE.findall(text):
-        if words := " ".join(piece.split()):
-            counts[words] += 1
-            named = f"{counts[words]} {words}".encode(errors="replace")
-            yield hashlib.blake2b(named, digest_size=SUM_BYTES).digest(), piece
+def _checksum(line: str) -> bytes:
+    return hashlib.blake2b(" ".join(line.split()).encode(errors="replace"), digest_size=SUM_BYTES).digest()
+
+
+def _new_places(old: list[bytes], new: list[bytes]) -> list[int]:
+    """By their order too, since a log says the same thing on different days."""
+    start = _common_length(old, new)
+    end = _common_length(old[start:][::-1], new[start:][::-1])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    if min(len(old), len(new)) > _MOST_COMPARED:  # that would take time by the square of their number
+        left, places = Counter(old), []
+        for at, each in enumerate(new, start):
+            left[each] -= 1
+            places += [at] if left[each] < 0 else []
+        return places
+    blocks = SequenceMatcher(None, old, new).get_matching_blocks()
+    kept = {at for block in blocks for at in range(block.b, block.b + block.size)}
+    return [start + at for at in range(len(new)) if at not in kept]
+
+
+def _common_length(one: list[bytes], other: list[bytes]) -> int:
+    return sum(takewhile(bool, map(bytes.__eq__, one, other)))
+
+
+def _in_parts(places: list[int], lines: list[str], tokens: int) -> list[list[int]]:
+    parts, room = list[list[int]](), 0
+    for at in places:
+        if (room := room - text_tokens(lines[at])) < 0:
+            parts.append([])
+            room = tokens - text_tokens(lines[at])
+        parts[-1].append(at)
+    return parts
+
+
+def _text_of(part: list[int], lines: list[str]) -> str:
+    """With the heading that each stretch stands under, as far as there is room for those."""
+    shown, room = set(part), _HEADING_TOKENS
+    for start in [at for at in part if at - 1 not in shown and not lines[at].startswith("#")]:
+        heading = next((at for at in range(start, max(-1, start - 200), -1) if lines[at].startswith("#")), start)
+        if heading not in shown and (room := room - text_tokens(lines[heading])) >= 0:
+            shown.add(heading)
+    return "".join(lines[at] for at in sorted(shown)).strip()

@@ -18,10 +18,10 @@ from longrein.formats.lines import pieces
 from longrein.formats.sheets.grid import listed
 from longrein.host.text import read_text
 from longrein.jobs.digest import feeds, growth
-from longrein.jobs.digest.items import Item, is_address
+from longrein.jobs.digest.items import Item, is_address, key_of
 from longrein.kits.web.addresses import AddressGuard
 from longrein.kits.web.download import MAX_BYTES, MAX_SECONDS, Visit
-from longrein.kits.web.pages import page_at, page_of
+from longrein.kits.web.pages import followed, page_at
 from longrein.store.digested import Digested
 from longrein.tools.kit import Host
 
@@ -54,10 +54,15 @@ class Reader(Struct, frozen=True):
 
     def _at_address(self, address: str) -> list[Item]:
         visit = Visit(self.guard, MAX_SECONDS)
-        got = visit.get(address)
+        got, page = visit.get(address), None
+        if not feeds.feed_in(got.body):
+            got, page = followed(got, visit)
         if feed := feeds.feed_in(got.body):
             return self._in_feed(feed, address, got.url, got.content_type)
-        return self._grown(page_of(got, visit).text, address, urlsplit(address).netloc, date.today())
+        place = (str(self.host.workspace.root), key_of(address))
+        if page is None or (self.digested.sums_of(*place) is None and self.digested.has_items_of(*place)):
+            raise ToolError("It was a feed, and now gives a page. It may need a sign-in, or have moved.")
+        return self._grown(page.text, address, urlsplit(address).netloc, date.today())
 
     def _in_folder(self, name: str, folder: Path, is_a_report: Callable[[Path], bool]) -> list[Item]:
         workspace, found, pictures, private = self.host.workspace, list[Item](), list[str](), 0

@@ -12,6 +12,7 @@ from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
+from longrein.host.patterns import lazy_pattern
 from longrein.kits.memory.clauses import part_of
 from longrein.kits.memory.memory import Memory, described
 from longrein.store.notes import Note
@@ -20,8 +21,8 @@ from longrein.store.workspaces import Workspaces
 RECALLED_TOKENS, COMPACT_RECALLED_TOKENS = 600, 150
 _CANDIDATES = 48
 _MATCHES = 6
-_FEW = 12
 _LEAST_PART_TOKENS = 40
+_WORD = lazy_pattern(r"[a-z]+|[^\W\d]")
 
 
 class Recall(Middleware, Struct, frozen=True):
@@ -67,13 +68,24 @@ class Recall(Middleware, Struct, frozen=True):
                     share = max(room * 2 // 3, _LEAST_PART_TOKENS) - text_tokens(mark)
                     chosen[note] = f"{part_of(note.text, run.state.input, share)} {mark}"
 
-        standing = memory.notes.standing(memory.workspace, _CANDIDATES)
+        standing = _unusual_first(memory.notes.standing(memory.workspace, 4 * _CANDIDATES))
         is_tight = len(newest) > 2 or sum(text_tokens(note.text) for note in newest) > whole // 2
         matching = memory.search(run.state.input, _MATCHES) if is_tight else []
-        others = [note for note in newest if len(newest) <= _FEW or note.source.startswith("session")]
+        is_few = len(newest) < _CANDIDATES
+        others = _unusual_first([note for note in newest if is_few or note.source.startswith("session")])
         take(standing, whole // 2)
         take(matching, whole, in_part=True)
         take(standing, whole, in_part=True)
         take(others, whole)
-        take(others if len(newest) <= _FEW else (), whole, in_part=True)
+        take(others if is_few else (), whole, in_part=True)
         return chosen
+
+
+def _unusual_first(notes: Sequence[Note]) -> list[Note]:
+    """Each that has few words of its own goes to the end, so that no run of like notes fills the room."""
+    first, later, seen = list[Note](), list[Note](), set[str]()
+    for note in notes:
+        words = set(_WORD.findall(note.text.lower()))
+        (later if 4 * len(words & seen) >= 3 * len(words) else first).append(note)
+        seen |= words
+    return first + later

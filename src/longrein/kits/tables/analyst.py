@@ -186,7 +186,7 @@ class Analyst(Struct, frozen=True):
         try:
             result: Json = worker.call(_RUN_QUERY, use=job, query=query, **arguments)
         except ToolError as error:
-            advice = hints.column_advice(str(error), used, others)
+            advice = hints.column_advice(str(error), used, others) or hints.division_advice(str(error), query.sql)
             cause = str(error).partition("You might need to add explicit type casts")[0]  # and a list of every type
             raise ToolError(f"{cause.rstrip('. ')}. {advice}".strip()) from None
         advices = list(doubts_about(planned.tree, dict(zip(query.tables, used, strict=True)))) if job == "rows" else []
@@ -225,7 +225,7 @@ def _made_to_agree(planned: "CheckedQuery", worker: Worker, is_export: bool) -> 
     for name, table in query.tables.items():
         tables[name], doubts = as_read_by(planned.tree, table, is_export)
         notes += [f"{table.source}: {' '.join([*table.notes, *doubts])}"] if table.notes or doubts else []
-    sql, changes = agreed(query, planned.tree, partial(_first_column, worker, query))
+    sql, changes = agreed(query, partial(_first_column, worker, query))
     return planned._replace(query=replace(query, sql=sql, tables=tables)), list(dict.fromkeys(notes + changes))
 
 

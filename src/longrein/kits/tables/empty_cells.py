@@ -1,11 +1,13 @@
 """Decides how one query reads the cells of a file that may or may not be empty, and says so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 from sqlglot import exp
 
 from longrein.host.text import folded
+from longrein.kits.tables.agreeing.origins import Origins, Place
+from longrein.kits.tables.guard import name_of, table_references
 from longrein.kits.tables.tables import Table
 
 _TESTS_EMPTINESS = (exp.Is, exp.Coalesce, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Count, exp.Sum, exp.Avg)
@@ -14,31 +16,42 @@ _PASSES_IT_ON = (exp.Paren, exp.Trim, exp.Cast, exp.Length, exp.Nullif, exp.Uppe
 
 def as_read_by(tree: exp.Expression, table: Table, is_export: bool) -> tuple[Table, list[str]]:
     """The table with only the labels that are to be repeated, and the words that are to be shown; and notes."""
-    grouped = {folded(each.name) for each in _grouped_by(tree)}
-    tested = {
-        folded(each.name)
-        for each in _tested_for_emptiness(tree)
-        if not (isinstance(each.parent, exp.Count) and folded(each.name) in grouped)  # that counts a group's rows
-    }
-    renamed = [each for each in tree.find_all(exp.Alias) if folded(each.alias) in tested]
-    asks_of_gaps = tested | {folded(each.this.name) for each in renamed if isinstance(each.this, exp.Column)}
-    worked_on = {folded(each.name) for each in tree.find_all(exp.Column) if not _is_only_shown(each, tree)}
-    is_a_copy = is_export and not tree.find(exp.Group, exp.Distinct, exp.AggFunc, exp.Subquery, exp.CTE, exp.Union)
-
-    def is_copied(name: str) -> bool:
-        return is_a_copy and folded(name) not in worked_on
-
-    def is_left(name: str) -> bool:
-        return bool(tree.find(exp.Columns)) or folded(name) in asks_of_gaps or is_copied(name)
-
-    outline = tuple(name for name in table.outline if not is_left(name))
+    grouped = _names(tree, table, _grouped_by(tree))
+    # Beside its own groups, a count of a label counts their rows, and in a ROLLUP an empty one marks a total.
+    excused = (exp.Count, exp.Coalesce) if tree.find(exp.Rollup, exp.Cube) else (exp.Count,)
+    tests = (
+        e for e in _tested_for_emptiness(tree) if not (isinstance(e.parent, excused) and folded(e.name) in grouped)
+    )
+    tested = _names(tree, table, tests)
+    tests_all = any(isinstance(each.parent, exp.Is | exp.Count) for each in tree.find_all(exp.Columns))
+    choosing = (each for each in tree.find_all(exp.Column) if each.find_ancestor(exp.Where, exp.Join, exp.Window))
+    chosen_by = grouped | _names(tree, table, choosing)
+    chosen_by |= {folded(each.name) for join in tree.find_all(exp.Join) for each in join.args.get("using") or ()}
+    outline = tuple(
+        name
+        for name in table.outline
+        if not (tests_all or folded(name) in tested or (is_export and folded(name) not in chosen_by))
+    )
+    worked_on = _names(tree, table, (each for each in tree.find_all(exp.Column) if not _is_only_shown(each, tree)))
+    is_a_copy = is_export and not tree.find(exp.Group, exp.Columns, exp.SetOperation)
+    worded = tuple(name for name in table.worded if is_a_copy and folded(name) not in worked_on)
     notes = [
         f"In {name}, an empty cell is taken to repeat the label above it. A test for empty cells sees them as empty."
         if name in outline
         else f"In {name}, empty cells are left empty here, though they may mean the label above."
         for name in table.outline
     ]
-    return replace(table, outline=outline, worded=tuple(filter(is_copied, table.worded))), notes
+    return replace(table, outline=outline, worded=worded), notes
+
+
+def _names(tree: exp.Expression, table: Table, columns: Iterable[exp.Column]) -> set[str]:
+    """Their names, and those of the table's columns that they stand for."""
+    if not (table.outline or table.worded):
+        return set()
+    origins, names = Origins(tree, dict.fromkeys(map(name_of, table_references(tree)), table)), set()
+    for each in columns:
+        names |= {folded(each.name), *(folded(o.column.name) for o in origins.of(each) if isinstance(o, Place))}
+    return names
 
 
 def _tested_for_emptiness(tree: exp.Expression) -> Iterator[exp.Column]:
@@ -58,7 +71,7 @@ def _grouped_by(tree: exp.Expression) -> Iterator[exp.Column]:
     """With the columns that are selected beside a GROUP BY, which may name them by their places."""
     for group in tree.find_all(exp.Group):
         selected = [each.unalias() for each in group.parent.expressions] if group.parent else []
-        yield from (each for each in [*group.expressions, *selected] if isinstance(each, exp.Column))
+        yield from (each for each in [*group.find_all(exp.Column), *selected] if isinstance(each, exp.Column))
 
 
 def _is_only_shown(column: exp.Column, tree: exp.Expression) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from longrein.host.text import folded
+from longrein.kits.tables.agreeing.division import KEEPS_FRACTIONS
 from longrein.kits.tables.schema_text import written
 from longrein.kits.tables.tables import Ask, Column, Table, literal, quoted
 
@@ -30,7 +31,7 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     if re.search("misuse of aggregate|cannot contain aggregates|not allowed in WHERE", error):
         return "A test of a count or a sum goes in HAVING, after GROUP BY."
     if _NO_NUMBER.search(error):
-        return "Leave out the rows with such text, as with WHERE column <> 'that text', and tell the user that you did."
+        return f"{_HOLDS_TEXT} Leave out the rows that have no number, and tell the user that you did."
     if re.search(r"(?:sum|avg)\((?:VARCHAR|text|character varying)\)", error):
         numbers = [written(c.name) for t in used for c in t.columns if re.search("INT|DEC|DOUBLE", c.type.upper())]
         return f"{_HOLDS_TEXT} These hold numbers: {', '.join(numbers[:_MOST_COLUMNS]) or 'none'}."
@@ -50,6 +51,10 @@ def column_advice(error: str, used: Sequence[Table], others: Sequence[Table]) ->
     nearest = ", ".join([place for name in near for place in places[name]][:5])
     advice = f"Nearest: {nearest}. " if near else "A value goes in 'single quotes'. "
     return f"{advice}{listed}." if listed else advice
+
+
+def division_advice(error: str, sql: str) -> str:
+    return KEEPS_FRACTIONS if "* 1.0 /" in sql and re.search("numeric|datatype mismatch", error) else ""
 
 
 def _joins(table: Table, used: Sequence[Table]) -> Iterator[str]:

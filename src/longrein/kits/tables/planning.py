@@ -8,7 +8,7 @@ from sqlglot import exp
 from longrein.core.errors import ToolError
 from longrein.host.text import folded
 from longrein.kits.tables import guard
-from longrein.kits.tables.agreeing.quotes import unquote_values
+from longrein.kits.tables.agreeing.quotes import with_values_requoted
 from longrein.kits.tables.catalog import Catalog
 from longrein.kits.tables.date_ranges import check_date_ranges
 from longrein.kits.tables.engines.query import Query, not_allowed
@@ -31,6 +31,8 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
         sql = tree.sql(engine) if engine != "sqlite" and dialect == "sqlite" else sql
         tree, _ = guard.parsed(sql, engine)  # what is checked must be what that engine will read
         tables = _tables(tree, catalog, policy)
+    if (requoted := with_values_requoted(sql, tree, tables.values())) != sql:
+        return plan(requoted, catalog, policy, seconds)
     references = guard.table_references(tree)
     for table in {each.name: each for each in tables.values()}.values():
         if rule := policy.date_rule(table):
@@ -43,12 +45,12 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
             check_date_ranges(table.name, rule, uses)
     if engine == "duckdb":
         tables = {name: catalog.in_duckdb(table) for name, table in tables.items()}
-    is_changed = unquote_values(tree, tables.values())
+    renamed = False
     for reference in references:
         name = guard.name_of(reference)
         if not reference.db and (engine == "duckdb" or name.lower() == _inner(tables[name])):
             continue  # the engine knows it by this name
-        is_changed = True
+        renamed = True
         inner = exp.to_table(tables[name].inner, dialect=engine) if engine == "postgres" else None
         real = inner or exp.table_(name if engine == "duckdb" else tables[name].inner, quoted=True)
         if not reference.alias:
@@ -59,7 +61,7 @@ def plan(sql: str, catalog: Catalog, policy: SqlPolicy, seconds: float) -> Check
     beside = [t for t in catalog.in_databases if t.location == location] if engine != "duckdb" else []
     forbidden = frozenset(_inner(table) for table in beside if not policy.allows(table.name))
     dated = frozenset(_inner(table) for table in beside if policy.date_rule(table))
-    sql = tree.sql(engine) if is_changed else sql
+    sql = tree.sql(engine) if renamed else sql
     return CheckedQuery(Query(sql, engine, tables, forbidden=forbidden, dated=dated, seconds=seconds), tree)
 
 

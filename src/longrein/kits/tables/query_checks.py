@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from sqlglot import exp
 
-from longrein.kits.tables.agreeing.origins import Place, origins_in
+from longrein.kits.tables.agreeing.origins import Origins, Place
 from longrein.kits.tables.schema_text import written
 from longrein.kits.tables.tables import Table
 
@@ -16,9 +16,9 @@ def doubts_about(tree: exp.Expression, tables: Mapping[str, Table]) -> Iterator[
         is_for_none = re.fullmatch(r"COUNT\(.*\) = 0", having.this.sql())
         if is_for_none and having.parent and not any(join.side for join in having.parent.find_all(exp.Join)):
             yield "No group has a count of 0. Leave out GROUP BY and HAVING, and write NOT IN (SELECT …)."
-    places = {id(node): place for node, place in origins_in(tree, tables)}
+    origins = Origins(tree, tables)
     for pair in _compared(tree):
-        one, other = (places.get(id(side)) for side in pair)
+        one, other = map(origins.place_of, pair)
         if one and other and one[0] != other[0] and not (one[1].refers_to or other[1].refers_to):
             yield from (*_misjoined(one, other), *_misjoined(other, one))
 

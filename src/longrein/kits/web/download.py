@@ -29,6 +29,7 @@ class Download(NamedTuple):
     content_type: str
     body: bytes
     refresh: str = ""  # the header of that name
+    sets_a_cookie: bool = False
 
 
 def real_transport(proxy: str | None, secure: bool) -> httpx2.BaseTransport:
@@ -44,13 +45,13 @@ class Visit:
 
     def __init__(self, guard: AddressGuard, seconds: float, transports: Transports = real_transport) -> None:
         self.guard, self._seconds, self._transports = guard, seconds, transports
-        self._deadline, self._cookies, self._requests = time.monotonic() + seconds, httpx2.Cookies(), 0
+        self._deadline, self._cookies, self.requests = time.monotonic() + seconds, httpx2.Cookies(), 0
 
     def get(self, address: str) -> Download:
         try:
             url = httpx2.URL(address)
-            while self._requests <= MAX_REDIRECTS:
-                self._requests += 1
+            while self.requests <= MAX_REDIRECTS:
+                self.requests += 1
                 if isinstance(found := self._get_once(url), Download):
                     return found
                 url = url.join(found)
@@ -96,7 +97,7 @@ class Visit:
         if not response.is_success:
             raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
         kind, refresh = (response.headers.get(name, "") for name in ("Content-Type", "Refresh"))
-        return Download(str(url), kind, _body(url, response, self._deadline), refresh)
+        return Download(str(url), kind, _body(url, response, self._deadline), refresh, "Set-Cookie" in response.headers)
 
 
 def _body(url: httpx2.URL, response: httpx2.Response, deadline: float) -> bytes:

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from functools import partial
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urldefrag, urljoin, urlsplit
 
 from longrein.core.abort import Background
 from longrein.core.errors import ToolError
@@ -12,34 +12,44 @@ from longrein.host.text import decode
 from longrein.kits.web.addresses import AddressGuard
 from longrein.kits.web.download import MAX_SECONDS, Download, Visit
 
-_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[;,\s]*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 _PASSING_SECONDS, _PASSING_CHARS = 10, 300
 _MOST_SHEETS, _SHEET_SECONDS = 4, 2
 
 
 def page_at(address: str, guard: AddressGuard) -> Page:
     visit = Visit(guard, MAX_SECONDS)
-    return page_of(visit.get(address), visit)
+    return followed(visit.get(address), visit)[1]
 
 
-def page_of(got: Download, visit: Visit) -> Page:
+def followed(got: Download, visit: Visit) -> tuple[Download, Page]:
     """Follows a page that only leads on to another. One that has more to say names where it leads."""
     page = _read(got, visit.guard)
     seconds, target = _leads_to(got.url, got.refresh or page.refresh)
+    if target == urldefrag(got.url).url and not (got.sets_a_cookie and visit.requests < 3):
+        target = ""  # it only keeps itself up to date
+    remark = f"After {seconds:,} seconds it leads on to {target}"
     if target and (not seconds or (seconds <= _PASSING_SECONDS and len(page.text) < _PASSING_CHARS)):
-        later, said = page_of(visit.get(target), visit), page.text[:_PASSING_CHARS] if seconds else ""
-        return later._replace(text=f"{said}\n[It leads on to {target}, which follows.]\n\n{later.text}".lstrip())
-    if target:
-        return page._replace(text=f"{page.text}\n\n[After {seconds:,} seconds it leads on to {target}]".lstrip())
-    if not page.text.strip():
+        try:
+            last, later = followed(visit.get(target), visit)
+        except ToolError as error:
+            if not page.text:
+                raise
+            remark = f"It leads on to {target}, which was not read: {error}"
+        else:
+            said = page.text if seconds and page.text != later.text else ""
+            return last, later._replace(
+                text=f"{said}\n[It leads on to {target}, which follows.]\n\n{later.text}".lstrip()
+            )
+    if not (target or page.text):
         raise ToolError(f"{got.url} has no text. It may need JavaScript.")
-    return page
+    return got, page._replace(text=f"{page.text}\n\n[{remark}]".lstrip()) if target else page
 
 
 def _leads_to(url: str, refresh: str) -> tuple[int, str]:
     with suppress(ValueError):
         if found := _REFRESH.match(refresh):
-            return int(found[1]), urljoin(url, found[2].strip())
+            return int(found[1]), urldefrag(urljoin(url, found[2].strip())).url
     return 0, ""
 
 
@@ -50,20 +60,18 @@ def _read(got: Download, guard: AddressGuard) -> Page:
     if text is None or re.match(r"(image|audio|video)/|application/(pdf|zip)", kind):
         raise ToolError(f"{got.url} is not a page of text ({kind or 'no type given'}).")
     if "html" in kind or (not kind and re.search(r"<(html|body|p|meta)\b", text[:2000], re.IGNORECASE)):
-        return visible_page(text, got.url, partial(_striking_rules, got.url, guard))
+        return visible_page(text, got.url, partial(_style_sheets, got.url, guard))
     return Page(text.strip())
 
 
-def _striking_rules(url: str, guard: AddressGuard, addresses: list[str]) -> list[str]:
-    """The rules of the site's own style sheets that strike text out. What they hide is mostly shown by a click."""
+def _style_sheets(url: str, guard: AddressGuard, addresses: list[str]) -> list[str]:
+    """The site's own, as far as they come quickly."""
 
     def rules_at(address: str) -> str:
         try:
-            sheet = Visit(guard, _SHEET_SECONDS).get(address).body.decode(errors="replace")
+            return Visit(guard, _SHEET_SECONDS).get(address).body.decode(errors="replace")
         except ToolError:
             return ""
-        rules = (rule.split("{")[-2:] for rule in sheet.split("}") if "line-through" in rule)
-        return "".join(f"{rule[0]}{{text-decoration: line-through}}" for rule in rules if "line-through" in rule[-1])
 
     own = [each for each in addresses if urlsplit(each).netloc == urlsplit(url).netloc][-_MOST_SHEETS:]
     return [fetching.result() for fetching in [Background(partial(rules_at, each)) for each in own]]

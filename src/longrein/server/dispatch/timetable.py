@@ -106,8 +106,10 @@ class Timetable:
         if not job:
             raise ConfigError("it is damaged.")
         if self._keeps_time:
-            if schedule.fired_at is None or schedule.fired_at > now:  # Temporal had it, or the clock has gone back
+            if schedule.fired_at is None:  # Temporal has kept its times so far
                 self._schedules.mark(self._folder, name, now)
+            elif schedule.fired_at > now:  # the clock has gone back. An interval keeps its beat
+                self._schedules.mark(self._folder, name, now - (now - schedule.fired_at) % (interval_of(job) or 1))
             elif (due := latest_time(job, schedule.fired_at, now)) and take_up(
                 self._store, self._folder, name, job, due
             ):

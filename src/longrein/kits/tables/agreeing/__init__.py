@@ -1,16 +1,17 @@
 """Rewrites a query so that it gives one figure on every engine, and says what was changed."""
 
+import re
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from longrein.kits.tables.agreeing.amounts import read_amounts
-from longrein.kits.tables.agreeing.days import cover_whole_days
-from longrein.kits.tables.agreeing.origins import origins_in
+from longrein.kits.tables.agreeing.amounts import amounts_as_numbers
+from longrein.kits.tables.agreeing.days import whole_days
+from longrein.kits.tables.agreeing.division import keep_fractions
+from longrein.kits.tables.agreeing.origins import Origins
+from longrein.kits.tables.agreeing.verbatim import parsed_verbatim
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.tables import Ask
-
-_FRACTIONS = "/ keeps the fraction. For whole-number division, write floor(a / b)."
 
 
 class Agreed(NamedTuple):
@@ -18,43 +19,38 @@ class Agreed(NamedTuple):
     notes: list[str]
 
 
-def agreed(query: Query, tree: exp.Expression, ask: Ask) -> Agreed:
-    """`tree` is the query's, and stays as it is. A query that needs no change keeps its own wording."""
-    changed = tree.copy()
-    origins = origins_in(changed, query.tables)
-    notes = [*cover_whole_days(changed, origins, query.engine), *read_amounts(changed, origins, query.engine, ask)]
+def agreed(query: Query, ask: Ask) -> Agreed:
+    """A query that needs no change keeps its own wording."""
+    written = parsed_verbatim(query.sql, query.engine)
+    tree = written.copy()
+    _write_out_places(tree)
+    plain = tree.copy()
+    notes = whole_days(tree, Origins(tree, query.tables), query.engine)
+    notes += amounts_as_numbers(tree, Origins(tree, query.tables), query.engine, ask)
     if query.engine != "duckdb":
-        notes += _keep_fractions(changed)
-        if "nulls" not in query.sql.lower():
-            _put_empty_cells_last(changed)
-    if changed == tree:
+        notes += keep_fractions(tree, query.engine)
+        # Or the largest amount would be an empty one in PostgreSQL, and the smallest in SQLite.
+        if not re.search(r"\bnulls\s+first", query.sql, re.IGNORECASE):
+            for key in [each for each in tree.find_all(exp.Ordered) if each.args.get("nulls_first")]:
+                key.set("nulls_first", False)
+    # SQLite casts a time to a date by keeping its year. Written out again, the cast is a call of date().
+    casts_to_a_date = query.engine == "sqlite" and any(each.to.is_type("date") for each in tree.find_all(exp.Cast))
+    if tree == plain and not casts_to_a_date:
         return Agreed(query.sql, notes)
-    if query.engine != "postgres":  # the others name a column by its expression
-        for before, after in zip(tree.expressions, changed.expressions, strict=True):
+    if query.engine != "postgres" and isinstance(tree, exp.Select):  # the others name a column by its expression
+        for before, after in zip(written.expressions, tree.expressions, strict=True):
             if before != after and not before.alias:
                 after.replace(exp.alias_(after, before.sql(query.engine), quoted=True))
-    return Agreed(changed.sql(query.engine), list(dict.fromkeys(notes)))
+    return Agreed(tree.sql(query.engine), notes)
 
 
-def _keep_fractions(tree: exp.Expression) -> list[str]:
-    notes = []
-    for division in reversed(list(tree.find_all(exp.Div))):
-        if not any(_is_fractional(side) for side in (division.this, division.expression)):
-            division.set("this", exp.Mul(this=division.this, expression=exp.Literal.number("1.0")))
-            notes += [_FRACTIONS] if division.expression.is_int else []
-    return notes
-
-
-def _is_fractional(node: exp.Expr) -> bool:
-    """Whether it plainly is. In SQLite, a cast to NUMERIC leaves a whole number whole."""
-    if isinstance(node := node.unnest(), exp.Mul | exp.Div):
-        return _is_fractional(node.this) or _is_fractional(node.expression)
-    is_cast = isinstance(node, exp.Cast) and node.to.is_type("float", "double")
-    return is_cast or isinstance(node, exp.Avg) or (node.is_number and not node.is_int)
-
-
-def _put_empty_cells_last(tree: exp.Expression) -> None:
-    """Or the largest amount would be an empty one in PostgreSQL, and the smallest in SQLite."""
-    for key in tree.find_all(exp.Ordered):
-        if key.args.get("nulls_first"):
-            key.set("nulls_first", False)
+def _write_out_places(tree: exp.Expr) -> None:
+    """Puts a column's name in place of its number in an ORDER BY."""
+    for order in tree.find_all(exp.Order):
+        selected = order.parent.selects if isinstance(order.parent, exp.Query) and not order.parent.is_star else []
+        for key in (each.this for each in order.expressions):
+            named = selected[key.to_py() - 1] if key.is_int and 0 < key.to_py() <= len(selected) else None
+            if isinstance(named, exp.Alias):
+                key.replace(exp.Column(this=named.args["alias"].copy()))
+            elif isinstance(named, exp.Column) and isinstance(order.parent, exp.Select):
+                key.replace(named.copy())

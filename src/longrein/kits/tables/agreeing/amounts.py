@@ -1,4 +1,4 @@
-"""Reads amounts that a database keeps as text as the importer reads them in a file, where a query works with them.
+"""Finds where a query works with amounts that a database keeps as text, and has them read as numbers there.
 
 Left alone, SQLite takes "1,200.50" for 1, and every engine puts "900" above "1000".
 """
@@ -9,63 +9,90 @@ from typing import Literal
 
 from sqlglot import exp
 
-from longrein.kits.tables.agreeing.origins import Origins
-from longrein.kits.tables.engines.query import STRICT_NUMBER
+from longrein.kits.tables.agreeing.number_text import Shapes, strictly
+from longrein.kits.tables.agreeing.origins import Origins, Place, called, chooses
 from longrein.kits.tables.importing.formats import MISSING, narrowed
-from longrein.kits.tables.importing.numbers import SHIFTS, is_number, number_format
-from longrein.kits.tables.tables import Ask, Column, Engine, Table, quoted
+from longrein.kits.tables.importing.numbers import is_number
+from longrein.kits.tables.importing.sums import amount_in
+from longrein.kits.tables.tables import Ask, Column, Engine
 
 Use = Literal["sum", "order", ""]
 
-_PASSES_IT_ON = (exp.Paren, exp.Coalesce, exp.Nullif, exp.Distinct, exp.Trim)
-_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Round, exp.Abs, exp.Median)
+_ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Floor, exp.Ceil)
+_TAKE_NUMBERS = re.compile(r"total|round|abs|median|mod|pow(er)?|sqrt|ln|log\d*|stddev\w*|var\w+|quantile\w*")
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
-_MOST_SHAPES = 2000
+_EQUALITIES = (exp.EQ, exp.NEQ, exp.In)
 
 
-def read_amounts(tree: exp.Expression, origins: Origins, engine: Engine, ask: Ask) -> list[str]:
-    shapes_of, notes = cache(lambda table, column: _shapes(table, column, engine, ask)), []
-    for node, (table, column) in origins:
-        use = _use_of(node)
-        if not (use and node.root() is tree and _may_hold_amounts(column, engine, use)):
+def amounts_as_numbers(tree: exp.Expr, origins: Origins, engine: Engine, ask: Ask) -> list[str]:
+    shapes_of = cache(lambda place: Shapes(place.table, place.column, engine, ask))
+    changes, notes = list[tuple[exp.Expr, exp.Expr]](), []
+    # Stored columns come first, since what is worked out from one that is read as numbers is a number.
+    for column in sorted(tree.find_all(exp.Column), key=lambda each: not origins.place_of(each)):
+        text, place = _as_text(column), origins.place_of(column)
+        use, read = _use_of(text), [node for node, _ in changes]
+        stored = [each for each in origins.of(column, but=read) if isinstance(each, Place)] if use else []
+        held = [shapes_of(each) for each in stored if _may_hold_amounts(each.column, engine, use)]
+        if not (held := [each for each in held if each.all and not (use == "order" and each.sort_as_text)]):
             continue
-        shapes = shapes_of(table, column)
-        words = [each for each in shapes if narrowed(each) not in ("", *MISSING) and not is_number(narrowed(each))]
-        if not shapes or (use == "order" and (words or _is_one_width(shapes))):
-            if words and 2 * len(words) < len(shapes) and any(re.search("1[.,]1", each) for each in shapes):
-                notes.append(f"{column.name} holds text that is not all numbers, so it is compared as text.")
-        elif number := _number(node, column, [each for each in shapes if each not in words], engine):
-            _unquote_bounds(node)
-            node.replace(number[0])
-            notes.append(f"{column.name} holds text, which is read as numbers{number[1] and ': '}{number[1]}.")
+        if place and _can_be_read(text, held[0], use, engine):
+            # A name that an ORDER BY takes from the selected columns is not known inside an expression.
+            named = origins.spelled_out(text) if isinstance(text.parent, exp.Ordered) else text
+            changes += [(text, held[0].number(named)), *_bounds_as_numbers(text)]
+            notes.append(
+                f"{place.column.name} holds text, which is read as numbers{held[0].note and ': '}{held[0].note}."
+            )
         elif use == "sum" and engine == "sqlite":
-            node.replace(_strict(node.copy()))
+            changes.append((text, strictly(text)))
+        elif use == "order" and any(each.are_amounts for each in held):
+            notes.append(f"{column.name} is compared as text here, so 900 comes after 1000.")
+    for node, number in changes:
+        node.replace(number)
     for cast in list(tree.find_all(exp.Cast)) if engine == "sqlite" else ():
-        if _is_to_a_number(cast) and isinstance(cast.this, exp.Replace | exp.Trim | exp.Substring):
-            cast.set("this", _strict(cast.this))
+        is_of_text = isinstance(cast.this, exp.Trim | exp.Substring) or called(cast.this) in (
+            "replace",
+            "substr",
+            "ltrim",
+            "rtrim",
+        )
+        if is_of_text and _is_to_a_number(cast):
+            cast.set("this", strictly(cast.this))
     return notes
 
 
-def _use_of(column: exp.Column) -> Use:
+def _as_text(column: exp.Column) -> exp.Expr:
+    """The column with what is done to it while it is still text, as in coalesce(trim(fee), '0')."""
     node: exp.Expr = column
-    while node.parent and (isinstance(node.parent, _PASSES_IT_ON) or node.arg_key in ("true", "false", "default")):
-        node = (
-            node.parent.parent if isinstance(node.parent.parent, exp.Case) and node.arg_key == "true" else node.parent
-        )
-    user = node.parent
-    if (
-        isinstance(user, _ARITHMETIC)
-        or _is_to_a_number(user)
-        or (isinstance(user, exp.Anonymous) and user.name.lower() == "total")
-    ):
+    while isinstance(user := node.parent, exp.Trim | exp.Nullif | exp.Coalesce) and user.this is node:
+        if not all(each.is_string for each in user.iter_expressions() if each is not node):
+            break
+        node = user
+    return node
+
+
+def _outermost(node: exp.Expr) -> exp.Expr:
+    """The last expression that has the node's value."""
+    while user := node.parent:
+        is_a_branch = node.arg_key in ("true", "false", "default")
+        if not (is_a_branch or (chooses(user) and node.arg_key in ("this", "expressions"))):
+            break
+        node = user.parent if isinstance(user, exp.If) and isinstance(user.parent, exp.Case) else user
+    return node
+
+
+def _use_of(text: exp.Expr) -> Use:
+    node = _outermost(text)
+    user, is_extreme = node.parent, node is not text and bool(node.find(exp.Max, exp.Min))
+    if isinstance(user, _ARITHMETIC) or _is_to_a_number(user) or _TAKE_NUMBERS.fullmatch(called(user)):
         return "sum"
-    if isinstance(user, (*_COMPARISONS, exp.EQ, exp.NEQ, exp.In)):
-        others = [each.unnest() for each in user.iter_expressions() if each is not node]
-        if any(each.is_number or each.find(*_ARITHMETIC, exp.Count) for each in others):
-            return "sum" if isinstance(user, _COMPARISONS) else "order"
-        is_worded = any(each.is_string and not is_number(each.name) for each in others)
-        return "order" if not is_worded and (isinstance(user, _COMPARISONS) or user.find(exp.Max, exp.Min)) else ""
-    return "order" if isinstance(user, exp.Ordered | exp.Max | exp.Min) else ""
+    if not isinstance(user, (*_COMPARISONS, *_EQUALITIES)):
+        is_shown = isinstance(user, exp.Select | exp.Alias)
+        return "order" if isinstance(user, exp.Ordered) or (is_extreme and is_shown) else ""
+    others = [each.unnest() for each in user.iter_expressions() if each is not node]
+    if any(each.is_number or each.find(*_ARITHMETIC, exp.Count) for each in others):
+        return "sum" if isinstance(user, _COMPARISONS) else "order"
+    is_worded = any(each.is_string and not is_number(narrowed(each.name)) for each in others)
+    return "order" if not is_worded and (isinstance(user, _COMPARISONS) or user.find(exp.Max, exp.Min)) else ""
 
 
 def _may_hold_amounts(column: Column, engine: Engine, use: Use) -> bool:
@@ -76,60 +103,27 @@ def _may_hold_amounts(column: Column, engine: Engine, use: Use) -> bool:
     return not values or any(map(is_number, values)) or (use == "sum" and engine == "sqlite")
 
 
-def _shapes(table: Table, column: Column, engine: Engine, ask: Ask) -> list[str]:
-    """The column's texts with 1 for each digit, but for a leading zero, which marks a code. They are far fewer."""
-    name = shape = quoted(column.name)
-    for digit in "023456789":
-        shape = f"replace({shape}, '{digit}', '1')"
-    zero = f"CASE WHEN substr({name}, 1, 1) = '0' AND substr({name}, 2, 1) BETWEEN '0' AND '9' THEN '0' ELSE '' END"
-    is_text = f"typeof({name}) = 'text'" if engine == "sqlite" else f"{name} IS NOT NULL"
-    return ask(table, f"SELECT DISTINCT {zero} || {shape} FROM {{}} WHERE {is_text} LIMIT {_MOST_SHAPES}")
+def _can_be_read(text: exp.Expr, shapes: Shapes, use: Use, engine: Engine) -> bool:
+    node = _outermost(text)
+    if not shapes.format:
+        return False
+    if use == "sum":  # whoever casts 12% may mean 12, and go on to divide it
+        return not (shapes.has_units and _is_to_a_number(node.parent))
+    words = [each for each in node.find_all(exp.Literal) if each.is_string and _outermost(each) is node]
+    query = node.find_ancestor(exp.Select, exp.SetOperation)
+    order = node.find_ancestor(exp.Order)
+    is_distinct = bool(query and query.args.get("distinct")) or bool(order and isinstance(order.this, exp.Distinct))
+    must_be_selected = isinstance(query, exp.SetOperation) or (is_distinct and engine != "sqlite")
+    is_held = isinstance(node.parent, exp.Ordered) and must_be_selected
+    return not (shapes.has_words or is_held or any(each.name and not is_number(each.name) for each in words))
 
 
-def _is_one_width(shapes: list[str]) -> bool:
-    """Then text is in the order of its numbers already, and may be a date or a code."""
-    return len(shapes) == 1 and bool(re.fullmatch(r"[1.]+", shapes[0]))
-
-
-def _number(node: exp.Column, column: Column, shapes: list[str], engine: Engine) -> tuple[exp.Expr, str] | None:
-    """The cell as a number, with a note on how it is read; or None unless the numbers are all written alike."""
-    missing = [each for each in shapes if narrowed(each) in ("", *MISSING)]
-    written = [each for each in shapes if each not in missing]
-    values = list(map(narrowed, written))
-    found = number_format(column.name, values or ["1"], "unknown")
-    if not found or any(each.endswith("-") for each in values) or (column.is_text and not values):
-        return None
-    point, text = "," if "decimal commas" in found.note else ".", node.copy()
-    meanings = {point: ".", "(": "-", "-": "-"} | {unit: f"e{shift}" for unit, shift in SHIFTS.items()}
-    # A comma that becomes a point, and a unit that becomes an exponent, must come after the signs that are dropped.
-    signs = {sign: narrowed(sign) for sign in sorted(set("".join(written)) - set("01"))}
-    changes = {sign: plain if plain.isdigit() else meanings.get(plain, "") for sign, plain in signs.items()}
-    cleaned: exp.Expr = text
-    for sign, meaning in sorted(changes.items(), key=lambda change: len(change[1])):
-        if sign != meaning:
-            cleaned = exp.func("replace", cleaned, exp.Literal.string(sign), exp.Literal.string(meaning))
-    number = (
-        _strict(cleaned) if engine == "sqlite" else exp.cast(cleaned, found.type if engine == "duckdb" else "decimal")
-    )
-    cases = exp.case()
-    if engine == "sqlite":
-        cases = cases.when(exp.Anonymous(this="typeof", expressions=[text.copy()]).neq("text"), text)
-    if missing:
-        cases = cases.when(text.isin(*missing), exp.null())
-    shown = [each for each in map(narrowed, missing) if each]
-    notes = [found.note, f"{', '.join(shown)} counts as empty" * bool(shown)]
-    return cases.else_(number) if cases.args.get("ifs") else number, "; ".join(filter(None, notes))
-
-
-def _unquote_bounds(node: exp.Expr) -> None:
+def _bounds_as_numbers(text: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
     """SQLite puts any text above any number."""
-    for bound in list(node.parent.iter_expressions()) if isinstance(node.parent, _COMPARISONS) else ():
-        if bound.is_string and re.fullmatch(r"-?[\d,]+(\.\d+)?", bound.name):
-            bound.replace(exp.Literal.number(bound.name.replace(",", "")))
-
-
-def _strict(text: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=STRICT_NUMBER, expressions=[text])
+    test = _outermost(text).parent
+    bounds = [each for each in test.iter_expressions() if each.is_string] if isinstance(test, exp.Predicate) else []
+    points = ("," if re.search(r",\d\d?(?!\d)", each.name) else "." for each in bounds)
+    return [(each, exp.Literal.number(amount_in(each.name, point))) for each, point in zip(bounds, points, strict=True)]
 
 
 def _is_to_a_number(node: exp.Expr | None) -> bool:

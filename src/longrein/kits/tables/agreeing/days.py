@@ -6,91 +6,134 @@ from datetime import date, timedelta
 
 from sqlglot import exp
 
-from longrein.kits.tables.agreeing.origins import Origins
-from longrein.kits.tables.tables import Column, Engine
+from longrein.kits.tables.agreeing.origins import Origin, Origins, Place, called
+from longrein.kits.tables.tables import Engine
 
 _DAY = re.compile(r"(\d{4})([-/])(\d\d?)\2(\d\d?)([ T]23:59(?::59[.\d]*)?)?", re.ASCII)
-_WITH_A_TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d[ T]\d")
-_DAYS = (exp.CurrentDate, exp.Date, exp.LastDay, exp.DateFromParts, exp.TsOrDsToDate, exp.StrToDate)
-_KEEPS_THE_TIME = (exp.Paren, exp.Coalesce, exp.Max, exp.Min, exp.AtTimeZone, exp.Datetime)
+_SORTABLE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?P<time>[ T]\d)?")
+_UNSORTABLE = re.compile(r"\d{4}[-/](\d[-/]\d|\d\d[-/]\d\b)|\d\d?[-/.]\d\d?[-/.]\d{4}")
+_GIVE_DAYS = ("date", "last_day", "make_date", "to_date", "today")
+_GIVE_TIMES = ("datetime", "to_timestamp", "strptime", "timezone", "julianday")
 _TIMES = ("timestamp", "timestamptz", "timestampntz")
-_TURNED = {exp.LT: exp.GT, exp.GT: exp.LT, exp.LTE: exp.GTE, exp.GTE: exp.LTE, exp.EQ: exp.EQ, exp.NEQ: exp.NEQ}
+_TURNED: dict[type[exp.Expr], type[exp.Expr]] = {exp.LT: exp.GT, exp.GT: exp.LT, exp.LTE: exp.GTE, exp.GTE: exp.LTE}
+_TURNED |= {exp.EQ: exp.EQ, exp.NEQ: exp.NEQ}
 
 
-def cover_whole_days(tree: exp.Expression, origins: Origins, engine: Engine) -> list[str]:
-    dates = {id(node) for node, (_, column) in origins if column.type.upper() == "DATE" and engine != "sqlite"}
-    notes = []
-    for node, (_, column) in origins:
-        if id(node) in dates or not (column.is_a_time or any(map(_DAY.match, column.examples))):
-            continue
-        subject: exp.Expr = node
-        while isinstance(subject.parent, _KEEPS_THE_TIME) or _is_cast_to(subject.parent, *_TIMES):
-            subject = subject.parent or subject
-        whole = _Days(subject, column, engine, dates).test(subject.parent)
-        if whole and subject.parent and subject.root() is tree:
-            subject.parent.replace(exp.paren(whole, copy=False))
-            if column.type.upper().startswith("TIMESTAMP") or any(map(_WITH_A_TIME.match, column.examples)):
-                notes.append(f"{column.name} has times of day, so a date is taken for its whole day.")
+def whole_days(tree: exp.Expr, origins: Origins, engine: Engine) -> list[str]:
+    days, changes, notes = _Days(origins, engine), list[tuple[exp.Expr, exp.Expr]](), []
+    for test in tree.find_all(exp.Between, exp.In, *_TURNED):
+        for subject in [test.this, test.expression] if type(test) in _TURNED else [test.this]:
+            found = origins.of(subject)
+            examples = [text for each in found if isinstance(each, Place) for text in each.column.examples]
+            if any(map(_UNSORTABLE.match, examples)):
+                if not isinstance(test, exp.EQ | exp.NEQ | exp.In):
+                    notes.append(f"{subject.sql(engine)} holds dates as text that is not in the order of time.")
+            elif any(map(days.may_have_hours, found)) and (whole := days.by_whole_days(test, subject)):
+                changes.append((test, whole))
+                if any(days.has_hours(each) for each in found):
+                    notes.append(f"{subject.sql(engine)} has times of day, so a date is taken for its whole day.")
+                break
+    for old, new in changes:
+        old.replace(exp.paren(new, copy=False))
     return notes
 
 
 class _Days:
     """Writes tests as ranges, so that an index still serves them."""
 
-    def __init__(self, subject: exp.Expr, column: Column, engine: Engine, dates: set[int]) -> None:
-        self._subject, self._engine, self._dates = subject, engine, dates
-        self._is_text = column.is_text
+    def __init__(self, origins: Origins, engine: Engine) -> None:
+        self._origins, self._engine = origins, engine
 
-    def test(self, test: exp.Expr | None) -> exp.Expr | None:
-        """The same test by whole days, or None if it is right as it stands."""
-        if isinstance(test, exp.Between) and test.this is self._subject and not test.args.get("symmetric"):
-            return (end := self._after(test.args["high"])) and self._within(test.args["low"], end)
-        if isinstance(test, exp.In) and test.this is self._subject and test.expressions:
-            days = [self._on(each) for each in test.expressions]
-            return exp.or_(*filter(None, days)) if all(days) else None
-        if not isinstance(test, exp.Binary) or type(test) not in _TURNED:
-            return None
-        kind, bound = (type(test), test.right) if test.left is self._subject else (_TURNED[type(test)], test.left)
+    def has_hours(self, origin: Origin) -> bool:
+        if isinstance(origin, Place):
+            shown = (found["time"] for found in map(_SORTABLE.match, origin.column.examples) if found)
+            return origin.column.type.upper().startswith("TIMESTAMP") or any(shown)
+        if isinstance(origin, exp.Add | exp.Sub | exp.AtTimeZone):
+            return any(map(self.has_hours, self._origins.of(origin.this)))
+        is_written_with_hours = called(origin) == "strftime" and "%H" in origin.sql()
+        return is_written_with_hours or called(origin) in _GIVE_TIMES or _is_cast_to(origin, *_TIMES)
+
+    def may_have_hours(self, origin: Origin) -> bool:
+        """Text may have them further down than its examples show, and in SQLite so may a DATE."""
+        is_loose = isinstance(origin, Place) and (origin.column.is_text or self._engine == "sqlite")
+        return self.has_hours(origin) or (is_loose and _has_days(origin))
+
+    def by_whole_days(self, test: exp.Expr, subject: exp.Expr) -> exp.Expr | None:
+        """None if it is right as it stands."""
+        if isinstance(test, exp.Between):
+            before = None if test.args.get("symmetric") else self._before_end(subject, test.args["high"])
+            return before and exp.and_(exp.GTE(this=before.this.copy(), expression=test.args["low"].copy()), before)
+        if isinstance(test, exp.In):
+            days = [self._on(subject, each) for each in test.expressions]
+            return exp.or_(*filter(None, days)) if days and all(days) else None
+        kind, bound = (type(test), test.expression) if test.this is subject else (_TURNED[type(test)], test.this)
         if kind in (exp.EQ, exp.NEQ):
-            return (day := self._on(bound)) and (day if kind is exp.EQ else exp.not_(day))
-        if kind in (exp.LTE, exp.GT) and (end := self._after(bound)):
-            return (exp.LT if kind is exp.LTE else exp.GTE)(this=self._subject.copy(), expression=end)
-        return None
+            return (day := self._on(subject, bound)) and (day if kind is exp.EQ else exp.not_(day))
+        if kind is exp.GT and _is_one_day(bound) and (before := self._before_end(subject, bound)):
+            return exp.GTE(this=before.this, expression=before.expression)
+        return self._before_end(subject, bound) if kind is exp.LTE else None
 
-    def _on(self, day: exp.Expr) -> exp.Expr | None:
-        return None if ":" in day.sql() else (end := self._after(day)) and self._within(day, end)
+    def _on(self, subject: exp.Expr, day: exp.Expr) -> exp.Expr | None:
+        before = self._before_end(subject, day) if _is_one_day(day) and "23:59" not in day.sql() else None
+        return before and exp.and_(exp.GTE(this=before.this.copy(), expression=day.copy()), before)
 
-    def _within(self, start: exp.Expr, end: exp.Expr) -> exp.Expr:
-        subject = self._subject.copy
-        return exp.and_(exp.GTE(this=subject(), expression=start.copy()), exp.LT(this=subject(), expression=end))
-
-    def _after(self, bound: exp.Expr) -> exp.Expr | None:
-        """The day after, if the bound is a day or its last minute."""
+    def _before_end(self, subject: exp.Expr, bound: exp.Expr) -> exp.Expr | None:
+        """The test that the subject lies before the next day, if the bound is a day or its last minute."""
+        end: exp.Expr | None = None
         if bound.is_string:
-            with suppress(ValueError, OverflowError):
-                if found := _DAY.fullmatch(bound.name):
-                    after = date(int(found[1]), int(found[3]), int(found[4])) + timedelta(days=1)
-                    return exp.Literal.string(str(after).replace("-", found[2]))
-            return None
-        if not self._is_a_day(bound) or (
-            self._is_text and self._engine != "sqlite" and not self._subject.find(exp.Cast)
-        ):
-            return None
-        if self._engine == "sqlite":
-            return exp.Anonymous(this="date", expressions=[bound.copy(), exp.Literal.string("+1 day")])
-        return exp.Add(this=exp.cast(bound.copy(), "date"), expression=exp.Literal.number(1))
+            end = _day_after(bound.name)
+        elif called(bound) == "julianday" and len(bound.expressions) == 1 and _day_after(bound.expressions[0].name):
+            end = exp.Anonymous(this="julianday", expressions=[_day_after(bound.expressions[0].name)])
+        elif self._is_a_day(bound) and self._engine == "sqlite":
+            end = exp.Anonymous(this="date", expressions=[bound.copy(), exp.Literal.string("+1 day")])
+        elif self._is_a_day(bound):
+            end = exp.Add(this=exp.cast(bound.copy(), "date"), expression=exp.Literal.number(1))
+            is_text = any(isinstance(each, Place) and each.column.is_text for each in self._origins.of(subject))
+            subject = exp.cast(subject, "timestamp") if is_text else subject
+        return end and exp.LT(this=subject.copy(), expression=end)
 
     def _is_a_day(self, node: exp.Expr) -> bool:
-        if isinstance(node, exp.Add | exp.Sub):
-            is_of_days = not re.search("hour|min|sec|:", node.right.sql(), re.IGNORECASE)
-            return is_of_days and self._is_a_day(node.left)
-        if isinstance(node, exp.Paren):
-            return self._is_a_day(node.this)
-        is_start = isinstance(node, exp.TimestampTrunc | exp.DateTrunc) and not re.search(
-            "hour|min|sec", node.text("unit"), re.IGNORECASE
-        )
-        return is_start or isinstance(node, _DAYS) or _is_cast_to(node, "date") or id(node) in self._dates
+        def is_one(origin: Origin) -> bool:
+            if isinstance(origin, Place):
+                return not self.has_hours(origin) and (origin.column.type.upper() == "DATE" or _has_days(origin))
+            if isinstance(origin, exp.Add | exp.Sub):
+                step = origin.right.sql().lower()
+                if isinstance(origin, exp.Add) and re.findall(r"\d+", step) == ["1"]:
+                    return False  # one day or one month on is the start of what is left out
+                is_back_to_a_last_day = isinstance(origin, exp.Sub) and "date_trunc(" in origin.left.sql().lower()
+                is_from_a_day = is_back_to_a_last_day or self._is_a_day(_start_of(origin))
+                return (
+                    is_from_a_day and (origin.right.is_int or "day" in step) and not re.search("hour|min|sec|:", step)
+                )
+            return _is_one_day(origin) or called(origin) in _GIVE_DAYS or _is_cast_to(origin, "date")
+
+        return all(map(is_one, self._origins.of(node)))
 
 
-def _is_cast_to(node: exp.Expr | None, *types: str) -> bool:
+def _start_of(sum_: exp.Expr) -> exp.Expr:
+    return _start_of(sum_.this) if isinstance(sum_, exp.Add | exp.Sub | exp.Paren) else sum_
+
+
+def _has_days(origin: Origin) -> bool:
+    return isinstance(origin, Place) and any(map(_SORTABLE.match, origin.column.examples))
+
+
+def _is_one_day(node: exp.Expr) -> bool:
+    """Whether it is a day that is written out, or today. A time that is written as a mere date counts."""
+    if _is_cast_to(node, "date", *_TIMES):
+        return _is_one_day(node.this)
+    if called(node) in ("date", "datetime") and len(node.expressions) == 1:
+        return _is_one_day(node.expressions[0]) or (called(node), node.expressions[0].name) == ("date", "now")
+    return isinstance(node, exp.CurrentDate) or (node.is_string and bool(_DAY.fullmatch(node.name)))
+
+
+def _day_after(text: str) -> exp.Expr | None:
+    with suppress(ValueError, OverflowError):
+        if found := _DAY.fullmatch(text):
+            after = date(int(found[1]), int(found[3]), int(found[4])) + timedelta(days=1)
+            return exp.Literal.string(str(after).replace("-", found[2]))
+    return None
+
+
+def _is_cast_to(node: Origin, *types: str) -> bool:
     return isinstance(node, exp.Cast) and node.to.is_type(*types)

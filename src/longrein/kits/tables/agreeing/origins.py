@@ -1,6 +1,7 @@
-"""Which stored column each name in a query stands for, through aliases, subqueries and WITH."""
+"""Where each value in a query comes from, through aliases, subqueries, WITH and UNION."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
@@ -8,61 +9,123 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from longrein.kits.tables import guard
 from longrein.kits.tables.tables import Column, Table
 
-Place = tuple[Table, Column]
-Origins = list[tuple[exp.Column, Place]]
+
+class Place(NamedTuple):
+    table: Table
+    column: Column
 
 
-def origins_in(tree: exp.Expression, tables: Mapping[str, Table]) -> Origins:
-    """It writes out an ORDER BY that names a selected column by its alias or its place."""
-    found: Origins = []
-    for scope in traverse_scope(tree):
-        _write_out_order(scope.expression)
-        for column in (each for each in scope.walk() if isinstance(each, exp.Column)):
-            is_an_alias = isinstance(column.parent, exp.Ordered) and _selected_as(column, scope.expression)
-            if not is_an_alias and (place := _origin(column.table, column.name, scope, tables)):
-                found.append((column, place))
-    return found
+Origin = Place | exp.Expr  # a stored column, or what is worked out
+_Output = tuple[str, list[Origin]]  # a column's name, and what it is in each branch of a UNION
+
+# Each gives one of its arguments as it is.
+_CHOOSING = ("lag", "lead", "first_value", "last_value", "nth_value", "greatest", "least", "any_value", "first", "last")
+_MOST_STEPS = 30
 
 
-def _write_out_order(select: exp.Expr) -> None:
-    order = select.args.get("order") if isinstance(select, exp.Select) and not select.args.get("distinct") else None
-    for key in (each.this for each in order.expressions) if order else ():
-        is_a_place = key.is_int and 0 < key.to_py() <= len(select.expressions) and not select.is_star
-        named = select.expressions[key.to_py() - 1].unalias() if is_a_place else _selected_as(key, select)
-        if isinstance(named, exp.Column) and not _selected_as(named, select):
-            key.replace(named.copy())
+def chooses(node: exp.Expr | None) -> bool:
+    kinds = (exp.Paren, exp.Coalesce, exp.Nullif, exp.Max, exp.Min, exp.Window, exp.Filter, exp.Distinct, exp.Trim)
+    return isinstance(node, kinds) or called(node) in _CHOOSING
 
 
-def _selected_as(name: exp.Expression, select: exp.Expr) -> exp.Expression | None:
-    """What the query selects under that name, unless it is a column of the same name."""
-    if not isinstance(name, exp.Column) or name.table:
+def called(node: exp.Expr | None) -> str:
+    return node.name.lower() if isinstance(node, exp.Anonymous) else ""
+
+
+class Origins:
+    """It holds for the tree as it was, so ask it everything before the tree is changed."""
+
+    def __init__(self, tree: exp.Expr, tables: Mapping[str, Table]) -> None:
+        self._tables, self._scopes = tables, {id(scope.expression): scope for scope in traverse_scope(tree)}
+        self._known: dict[int, list[_Output]] = {}
+
+    def place_of(self, node: exp.Expr) -> Place | None:
+        """The stored column, if the node is only another name for it."""
+        for _ in range(_MOST_STEPS):
+            found = self._definitions(node) if isinstance(node, exp.Column) else []
+            if len(found) != 1:
+                return None
+            if isinstance(found[0], Place):
+                return found[0]
+            node = found[0]
         return None
-    aliased = (each.this for each in select.expressions if each.alias.lower() == name.name.lower())
-    return next((each for each in aliased if not isinstance(each, exp.Column) or each.name != name.name), None)
 
+    def spelled_out(self, node: exp.Expr) -> exp.Expr:
+        """The column that the query itself selects under the node's name, or else the node."""
+        found = self._definitions(node) if isinstance(node, exp.Column) else []
+        own = (each for each in found if isinstance(each, exp.Column) and each.parent_select is node.parent_select)
+        return next(own, node)
 
-def _origin(owner: str, name: str, scope: Scope, tables: Mapping[str, Table], depth: int = 0) -> Place | None:
-    for alias, (_, source) in scope.selected_sources.items():
-        if owner.lower() not in ("", alias.lower()):
-            continue
+    def of(self, node: exp.Expr, but: Iterable[exp.Expr] = ()) -> list[Origin]:
+        """Everything that the node's value may be, but for what comes through some other nodes."""
+        found, waiting, seen = list[Origin](), list[Origin]([node]), set(map(id, but))
+        while waiting:
+            each = waiting.pop()
+            if isinstance(each, Place):
+                found.append(each)
+            elif id(each) not in seen:
+                seen.add(id(each))
+                inner = self._definitions(each) if isinstance(each, exp.Column) else list(self._choices(each))
+                waiting += inner
+                found += [] if inner else [each]
+        return found
+
+    def _choices(self, node: exp.Expr) -> Iterator[Origin]:
+        if isinstance(node, exp.Subquery) and (scope := self._scopes.get(id(node.unnest()))):
+            yield from self._selected_at(scope, 0)
+        elif isinstance(node, exp.Case):
+            yield from (each.args["true"] for each in node.args["ifs"])
+            yield from filter(None, [node.args.get("default")])
+        elif chooses(node):
+            arguments = node.expressions if isinstance(node, exp.Anonymous | exp.Distinct) else [node.this]
+            yield from [*arguments, *node.expressions] if isinstance(node, exp.Coalesce) else arguments[:1]
+
+    def _definitions(self, column: exp.Column) -> list[Origin]:
+        query = column.find_ancestor(exp.Select, exp.SetOperation)
+        if not (scope := self._scopes.get(id(query))):
+            return []
+        owner, name = column.table.lower(), column.name.lower()
+        is_in_order = isinstance(column.parent, exp.Ordered) and getattr(column.parent.parent, "parent", None) is query
+        selected = [] if owner else [each for each in self._selected(scope, name) if each is not column]
+        if is_in_order and selected:
+            return selected
+        while (
+            not (stored := self._in_sources(scope, owner, name)) and not selected and scope.is_subquery and scope.parent
+        ):
+            scope = scope.parent
+        return stored or selected
+
+    def _in_sources(self, scope: Scope, owner: str, name: str) -> list[Origin]:
+        sources = (source for alias, (_, source) in scope.selected_sources.items() if owner in ("", alias.lower()))
+        return next((each for source in sources for label, each in self._offered(source) if label == name), [])
+
+    def _selected(self, scope: Scope, name: str) -> list[Origin]:
+        return next((each for label, each in self._outputs(scope) if label == name), [])
+
+    def _selected_at(self, scope: Scope, at: int) -> list[Origin]:
+        return next((each for _, each in self._outputs(scope)[at : at + 1]), [])
+
+    def _outputs(self, scope: Scope) -> list[_Output]:
+        if id(scope) not in self._known:
+            self._known[id(scope)] = list(self._work_out(scope))
+        return self._known[id(scope)]
+
+    def _work_out(self, scope: Scope) -> Iterator[_Output]:
+        if scope.set_operation_scopes:
+            left, right = map(self._outputs, scope.set_operation_scopes)
+            yield from ((name, one + other) for (name, one), (_, other) in zip(left, right, strict=False))
+        for each in scope.expression.expressions if isinstance(scope.expression, exp.Select) else ():
+            if not each.is_star:
+                yield each.alias_or_name.lower(), [each.unalias()]
+            for alias, (_, source) in scope.selected_sources.items() if each.is_star else ():
+                yield from self._offered(source) if each.text("table").lower() in ("", alias.lower()) else ()
+
+    def _offered(self, source: Scope | exp.Expr) -> list[_Output]:
+        """The columns of what stands in a FROM, under the names that WITH t(a, b) gives them."""
         if isinstance(source, Scope):
-            place = _selected_by(source, name, tables, depth + 1) if depth < 20 else None
+            outputs, holder = self._outputs(source), source.expression.parent
         else:
-            named = filter(None, [tables.get(guard.name_of(source))])
-            place = next(((t, each) for t in named for each in t.columns if each.name.lower() == name.lower()), None)
-        if place:
-            return place
-    is_correlated = scope.parent and scope.is_subquery and owner.lower() not in ("", *map(str.lower, scope.sources))
-    return _origin(owner, name, scope.parent, tables, depth) if scope.parent and is_correlated else None
-
-
-def _selected_by(scope: Scope, name: str, tables: Mapping[str, Table], depth: int) -> Place | None:
-    if scope.set_operation_scopes:
-        return _selected_by(scope.set_operation_scopes[0], name, tables, depth)
-    selected = scope.expression.expressions if isinstance(scope.expression, exp.Select) else []
-    for each in selected:
-        if each.alias_or_name.lower() == name.lower():
-            inner = each.unalias()
-            return _origin(inner.table, inner.name, scope, tables, depth) if isinstance(inner, exp.Column) else None
-    stars = (_origin(each.text("table"), name, scope, tables, depth) for each in selected if each.is_star)
-    return next(filter(None, stars), None)
+            tables = filter(None, [self._tables.get(guard.name_of(source))] if isinstance(source, exp.Table) else [])
+            outputs, holder = [(each.name.lower(), [Place(t, each)]) for t in tables for each in t.columns], source
+        names = [each.lower() for each in holder.alias_column_names] if holder else []
+        return [(names[at] if at < len(names) else name, each) for at, (name, each) in enumerate(outputs)]

@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from sqlglot import exp
 
 from longrein.host.text import folded
-from longrein.kits.tables.tables import Table
+from longrein.kits.tables.tables import Table, literal
 
 _TESTS = (exp.EQ, exp.NEQ, exp.In, exp.Like, exp.ILike, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 
 
-def unquote_values(tree: exp.Expression, tables: Iterable[Table]) -> bool:
-    """Makes text of what a column of text is compared with, if no name is like it. Gives whether there was any."""
+def with_values_requoted(sql: str, tree: exp.Expression, tables: Iterable[Table]) -> str:
+    """Puts what a column of text is compared with in single quotes, if no name is like it."""
     columns = [column for table in tables for column in table.columns]
     names = {folded(each.name) for each in columns} | {folded(each.alias) for each in tree.find_all(exp.Alias)}
     names |= {folded(each.name) for alias in tree.find_all(exp.TableAlias) for each in alias.columns}
@@ -25,6 +25,6 @@ def unquote_values(tree: exp.Expression, tables: Iterable[Table]) -> bool:
         return (is_beside_text or node.name[:1].isdigit()) and not get_close_matches(folded(node.name), names, 1, 0.75)
 
     values = [each for each in tree.find_all(exp.Column) if isinstance(each.this, exp.Identifier) and is_a_value(each)]
-    for each in values:
-        each.replace(exp.Literal.string(each.name))
-    return bool(values)
+    for each in sorted((value.this for value in values), key=lambda name: -name.meta["start"]):
+        sql = sql[: each.meta["start"]] + literal(each.name) + sql[each.meta["end"] + 1 :]
+    return sql

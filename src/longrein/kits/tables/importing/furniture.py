@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from longrein.formats.sheets.grid import Area, Row
 from longrein.kits.tables.importing.cells import (
     filled,
+    holds_data,
     is_labelled,
     is_value,
     is_word,
@@ -115,7 +116,7 @@ def _is_a_footer(rows: Rows, index: int) -> bool:
         return is_signed or (reads_as_a_note(cells[0]) and (index - 1 in rows.blank or len(cells[0]) < 4))
     # Where empty rows lie among the data too, one more sets nothing apart.
     is_apart = (index - 1 in rows.blank and all(each >= index - 2 for each in rows.blank)) or any(
-        map(names_a_total, rows.cells[index - 1])
+        names_a_total(cell) and holds_data(rows.cells[index - 1]) for cell in rows.cells[index - 1]
     )
     is_marked = reads_as_a_note(cells[0]) and not cells[0].isalpha()
     return is_apart or is_misplaced or bool(WORDED.search(cells[0])) or is_marked

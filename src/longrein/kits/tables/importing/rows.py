@@ -79,6 +79,10 @@ class Rows:
     def column(self, column: int) -> list[str]:
         return list(map(itemgetter(column), self.cells))
 
+    def is_an_entry(self, index: int) -> bool:
+        """Whether it has a date or a number of its own."""
+        return any(self.cells[index][column][:1].isdigit() for column in self.columns("date", "code"))
+
     def name(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
 

@@ -24,7 +24,7 @@ def amounts_in(rows: Rows) -> Amounts:
     for column in rows.columns("amount")[:_MOST_COLUMNS]:
         cells = rows.column(column)
         point = "," if any(re.search(r",\d\d?(?!\d)", cell) for cell in cells[:200] if is_number(cell)) else "."
-        amounts[column] = _plain_amounts(cells, point) or [_amount(cell, point) for cell in cells]
+        amounts[column] = _plain_amounts(cells, point) or [amount_in(cell, point) for cell in cells]
     return amounts
 
 
@@ -79,7 +79,7 @@ def _plain_amounts(cells: list[str], point: str) -> list[float]:
     return []
 
 
-def _amount(cell: str, point: str) -> float:
+def amount_in(cell: str, point: str) -> float:
     if point == "." and cell.replace(".", "", 1).isdecimal():
         return float(cell)
     if not cell or not is_number(cell := narrowed(cell)):

@@ -42,6 +42,7 @@ _ANY = re.compile(
     "[计計总全均最页]|其中|余额|结[存转]|total|sum|gesamt|av[eg]|mean|m[ai][xn]|all|world|nation|ward|balance|of"
 )
 _NEAREST_TOTALS = 30
+_TELLING_DIGITS = 4  # beside the word total
 
 
 def names_a_total(cell: str) -> bool:
@@ -162,13 +163,16 @@ def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:
 
 
 def _accidents(rows: Rows, amounts: Amounts, marked: dict[int, Sign], found: dict[int, int]) -> set[int]:
-    """The rows with no label that may add up by chance: others have none and do not, or no total closes the table."""
+    """The rows that may add up by chance, since others like them do not, or they are dated, or no total is at an end."""
+    is_a_name = any(sign == "worded" and index not in found for index, sign in marked.items())
+    weak = (index for index, digits in found.items() if marked[index] != "sure" and digits < _TELLING_DIGITS)
+    accidents = {index for index in weak if rows.is_an_entry(index) or (is_a_name and marked[index] == "worded")}
     bare = {index for index, sign in marked.items() if sign == "bare" and any(each[index] for each in amounts.values())}
     kept = list(rows.kept()) if bare else [0]
     is_closed = any(index in found or marked.get(index) == "sure" for index in (kept[0], kept[-1]))
     if bare <= found.keys() and (is_closed or sum(found[index] for index in bare) >= CONVINCING_DIGITS):
-        return set()
-    return {index for index in bare & found.keys() if found[index] < CONVINCING_DIGITS}
+        return accidents
+    return accidents | {index for index in bare & found.keys() if found[index] < CONVINCING_DIGITS}
 
 
 def _agreement(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -> int:

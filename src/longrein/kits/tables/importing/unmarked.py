@@ -42,7 +42,7 @@ def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> Non
     for least in (2, 1):
         parents = {index for index, run in runs.items() if sums.count(run) >= least}
         digits = Sums(amounts, left_out | parents).evidence(total, range(total)) if parents else 0
-        if digits >= (CONVINCING_DIGITS if marked[total] == "bare" else 1):
+        if digits >= (CONVINCING_DIGITS if marked[total] == "bare" or rows.is_an_entry(total) else 1):
             for index in parents:
                 rows.set_aside(index, "the total of the rows below")
             return
