@@ -163,7 +163,7 @@ def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:
 
 
 def _accidents(rows: Rows, amounts: Amounts, marked: dict[int, Sign], found: dict[int, int]) -> set[int]:
-    """The rows that may add up by chance, since others like them do not, or they are dated, or no total is at an end."""
+    """The rows that may add up by chance: others like them do not, or they are dated, or no total is at an end."""
     is_a_name = any(sign == "worded" and index not in found for index, sign in marked.items())
     weak = (index for index, digits in found.items() if marked[index] != "sure" and digits < _TELLING_DIGITS)
     accidents = {index for index in weak if rows.is_an_entry(index) or (is_a_name and marked[index] == "worded")}
@@ -172,7 +172,8 @@ def _accidents(rows: Rows, amounts: Amounts, marked: dict[int, Sign], found: dic
     is_closed = any(index in found or marked.get(index) == "sure" for index in (kept[0], kept[-1]))
     if bare <= found.keys() and (is_closed or sum(found[index] for index in bare) >= CONVINCING_DIGITS):
         return accidents
-    return accidents | {index for index in bare & found.keys() if found[index] < CONVINCING_DIGITS}
+    are_common = len(bare - found.keys()) > len(bare & found.keys())
+    return accidents | {index for index in bare & found.keys() if are_common or found[index] < CONVINCING_DIGITS}
 
 
 def _agreement(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign) -> int:
