@@ -52,8 +52,11 @@ class Workspaces(Struct, frozen=True):
             is_alike = PurePath(other).parent == here.parent or PurePath(other).name == here.name
             is_missed = any(kind in held.counts and (is_alike or kind not in own.counts) for kind in kinds)
             if is_missed and held.last_use <= own.first_use and _is_gone(other):
-                has = ", ".join(f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in sorted(held.counts.items()))
-                said.append(f"{other} is gone, and left {has}. If this is that folder: longrein adopt {quote(other)}")
+                notes, sessions, schedules = (held.counts.get(kind, 0) for kind in ("note", "session", "schedule"))
+                said.append(
+                    f"{other} is gone. It left notes ({notes}), sessions ({sessions}) and schedules ({schedules}). "
+                    f"If this is that folder: longrein adopt {quote(other)}"
+                )
         return said[:_MOST_NAMED]
 
     def move(self, old: str, new: str, guests: Iterable[tuple[str, str]]) -> None:

@@ -10,6 +10,7 @@ from longrein.formats.html.cascade import Declared, styles_in
 _MARK_OF_TAG = {"sup": "sup", "sub": "sub", "s": "struck", "strike": "struck", "del": "struck", "ins": "inserted"}
 _NUMERALS = {"lower-(alpha|latin)": "a", "upper-(alpha|latin)": "A", "lower-roman": "i", "upper-roman": "I"}
 _NUMERALS |= {"cjk|chinese": "一", "decimal": "1", "^none": "none"}
+_BOXES = ("block", "flex", "grid", "table", "list")
 _STRIKING_CLASSES = {"line-through", "text-decoration-line-through"}  # Tailwind's and Bootstrap's
 
 
@@ -22,26 +23,26 @@ class Look(NamedTuple):
 def looks_in(root: Element, linked_sheets: Sequence[str] = ()) -> dict[Element, Look]:
     """Of the elements that are not plain."""
     styles, looks = styles_in(root, linked_sheets), {}
-    boxes = {
-        child
-        for parent, style in styles.items()
-        if re.search("flex|grid", style.get("display", ""))
-        for child in parent
-    }
-    holding_shown = {each for each, style in styles.items() if style.get("visibility") == "visible"}
-    for element in reversed(list(root.iter())) if holding_shown else ():
-        holding_shown.update([element] if any(child in holding_shown for child in element) else ())
+    laying_out = (each for each, style in styles.items() if re.search("flex|grid", style.get("display", "")))
+    boxes, holding_shown = {child for parent in laying_out for child in parent}, _holding_shown(root, styles)
     for element in root.iter():
         if element.attrib or element in styles or element in boxes or element.tag in (*_MARK_OF_TAG, "dialog"):
             style = styles.get(element, {})
             marks = _marks(element, style, element in holding_shown)
             numerals = _numerals(style["list-style"]) if "list-style" in style else ""
-            is_apart = element in boxes or style.get("display", "").startswith(
-                ("block", "flex", "grid", "table", "list")
-            )
+            is_apart = element in boxes or style.get("display", "").startswith(_BOXES)
             if marks or numerals or is_apart:
                 looks[element] = Look(marks, numerals, is_apart)
     return looks
+
+
+def _holding_shown(root: Element, styles: dict[Element, Declared]) -> set[Element]:
+    """The elements that are made visible by name, and all that hold one."""
+    found = {each for each, style in styles.items() if style.get("visibility") == "visible"}
+    for element in reversed(list(root.iter())) if found else ():
+        if any(child in found for child in element):
+            found.add(element)
+    return found
 
 
 def _numerals(list_style: str) -> str:
@@ -50,17 +51,13 @@ def _numerals(list_style: str) -> str:
 
 def _marks(element: Element, style: Declared, holds_shown: bool) -> frozenset[str]:
     marks = {_MARK_OF_TAG.get(element.tag, ""), {"super": "sup", "sub": "sub"}.get(style.get("vertical-align", ""), "")}
-    if "line-through" in style.get("text-decoration", "") or _STRIKING_CLASSES.intersection(
-        element.get("class", "").split()
-    ):
+    classes = element.get("class", "").split()
+    if "line-through" in style.get("text-decoration", "") or _STRIKING_CLASSES.intersection(classes):
         marks.add("struck")
     is_closed = "hidden" in element.attrib or (element.tag == "dialog" and "open" not in element.attrib)
     is_invisible = style.get("visibility") in ("hidden", "collapse") and not holds_shown
-    if (
-        style.get("display", "none" if is_closed else "") == "none"
-        or is_invisible
-        or (style and _is_out_of_sight(element, style))
-    ):
+    is_undisplayed = style.get("display", "none" if is_closed else "") == "none"
+    if is_undisplayed or is_invisible or (style and _is_out_of_sight(element, style)):
         marks.add("hidden")
     return frozenset(marks - {""})
 

@@ -63,13 +63,14 @@ def new_entries(entries: Sequence[Item], digested: Digested, workspace: str) -> 
     sources, new = digested.sources_of(workspace, names), dict[str, Item]()
     for entry in reversed(entries):
         if sources.get(entry.former_key) == "":  # it stands for the oldest entry with that link and title
-            digested.set_source(workspace, entry.former_key, entry.key)
-            sources[entry.former_key] = entry.key
+            sources[entry.former_key] = f"{entry.source} {entry.key}"
+            digested.set_source(workspace, entry.former_key, sources[entry.former_key])
         new[entry.key] = entry
 
     def is_known(entry: Item) -> bool:
-        is_in_another = any(sources.get(alias, entry.source) != entry.source for alias in entry.aliases)
-        return entry.key in sources or sources.get(entry.former_key) == entry.key or is_in_another
+        former_feed, _, former_entry = sources.get(entry.former_key, entry.source).partition(" ")
+        feeds = {former_feed, *(sources.get(alias, entry.source) for alias in entry.aliases)}
+        return entry.key in sources or former_entry == entry.key or feeds != {entry.source}
 
     return [entry for entry in reversed(new.values()) if not is_known(entry)]
 

@@ -16,23 +16,11 @@ _PASSES_IT_ON = (exp.Paren, exp.Trim, exp.Cast, exp.Length, exp.Nullif, exp.Uppe
 
 def as_read_by(tree: exp.Expression, table: Table, is_export: bool) -> tuple[Table, list[str]]:
     """The table with only the labels that are to be repeated, and the words that are to be shown; and notes."""
-    grouped = _names(tree, table, _grouped_by(tree))
-    # Beside its own groups, a count of a label counts their rows, and in a ROLLUP an empty one marks a total.
-    excused = (exp.Count, exp.Coalesce) if tree.find(exp.Rollup, exp.Cube) else (exp.Count,)
-    tests = (
-        e for e in _tested_for_emptiness(tree) if not (isinstance(e.parent, excused) and folded(e.name) in grouped)
-    )
-    tested = _names(tree, table, tests)
-    tests_all = any(isinstance(each.parent, exp.Is | exp.Count) for each in tree.find_all(exp.Columns))
-    choosing = (each for each in tree.find_all(exp.Column) if each.find_ancestor(exp.Where, exp.Join, exp.Window))
-    chosen_by = grouped | _names(tree, table, choosing)
-    chosen_by |= {folded(each.name) for join in tree.find_all(exp.Join) for each in join.args.get("using") or ()}
-    outline = tuple(
-        name
-        for name in table.outline
-        if not (tests_all or folded(name) in tested or (is_export and folded(name) not in chosen_by))
-    )
-    worked_on = _names(tree, table, (each for each in tree.find_all(exp.Column) if not _is_only_shown(each, tree)))
+    if not (table.outline or table.worded):
+        return table, []
+    origins = Origins(tree, dict.fromkeys(map(name_of, table_references(tree)), table))
+    outline = _repeated(tree, table, origins, is_export)
+    worked_on = _names(origins, (each for each in tree.find_all(exp.Column) if not _is_only_shown(each, tree)))
     is_a_copy = is_export and not tree.find(exp.Group, exp.Columns, exp.SetOperation)
     worded = tuple(name for name in table.worded if is_a_copy and folded(name) not in worked_on)
     notes = [
@@ -44,11 +32,23 @@ def as_read_by(tree: exp.Expression, table: Table, is_export: bool) -> tuple[Tab
     return replace(table, outline=outline, worded=worded), notes
 
 
-def _names(tree: exp.Expression, table: Table, columns: Iterable[exp.Column]) -> set[str]:
+def _repeated(tree: exp.Expression, table: Table, origins: Origins, is_export: bool) -> tuple[str, ...]:
+    if any(isinstance(each.parent, exp.Is | exp.Count) for each in tree.find_all(exp.Columns)):
+        return ()
+    grouped = _names(origins, _grouped_by(tree))
+    # Beside its own groups, a count of a label counts their rows, and in a ROLLUP an empty one marks a total.
+    excused = (exp.Count, exp.Coalesce) if tree.find(exp.Rollup, exp.Cube) else (exp.Count,)
+    tests = list(_tested_for_emptiness(tree))
+    tested = _names(origins, (t for t in tests if not (isinstance(t.parent, excused) and folded(t.name) in grouped)))
+    choosing = (each for each in tree.find_all(exp.Column) if each.find_ancestor(exp.Where, exp.Join, exp.Window))
+    joined_by = {folded(each.name) for join in tree.find_all(exp.Join) for each in join.args.get("using") or ()}
+    wanted = (grouped | joined_by | _names(origins, choosing)) if is_export else set(map(folded, table.outline))
+    return tuple(name for name in table.outline if folded(name) in wanted - tested)
+
+
+def _names(origins: Origins, columns: Iterable[exp.Column]) -> set[str]:
     """Their names, and those of the table's columns that they stand for."""
-    if not (table.outline or table.worded):
-        return set()
-    origins, names = Origins(tree, dict.fromkeys(map(name_of, table_references(tree)), table)), set()
+    names = set[str]()
     for each in columns:
         names |= {folded(each.name), *(folded(o.column.name) for o in origins.of(each) if isinstance(o, Place))}
     return names

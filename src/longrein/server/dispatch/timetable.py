@@ -63,11 +63,6 @@ def trouble_with(schedule: Schedule, store: SqlStore) -> str:
     return f"Its last run failed: {last.error}" if last.error else ""
 
 
-def take_up(store: SqlStore, folder: str, name: str, job: Job, due: float) -> bool:
-    """Has it run for that time, unless it has done so. False while its last run goes on."""
-    return store.schedules.take_up(folder, name, due, max(interval_of(job) - _SLACK_SECONDS, _SLACK_SECONDS))
-
-
 class Timetable:
     """Several processes may keep one. Where Temporal keeps the times, this only runs what has been taken up."""
 
@@ -102,21 +97,24 @@ class Timetable:
             self._fail(schedule.name, last, (ended and ended.error) or str(status), may_retry and status == "failed")
 
     def _take_up_if_due(self, schedule: Schedule) -> None:
-        name, job, last, now = schedule.name, schedule.job, schedule.last, time.time()
-        if not job:
+        if not schedule.job:
             raise ConfigError("it is damaged.")
-        if self._keeps_time:
-            if schedule.fired_at is None:  # Temporal has kept its times so far
-                self._schedules.mark(self._folder, name, now)
-            elif schedule.fired_at > now:  # the clock has gone back. An interval keeps its beat
-                self._schedules.mark(self._folder, name, now - (now - schedule.fired_at) % (interval_of(job) or 1))
-            elif (due := latest_time(job, schedule.fired_at, now)) and take_up(
-                self._store, self._folder, name, job, due
-            ):
-                self._schedules.mark(self._folder, name, due)
+        last, now = schedule.last, time.time()
+        if self._keeps_time and (reached := self._advanced(schedule.name, schedule.job, schedule.fired_at, now)):
+            self._schedules.mark(self._folder, schedule.name, reached)
         # A retry that is further off than any wait was set by a clock that was ahead.
         if last and last.retry_at and not 0 < last.retry_at - now <= RETRY_SECONDS[last.attempt - 1]:
             self._schedules.retry(last)
+
+    def _advanced(self, name: str, job: Job, fired_at: float | None, now: float) -> float | None:
+        """The time up to which it has now been taken up, if that has changed."""
+        if fired_at is None:  # Temporal has kept its times so far
+            return now
+        if fired_at > now:  # the clock has gone back. An interval keeps its beat
+            return now - (now - fired_at) % (interval_of(job) or 1)
+        due = latest_time(job, fired_at, now)
+        within = max(interval_of(job) - _SLACK_SECONDS, _SLACK_SECONDS)
+        return due if due and self._schedules.take_up(self._folder, name, due, within) else None
 
     def _start(self, schedule: Schedule) -> None:
         name, job, last = schedule.name, schedule.job, schedule.last

@@ -20,6 +20,7 @@ Use = Literal["sum", "order", ""]
 
 _ARITHMETIC = (exp.Sum, exp.Avg, exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Neg, exp.Floor, exp.Ceil)
 _TAKE_NUMBERS = re.compile(r"total|round|abs|median|mod|pow(er)?|sqrt|ln|log\d*|stddev\w*|var\w+|quantile\w*")
+_CLEANING = ("replace", "substr", "ltrim", "rtrim")
 _COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.In)
 
@@ -48,16 +49,16 @@ def amounts_as_numbers(tree: exp.Expr, origins: Origins, engine: Engine, ask: As
             notes.append(f"{column.name} is compared as text here, so 900 comes after 1000.")
     for node, number in changes:
         node.replace(number)
-    for cast in list(tree.find_all(exp.Cast)) if engine == "sqlite" else ():
-        is_of_text = isinstance(cast.this, exp.Trim | exp.Substring) or called(cast.this) in (
-            "replace",
-            "substr",
-            "ltrim",
-            "rtrim",
-        )
-        if is_of_text and _is_to_a_number(cast):
-            cast.set("this", strictly(cast.this))
+    if engine == "sqlite":
+        _check_casts(tree)
     return notes
+
+
+def _check_casts(tree: exp.Expr) -> None:
+    """SQLite casts what a query's own cleaning has left of "$5" to 0, where the others fail."""
+    for cast in filter(_is_to_a_number, list(tree.find_all(exp.Cast))):
+        if isinstance(cast.this, exp.Trim | exp.Substring) or called(cast.this) in _CLEANING:
+            cast.set("this", strictly(cast.this))
 
 
 def _as_text(column: exp.Column) -> exp.Expr:

@@ -52,7 +52,7 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
 def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
     """Units, or the columns' numbers, as official forms have them."""
     if all(map(_UNIT.fullmatch, filled(row))):  # in a column of text, kg is data
-        return all(column in rows.columns("amount") or _RULE.match(3 * cell) for column, cell in enumerate(row) if cell)
+        return all(column in rows.columns("amount") or not cell.strip("-—–") for column, cell in enumerate(row))
     if not (columns := rows.columns("amount")):
         return False
     letters = "".join(filter(is_word, row))
@@ -115,8 +115,7 @@ def _is_a_footer(rows: Rows, index: int) -> bool:
         )
         return is_signed or (reads_as_a_note(cells[0]) and (index - 1 in rows.blank or len(cells[0]) < 4))
     # Where empty rows lie among the data too, one more sets nothing apart.
-    is_apart = (index - 1 in rows.blank and all(each >= index - 2 for each in rows.blank)) or any(
-        names_a_total(cell) and holds_data(rows.cells[index - 1]) for cell in rows.cells[index - 1]
-    )
+    is_apart = index - 1 in rows.blank and all(each >= index - 2 for each in rows.blank)
+    follows_a_total = holds_data(rows.cells[index - 1]) and any(map(names_a_total, rows.cells[index - 1]))
     is_marked = reads_as_a_note(cells[0]) and not cells[0].isalpha()
-    return is_apart or is_misplaced or bool(WORDED.search(cells[0])) or is_marked
+    return is_apart or follows_a_total or is_misplaced or bool(WORDED.search(cells[0])) or is_marked
