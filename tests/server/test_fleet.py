@@ -189,5 +189,16 @@ def test_schedules_run_a_prompt_and_a_digest(fleet, server, cli, workspace):
     assert [cli("schedule", "remove", name).code for name in ("morning", "news", "news")] == [0, 0, 2]
 
 
+def test_temporal_starts_no_run_over_the_last_and_follows_an_adoption(fleet, server, cli, tmp_path):
+    (old := tmp_path / "old").mkdir()
+    server.script(call("files_write", path="a.py", content=""), then="Done.")
+    cli("schedule", "add", "often", "* * * * * * *", "Write it", "-w", str(old))
+    assert cli("adopt", str(old)).code == 0
+    eventually(lambda: "waits for you" in cli("schedule").out)
+    time.sleep(3)
+    assert len(server.requests) == 1
+    assert cli("schedule", "remove", "often").code == 0
+
+
 def test_a_worker_without_the_replicas_rules_fails_the_run(fleet, serve):
     assert "other options" in serve("--deny", "shell_run").run()["error"]
