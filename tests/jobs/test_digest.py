@@ -13,7 +13,7 @@ from waiting import eventually
 
 from longrein import Agent
 from longrein.engine.agent import runner_of
-from longrein.jobs.digest.items import key_of
+from longrein.host.homes import digest_of
 
 
 def feed(*titles, encoding="utf-8"):
@@ -146,7 +146,7 @@ def test_an_entry_is_known_by_its_id(digest, site):
 
 
 def test_what_a_store_of_format_4_has_seen_stays_seen(digest, site):
-    runner, former = runner_of(Agent()), key_of(f"{site.origin.removeprefix('http://')}/status Water cut")
+    runner, former = runner_of(Agent()), digest_of(f"{site.origin.removeprefix('http://')}/status Water cut")
     runner.store.digested.add(runner.folder, "", [former], "", "", {})
     runner.store.digested.mark_reported(runner.folder, [former], "earlier.md")
     site.routes["/feed"] = entries(

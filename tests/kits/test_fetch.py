@@ -8,9 +8,8 @@ import pytest
 from scripted_server import Raw, call
 
 from longrein import ToolError
-from longrein.kits.web import download as downloading
 from longrein.kits.web.addresses import AddressGuard
-from longrein.kits.web.download import download
+from longrein.kits.web.download import Visit
 
 PUBLIC = "93.184.216.34"
 NAMES = {
@@ -34,7 +33,7 @@ def stubbed():
 
     def fetch(url, *allowed):
         guard = AddressGuard(allowed, lambda host: NAMES.get(host, []))
-        return download(url, guard, lambda *_: httpx2.MockTransport(answer)).body
+        return Visit(guard, transports=lambda *_: httpx2.MockTransport(answer)).get(url).body
 
     fetch.asked = asked
     return fetch
@@ -126,8 +125,8 @@ def test_a_link_from_a_search_needs_no_approval_and_one_from_a_page_does(acting,
         (Raw([], 404), "HTTP 404"),
     ],
 )
-def test_a_fetch_is_bounded(site, monkeypatch, reply, said):
-    monkeypatch.setattr(downloading, "MAX_SECONDS", 0.5 if said == "did not arrive" else 30)
+def test_a_fetch_is_bounded(site, reply, said):
+    seconds = 0.5 if said == "did not arrive" else 30
     site.routes["/a"] = reply
     with pytest.raises(ToolError, match=said):
-        download(f"{site.origin}/a", AddressGuard(["127.0.0.1"]))
+        Visit(AddressGuard(["127.0.0.1"]), seconds).get(f"{site.origin}/a")

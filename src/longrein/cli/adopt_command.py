@@ -1,6 +1,7 @@
 """`longrein adopt`: gives a workspace what was stored under its earlier path."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from longrein.host.homes import USERS_FOLDER, digest_of
 from longrein.server.settings import TEMPORAL_ADDRESS
 from longrein.store.database import storable
 from longrein.store.log import SqlStore
+from longrein.store.schedules import Schedule
 
 
 @command()
@@ -37,15 +39,16 @@ def adopt(folder: str, **where: Any) -> int:
     store.workspaces.move(old, new, guests)
     for before, after in guests:
         os.replace(before, after)
-    if load_settings().text(TEMPORAL_ADDRESS):
-        _move_in_temporal(store, old, new, list(schedules))
+    if schedules and load_settings().text(TEMPORAL_ADDRESS):
+        _move_in_temporal(store, old, new, schedules.values())
     note(f"The notes, sessions and schedules of {old} are now this workspace's.")
     return 0
 
 
-def _move_in_temporal(store: SqlStore, old: str, new: str, names: list[str]) -> None:
+def _move_in_temporal(store: SqlStore, old: str, new: str, schedules: Iterable[Schedule]) -> None:
     """Temporal knows a schedule by its workspace too."""
-    for name in names:
-        if job := store.schedules.all(new)[name].job:
-            scheduler_of(store, new).add_schedule(name, job)
-            scheduler_of(store, old).remove_schedule(name)
+    before, after = scheduler_of(store, old), scheduler_of(store, new)
+    for schedule in schedules:
+        if schedule.job:
+            after.add_schedule(schedule.name, schedule.job)
+            before.remove_schedule(schedule.name)

@@ -325,7 +325,7 @@ class Runner(Struct, kw_only=True):
             self._export(loop.run)
 
     def _settle_files(self, run: Run) -> None:
-        if self.folder in (run.state.workspace, self.store.workspace_of_run(run.id)):
+        if run.state.workspace == self.folder or self.store.workspace_of_run(run.id) == self.folder:
             checkpoints_of(self).settle(run)
 
     def _abandon_children(self, run: Run) -> None:

@@ -27,6 +27,7 @@ _OTHER_SCREENS = re.compile(
     r"|prefers|portrait|speech|^\s*not",
     re.IGNORECASE,
 )
+_OF_LINKED_SHEETS = ("display", "visibility", "text-decoration", "list-style", "vertical-align")
 _BY_A_CLICK = re.compile(r"~|:(has|checked|target|hover|focus)")
 _MOST_DEPTH = 150  # matching a selector recurses through an element's ancestors
 
@@ -92,11 +93,11 @@ def _rules(content: Any, is_linked: bool, selectors: str = "") -> Iterator[tuple
     if selectors and any(style := _style(nodes)):
         if not _BY_A_CLICK.search(selectors):
             # What a site's general sheets hide is mostly shown by a script, unless they insist.
-            yield selectors, Style(_shown(style.ordinary), style.important) if is_linked else style
-        elif shown := _shown(style.ordinary | style.important).keys() & {"display", "visibility"}:
+            yield selectors, Style(_shown(style.ordinary, _OF_LINKED_SHEETS), style.important) if is_linked else style
+        elif shown := _shown(style.ordinary | style.important, ("display", "visibility")):
             for selector in selectors.split(","):
                 if not _BY_A_CLICK.search(last := re.split(r"[\s>+~]", selector.strip())[-1]) and _NAMED.search(last):
-                    yield last, Style({}, {name: (style.ordinary | style.important)[name] for name in shown})
+                    yield last, Style({}, shown)
     for node in nodes:
         if node.type == "qualified-rule" and not selectors:
             yield from _rules(node.content, is_linked, tinycss2.serialize(node.prelude))
@@ -109,9 +110,8 @@ def _holds_here(rule: Any) -> bool:
     return rule.lower_at_keyword in ("media", "layer", "supports") and not _OTHER_SCREENS.search(condition)
 
 
-def _shown(declared: Declared) -> Declared:
-    """The declarations that hide nothing."""
-    kept = ("display", "visibility", "text-decoration", "list-style", "vertical-align")
+def _shown(declared: Declared, kept: Sequence[str]) -> Declared:
+    """The declarations of those properties that hide nothing."""
     return {
         name: value
         for name, value in declared.items()

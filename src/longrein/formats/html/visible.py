@@ -86,15 +86,14 @@ def _settle_hidden(root: Element, looks: dict[Element, Look]) -> str:
     size = sum(sizes[each].all for each in outermost)
     # Some sites hide the whole article, or send it only in <noscript>, until their scripts have run.
     largest = max(outermost, key=lambda each: sizes[each].all, default=None)
-    is_article = largest is not None and sizes[largest].all > max(_SHORT_CHARS, 3 * (sizes[root].all - size))
-    if is_article and largest is not None:
+    remark = f"{size:,} characters of hidden text are left out." if size > _SHORT_CHARS // 2 else ""
+    if largest is not None and sizes[largest].all > max(_SHORT_CHARS, 3 * (sizes[root].all - size)):
         hidden.remove(largest)
         outermost = list(_outermost(root, hidden.__contains__))
+        remark = "Most of this text is hidden until the page's scripts run, so a person may not see it."
     for element in outermost:
         _empty(element)
-    if is_article:
-        return "Most of this text is hidden until the page's scripts run, so a person may not see it."
-    return f"{size:,} characters of hidden text are left out." if size > _SHORT_CHARS // 2 else ""
+    return remark
 
 
 def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
@@ -107,9 +106,8 @@ def _without_menus(root: Element, sizes: dict[Element, _Size]) -> Element:
         size, is_all = sizes[element], 2 * sizes[element].all > sizes[root].all
         is_of_links = 4 * size.linked > 3 * size.all
         if element.tag == "nav" or element is footer or element.get("role") in ("navigation", "contentinfo"):
-            return (
-                is_of_links or size.all < _SHORT_CHARS or not is_all
-            )  # a tag that is never closed holds the rest of the page
+            # A tag that is never closed holds the rest of the page.
+            return is_of_links or size.all < _SHORT_CHARS or not is_all
         names = f"{element.tag} {element.get('class', '')} {element.get('id', '')}"
         is_placed_as_one = element in above and element.tag in ("ul", "ol")
         return is_of_links and not is_all and (is_placed_as_one or bool(_NAMES_A_MENU.search(names)))

@@ -70,13 +70,11 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
     fill, is_stroked, x, y = c_int(), c_int(), c_float(), c_float()
     raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
     outlines: list[list[Point]] = []
-    points: list[Point] = []
     for index in range(raw.FPDFPath_CountSegments(path)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         raw.FPDFPathSegment_GetPoint(segment, x, y)
         point, kind = matrix.on_point(x.value, y.value), raw.FPDFPathSegment_GetType(segment)
         drawing.segments += 1
-        points.append(point)
         if kind == raw.FPDF_SEGMENT_BEZIERTO:
             drawing.curves += 1
         if kind == raw.FPDF_SEGMENT_LINETO and outlines:
@@ -86,8 +84,8 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
         else:
             outlines.append([point])
     sides = [each for each in outlines if len(each) == 2]
-    if len(points) < 80 and 3 <= len(sides) < len(outlines) - 4:  # straight sides between round corners
-        _add_rounded_box(drawing, points, bool(is_stroked.value))
+    if 3 <= len(sides) < len(outlines) - 4 and sum(map(len, outlines)) < 80:  # straight sides between round corners
+        _add_rounded_box(drawing, [point for each in outlines for point in each], bool(is_stroked.value))
     for outline in outlines:
         if fill.value and not is_stroked.value:
             drawing.strokes += _bar(outline)

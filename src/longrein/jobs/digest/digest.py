@@ -79,7 +79,7 @@ class Digest(Struct):
         return self.failed_sources | self.reader.unread | self.failed_items
 
     def __call__(self, flow: Flow, _: str) -> str:
-        for category in self.reader.digested.categories(self._workspace, _MOST_CATEGORIES):
+        for category in self.reader.digested.categories(self.reader.workspace, _MOST_CATEGORIES):
             self._settled(category)
         items = _each_once([item for found in flow.each(self._new_items, self.sources) for item in found])
         for name, cause in self.reader.unread.items():
@@ -94,7 +94,7 @@ class Digest(Struct):
 
     def write_report(self) -> tuple[Path | None, int]:
         """Of everything that no report has yet, whichever run summarised it. An earlier report is never changed."""
-        root, stored = self.reader.host.workspace.root, self.reader.digested.unreported(self._workspace)
+        root, stored = self.reader.host.workspace.root, self.reader.digested.unreported(self.reader.workspace)
         names = (
             self.folder / (f"{date.today()}-{number}.md" if number > 1 else f"{date.today()}.md") for number in count(1)
         )
@@ -106,12 +106,8 @@ class Digest(Struct):
         # A report with this very text is one whose process died before it could say so.
         path = next(name for name in names if not os.path.lexists(name) or name.read_bytes() == text.encode())
         write_atomically(path, text.encode())
-        self.reader.digested.mark_reported(self._workspace, stored, path.name)
+        self.reader.digested.mark_reported(self.reader.workspace, stored, path.name)
         return path, len(entries)
-
-    @property
-    def _workspace(self) -> str:
-        return str(self.reader.host.workspace.root)
 
     def _is_a_report(self, file: Path) -> bool:
         return file.parent == self.folder and bool(re.fullmatch(r"\d{4}-\d\d-\d\d(-\d+)?\.md", file.name))
@@ -148,7 +144,7 @@ class Digest(Struct):
             item.title, item.link, item.origin, filed.summary, category, item.date, filed.importance, shown != text
         )
         encoded, names = msgspec.json.encode(entry).decode(), [item.key, *item.aliases]
-        self.reader.digested.add(self._workspace, item.source, names, encoded, category, item.sums)
+        self.reader.digested.add(self.reader.workspace, item.source, names, encoded, category, item.sums)
         self.progress(f"{position} {item.title} → {category}")
 
     def _prompt(self, item: Item, text: str) -> str:

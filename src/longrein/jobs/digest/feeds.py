@@ -15,9 +15,10 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.formats.html.visible import visible_page
+from longrein.host.homes import digest_of
 from longrein.host.terms import telling_terms
 from longrein.host.text import decode, well_formed
-from longrein.jobs.digest.items import Item, is_address, key_of
+from longrein.jobs.digest.items import Item, is_address
 from longrein.store.digested import Digested
 
 _MOST_CHARS = 200_000
@@ -50,7 +51,7 @@ def entries_of(body: bytes, name: str, url: str = "", content_type: str = "") ->
     if feed.bozo and not feed.entries and not isinstance(feed.bozo_exception, feedparser.ThingsNobodyCaresAboutButMe):
         raise ToolError(f"It is a broken feed: {feed.bozo_exception}.")
     origin = _title(feed.feed.get("title", "")) or urlsplit(url).netloc or name
-    items = [_item(entry, key_of(name), url, origin) for entry in feed.entries]
+    items = [_item(entry, digest_of(name), url, origin) for entry in feed.entries]
     # What several entries of one feed share, such as the link to a status page, names none of them.
     shared = {alias for alias, count in Counter(a for item in items for a in item.aliases).items() if count > 1}
     return [replace(item, aliases=tuple(each for each in item.aliases if each not in shared)) for item in items]
@@ -77,12 +78,14 @@ def new_entries(entries: Sequence[Item], digested: Digested, workspace: str) -> 
 
 def _told_apart(entries: Sequence[Item], digested: Digested, workspace: str) -> Iterator[Item]:
     """Where the feed gives one id to several entries, or once did, their links and titles count too."""
-    marks = {entry.key: key_of(f"shared {entry.key}") for entry in entries}
+    marks = {entry.key: digest_of(f"shared {entry.key}") for entry in entries}
     counts = Counter(key for key, _ in {(entry.key, entry.former_key) for entry in entries})
     earlier = digested.sources_of(workspace, list(marks.values()))
     for entry in entries:
         if counts[entry.key] > 1 or marks[entry.key] in earlier:
-            entry = replace(entry, key=key_of(entry.key + entry.former_key), aliases=(*entry.aliases, marks[entry.key]))
+            entry = replace(
+                entry, key=digest_of(entry.key + entry.former_key), aliases=(*entry.aliases, marks[entry.key])
+            )
         yield entry
 
 
@@ -97,15 +100,15 @@ def _item(entry: Any, source: str, url: str, origin: str) -> Item:
     ]
     untracked = re.sub(r"^https?://|[?&](utm_\w+|spm|fbclid)=[^&#]*", "", link).rstrip("/")
     return Item(
-        key=key_of(f"{source} {given_id or (untracked, title, entry.get('published') or text)}"),
+        key=digest_of(f"{source} {given_id or (untracked, title, entry.get('published') or text)}"),
         source=source,
         title=title or text[:60],
         link=link,
         origin=origin,
         text=text,
         date=_date(entry),
-        aliases=tuple(key_of(f"alias {each}") for each in dict.fromkeys(aliases) if each),
-        former_key=key_of(f"{untracked} {title}" if link else given_id or title + text),
+        aliases=tuple(digest_of(f"alias {each}") for each in dict.fromkeys(aliases) if each),
+        former_key=digest_of(f"{untracked} {title}" if link else given_id or title + text),
     )
 
 

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from longrein.core.ids import new_id
 from longrein.core.tokens import text_tokens
-from longrein.jobs.digest.items import Item, key_of
+from longrein.host.homes import digest_of
+from longrein.jobs.digest.items import Item
 from longrein.store.digested import SUM_BYTES, Digested
 
 _UNREAD = bytes(SUM_BYTES)  # in place of a line that no item has covered yet
@@ -20,8 +21,8 @@ _PIECE = re.compile(r".{1,400}\n|.{1,400}\Z|.{1,400}?(?:[。！？；]|[.!?;] )|
 
 def whole(text: str, link: str, origin: str, date: str) -> Item:
     title = text.strip().partition("\n")[0].lstrip("# ")[:80]
-    key = key_of(" ".join(text.split()))
-    return Item(key=key, source=key_of(link), title=title, link=link, origin=origin, text=text, date=date)
+    key = digest_of(" ".join(text.split()))
+    return Item(key=key, source=digest_of(link), title=title, link=link, origin=origin, text=text, date=date)
 
 
 def new_parts(item: Item, digested: Digested, workspace: str, tokens: int) -> list[Item]:

@@ -1,6 +1,5 @@
 """One piece of news, from whichever kind of source."""
 
-import hashlib
 import re
 
 from msgspec import Struct
@@ -22,7 +21,3 @@ class Item(Struct, frozen=True, kw_only=True):
 
 def is_address(source: str) -> bool:
     return bool(re.match(r"https?://[^\s/]", source, re.IGNORECASE))
-
-
-def key_of(identity: str) -> str:
-    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]

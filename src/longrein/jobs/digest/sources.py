@@ -16,11 +16,12 @@ from longrein.formats.documents import is_converted, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
 from longrein.formats.sheets.grid import listed
+from longrein.host.homes import digest_of
 from longrein.host.text import read_text
 from longrein.jobs.digest import feeds, growth
-from longrein.jobs.digest.items import Item, is_address, key_of
+from longrein.jobs.digest.items import Item, is_address
 from longrein.kits.web.addresses import AddressGuard
-from longrein.kits.web.download import MAX_BYTES, MAX_SECONDS, Visit
+from longrein.kits.web.download import MAX_BYTES, Visit
 from longrein.kits.web.pages import followed, page_at
 from longrein.store.digested import Digested
 from longrein.tools.kit import Host
@@ -38,6 +39,11 @@ class Reader(Struct, frozen=True):
     tokens: int  # that the model reads of one item
     unread: dict[str, str] = {}  # the parts of sources that could not be read, and why
 
+    @property
+    def workspace(self) -> str:
+        """As the store knows it."""
+        return str(self.host.workspace.root)
+
     def new_items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
         """Raises `ToolError`."""
         if is_address(source):
@@ -53,16 +59,19 @@ class Reader(Struct, frozen=True):
         return item.text
 
     def _at_address(self, address: str) -> list[Item]:
-        visit = Visit(self.guard, MAX_SECONDS)
-        got, page = visit.get(address), None
-        if not feeds.feed_in(got.body):
+        visit = Visit(self.guard)
+        got = visit.get(address)
+        if not (feed := feeds.feed_in(got.body)):
             got, page = followed(got, visit)
-        if feed := feeds.feed_in(got.body):
-            return self._in_feed(feed, address, got.url, got.content_type)
-        place = (str(self.host.workspace.root), key_of(address))
-        if page is None or (self.digested.sums_of(*place) is None and self.digested.has_items_of(*place)):
+            if not (feed := feeds.feed_in(got.body)):
+                return self._on_page(page.text, address)
+        return self._in_feed(feed, address, got.url, got.content_type)
+
+    def _on_page(self, text: str, address: str) -> list[Item]:
+        place = (self.workspace, digest_of(address))
+        if self.digested.sums_of(*place) is None and self.digested.has_items_of(*place):
             raise ToolError("It was a feed, and now gives a page. It may need a sign-in, or have moved.")
-        return self._grown(page.text, address, urlsplit(address).netloc, date.today())
+        return self._grown(text, address, urlsplit(address).netloc, date.today())
 
     def _in_folder(self, name: str, folder: Path, is_a_report: Callable[[Path], bool]) -> list[Item]:
         workspace, found, pictures, private = self.host.workspace, list[Item](), list[str](), 0
@@ -104,11 +113,11 @@ class Reader(Struct, frozen=True):
         entries = feeds.entries_of(feed, name, url, content_type)
         if feeds.is_cut_short(feed):
             self.unread[f"{name} …"] = "The feed breaks off, so entries may be missing."
-        return feeds.new_entries(entries, self.digested, str(self.host.workspace.root))
+        return feeds.new_entries(entries, self.digested, self.workspace)
 
     def _grown(self, text: str, link: str, origin: str, day: date) -> list[Item]:
         whole = growth.whole(text, link, origin, str(day))
-        return growth.new_parts(whole, self.digested, str(self.host.workspace.root), self.tokens)
+        return growth.new_parts(whole, self.digested, self.workspace, self.tokens)
 
 
 def listed_in(path: Path) -> list[str]:

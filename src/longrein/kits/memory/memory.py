@@ -34,8 +34,7 @@ class Memory(Struct):
             if not 0 < len(text) <= MAX_NOTE_CHARS:
                 which = f"Note {number}" if len(texts) > 1 else "The note"
                 raise ToolError(f"{which} has {len(text):,} characters. Give 1 to {MAX_NOTE_CHARS:,}.")
-        folder = USER_SCOPE if scope == "user" else self.workspace
-        folder = old.scope if old and scope == "workspace" else folder
+        folder = USER_SCOPE if scope == "user" else old.scope if old else self.workspace
         return self.notes.add(texts, folder, source, old, rest_of(old.text, texts[0]) if old else "")
 
     def get(self, note_id: str) -> Note:

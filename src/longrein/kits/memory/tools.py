@@ -33,13 +33,13 @@ class MemoryTools(Struct, frozen=True):
         """Remember something for later sessions."""
         memory = self.memory
         old = memory.current(replaces) if replaces else None
-        similar = [] if old else memory.similar_to(text)
+        similar = [] if old or (run and run.context.prefix.compact) else memory.similar_to(text)
         source = f"session {run.session_id}" if run else "command line"
         [saved] = memory.add([text], scope, source, old)
         result: Json = {"saved": saved} | ({"replaced": old.text} if old else {})
         if old and (rest := rest_of(old.text, text)):
             result["kept_as_a_note"] = rest
-        if similar and not (run and run.context.prefix.compact):
+        if similar:
             result["similar"] = {note.id: note.text for note in similar}
             result["hint"] = "Only if it makes one of these untrue, save it again with replaces."
         return result

@@ -1,4 +1,4 @@
-"""One GET of an address that a model chose: guarded at every redirect, and bounded in size and time."""
+"""GETs of an address that a model chose: guarded at every redirect, and bounded in size and time."""
 
 import time
 import zlib
@@ -36,14 +36,12 @@ def real_transport(proxy: str | None, secure: bool) -> httpx2.BaseTransport:
     return httpx2.HTTPTransport(proxy=proxy, verify=secure)
 
 
-def download(address: str, guard: AddressGuard, transports: Transports = real_transport) -> Download:
-    return Visit(guard, MAX_SECONDS, transports).get(address)
-
-
 class Visit:
     """The requests that lead to one page. They share their time, their redirects and their cookies."""
 
-    def __init__(self, guard: AddressGuard, seconds: float, transports: Transports = real_transport) -> None:
+    def __init__(
+        self, guard: AddressGuard, seconds: float = MAX_SECONDS, transports: Transports = real_transport
+    ) -> None:
         self.guard, self._seconds, self._transports = guard, seconds, transports
         self._deadline, self._cookies, self.requests = time.monotonic() + seconds, httpx2.Cookies(), 0
 

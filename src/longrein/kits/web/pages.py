@@ -10,7 +10,7 @@ from longrein.core.errors import ToolError
 from longrein.formats.html.visible import Page, visible_page
 from longrein.host.text import decode
 from longrein.kits.web.addresses import AddressGuard
-from longrein.kits.web.download import MAX_SECONDS, Download, Visit
+from longrein.kits.web.download import Download, Visit
 
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[;,\s]*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 _PASSING_SECONDS, _PASSING_CHARS = 10, 300
@@ -18,7 +18,7 @@ _MOST_SHEETS, _SHEET_SECONDS = 4, 2
 
 
 def page_at(address: str, guard: AddressGuard) -> Page:
-    visit = Visit(guard, MAX_SECONDS)
+    visit = Visit(guard)
     return followed(visit.get(address), visit)[1]
 
 

@@ -79,12 +79,12 @@ class Timetable:
             self._telling("The schedules cannot be read", self.fire_due)
 
     def fire_due(self) -> None:
-        schedules = self._schedules.all(self._folder)
         for step in (self._settle, self._take_up_if_due, self._start):
+            if not (schedules := self._schedules.all(self._folder)):  # each step sees what the last has recorded
+                return
             # Those that have waited longest go first, so that a digest which is always due starves no other.
             for schedule in sorted(schedules.values(), key=lambda each: each.last.key if each.last else 0):
                 self._telling(f"Schedule {schedule.name} did not run", step, schedule)
-            schedules = schedules and self._schedules.all(self._folder)
 
     def _settle(self, schedule: Schedule) -> None:
         """Records how its last run ended. One that failed is tried again only if it had changed nothing."""

@@ -13,7 +13,7 @@ from longrein.kits.tables.agreeing.number_text import Shapes, strictly
 from longrein.kits.tables.agreeing.origins import Origins, Place, called, chooses
 from longrein.kits.tables.importing.formats import MISSING, narrowed
 from longrein.kits.tables.importing.numbers import is_number
-from longrein.kits.tables.importing.sums import amount_in
+from longrein.kits.tables.importing.sums import amount_in, decimal_mark
 from longrein.kits.tables.tables import Ask, Column, Engine
 
 Use = Literal["sum", "order", ""]
@@ -29,8 +29,9 @@ def amounts_as_numbers(tree: exp.Expr, origins: Origins, engine: Engine, ask: As
     shapes_of = cache(lambda place: Shapes(place.table, place.column, engine, ask))
     changes, notes = list[tuple[exp.Expr, exp.Expr]](), []
     # Stored columns come first, since what is worked out from one that is read as numbers is a number.
-    for column in sorted(tree.find_all(exp.Column), key=lambda each: not origins.place_of(each)):
-        text, place = _as_text(column), origins.place_of(column)
+    placed = [(each, origins.place_of(each)) for each in tree.find_all(exp.Column)]
+    for column, place in sorted(placed, key=lambda each: not each[1]):
+        text = _as_text(column)
         use, read = _use_of(text), [node for node, _ in changes]
         stored = [each for each in origins.of(column, but=read) if isinstance(each, Place)] if use else []
         held = [shapes_of(each) for each in stored if _may_hold_amounts(each.column, engine, use)]
@@ -123,8 +124,7 @@ def _bounds_as_numbers(text: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
     """SQLite puts any text above any number."""
     test = _outermost(text).parent
     bounds = [each for each in test.iter_expressions() if each.is_string] if isinstance(test, exp.Predicate) else []
-    points = ("," if re.search(r",\d\d?(?!\d)", each.name) else "." for each in bounds)
-    return [(each, exp.Literal.number(amount_in(each.name, point))) for each, point in zip(bounds, points, strict=True)]
+    return [(each, exp.Literal.number(amount_in(each.name, decimal_mark([each.name])))) for each in bounds]
 
 
 def _is_to_a_number(node: exp.Expr | None) -> bool:

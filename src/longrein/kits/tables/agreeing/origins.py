@@ -72,7 +72,7 @@ class Origins:
 
     def _choices(self, node: exp.Expr) -> Iterator[Origin]:
         if isinstance(node, exp.Subquery) and (scope := self._scopes.get(id(node.unnest()))):
-            yield from self._selected_at(scope, 0)
+            yield from (origin for _, origins in self._outputs(scope)[:1] for origin in origins)
         elif isinstance(node, exp.Case):
             yield from (each.args["true"] for each in node.args["ifs"])
             yield from filter(None, [node.args.get("default")])
@@ -101,9 +101,6 @@ class Origins:
 
     def _selected(self, scope: Scope, name: str) -> list[Origin]:
         return next((each for label, each in self._outputs(scope) if label == name), [])
-
-    def _selected_at(self, scope: Scope, at: int) -> list[Origin]:
-        return next((each for _, each in self._outputs(scope)[at : at + 1]), [])
 
     def _outputs(self, scope: Scope) -> list[_Output]:
         if id(scope) not in self._known:

@@ -8,9 +8,8 @@ from msgspec import Struct
 from longrein.kits.tables.tables import Engine, Table
 
 MEMORY_BYTES = 1024**3
-STRICT_NUMBER = (
-    "strict_number"  # a function in SQLite that fails on text which is no number, as other engines' casts do
-)
+# A function in SQLite that fails on text which is no number, as the other engines' casts do.
+STRICT_NUMBER = "strict_number"
 
 
 class Query(Struct, frozen=True):

@@ -34,7 +34,7 @@ def date_format(name: str, values: list[str]) -> Format | None:
     certain = (*_CERTAIN, "%Y%m%d") if _NAMES_A_DATE.search(name) else _CERTAIN
     day_first, month_first = (_layouts(values, certain + order) for order in (_DAY_FIRST, _MONTH_FIRST))
     if day_first and month_first and day_first != month_first:
-        return _ambiguous(values, certain, day_first, month_first, "day or month first")
+        return _ambiguous(values, certain, day_first, month_first, "day or month first", _EITHER_WAY)
     if not (layouts := day_first or month_first):
         return None
     note = "" if day_first == month_first else f"dates are {'day' if day_first else 'month'} first"
@@ -42,7 +42,7 @@ def date_format(name: str, values: list[str]) -> Format | None:
         if year_first := _layouts(values, certain + _YEAR_FIRST):
             near, far = sorted([_span(values, layouts), _span(values, year_first)])
             if far < max(_TELLING_SPREAD, 4 * near):
-                return _ambiguous(values, certain, layouts, year_first, "year first or last")
+                return _ambiguous(values, certain, layouts, year_first, "year first or last", _EITHER_END)
             if _span(values, year_first) == near:
                 layouts, note = year_first, "dates are year first"
         note = f"{note or 'dates have short years'}, and 00 to 49 mean 2000 to 2049"
@@ -55,15 +55,16 @@ def date_format(name: str, values: list[str]) -> Format | None:
     return Format(kind, "|".join(map(_pattern, layouts)), f"CAST({parsed} AS {kind})", note)
 
 
-def _ambiguous(values: list[str], certain: tuple[str, ...], one: list[str], other: list[str], how: str) -> Format:
-    """Text, for as long as each value fits both readings."""
+def _ambiguous(
+    values: list[str], certain: tuple[str, ...], one: list[str], other: list[str], how: str, either: str
+) -> Format:
+    """Text, for as long as each value fits both readings, as the pattern `either` tells."""
     example = next(value for value in values if not _layouts([value], certain))
     first, second = (next(each for each in found if not each.startswith(certain)) for found in (one, other))
     note = (
         f"{example} could be {how}, so it is left as text. Ask the user which, then use "
         f"strptime(column, '{first}') or strptime(column, '{second}')"
     )
-    either = _EITHER_END if "year" in how else _EITHER_WAY
     return Format("VARCHAR", "|".join([either, *(_pattern(each) for each in one if each in other)]), note=note)
 
 

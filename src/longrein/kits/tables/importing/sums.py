@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 
 from longrein.kits.tables.importing.formats import narrowed
-from longrein.kits.tables.importing.numbers import is_number
+from longrein.kits.tables.importing.numbers import SHIFTS, is_number
 from longrein.kits.tables.importing.rows import Rows
 
 DOUBT = "Equals the sum of other rows, so it may be a total, but is kept as data"
@@ -16,16 +16,19 @@ CONVINCING_DIGITS = 6  # so many agree by no accident
 Amounts = dict[int, list[float]]  # by column. A cell with no number in it is 0
 
 _MOST_COLUMNS = 40
-_SCALES = {"万": 1e4, "亿": 1e8, "%": 0.01}
 
 
 def amounts_in(rows: Rows) -> Amounts:
     amounts = {}
     for column in rows.columns("amount")[:_MOST_COLUMNS]:
         cells = rows.column(column)
-        point = "," if any(re.search(r",\d\d?(?!\d)", cell) for cell in cells[:200] if is_number(cell)) else "."
+        point = decimal_mark(filter(is_number, cells[:200]))
         amounts[column] = _plain_amounts(cells, point) or [amount_in(cell, point) for cell in cells]
     return amounts
+
+
+def decimal_mark(numbers: Iterable[str]) -> str:
+    return "," if any(re.search(r",\d\d?(?!\d)", each) for each in numbers) else "."
 
 
 class Sums:
@@ -87,5 +90,5 @@ def amount_in(cell: str, point: str) -> float:
     digits = re.sub(rf"[^\d{point}]", "", cell).replace(",", ".")
     if digits.count(".") > 1 or not digits.strip("."):
         return 0
-    amount = float(digits) * math.prod(scale for sign, scale in _SCALES.items() if sign in cell)
+    amount = float(digits) * math.prod(10.0**shift for sign, shift in SHIFTS.items() if sign in cell)
     return -amount if re.search("[-(]", cell) else amount
