@@ -257,3 +257,10 @@ def test_an_entry_reads_as_a_page_does_and_has_the_day_that_its_feed_gives(diges
     assert "2027-03-05" in report
     site.routes["/feed"] = Raw([b"<p>Sign in"], headers={"Content-Type": "text/html"})
     assert digest(f"{site.origin}/feed")[0] == []
+
+
+def test_a_file_that_is_reached_twice_or_has_a_twin_is_news_once(digest, site, workspace):
+    (inbox := workspace / "inbox").mkdir()
+    for name, text in (("a.txt", "The lift is serviced."), ("b.txt", "Backup failed"), ("c.txt", "Backup failed")):
+        (inbox / name).write_text(text)
+    assert [len(digest("inbox", "inbox/a.txt")[0]) for _ in range(2)] == [2, 0]

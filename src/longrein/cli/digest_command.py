@@ -55,7 +55,7 @@ def digest(sources: Sequence[str], spec: Spec, **options: Any) -> int:
     """
     flags = DigestFlags(**options)
     listed = (source for path in flags.lists for source in listed_in(Path(path).expanduser()))
-    named = list(dict.fromkeys([*map(os_text, sources), *listed]))
+    named = [*map(os_text, sources), *listed]
     if not named and not flags.teach:
         raise ConfigError("Name some sources: longrein digest URL_OR_FILE…, or longrein digest --sources LIST.")
     if flags.teach:
@@ -82,7 +82,7 @@ def _teach(rules: Sequence[str], spec: Spec) -> None:
 
 def _run(sources: Sequence[str], spec: Spec, options: DigestFlags) -> tuple[int, str]:
     """Gives the exit code, and the first failure."""
-    spec = without_tools(spec)
+    sources, spec = list(dict.fromkeys(sources)), without_tools(spec)
     host = build_agent(spec).host  # with only the notes that this model's server may have
     try:
         folder = host.workspace.locate(options.out)

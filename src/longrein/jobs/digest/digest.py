@@ -145,6 +145,9 @@ class Digest(Struct):
         )
         encoded, names = msgspec.json.encode(entry).decode(), [item.key, *item.aliases]
         self.reader.digested.add(self.reader.workspace, item.source, names, encoded, category, item.sums)
+        for copy in item.copies:
+            if copy.sums and not copy.is_an_addition:
+                self.reader.digested.put_sums(self.reader.workspace, copy.source, copy.sums.values())
         self.progress(f"{position} {item.title} → {category}")
 
     def _prompt(self, item: Item, text: str) -> str:
@@ -164,14 +167,17 @@ class Digest(Struct):
 def _each_once(items: Sequence[Item]) -> list[Item]:
     """An article that several sources have is one item, which names them all."""
     kept, places = list[Item](), dict[str, int]()
-    for item in items:
+    # A file may be reached both by its name and through its folder.
+    for item in {(each.source, *each.sums) if each.sums else at: each for at, each in enumerate(items)}.values():
         names = (item.key, *(() if item.is_an_addition else item.aliases))
         at = next((places[name] for name in names if name in places), len(kept))
         if at == len(kept) or (kept[at].source == item.source and kept[at].key != item.key):
             at = len(kept)
             kept.append(item)
-        elif item.origin not in kept[at].origin.split(", "):
-            kept[at] = replace(kept[at], origin=f"{kept[at].origin}, {item.origin}")
+        else:
+            is_named = item.origin in kept[at].origin.split(", ")
+            origin = kept[at].origin if is_named else f"{kept[at].origin}, {item.origin}"
+            kept[at] = replace(kept[at], origin=origin, copies=(*kept[at].copies, item))
         places |= dict.fromkeys(names, at)
     return kept
 

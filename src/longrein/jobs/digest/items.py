@@ -16,6 +16,7 @@ class Item(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()  # keys that it has in any source. Within its own, two items may share them
     former_key: str = ""  # its key in a store of format 4 or before
     sums: dict[int, bytes] = {}  # of the lines of its source that it covers, by their places
+    copies: tuple["Item", ...] = ()  # the same news in other sources, which it stands for
     is_an_addition: bool = False  # to a page or a file that an earlier digest had
 
 
