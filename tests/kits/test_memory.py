@@ -76,6 +76,12 @@ def test_a_correction_replaces_the_old_note_and_no_other_fact(use, cli, old, new
     assert found(cli) == [new, *rest]
 
 
+def test_a_long_note_keeps_its_end_when_a_correction_repeats_only_its_start(use, cli):
+    start = " ".join(f"item{number}" for number in range(70))
+    use("memory_save", text=start, replaces=use("memory_save", text=f"{start}. I am allergic to nuts")["saved"])
+    assert "nuts" in str(found(cli))
+
+
 def test_forgetting_the_rest_of_a_note_erases_the_note_that_it_came_from(cli):
     old = cli("memory", "add", "Rent is 900, and I am ill").out.strip()
     assert "stays as a note: I am ill" in cli("memory", "add", "Rent is 950", "--replaces", old).err

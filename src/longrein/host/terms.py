@@ -59,10 +59,15 @@ def terms_of(text: str) -> list[str]:
     return found
 
 
+def distinct_terms(text: str) -> list[str]:
+    """Each once, and without the commonest words unless there are no others."""
+    terms = [term for term in terms_of(_without_common_words(text)) if not _is_common(term)]
+    return list(dict.fromkeys(terms or terms_of(text)))
+
+
 def query_terms(text: str) -> list[str]:
-    """The terms to search for: those of the text, without the commonest words unless there are no others."""
-    terms = [term for term in terms_of(_without_common_words(text[:2000])) if not _is_common(term)]
-    return list(dict.fromkeys(terms or terms_of(text[:2000])))[:64]
+    """As many of the text's terms as are worth searching for."""
+    return distinct_terms(text[:2000])[:64]
 
 
 def _without_common_words(text: str) -> str:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from longrein.core.tokens import clip, text_tokens
 from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import query_terms, telling_terms
+from longrein.host.terms import distinct_terms, query_terms, telling_terms
 
 _CORRECTED = " (corrected in part by a later note)"
 _SENTENCE_END = (
@@ -25,7 +25,7 @@ def rest_of(old: str, new: str) -> str:
     """What must stay of a note that a new one replaces: nothing if it says one thing, and all of it if in doubt."""
     old = old.removesuffix(_CORRECTED)
     clauses = [each.strip() for each in _CLAUSES.split(old) if each.strip()]
-    if (len(clauses) == 1 and not _MAY_SAY_MORE.search(old)) or set(query_terms(old)) <= set(query_terms(new)):
+    if (len(clauses) == 1 and not _MAY_SAY_MORE.search(old)) or {*distinct_terms(old)} <= {*distinct_terms(new)}:
         return ""
     corrected = [each for each in clauses if any(_begin_alike(each, said) for said in _CLAUSES.split(new))]
     rest = [each for each in clauses if each not in corrected]
