@@ -112,3 +112,14 @@ def test_an_export_has_the_files_own_values_and_the_figures_of_a_query(use, text
 def test_an_optional_column_is_never_filled(read, text):
     _, rows, _ = read(as_csv(rows_of(text)))
     assert [[cell is None for cell in row] for row in rows] == [[not cell for cell in row] for row in rows_of(text)[1:]]
+
+
+def test_a_column_named_rowid_does_not_decide_which_label_is_above(read):
+    _, rows, _ = read("region,shop,rowid\nNorth,a,z\n,b,y\n,c,x\nSouth,d,w\n,e,v\n")
+    assert [row[0] for row in rows] == ["North"] * 3 + ["South"] * 2
+
+
+def test_one_wrong_total_does_not_make_data_of_the_subtotals_that_add_up(read):
+    groups = "a,11\nb,32\nTotal north,43\nc,25\nd,61\nTotal south,86\ne,17\nf,40\nTotal west,57\n"
+    _, rows, _ = read(f"shop,sales\n{groups}g,5\nh,9\nTotal east,20\n")
+    assert [row[0] for row in rows] == [*"abcdefgh", "Total east"]

@@ -12,6 +12,8 @@ from longrein.core.errors import ToolError
 from longrein.kits.tables.engines.query import MEMORY_BYTES, Query, Rows
 from longrein.kits.tables.tables import Table, as_written, literal, quoted
 
+PLACE = '" place"'  # no header gives a name that begins with a space
+
 
 def connect(path: Path | str = ":memory:", memory_bytes: int = 256 * 1024**2) -> duckdb.DuckDBPyConnection:
     off = ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements")
@@ -21,19 +23,25 @@ def connect(path: Path | str = ":memory:", memory_bytes: int = 256 * 1024**2) ->
     return db
 
 
+def numbered(table: str) -> str:
+    """The table with each row's `PLACE`, from 1. DuckDB's rowid would give way to a user's column of that name."""
+    return f"(SELECT *, row_number() OVER () AS {PLACE} FROM {table})"
+
+
 def selection(table: Table, database: str) -> str:
     """The SELECT of a table's columns, with its `outline` repeated and the words of its `worded` columns."""
 
     def value(name: str, kind: str) -> str:
         cell = quoted(name)
         if name in table.outline:
-            return f"last_value({cell} IGNORE NULLS) OVER (ORDER BY rowid) AS {cell}"
+            return f"last_value({cell} IGNORE NULLS) OVER (ORDER BY {PLACE}) AS {cell}"
         if name in table.worded:
             either, words = f"UNION(value {kind}, words VARCHAR)", quoted(as_written(name))
             return f"CASE WHEN {words} IS NULL THEN {cell}::{either} ELSE {words}::{either} END AS {cell}"
         return cell
 
-    return f"SELECT {', '.join(value(each.name, each.type) for each in table.columns)} FROM {database}.data"
+    source = numbered(f"{database}.data") if table.outline else f"{database}.data"
+    return f"SELECT {', '.join(value(each.name, each.type) for each in table.columns)} FROM {source}"
 
 
 @contextmanager

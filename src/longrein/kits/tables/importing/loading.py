@@ -13,6 +13,7 @@ import duckdb
 
 from longrein.core.errors import ToolError
 from longrein.formats.sheets.grid import Marks
+from longrein.kits.tables.engines.duck import PLACE, numbered
 from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
 from longrein.kits.tables.importing.formats import Format
 from longrein.kits.tables.importing.header import column_names
@@ -62,7 +63,8 @@ def has_total_at_an_end(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
     if not names or not table.rows:
         return False
     [sums] = db.execute(f"SELECT {', '.join(f'sum({name})' for name in names)} FROM {TABLE}").fetchall()
-    ends = db.execute(f"SELECT {', '.join(names)} FROM {TABLE} WHERE rowid IN (0, {table.rows - 1})").fetchall()
+    at_the_ends = f"SELECT {', '.join(names)} FROM {numbered(TABLE)} WHERE {PLACE} IN (1, {table.rows})"
+    ends = db.execute(at_the_ends).fetchall()
     return any(cell and math.isclose(2 * cell, total) for row in ends for cell, total in zip(row, sums, strict=True))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import duckdb
 
+from longrein.kits.tables.engines.duck import PLACE, numbered
 from longrein.kits.tables.importing.loading import TABLE
 from longrein.kits.tables.importing.rows import NAMES_A_CODE
 from longrein.kits.tables.tables import Column, quoted
@@ -36,11 +37,12 @@ def outline_of(db: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> tupl
 
 def _is_written_once(db: duckdb.DuckDBPyConnection, column: Column, outer: Sequence[str]) -> bool:
     """Whether each outer group starts with a label, none comes twice within one, and dates are in order."""
-    own, starts = quoted(column.name), " OR ".join([*(f"{quoted(each)} IS NOT NULL" for each in outer), "rowid = 0"])
-    numbered = f"SELECT rowid AS n, {own} AS label, sum(({starts})::INT) OVER (ORDER BY rowid) AS g FROM {TABLE}"
+    starts = " OR ".join([*(f"{quoted(each)} IS NOT NULL" for each in outer), f"{PLACE} = 1"])
+    group = f"sum(({starts})::INT) OVER (ORDER BY {PLACE})"
+    labels = f"SELECT {PLACE} AS n, {quoted(column.name)} AS label, {group} AS g FROM {numbered(TABLE)}"
     tests = ["first(label ORDER BY n) IS NOT NULL", "count(label) = count(DISTINCT label)"]
     if column.is_a_time:
         ordered = "list(label ORDER BY {}) FILTER (label IS NOT NULL)".format
         tests.append(f"{ordered('n')} IN ({ordered('label')}, {ordered('label DESC')})")
-    by_group = f"SELECT {' AND '.join(tests)} AS holds FROM ({numbered}) GROUP BY g"
+    by_group = f"SELECT {' AND '.join(tests)} AS holds FROM ({labels}) GROUP BY g"
     return bool(db.execute(f"SELECT bool_and(holds) FROM ({by_group})").fetchall()[0][0])

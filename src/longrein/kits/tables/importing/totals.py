@@ -164,9 +164,10 @@ def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:
 
 def _accidents(rows: Rows, amounts: Amounts, marked: dict[int, Sign], found: dict[int, int]) -> set[int]:
     """The rows that may add up by chance: others like them do not, or they are dated, or no total is at an end."""
-    is_a_name = any(sign == "worded" and index not in found for index, sign in marked.items())
+    worded = {index for index, sign in marked.items() if sign == "worded"}
+    is_a_name = len(worded - found.keys()) >= len(worded & found.keys())
     weak = (index for index, digits in found.items() if marked[index] != "sure" and digits < _TELLING_DIGITS)
-    accidents = {index for index in weak if rows.is_an_entry(index) or (is_a_name and marked[index] == "worded")}
+    accidents = {index for index in weak if rows.is_an_entry(index) or (is_a_name and index in worded)}
     bare = {index for index, sign in marked.items() if sign == "bare" and any(each[index] for each in amounts.values())}
     kept = list(rows.kept()) if bare else [0]
     is_closed = any(index in found or marked.get(index) == "sure" for index in (kept[0], kept[-1]))
