@@ -14,8 +14,8 @@ from engine import PASSAGE
 from longrein.core.abort import Abort
 from longrein.core.messages import Message
 from longrein.core.protocols import Model, Request
-from longrein.host.settings import Settings
-from longrein.models.choosing import ModelChooser
+from longrein.machine.settings import Settings
+from longrein.models.choice import ModelChooser
 
 QUESTIONS = ("What is 48213 * 977?", "What is 5121 * 33?", "What is 808 * 71?", "What is 19 * 4407?")
 LONGREIN = [sys.executable, "-m", "longrein"]

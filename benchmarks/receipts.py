@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from longrein.core.context import Context
+from longrein.core.conversation import Conversation
 from longrein.core.events import RunEnded
 from longrein.core.state import RunState
 from longrein.guards.receipts.check import Evidence, figure_receipts, sources_in
@@ -24,12 +24,12 @@ def answers_in(file: Path) -> Iterator[tuple[str, list[Evidence]]]:
     """The answers that rest on a tool's result, each with what it could draw on."""
     store, registry = SqlStore(file), Registry(calculator.tools)
     for (session_id,) in store.database.query("SELECT id FROM sessions"):
-        context = Context()
+        conversation = Conversation()
         for event in store.read(session_id):
-            if isinstance(event, RunEnded) and event.status == "ok" and context.results:
+            if isinstance(event, RunEnded) and event.status == "ok" and conversation.results:
                 answer = RunState.fold(store.read_run(event.run_id)).answer
-                yield answer, sources_in(context, context.prefix.instructions, registry)
-            context.apply(event)
+                yield answer, sources_in(conversation, conversation.prefix.instructions, registry)
+            conversation.apply(event)
     store.close()
 
 

@@ -19,7 +19,7 @@ from typing import Any
 import bare
 from samples import outputs, read_lines
 
-from longrein.jobs.evals.checks import same_rows
+from longrein.evals.checks import same_rows
 
 Question = dict[str, Any]
 

@@ -17,7 +17,7 @@ from longrein import Agent, tool
 from longrein.engine.assembly import assemble
 from longrein.engine.spec import Spec
 from longrein.guards import retry
-from longrein.host.sandbox import bubblewrap
+from longrein.machine.sandbox import bubblewrap
 from longrein.tools.execution import execute
 from longrein.tools.output import result_of_call
 

@@ -1,23 +1,22 @@
 """Scripts a small model by the name of each narrow prompt, in whatever order they come."""
 
 import json
-import sys
 
-from longrein.tools.desk import Form
+from longrein.assist.prompts import FORMS, REMARKS, TASKS
 
-_CHOOSING = "You sort requests"
-_ASKING_A_DATABASE = "with one query, and nothing else."
+TALKING, KNOWING, WRITING, LOOKING, COUNTING = (
+    TASKS[name].label for name in ("talk", "know", "write_file", "look_up", "count")
+)
+ORDER, SMALL_TALK, QUESTION = FORMS["mood"].choices.values()
+ALWAYS, ONLY_IF = FORMS["condition"].choices.values()
+SEVERAL = FORMS["parts"].choices["several"]
 
 
 def _form_in(body):
     """The name of the narrow prompt that a request is; "talk" for the ordinary conversation."""
     system = body["messages"][0]["content"]
-    modules = [module for name, module in list(sys.modules.items()) if name.startswith("longrein.")]
-    forms = [value for module in modules for value in vars(module).values() if isinstance(value, Form)]
-    name = next((form.name for form in forms if system.startswith(form.instructions)), "talk")
-    if _ASKING_A_DATABASE in system:
-        return "query"
-    return "choose" if system.startswith(_CHOOSING) else name.replace(" ", "_")
+    names = [form.name for form in FORMS.values() if form.instructions and system.startswith(form.instructions)]
+    return "query" if REMARKS["one query"] in system else next(iter(names), "talk").replace(" ", "_")
 
 
 class SmallModel:

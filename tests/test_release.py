@@ -15,12 +15,15 @@ from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 
+import click
 import pytest
 from msgspec.structs import replace
 from scripted_server import call, calls
 from waiting import eventually
 
 from longrein import Agent, Middleware, UndoError, testing, tool
+from longrein.cli.main import longrein
+from longrein.engine.spec import FLAGS
 from longrein.server import create_app
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -417,12 +420,18 @@ def test_every_parameter_is_accepted(name):
 
 
 @pytest.mark.parametrize("command", SURFACE["commands"], ids=lambda command: command or "question")
-def test_every_flag_is_accepted(command, cli):
-    """Flags are parsed before help is shown, so one that has gone is an error. In the list, = marks a value."""
-    arguments = SURFACE["commands"][command].replace("=", " 1").split()
-    shown = cli(*command.split(), *arguments, "--help")
-    assert shown.code == 0, shown.err
-    assert shown.out.startswith(f"Usage: longrein {command}")
+def test_every_flag_is_accepted(command):
+    """But for the agent's flags on commands that never used them. In the list, = marks a value."""
+    found = longrein.get_command(click.Context(longrein), command)
+    leaves = found.commands.values() if isinstance(found, click.Group) and command else [found]
+    taken = {name for leaf in leaves for option in leaf.params for name in option.opts}
+    lost = set(SURFACE["commands"][command].replace("=", "").split()) - taken
+    ignored = {name for flag in FLAGS for name in flag.metadata["flag"].names.split()} - {
+        "-w",
+        "--workspace",
+        "--agent",
+    }
+    assert lost == (ignored if command in ("trace", "sessions", "undo", "memory", "users") else set())
 
 
 def test_a_flag_that_does_not_exist_is_refused_even_beside_help(cli):

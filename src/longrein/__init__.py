@@ -1,6 +1,6 @@
 """Longrein: an agent harness with one loop, a durable log, and guards that are on by default."""
 
-import longrein.host.own_code  # noqa: F401  Before any library, so that none is taken from a workspace
+import longrein.machine.own_code  # noqa: F401  Before any library, so that none is taken from a workspace
 
 # isort: split
 from importlib import import_module
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from longrein.core.run import Run
     from longrein.engine.agent import Agent
     from longrein.engine.result import Result
-    from longrein.host.settings import Setting
     from longrein.kits.mcp.tools import mcp_tools
+    from longrein.machine.settings import Setting
     from longrein.tools.kit import Kit, Section
     from longrein.tools.output import Output
     from longrein.tools.tool import tool

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from longrein.cli.commands import COMMANDS, command_named
 from longrein.cli.converse import converse
 from longrein.cli.markdown import rendered
-from longrein.host.language import CATALOGUE, in_chinese
+from longrein.machine.language import CATALOGUE, in_chinese
 
 ENTRIES = json.loads(CATALOGUE.read_bytes())
 CONSOLE = Path(__file__).parents[2] / "src/longrein/server/console"

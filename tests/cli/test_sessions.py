@@ -49,3 +49,12 @@ def test_a_deleted_session_leaves_no_text_behind(cli):
     cli("sessions", "delete", "first")
     assert ids(cli("sessions", "--json")) == ["second"]
     assert not any(b"MARKER" in file.read_bytes() for file in Path(os.environ["LONGREIN_HOME"]).iterdir())
+
+
+def test_options_may_stand_before_or_after_a_commands_name(cli, workspace):
+    cli("-m", "demo", "--session", "list", "What is 3+5?")
+    orders = ["sessions --json", "--json sessions list", "sessions --limit 1 --json search 3+5", "-w . sessions --json"]
+    assert [cli(*words.split()).json()[0]["id"] for words in orders] == ["list"] * 4
+    assert "Usage: longrein sessions export [OPTIONS] ID" in cli("sessions", "export", "-h").out
+    assert cli("sessions", "lits").err.startswith("error: No such command 'lits'.")
+    assert (refused := cli("sessions", "-m", "demo")).code == 2, refused.err

@@ -11,9 +11,9 @@ from longrein import Agent, ConfigError
 from longrein.engine.agent import runner_of
 from longrein.engine.asking import Asked
 from longrein.engine.stream import Stream
-from longrein.host.sandbox import programs
+from longrein.machine.sandbox import programs
 from longrein.server import create_app
-from longrein.server.dispatch.timetable import Timetable
+from longrein.service.schedules.timetable import Timetable
 from longrein.store.schedules import Job
 from longrein.testing import ScriptedModel, call
 
@@ -179,7 +179,7 @@ def test_a_schedule_runs_as_its_owner_and_goes_with_them():
     agent, submitted = Agent("demo"), []
     runner = runner_of(agent)
     runner.store.schedules.put(runner.folder, "hers", Job("@every 1s", "UTC", "Greet"), 0, owner="ana")
-    Timetable(runner, submitted.append, None).fire_due()
+    Timetable(runner, submitted.append).fire_due()
     assert runner.store.start_of(submitted[0]).user == "ana"
     agent.delete_user("ana")
     assert runner.store.schedules.all(runner.folder) == {}

@@ -8,7 +8,7 @@ from prompt_toolkit.history import FileHistory
 from longrein import Agent
 from longrein.core.abort import Abort
 from longrein.engine.agent import runner_of
-from longrein.kits.memory.forgetting import forget
+from longrein.kits.memory.erasure import forget
 from longrein.testing import ScriptedModel, call
 
 WORD = "zanzibar"

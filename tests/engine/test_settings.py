@@ -8,7 +8,7 @@ from scripted_server import Say, call, error
 
 from longrein import Agent, ConfigError, Delta
 from longrein.engine.agent import runner_of
-from longrein.host import net
+from longrein.machine import net
 
 KEY = "sk-test-0123456789abcdef"
 

@@ -2,9 +2,8 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from longrein.core.errors import ToolError
-from longrein.formats import ocr
-from longrein.formats.pdf import reading
-from longrein.host.extras import has_extra
+from longrein.formats.pdf import ocr, reading
+from longrein.machine.extras import has_extra
 
 needs_ocr = pytest.mark.skipif(not has_extra("ocr"), reason="needs the ocr extra")
 ROWS = [("Item", "Received", "Spent"), ("Salary", "900.00", ""), ("Rent", "", "450.00")]

@@ -15,7 +15,7 @@ import pytest
 from longrein import Agent, UndoError
 from longrein.core.events import FilesChanged, SnapshotTaken, ToolStarted
 from longrein.core.run import Run
-from longrein.host import atomic
+from longrein.machine import atomic
 from longrein.testing import ScriptedModel, call
 
 FILES = ("a.txt", "b.txt", "c.txt")

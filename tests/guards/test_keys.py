@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from longrein import Agent
-from longrein.host.keys import without_keys
-from longrein.host.secrets import MASK, Secrets
 from longrein.kits.files.masked_text import MaskedText
+from longrein.machine.keys import without_keys
+from longrein.machine.secrets import MASK, Secrets
 from longrein.testing import ScriptedModel, call
 
 BODY = "Zx81kQm3Vt7Lw2Ne5Rb9Hy4Uc6Pa0Sd1Fg"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from longrein import Agent
 from longrein.core.events import ModelReplied
 from longrein.core.messages import ToolCall
-from longrein.host.secrets import MASK, Secrets
+from longrein.machine.secrets import MASK, Secrets
 from longrein.testing import ScriptedModel, call
 
 MARKER = "MARKER7391"

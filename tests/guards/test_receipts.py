@@ -6,7 +6,7 @@ from scripted_server import call as served_call
 from longrein import Agent, tool
 from longrein.core import events as ev
 from longrein.core.messages import Lines
-from longrein.guards.receipts.working import with_sums_redone
+from longrein.guards.receipts.equations import with_sums_redone
 from longrein.testing import ScriptedModel, call
 from longrein.tools.output import Output
 

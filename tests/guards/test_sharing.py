@@ -16,7 +16,7 @@ from waiting import eventually
 from longrein import Agent, UndoError, tool
 from longrein.formats.text_file import TextFile
 from longrein.guards.undo import entries
-from longrein.host.sandbox import bubblewrap
+from longrein.machine.sandbox import bubblewrap
 from longrein.testing import ScriptedModel, call
 
 

@@ -7,7 +7,7 @@ from scripted_server import call
 
 from longrein import UndoError
 from longrein.guards.undo import copying, entries, snapshots
-from longrein.host.sandbox import bubblewrap
+from longrein.machine.sandbox import bubblewrap
 
 
 def tree(root):

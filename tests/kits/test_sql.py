@@ -12,16 +12,17 @@ from pathlib import Path
 import psycopg
 import pytest
 from scripted_server import Say, call
+from small_model import COUNTING, TALKING
 
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
 from longrein.engine.agent import runner_of
-from longrein.jobs.evals.checks import same_rows
-from longrein.jobs.evals.replay import first_difference
+from longrein.evals.checks import same_rows
+from longrein.evals.replay import first_difference
+from longrein.kits.tables import analyst_of
 from longrein.kits.tables.engines import duck, postgres, sqlite
 from longrein.kits.tables.engines.query import Query
 from longrein.kits.tables.tables import Table
-from longrein.tools.desk import COUNTING, TALKING
 
 SPIDER = Path(__file__).parents[3] / "shared/data/sql"
 SETUP = """
@@ -320,7 +321,7 @@ def test_spiders_gold_queries_pass_the_guard_and_give_the_right_rows(tmp_path):
         if not (file := folder / "data.sqlite").exists():
             shutil.copyfile(SPIDER / f"spider/{each['db']}.sqlite", file)
         with Agent("demo", workspace=folder) as agent, closing(sqlite3.connect(file)) as db:
-            analyst = runner_of(agent).host.tools.find("sql_query").traits.works_on
+            analyst = analyst_of(runner_of(agent).host)
             found = analyst.run(each["sql"], None, Abort(), "rows", most=200).value
             is_same = same_rows(found["rows"], db.execute(each["sql"]).fetchall(), ordered=True)
             assert is_same or "read as numbers" in str(found.get("notes")), each["sql"]

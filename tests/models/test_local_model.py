@@ -22,8 +22,8 @@ from longrein.core.abort import Abort
 from longrein.core.messages import Message
 from longrein.core.protocols import Request
 from longrein.engine.agent import runner_of
-from longrein.host.holder import this_process
-from longrein.host.settings import Settings
+from longrein.machine.holder import this_process
+from longrein.machine.settings import Settings
 from longrein.models.local import shared
 from longrein.models.local.engines import best_engine
 from longrein.models.local.record import ServerFolder

@@ -18,8 +18,8 @@ from scripted_server import call, delta, finished, sse
 from waiting import eventually
 
 from longrein.core import events as ev
-from longrein.host.settings import Settings
-from longrein.server.fleet.temporal import Temporal
+from longrein.machine.settings import Settings
+from longrein.service.fleet.temporal import Temporal
 from longrein.store.log import SqlStore
 
 pytestmark = pytest.mark.fleet

@@ -3,6 +3,7 @@
 import random
 import time
 from datetime import datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,10 +14,11 @@ from longrein import Agent, LongreinError
 from longrein.core.errors import SessionBusyError
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
-from longrein.server.dispatch import timetable
-from longrein.server.dispatch.queued import advance
-from longrein.server.dispatch.times import latest_time, next_time
-from longrein.server.dispatch.timetable import StoredSchedules, Timetable, trouble_with
+from longrein.service.dispatch import timetable
+from longrein.service.dispatch.queued import advance
+from longrein.service.schedules.scheduler import StoredSchedules
+from longrein.service.schedules.times import latest_time, next_time
+from longrein.service.schedules.timetable import Timetable, trouble_with
 from longrein.store.schedules import Job
 
 DAY = 86400
@@ -31,7 +33,7 @@ class Office:
 
     def __init__(self, monkeypatch, agent):
         self.now, self.runner, self.started, self.open = moment("2026-10-23T06:00Z"), runner_of(agent), [], []
-        self.store, self.digest = self.runner.store, None
+        self.store = self.runner.store
         monkeypatch.setattr(time, "time", lambda: self.now)
         monkeypatch.setattr(timetable, "spawn", lambda work: work())
         monkeypatch.setattr(timetable, "_BUSY_SECONDS", 0)
@@ -41,7 +43,7 @@ class Office:
 
     def look(self, after=0, finish=True):
         self.now += after
-        Timetable(self.runner, self.submit, self.digest).fire_due()
+        Timetable(self.runner, self.submit).fire_due()
         while finish and self.open:
             advance(self.runner, self.open.pop(), lambda _: None)
 
@@ -147,15 +149,16 @@ def test_a_run_that_fails_is_shown_and_tried_again_unless_it_has_acted(server, m
     assert "late" in office.trouble("morning")
 
 
-def test_digests_that_are_due_together_all_run_and_one_that_fails_is_not_done(office):
+def test_digests_that_are_due_together_all_run_and_one_that_fails_is_not_done(office, monkeypatch):
     faults, made = [SessionBusyError("busy"), LongreinError("The feed is down."), KeyError("bug")], []
 
-    def digest(sources):
+    def digest(agent, sources, options):
         if faults:
             raise faults.pop(0)
         made.extend(sources)
+        return SimpleNamespace(finish=lambda: SimpleNamespace(first_failure=""))
 
-    office.digest = digest
+    monkeypatch.setattr("longrein.service.digest.run.DigestRun", digest)
     for name in "ab":
         office.add(name, "0 7 * * *", "UTC", "", (name,))
     office.look(3600)
@@ -174,7 +177,7 @@ def test_a_damaged_schedule_stops_no_other_and_is_told_of(cli, damage):
         runner.store.schedules.put(runner.folder, name, Job("@daily", "UTC", name), time.time() - DAY)
     with runner.store.database.transaction() as db:
         db.execute(f"UPDATE schedules SET {damage} WHERE name = 'broken'")
-    Timetable(runner, submitted.append, None).fire_due()
+    Timetable(runner, submitted.append).fire_due()
     assert [runner.store.start_of(each).input for each in submitted] == ["sound"]
     client = create_app(agent).test_client()
     assert client.get("/healthz").json["status"] == "degraded"
@@ -207,7 +210,7 @@ def test_two_workspaces_of_one_store_each_run_a_schedule_of_the_same_name(tmp_pa
         (tmp_path / name).mkdir()
         runner = runner_of(Agent("demo", workspace=tmp_path / name))
         runner.store.schedules.put(runner.folder, "daily", Job("0 9 * * *", "UTC", "Greet"), time.time() - 86400)
-        Timetable(runner, submitted.append, None).fire_due()
+        Timetable(runner, submitted.append).fire_due()
     assert len(set(submitted)) == 2
 
 

@@ -14,8 +14,8 @@ from waiting import eventually
 from longrein import Agent, testing
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
-from longrein.server.dispatch import queued
-from longrein.server.shares import OverloadedError, Places
+from longrein.service.dispatch import queued
+from longrein.service.shares import OverloadedError, Places
 
 TITLE = {"messages": [{"role": "user", "content": "### Task: Give this chat a title."}]}
 HELLO = {"messages": [{"role": "user", "content": "Hello"}]}

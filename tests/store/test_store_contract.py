@@ -15,7 +15,7 @@ from server import test_schedules, test_service, test_shares
 from longrein import Agent, Limits, SessionBusyError, StoreError, testing
 from longrein.core import events as ev
 from longrein.engine.assembly import store_location
-from longrein.host.settings import Settings
+from longrein.machine.settings import Settings
 from longrein.store import migrations
 from longrein.store.log import SqlStore
 from longrein.store.rows import insert_event

@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 from scripted_server import call as served_call
+from small_model import TALKING
 
 from longrein import Agent, ConfigError, Kit, Middleware, Output, Section, Setting, tool
 from longrein.core import events as ev
@@ -10,7 +11,6 @@ from longrein.core.messages import Source
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
 from longrein.testing import ScriptedModel, call
-from longrein.tools.desk import TALKING
 
 SIDES = Setting("DICE_SIDES", "How many sides a die has", in_dotenv=False)
 

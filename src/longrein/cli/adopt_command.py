@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any
+from functools import partial
 
 import click
 
-from longrein.cli.flags import command
+from longrein.cli.flags import agent_options, command
 from longrein.cli.output import note
-from longrein.cli.schedule_command import scheduler_of
 from longrein.cli.wiring import load_settings, open_store, workspace_path
 from longrein.core.errors import ConfigError
 from longrein.engine.spec import Spec
-from longrein.host.homes import USERS_FOLDER, digest_of
-from longrein.server.settings import TEMPORAL_ADDRESS
+from longrein.machine.homes import USERS_FOLDER, digest_of
+from longrein.service.schedules.scheduler import scheduler_of
+from longrein.service.settings import TEMPORAL_ADDRESS
 from longrein.store.database import storable
 from longrein.store.log import SqlStore
 from longrein.store.schedules import Schedule
@@ -21,11 +21,10 @@ from longrein.store.schedules import Schedule
 
 @command()
 @click.argument("folder")
-@click.option("-w", "--workspace", metavar="DIR", help="The workspace that takes them over.")
-@click.option("--agent", metavar="MODULE:NAME", help="The agent that they run, if it has its own store or workspace.")
-def adopt(folder: str, **where: Any) -> int:
+@partial(agent_options, only=("agent", "workspace"))
+def adopt(folder: str, spec: Spec) -> int:
     """Take over the notes, sessions and schedules of FOLDER, which was renamed or moved to this workspace."""
-    store, new = open_store(Spec(**where)), storable(workspace_path(Spec(**where)))
+    store, new = open_store(spec), storable(workspace_path(spec))
     old = storable(os.path.abspath(os.path.expanduser(folder)))
     if old == new or old not in store.workspaces.holdings():
         raise ConfigError(f"Nothing is stored for another workspace at {old}. See: longrein sessions --all")
@@ -47,7 +46,7 @@ def adopt(folder: str, **where: Any) -> int:
 
 def _move_in_temporal(store: SqlStore, old: str, new: str, schedules: Iterable[Schedule]) -> None:
     """Temporal knows a schedule by its workspace too."""
-    before, after = scheduler_of(store, old), scheduler_of(store, new)
+    before, after = (scheduler_of(load_settings(), store, folder) for folder in (old, new))
     for schedule in schedules:
         if schedule.job:
             after.add_schedule(schedule.name, schedule.job)

@@ -9,8 +9,8 @@ from longrein.cli.output import one_line, printable, spelled_out
 from longrein.core.events import ApprovalDecided
 from longrein.engine.asking import MAX_REASON_CHARS, answer_to, decision_on
 from longrein.engine.result import Approval, Question
-from longrein.host.language import spoken
-from longrein.host.patterns import lazy_pattern
+from longrein.machine.language import spoken
+from longrein.machine.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession

@@ -34,8 +34,8 @@ from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
 from longrein.guards.private_answers import note_export
 from longrein.guards.undo.restore import Undo
-from longrein.host.language import spoken
-from longrein.host.settings import HISTORY_FILE, home_folder
+from longrein.machine.language import spoken
+from longrein.machine.settings import HISTORY_FILE, home_folder
 from longrein.models.providers import PROVIDERS
 
 _MOST_SESSIONS = 20
@@ -187,9 +187,9 @@ class Chat:
     def _context(self, _: str) -> None:
         runner = self._agent
         with runner.reading(self._session) as journal:
-            request, context = runner.next_request(journal), journal.context
-        window = context.window_of(request.model.name, request.model.profile(Abort()).window)
-        ratio, summary = context.token_ratios.get(request.model.name, 1.0), text_tokens(context.summary)
+            request, conversation = runner.next_request(journal), journal.conversation
+        window = conversation.window_of(request.model.name, request.model.profile(Abort()).window)
+        ratio, summary = conversation.token_ratios.get(request.model.name, 1.0), text_tokens(conversation.summary)
         sizes = {
             "Instructions": text_tokens(request.instructions),
             "Tool definitions": tools_tokens(request.tools),

@@ -1,10 +1,14 @@
-"""Where each command is. Its module is imported only when it runs, so that start-up is quick."""
+"""The tree of commands. Each one's module is imported only when it runs, so that start-up is quick."""
 
+import logging
 import pkgutil
 import re
-from typing import cast
+from typing import Any, cast
 
 import click
+
+UNNAMED = ""  # the command of a group that takes whatever names no other: a question, or a suite
+_HELP = ("-h", "--help")
 
 COMMANDS = {
     "resume": ("run_commands:resume", "Go on with a run that was cut off"),
@@ -18,7 +22,7 @@ COMMANDS = {
     "users": ("users_command:users", "Issue and revoke tokens for the service's users"),
     "sessions": ("sessions_command:sessions", "List, search, export or delete sessions"),
     "index": ("index_command:index", "Read the documents ahead, and list what cannot be read"),
-    "memory": ("memory_command:notes_command", "List, add, search or forget notes"),
+    "memory": ("memory_command:memory", "List, add, search or forget notes"),
     "digest": ("digest_command:digest", "Write a report of what is new in feeds, pages and files"),
     "tool": ("tool_command:tool", "Run one tool by hand"),
     "eval": ("eval_command:evaluate", "Score a model on a suite of cases"),
@@ -32,15 +36,21 @@ COMMANDS = {
 }
 
 
-def command_named(name: str) -> click.Command:
-    return cast(click.Command, pkgutil.resolve_name(f"longrein.cli.{COMMANDS[name][0]}"))
-
-
 class Command(click.Command):
-    """Its help is in the locale's language."""
+    """A command whose help is in the locale's language, and that prints Longrein's warnings."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.context_settings = {"help_option_names": _HELP, "max_content_width": 100}
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from longrein.cli.output import warnings
+
+        logging.getLogger("longrein").addHandler(warnings)
+        return super().invoke(ctx)
 
     def get_help(self, ctx: click.Context) -> str:
-        from longrein.host.language import spoken
+        from longrein.machine.language import spoken
 
         self.help = spoken(" ".join((self.help or "").split()))
         for option in self.get_params(ctx):
@@ -48,12 +58,60 @@ class Command(click.Command):
                 option.help = spoken(option.help or "")
         return re.sub(r"(?m)^[A-Z][a-z ]+:", lambda heading: spoken(heading[0]), super().get_help(ctx))
 
-
-class Overview(Command):
-    """A command whose help lists the others."""
+    def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage(ctx.command_path.strip(), " ".join(self.collect_usage_pieces(ctx)))
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from longrein.host.language import spoken
+        if ctx.parent and ctx.info_name == UNNAMED:
+            cast(Group, ctx.parent.command).format_commands(ctx.parent, formatter)
 
-        with formatter.section("Other commands"):
-            formatter.write_dl([(f"longrein {name}", spoken(summary)) for name, (_, summary) in COMMANDS.items()])
+
+class Group(click.Group, Command):
+    """A group in which a command's options may come before its name. With no name, `list` or the unnamed one runs."""
+
+    command_class = Command
+
+    def summaries(self) -> dict[str, str]:
+        return {name: each.get_short_help_str(100) for name, each in self.commands.items() if name != UNNAMED}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from longrein.machine.language import spoken
+
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, spoken(summary)) for name, summary in self.summaries().items()])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        at, names = self._first_word(args), self.summaries()
+        if at is not None and (args[at] in names or UNNAMED not in self.commands):
+            return super().parse_args(ctx, [args[at], *args[:at], *args[at + 1 :]])
+        if UNNAMED not in self.commands:
+            return super().parse_args(ctx, ["--help"] if set(args) & set(_HELP) else ["list", *args])
+        if at is not None and not ctx.parent and args[at].isascii() and args[at].isalpha():
+            from difflib import get_close_matches
+
+            for name in get_close_matches(args[at], names, 1, 0.8):
+                click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
+        return super().parse_args(ctx, [UNNAMED, *args])
+
+    def _first_word(self, args: list[str]) -> int | None:
+        """Where the first argument is that is neither an option nor an option's value, unless it follows `--`."""
+        options = [each for command in self.commands.values() for each in command.params]
+        with_values = {
+            name for each in options if isinstance(each, click.Option) and not each.is_flag for name in each.opts
+        }
+        index = 0
+        while index < len(args) and args[index] != "--":
+            if not args[index].startswith("-"):
+                return index
+            index += 2 if args[index] in with_values else 1
+        return None
+
+
+class Root(Group):
+    def summaries(self) -> dict[str, str]:
+        return {name: summary for name, (_, summary) in COMMANDS.items()}
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return super().get_command(ctx, cmd_name)
+        return cast(click.Command, pkgutil.resolve_name(f"longrein.cli.{COMMANDS[cmd_name][0]}"))

@@ -6,12 +6,12 @@ from functools import partial
 import click
 
 from longrein import __version__
-from longrein.cli.commands import Overview
+from longrein.cli.commands import UNNAMED
 from longrein.cli.flags import agent_options, command, events_option, json_option, output_format
 from longrein.engine.spec import Spec
 
 
-@command(cls=Overview)
+@command(UNNAMED)
 @click.argument("question", nargs=-1)
 @agent_options
 @click.option("-c", "--continue", "latest", is_flag=True, help="Continue this workspace's latest session.")
@@ -40,9 +40,10 @@ def converse(
     from longrein.cli.piped import piped_text
     from longrein.cli.run_commands import resume_run, spec_of_run
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
+    from longrein.core.errors import ConfigError
     from longrein.engine.asking import checked_input
-    from longrein.host.keys import without_keys
-    from longrein.host.text import os_text
+    from longrein.machine.encoding import os_text
+    from longrein.machine.keys import without_keys
 
     form = output_format(as_json, events)
     text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), without_keys(piped_text())]))
@@ -55,7 +56,7 @@ def converse(
                 return resume_run(unfinished, spec, form)
             spec = spec_of_run(store, unfinished, spec)
     if not text.strip() and not is_chat:
-        raise click.UsageError('There is no question. Write one, as in: longrein "What is 3+5?"')
+        raise ConfigError('There is no question. Write one, as in: longrein "What is 3+5?"')
     if not is_chat:
         checked_input(text)  # before a model is downloaded for it
     spec = with_a_model(spec) if form == "text" else spec

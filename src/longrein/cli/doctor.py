@@ -18,12 +18,12 @@ from longrein.engine.assembly import open_workspace, store_location
 from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
 from longrein.guards.retry import ask_once
-from longrein.host.extras import has_extra, missing
-from longrein.host.language import speaks_chinese, spoken
-from longrein.host.sandbox import bubblewrap
-from longrein.host.settings import Settings
-from longrein.models.choosing import models_folder
-from longrein.models.local.building import gains_from_a_build
+from longrein.machine.extras import has_extra, missing
+from longrein.machine.language import speaks_chinese, spoken
+from longrein.machine.sandbox import bubblewrap
+from longrein.machine.settings import Settings
+from longrein.models.choice import models_folder
+from longrein.models.local.build import gains_from_a_build
 from longrein.models.local.engines import best_engine
 from longrein.store.log import SqlStore
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from longrein.cli.output import note, one_line
 from longrein.core.errors import ConfigError
-from longrein.host.settings import Settings
+from longrein.machine.settings import Settings
 from longrein.models.embedding import Embedder
 from longrein.models.embedding_choice import fetched_embedder
 from longrein.models.local.hub import Progress

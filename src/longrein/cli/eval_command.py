@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from longrein.cli.flags import agent_options, command, json_option
+from longrein.assist.parts import WITHOUT, parts_left_out
+from longrein.cli.commands import UNNAMED, Group
+from longrein.cli.flags import agent_options, json_option, store_options
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import build_agent, load_settings, open_store, without_a_model, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
@@ -18,13 +20,12 @@ from longrein.engine.assembly import assemble
 from longrein.engine.runner import Runner
 from longrein.engine.spec import FLAGS, Spec
 from longrein.engine.toolset import with_tools_loaded
-from longrein.host.settings import Settings, split_list
-from longrein.jobs.evals import judge, report
-from longrein.jobs.evals.evaluation import Evaluation
-from longrein.jobs.evals.recording import recorded_suite
-from longrein.jobs.evals.report import Report, Trial
-from longrein.jobs.evals.suite import STARTER, Case, Suite, load_suite
-from longrein.kits.assist.parts import WITHOUT, parts_left_out
+from longrein.evals import judge, report
+from longrein.evals.evaluation import Evaluation
+from longrein.evals.recording import recorded_suite
+from longrein.evals.report import Report, Trial
+from longrein.evals.suite import STARTER, Case, Suite, load_suite
+from longrein.machine.settings import Settings, split_list
 
 
 class EvalFlags(NamedTuple):
@@ -38,35 +39,24 @@ class EvalFlags(NamedTuple):
     as_json: bool
 
 
-@command("eval")
-@click.argument("words", nargs=-1, metavar="[SUITE] | compare BEFORE AFTER | record [RUN]")
+evaluate = Group("eval")
+
+
+@evaluate.command(UNNAMED)
+@click.argument("file", default="starter", metavar="[SUITE]")
 @click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="N", help="Run each case this many times.")
 @click.option("--threshold", type=click.FloatRange(0, 1), default=1.0, metavar="X", help="The share that must pass.")
 @click.option("--only", multiple=True, metavar="ID", help="Run only these cases.")
 @click.option("--without", multiple=True, metavar="PART", help="Switch off a part of the help for small models.")
 @click.option("--judge", metavar="NAME", help="The model that judges cases with a rubric.")
-@click.option("--out", metavar="FILE", help="Where the JSON results, or a recording, go.")
+@click.option("--out", metavar="FILE", help="Where the JSON results go.")
 @click.option("--junit", metavar="FILE", help="Write JUnit XML too.")
 @json_option
 @agent_options
-def evaluate(words: Sequence[str], spec: Spec, **given: Any) -> int:
-    """Run SUITE (by default, the starter suite); compare two results; or turn a stored run into an offline case.
-
-    An interrupted evaluation resumes when the same command is run again.
-    """
+def run_suite(file: str, spec: Spec, **given: Any) -> int:
+    """Run SUITE: by default, the starter suite. The same command resumes an evaluation that was interrupted."""
     options = EvalFlags(**given)
-    match words:
-        case ["compare", before, after]:
-            return _compare(report.read_report(Path(before)), report.read_report(Path(after)), options.as_json)
-        case ["record", *run] if len(run) < 2:
-            return _record(run[0] if run else None, spec, options.out)
-        case [] | [_] if "compare" not in words:
-            path = Path(words[0]) if words and words[0] != "starter" else STARTER
-            return _evaluate(_only(load_suite(path), options.only), spec, options)
-    raise ConfigError("Use: longrein eval [SUITE], longrein eval compare BEFORE AFTER, or longrein eval record [RUN].")
-
-
-def _evaluate(suite: Suite, spec: Spec, options: EvalFlags) -> int:
+    suite = _only(load_suite(STARTER if file == "starter" else Path(file)), options.only)
     if options.without:
         spec = spec.changed(variables={WITHOUT.name: ",".join(options.without)})
     settings = load_settings()
@@ -150,7 +140,12 @@ def _summary(results: Report) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _compare(before: Report, after: Report, as_json: bool) -> int:
+@evaluate.command()
+@click.argument("files", nargs=2, type=Path, metavar="BEFORE AFTER")
+@json_option
+def compare(files: tuple[Path, Path], as_json: bool) -> int:
+    """Compare two results case by case, and exit with 1 if one got worse."""
+    before, after = map(report.read_report, files)
     changes = list(report.compare(before, after))
     if as_json:
         write_json({"cases": [change._asdict() for change in changes]}, sys.stdout)
@@ -171,7 +166,12 @@ def _runs(trials: list[Trial], label: str) -> str:
     return label + one_line(run_ids[-1]) if run_ids else ""
 
 
-def _record(run_id: str | None, spec: Spec, out: str | None) -> int:
+@evaluate.command()
+@click.argument("run_id", required=False, metavar="[RUN]")
+@click.option("--out", metavar="FILE", help="Where the recording goes.")
+@store_options
+def record(run_id: str | None, out: str | None, spec: Spec, as_json: bool) -> int:
+    """Turn RUN (by default, this workspace's latest) into an offline case."""
     store = open_store(spec)
     run_id = run_id or store.latest_run(workspace_path(spec))
     if run_id is None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import click
 
 from longrein.cli.output import note, one_line, secrets
-from longrein.host import text
-from longrein.host.atomic import write_atomically
-from longrein.host.language import spoken
-from longrein.host.settings import MAX_FILE_BYTES, Setting, Settings
-from longrein.models.choosing import MODEL, models_folder, url_setting_of
+from longrein.machine.atomic import write_atomically
+from longrein.machine.encoding import read_text
+from longrein.machine.language import spoken
+from longrein.machine.settings import MAX_FILE_BYTES, Setting, Settings
+from longrein.models.choice import MODEL, models_folder, url_setting_of
 from longrein.models.endpoint import Endpoint
 from longrein.models.local.weights import listed
 from longrein.models.probe import probe
@@ -71,7 +71,7 @@ def ask_for_model(settings: Settings) -> tuple[str, dict[str, str]]:
 
 def _remember(values: dict[str, str], settings: Settings) -> None:
     file = settings.home / "config.toml"
-    lines = text.read_text(file, MAX_FILE_BYTES).splitlines() if file.exists() else []
+    lines = read_text(file, MAX_FILE_BYTES).splitlines() if file.exists() else []
     lines = [line for line in lines if line.partition("=")[0].strip().upper() not in values]
     lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
     try:

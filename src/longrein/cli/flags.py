@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any, Literal, TypeVar, cast
 
@@ -15,31 +15,33 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 Format = Literal["text", "json", "events"]
 
-command = partial(
-    click.command,
-    cls=commands.Command,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+command = partial(click.command, cls=commands.Command)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 events_option = click.option("--events", is_flag=True, help="Print the run's events as JSON Lines.")
 
 _TYPES = {"N": click.IntRange(min=1), "X": click.FloatRange(min=0, min_open=True), "T": float}
 
 
-def agent_options(command: Command) -> Command:
-    """Adds the options, and gives the command their values as `spec`."""
+def agent_options(command: Command, only: Collection[str] = ()) -> Command:
+    """Adds the options, or only those named, and gives the command their values as `spec`."""
+    flags = [each for each in FLAGS if each.name in only or not only]
 
     @functools.wraps(command)
     def with_spec(**options: Any) -> Any:
-        given = {each.name: options.pop(each.name) for each in FLAGS}
+        given = {each.name: options.pop(each.name) for each in flags}
         return command(spec=Spec(**given, folder=os.getcwd()), **options)
 
-    for each in reversed(FLAGS):
+    for each in reversed(flags):
         names, metavar, help = each.metadata["flag"]
         details = {"metavar": metavar, "type": _TYPES.get(metavar), "multiple": each.default == ()}
         details = details if metavar else {"is_flag": True}
         click.option(*names.split(), each.name, help=help, default=each.default, **details)(with_spec)
     return cast(Command, with_spec)
+
+
+def store_options(command: Command) -> Command:
+    """For a command on what is stored: adds `--json`, and gives it the options that say whose it is as `spec`."""
+    return json_option(agent_options(command, only=("agent", "workspace")))
 
 
 def output_format(as_json: bool, events: bool) -> Format:

@@ -19,7 +19,7 @@ from longrein.cli.wording import Line, Narrator, call_text, closing_lines, wait_
 from longrein.core import events as ev
 from longrein.core.messages import Delta, Json
 from longrein.engine.result import Result
-from longrein.host.language import spoken
+from longrein.machine.language import spoken
 
 if TYPE_CHECKING:
     from longrein.cli.typist import Typist

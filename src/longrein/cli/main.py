@@ -2,18 +2,18 @@
 
 import gc
 import io
-import logging
 import os
 import sys
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 import click
 
-from longrein.cli.commands import COMMANDS, command_named
+from longrein.cli.commands import Root
 from longrein.cli.converse import converse
 from longrein.core.abort import Background
+
+longrein = Root("longrein", [converse])
 
 
 def main() -> NoReturn:
@@ -23,7 +23,10 @@ def main() -> NoReturn:
             stream.reconfigure(errors="replace")
     arguments = sys.argv[1:]
     try:
-        code = _dispatch(arguments)
+        with longrein.make_context("longrein", ["--help"] if arguments == ["help"] else arguments[:]) as context:
+            code = longrein.invoke(context) or 0
+    except click.exceptions.Exit as stop:
+        code = stop.exit_code
     except (click.Abort, KeyboardInterrupt):
         code = 130
     except BrokenPipeError:
@@ -36,49 +39,13 @@ def main() -> NoReturn:
     _exit(code)
 
 
-def _dispatch(arguments: Sequence[str]) -> int:
-    command, name, rest = converse, "longrein", list(arguments)
-    if (index := _first_word(rest)) is not None and rest[index] in COMMANDS:
-        command, name = command_named(rest[index]), f"longrein {rest.pop(index)}"
-    elif rest == ["help"]:
-        rest = ["--help"]
-    elif index is not None and rest[index].isascii() and rest[index].isalpha():
-        _mention_a_near_command(rest[index])
-    try:
-        with command.make_context(name, rest) as context:
-            from longrein.cli.output import NoteHandler
-
-            logging.getLogger("longrein").addHandler(NoteHandler())
-            return int(command.invoke(context))
-    except click.exceptions.Exit as stop:
-        return stop.exit_code
-
-
-def _mention_a_near_command(word: str) -> None:
-    from difflib import get_close_matches
-
-    for name in get_close_matches(word, COMMANDS, 1, 0.8):
-        click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
-
-
-def _first_word(arguments: Sequence[str]) -> int | None:
-    """The first argument that is neither an option nor an option's value. After `--`, all is a question."""
-    takes_value = {name for p in converse.params if isinstance(p, click.Option) and not p.is_flag for name in p.opts}
-    index = 0
-    while index < len(arguments) and arguments[index] != "--":
-        if not arguments[index].startswith("-"):
-            return index
-        index += 2 if arguments[index] in takes_value else 1
-    return None
-
-
 def _report(error: Exception, as_json: bool) -> int:
     from longrein.cli.output import note, write_json
     from longrein.core.errors import ConfigError, LongreinError
     from longrein.engine.result import refused
 
-    if isinstance(error, click.ClickException):
-        message = error.format_message() + ("" if type(error) is click.UsageError else " See longrein --help.")
+    if isinstance(error, click.UsageError):
+        message = f"{error.format_message()} See {error.ctx.command_path.strip() if error.ctx else 'longrein'} --help."
     elif isinstance(error, LongreinError):
         message = str(error)
     else:
@@ -86,7 +53,7 @@ def _report(error: Exception, as_json: bool) -> int:
     note(f"error: {message}")
     if as_json:
         write_json(refused(message).to_dict(), sys.stdout)
-    return 2 if isinstance(error, ConfigError | click.ClickException) else 1
+    return 2 if isinstance(error, ConfigError | click.UsageError) else 1
 
 
 def _exit(code: int) -> NoReturn:

@@ -11,7 +11,7 @@ from rich.markdown import Markdown, TableElement
 from rich.table import Table
 
 from longrein.cli.output import printable
-from longrein.host.text import HAN
+from longrein.machine.text import HAN
 
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _RULER = re.compile(r"(?=.*\|)[\s|:]*-[-\s|:]*")

@@ -9,8 +9,8 @@ from itertools import islice
 from prompt_toolkit.completion import Completion
 
 from longrein.core.errors import ToolError
-from longrein.host.text import folded
-from longrein.host.workspace import Workspace
+from longrein.machine.text import folded
+from longrein.machine.workspace import Workspace
 
 _AT = r"(?<![A-Za-z0-9._])[@＠]"  # not the one in an e-mail address
 _BEING_TYPED = re.compile(rf'{_AT}("[^"\n]*|[^\s"@＠]*)$')

@@ -3,67 +3,66 @@
 import shutil
 import sys
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from longrein.cli.commands import Group
 from longrein.cli.downloads import download_progress, sentence_model
-from longrein.cli.flags import command, json_option
+from longrein.cli.flags import json_option
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import load_settings
-from longrein.core.errors import ConfigError
-from longrein.host.language import spoken
-from longrein.models.choosing import models_folder
+from longrein.machine.language import spoken
+from longrein.models.choice import models_folder
 from longrein.models.local import shared, weights
-from longrein.models.local.building import build
+from longrein.models.local.build import build
 from longrein.models.local.record import ServerFolder
 
-_USAGE = "[list | pull [NAME] | status | stop | remove NAME | build]"
+model = Group("model", help="Manage local models. A NAME is local, a hub's ORG/REPO, or a FILE.gguf.")
 
 
-@command("model")
-@click.argument("words", nargs=-1, metavar=_USAGE)
-@click.option("--source", type=click.Path(exists=True, path_type=Path), help="For build: a checkout of llama.cpp.")
+@model.command()
+@click.argument("name", default="")
 @json_option
-def model(words: Sequence[str], source: Path | None, as_json: bool) -> int:
-    """Manage local models. NAME is local, a hub's ORG/REPO, or a FILE.gguf. `build` compiles an engine for this CPU."""
-    settings, folder = load_settings(), ServerFolder.of_user()
-    models = models_folder(settings)
-    match list(words):
-        case [] | ["list"]:
-            _list(models, as_json)
-        case ["pull", *name] if len(name) < 2:
-            with download_progress() as progress:
-                path = weights.weights_for(_choice("".join(name)), models, progress)
-            sentence_model(settings)
-            _say({"path": str(path)}, str(path), as_json)
-        case ["status"]:
-            _status(folder, as_json)
-        case ["stop"]:
-            was_running = bool(shared.current(folder))
-            shared.stop(folder)
-            _say({"stopped": was_running}, "Stopped." if was_running else "The local model is not running.", as_json)
-        case ["remove", name]:
-            kept = weights.folders_of(_choice(name), models)
-            _remove(kept, folder)
-            _say({"removed": list(map(str, kept))}, f"Removed {name}.", as_json)
-        case ["build"]:
-            note("This takes some minutes, with every core busy.")
-            with download_progress() as progress:
-                path = build(models, source, progress)
-            _say({"path": str(path)}, f"Built {path}. The local model uses it from now on.", as_json)
-        case _:
-            raise ConfigError(f"Use: longrein model {_USAGE}. To ask a question that starts so, put it in quotes.")
-    return 0
+def pull(name: str, as_json: bool) -> None:
+    """Download a model: by default, the usual one."""
+    settings = load_settings()
+    with download_progress() as progress:
+        path = weights.weights_for(_choice(name), models_folder(settings), progress)
+    sentence_model(settings)
+    _say({"path": str(path)}, str(path), as_json)
+
+
+@model.command()
+@json_option
+def stop(as_json: bool) -> None:
+    """Stop the server."""
+    was_running = bool(shared.current(folder := ServerFolder.of_user()))
+    shared.stop(folder)
+    _say({"stopped": was_running}, "Stopped." if was_running else "The local model is not running.", as_json)
+
+
+@model.command("build")
+@click.option("--source", type=click.Path(exists=True, path_type=Path), help="A checkout of llama.cpp.")
+@json_option
+def build_engine(source: Path | None, as_json: bool) -> None:
+    """Compile an engine for this CPU."""
+    note("This takes some minutes, with every core busy.")
+    with download_progress() as progress:
+        path = build(models_folder(load_settings()), source, progress)
+    _say({"path": str(path)}, f"Built {path}. The local model uses it from now on.", as_json)
 
 
 def _choice(name: str) -> str:
     return "" if name == "local" else name.removeprefix("local/")
 
 
-def _list(models: Path, as_json: bool) -> None:
+@model.command("list")
+@json_option
+def list_models(as_json: bool) -> None:
+    """List the models that have been downloaded."""
+    models = models_folder(load_settings())
     kept = [{"name": name, "path": str(path), "bytes": path.stat().st_size} for name, path in weights.listed(models)]
     if as_json:
         write_json({"models": kept}, sys.stdout)
@@ -74,8 +73,11 @@ def _list(models: Path, as_json: bool) -> None:
         note("No model has been downloaded. For the usual one: longrein model pull")
 
 
-def _status(folder: ServerFolder, as_json: bool) -> None:
-    if not (record := shared.current(folder)):
+@model.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show whether the server is running, and with what."""
+    if not (record := shared.current(folder := ServerFolder.of_user())):
         _say({"running": False}, "The local model is not running.", as_json)
         return
     launch, pid = record.launch, int(record.keeper.split()[-1])
@@ -91,7 +93,12 @@ def _status(folder: ServerFolder, as_json: bool) -> None:
     _say(facts, "\n".join(lines), as_json)
 
 
-def _remove(kept: list[Path], folder: ServerFolder) -> None:
+@model.command()
+@click.argument("name")
+@json_option
+def remove(name: str, as_json: bool) -> None:
+    """Delete a model's files."""
+    kept, folder = weights.folders_of(_choice(name), models_folder(load_settings())), ServerFolder.of_user()
     record = shared.current(folder)
     if record and Path(record.launch.path).parent in kept:
         shared.stop(folder)
@@ -99,6 +106,7 @@ def _remove(kept: list[Path], folder: ServerFolder) -> None:
         shutil.rmtree(each)
     for prefix in folder.prefixes.glob("*"):
         prefix.unlink(missing_ok=True)
+    _say({"removed": list(map(str, kept))}, f"Removed {name}.", as_json)
 
 
 def _say(facts: dict[str, Any], text: str, as_json: bool) -> None:

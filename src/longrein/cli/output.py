@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 import msgspec
 
-from longrein.host.language import spoken
-from longrein.host.secrets import Secrets
+from longrein.machine.language import spoken
+from longrein.machine.secrets import Secrets
 from longrein.tools.output import as_json
 
 secrets = Secrets()
@@ -63,3 +63,6 @@ class NoteHandler(logging.Handler):
         if text != getattr(self, "last", ""):  # a command may assemble several agents from the same settings
             self.last = text
             note(text)
+
+
+warnings = NoteHandler()

@@ -8,7 +8,7 @@ import sys
 from longrein.cli.output import note
 from longrein.core.errors import ConfigError
 from longrein.engine.asking import MAX_INPUT_CHARS
-from longrein.host import text
+from longrein.machine.encoding import decode
 
 _QUIET_SECONDS = 2
 
@@ -23,7 +23,7 @@ def piped_text(most_chars: int = MAX_INPUT_CHARS) -> str:
     data = sys.stdin.buffer.read(4 * most_chars + 1)
     if len(data) > 4 * most_chars:
         raise ConfigError(f"The piped input is over {most_chars:,} characters. Put it in a workspace file.")
-    decoded = text.decode(data)
+    decoded = decode(data)
     if decoded is None:
         raise ConfigError("The piped input is not text. Convert it to text first.")
     return decoded.strip("\n")

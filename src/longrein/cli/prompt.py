@@ -14,8 +14,8 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from longrein.cli.mentions import completions
 from longrein.cli.output import secrets
-from longrein.host.language import spoken
-from longrein.host.workspace import Workspace
+from longrein.machine.language import spoken
+from longrein.machine.workspace import Workspace
 
 
 class _History(FileHistory):

@@ -4,12 +4,11 @@ import os
 import sys
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import click
 
 from longrein.cli import ask, turn
-from longrein.cli.flags import Format, agent_options, command, events_option, json_option, output_format
+from longrein.cli.flags import Format, agent_options, command, events_option, json_option, output_format, store_options
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import build_agent, open_store, without_a_model, workspace_path
 from longrein.cli.wording import undo_lines
@@ -21,8 +20,8 @@ from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.guards.undo.restore import Undo
-from longrein.host.language import spoken
-from longrein.host.text import os_text
+from longrein.machine.encoding import os_text
+from longrein.machine.language import spoken
 from longrein.store.log import OPEN, SqlStore
 
 
@@ -95,8 +94,7 @@ def _decide(decided: ApprovalDecided, spec: Spec, form: Format) -> int:
 @command()
 @click.argument("run", required=False)
 @click.option("--force", is_flag=True, help="Where you have changed a file since, keep yours as NAME.before-undo.")
-@json_option
-@agent_options
+@store_options
 def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
     store = open_store(spec)
@@ -108,12 +106,10 @@ def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
 @command()
 @click.argument("run", required=False)
 @click.option("--force", is_flag=True, help="Where you have changed a file since, keep yours as NAME.before-undo.")
-@json_option
-@click.option("-w", "--workspace", metavar="DIR", help="The folder that file tools see.")
-@click.option("--agent", metavar="MODULE:NAME", help="The agent that made the run, if it has its own store.")
-def redo(run: str | None, force: bool, as_json: bool, **where: Any) -> int:
+@store_options
+def redo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Take back the undo of RUN. By default, it is this workspace's latest undo."""
-    store = open_store(spec := Spec(**where))
+    store = open_store(spec)
     if (run_id := run or store.changes.latest_undone(workspace_path(spec))) is None:
         raise ConfigError("This workspace has no undo to take back.")
     return _show_undo(undoing.redo(_in_its_workspace(store, run_id, spec), run_id, force), as_json)

@@ -1,7 +1,5 @@
 """`longrein serve`."""
 
-from collections.abc import Sequence
-
 import click
 
 from longrein import server
@@ -9,7 +7,7 @@ from longrein.cli.flags import agent_options, command
 from longrein.cli.wiring import build_agent, tell_of_renamed, with_a_model
 from longrein.engine.spec import Spec
 from longrein.server.app import app_for
-from longrein.server.settings import TOKEN
+from longrein.service.settings import TOKEN
 
 
 @command()
@@ -24,12 +22,6 @@ def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int
 
     agent = build_agent(spec := with_a_model(spec))
     tell_of_renamed(agent.store, agent.folder, "note", "schedule", "session")
-
-    def digest(sources: Sequence[str]) -> None:
-        from longrein.cli.digest_command import scheduled_digest
-
-        scheduled_digest(spec, sources)
-
-    app, is_secret = app_for(agent, None, [*hosts, host], workers, queue, digest), agent.host.settings.find(TOKEN)
+    app, is_secret = app_for(agent, None, [*hosts, host], workers, queue), agent.host.settings.find(TOKEN)
     server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))
     return 0

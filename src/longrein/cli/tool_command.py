@@ -14,8 +14,8 @@ from longrein.cli.wiring import build_agent, without_a_model
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.engine.spec import Spec
-from longrein.host.text import os_text
-from longrein.host.turns import turn_at
+from longrein.machine.encoding import os_text
+from longrein.machine.turns import turn_at
 from longrein.tools.execution import execute
 from longrein.tools.output import Output, as_json
 
@@ -24,7 +24,6 @@ from longrein.tools.output import Output, as_json
 @click.argument("name", required=False)
 @click.argument("arguments", default="{}")
 @agent_options
-@click.option("--json", hidden=True, is_flag=True, expose_value=False)
 def tool(spec: Spec, name: str | None, arguments: str) -> int:
     """Run the tool NAME with ARGUMENTS (a JSON object, or - to read one), and print JSON. Alone, list the tools."""
     agent = build_agent(without_a_model(spec))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import click
 
-from longrein.cli.flags import agent_options, command, json_option
+from longrein.cli.flags import command, store_options
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import cost_text, tokens_text
@@ -21,8 +21,7 @@ _BAR = 16
 @command()
 @click.argument("run", required=False)
 @click.option("--request", type=int, metavar="N", help="Print, as JSON, what the model was sent at #N.")
-@json_option
-@agent_options
+@store_options
 def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
     """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
     store = open_store(spec)

@@ -9,8 +9,8 @@ from longrein.cli.output import note, one_line
 from longrein.cli.wiring import build_agent, without_tools
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
-from longrein.host.language import spoken
 from longrein.kits.guidance.skills import Skills
+from longrein.machine.language import spoken
 from longrein.models.agreed import agree_to, servers_to_agree_to
 
 

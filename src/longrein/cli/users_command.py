@@ -1,59 +1,55 @@
 """`longrein users`: who may use the service."""
 
 import sys
-from collections.abc import Sequence
 from datetime import date
 
 import click
 from msgspec.structs import asdict
 
-from longrein.cli.flags import agent_options, command, json_option
+from longrein.cli.commands import Group
+from longrein.cli.flags import store_options
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import open_store, workspace_of
 from longrein.cli.wording import cost_text
-from longrein.core.errors import ConfigError
-from longrein.engine.asking import checked_user
-from longrein.engine.erasing import erase_user
 from longrein.engine.spec import Spec
-from longrein.host.text import os_text
-from longrein.store.log import SqlStore
+from longrein.machine.encoding import os_text
+from longrein.service.users import add_user, remove_user
 
-_USAGE = "[list | add NAME | remove NAME]"
+users = Group("users", help="Issue and revoke tokens for the service's users.")
 
 
-@command()
-@click.argument("words", nargs=-1, metavar=_USAGE)
-@click.option("--daily-budget", type=click.FloatRange(0, 1e9), metavar="X", help="For add: dollars a day.")
-@click.option("--erase", is_flag=True, help="For remove: also erase their sessions, notes, files and usage.")
-@json_option
-@agent_options
-def users(words: Sequence[str], daily_budget: float | None, erase: bool, as_json: bool, spec: Spec) -> int:
-    """Manage the service's users. `add` prints the new token, which is never shown again; `remove` revokes it."""
+@users.command()
+@click.argument("name", type=os_text)
+@click.option("--daily-budget", type=click.FloatRange(0, 1e9), metavar="X", help="Dollars a day.")
+@store_options
+def add(name: str, daily_budget: float | None, spec: Spec, as_json: bool) -> None:
+    """Add a user, and print their token, which is never shown again."""
+    token = add_user(open_store(spec), name, daily_budget)
+    if as_json:
+        write_json({"name": name, "token": token}, sys.stdout)
+    else:
+        print(token)
+
+
+@users.command()
+@click.argument("name", type=os_text)
+@click.option("--erase", is_flag=True, help="Also erase their sessions, notes, files and usage.")
+@store_options
+def remove(name: str, erase: bool, spec: Spec, as_json: bool) -> None:
+    """Revoke a user's token, and cancel their runs."""
+    remove_user(open_store(spec), name, workspace_of(spec) if erase else None)
+    if erase:
+        note(f"Erased all that was stored of {name}.")
+    else:
+        note(f"The token of {name} no longer works, and their runs are cancelled.")
+        note("Their sessions and files are kept; --erase erases them.")
+
+
+@users.command("list")
+@store_options
+def list_users(spec: Spec, as_json: bool) -> None:
+    """List the users, with what each has spent today."""
     store = open_store(spec)
-    match list(map(os_text, words)):
-        case [] | ["list"]:
-            _list(store, as_json)
-        case ["add", name]:
-            token = store.users.add(checked_user(name), daily_budget)
-            if as_json:
-                write_json({"name": name, "token": token}, sys.stdout)
-            else:
-                print(token)
-        case ["remove", name] if erase:
-            if not erase_user(store, workspace_of(spec), checked_user(name)):
-                raise ConfigError(f"There is no user {name}. See: longrein users list")
-            note(f"Erased all that was stored of {name}.")
-        case ["remove", name]:
-            if not store.users.remove(checked_user(name)):
-                raise ConfigError(f"There is no user {name}. See: longrein users list")
-            note(f"The token of {name} no longer works, and their runs are cancelled.")
-            note("Their sessions and files are kept; --erase erases them.")
-        case _:
-            raise ConfigError(f"Use: longrein users {_USAGE}")
-    return 0
-
-
-def _list(store: SqlStore, as_json: bool) -> None:
     listed = [(user, store.spending.today(user.name)) for user in store.users.all()]
     if as_json:
         write_json([asdict(user) | {"spent_today": spent} for user, spent in listed], sys.stdout)

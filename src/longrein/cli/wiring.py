@@ -11,9 +11,9 @@ from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.toolset import with_tools_loaded
-from longrein.host.settings import Settings
-from longrein.host.workspace import Workspace
-from longrein.models.choosing import names_a_model
+from longrein.machine.settings import Settings
+from longrein.machine.workspace import Workspace
+from longrein.models.choice import names_a_model
 from longrein.store.log import SqlStore
 
 

@@ -10,7 +10,7 @@ from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
 from longrein.engine.result import Result
 from longrein.guards.undo.restore import Undo
-from longrein.host.language import spoken
+from longrein.machine.language import spoken
 
 _PLACE = re.compile(r"\b(page|slide|clause|line)s? [\d.-]+|^sheet .+")
 _PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}

@@ -125,7 +125,7 @@ class Seeded(Event, frozen=True):
 
 
 class RequestChanges(Struct, frozen=True, omit_defaults=True):
-    """How a request differs from the context: it keeps that many of its messages, and adds these."""
+    """How a request differs from the conversation: it keeps that many of its messages, and adds these."""
 
     kept: int
     messages: tuple[Message, ...] = ()

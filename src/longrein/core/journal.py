@@ -1,4 +1,4 @@
-"""One session's log, with its context fold kept up to date."""
+"""One session's log, with its conversation kept up to date."""
 
 import threading
 import time
@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from msgspec.structs import replace
 
 from longrein.core.abort import Abort
-from longrein.core.context import Context
+from longrein.core.conversation import Conversation
 from longrein.core.errors import LongreinError, SessionBusyError
 from longrein.core.events import Event
 from longrein.core.protocols import Lease, Redactor, Store
@@ -21,7 +21,7 @@ class Journal:
         self.store = store
         self.session_id = session_id
         self.redactor = redactor
-        self.context = Context()
+        self.conversation = Conversation()
         self.seq = 0
         self._last, self._revision = ("", 0.0), 0
         self._lease: Lease | None = None
@@ -32,7 +32,7 @@ class Journal:
         with self._lock:
             events = self.store.read(self.session_id, after=max(0, self.seq - 1))
             if self.seq and [(each.run_id, each.at) for each in events[:1]] != [self._last]:
-                self.context, self.seq = Context(), 0  # it was deleted, and its name may be in use again
+                self.conversation, self.seq = Conversation(), 0  # it was deleted, and its name may be in use again
                 events = self.store.read(self.session_id)
             self._fold([event for event in events if event.seq > self.seq])
 
@@ -72,14 +72,14 @@ class Journal:
     def _take_in(self, revision: int) -> None:
         """Folds the log afresh if something has been erased from it."""
         if revision != self._revision:
-            context = Context()
+            conversation = Conversation()
             for event in self.store.read(self.session_id):
-                context.apply(event)
-            self.context, self._revision = context, revision
+                conversation.apply(event)
+            self.conversation, self._revision = conversation, revision
 
     def _fold(self, events: Sequence[Event]) -> None:
         for event in events:
-            self.context.apply(event)
+            self.conversation.apply(event)
             self.seq, self._last = event.seq, (event.run_id, event.at)
 
     def _keep(self, lease: Lease, abort: Abort, released: threading.Event) -> None:
@@ -87,7 +87,7 @@ class Journal:
         while not released.wait(self.store.poll_seconds):
             polls += 1
             with suppress(LongreinError):  # a store that stays broken stops the run at its next append
-                if self.store.is_being_cancelled(self.context.open_run):
+                if self.store.is_being_cancelled(self.conversation.open_run):
                     abort.cancel()
                 if polls % (_RENEWAL_SECONDS // self.store.poll_seconds) == 0:
                     self.store.renew(lease)

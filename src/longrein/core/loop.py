@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.budget import Share
-from longrein.core.context import OUTCOME_UNKNOWN
+from longrein.core.conversation import OUTCOME_UNKNOWN
 from longrein.core.cost import LONGEST_USUAL_REPLY, billed, counted_cost, estimated_usage, most_usage, price_of
 from longrein.core.errors import ModelError, SessionBusyError, StoreError, UnheardError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
@@ -99,14 +99,14 @@ class Loop(Struct, frozen=True):
 
     def _ask(self, purpose: ev.Purpose) -> None:
         run = self.run
-        if (prefix := self.prefix(run)) != run.context.prefix:
+        if (prefix := self.prefix(run)) != run.conversation.prefix:
             run.record(prefix)
-        context = run.context
+        conversation = run.conversation
         request = Request(
             model=run.model,
-            instructions=context.prefix.instructions,
-            messages=context.messages(),
-            tools=context.prefix.tools,
+            instructions=conversation.prefix.instructions,
+            messages=conversation.messages(),
+            tools=conversation.prefix.tools,
             purpose=purpose,
             max_output_tokens=self._reply_allowance(),
             force=run.state.force if purpose == "step" else "",
@@ -124,7 +124,7 @@ class Loop(Struct, frozen=True):
         run = self.run
         if not run.state.outer:  # it asks only while no child does
             return nullcontext()
-        most = most_usage(request, run.context.token_ratios.get(request.model.name, 1.0))
+        most = most_usage(request, run.conversation.token_ratios.get(request.model.name, 1.0))
         cost = counted_cost(most, price_of(request.model, most))
         return run.reservations.of(Share([each.state for each in run.lineage], most.total_tokens, cost), run.abort)
 
@@ -136,7 +136,7 @@ class Loop(Struct, frozen=True):
         return left if left < LONGEST_USUAL_REPLY else None  # many models refuse a cap above their own
 
     def call_model(self, request: Request) -> Reply:
-        return _layered([layer.on_model for layer in self.middleware], self.run, self._send, request)
+        return layered([layer.on_model for layer in self.middleware], self.run, self._send, request)
 
     def _send(self, request: Request) -> Reply:
         run = self.run
@@ -148,7 +148,7 @@ class Loop(Struct, frozen=True):
                 purpose=request.purpose,
                 force=request.force,
                 max_output_tokens=request.max_output_tokens,
-                changes=run.context.changes_in(request.instructions, request.tools, request.messages),
+                changes=run.conversation.changes_in(request.instructions, request.tools, request.messages),
             )
         )
         try:
@@ -185,7 +185,7 @@ class Loop(Struct, frozen=True):
             call = self.run.journal.redactor.revealed(open_call.call)
             if (amended := self.run.state.amended(call.id)) is not None:
                 call = replace(call, arguments=amended)
-            result = _layered(hooks, self.run, partial(self._invoke, open_call), call)
+            result = layered(hooks, self.run, partial(self._invoke, open_call), call)
         self.run.record(ev.ToolFinished.of(open_call.call.id, result))
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
@@ -221,10 +221,11 @@ class Loop(Struct, frozen=True):
             self._ask("partial_answer")
 
 
-def _layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In], Out], subject: In) -> Out:
+def layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In], Out], subject: In) -> Out:
+    """Passes the subject through the hooks, outermost first, to the innermost function."""
     if not hooks:
         return innermost(subject)
-    return hooks[0](subject, run, partial(_layered, hooks[1:], run, innermost))
+    return hooks[0](subject, run, partial(layered, hooks[1:], run, innermost))
 
 
 def _count_unfinished(request: Request, run: Run, is_stopped: bool) -> None:

@@ -5,10 +5,10 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from longrein.core import context as conversation
 from longrein.core.abort import Abort
 from longrein.core.budget import Reservations
 from longrein.core.caller import Context
+from longrein.core.conversation import Conversation
 from longrein.core.events import Compacted, CutOff, Event, ModelReplied, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
@@ -43,8 +43,8 @@ class Run:
         self._lock = threading.Lock()  # parallel tools record from their own threads
 
     @property
-    def context(self) -> conversation.Context:
-        return self.journal.context
+    def conversation(self) -> Conversation:
+        return self.journal.conversation
 
     @property
     def ctx(self) -> Context:
@@ -89,4 +89,4 @@ class Run:
 
     @property
     def window(self) -> int | None:
-        return self.context.window_of(self.model.name, self.model.profile(self.abort).window)
+        return self.conversation.window_of(self.model.name, self.model.profile(self.abort).window)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from msgspec.structs import replace
 
@@ -24,7 +24,7 @@ from longrein.engine.asking import (
     decision_on,
 )
 from longrein.engine.assembly import assemble
-from longrein.engine.erasing import erase_session, erase_user
+from longrein.engine.erasure import erase_session, erase_user
 from longrein.engine.flow import Flow
 from longrein.engine.result import Result, Typed
 from longrein.engine.runner import Runner
@@ -38,7 +38,7 @@ from longrein.models.thinking import Level
 from longrein.store.sessions import Listed
 from longrein.store.spending import Day
 from longrein.tools.kit import Kit
-from longrein.tools.subagent import Subagent, hand_over
+from longrein.tools.subagent import Subagent, agents_among, hand_over
 from longrein.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -265,7 +265,8 @@ class Agent:
 
     def delete_user(self, user: str) -> None:
         """Erase all that is stored of a user: sessions, notes, usage, and their token and files at the service."""
-        for runner in (self._runner, *self._runner.host.tools.agents()):  # each keeps its notes in its own store
+        others = cast(list[Runner], agents_among(self._runner.tools))
+        for runner in (self._runner, *others):  # each keeps its notes in its own store
             erase_user(runner.store, runner.host.workspace, checked_user(user))
 
     def undo(self, run_id: str, *, force: bool = False) -> Undo:

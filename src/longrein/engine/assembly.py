@@ -22,16 +22,16 @@ from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import choose_tools, with_tools_loaded
 from longrein.guards.daily_budget import DailyBudgets
 from longrein.guards.rules import Rules, parse_rules
-from longrein.host import own_code
-from longrein.host.boundary import Boundary
-from longrein.host.disk import DEFAULT_SHARE_MB, DISK_SHARE, cache_shares
-from longrein.host.private_patterns import PRIVATE
-from longrein.host.secrets import Secrets
-from longrein.host.settings import CACHE_FOLDER, OWN_FILES, STORE_FILE, Setting, Settings, split_list
-from longrein.host.text import os_text
-from longrein.host.workspace import Workspace
+from longrein.machine import own_code
+from longrein.machine.boundary import Boundary
+from longrein.machine.disk import DEFAULT_SHARE_MB, DISK_SHARE, cache_shares
+from longrein.machine.encoding import os_text
+from longrein.machine.private_patterns import PRIVATE
+from longrein.machine.secrets import Secrets
+from longrein.machine.settings import CACHE_FOLDER, OWN_FILES, STORE_FILE, Setting, Settings, split_list
+from longrein.machine.workspace import Workspace
 from longrein.models.agreed import servers_to_agree_to
-from longrein.models.choosing import ModelChooser, log_progress
+from longrein.models.choice import ModelChooser, log_progress
 from longrein.models.connection import Connection
 from longrein.models.local.hub import Progress
 from longrein.store.database import IN_MEMORY, is_postgres

@@ -18,15 +18,15 @@ from msgspec import Struct
 from longrein.core import events as ev
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.tokens import clip, text_tokens
-from longrein.formats.documents import MAX_BYTES, text_form
+from longrein.formats.documents import MAX_BYTES, is_converted, text_form
 from longrein.formats.kinds import kind_of
-from longrein.formats.lines import pieces
-from longrein.host import attachment_owners
-from longrein.host.atomic import write_atomically
-from longrein.host.homes import digest_of
-from longrein.host.paths import writable_path
-from longrein.host.pictures import is_picture, scaled_down
-from longrein.host.text import os_text
+from longrein.formats.lines import file_encoding, pieces
+from longrein.machine import attachment_owners
+from longrein.machine.atomic import write_atomically
+from longrein.machine.encoding import assumption, os_text
+from longrein.machine.homes import digest_of
+from longrein.machine.paths import writable_path
+from longrein.machine.pictures import is_picture, scaled_down
 from longrein.tools.kit import Host
 
 Given = str | os.PathLike[str] | bytes
@@ -93,6 +93,8 @@ def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) ->
     text, is_whole = (
         _start_of(file, name, room, host.settings.home if is_inside else cache) if is_readable else ("", False)
     )
+    if is_readable and not is_converted(file) and (assumed := assumption(file_encoding(file, name))):
+        attached.events.append(ev.Warned(f"encoding of {name}", f"{name}: {assumed}"))
     if is_whole and not is_table:
         attached.texts.append(ev.Attachment(name, text))
         return

@@ -5,6 +5,7 @@ it. What the parent must know (spending, approvals, private reads) is copied to 
 """
 
 from collections.abc import Callable
+from typing import cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -36,7 +37,7 @@ class Delegation(Middleware, Struct, frozen=True):
             return proceed(call)
         if not call.arguments["task"].strip():
             raise ToolError("The task is empty. Say what the sub-agent is to do.")
-        runner = child_runner(self.runner, run, tool.runner, call.arguments.get("tools"))
+        runner = child_runner(self.runner, run, cast(Runner | None, tool.agent), call.arguments.get("tools"))
         result = run_child(runner, run, call.id, call.arguments["task"])
         if result.status == "ok":
             return ToolResult(result.answer)
@@ -132,7 +133,7 @@ class _Relay(Struct):
         """Spending is copied as a total, so that a crash between the two logs loses none and doubles none."""
         parent, state = self.parent, self.state
         for event in events:
-            if isinstance(event, ev.MarkedPrivate) and event.path not in parent.context.private_paths:
+            if isinstance(event, ev.MarkedPrivate) and event.path not in parent.conversation.private_paths:
                 parent.record(ev.MarkedPrivate(event.path))
             elif isinstance(event, ev.Warned):
                 parent.warn(event.kind, event.text)

@@ -11,8 +11,8 @@ from msgspec import structs
 from longrein.core.errors import ConfigError
 from longrein.core.limits import Limits
 from longrein.engine.spec import Spec
-from longrein.host.own_code import import_users_module
-from longrein.host.text import paragraphs
+from longrein.machine.own_code import import_users_module
+from longrein.machine.text import paragraphs
 
 
 def with_own_agent(flags: Spec) -> Spec:

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from longrein.core.events import Configured
 from longrein.core.run import Run
-from longrein.host.text import paragraphs
 from longrein.kits import built_in_kits
+from longrein.machine.text import paragraphs
 from longrein.tools.kit import Briefing, Host, Section
 from longrein.tools.paging import result_read
 from longrein.tools.tool import Tool
@@ -27,7 +27,7 @@ class Prompt(Struct):
         if compact not in self._written:
             self._written[compact] = self.written(compact, run)
         prefix = self._written[compact]
-        tools = (*prefix.tools, result_read.spec) if run.context.has_hidden_text else prefix.tools
+        tools = (*prefix.tools, result_read.spec) if run.conversation.has_hidden_text else prefix.tools
         return replace(prefix, tools=tools, window=run.model.profile(run.abort).window)
 
     def written(self, compact: bool = False, run: Run | None = None) -> Configured:

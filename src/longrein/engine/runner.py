@@ -3,11 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 from msgspec.structs import replace
 
 from longrein.core import events as ev
@@ -24,22 +24,20 @@ from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached, read_attachments
-from longrein.engine.layers import checkpoints_of, layers_of, reviews_of
+from longrein.engine.layers import Parts, checkpoints_of, layers_of, reviews_of
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
 from longrein.guards.answers import StoredOutput, TypedOutput
 from longrein.guards.approvals import check_arguments, checked_decision
 from longrein.guards.compaction import compact
-from longrein.guards.daily_budget import DailyBudgets
 from longrein.guards.private_answers import marks_for, note_answer
-from longrein.guards.rules import Rules
-from longrein.host.boundary import Boundary
-from longrein.host.secrets import Secrets
-from longrein.models.choosing import Models
+from longrein.machine.boundary import Boundary
+from longrein.machine.secrets import Secrets
 from longrein.store.database import storable
-from longrein.store.log import OPEN, SqlStore
+from longrein.store.log import OPEN
 from longrein.store.tracing import otel
 from longrein.tools.kit import Host
+from longrein.tools.tool import Tool
 
 _FOLDS_KEPT = 64
 NEEDS_OWN_DEPS = "Run {} was given deps of its own. Carry it on in its program, with deps=."
@@ -50,21 +48,14 @@ def unheard(item: object) -> None:
     pass
 
 
-class Runner(Struct, kw_only=True):
+class Runner(Parts, kw_only=True):
     """An assembled agent."""
 
-    host: Host
     host_within: Callable[[Boundary], Host]  # the same agent's, for another user
-    store: SqlStore
-    daily_budgets: DailyBudgets
-    models: Models
     secrets: Secrets
     limits: Limits
     delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
-    middleware: Sequence[Middleware] = ()
-    rules: Rules = field(default_factory=Rules)
     workflow: Callable[["Runner", Loop], Any] | None = None  # takes the steps in place of the loop
-    prefix: Callable[[Run], ev.Configured] | None = None  # in place of the prompt that the kits write
     setup: Json = {}
     deps: Any = None
     has_own_deps: bool = False  # they were given for one run, in place of the agent's
@@ -110,7 +101,7 @@ class Runner(Struct, kw_only=True):
             started = replace(self.opening(asked, attached, journal), output_schema=output.schema if output else None)
             if parent:
                 started = replace(started, parent=parent.id)
-                attached.events += map(ev.MarkedPrivate, parent.context.private_paths)
+                attached.events += map(ev.MarkedPrivate, parent.conversation.private_paths)
             loop.run.record(started, *dict.fromkeys(attached.events))
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
@@ -129,7 +120,7 @@ class Runner(Struct, kw_only=True):
 
     def opening(self, asked: Asked, attached: Attached, journal: Journal) -> ev.RunStarted:
         """The event that starts the run. What has to be in the store before it is put there now."""
-        if asked.history and journal.context.history:
+        if asked.history and journal.conversation.history:
             raise ConfigError(f"Session {journal.session_id} has its own history. Give history or session, not both.")
         if asked.history:
             journal.append("", [ev.Seeded(asked.history)])
@@ -234,7 +225,7 @@ class Runner(Struct, kw_only=True):
         """Asks a run to stop. One that no process holds cannot hear that, so it is ended here."""
         if posted := self.store.cancels.post(run_id):
             with suppress(SessionBusyError), self.writing(self.store.session_of(run_id), Abort()) as journal:
-                if journal.context.open_run == run_id:
+                if journal.conversation.open_run == run_id:
                     self.for_run(run_id).abandon_open_run(journal)
         return posted
 
@@ -248,7 +239,7 @@ class Runner(Struct, kw_only=True):
     def fork(self, session: str) -> str:
         """Copies a session, up to the last point at which no run was open."""
         with self.reading(session) as journal:
-            unfinished = journal.context.open_run
+            unfinished = journal.conversation.open_run
             through = self.store.read_run(unfinished)[0].seq - 1 if unfinished else journal.seq
         if not through:
             raise ConfigError(f"Session {session} has no finished turn to fork from.")
@@ -265,7 +256,7 @@ class Runner(Struct, kw_only=True):
     def drop_results(self, session: str) -> int:
         """Hide the newest step's results that are still in view from every later request. Returns how many."""
         with self.writing(session, Abort()) as journal:
-            if latest := journal.context.latest_results():
+            if latest := journal.conversation.latest_results():
                 journal.append("", [ev.Withdrawn(latest)])
             return len(latest)
 
@@ -273,21 +264,28 @@ class Runner(Struct, kw_only=True):
         self.store.close()
         for model in self.models.all:
             getattr(model, "close", lambda: None)()
-        for tool in self.host.tools.tools.values():
+        for tool in self.tools:
             tool.release()
 
     @property
     def folder(self) -> str:
         return storable(str(self.host.workspace.root))
 
+    @property
+    def tools(self) -> Collection[Tool[..., Any]]:
+        return self.host.tools.tools.values()
+
     def state_of(self, run_id: str) -> RunState:
         return RunState.fold(self.store.read_run(run_id))
 
     def next_request(self, journal: Journal) -> Request:
-        context = journal.context
-        prefix = context.prefix if context.prefix.instructions else Prompt(self.host).written()
+        conversation = journal.conversation
+        prefix = conversation.prefix if conversation.prefix.instructions else Prompt(self.host).written()
         return Request(
-            model=self.models.first, instructions=prefix.instructions, messages=context.messages(), tools=prefix.tools
+            model=self.models.first,
+            instructions=prefix.instructions,
+            messages=conversation.messages(),
+            tools=prefix.tools,
         )
 
     @contextmanager
@@ -317,7 +315,7 @@ class Runner(Struct, kw_only=True):
 
     def abandon_open_run(self, journal: Journal, ending: Ending | None = None) -> None:
         """Ends a run that was waiting, or whose process died, since the user has moved on."""
-        if unfinished := journal.context.open_run:
+        if unfinished := journal.conversation.open_run:
             loop = self._loop(journal, self.state_of(unfinished), Abort(), unheard)
             loop.run.record(ev.RunResumed())
             self._settle_files(loop.run)
@@ -360,7 +358,7 @@ class Runner(Struct, kw_only=True):
 
     def _export(self, run: Run) -> None:
         if run.state.ended and otel.is_wanted() and not self.store.start_of(run.id).parent:
-            otel.export(self.store, run.id, bool(run.context.private_paths))
+            otel.export(self.store, run.id, bool(run.conversation.private_paths))
 
     def _loop(
         self,
@@ -372,7 +370,7 @@ class Runner(Struct, kw_only=True):
         parent: Run | None = None,
     ) -> Loop:
         def heard(item: ev.Event | Delta) -> None:
-            if run.context.private_paths:
+            if run.conversation.private_paths:
                 note_answer(item, run, self.store.private_answers)
             listener(item)
 
@@ -381,9 +379,9 @@ class Runner(Struct, kw_only=True):
         run.deps = parent.deps if parent and self.deps is None else self.deps
         return Loop(
             run=run,
-            prefix=self.prefix or Prompt(self.host),
+            prefix=Prompt(self.host),
             tools=self.host.tools,
-            middleware=layers_of(self),
+            middleware=layers_of(self, self.delegation(self)),
             reviews=reviews_of(self, output),
             before_end=self._abandon_children,
         )

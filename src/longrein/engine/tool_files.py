@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ConfigError
-from longrein.host import text
+from longrein.machine.encoding import read_text
 from longrein.tools.kit import Kit
 from longrein.tools.tool import Tool
 
@@ -33,7 +33,7 @@ def load_tools(file: str) -> list[Tool[..., Any] | Kit]:
 
 
 def _executed(path: Path) -> types.ModuleType:
-    source = text.read_text(path, MAX_BYTES)
+    source = read_text(path, MAX_BYTES)
     module = types.ModuleType(f"longrein_tools_{len(sys.modules)}")
     module.__file__ = str(path.absolute())
     sys.modules[module.__name__] = module  # dataclasses and type hints look their module up by name

@@ -5,17 +5,23 @@ import os
 from collections.abc import Callable, Collection
 from typing import Any
 
+from longrein import assist
 from longrein.core.errors import ConfigError
 from longrein.engine.spec import Spec
 from longrein.engine.tool_files import load_tools
 from longrein.guards.rules import parse_rules
-from longrein.host.settings import MCP_FILE, Settings, split_list
 from longrein.kits import built_in_kits
+from longrein.machine.settings import MCP_FILE, Settings, split_list
 from longrein.tools.kit import Host, Kit, made_for
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
 
 ToolLike = Kit | Callable[..., Any] | str
+
+
+def own_kits() -> list[Kit]:
+    """Longrein's own: the built-in kits, and the help for small models."""
+    return [*built_in_kits(), assist.kit]
 
 
 def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
@@ -36,7 +42,7 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
 
 def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     """Every built-in kit is installed, and minds which of its tools were chosen. An added tool replaces a built-in."""
-    kits = built_in_kits()
+    kits = own_kits()
     built_in = {tool.name: tool for kit in kits for tool in _tools_of(kit, host)}
     for tool in built_in.values():
         tool.is_built_in = True

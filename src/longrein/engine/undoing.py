@@ -10,10 +10,10 @@ from longrein.core.errors import UndoError
 from longrein.core.journal import Journal
 from longrein.core.tokens import first_of
 from longrein.engine.runner import Runner
-from longrein.guards.undo.copying import copy_in
+from longrein.guards.undo.copies import copy_in
 from longrein.guards.undo.entries import alike, entry_named, path_named, with_copies
 from longrein.guards.undo.restore import Undo, restore
-from longrein.host.turns import turn_at
+from longrein.machine.turns import turn_at
 
 Overrides = dict[str, tuple[str, ...]]  # by later run, the files that it changed too
 
@@ -48,7 +48,7 @@ def redo(runner: Runner, run_id: str, force: bool) -> Undo:
 
         def announce(changes: list[ev.Change]) -> None:
             coming_back = [path_named(workspace.root, each.path) for each in changes if _is_a_file(each.after)]
-            workspace.privacy.mark(coming_back, journal.context.private_paths, run_id)
+            workspace.privacy.mark(coming_back, journal.conversation.private_paths, run_id)
             _announce(runner, journal, run_id, {}, changes)
 
         with turn_at(workspace.root, Abort()):

@@ -12,7 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host import disk
+from longrein.machine import disk
 
 _FORMAT = 2  # raise it when a file would be read differently
 _SOURCE = "source"  # holds the path of the file that its folder was made from

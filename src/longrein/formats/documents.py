@@ -14,8 +14,8 @@ from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
 from longrein.formats.kinds import GRIDS, document_kind, kind_of
 from longrein.formats.plain import read_plain
 from longrein.formats.worker_client import Worker
-from longrein.host.extras import has_extra
-from longrein.host.settings import CACHE_FOLDER
+from longrein.machine.extras import has_extra
+from longrein.machine.settings import CACHE_FOLDER
 
 MAX_BYTES = 200_000_000
 READING_SECONDS = 45

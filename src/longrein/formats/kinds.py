@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.errors import ToolError
-from longrein.host.workspace import NOISE, Workspace
+from longrein.machine.workspace import NOISE, Workspace
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods")
 GRIDS = ("xlsx", "markup")  # the kinds, going by first bytes, that are shown as sheets

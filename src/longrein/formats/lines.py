@@ -1,40 +1,46 @@
 """Reads a text file of any size and any encoding, line by line, in constant memory, with its keys masked."""
 
-import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from longrein.core.errors import ToolError
-from longrein.host.keys import KeyMask
-from longrein.host.text import file_encoding
+from longrein.machine.encoding import SAMPLE_BYTES, encoding_of
+from longrein.machine.keys import KeyMask
 
 PIECE_CHARS = 64 * 1024
 
 
+def file_encoding(path: Path, name: str) -> str:
+    """Raises `ToolError` if the file cannot be read, or is not text."""
+    try:
+        with path.open("rb") as file:
+            encoding = encoding_of(file.read(SAMPLE_BYTES))
+    except OSError as error:
+        raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+    if encoding is None:
+        raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
+    return encoding
+
+
 def pieces(
-    path: Path, name: str, is_wanted: Callable[[int, str], bool] | None = None
+    path: Path, name: str, is_wanted: Callable[[int, str], bool] | None = None, encoding: str = ""
 ) -> Iterator[tuple[int, int, str]]:
     """Yields (line number, column, text). A line over `PIECE_CHARS` comes in several, the last with its newline.
 
     Masking is slow, so a line may come empty if `is_wanted` rejects it by its number and its real text.
     """
     try:
-        with path.open("rb") as file:
-            encoding = file_encoding(file)
-            if encoding is None:
-                raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
-            file.seek(0)
-            with io.TextIOWrapper(file, encoding, errors="replace", newline=None) as text:
-                number, column, mask = 1, 0, KeyMask()
-                while piece := text.readline(PIECE_CHARS):
-                    is_whole = not column and piece[-1] == "\n"
-                    if is_wanted and is_whole and not (is_wanted(number, piece) or mask.must_see(piece)):
-                        piece = "\n"
-                    else:
-                        piece = mask(piece)
-                    yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
-                    column += len(piece)
-                    if piece.endswith("\n"):
-                        number, column = number + 1, 0
+        with path.open(encoding=encoding or file_encoding(path, name), errors="replace") as text:
+            number, column, mask = 1, 0, KeyMask()
+            while piece := text.readline(PIECE_CHARS):
+                is_whole = not column and piece[-1] == "\n"
+                if is_wanted and is_whole and not (is_wanted(number, piece) or mask.must_see(piece)):
+                    piece = "\n"
+                else:
+                    piece = mask(piece)
+                yield number, column, piece.lstrip("\ufeff") if column == 0 else piece
+                column += len(piece)
+                if piece.endswith("\n"):
+                    number, column = number + 1, 0
     except OSError as error:
         raise ToolError(f"Cannot read {name}: {error.strerror}.") from error

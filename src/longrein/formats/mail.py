@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from longrein.core.errors import ToolError
 from longrein.formats import html
 from longrein.formats.document import Block, Document
-from longrein.host.text import as_text, decode
+from longrein.machine.encoding import as_text, decode
 
 ReadAttachment = Callable[[str, bytes], Document]
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date")

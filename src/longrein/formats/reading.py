@@ -16,10 +16,10 @@ from longrein.formats.kinds import GRIDS, document_kind, kind_of
 from longrein.formats.plain import read_plain
 from longrein.formats.sheets import grids_in
 from longrein.formats.sheets.grid import Grid, address, cell_at
-from longrein.host import lenient_json
-from longrein.host.extras import has_extra, missing
+from longrein.machine import lenient_json
+from longrein.machine.extras import has_extra, missing
 
-_READERS = {"pdf": "pdf.reading", "word": "word.reading", "slides": "slides", "html": "html", "picture": "ocr"}
+_READERS = {"pdf": "pdf.reading", "word": "word.reading", "slides": "slides", "html": "html", "picture": "pdf.ocr"}
 _MOST_NESTED = 5
 _SAVE_AS = {"ppt": ".pptx", "pps": ".pptx", "dps": ".pptx", "odp": ".pptx", "msg": ".eml", "heic": ".jpg"}
 

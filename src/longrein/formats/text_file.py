@@ -1,6 +1,6 @@
 """A text file that can be changed without touching any byte outside the change."""
 
-import io
+import codecs
 import re
 from collections import Counter
 from itertools import takewhile
@@ -9,7 +9,7 @@ from operator import eq
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host.text import file_encoding
+from longrein.machine.encoding import checked_encoding, encoding_of
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -22,8 +22,8 @@ class TextFile(Struct, frozen=True):
     text: str  # with its own line ends; a damaged byte is kept as an escape
 
     @classmethod
-    def of(cls, name: str, data: bytes) -> "TextFile":
-        encoding = file_encoding(io.BytesIO(data))
+    def of(cls, name: str, data: bytes, given: str = "") -> "TextFile":
+        encoding = codecs.lookup(checked_encoding(given)).name if given else encoding_of(data)
         if encoding is None:
             raise ToolError(f"{name} is not a text file, so it cannot be changed as one.")
         # The codecs that read a BOM would also write one before every piece, and in this machine's byte order.

@@ -20,8 +20,8 @@ from longrein.core.errors import ToolError
 _PROCESS_BYTES = 3 * 1024**3  # above the engines' own cap, for what they do not count
 
 
-def _carry_out(job: str, **arguments: Any) -> Any:
-    return pkgutil.resolve_name(job)(**arguments)
+def _carry_out(function: str, **arguments: Any) -> Any:
+    return pkgutil.resolve_name(function)(**arguments)
 
 
 def _answer(line: bytes) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import msgspec
 
 from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
-from longrein.host.own_code import python_variables
+from longrein.machine.own_code import python_variables
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
@@ -24,12 +24,12 @@ class Worker:
         """Starts it early, so that it loads DuckDB while this process loads the parser."""
         self._process = self._process or _started("duckdb")
 
-    def call(self, job: str, **arguments: Any) -> Any:
+    def call(self, function: str, **arguments: Any) -> Any:
         """Raises `ToolError` or `Aborted`."""
         process = self._process = self._process or _started()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            process.stdin.write(msgspec.json.encode({"job": job, **arguments}) + b"\n")
+            process.stdin.write(msgspec.json.encode({"function": function, **arguments}) + b"\n")
             process.stdin.flush()
         if not (line := Background(process.stdout.readline).result(self.abort)):
             self.close()

@@ -12,7 +12,7 @@ from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Json, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
-from longrein.host import lenient_json
+from longrein.machine import lenient_json
 from longrein.tools.coerce import coerced
 from longrein.tools.schema import TypeAdapter
 
@@ -45,7 +45,7 @@ def whole_answer(ending: Ending, run: Run) -> Ending | None:
 
 def offer_to_drop_results(ending: Ending, run: Run) -> Ending:
     """Tells the user how to drop text that a provider refuses, since it would fail every later turn as well."""
-    if ending.fault != "refused" or not run.context.latest_results():
+    if ending.fault != "refused" or not run.conversation.latest_results():
         return ending
     offer = "If a tool's result is the cause, remove the latest with /drop (or -c --drop-results) and ask again."
     return Ending(ending.status, f"{ending.reason} {offer}", ending.fault)

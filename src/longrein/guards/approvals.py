@@ -42,7 +42,7 @@ class Approvals(Middleware, Struct, frozen=True):
             action = replace(action, asks=True, title=f"{action.title.rstrip('.')}. {warning}", kind="danger", grant="")
         allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
         asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
-        granted = any(action.grant in each.context.grants for each in run.lineage)
+        granted = any(action.grant in each.conversation.grants for each in run.lineage)
         if refusal := _answer(call, action, asks and not granted, run):
             return refusal
         if run.state.amended(call.id) is None:

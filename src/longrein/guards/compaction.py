@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from longrein.core.context import with_quotes
+from longrein.core.conversation import with_quotes
 from longrein.core.errors import ModelError
 from longrein.core.events import Compacted, WindowLearned
 from longrein.core.hooks import Middleware
@@ -50,7 +50,7 @@ class Compaction(Middleware):
 
 
 def _token_ratio(run: Run) -> float:
-    return run.context.token_ratios.get(run.model.name, 1.0)
+    return run.conversation.token_ratios.get(run.model.name, 1.0)
 
 
 def _capacity(request: Request, run: Run) -> int:
@@ -78,13 +78,15 @@ def compact(
     request: Request, run: Run, proceed: Proceed, reason: Reason, told_window: int | None = None
 ) -> Request | None:
     """Record one compaction and return the request as it now stands, or None if nothing more can go."""
-    context, before, capacity = run.context, request.estimate(), _capacity(request, run)
+    conversation, before, capacity = run.conversation, request.estimate(), _capacity(request, run)
     if reason != "full":
         capacity = min(capacity, int(min(before, told_window or before) * FULL))
-    fixed = prompt_tokens(request.instructions, (*request.tools, result_read.spec), filter(None, [context.request]))
-    fixed += sum(message.tokens for message in context.said)
+    fixed = prompt_tokens(
+        request.instructions, (*request.tools, result_read.spec), filter(None, [conversation.request])
+    )
+    fixed += sum(message.tokens for message in conversation.said)
     room = max(capacity - fixed, capacity // 8)  # a request that fills the window by itself still needs its results
-    plan, event = CompactionPlan(context, room), Compacted(reason, int(before * _token_ratio(run)))
+    plan, event = CompactionPlan(conversation, room), Compacted(reason, int(before * _token_ratio(run)))
     if reason == "full" and plan.fits:
         return None
 
@@ -92,11 +94,11 @@ def compact(
     allowance = min(max(int(room * _SUMMARY_SHARE), _SHORTEST_SUMMARY), _LONGEST_SUMMARY)
     if (reason == "asked" or plan.needs_summary) and (dropped := plan.cut_history(allowance * 3 // 2)):
         reading = int((_capacity(request, run) if reason == "asked" else capacity) * _TRANSCRIPT_SHARE)
-        quoted = last_words(context, dropped, allowance // 2)
+        quoted = last_words(conversation, dropped, allowance // 2)
         # Notes are recalled again as they then stand. In a summary, one could never be forgotten.
-        dropped = [replace(each, text=context.without_notes(each.text)) for each in dropped]
-        text, reply = summarise(request, context.summary, dropped, tokens=allowance, room=reading, ask=proceed)
-        summary = text or digest(context.summary, dropped, allowance)
+        dropped = [replace(each, text=conversation.without_notes(each.text)) for each in dropped]
+        text, reply = summarise(request, conversation.summary, dropped, tokens=allowance, room=reading, ask=proceed)
+        summary = text or digest(conversation.summary, dropped, allowance)
         event = replace(event, cut=plan.cut, summary=summary, quoted=quoted, by_rule=not text)
         event = replace(event, usage=reply.usage, cost=reply.cost)
     plan.shorten_unread_results(with_quotes(event.summary, event.quoted) or plan.earlier)
@@ -104,7 +106,7 @@ def compact(
         return None
 
     run.record(replace(event, shortened=plan.shortened))
-    context = run.context
-    if context.has_hidden_text and result_read.spec not in context.prefix.tools:
-        run.record(replace(context.prefix, tools=(*context.prefix.tools, result_read.spec)))
-    return replace(request, messages=context.messages(), tools=context.prefix.tools)
+    conversation = run.conversation
+    if conversation.has_hidden_text and result_read.spec not in conversation.prefix.tools:
+        run.record(replace(conversation.prefix, tools=(*conversation.prefix.tools, result_read.spec)))
+    return replace(request, messages=conversation.messages(), tools=conversation.prefix.tools)

@@ -1,6 +1,6 @@
 """Chooses what a compaction takes out. It changes nothing itself."""
 
-from longrein.core.context import Context, with_quotes
+from longrein.core.conversation import Conversation, with_quotes
 from longrein.core.messages import Message
 from longrein.core.tokens import clip, text_tokens
 
@@ -16,16 +16,16 @@ class CompactionPlan:
     `room` is the tokens that the summary and the messages, other than the current request, may take up.
     """
 
-    def __init__(self, context: Context, room: int) -> None:
-        self._context, self._room, self._history = context, room, context.history
-        self._sizes = [0 if message is context.request else message.tokens for message in self._history]
+    def __init__(self, conversation: Conversation, room: int) -> None:
+        self._conversation, self._room, self._history = conversation, room, conversation.history
+        self._sizes = [0 if message is conversation.request else message.tokens for message in self._history]
         last_reply = max((i for i, message in enumerate(self._history) if message.role == "assistant"), default=-1)
-        results = [i for i, m in enumerate(self._history) if m.role == "tool" and m.calls[0].id in context.results]
+        results = [i for i, m in enumerate(self._history) if m.role == "tool" and m.calls[0].id in conversation.results]
         self._read = [i for i in results if i < last_reply]
         self._unread = [i for i in results if i > last_reply]
         self._shown: dict[int, int] = {}
         self.cut = 0
-        self.earlier = with_quotes(context.summary, context.quoted)  # what stands for the messages cut before
+        self.earlier = with_quotes(conversation.summary, conversation.quoted)  # what stands for the messages cut before
 
     @property
     def fits(self) -> bool:
@@ -59,7 +59,7 @@ class CompactionPlan:
             if message.role != "tool":
                 cut = min(cut, message.seq)
         dropped = [message for message in self._history if message.seq < cut]
-        if all(message is self._context.request for message in dropped):
+        if all(message is self._conversation.request for message in dropped):
             return []
         self.cut = cut
         return dropped
@@ -70,7 +70,7 @@ class CompactionPlan:
         for done, index in enumerate(sorted(self._unread, key=self._sizes.__getitem__)):
             message, size, share = self._history[index], self._sizes[index], left // (len(self._unread) - done)
             shown = len(clip(message.text, share - _NOTE_TOKENS))
-            if size > max(share, 2 * _NOTE_TOKENS) and shown < self._context.results[message.calls[0].id].shown:
+            if size > max(share, 2 * _NOTE_TOKENS) and shown < self._conversation.results[message.calls[0].id].shown:
                 self._shown[index] = shown
             left -= min(share, size)
 

@@ -14,7 +14,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
-from longrein.host.boundary import Owner
+from longrein.machine.boundary import Owner
 from longrein.store.log import SqlStore
 
 _POLL_SECONDS = 0.1

@@ -10,8 +10,8 @@ from longrein.core.errors import ToolError
 from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
-from longrein.host.keys import with_keys_masked, without_keys
-from longrein.host.secrets import MASK
+from longrein.machine.keys import with_keys_masked, without_keys
+from longrein.machine.secrets import MASK
 from longrein.tools.registry import Registry
 
 
@@ -40,5 +40,5 @@ def _copies_a_mask(call: ToolCall, run: Run) -> bool:
     """Whether a command holds a mask together with what stood in front of it in some result."""
     code = "\n".join(map(str, call.arguments.values())).replace("\\", "")
     copied = re.findall(f"(?=(.{{4}}{re.escape(MASK)}))", code) if MASK in code else []
-    results = (each.text.replace("\\", "") for each in run.context.messages() if each.role == "tool")
+    results = (each.text.replace("\\", "") for each in run.conversation.messages() if each.role == "tool")
     return bool(copied) and any(piece in text for text in results for piece in copied)

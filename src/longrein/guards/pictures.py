@@ -14,8 +14,8 @@ from longrein.core.messages import Picture, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.formats.documents import text_form
-from longrein.host.extras import has_extra, missing
-from longrein.host.keys import without_keys
+from longrein.machine.extras import has_extra, missing
+from longrein.machine.keys import without_keys
 
 
 class Pictures(Middleware, Struct, frozen=True):
@@ -27,7 +27,7 @@ class Pictures(Middleware, Struct, frozen=True):
         unread = {each.digest: each for message in request.messages for each in message.pictures if not each.text}
         if unread and not request.model.profile(run.abort).sees:
             for picture in unread.values():
-                text = run.context.recognised.get(picture.digest)
+                text = run.conversation.recognised.get(picture.digest)
                 if not text:
                     run.record(Recognised(picture.digest, text := _text_of(picture, request, run)))
                 request = replace(request, messages=[m.with_recognised(picture.digest, text) for m in request.messages])

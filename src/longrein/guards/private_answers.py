@@ -9,8 +9,8 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
-from longrein.host.contents import digest_of
-from longrein.host.workspace import Workspace
+from longrein.machine.contents import digest_of
+from longrein.machine.workspace import Workspace
 from longrein.store.private_answers import PrivateAnswers
 
 
@@ -21,7 +21,7 @@ class QuotedAnswers(Middleware, Struct, frozen=True):
     answers: PrivateAnswers
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
-        said = () if run.context.private_paths else [message.text for message in run.context.said]
+        said = () if run.conversation.private_paths else [message.text for message in run.conversation.said]
         if marks := said and marks_for(run.state.user, said, self.answers):
             run.record(*marks)
         return proceed(request)
@@ -45,8 +45,8 @@ def note_answer(event: object, run: Run, answers: PrivateAnswers) -> None:
         case _:
             return
     if text:
-        read = "\n".join(message.text for message in run.context.messages() if message.role != "assistant")
-        answers.add(run.state.user, run.context.private_paths[0], run.state.input, text, read)
+        read = "\n".join(message.text for message in run.conversation.messages() if message.role != "assistant")
+        answers.add(run.state.user, run.conversation.private_paths[0], run.state.input, text, read)
 
 
 def marks_for(user: str, texts: Iterable[str], answers: PrivateAnswers) -> list[ev.MarkedPrivate]:

@@ -11,7 +11,7 @@ from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.protocols import Model, Request
 from longrein.core.run import Run
-from longrein.models.choosing import Models
+from longrein.models.choice import Models
 from longrein.tools.registry import Registry
 
 HANDOVER = "Another model worked on my request above and did not finish. Take over, and complete it."
@@ -33,8 +33,8 @@ class Routing(Middleware, Struct, frozen=True):
                 if successor is None or error.fault in ("overflow", "refused") or request.purpose != "step":
                     raise
                 run.record(Routed(successor.name, f"{model.name} failed: {error}"))
-                # The failed attempt may have compacted the context.
-                request = replace(request, messages=run.context.messages(), tools=run.context.prefix.tools)
+                # The failed attempt may have compacted the conversation.
+                request = replace(request, messages=run.conversation.messages(), tools=run.conversation.prefix.tools)
 
     def escalate(self, ending: Ending, run: Run) -> Ending | None:
         """A review: hand a run that failed, looped or ran out of steps to the stronger model, once."""
@@ -62,7 +62,7 @@ class Routing(Middleware, Struct, frozen=True):
         model = next((m for m in self.models.all if routed and m.name == routed.model), self.models.first)
         if _may_see(model, run):
             return model
-        path = run.context.private_paths[0]
+        path = run.conversation.private_paths[0]
         local = next((m for m in self.models.all if m.is_local), None)
         if local is None:
             raise ModelError(
@@ -85,7 +85,7 @@ class PrivateSessions(Middleware, Struct, frozen=True):
     registry: Registry
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if run.context.private_paths and self.registry.find(call.name).traits.network:
+        if run.conversation.private_paths and self.registry.find(call.name).traits.network:
             return ToolResult(
                 f"Error: {call.name} uses the network, which is closed to this session because it has read a private "
                 "file. Answer from what you have.",
@@ -95,4 +95,4 @@ class PrivateSessions(Middleware, Struct, frozen=True):
 
 
 def _may_see(model: Model, run: Run) -> bool:
-    return model.is_local or not run.context.private_paths
+    return model.is_local or not run.conversation.private_paths

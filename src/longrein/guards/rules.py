@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
-from longrein.host.patterns import lazy_pattern
-from longrein.host.text import folded
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.text import folded
 
 _RULE = lazy_pattern(r"(?P<tool>[\w*-]+)\s*(?:[(（](?P<pattern>.*)[)）])?", re.DOTALL | re.ASCII)
 _DEPTH_CHANGES = {"(": 1, "（": 1, ")": -1, "）": -1}

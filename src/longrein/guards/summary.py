@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from longrein.core.context import Context
+from longrein.core.conversation import Conversation
 from longrein.core.errors import ModelError
 from longrein.core.messages import Message, Reply
 from longrein.core.protocols import Request
@@ -48,12 +48,12 @@ def summarise(
     return clip(reply.text.strip(), tokens) if usable else "", reply
 
 
-def last_words(context: Context, dropped: Sequence[Message], tokens: int) -> tuple[str, ...]:
+def last_words(conversation: Conversation, dropped: Sequence[Message], tokens: int) -> tuple[str, ...]:
     """The user's latest messages of earlier turns that fit in `tokens`. None is kept without all that came after it."""
-    current = context.request.seq if context.request else 0
+    current = conversation.request.seq if conversation.request else 0
     own = [each.text for each in dropped if each.role == "user" and not each.nudge and each.seq < current]
     kept: list[str] = []
-    for text in reversed([*context.quoted, *map(context.without_notes, own)]):
+    for text in reversed([*conversation.quoted, *map(conversation.without_notes, own)]):
         if text_tokens(text) < tokens:
             kept.insert(0, text)
         elif tokens >= _SHORTEST_LINE_TOKENS:

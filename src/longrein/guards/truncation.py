@@ -26,7 +26,7 @@ class SilentTruncation(Middleware):
         if read >= _fewest_tokens(request.messages):
             return reply
         fresh = _fewest_tokens(takewhile(lambda message: message.role != "assistant", reversed(request.messages)))
-        is_stuck = usage.input_tokens == run.context.last_input_tokens
+        is_stuck = usage.input_tokens == run.conversation.last_input_tokens
         if is_stuck or not fresh <= read < 3 * fresh:  # else it cached the rest, and counts only what is new
             advice = request.model.profile(run.abort).window_advice
             run.warn(

@@ -14,7 +14,7 @@ class UnknownPrice(Middleware):
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
         reply = proceed(request)
-        is_told = "price" in run.lineage[-1].context.warned
+        is_told = "price" in run.lineage[-1].conversation.warned
         if reply.cost is None and reply.usage.total_tokens and not is_told:
             run.warn(
                 "price",

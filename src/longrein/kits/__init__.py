@@ -18,7 +18,6 @@ _NAMES = (
     "basics:planning",
     "basics:questions",
     "memory:kit",
-    "assist:kit",
 )
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from longrein.core.errors import ConfigError
 from longrein.core.run import Run
-from longrein.host.settings import AGREED_FILE
-from longrein.models.choosing import Models
+from longrein.machine.settings import AGREED_FILE
+from longrein.models.choice import Models
 from longrein.models.server import ServerModel
 
 HOLDS_PERSONAL = (
@@ -35,5 +35,5 @@ def agree_to(servers: list[str], home: Path) -> None:
 
 
 def warn_of_withholding(run: Run) -> None:
-    if "personal" not in run.context.warned:
+    if "personal" not in run.conversation.warned:
         run.warn("personal", _WITHHELD)

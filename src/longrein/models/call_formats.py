@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from longrein.core.messages import Json
-from longrein.host import lenient_json
-from longrein.host.patterns import lazy_pattern
+from longrein.machine import lenient_json
+from longrein.machine.patterns import lazy_pattern
 from longrein.models.draft import RawCall
 
 _DSML = r"\s*(?:[｜|\s]{0,6}DSML[｜|\s]{0,6})?"  # the bars vary in number, width and spacing

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
-from longrein.host.secrets import bare_key
+from longrein.machine.secrets import bare_key
 
 
 class Connection(Struct, frozen=True):

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from longrein.core.abort import Abort
-from longrein.core.context import NOTES_HEADING
+from longrein.core.conversation import NOTES_HEADING
 from longrein.core.messages import Message, Reply, ToolCall
 from longrein.core.protocols import Emit, Profile, Request
-from longrein.host.text import has_chinese
+from longrein.machine.text import has_chinese
 
 _SUM = re.compile(r"(?:[a-z]+\(|[-(\d.])(?:[-+*/×÷^%(). \d]|,(?=\d)|[a-z]+\()*[\d)%]")
 _FILE = re.compile(r"[\w./-]+\.[A-Za-z]\w{0,4}\b|(?<![\w/])/[\w./-]+", re.ASCII)

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from longrein.core.errors import ConfigError
-from longrein.host.extras import has_extra, require_extra
-from longrein.host.settings import Setting, Settings
-from longrein.models.choosing import models_folder
+from longrein.machine.extras import has_extra, require_extra
+from longrein.machine.settings import Setting, Settings
+from longrein.models.choice import models_folder
 from longrein.models.embedding import DEFAULT_MODEL, MODEL_FILE, Embedder
 from longrein.models.local.hub import Progress
 

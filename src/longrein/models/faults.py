@@ -9,7 +9,7 @@ from typing import Any
 
 from longrein.core.errors import Fault, ModelError
 from longrein.core.messages import Json
-from longrein.host import net
+from longrein.machine import net
 from longrein.models.endpoint import Endpoint
 from longrein.models.providers import Provider
 

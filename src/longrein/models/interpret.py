@@ -9,8 +9,8 @@ from typing import Any
 
 from longrein.core.messages import Json, Message, Reply, ToolCall, Usage
 from longrein.core.protocols import Request
-from longrein.host import lenient_json
-from longrein.host.text import well_formed
+from longrein.machine import lenient_json
+from longrein.machine.text import well_formed
 from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import Draft, RawCall
 from longrein.models.text_calls import calls_within, split_calls

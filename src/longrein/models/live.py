@@ -5,7 +5,7 @@ from typing import Literal
 
 from longrein.core.messages import LiveKind
 from longrein.core.protocols import Emit
-from longrein.host.text import well_formed
+from longrein.machine.text import well_formed
 from longrein.models.call_formats import OPENER
 from longrein.models.interpret import THINK_CLOSE, THINK_OPEN
 from longrein.models.text_calls import INTENDS, JSON_LINE, last_line

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
-from longrein.host import net
-from longrein.host.json_parts import count, items, part
+from longrein.machine import net
+from longrein.machine.json_parts import count, items, part
 from longrein.models.endpoint import Endpoint
 
 PROBE_SECONDS = 3

@@ -14,7 +14,7 @@ from longrein.core.cost import counted_cost
 from longrein.core.errors import ModelError
 from longrein.core.messages import Json, Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
-from longrein.host import net
+from longrein.machine import net
 from longrein.models import providers, text_mode, thinking
 from longrein.models.draft import Draft
 from longrein.models.endpoint import Endpoint

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
-from longrein.host.lenient_json import unfenced
-from longrein.host.patterns import lazy_pattern
+from longrein.machine.lenient_json import unfenced
+from longrein.machine.patterns import lazy_pattern
 from longrein.models.call_formats import OPENER, calls_at
 from longrein.models.draft import RawCall
 

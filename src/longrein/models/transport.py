@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ModelError
 from longrein.core.threads import spawn
-from longrein.host import net
+from longrein.machine import net
 from longrein.models.faults import ServerError
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """The HTTP service and its console."""
 
 from longrein.server.app import create_app
-from longrein.server.serving import serve
+from longrein.server.listener import serve
 
 __all__ = ["create_app", "serve"]

@@ -23,15 +23,14 @@ from longrein.core.errors import (
 )
 from longrein.engine.agent import Agent, runner_of
 from longrein.engine.runner import Runner
-from longrein.host.language import CATALOGUE
-from longrein.host.settings import Settings
+from longrein.machine.language import CATALOGUE
+from longrein.machine.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
-from longrein.server.dispatch.timetable import RunDigest
 from longrein.server.openapi import document
 from longrein.server.routes import chat, files, history, notes, previews, runs, sessions, usage
-from longrein.server.service import Service
-from longrein.server.settings import TOKEN
-from longrein.server.shares import OverloadedError
+from longrein.service.service import Service
+from longrein.service.settings import TOKEN
+from longrein.service.shares import OverloadedError
 
 ROUTES = [route for part in (sessions, history, runs, files, previews, notes, usage, chat) for route in part.routes]
 WORKERS, QUEUE = 256, 1000
@@ -72,13 +71,11 @@ def create_app(
     return app_for(runner_of(agent), token, hosts, workers, queue)
 
 
-def app_for(
-    runner: Runner, token: str | None, hosts: Sequence[str], workers: int, queue: int, digest: RunDigest | None = None
-) -> Flask:
+def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: int, queue: int) -> Flask:
     token = token or Settings.load().text(TOKEN) or secrets.token_urlsafe(24)
     if not re.fullmatch("[!-~]+", token):
         raise ConfigError("The token may hold only letters, digits and ASCII signs, with no space.")
-    app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue, digest)
+    app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue)
     service.runner.secrets.add(token)
     app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     app.extensions["longrein"], app.url_map.merge_slashes = service, False

@@ -1,12 +1,10 @@
 """What the store needs of a database. Its SQL is written once, with `?` for values, for SQLite and PostgreSQL."""
 
-import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Protocol
 
-from longrein.core.errors import ConfigError, StoreError
-from longrein.host.extras import missing
+from longrein.core.errors import StoreError
 
 IN_MEMORY = ":memory:"
 Dialect = Literal["sqlite", "postgres"]
@@ -38,18 +36,6 @@ class Database(Protocol):
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""
         return next((row[0] for row in self.query(sql, *values)), None)
-
-
-def open_database(location: str | os.PathLike[str]) -> Database:
-    if not is_postgres(location := os.fspath(location)):
-        from longrein.store.sqlite import SqliteDatabase
-
-        return SqliteDatabase(location)
-    try:
-        from longrein.store.postgres import PostgresDatabase
-    except ImportError as error:
-        raise ConfigError(missing("fleet", "PostgreSQL")) from error
-    return PostgresDatabase(location)
 
 
 def is_postgres(location: str) -> bool:

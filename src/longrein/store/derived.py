@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
-from longrein.host.private import Content, Derivation
+from longrein.machine.private import Content, Derivation
 from longrein.store.database import Database, elements, storable
 
 _DERIVATIONS = "SELECT DISTINCT workspace, inode, path, origin FROM private_files"

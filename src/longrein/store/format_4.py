@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from longrein.host import attachment_owners
-from longrein.host.homes import digest_of
+from longrein.machine import attachment_owners
+from longrein.machine.homes import digest_of
 from longrein.store.database import Transaction
 from longrein.store.private_answers import add_answer
 

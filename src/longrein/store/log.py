@@ -10,15 +10,16 @@ import msgspec
 from msgspec.structs import replace
 
 from longrein.core import events as ev
-from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
+from longrein.core.errors import ConfigError, DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
-from longrein.host import holder
-from longrein.host.homes import digest_of
+from longrein.machine import holder
+from longrein.machine.extras import missing
+from longrein.machine.homes import digest_of
 from longrein.store import copies, spending
 from longrein.store.cancels import Cancels
 from longrein.store.changes import Changes
 from longrein.store.completion import completed
-from longrein.store.database import LostConnectionError, open_database, storable
+from longrein.store.database import Database, LostConnectionError, is_postgres, storable
 from longrein.store.decisions import Decisions
 from longrein.store.derived import DerivedFiles
 from longrein.store.digested import Digested
@@ -266,3 +267,15 @@ class SqlStore:
                     "Other sessions are not affected."
                 ) from error
         return events
+
+
+def open_database(location: str | os.PathLike[str]) -> Database:
+    if not is_postgres(location := os.fspath(location)):
+        from longrein.store.sqlite import SqliteDatabase
+
+        return SqliteDatabase(location)
+    try:
+        from longrein.store.postgres import PostgresDatabase
+    except ImportError as error:
+        raise ConfigError(missing("fleet", "PostgreSQL")) from error
+    return PostgresDatabase(location)

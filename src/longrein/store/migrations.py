@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from longrein.core.errors import StoreError
-from longrein.host.standing import is_standing
+from longrein.machine.standing import is_standing
 from longrein.store.database import Dialect, Transaction
 
 _IN_POSTGRES = {

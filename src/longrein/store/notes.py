@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.core.ids import new_id
-from longrein.host.standing import is_standing
-from longrein.host.terms import terms_of
+from longrein.machine.standing import is_standing
+from longrein.machine.terms import terms_of
 from longrein.store.database import Database, Transaction, elements, storable
 
 USER_SCOPE = ""  # any other scope is a workspace's folder

@@ -9,9 +9,9 @@ import zlib
 
 from msgspec import Struct
 
-from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import telling_terms
-from longrein.host.text import folded
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.terms import telling_terms
+from longrein.machine.text import folded
 from longrein.store.database import Database, Transaction, storable
 
 _PIECE_BYTES, _SHORT_PIECE_BYTES = 24, 6

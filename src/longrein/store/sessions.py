@@ -9,8 +9,8 @@ from msgspec import Struct
 from longrein.core.errors import StoreError
 from longrein.core.events import Event, Forked
 from longrein.core.protocols import Lease
-from longrein.host.boundary import Owner
-from longrein.host.text import well_formed
+from longrein.machine.boundary import Owner
+from longrein.machine.text import well_formed
 from longrein.store import copies
 from longrein.store.database import Database, Transaction, storable
 from longrein.store.rows import body_of, insert_event

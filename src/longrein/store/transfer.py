@@ -1,7 +1,10 @@
 """Copies a whole SQLite store into an empty PostgreSQL one, in one transaction."""
 
+from pathlib import Path
+
 from longrein.core.errors import ConfigError
 from longrein.store.database import Database
+from longrein.store.log import open_database
 
 # Parents first, each with the column that numbers its rows.
 _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key", "private_answers": "key"}
@@ -10,9 +13,13 @@ _TABLES |= dict.fromkeys(("schedules", "snapshots", "snapshot_holds", "private_f
 _TABLES |= dict.fromkeys(("users", "spending", "steering", "digested_sources"), "") | {"firings": "key"}
 
 
-def copy_store(source: Database, target: Database) -> dict[str, int]:
+def copy_store(file: Path, target: Database) -> dict[str, int]:
     """Copy every table, and count its rows. Writers to the source wait meanwhile, so the copy is of one moment."""
-    counts = {}
+    if target.dialect != "postgres":
+        raise ConfigError("Set LONGREIN_DATABASE_URL to the PostgreSQL database to copy into.")
+    if not file.is_file():
+        raise ConfigError(f"There is no store at {file}.")
+    source, counts = open_database(file), {}
     with source.transaction() as old, target.transaction() as new:
         new.execute(f"SET LOCAL idle_in_transaction_session_timeout = 0; LOCK {', '.join(_TABLES)}")
         if any(new.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall() for table in _TABLES):

@@ -8,7 +8,7 @@ from shlex import quote
 
 from msgspec import Struct
 
-from longrein.host.homes import digest_of
+from longrein.machine.homes import digest_of
 from longrein.store import copies
 from longrein.store.database import Database, storable
 

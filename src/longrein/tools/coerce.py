@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from longrein.core.messages import Json
-from longrein.host import lenient_json
+from longrein.machine import lenient_json
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {

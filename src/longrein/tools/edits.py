@@ -7,8 +7,8 @@ from typing import NamedTuple
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
-from longrein.host.paths import stamp_of
-from longrein.host.secrets import MASK
+from longrein.machine.paths import stamp_of
+from longrein.machine.secrets import MASK
 from longrein.tools.kit import Host
 from longrein.tools.saving import save
 from longrein.tools.traits import MAX_FILE_BYTES
@@ -40,7 +40,7 @@ def content_of(host: Host, file: Path, name: str, run: Run | None) -> bytes:
 
 
 def check_unchanged_since_seen(file: Path, name: str, run: Run | None) -> None:
-    seen = run.context.stamps.get(name) if run else None
+    seen = run.conversation.stamps.get(name) if run else None
     if seen is not None and seen != stamp_of(file.stat()):
         raise ToolError(_changed_meanwhile(name))
 

@@ -42,7 +42,7 @@ def execute(
 
 
 def _awaited(work: Awaitable[Any], abort: Abort | None, timeout: float) -> Any:
-    from longrein.host import aio
+    from longrein.machine import aio
 
     future = aio.submit_for_caller(work)
     try:

@@ -11,12 +11,11 @@ from longrein.core.errors import ConfigError, ToolError
 from longrein.core.events import MarkedPrivate
 from longrein.core.hooks import Middleware, Review
 from longrein.core.run import Run
-from longrein.host.boundary import Boundary
-from longrein.host.secrets import Secrets
-from longrein.host.settings import Setting, Settings
-from longrein.host.workspace import Workspace
+from longrein.machine.boundary import Boundary
+from longrein.machine.secrets import Secrets
+from longrein.machine.settings import Setting, Settings
+from longrein.machine.workspace import Workspace
 from longrein.store.notes import Notes
-from longrein.tools.desk import Work
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
 
@@ -58,7 +57,7 @@ class Host(Struct):
         name = self.workspace.name_of(file)
         if not self.has_local_model:
             raise ToolError(f"Cannot read {name}: it is private, and only a model on the user's machine may see it.")
-        if name not in run.context.private_paths:
+        if name not in run.conversation.private_paths:
             run.record(MarkedPrivate(name))
 
 
@@ -90,7 +89,6 @@ class Kit(Struct, frozen=True):
         layers: Middleware, each in the `phase` that it declares.
         reviews: They have the last word on an answer, and may send the run on.
         cards: For each kind of result of its own, the script that draws it in the console.
-        work: The kinds of work that it offers a small model.
     """
 
     name: str
@@ -101,7 +99,6 @@ class Kit(Struct, frozen=True):
     layers: PerHost[Middleware] = ()
     reviews: PerHost[Review] = ()
     cards: Mapping[str, Path] = {}
-    work: PerHost[Work] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.tools, Tool | str):

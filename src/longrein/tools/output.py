@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from longrein.core.messages import Json, Part, Source, ToolResult, text_of
-from longrein.host import lenient_json, text
+from longrein.machine import lenient_json, text
+from longrein.machine.encoding import decode
 
 
 class Output(Struct, frozen=True):
@@ -55,7 +56,7 @@ def result_of_call(returned: Any) -> ToolResult:
 
 def as_text(value: Any) -> str:
     if isinstance(value, bytes):
-        value = text.decode(value) or f"({len(value)} bytes that are not text)"
+        value = decode(value) or f"({len(value)} bytes that are not text)"
     if value is None or isinstance(value, str):
         return "(no output)" if value in (None, "") else value
     return as_json(value)

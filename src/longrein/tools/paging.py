@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from longrein.core.context import paging_note
+from longrein.core.conversation import paging_note
 from longrein.core.errors import ToolError
 from longrein.core.events import ToolFinished
 from longrein.core.run import Run
@@ -29,7 +29,7 @@ def page_length(text: str, run: Run | None, limit: int) -> int:
 @tool(read_only=True)
 def result_read(id: str, run: Run | None, offset: Annotated[int, "Characters to skip"] = 0) -> str:
     """Read more of an earlier tool result that was cut or cleared."""
-    stored = run.context.results.get(id) if run else None
+    stored = run.conversation.results.get(id) if run else None
     if run is None or stored is None or stored.withdrawn:
         raise ToolError(f"No result has the id {id!r}. Use the id in the note where the result was cut.")
     if not 0 <= offset < stored.length:

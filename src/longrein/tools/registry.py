@@ -5,16 +5,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from longrein.core.context import PAGING_TOOL
+from longrein.core.conversation import PAGING_TOOL
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
-from longrein.host.pictures import scaled_down
+from longrein.machine.pictures import scaled_down
 from longrein.tools.execution import ToolTimeoutError, execute
 from longrein.tools.output import Output, result_of_call
 from longrein.tools.paging import result_read
-from longrein.tools.subagent import Subagent
+from longrein.tools.subagent import Subagent, agents_among
 from longrein.tools.tool import Tool
 
 
@@ -50,22 +50,16 @@ class Registry(Middleware):
 
     def has_read_outside(self, run: Run) -> bool:
         """Whether a stranger's words may be in the session. A tool that is no longer here may have brought some."""
-        tools = [self.get(name) for each in run.lineage for name in each.context.answered_by]
-        has_children = any(each.context.has_children for each in run.lineage)
+        tools = [self.get(name) for each in run.lineage for name in each.conversation.answered_by]
+        has_children = any(each.conversation.has_children for each in run.lineage)
         return has_children or any(tool is None or tool.traits.brings_outside_text for tool in tools)
 
     def may_change_things(self, name: str) -> bool:
         return isinstance(self.get(name), Subagent) or not self.is_read_only(name)
 
-    def agents(self) -> list[Any]:
-        """The runners of the agents among these tools, at any depth."""
-        own = [tool.runner for tool in self.tools.values() if isinstance(tool, Subagent) and tool.runner]
-        return [each for runner in own for each in (runner, *runner.host.tools.agents())]
-
     def all_within(self) -> list[Tool[..., Any]]:
         """These tools, and then those of the agents among them."""
-        registries = [self, *(runner.host.tools for runner in self.agents())]
-        return [tool for each in registries for tool in each.tools.values()]
+        return [*self.tools.values(), *(tool for agent in agents_among(self.tools.values()) for tool in agent.tools)]
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         try:

@@ -7,9 +7,9 @@ from pathlib import Path
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
-from longrein.host.atomic import write_atomically
-from longrein.host.disk import check_room
-from longrein.host.workspace import Workspace
+from longrein.machine.atomic import write_atomically
+from longrein.machine.disk import check_room
+from longrein.machine.workspace import Workspace
 from longrein.tools.execution import ToolTimeoutError
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -48,7 +47,6 @@ class Traits(Struct, frozen=True, kw_only=True):
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
     tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
     asks_user: bool = False  # it is offered only where a person can answer, and its result is their word
-    works_on: Any = None  # what it looks into, for those who check its results
     in_python: Mapping[str, str] = {}  # names that code in the sandbox gets, each made by calling a MODULE:NAME
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
-from longrein.host.text import HAN
+from longrein.machine.text import HAN
 
 Piece = tuple[str, frozenset[str]]  # text, and its marks
 _WRAPPED_CHINESE = re.compile(f"(?<=[{HAN}，。；、])\n[ \t]*(?=[{HAN}])")

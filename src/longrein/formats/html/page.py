@@ -10,7 +10,8 @@ from longrein.formats.document import Block, Document
 from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
 from longrein.formats.html.styles import Look, looks_in
 from longrein.formats.html.tables import OpenTable, table_blocks
-from longrein.host.text import decode, well_formed
+from longrein.machine.encoding import decode
+from longrein.machine.text import well_formed
 
 _CHARSET = re.compile(rb"""<(?:meta|\?xml)[^<>]*?(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _UNSHOWN = re.compile("script|style|template|title|xml|datalist|rp|rt|annotation|noembed|noframes")

@@ -8,15 +8,15 @@ from typing import Any
 
 from pypdfium2 import PdfiumError, raw
 
-from longrein.formats import ocr
 from longrein.formats.document import Document
+from longrein.formats.pdf import ocr
 from longrein.formats.pdf.annotations import annotations_of
 from longrein.formats.pdf.characters import UNKNOWN, PageText
 from longrein.formats.pdf.drawing import Drawing, drawing_of
 from longrein.formats.pdf.geometry import Frame, Word
 from longrein.formats.pdf.layout import Layout
 from longrein.formats.pdf.pages import opened
-from longrein.host.extras import has_extra, missing
+from longrein.machine.extras import has_extra, missing
 
 
 def read(path: Path) -> Document:

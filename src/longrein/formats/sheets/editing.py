@@ -17,7 +17,7 @@ from longrein.formats.sheets.inserting import Insertion
 from longrein.formats.sheets.reading import grids_as_saved
 from longrein.formats.sheets.recalculating import Place, bring_up_to_date, untrusted_formulas
 from longrein.formats.sheets.worksheet import Value, Worksheet, position_in
-from longrein.host.text import folded, well_formed
+from longrein.machine.text import folded, well_formed
 
 Given = str | float | bool | None
 

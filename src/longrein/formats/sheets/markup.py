@@ -12,7 +12,7 @@ from longrein.formats.document import Document
 from longrein.formats.package import Element
 from longrein.formats.sheets.documents import grids_in_document
 from longrein.formats.sheets.grid import LAST_COLUMN, LAST_ROW, Area, Grid
-from longrein.host.text import as_text
+from longrein.machine.encoding import as_text
 
 _SS = "{urn:schemas-microsoft-com:office:spreadsheet}"
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from longrein.host.text import well_formed
+from longrein.machine.text import well_formed
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0e-\x1f\ufffe\uffff]")  # by XML
 _Rule = Callable[[Any, bool], bool]

@@ -26,7 +26,7 @@ from longrein.formats.writing.pagination import (
     text_height,
 )
 from longrein.formats.writing.slide_master import box, element, move
-from longrein.host.text import has_chinese
+from longrein.machine.text import has_chinese
 
 _ALIGNMENTS = {"left": "l", "center": "ctr", "right": "r"}
 _HIGHEST_START = 32767  # of a numbered list, in PowerPoint

@@ -7,7 +7,7 @@ from typing import Any
 from longrein.formats.writing.office import column_widths, disown_template, fitted
 from longrein.formats.writing.outline import Item, Listing, Span, items_of, plain
 from longrein.formats.writing.word_styles import TEXT_HEIGHT, TEXT_WIDTH, blank_document, element
-from longrein.host.text import has_chinese
+from longrein.machine.text import has_chinese
 
 _INDENT = 21  # points for each level of a list
 _LEVELS = 9  # all that Word has

@@ -14,7 +14,7 @@ from longrein.formats.sheets.grid import LAST_COLUMN, LAST_ROW, Row, cell_at
 from longrein.formats.writing.office import PALE
 from longrein.formats.writing.outline import items_of, plain
 from longrein.formats.writing.parser import columns_of
-from longrein.host.lenient_json import unfenced
+from longrein.machine.lenient_json import unfenced
 
 _MOST_CELL_CHARS = 32_767
 _NUMBER = re.compile(

@@ -7,12 +7,12 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from longrein.core.context import Context
+from longrein.core.conversation import Conversation
 from longrein.core.events import Receipt
 from longrein.core.messages import Message, ToolCall, text_of
 from longrein.guards.receipts.common import is_common, is_gainsaid, is_rate, is_unknown_code
+from longrein.guards.receipts.equations import worked_sums
 from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
-from longrein.guards.receipts.working import worked_sums
 from longrein.tools.registry import Registry
 
 USER, WORKING = "user", "working"
@@ -61,13 +61,13 @@ def asks_for_a_calculation(request: str, has_results: bool) -> bool:
     return bool(has_figures and _CALCULATION.search(request))
 
 
-def sources_in(context: Context, instructions: str, registry: Registry) -> list[Evidence]:
+def sources_in(conversation: Conversation, instructions: str, registry: Registry) -> list[Evidence]:
     """What an answer may rest on, newest first. The model's own words do not count, even if a tool repeats them."""
     sources = []
-    for message in reversed(context.messages()):
+    for message in reversed(conversation.messages()):
         seen = "".join(f"\n{picture.text}" for picture in message.pictures)
         if message.role == "tool" and not _only_restates(message.calls[0], registry):
-            sources.append(Evidence(message.calls[0].id, _own_words(message, context) + seen))
+            sources.append(Evidence(message.calls[0].id, _own_words(message, conversation) + seen))
         elif message.role == "user" and not message.nudge:
             sources.append(Evidence(USER, message.text + seen))
     return [*sources, Evidence(USER, instructions)]
@@ -116,9 +116,9 @@ def figure_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     return number_receipts(_DATE.sub(" ", _NAME.sub(" ", _LINK.sub("", answer))), [*others, undated], closely=True)
 
 
-def _own_words(result: Message, context: Context) -> str:
+def _own_words(result: Message, conversation: Conversation) -> str:
     """A result's text without line numbers, and without the model's arguments that an error quotes back."""
-    if (stored := context.results.get(result.calls[0].id)) and stored.parts:
+    if (stored := conversation.results.get(result.calls[0].id)) and stored.parts:
         return text_of(stored.parts, numbered=False)[: stored.shown]
     return result.text if result.ok else _QUOTED.sub(" ", result.text)
 

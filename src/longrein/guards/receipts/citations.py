@@ -10,8 +10,8 @@ from longrein.core.events import Receipt
 from longrein.core.messages import Lines, Source
 from longrein.core.run import Run
 from longrein.guards.receipts.check import Evidence
-from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import searchable, telling_terms, terms_of
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.terms import searchable, telling_terms, terms_of
 
 MOST_CITED = 6
 NOTHING_FOUND = ("I could not find that in your files.", "没有在你的文件里找到相关内容。")
@@ -25,7 +25,7 @@ _QUOTE = lazy_pattern(r'“([^“”\n]+)”|「([^「」\n]+)」|"([^"\n]+)"|^>
 def passages_in_view(run: Run) -> list[tuple[str, Source]]:
     """Each with its call's id and its text, newest call first."""
     found = []
-    for call_id, result in reversed(run.context.results.items()):
+    for call_id, result in reversed(run.conversation.results.items()):
         for source in result.sources if result.shown else ():
             if source.lines:
                 first, last = source.lines

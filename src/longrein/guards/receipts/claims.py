@@ -7,8 +7,8 @@ from longrein.core.events import Receipt
 from longrein.core.messages import Message
 from longrein.core.run import Run
 from longrein.guards.receipts.check import CODE_BLOCK
-from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import telling_terms
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.terms import telling_terms
 from longrein.tools.output import as_json
 from longrein.tools.registry import Registry
 
@@ -33,7 +33,7 @@ def change_receipts(answer: str, run: Run, registry: Registry) -> Iterator[Recei
     """A change counts as reported if it names a file, or is what one of the tools that change things does."""
     tried = [
         message
-        for message in reversed(run.context.messages())
+        for message in reversed(run.conversation.messages())
         if message.role == "tool" and registry.may_change_things(message.calls[0].name)
     ]
     tried_now = [message for message in tried if message.calls[0].id in run.state.calls]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from longrein.guards.receipts.numbers import Written, values_in
-from longrein.host.text import HAN
+from longrein.machine.text import HAN
 
 _SMALL = 12  # counts, months and list positions
 _CONSTANTS = {"24", "30", "32", "52", "60", "100", "100%", "100.0", "365", "1000", "1024", "3600", "1.8", "0.5"}

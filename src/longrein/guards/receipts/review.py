@@ -23,12 +23,12 @@ class Receipts(Struct, frozen=True):
 
     def of(self, run: Run) -> tuple[Receipt, ...]:
         """The answer's receipts. Numbers get one only where it should rest on data, and not on general knowledge."""
-        state, messages = run.state, run.context.messages()
-        sources = sources_in(run.context, run.context.prefix.instructions, self.registry)
+        state, messages = run.state, run.conversation.messages()
+        sources = sources_in(run.conversation, run.conversation.prefix.instructions, self.registry)
         receipts = [*link_receipts(state.answer, sources)]
         rests_on_data = state.calls or state.attachments
         has_looked = any(not picture.text for message in messages for picture in message.pictures)  # which no check can
-        if (rests_on_data or asks_for_a_calculation(state.input, bool(run.context.results))) and not has_looked:
+        if (rests_on_data or asks_for_a_calculation(state.input, bool(run.conversation.results))) and not has_looked:
             receipts += figure_receipts(state.answer, sources)
         receipts += change_receipts(state.answer, run, self.registry)
         return (*receipts, *quote_receipts(state.answer, run, sources))

@@ -15,8 +15,8 @@ from longrein.core.tokens import first_of
 from longrein.guards.undo.entries import is_lost, moves_in, path_named, size_in, with_copies
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
 from longrein.guards.undo.witness import CallWitness, refusal
-from longrein.host.turns import turn_at
-from longrein.host.workspace import Workspace, is_secret_name
+from longrein.machine.turns import turn_at
+from longrein.machine.workspace import Workspace, is_secret_name
 from longrein.tools.registry import Registry
 
 
@@ -71,7 +71,7 @@ class Checkpoints(Middleware, Struct, frozen=True):
 
     def _mark_private(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool) -> list[str]:
         """Gives the files that are private now for having been written by this session."""
-        workspace, sources = self.snapshots.workspace, run.context.private_paths
+        workspace, sources = self.snapshots.workspace, run.conversation.private_paths
         files = {
             path_named(workspace.root, c.path): c.after for c in event.changes if c.after and c.after.kind == "file"
         }
@@ -84,7 +84,7 @@ class Checkpoints(Middleware, Struct, frozen=True):
         return [workspace.name_of(path) for path in written if workspace.is_private(path)]
 
     def _record(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool = False) -> None:
-        derived = self._mark_private(event, manifest, run, is_witnessed) if run.context.private_paths else []
+        derived = self._mark_private(event, manifest, run, is_witnessed) if run.conversation.private_paths else []
         run.record(event)
         if derived:
             run.warn("derived", f"Written with private data in view, and so private too: {first_of(derived, 5)}.")

@@ -12,8 +12,8 @@ from urllib.parse import unquote_to_bytes
 from msgspec.structs import replace
 
 from longrein.core.events import Change, Entry
-from longrein.host.contents import digest_of, digest_of_file
-from longrein.host.paths import stamp_of
+from longrein.machine.contents import digest_of, digest_of_file
+from longrein.machine.paths import stamp_of
 from longrein.tools.traits import MAX_FILE_BYTES
 
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's

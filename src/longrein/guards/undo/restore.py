@@ -12,9 +12,9 @@ from msgspec import Struct
 from longrein.core.errors import UndoError
 from longrein.core.events import Change, Entry, FilesChanged
 from longrein.core.tokens import first_of
-from longrein.guards.undo.copying import copy_out
+from longrein.guards.undo.copies import copy_out
 from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, moves_in, path_named
-from longrein.host.workspace import Workspace
+from longrein.machine.workspace import Workspace
 from longrein.store.copies import Copies
 
 

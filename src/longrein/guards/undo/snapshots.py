@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from longrein.core.events import Change, Entry
 from longrein.core.run import Run
-from longrein.guards.undo.copying import copy_in
+from longrein.guards.undo.copies import copy_in
 from longrein.guards.undo.entries import (
     alike,
     entry_at,
@@ -20,8 +20,8 @@ from longrein.guards.undo.entries import (
     size_of,
     stored_name,
 )
-from longrein.host.contents import digest_of
-from longrein.host.workspace import Workspace
+from longrein.machine.contents import digest_of
+from longrein.machine.workspace import Workspace
 from longrein.store.copies import Copies
 
 MAX_CALL_BYTES = 1_100_000_000  # the most that is copied for one call, which is over the sandbox's largest file

@@ -21,8 +21,8 @@ from longrein.core.tokens import first_of
 from longrein.guards.undo import snapshots
 from longrein.guards.undo.entries import alike, entry_at, is_direct, path_named, size_in, stored_name
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
-from longrein.host.contents import digest_of
-from longrein.host.workspace import is_secret_name
+from longrein.machine.contents import digest_of
+from longrein.machine.workspace import is_secret_name
 
 
 class CallWitness:
@@ -58,7 +58,7 @@ class CallWitness:
             if self._workspace.is_private(moved):
                 self._mark_private(target, [self._workspace.name_of(moved)])
         if writes:
-            self._mark_private(path, self._run.context.private_paths)
+            self._mark_private(path, self._run.conversation.private_paths)
         return paths
 
     def changed(self, path: Path, data: bytes | None = None) -> None:

@@ -28,7 +28,7 @@ class Library(Struct, frozen=True):
         limit: Annotated[int, Meta(ge=1)] = 5,
     ) -> Output:
         """Find the passages of the user's documents that answer a question, each with its file and page."""
-        from longrein.kits.documents.finding import find
+        from longrein.kits.documents.ranks import find
 
         if not query.strip():
             raise ToolError("The query is empty. Give a question, or some words to look for.")

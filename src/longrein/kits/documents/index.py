@@ -15,9 +15,9 @@ from msgspec.structs import astuple
 
 from longrein.core.errors import ToolError
 from longrein.formats.documents import reading_version
-from longrein.host.settings import CACHE_FOLDER
-from longrein.host.terms import terms_of
 from longrein.kits.documents.passages import Passage
+from longrein.machine.settings import CACHE_FOLDER
+from longrein.machine.terms import terms_of
 from longrein.models.embedding import Embedder
 from longrein.store.sqlite import use_write_ahead_log
 from longrein.tools.kit import Host

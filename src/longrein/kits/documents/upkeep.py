@@ -12,13 +12,13 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.formats.documents import Documents, TooSlowError
 from longrein.formats.kinds import document_kind, kind_of
-from longrein.host.extras import has_extra
-from longrein.host.keys import KeyMask
-from longrein.host.terms import telling_terms, terms_of
-from longrein.host.text import os_text
-from longrein.host.workspace import NOISE, Workspace
 from longrein.kits.documents.index import Index, Indexed, stamp_of
 from longrein.kits.documents.passages import MOST_ROWS, Passage, passages_of, title_of
+from longrein.machine.encoding import os_text
+from longrein.machine.extras import has_extra
+from longrein.machine.keys import KeyMask
+from longrein.machine.terms import telling_terms, terms_of
+from longrein.machine.workspace import NOISE, Workspace
 from longrein.tools.kit import Host
 
 FILE_SECONDS = 900

@@ -3,7 +3,7 @@
 import re
 
 from longrein.formats.text_file import LINE_END, shared_ends
-from longrein.host.text import well_formed
+from longrein.machine.text import well_formed
 
 _CONTEXT = 3
 _MOST_COMPARED = 3000  # lines; difflib's time can grow with their square

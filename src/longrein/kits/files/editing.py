@@ -14,14 +14,15 @@ from longrein.core.run import Run
 from longrein.formats.documents import text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
-from longrein.host.paths import writable_path
-from longrein.host.secrets import MASK
-from longrein.host.text import well_formed
 from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.masked_text import MaskedText
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
 from longrein.kits.files.runnable import could_be_run
+from longrein.machine.encoding import Encoding
+from longrein.machine.paths import writable_path
+from longrein.machine.secrets import MASK
+from longrein.machine.text import well_formed
 from longrein.tools.edits import (
     Edit,
     carry_out,
@@ -50,9 +51,10 @@ class Editing(Struct, frozen=True):
         run: Run | None,
         abort: Abort,
         replace_all: bool = False,
+        encoding: Encoding = "",
     ) -> str:
         """Change part of a file."""
-        return carry_out(self.host, self._edit(path, old, new, replace_all, run=run), run, abort)
+        return carry_out(self.host, self._edit(path, old, new, replace_all, encoding, run=run), run, abort)
 
     def write_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._write(**arguments, run=run))
@@ -81,7 +83,9 @@ class Editing(Struct, frozen=True):
         seen = MaskedText(name, old.text, self.host.secrets)
         return _text_edit(file, old, seen, [(0, len(seen.text))], content.lstrip("\ufeff"))
 
-    def _edit(self, path: str, old: str, new: str, replace_all: bool = False, *, run: Run | None) -> Edit:
+    def _edit(
+        self, path: str, old: str, new: str, replace_all: bool = False, encoding: str = "", *, run: Run | None
+    ) -> Edit:
         file, guessed = resolve_file(self.host.workspace, path)
         name = self.host.workspace.name_of(file)
         if guessed:
@@ -95,7 +99,7 @@ class Editing(Struct, frozen=True):
                 raise mask_over_key(name)
             return within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
         check_takes_text(file, name)
-        text = _as_text(name, data)
+        text = _as_text(name, data, encoding)
         seen = MaskedText(name, text.text, self.host.secrets)
         if seen.hidden_in(old) != old:  # the user has told the model the key
             old, new = seen.hidden_in(old), seen.hidden_in(new)
@@ -143,10 +147,10 @@ def _shows_a_mask(file: Path, name: str, host: Host) -> bool:
     return MaskedText(name, text, host.secrets).text != text
 
 
-def _as_text(name: str, data: bytes) -> TextFile:
+def _as_text(name: str, data: bytes, encoding: str = "") -> TextFile:
     if data.startswith(b"%PDF-"):  # one can be plain ASCII
         raise ToolError(f"{name} is not a text file, so it cannot be changed as one.")
-    return TextFile.of(name, data)
+    return TextFile.of(name, data, encoding)
 
 
 def _without_line_numbers(text: str) -> str:

@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from itertools import accumulate
 
-from longrein.host.keys import KeyMask, Span, apart, masked
-from longrein.host.secrets import MASK, Secrets
+from longrein.machine.keys import KeyMask, Span, apart, masked
+from longrein.machine.secrets import MASK, Secrets
 from longrein.tools.edits import mask_over_key
 
 

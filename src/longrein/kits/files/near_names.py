@@ -6,9 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from longrein.core.errors import ToolError
 from longrein.core.tokens import first_of
-from longrein.host.paths import plain_path
-from longrein.host.text import folded
-from longrein.host.workspace import Workspace
+from longrein.machine.paths import plain_path
+from longrein.machine.text import folded
+from longrein.machine.workspace import Workspace
 
 _MOST_COMPARED = 20_000
 _MOST_LISTED = 15

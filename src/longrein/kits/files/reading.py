@@ -8,18 +8,19 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from longrein.core.context import STAMPS
+from longrein.core.conversation import STAMPS
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
 from longrein.formats.document import Document
 from longrein.formats.documents import MAX_BYTES, Documents, is_converted, text_form
 from longrein.formats.kinds import document_kind
-from longrein.formats.lines import pieces
-from longrein.host.paths import plain_path, stamp_of
-from longrein.host.pictures import scaled_down
-from longrein.host.workspace import Workspace
+from longrein.formats.lines import file_encoding, pieces
 from longrein.kits.files.near_names import resolve_file
+from longrein.machine.encoding import Encoding, assumption, checked_encoding
+from longrein.machine.paths import plain_path, stamp_of
+from longrein.machine.pictures import scaled_down
+from longrein.machine.workspace import Workspace
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
 from longrein.tools.paging import page_length
@@ -55,7 +56,13 @@ class Files(Struct, frozen=True):
         return "\n".join([*lines, "[Top level only. Pass subdir to look inside a folder.]"])
 
     def files_read(
-        self, path: str, run: Run | None, start_line: int = 1, max_lines: Positive = 200, start_column: int = 1
+        self,
+        path: str,
+        run: Run | None,
+        start_line: int = 1,
+        max_lines: Positive = 200,
+        start_column: int = 1,
+        encoding: Encoding = "",
     ) -> Output:
         """Read one of the user's files."""
         file, guessed = resolve_file(self.workspace, path)
@@ -63,7 +70,7 @@ class Files(Struct, frozen=True):
         self.host.admit(file, run)
         if run and document_kind(file.name) == "picture" and start_line <= 1 and run.model.profile(run.abort).sees:
             return self._seen(file, name, run)
-        return self._read(file, name, path if guessed else "", run, start_line, max_lines, start_column)
+        return self._read(file, name, path if guessed else "", run, start_line, max_lines, start_column, encoding)
 
     def _seen(self, file: Path, name: str, run: Run) -> Output:
         """The picture, and any text in it, by which the answer's figures can be checked."""
@@ -79,17 +86,32 @@ class Files(Struct, frozen=True):
             return Output(f"{name} is a picture.", sources=[name], pictures=[picture])
 
     def _read(
-        self, file: Path, name: str, mistaken: str, run: Run | None, start_line: int, max_lines: int, start_column: int
+        self,
+        file: Path,
+        name: str,
+        mistaken: str,
+        run: Run | None,
+        start_line: int,
+        max_lines: int,
+        start_column: int,
+        encoding: str = "",
     ) -> Output:
         stamp = stamp_of(file.stat())  # before the read, so that a change during it is not missed
         first, skip = max(1, start_line), max(0, start_column - 1)
-        lines, more = _lines(text_form(file, name, self.host.settings.home), name, first, skip, max_lines)
+        text, assumed = text_form(file, name, self.host.settings.home), ""
+        if is_converted(file):
+            encoding = "utf-8"
+        elif not encoding:
+            assumed = assumption(encoding := file_encoding(file, name))
+        lines, more = _lines(text, name, checked_encoding(encoding), first, skip, max_lines)
         heading = [f"[There is no {mistaken}; this is {name}.]"] if mistaken else []
+        heading += [f"[{assumed}]"] if assumed else []
         page = _page(heading, Lines(first, tuple(lines)), skip, more, run) if lines else [f"{name} is empty."]
         shown = [number for part in page if isinstance(part, Lines) for number in range(first, first + len(part.lines))]
         return Output(
             parts=[*heading, *page],
             data={STAMPS: {name: stamp}} | ({"more": True} if len(page) > 1 else {}),
+            notes=[f"{name}: {assumed}"] if assumed else [],
             sources=self._places(file, name, shown) or [Source(name)],
         )
 
@@ -138,11 +160,11 @@ def _page(heading: list[str], read: Lines, skip: int, more: bool, run: Run | Non
     return [Lines(first, (taken,)), note]
 
 
-def _lines(file: Path, name: str, first: int, skip: int, most: int) -> tuple[list[str], bool]:
+def _lines(file: Path, name: str, encoding: str, first: int, skip: int, most: int) -> tuple[list[str], bool]:
     """Up to `most` lines from line `first`, stopping once they exceed a page, and whether any follow."""
     lines: list[str] = []
     size = number = 0
-    for number, column, piece in pieces(file, name, lambda number, _: number >= first):
+    for number, column, piece in pieces(file, name, lambda number, _: number >= first, encoding):
         if number >= first + most or size > PAGE_CHARS:
             return lines, True
         if number >= first:

@@ -2,8 +2,8 @@
 
 from pathlib import PurePosixPath
 
-from longrein.host.patterns import lazy_pattern
-from longrein.host.text import folded
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.text import folded
 
 # What programs act on cannot be listed, so these are listed instead, and every other kind asks.
 _DATA_ENDINGS = {".json", ".yaml", ".yml"}  # documents, unless they give an order

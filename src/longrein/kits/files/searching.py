@@ -13,9 +13,9 @@ from longrein.core.run import Run
 from longrein.formats.documents import Documents, is_converted
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
-from longrein.host.paths import plain_path
-from longrein.host.terms import searchable
 from longrein.kits.files.reading import Files
+from longrein.machine.paths import plain_path
+from longrein.machine.terms import searchable
 from longrein.tools.kit import Host
 
 MOST_MATCHES = 50

@@ -16,9 +16,10 @@ from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
-from longrein.host.keys import without_keys
-from longrein.host.text import decode, paragraphs
-from longrein.host.workspace import Workspace
+from longrein.machine.encoding import decode
+from longrein.machine.keys import without_keys
+from longrein.machine.text import paragraphs
+from longrein.machine.workspace import Workspace
 from longrein.models.agreed import HOLDS_PERSONAL, warn_of_withholding
 
 AGENTS_FILE, SKILL_FILE, SKILLS_FOLDER = "AGENTS.md", "SKILL.md", ".agents/skills"
@@ -53,10 +54,10 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
         if call.name in ("files_read", "files_write", "files_edit") and result.outcome == "ok":
             with suppress(ToolError):
                 path = Path(result.sources[0].path if result.sources else self._name_in(call))
-                compact = run.context.prefix.compact
+                compact = run.conversation.prefix.compact
                 texts = (agents_text(self.workspace, folder.as_posix(), compact) for folder in path.parents[:-1])
                 text = next(filter(None, texts), "") if path.name != AGENTS_FILE else ""
-                if text and not any(text in message.text for message in run.context.history):
+                if text and not any(text in message.text for message in run.conversation.history):
                     parts = (*result.parts, "", text) if result.parts else ()
                     return replace(result, text=f"{result.text}\n\n{text}", parts=parts)
         return result

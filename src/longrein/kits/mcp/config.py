@@ -11,8 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
-from longrein.host import net, text
-from longrein.host.secrets import bare_key, secrets_among
+from longrein.machine import net
+from longrein.machine.encoding import read_text
+from longrein.machine.secrets import bare_key, secrets_among
 
 MAX_BYTES = 1_000_000
 
@@ -61,7 +62,7 @@ def server_of(entry: Any) -> Server:
 
 
 def _read(path: Path) -> Any:
-    content = text.read_text(path, MAX_BYTES)
+    content = read_text(path, MAX_BYTES)
     content = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), content)
     try:
         return json.loads(_STRING_OR_LAST_COMMA.sub(lambda found: found[1] or "", content))

@@ -11,8 +11,8 @@ from mcp import types
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
-from longrein.host import aio, net
 from longrein.kits.mcp.config import Server
+from longrein.machine import aio, net
 
 CONNECT_SECONDS = 30
 MOST_TOOLS = 1000

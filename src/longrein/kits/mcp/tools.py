@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from longrein.core.errors import ConfigError, ToolError
-from longrein.host.extras import require_extra
-from longrein.host.pictures import scaled_down
 from longrein.kits.mcp.config import Source, entries_in, server_of
+from longrein.machine.extras import require_extra
+from longrein.machine.pictures import scaled_down
 from longrein.tools.output import Output, as_json
 from longrein.tools.tool import Tool
 
@@ -33,7 +33,7 @@ class McpTool(Tool[..., Any]):
         async def call(**arguments: Any) -> Any:
             import asyncio
 
-            from longrein.host import aio
+            from longrein.machine import aio
 
             # The connection lives on Longrein's own loop, whichever the tool is run on.
             return _content(await asyncio.wrap_future(aio.submit(connection.call(listed.name, arguments))))
@@ -57,8 +57,8 @@ def mcp_tools(config: Source) -> list[Tool[..., Any]]:
     if not (entries := entries_in(config)):
         return []
     require_extra("mcp", "An MCP server")
-    from longrein.host import aio
     from longrein.kits.mcp.connection import Connection
+    from longrein.machine import aio
 
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # or its tracebacks reach the terminal
     connections = []

@@ -3,18 +3,12 @@
 from typing import Any
 
 from longrein.core.hooks import Middleware
-from longrein.core.tokens import clip
-from longrein.guards.narrow.answering import not_done
-from longrein.guards.narrow.keeping import only_keeps_last_answer
 from longrein.kits.memory.memory import Memory
 from longrein.kits.memory.recall import Recall
 from longrein.kits.memory.tools import MemoryTools, WithheldNotes
 from longrein.models.embedding_choice import EMBEDDING_MODEL, ready_embedder
-from longrein.tools.desk import Desk, Work
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
-
-_NOTE_TOKENS = 300
 
 
 def memory_of(host: Host) -> Memory:
@@ -34,18 +28,4 @@ def _layers(host: Host) -> list[Middleware]:
     return [*layers, Recall(memory_of(host))] if "memory_search" in host.tools.tools else layers
 
 
-def _remember(desk: Desk) -> str:
-    """The note is the user's own sentence or the last answer, which no model can then have got wrong."""
-    is_last_answer = only_keeps_last_answer(desk) and desk.is_follow_up
-    result = desk.call("memory_save", text=clip(desk.last.answer, _NOTE_TOKENS) if is_last_answer else desk.question)
-    return desk.words("I will remember that.", "好的，我记住了。") if result.outcome == "ok" else not_done(desk, result)
-
-
-_REMEMBER = Work(
-    "Remember it for later",
-    ["以后都叫我老陈", "Keep in mind that I work part time"],
-    _remember,
-    needs=["memory_save"],
-    confirmation="Does it tell something to keep in mind for later?",
-)
-kit = Kit("memory", _tools, settings=[EMBEDDING_MODEL], layers=_layers, work=[_REMEMBER])
+kit = Kit("memory", _tools, settings=[EMBEDDING_MODEL], layers=_layers)

@@ -3,8 +3,8 @@
 from itertools import takewhile
 
 from longrein.core.tokens import clip, text_tokens
-from longrein.host.patterns import lazy_pattern
-from longrein.host.terms import distinct_terms, query_terms, telling_terms
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.terms import distinct_terms, query_terms, telling_terms
 
 _CORRECTED = " (corrected in part by a later note)"
 _SENTENCE_END = (

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host.terms import query_terms, telling_terms, terms_of
 from longrein.kits.memory.clauses import rest_of
+from longrein.machine.terms import query_terms, telling_terms, terms_of
 from longrein.models.embedding import Embedder
 from longrein.store.notes import USER_SCOPE, Note, Notes
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.core.context import NOTES_HEADING
+from longrein.core.conversation import NOTES_HEADING
 from longrein.core.events import Recalled
 from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import text_tokens
-from longrein.host.patterns import lazy_pattern
 from longrein.kits.memory.clauses import part_of
 from longrein.kits.memory.memory import Memory, described
+from longrein.machine.patterns import lazy_pattern
 from longrein.store.notes import Note
 from longrein.store.workspaces import Workspaces
 
@@ -38,7 +38,7 @@ class Recall(Middleware, Struct, frozen=True):
         if is_first and (chosen := self._chosen(run)):
             lines = [f"- {chosen[note]}" for note in sorted(chosen, key=lambda note: note.key)]
             run.record(Recalled(tuple(note.id for note in chosen), "\n".join([NOTES_HEADING, *lines])))
-            request = replace(request, messages=run.context.messages())
+            request = replace(request, messages=run.conversation.messages())
         return proceed(request)
 
     def _tell_of_renamed(self, run: Run) -> None:
@@ -48,14 +48,16 @@ class Recall(Middleware, Struct, frozen=True):
 
     def _chosen(self, run: Run) -> dict[Note, str]:
         """Each note's line. An instruction shares few words with its occasions, so those have half of the room."""
-        memory, context = self.memory, run.context
+        memory, conversation = self.memory, run.conversation
         if not (newest := memory.notes.latest(memory.workspace, _CANDIDATES)):
             return {}
-        is_compact, chosen = context.prefix.compact, dict[Note, str]()
+        is_compact, chosen = conversation.prefix.compact, dict[Note, str]()
         whole = COMPACT_RECALLED_TOKENS if is_compact else RECALLED_TOKENS
 
         def is_in_view(note: Note) -> bool:
-            return note.id in context.recalled or (note.source.endswith(f" {run.session_id}") and not context.summary)
+            return note.id in conversation.recalled or (
+                note.source.endswith(f" {run.session_id}") and not conversation.summary
+            )
 
         def take(notes: Sequence[Note], up_to: int, in_part: bool = False) -> None:
             for note in (each for each in notes if not (each in chosen or is_in_view(each))):

@@ -33,7 +33,7 @@ class MemoryTools(Struct, frozen=True):
         """Remember something for later sessions."""
         memory = self.memory
         old = memory.current(replaces) if replaces else None
-        similar = [] if old or (run and run.context.prefix.compact) else memory.similar_to(text)
+        similar = [] if old or (run and run.conversation.prefix.compact) else memory.similar_to(text)
         source = f"session {run.session_id}" if run else "command line"
         [saved] = memory.add([text], scope, source, old)
         result: Json = {"saved": saved} | ({"replaced": old.text} if old else {})
@@ -50,7 +50,7 @@ class MemoryTools(Struct, frozen=True):
 
     def save_action(self, arguments: Json, run: Run) -> Action:
         """Asks once outside text has been read, since a page could steer every later session through a note."""
-        if run.context.private_paths:
+        if run.conversation.private_paths:
             raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
         text, asks = arguments["text"], self.host.tools.has_read_outside(run)
         title = "Remember this, in a session that has read the web" if asks else "Remember this"
@@ -71,7 +71,7 @@ class WithheldNotes(Middleware, Struct, frozen=True):
         if self.notes.are_personal():
             results = (each.text for each in request.messages if each.role == "tool" and is_on_notes(each.calls[0]))
             found = [note_id for text in results for note_id in re.findall(r'"(\w{10})"', text)]
-            if self.notes.are_personal([*run.context.ever_recalled, *found]):
+            if self.notes.are_personal([*run.conversation.ever_recalled, *found]):
                 raise ModelError(HOLDS_PERSONAL)
             warn_of_withholding(run)
         return proceed(request)

@@ -3,8 +3,7 @@
 from functools import partial
 from typing import Any
 
-from longrein.kits.shell.running import Running
-from longrein.kits.shell.work import WORK
+from longrein.kits.shell.tools import Running
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
 
@@ -17,4 +16,4 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     ]
 
 
-kit = Kit("shell", _tools, work=WORK)
+kit = Kit("shell", _tools)

@@ -6,11 +6,9 @@ from typing import Any
 from longrein.core.abort import Abort
 from longrein.kits.tables.analyst import Analyst
 from longrein.kits.tables.settings import DATES, MAX_ROWS, TABLES, URL, sql_policy
-from longrein.kits.tables.sheet_work import CHANGE_CELLS
 from longrein.kits.tables.sheets import Sheets
 from longrein.kits.tables.tables import literal
 from longrein.kits.tables.tools import Sql
-from longrein.kits.tables.work import WORK
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.output import Output
 from longrein.tools.tool import Tool
@@ -22,20 +20,20 @@ _IN_PYTHON = 'In python_run, if you have it, tables["NAME"] is a table as a pand
 
 def first_rows(host: Host, name: str) -> Output:
     """Of a workspace file's first table, for a person to look at. Raises `ToolError`."""
-    return _sql(host).sql_query(f"SELECT * FROM {literal(name)}", None, Abort().within(_PREVIEW_SECONDS))
+    return Sql(analyst_of(host)).sql_query(f"SELECT * FROM {literal(name)}", None, Abort().within(_PREVIEW_SECONDS))
 
 
-def _sql(host: Host) -> Sql:
-    return Sql(Analyst(host.workspace, sql_policy(host.settings), host.settings.home, host.admit, host.secrets))
+def analyst_of(host: Host) -> Analyst:
+    return Analyst(host.workspace, sql_policy(host.settings), host.settings.home, host.admit, host.secrets)
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
-    sql = _sql(host)
+    sql = Sql(analyst_of(host))
     sheets = Sheets(host)
     on_data = partial(Tool, sees_workspace=True, is_relevant=sql.analyst.has_data)
     return [
         on_data(sql.sql_schema, read_only=True, description=f"{sql.sql_schema.__doc__} {_IN_PYTHON}"),
-        on_data(sql.sql_query, read_only=True, works_on=sql.analyst, in_python={"tables": f"{__name__}.frames:Tables"}),
+        on_data(sql.sql_query, read_only=True, in_python={"tables": f"{__name__}.frames:Tables"}),
         on_data(sql.sql_export, changes_workspace=sql.export_target, tells_changes=always, action=sql.export_action),
         on_data(sql.chart, changes_workspace=sql.chart_target, tells_changes=always, action=sql.chart_action),
         Tool(
@@ -55,5 +53,4 @@ kit = Kit(
     _tools,
     sections=[rule_for("sql_query", _RULE)],
     settings=[URL, TABLES, DATES, MAX_ROWS],
-    work=[*WORK, CHANGE_CELLS],
 )

@@ -10,9 +10,9 @@ import msgspec
 
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
-from longrein.host.homes import home_of
-from longrein.host.settings import AUDIT_FILE
-from longrein.host.text import well_formed
+from longrein.machine.homes import home_of
+from longrein.machine.settings import AUDIT_FILE
+from longrein.machine.text import well_formed
 
 _MOST_CHARS = 20_000
 

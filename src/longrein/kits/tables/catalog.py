@@ -12,15 +12,16 @@ from longrein.formats.cache import Cache
 from longrein.formats.documents import Documents, reading_version
 from longrein.formats.kinds import WORKBOOKS, data_files, kind_of, may_hold_tables
 from longrein.formats.worker_client import Worker
-from longrein.host.settings import CACHE_FOLDER
-from longrein.host.text import folded
-from longrein.host.workspace import Workspace
-from longrein.kits.tables.naming import GRID, as_name, main_of, named, sheet_name
+from longrein.kits.tables.names import GRID, as_name, main_of, named, sheet_name
 from longrein.kits.tables.tables import Table
+from longrein.machine.encoding import checked_encoding
+from longrein.machine.settings import CACHE_FOLDER
+from longrein.machine.text import folded
+from longrein.machine.workspace import Workspace
 
 _MANIFEST = "tables.json"
-_VERSION = 5  # raise it when a file's tables would come out differently
-_JOBS = {
+_VERSION = 6  # raise it when a file's tables would come out differently
+_STEPS = {
     "import": f"{__package__}.importing.files:import_file",
     "grid": f"{__package__}.importing.files:import_grid",
     "sqlite_tables": f"{__package__}.engines.sqlite:tables_in",
@@ -29,7 +30,8 @@ _JOBS = {
 
 
 class Catalog:
-    def __init__(self, workspace: Workspace, url: str, home: Path, worker: Worker) -> None:
+    def __init__(self, workspace: Workspace, url: str, home: Path, worker: Worker, encoding: str = "") -> None:
+        self._encoding = encoding and checked_encoding(encoding)
         self._workspace, self._url, self._home, self._worker = workspace, url, home, worker
         # Each by the name of its table, or the start of its tables' names.
         self.files: dict[str, Path] = {}
@@ -134,19 +136,21 @@ class Catalog:
         found = found or [each for each in tables if each.title and folded(as_name(each.title)) == wanted]
         return main_of(found, found) if len({(each.source, each.inner) for each in found}) == 1 else None
 
-    def _made(self, file: Path, job: str, table: str = "") -> list[Table]:
+    def _made(self, file: Path, step: str, table: str = "") -> list[Table]:
         is_document = may_hold_tables(file.name)
 
         def make(folder: Path, path: str) -> None:
-            where = {"folder": str(folder), "table": table} if job != "sqlite_tables" else {}
+            where = (
+                {"folder": str(folder), "table": table, "encoding": self._encoding} if step != "sqlite_tables" else {}
+            )
             if is_document:
                 with Documents(self._home) as documents:
                     path = str(documents.saved_form(file, self._worker.abort))
-            (folder / _MANIFEST).write_bytes(msgspec.json.encode(self._worker.call(_JOBS[job], path=path, **where)))
+            (folder / _MANIFEST).write_bytes(msgspec.json.encode(self._worker.call(_STEPS[step], path=path, **where)))
 
         source, cache = self._workspace.name_of(file), Cache(self._home / CACHE_FOLDER)
         try:
-            purpose = f"{job} {table} {_VERSION} {reading_version(file.name) if is_document else ''}"
+            purpose = f"{step} {table} {self._encoding} {_VERSION} {reading_version(file.name) if is_document else ''}"
             folder = cache.folder_for(file, purpose, make)
             tables = msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=list[Table])
         except (ToolError, OSError) as error:
@@ -161,7 +165,7 @@ class Catalog:
             return []
 
     def _on_server(self) -> list[Table]:
-        tables = msgspec.convert(self._worker.call(_JOBS["postgres_tables"], url=self._url), list[Table])
+        tables = msgspec.convert(self._worker.call(_STEPS["postgres_tables"], url=self._url), list[Table])
         return [replace(table, location=self._url) for table in tables]
 
 

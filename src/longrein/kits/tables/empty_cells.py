@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 from sqlglot import exp
 
-from longrein.host.text import folded
 from longrein.kits.tables.agreeing.origins import Origins, Place
 from longrein.kits.tables.guard import name_of, table_references
 from longrein.kits.tables.tables import Table
+from longrein.machine.text import folded
 
 _TESTS_EMPTINESS = (exp.Is, exp.Coalesce, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Count, exp.Sum, exp.Avg)
 _PASSES_IT_ON = (exp.Paren, exp.Trim, exp.Cast, exp.Length, exp.Nullif, exp.Upper, exp.Lower)

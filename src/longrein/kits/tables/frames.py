@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.formats.worker_client import Worker
-from longrein.host.workspace import Workspace
 from longrein.kits.tables.catalog import Catalog
+from longrein.machine.workspace import Workspace
 
 
 class Tables(Mapping[str, Any]):

@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlglot import exp
 
-from longrein.host.text import folded
 from longrein.kits.tables.agreeing.division import KEEPS_FRACTIONS
 from longrein.kits.tables.schema_text import written
 from longrein.kits.tables.tables import Ask, Column, Table, literal, quoted
+from longrein.machine.text import folded
 
 _MISSING_COLUMN = re.compile(r'no such column: "?([^"\n]+)|[Cc]olumn (?:named )?"([^"]+)"|column (\S+) does not')
 _AMBIGUOUS = re.compile(r'(?:ambiguous column name: |Ambiguous reference to column name "|column reference ")([^"\n]+)')

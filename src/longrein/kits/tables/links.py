@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from longrein.host.text import folded
 from longrein.kits.tables.tables import Column, Table
+from longrein.machine.text import folded
 
 _ID = "(id|no|code|key|编号|编码|代码|号)"
 

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from longrein.host.text import folded
 from longrein.kits.tables.tables import Table
+from longrein.machine.text import folded
 
 
 class DateRule(NamedTuple):

@@ -3,9 +3,9 @@
 import re
 
 from longrein.core.errors import ConfigError
-from longrein.host.settings import Setting, Settings, split_list
-from longrein.host.text import folded
 from longrein.kits.tables.policy import DateRule, SqlPolicy
+from longrein.machine.settings import Setting, Settings, split_list
+from longrein.machine.text import folded
 
 URL = Setting("LONGREIN_SQL_URL", "A PostgreSQL database to query", in_dotenv=False)
 TABLES = Setting("LONGREIN_SQL_TABLES", "The only tables that [may be read](tables.md#rules)")

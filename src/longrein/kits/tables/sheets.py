@@ -12,10 +12,10 @@ from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
 from longrein.formats.kinds import data_files
 from longrein.formats.worker_client import Worker
-from longrein.host.extras import has_extra, require_extra
-from longrein.host.keys import without_keys
-from longrein.host.paths import writable_path
-from longrein.host.secrets import MASK
+from longrein.machine.extras import has_extra, require_extra
+from longrein.machine.keys import without_keys
+from longrein.machine.paths import writable_path
+from longrein.machine.secrets import MASK
 from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, mask_over_key, within_limit
 from longrein.tools.execution import ToolTimeoutError
 from longrein.tools.kit import Host
@@ -95,7 +95,7 @@ class Sheets(Struct, frozen=True):
             draft = Path(folder, "draft.xlsx")
             draft.write_bytes(data)
             try:
-                report = worker.call(f"{__package__}.sheet_jobs:edit", path=str(draft), **change)
+                report = worker.call(f"{__package__}.sheet_changes:edit", path=str(draft), **change)
             except ToolError as error:
                 raise ToolError(f"{name} was not changed: {str(error).rstrip('.')}.") from None
             except Aborted:

@@ -7,12 +7,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from longrein.host.keys import without_keys
+from longrein.machine.keys import without_keys
 
 Engine = Literal["duckdb", "sqlite", "postgres"]
 
 SAMPLED_ROWS = 500
-LOOKING_SECONDS = 30  # for a look at the tables on a small model's behalf
 _EXAMPLE_CHARS = 40
 _KEY_CHARS = 200  # enough to see that an example ends within a key
 
@@ -49,26 +48,6 @@ class Table(Struct, frozen=True):
     shows: tuple["Table", ...] = ()  # of a raw grid, the tables on it
     outline: tuple[str, ...] = ()  # the columns in which an empty cell may mean the label above it
     worded: tuple[str, ...] = ()  # the columns in which words such as TBD count as empty
-
-
-class Group(Struct):
-    """The rows that have one thing that a request names, by their numbers on the sheet."""
-
-    name: str
-    rows: list[int]
-    before: int = 0  # the row above the first, if there is one
-    after: int = 0
-
-
-class NamedRows(Struct):
-    sheet: str
-    size: int  # of the whole table, in rows
-    ends: tuple[int, int]  # its first row and its last
-    has_headings: bool
-    groups: list[Group]
-    meant: list[int]  # none if they are too many to read
-    texts: dict[int, str]  # of those, of each group's ends and neighbours, and of the table's ends
-    grid: str = ""  # the name by which a query gets the sheet's cells
 
 
 Ask = Callable[[Table, str], list[Any]]  # the first column of a query in which {} stands for the table

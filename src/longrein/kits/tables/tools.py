@@ -13,8 +13,9 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
-from longrein.host.paths import writable_path
 from longrein.kits.tables.analyst import Analyst
+from longrein.machine.encoding import Encoding
+from longrein.machine.paths import writable_path
 from longrein.tools.output import Output, as_json
 from longrein.tools.paging import page_length
 from longrein.tools.saving import save
@@ -29,16 +30,22 @@ _RESULT_CHARS = 12_000
 class Sql(Struct, frozen=True):
     analyst: Analyst
 
-    def sql_schema(self, run: Run | None, abort: Abort, table: Annotated[str, "For one table in full"] = "") -> str:
+    def sql_schema(
+        self,
+        run: Run | None,
+        abort: Abort,
+        table: Annotated[str, "For one table in full"] = "",
+        encoding: Encoding = "",
+    ) -> str:
         """List the tables in the user's data files and databases, with their columns and sample values."""
-        tokens = COMPACT_SCHEMA_TOKENS if run and run.context.prefix.compact else SCHEMA_TOKENS
-        return self.analyst.schema(run, abort, tokens, table)
+        tokens = COMPACT_SCHEMA_TOKENS if run and run.conversation.prefix.compact else SCHEMA_TOKENS
+        return replace(self.analyst, encoding=encoding).schema(run, abort, tokens, table)
 
-    def sql_query(self, sql: str, run: Run | None, abort: Abort) -> Output:
+    def sql_query(self, sql: str, run: Run | None, abort: Abort, encoding: Encoding = "") -> Output:
         """Run one SELECT on the user's data. A data file is a table, named without its ending."""
         most = self.analyst.policy.max_rows
-        most = min(most, COMPACT_ROWS) if run and run.context.prefix.compact else most
-        output = self.analyst.run(sql, run, abort, "rows", most=most)
+        most = min(most, COMPACT_ROWS) if run and run.conversation.prefix.compact else most
+        output = replace(self.analyst, encoding=encoding).run(sql, run, abort, "rows", most=most)
         result = output.value
         has_more, rows = result.pop("more"), result["rows"]
         while run and len(rows) > 1 and page_length(text := as_json(result), run, _RESULT_CHARS) < len(text):
@@ -50,10 +57,15 @@ class Sql(Struct, frozen=True):
         return replace(output, kind="table", data=data)
 
     def sql_export(
-        self, sql: str, path: Annotated[str, "Ends in .csv or .xlsx"], run: Run | None, abort: Abort
+        self,
+        sql: str,
+        path: Annotated[str, "Ends in .csv or .xlsx"],
+        run: Run | None,
+        abort: Abort,
+        encoding: Encoding = "",
     ) -> Output:
         """Save all the rows of a SELECT to a file."""
-        return self._saved(self.export_target({"path": path}), sql, run, abort, "export")
+        return self._saved(self.export_target({"path": path}), sql, run, abort, "export", encoding)
 
     def chart(
         self,
@@ -63,10 +75,11 @@ class Sql(Struct, frozen=True):
         kind: Literal["bar", "line", "scatter", "pie"] = "bar",
         title: str = "",
         path: Annotated[str, "Ends in .png"] = "",
+        encoding: Encoding = "",
     ) -> Output:
         """Draw a chart of a query's rows into the workspace."""
         target = self.chart_target({"title": title, "path": path})
-        return self._saved(target, sql, run, abort, "chart", kind=kind, title=title[:200])
+        return self._saved(target, sql, run, abort, "chart", encoding, kind=kind, title=title[:200])
 
     def export_target(self, arguments: Json) -> Path:
         return self._target(arguments["path"], ".csv", ".xlsx")
@@ -95,17 +108,19 @@ class Sql(Struct, frozen=True):
             raise ToolError(f"The path must end in {' or '.join(endings)}.")
         return file
 
-    def _saved(self, file: Path, sql: str, run: Run | None, abort: Abort, job: str, **arguments: Any) -> Output:
+    def _saved(
+        self, file: Path, sql: str, run: Run | None, abort: Abort, use: str, encoding: str, **arguments: Any
+    ) -> Output:
         name = self.analyst.workspace.name_of(file)
         with tempfile.TemporaryDirectory() as folder:
             made = Path(folder, f"made{file.suffix.lower()}")
-            output = self.analyst.run(sql, run, abort, job, path=str(made), **arguments)
+            output = replace(self.analyst, encoding=encoding).run(sql, run, abort, use, path=str(made), **arguments)
             save(self.analyst.workspace, file, made, run, abort)
             data = {"path": name}
-            if run and job == "chart":  # the file may be drawn over, or undone
+            if run and use == "chart":  # the file may be drawn over, or undone
                 data["picture"] = run.journal.store.keep_picture(
                     run.session_id, name, made.read_bytes(), "image/png"
                 ).digest
         notes = [*output.notes, *filter(None, [output.value.get("note")])]
-        kind = "image" if job == "chart" else "file"
+        kind = "image" if use == "chart" else "file"
         return replace(output, value={"path": name} | output.value, kind=kind, data=data, notes=notes)

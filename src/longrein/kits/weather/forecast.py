@@ -6,10 +6,10 @@ from msgspec import Meta, Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
-from longrein.host.json_parts import items
-from longrein.host.json_service import fetch_json
-from longrein.host.text import has_chinese
 from longrein.kits.weather.places import find_place, label
+from longrein.machine.json_parts import items
+from longrein.machine.json_service import fetch_json
+from longrein.machine.text import has_chinese
 
 CREDIT = "Open-Meteo.com"
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
-from longrein.host.patterns import lazy_pattern
-from longrein.host.text import has_chinese
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.text import has_chinese
 
 MAX_NAME_CHARS = 100
 

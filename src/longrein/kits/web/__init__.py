@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from longrein.guards.narrow.arguments import use
-from longrein.host.settings import Setting, checked_key
 from longrein.kits.web.addresses import FETCH_ALLOW, AddressGuard, fetchable_hosts
 from longrein.kits.web.fetch import WebFetch
 from longrein.kits.web.search import WebSearch
-from longrein.tools.desk import Work
+from longrein.machine.settings import Setting, checked_key
 from longrein.tools.kit import Host, Kit
 from longrein.tools.tool import Tool
 
@@ -28,15 +26,4 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
     ]
 
 
-_ONLINE = Work(
-    "Search the web or open a link",
-    [
-        "上网查查最近有什么展览",
-        "Find online how tall the Shard is, and double it",
-        "What's on https://example.com/news ?",
-    ],
-    lambda desk: use(desk, "web_search", "web_fetch"),
-    needs=["web_search", "web_fetch"],
-    doubt="Does it ask to search online, or to open a link?",
-)
-kit = Kit("web", _tools, settings=[TAVILY_KEY, BOCHA_KEY, SEARXNG_URL, FETCH_ALLOW], work=[_ONLINE])
+kit = Kit("web", _tools, settings=[TAVILY_KEY, BOCHA_KEY, SEARXNG_URL, FETCH_ALLOW])

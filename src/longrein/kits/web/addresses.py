@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
-from longrein.host.settings import Setting, Settings, split_list
+from longrein.machine.settings import Setting, Settings, split_list
 
 FETCH_ALLOW = Setting("LONGREIN_FETCH_ALLOW", "Private hosts that `web_fetch` may reach", in_dotenv=False)
 FAKE_IP = "fake-ip"

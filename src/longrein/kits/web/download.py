@@ -8,8 +8,8 @@ from typing import NamedTuple
 import httpx2
 
 from longrein.core.errors import ConfigError, ToolError
-from longrein.host import net
 from longrein.kits.web.addresses import AddressGuard
+from longrein.machine import net
 
 MAX_BYTES = 5_000_000
 MAX_SECONDS = 30

@@ -11,8 +11,8 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
-from longrein.host.patterns import lazy_pattern
 from longrein.kits.web.addresses import AddressGuard
+from longrein.machine.patterns import lazy_pattern
 from longrein.tools.paging import page_length
 from longrein.tools.traits import Action
 
@@ -70,11 +70,11 @@ def _whole(url: str) -> str:
 
 def _known_addresses(run: Run) -> Iterator[str]:
     """The addresses that the user wrote, that a search gave, or that have been fetched already."""
-    top = run.lineage[-1].context  # a child's request is a model's words
-    for context in (each.context for each in run.lineage):
-        in_view = [result for result in context.results.values() if result.shown]
+    top = run.lineage[-1].conversation  # a child's request is a model's words
+    for conversation in (each.conversation for each in run.lineage):
+        in_view = [result for result in conversation.results.values() if result.shown]
         yield from (source.path for result in in_view for source in result.sources if "://" in source.path)
-    results = [message for each in run.lineage[:-1] for message in each.context.history if message.role == "tool"]
+    results = [message for each in run.lineage[:-1] for message in each.conversation.history if message.role == "tool"]
     for message in (*top.history, *filter(None, [top.request]), *results):
         if message.role == "user" and not message.nudge:
             for found in _ADDRESS_IN_PROSE.findall(message.text):

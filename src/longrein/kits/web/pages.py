@@ -8,9 +8,9 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 from longrein.core.abort import Background
 from longrein.core.errors import ToolError
 from longrein.formats.html.visible import Page, visible_page
-from longrein.host.text import decode
 from longrein.kits.web.addresses import AddressGuard
 from longrein.kits.web.download import Download, Visit
+from longrein.machine.encoding import decode
 
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*[;,\s]*(?:url\s*=\s*)?["']?([^"']*)""", re.IGNORECASE)
 _PASSING_SECONDS, _PASSING_CHARS = 10, 300

@@ -5,9 +5,9 @@ from typing import Any
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Source
-from longrein.host.json_parts import items
-from longrein.host.json_service import fetch_json
-from longrein.host.text import has_chinese
+from longrein.machine.json_parts import items
+from longrein.machine.json_service import fetch_json
+from longrein.machine.text import has_chinese
 from longrein.tools.output import Output
 
 MAX_QUERY_CHARS = 400

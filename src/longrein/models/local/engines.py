@@ -10,9 +10,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
-from longrein.host.extras import require_extra
-from longrein.host.own_code import find_program
-from longrein.host.settings import Setting, Settings
+from longrein.machine.extras import require_extra
+from longrein.machine.own_code import find_program
+from longrein.machine.settings import Setting, Settings
 
 PROGRAM = Setting(
     "LONGREIN_LLAMA_SERVER",

@@ -17,7 +17,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
-from longrein.host import net
+from longrein.machine import net
 
 if TYPE_CHECKING:
     import httpx2

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.abort import Abort, Aborted
-from longrein.host.turns import turn_at
+from longrein.machine.turns import turn_at
 from longrein.models.local.engines import command_for
 from longrein.models.local.record import Record, ServerFolder
 from longrein.models.local.template import with_optional_date

@@ -11,8 +11,8 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply
 from longrein.core.protocols import Emit, Profile, Request
-from longrein.host.settings import Setting, Settings
-from longrein.host.turns import turn_at
+from longrein.machine.settings import Setting, Settings
+from longrein.machine.turns import turn_at
 from longrein.models.endpoint import Endpoint, Options
 from longrein.models.local import shared
 from longrein.models.local.engines import Launch, best_engine

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from longrein.host.atomic import write_atomically
+from longrein.machine.atomic import write_atomically
 from longrein.models.local.engines import Launch
 
 

@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ModelError
 from longrein.core.threads import spawn
-from longrein.host import holder, net
-from longrein.host.own_code import python_variables
-from longrein.host.secrets import secrets_among
-from longrein.host.turns import turn_at
+from longrein.machine import holder, net
+from longrein.machine.own_code import python_variables
+from longrein.machine.secrets import secrets_among
+from longrein.machine.turns import turn_at
 from longrein.models.local.engines import Launch
 from longrein.models.local.record import Record, ServerFolder
 

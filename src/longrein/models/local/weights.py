@@ -9,8 +9,8 @@ from pathlib import Path
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError
-from longrein.host.extras import require_extra
-from longrein.host.turns import turn_at
+from longrein.machine.extras import require_extra
+from longrein.machine.turns import turn_at
 from longrein.models.local.hub import HubFile, ModelHub, NotOnHubError, Progress, need_space
 
 DEFAULT_REPOS = ("ggml-org/SmolLM3-3B-GGUF", "HuggingFaceTB/SmolLM3-3B")

@@ -6,8 +6,8 @@ from typing import Any
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, ToolCall, ToolSpec, Usage
-from longrein.host.json_parts import count, items, part
-from longrein.host.lenient_json import value_end
+from longrein.machine.json_parts import count, items, part
+from longrein.machine.lenient_json import value_end
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.providers import Provider

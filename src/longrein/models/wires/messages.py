@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, Usage
-from longrein.host.json_parts import count, items, part
+from longrein.machine.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.wires.common import CACHED, Outgoing, Wire, history, merged, present, wire_ids

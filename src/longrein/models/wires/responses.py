@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from longrein.core.messages import Json, Message, Usage
-from longrein.host.json_parts import count, items, part
+from longrein.machine.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
 from longrein.models.wires.common import Outgoing, Wire, bearer, history, present, wire_ids

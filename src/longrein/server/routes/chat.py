@@ -15,11 +15,11 @@ from longrein.core.ids import new_id
 from longrein.core.messages import Delta, Json, Reply, Usage
 from longrein.engine.asking import Asked
 from longrein.engine.result import Result
-from longrein.host.pictures import is_picture
+from longrein.machine.pictures import is_picture
 from longrein.server.api import ErrorReply, Problem, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.chores import CHORE, do_chore
-from longrein.server.routes.following import Follower
-from longrein.server.service import Service
+from longrein.server.routes.open_requests import Follower
+from longrein.service.service import Service
 from longrein.store.log import UNDER_WAY
 
 routes = Routes()

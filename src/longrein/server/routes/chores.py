@@ -9,9 +9,9 @@ from longrein.core.ids import new_id
 from longrein.core.messages import Message, Reply
 from longrein.core.protocols import Model, Request
 from longrein.guards.retry import ask_once
-from longrein.server.routes.following import stream_place
-from longrein.server.service import Service
-from longrein.server.shares import OverloadedError
+from longrein.server.routes.open_requests import stream_place
+from longrein.service.service import Service
+from longrein.service.shares import OverloadedError
 
 CHORE = "### Task:"  # how Open WebUI starts each of them
 _INSTRUCTIONS = "Do the task exactly as it is given."

@@ -12,12 +12,12 @@ from werkzeug.exceptions import BadRequest
 from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, NotFoundError
 from longrein.formats.documents import picture_of_page
-from longrein.host.atomic import write_atomically
-from longrein.host.disk import check_room
-from longrein.host.paths import writable_path
-from longrein.host.turns import turn_at
+from longrein.machine.atomic import write_atomically
+from longrein.machine.disk import check_room
+from longrein.machine.paths import writable_path
+from longrein.machine.turns import turn_at
 from longrein.server.api import Routes
-from longrein.server.service import Service
+from longrein.service.service import Service
 
 routes = Routes()
 _MOST_LISTED = 2000

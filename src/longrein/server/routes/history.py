@@ -15,7 +15,7 @@ from longrein.engine.result import result_of
 from longrein.engine.transcript import transcript
 from longrein.guards.private_answers import note_export
 from longrein.server.api import Routes
-from longrein.server.service import Service
+from longrein.service.service import Service
 from longrein.store.log import SqlStore
 
 routes = Routes()

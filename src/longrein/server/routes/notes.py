@@ -1,10 +1,10 @@
 from msgspec import Struct
 
 from longrein.core.errors import NotFoundError
-from longrein.kits.memory.forgetting import forget
+from longrein.kits.memory.erasure import forget
 from longrein.server.api import Routes
 from longrein.server.routes.sessions import Limit
-from longrein.server.service import Service
+from longrein.service.service import Service
 from longrein.store.notes import Notes
 
 routes = Routes()

@@ -15,7 +15,7 @@ from longrein.kits.documents.index import with_index
 from longrein.kits.documents.upkeep import refresh
 from longrein.kits.tables import first_rows
 from longrein.server.api import Routes
-from longrein.server.service import Service
+from longrein.service.service import Service
 
 routes = Routes()
 _MOST_CHARS = 30_000

@@ -15,9 +15,9 @@ from longrein.engine.asking import MAX_INPUT_CHARS, MAX_REASON_CHARS, Asked, ans
 from longrein.engine.result import Approval, Result, result_of
 from longrein.guards.undo.restore import Undo
 from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
-from longrein.server.routes.following import Follower
+from longrein.server.routes.open_requests import Follower
 from longrein.server.routes.sessions import Limit
-from longrein.server.service import Service
+from longrein.service.service import Service
 from longrein.store.sessions import DAMAGED
 from longrein.store.tracing.requests import SentRequest, request_at
 from longrein.store.tracing.spans import Span, trace_of

@@ -3,7 +3,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from longrein.server.api import Routes
-from longrein.server.service import Service
+from longrein.service.service import Service
 
 routes = Routes()
 Limit = Annotated[int, Meta(ge=1, le=1000)]

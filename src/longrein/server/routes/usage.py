@@ -1,7 +1,7 @@
 from msgspec import Struct
 
 from longrein.server.api import Routes
-from longrein.server.service import Service
+from longrein.service.service import Service
 from longrein.store.spending import Day
 
 routes = Routes()

@@ -6,7 +6,7 @@ import os
 from functools import cache
 from typing import Any
 
-from longrein.host.extras import has_extra, missing
+from longrein.machine.extras import has_extra, missing
 from longrein.store.log import SqlStore
 from longrein.store.tracing.spans import Span, trace_of
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from longrein.core import events as ev
-from longrein.core.context import Context
+from longrein.core.conversation import Conversation
 from longrein.core.errors import NotFoundError
 from longrein.core.messages import Message, ToolSpec
 from longrein.store.log import SqlStore
@@ -20,12 +20,12 @@ class SentRequest(Struct):
 
 
 def request_at(store: SqlStore, run_id: str, seq: int) -> SentRequest:
-    context, log = Context(), store.read(store.session_of(run_id), limit=max(1, min(seq, 2**62)))
+    conversation, log = Conversation(), store.read(store.session_of(run_id), limit=max(1, min(seq, 2**62)))
     for event in log:
-        context.apply(event)
+        conversation.apply(event)
     if not isinstance(asked := log[-1], ev.ModelRequested) or (asked.seq, asked.run_id) != (seq, run_id):
         raise NotFoundError(f"Event {seq} of run {run_id} is no request to a model.")
-    instructions, tools, messages = context.as_sent(asked.changes)
+    instructions, tools, messages = conversation.as_sent(asked.changes)
     return SentRequest(
         model=asked.model,
         purpose=asked.purpose,

@@ -5,8 +5,8 @@ from difflib import get_close_matches
 
 from sqlglot import exp
 
-from longrein.host.text import folded
 from longrein.kits.tables.tables import Table, literal
+from longrein.machine.text import folded
 
 _TESTS = (exp.EQ, exp.NEQ, exp.In, exp.Like, exp.ILike, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between)
 

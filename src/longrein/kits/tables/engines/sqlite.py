@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from longrein.core.errors import ToolError
-from longrein.host.text import as_text
 from longrein.kits.tables.engines.query import MEMORY_BYTES, STRICT_NUMBER, Query, Rows, not_allowed, only_by_name
 from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, quoted, sampled
 
@@ -31,12 +30,19 @@ def connected(path: str) -> Iterator[sqlite3.Connection]:
         address += "&immutable=1"
     try:
         with closing(sqlite3.connect(address, uri=True)) as db:
-            db.text_factory = lambda cell: as_text(cell, declared="gb18030")  # a cell is too short to tell by
+            db.text_factory = _decoded
             db.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF; PRAGMA temp_store = MEMORY")
             db.execute(f"PRAGMA hard_heap_limit = {MEMORY_BYTES}")
             yield db
     except sqlite3.Error as error:
         raise ToolError(str(error)) from None
+
+
+def _decoded(cell: bytes) -> str:
+    try:
+        return cell.decode()
+    except UnicodeDecodeError:  # SQLite's text is UTF-8, but it stores whatever a program gives it
+        return cell.decode("gb18030", "replace")
 
 
 def tables_in(path: str) -> list[Table]:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TextIO
 
 from longrein.core.errors import ToolError
+from longrein.formats.lines import file_encoding
 from longrein.formats.sheets.grid import Grid, Marks, Row
-from longrein.host.text import file_encoding
 from longrein.kits.tables.importing import body
 from longrein.kits.tables.importing.cells import filled
 from longrein.kits.tables.importing.header import HEAD_ROWS, find_header
@@ -30,11 +30,7 @@ _MOST_CELL_CHARS = 2_000_000
 
 
 def opened(path: Path, newline: str | None = None) -> TextIO:
-    with path.open("rb") as file:
-        encoding = file_encoding(file)
-    if encoding is None:
-        raise ToolError("it is not a text file")
-    return path.open(encoding=encoding, errors="replace", newline=newline)
+    return path.open(encoding=file_encoding(path, "it"), errors="replace", newline=newline)
 
 
 def grid_in(path: Path, is_strict: bool) -> Grid:

@@ -1,6 +1,7 @@
 """Imports one file. Each table becomes a DuckDB file of its own, so that a query gets just those that it may read."""
 
 import csv
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.formats.kinds import kind_of
+from longrein.formats.lines import file_encoding
 from longrein.formats.sheets.grid import Row, letters
 from longrein.kits.tables.engines import duck, sqlite
 from longrein.kits.tables.importing import delimited, records
@@ -21,30 +23,49 @@ from longrein.kits.tables.importing.outline import outline_of
 from longrein.kits.tables.importing.sources import grids_of
 from longrein.kits.tables.importing.staging import Staged, in_batches, stage
 from longrein.kits.tables.tables import SAMPLED_ROWS, Column, Table, as_written, literal, quoted, sampled
+from longrein.machine.encoding import assumption
 
 MAX_TABLES = 300
 
 
-def import_file(path: str, folder: str, table: str = "") -> list[Table]:
+def import_file(path: str, folder: str, table: str = "", encoding: str = "") -> list[Table]:
     """Into `folder`. Of a SQLite file, only `table`."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        file, notes = _decoded(Path(path), encoding, Path(scratch))
         try:
-            return list(_tables(Path(path), Path(folder), Path(scratch, "rows.csv"), table))
+            tables = _tables(file, Path(folder), Path(scratch, "rows.csv"), table)
+            return [replace(each, notes=(*each.notes, *notes)) for each in tables]
         except duckdb.Error as error:
             raise ToolError(str(error).partition("\n")[0].replace(scratch, "")) from None
 
 
-def import_grid(path: str, folder: str, table: str) -> list[Table]:
+def import_grid(path: str, folder: str, table: str, encoding: str = "") -> list[Table]:
     """The sheet named `table`, with every cell as text, by its row's number and its column's letter."""
-    grid = next(each for each in grids_of(Path(path), is_strict=False) if each.name == table)
-    width = max(map(len, grid.rows), default=0)
-    numbered = enumerate(chain(grid.rows, grid.later_rows), 1)
-    rows: Iterator[Row] = ([str(n), *row[:width], *[""] * (width - len(row))] for n, row in numbered if any(row))
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        file, _ = _decoded(Path(path), encoding, Path(scratch))
+        grid = next(each for each in grids_of(file, is_strict=False) if each.name == table)
+        width = max(map(len, grid.rows), default=0)
+        numbered = enumerate(chain(grid.rows, grid.later_rows), 1)
+        rows: Iterator[Row] = ([str(n), *row[:width], *[""] * (width - len(row))] for n, row in numbered if any(row))
         staged = stage(["row", *map(letters, range(width))], in_batches(rows), Path(scratch, "rows.csv"))
         assert staged
         staged.types = ["BIGINT", *["VARCHAR"] * width]
         return [replace(_loaded(staged, Path(folder, "0.duckdb")), inner=table)]
+
+
+def _decoded(path: Path, encoding: str, scratch: Path) -> tuple[Path, list[str]]:
+    """The file, or a copy in UTF-8 if its encoding is given; and a note of any encoding that is assumed."""
+    if kind_of(path) not in ("csv", "jsonl"):
+        return path, []
+    if not encoding:
+        return path, list(filter(None, [assumption(file_encoding(path, "it"))]))
+    copy = scratch / f"decoded{path.suffix}"
+    with (
+        path.open(encoding=encoding, errors="replace", newline="") as old,
+        copy.open("w", encoding="utf-8-sig", newline="") as new,
+    ):
+        shutil.copyfileobj(old, new)
+    return copy, []
 
 
 def _tables(path: Path, folder: Path, scratch: Path, table: str) -> Iterator[Table]:

@@ -1,0 +1,1 @@
+"""What code verifies before an answer is given or a call is made."""

@@ -1,0 +1,1 @@
+"""Finds what an answer needs in the user's files."""

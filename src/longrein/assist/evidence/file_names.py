@@ -1,0 +1,59 @@
+"""The workspace's files, as a request names them."""
+
+import re
+
+from longrein.assist.desk import Desk
+from longrein.core.messages import text_of
+from longrein.core.tokens import clip
+from longrein.machine.patterns import lazy_pattern
+from longrein.machine.terms import query_terms, terms_of
+from longrein.machine.text import folded
+
+_TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx|xlsx?|pptx"
+_PATH = lazy_pattern(
+    rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
+    re.ASCII | re.IGNORECASE,
+)
+_ENDING = lazy_pattern(rf"\w\.(?:{_TEXT_ENDINGS})(?![a-z0-9])", re.IGNORECASE)
+
+
+def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
+    """The files that the text names by path or by name, and the paths in it that lead to none."""
+
+    def find() -> tuple[list[str], list[str]]:
+        rest, found = folded(text[:4000]), dict[str, int]()
+        if "." not in rest and "/" not in rest:
+            return [], []
+        names = sorted(desk.workspace.file_names(), key=len, reverse=True)
+        for spelling in (str, lambda name: name.rpartition("/")[2]):
+            for name in names:
+                written = folded(spelling(name))
+                alone = rf"(?<![a-z0-9_/.-])(?:\./)?{re.escape(written)}(?![a-z0-9_-])"
+                if "." in written and written in rest and (at := re.search(alone, rest)):
+                    found[name], rest = at.start(), rest.replace(written, " " * len(written))
+        return sorted(found, key=found.__getitem__), _PATH.findall(rest)
+
+    present, absent = desk.look("named files", find)
+    return present, absent
+
+
+def has_file_ending(text: str) -> bool:
+    """A Chinese name runs into the words before it, so only its ending shows that a file is named."""
+    return bool(_ENDING.search(text))
+
+
+def likeliest_names(desk: Desk, most: int) -> list[str]:
+    """Names of files, those that share words with the request first, and then shallow ones."""
+
+    def find() -> list[str]:
+        asked = set(query_terms(desk.question))
+        return sorted(desk.workspace.file_names(), key=lambda name: -len(asked & set(terms_of(name))))[:most]
+
+    return list(desk.look("file names", find))
+
+
+def read_named_files(desk: Desk, reader: str) -> None:
+    """Adds the start of each file that the request names to the facts, if the tool that reads is there."""
+    for name in named_files(desk, desk.question)[0][:2] if reader in desk.offered else ():
+        text = text_of(desk.call(reader, path=name).parts, numbered=False)
+        desk.facts.append(f"[{name}]\n{clip(text, desk.room // 3)}")

@@ -1,0 +1,1 @@
+"""What a request is and means, whichever task it is for."""

@@ -1,0 +1,1 @@
+"""Tasks on tables and workbooks."""

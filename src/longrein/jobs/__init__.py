@@ -1,1 +1,0 @@
-"""Work that is built on agents: evaluations and the digest."""

@@ -1,0 +1,174 @@
+"""Ranks passages for a question: by words, by the titles that are named, and by meaning where there is a model."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate, islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json
+from longrein.kits.documents.index import Index, Indexed, with_index
+from longrein.kits.documents.passages import Passage
+from longrein.kits.documents.upkeep import Coverage, refresh
+from longrein.machine.terms import query_terms, searchable, terms_of
+from longrein.models.embedding_choice import ready_embedder
+from longrein.tools.kit import Host
+
+_SIGNS = re.compile(r"[\W_]+")
+_CANDIDATES = 60
+_MOST_SCORED = 15_000  # passages; beyond that, only those with one of the rarer terms are looked at
+_COLUMN_WEIGHTS = "3, 1, 1"  # title, heading, text
+_MEANING_SHARE = 0.5
+_NAMED_SHARE = 0.35  # for a document whose title is in the question
+_REFERRED_SHARE = 0.35  # for one whose title is in the best passage
+_SAME_FILE_SHARE = 0.8  # what each further passage of a file keeps of its score
+_EMBEDDING_SECONDS = 5
+
+
+class Hit(Struct):
+    path: str
+    passage: Passage
+    score: float
+    strength: float = 0  # from 0 to 1: how much of the question it holds, rare words counting most
+
+    def for_model(self) -> Json:
+        passage = self.passage
+        found: Json = {"path": self.path, "where": passage.where}
+        if passage.heading and not passage.text.startswith(passage.heading):
+            found["heading"] = passage.heading
+        if passage.is_recognised:
+            found["recognised"] = "from a picture, so it may hold mistakes"
+        return found | {"text": passage.text}
+
+
+def find(host: Host, question: str, limit: int, patience: Abort) -> tuple[list[Hit], Coverage]:
+    def work(index: Index) -> tuple[list[Hit], Coverage]:
+        coverage = refresh(index, host, patience, question)
+        hits = _Search(index, host, question, coverage.files).best(limit, patience)
+        for path, file in coverage.files.items():
+            if file.problem and host.workspace.is_private(host.workspace.root / path):
+                coverage.files[path] = replace(file, problem="")  # the words of a problem may come from the file
+        return hits, coverage
+
+    return with_index(host, work)
+
+
+class _Search:
+    def __init__(self, index: Index, host: Host, question: str, files: dict[str, Indexed]) -> None:
+        self._index, self._host, self._question, self._files = index, host, question, files
+        self._size, self._seen = index.size(), dict[str, bool]()
+        counted = "SELECT doc FROM frequencies WHERE term = ?"
+        self._counts = {
+            term: sum(n for (n,) in index.db.execute(counted, (_plain(term),))) for term in query_terms(question)
+        }
+
+    def best(self, limit: int, patience: Abort) -> list[Hit]:
+        hits = self._hits(self._by_words())
+        for key, hit in self._hits(self._by_meaning(patience)).items():
+            hits.setdefault(key, replace(hit, score=0)).score += _MEANING_SHARE * hit.score
+        self._favour(hits, self._titled_in(self._question), _NAMED_SHARE)
+        if top := max(hits.values(), key=lambda hit: hit.score, default=None):
+            self._favour(
+                hits, self._titled_in(top.passage.text) - {top.path} - self._titled_in(self._question), _REFERRED_SHARE
+            )
+        taken = Counter[str]()
+        for hit in sorted(hits.values(), key=lambda hit: -hit.score):
+            hit.score *= _SAME_FILE_SHARE ** taken[hit.path]
+            taken[hit.path] += 1
+        best = sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
+        return [replace(hit, strength=self._strength(hit)) for hit in best]
+
+    def _hits(self, scored: Iterable[tuple[int, float]]) -> dict[int, Hit]:
+        """The best passages that may be shown, with scores from 0 to 1."""
+        hits: dict[int, Hit] = {}
+        for key, score in scored:
+            if (found := self._index.passage(key)) and self._may_show(found[0]):
+                hits[key] = Hit(*found, score)
+                if len(hits) == _CANDIDATES:
+                    break
+        most = max((hit.score for hit in hits.values()), default=0) or 1
+        return {key: replace(hit, score=hit.score / most) for key, hit in hits.items()}
+
+    def _by_words(self) -> Iterable[tuple[int, float]]:
+        present = sorted((term for term, count in self._counts.items() if count), key=self._counts.__getitem__)
+        if not present:
+            return ()
+        totals = accumulate(self._counts[term] for term in present)
+        rare = [term for term, total in zip(present, totals, strict=True) if total <= _MOST_SCORED] or present[:1]
+        wanted = _any_of(present)
+        if self._size > _MOST_SCORED and len(rare) < len(present):
+            telling = [term for term in present[len(rare) :] if self._counts[term] < self._size / 4][:12]
+            wanted = f"({_any_of(rare)}) AND ({_any_of([*rare, *telling])})" if telling else _any_of(rare)
+        sql = (
+            f"SELECT rowid, -bm25(terms, {_COLUMN_WEIGHTS}) AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC"
+        )
+        return self._index.db.execute(sql, (wanted,)).fetchall()
+
+    def _by_meaning(self, patience: Abort) -> Iterable[tuple[int, float]]:
+        if (embedder := ready_embedder(self._host.settings)) is None:
+            return ()
+        in_passing = patience.within(_EMBEDDING_SECONDS)
+        while not in_passing.is_due and self._index.embed_missing(embedder, 64):
+            pass
+        return embedder.nearest(self._question, self._index.vectors(embedder.name), _CANDIDATES).items()
+
+    def _titled_in(self, text: str) -> set[str]:
+        """The files whose whole title the text holds. A title that many files share says nothing."""
+        haystack = _spaced(text)
+        named = [paths for title, paths in self._titles.items() if len(paths) < 3 and title in haystack]
+        return {path for paths in named[:10] for path in paths}
+
+    @cached_property
+    def _titles(self) -> dict[str, list[str]]:
+        titles: dict[str, list[str]] = {}
+        for path in self._files:
+            stem = path.rpartition("/")[2].rpartition(".")[0].partition("(")[0]
+            if len(stem.encode()) > 4:
+                titles.setdefault(_spaced(stem) if stem.isascii() else _spaced(stem).strip(), []).append(path)
+        return titles
+
+    def _favour(self, hits: dict[int, Hit], paths: set[str], share: float) -> None:
+        for path in filter(self._may_show, paths):
+            if not any(hit.path == path for hit in hits.values()):
+                for key, passage in islice(self._index.passages_in(path).items(), 1):
+                    hits[key] = Hit(path, passage, 0.1)
+            for hit in hits.values():
+                if hit.path == path:
+                    hit.score += share
+
+    def _strength(self, hit: Hit) -> float:
+        held = set(terms_of(f"{hit.path} {hit.passage.heading} {hit.passage.text}"))
+        weights = {term: math.log(1 + (self._size + 1) / (count + 1)) for term, count in self._counts.items()}
+        return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
+
+    def _may_show(self, path: str) -> bool:
+        """It is asked anew at each search, since agents that hide different files share one index."""
+        if path not in self._seen:
+            workspace = self._host.workspace
+            try:
+                workspace.locate(path)
+                self._seen[path] = self._host.has_local_model or not workspace.is_private(workspace.root / path)
+            except ToolError:
+                self._seen[path] = False
+        return self._seen[path]
+
+
+def _any_of(terms: Iterable[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in terms)
+
+
+def _plain(term: str) -> str:
+    """As the full-text table holds it, which is without the accents of Latin letters."""
+    bare = "".join(letter for letter in unicodedata.normalize("NFD", term) if not unicodedata.combining(letter))
+    return bare if bare.isascii() else term
+
+
+def _spaced(text: str) -> str:
+    return f" {_SIGNS.sub(' ', searchable(text)).strip()} "

@@ -1,0 +1,199 @@
+"""Running shell commands and Python in the workspace."""
+
+import os
+import re
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from longrein.core.abort import Abort
+from longrein.core.errors import ToolError
+from longrein.core.messages import Json
+from longrein.core.run import Run
+from longrein.kits.shell.failures import sandbox_cause
+from longrein.machine import disk
+from longrein.machine.settings import CACHE_FOLDER
+from longrein.tools.execution import ToolTimeoutError
+from longrein.tools.kit import Host
+from longrein.tools.output import Output
+from longrein.tools.traits import Action
+
+if TYPE_CHECKING:
+    from longrein.machine.sandbox.process import Outcome
+
+MAX_CODE_BYTES = 100_000  # Linux takes no longer argument
+MAX_SECONDS = 3600
+_OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$|^LM_API_TOKEN$", re.IGNORECASE)
+_OUTSIDE_TITLE = (
+    "Run this command OUTSIDE the sandbox, with all your rights and the network. "
+    "Undo cannot take back commits, installs, what is sent, or changes outside the workspace."
+)
+
+# As at Python's prompt, the value of a last expression is shown: models often leave out print().
+_SHOWING_THE_LAST_VALUE = """\
+import ast, linecache, pkgutil, sys, traceback
+code, given = sys.argv.pop(), [sys.argv.pop().split("=") for _ in sys.argv[1:]]
+linecache.cache["<code>"] = (len(code), None, code.splitlines(True), "<code>")
+sys.modules["__main__"] = main = type(sys)("__main__")
+try:
+    vars(main).update({name: pkgutil.resolve_name(maker)() for name, maker in given})
+    body = compile(code, "<code>", "exec", ast.PyCF_ONLY_AST).body
+    last = [body.pop()] if body and isinstance(body[-1], ast.Expr) else []
+    exec(compile(ast.Module(body, []), "<code>", "exec"), vars(main))
+    exec(compile(ast.Interactive(last), "<code>", "single"), vars(main))
+except Exception as error:
+    traceback.print_exception(error.with_traceback(error.__traceback__.tb_next))
+    sys.exit(1)
+"""
+
+
+class Running(Struct, frozen=True):
+    host: Host
+
+    def shell_run(
+        self,
+        command: str,
+        run: Run | None,
+        abort: Abort,
+        timeout: Annotated[float, Meta(ge=0, le=MAX_SECONDS, description="Seconds")] = 0,
+        outside: Annotated[bool, "Leave the sandbox, to commit, install or push. The user is asked"] = False,
+    ) -> Output:
+        """Run a shell command in the workspace, in a sandbox with no network."""
+        from longrein.machine.sandbox import bubblewrap
+
+        if timeout:
+            abort = (run.abort if run else Abort()).within(timeout)
+        if outside:
+            return self._outside(_checked(command), run, abort)
+        if not (problem := bubblewrap.problem()):
+            return self._confined(_in_a_shell(_checked(command)), run, abort)
+        self._refuse_if_private(run)
+        return _reported(self._unconfined(_checked(command), abort), run, f"This command ran unconfined: {problem}.")
+
+    def python_run(self, code: str, run: Run | None, abort: Abort) -> Output:
+        """Run Python in the workspace, with no network. Print what you need to see."""
+        from longrein.machine.sandbox import bubblewrap
+
+        if not bubblewrap.problem():
+            offered = self.host.in_python.items()
+            given = [f"{name}={maker}" for name, maker in offered if re.search(rf"(?<![\w.]){name}\b", code)]
+            return self._confined([sys.executable, "-c", _SHOWING_THE_LAST_VALUE, *given, _checked(code)], run, abort)
+        from longrein.machine.sandbox.monty import run_in_monty
+
+        outcome = run_in_monty(
+            _checked(code), self.host.workspace, _sees_private(run), abort, run.witness if run else None
+        )
+        return _reported(outcome, run, "This ran in Monty, a subset of Python with few modules.")
+
+    def shell_tells_changes(self, arguments: Json) -> bool:
+        from longrein.machine.sandbox import bubblewrap
+
+        return not arguments.get("outside") and bubblewrap.is_watched()
+
+    def python_tells_changes(self, arguments: Json) -> bool:
+        from longrein.machine.sandbox import bubblewrap
+
+        return bool(bubblewrap.problem()) or bubblewrap.is_watched()
+
+    def shell_action(self, arguments: Json, run: Run) -> Action:
+        from longrein.machine.sandbox import bubblewrap
+
+        command = _checked(arguments["command"]).strip()
+        if self.host.boundary.is_guest and (arguments.get("outside") or bubblewrap.problem()):
+            raise ToolError("Only the service's owner may run a command outside the sandbox. Use python_run.")
+        if arguments.get("outside"):
+            _refuse_in_private_session(run)
+            title = _OUTSIDE_TITLE + (" It can read your private files." if self.host.workspace.has_private else "")
+            return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
+        if problem := bubblewrap.problem():
+            self._refuse_if_private(run)
+            title = f"Run this command UNCONFINED, with all your rights and the network: {problem}"
+            return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
+        title, grant = "Run this command in the sandbox", f"the command {command}"
+        return Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
+
+    def python_action(self, arguments: Json, run: Run) -> Action:
+        code = _checked(arguments["code"])
+        return Action(
+            code, asks=True, title="Run this Python in the sandbox", preview=code, grant=f"the Python code {code}"
+        )
+
+    def _confined(self, command: list[str], run: Run | None, abort: Abort) -> Output:
+        from longrein.machine.sandbox import bubblewrap, covers
+
+        sight, cache = covers.Sight(self.host.workspace, _sees_private(run)), self.host.settings.home / CACHE_FOLDER
+        outcome = bubblewrap.run_confined(command, sight, cache / "histories", abort, run.witness if run else None)
+        has_failed_to_write = outcome.exit_code and disk.room_in(sight.workspace) < disk.BLOCK_BYTES
+        if outcome.is_full:
+            raise ToolError(f"It was stopped. {disk.full(sight.workspace)}")
+        cause = sandbox_cause(f"{outcome.stderr}\n{outcome.stdout}") if outcome.exit_code else ""
+        cause = disk.full(sight.workspace) if has_failed_to_write else cause
+        output = _reported(outcome, run, cause)
+        return replace(output, data=output.data | {"needs_outside": True}) if "outside=true" in cause else output
+
+    def _unconfined(self, command: str, abort: Abort) -> "Outcome":
+        from longrein.machine.sandbox import process, programs
+
+        environment = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if sys.platform == "win32" else programs.environment()
+        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), environment.get("PATH", "")])
+        return process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+
+    def _outside(self, command: str, run: Run | None, abort: Abort) -> Output:
+        """With the user's own environment, less the models' keys. No cover hides a private file from it."""
+        from longrein.machine.sandbox import process
+
+        _refuse_in_private_session(run)
+        environment = {name: value for name, value in os.environ.items() if not _OWN_VARIABLE.search(name)}
+        environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "false"}  # nobody could answer either
+        outcome = process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+        if run and self.host.workspace.has_private:
+            note = "Its output is withheld, since it could read the user's private files."
+            return _reported(process.Outcome(exit_code=outcome.exit_code), run, note)
+        return _reported(outcome, run)
+
+    def _refuse_if_private(self, run: Run | None) -> None:
+        if run and self.host.workspace.has_private:
+            raise ToolError("There is no sandbox to keep a command from the user's private files. Use python_run.")
+
+
+def _refuse_in_private_session(run: Run | None) -> None:
+    if run and run.conversation.private_paths:
+        raise ToolError("This session has read a private file, so nothing runs outside the sandbox. Start a new one.")
+
+
+def _in_a_shell(command: str) -> list[str]:
+    if sys.platform == "win32":
+        return ["cmd", "/c", command]
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
+
+
+def _checked(code: str) -> str:
+    if not code.strip() or "\0" in code or len(code.encode(errors="replace")) > MAX_CODE_BYTES:
+        raise ToolError(
+            f"Give some text of up to {MAX_CODE_BYTES:,} bytes, with no NUL. Put anything longer in a file."
+        )
+    return code
+
+
+def _sees_private(run: Run | None) -> bool:
+    """Whether code gets the private files. Its reads cannot be watched, so only a private session's does."""
+    return run is None or bool(run.conversation.private_paths)
+
+
+def _reported(outcome: "Outcome", run: Run | None, note: str = "") -> Output:
+    stdout, stderr = str(outcome.stdout), str(outcome.stderr)
+    if outcome.exit_code is not None:
+        remarks = {name: text for name, text in {"stderr": stderr, "note": note}.items() if text}
+        return Output(
+            {"exit_code": outcome.exit_code, "stdout": stdout} | remarks,
+            data={"exit_code": outcome.exit_code, "output": (stdout + stderr)[-1200:]},
+            notes=[note] if note else [],
+        )
+    if run:
+        run.abort.check()
+    so_far = f" Its output ended with:\n{(stdout + stderr)[-2000:]}" if stdout or stderr else ""
+    if outcome.is_flooded:
+        raise ToolError(f"It was stopped for printing too much. Send the output to a file, or filter it.{so_far}")
+    raise ToolTimeoutError(f"It timed out, and was stopped with every process that it started.{so_far}")

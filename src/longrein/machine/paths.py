@@ -1,0 +1,32 @@
+"""Paths as models write them."""
+
+import os
+import re
+from pathlib import Path
+
+from longrein.core.errors import ToolError
+from longrein.machine.workspace import Workspace
+
+
+def plain_path(workspace: Workspace, path: str) -> str:
+    """Without the quotes, backslashes and leading "workspace/" that models add, unless the file really has them."""
+    if "\0" in path or len(path) > 1000 or os.path.exists(os.path.join(workspace.root, path)):
+        return path
+    path = path.strip().strip("\"'`“”《》").replace("\\", "/")
+    if os.path.exists(os.path.join(workspace.root, path)) or Path(path).is_relative_to(workspace.root):
+        return path
+    return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)
+
+
+def writable_path(workspace: Workspace, path: str) -> Path:
+    file = workspace.locate(plain_path(workspace, path))
+    workspace.check_changeable(file)
+    if os.path.isdir(file) or path.endswith(("/", "\\")):
+        raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
+    if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
+        raise ToolError("A file's name cannot hold a line break or a control character.")
+    return file
+
+
+def stamp_of(found: os.stat_result) -> str:
+    return f"{found.st_size} {found.st_mtime_ns}"

@@ -1,0 +1,34 @@
+"""Tidies and compares text."""
+
+import unicodedata
+
+HAN = "\u3400-\u9fff"  # Chinese characters, as a range in a pattern
+
+_QUOTES = "'\"‘’“”"
+_PADDING = " \t\r\n\xa0\u200b\u3000\ufeff"
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def has_chinese(text: str) -> bool:
+    return any(HAN[0] <= letter <= HAN[-1] for letter in text)
+
+
+def folded(name: str) -> str:
+    """Without the differences that people and file systems overlook: case, width and how accents are composed."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def trimmed(value: str) -> str:
+    """A setting's value without what pasting and quoting leave around it."""
+    value = value.strip(_PADDING).removesuffix("\\n")
+    if len(value) > 1 and value[0] in _QUOTES and value[-1] in _QUOTES:
+        return value[1:-1].strip(_PADDING)
+    return value
+
+
+def well_formed(text: str) -> str:
+    """Join surrogate pairs that arrived in halves, and replace lone halves, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,5 +1,0 @@
-"""Temporal gets runs advanced by some worker. It is told only ids and names; the log stays the truth."""
-
-from longrein.host.extras import require_extra
-
-require_extra("fleet", "Temporal")

@@ -1,0 +1,1 @@
+"""Runs prompts and digests at set times."""

@@ -1,0 +1,19 @@
+"""Who may use the service."""
+
+from longrein.core.errors import ConfigError
+from longrein.engine.asking import checked_user
+from longrein.engine.erasure import erase_user
+from longrein.machine.workspace import Workspace
+from longrein.store.log import SqlStore
+
+
+def add_user(store: SqlStore, name: str, daily_budget: float | None) -> str:
+    """Gives their token, which is not stored and so can never be shown again."""
+    return store.users.add(checked_user(name), daily_budget)
+
+
+def remove_user(store: SqlStore, name: str, erase_from: Workspace | None = None) -> None:
+    """Revokes their token and cancels their runs. Given the served workspace, it also erases all that is theirs."""
+    user = checked_user(name)
+    if not (erase_user(store, erase_from, user) if erase_from else store.users.remove(user)):
+        raise ConfigError(f"There is no user {name}. See: longrein users list")
