@@ -2,31 +2,61 @@
 
 import json
 import re
-from pathlib import Path
 
+import click
 import pytest
 from rich.console import Console
 
-from longrein.cli.converse import converse
+from longrein.cli.commands import CHINESE_HELP, Group
+from longrein.cli.main import longrein
 from longrein.cli.markdown import rendered
-from longrein.machine.language import CATALOGUE, in_chinese
+from longrein.core.words import CATALOGUE, catalogue, say
+from longrein.machine import language
+from longrein.machine.language import in_chinese
 
-ENTRIES = json.loads(CATALOGUE.read_bytes())
-CONSOLE = Path(__file__).parents[2] / "src/longrein/server/console"
+SOURCES = [file.read_text("utf-8") for file in CATALOGUE.parents[1].rglob("*") if file.suffix in (".py", ".js")]
 CHINESE = {"LANGUAGE": "", "LC_ALL": "zh_CN.UTF-8", "PYTHONUTF8": "1"}
 
 
-def test_the_catalogue_has_all_of_the_help_and_the_consoles_words():
-    wanted = [summary for _, summary in COMMANDS.values()]
-    for command in (converse, *map(command_named, COMMANDS)):
-        wanted += [" ".join(command.help.split()), *(each.help for each in command.params if getattr(each, "help", ""))]
-    scripts = "".join(file.read_text("utf-8") for file in CONSOLE.glob("*.js") if "vendored" not in file.name)
-    wanted += re.findall(r'\bt\("([^"]+)"', scripts)
-    assert [each for each in wanted if each not in ENTRIES] == []
+def test_the_code_and_the_catalogue_have_the_same_ids():
+    code = "".join(SOURCES)
+    assert set(re.findall(r"""\b(?:say|t)\(\s*["']([\w.-]+)["']""", code)) - set(catalogue()) == set()
+    made_up = ("name.", "foreign.", "count.", "status.", "share-of.")
+    assert [id for id in catalogue() if not id.startswith(made_up) and not re.search(f"[\"']{id}[\"']", code)] == []
 
 
 def test_no_translation_drops_a_value():
-    assert [english for english, zh in ENTRIES.items() if english.count("{}") != len(re.findall(r"\{\d?\}", zh))] == []
+    assert [en for en, zh in catalogue().values() if en.count("{}") != len(re.findall(r"\{\d?\}", zh))] == []
+
+
+def test_every_message_is_known_again_once_its_values_are_in():
+    for en, zh in catalogue().values():
+        values = [f"v{number}" for number in range(en.count("{}"))]
+        assert in_chinese(en.format(*values)) == zh.format(*values).replace("。 ", "。")
+
+
+def test_rewording_the_english_keeps_the_chinese(monkeypatch):
+    monkeypatch.setitem(catalogue(), "no-such-run", ("No run is called {}.", catalogue()["no-such-run"][1]))
+    for name in ("_by_english", "_templates"):
+        monkeypatch.setattr(language, name, getattr(language, name).__wrapped__)
+    assert say("no-such-run", "r1") == "No run is called r1."
+    assert in_chinese(say("no-such-run", "r1")) == catalogue()["no-such-run"][1].format("r1")
+
+
+def help_ids(command, path):
+    """For each text in the help of a command and those below it, the ids under which its Chinese may be."""
+    yield [path]
+    for option in command.params:
+        if getattr(option, "help", "") and option.name != "version":
+            yield [f"{path} {option.opts[-1]}", option.opts[-1]]
+    for name in {*command.commands, *command.summaries()} if isinstance(command, Group) else ():
+        yield from help_ids(command.get_command(click.Context(command), name), f"{path} {name}".strip())
+
+
+def test_all_of_the_help_has_its_chinese():
+    chinese, wanted = json.loads(CHINESE_HELP.read_bytes()), list(help_ids(longrein, "longrein"))
+    assert [ids for ids in wanted if not chinese.keys() & ids] == []
+    assert chinese.keys() - {id for ids in wanted for id in ids} == set()
 
 
 @pytest.mark.parametrize(
@@ -63,6 +93,7 @@ def test_help_errors_and_doctor_follow_the_locale_and_json_does_not(cli):
         ("![a map](https://example.org/m.png)", ["a map", "https://example.org/m.png"]),
         ("See [1].\n\n[1]: https://example.org/ref", ["https://example.org/ref"]),
         ("**总价：**3000元，**时间：**2小时", ["总价：3000元，时间：2小时"]),
+        ("(1+2)*3*4 at https://example.org/__init__.py。", ["(1+2)*3*4 at https://example.org/__init__.py。"]),
     ],
 )
 def test_nothing_vanishes_from_an_answer_in_the_terminal(written, shown):

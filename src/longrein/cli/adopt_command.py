@@ -10,6 +10,7 @@ from longrein.cli.flags import agent_options, command
 from longrein.cli.output import note
 from longrein.cli.wiring import load_settings, open_store, workspace_path
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.machine.homes import USERS_FOLDER, digest_of
 from longrein.service.schedules.scheduler import scheduler_of
@@ -40,7 +41,7 @@ def adopt(folder: str, spec: Spec) -> int:
         os.replace(before, after)
     if schedules and load_settings().text(TEMPORAL_ADDRESS):
         _move_in_temporal(store, old, new, schedules.values())
-    note(f"The notes, sessions and schedules of {old} are now this workspace's.")
+    note(say("adopted", old))
     return 0
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from longrein.cli.output import one_line, printable, spelled_out
 from longrein.core.events import ApprovalDecided
+from longrein.core.words import say
 from longrein.engine.asking import MAX_REASON_CHARS, answer_to, decision_on
 from longrein.engine.result import Approval, Question
 from longrein.machine.language import spoken
@@ -44,18 +45,18 @@ def ask_person(approval: Approval) -> ApprovalDecided:
     console = Console(stderr=True, highlight=False)
     for line, style in described(approval):
         console.print(Text(line, style), overflow="fold")
-    grant = "changes to this file" if approval.grant.startswith("changes to ") else one_line(approval.grant, 70)
-    for_session = f"[s] yes to {grant}, for this session" if grant else ""
-    choices = filter(None, ["[y] yes, once", for_session, "[n] no"])
+    grant = say("grant-file") if approval.grant.startswith("changes to ") else one_line(approval.grant, 70)
+    for_session = say("choice-session", grant) if grant else ""
+    choices = filter(None, [say("choice-yes"), for_session, say("choice-no")])
     console.print(Text("  ".join(map(spoken, choices)), "dim"))
     prompt = _fresh_prompt()
     while True:
-        answer = _ANSWER.fullmatch(prompt.prompt(spoken("Allow?") + " ").strip())
+        answer = _ANSWER.fullmatch(prompt.prompt(spoken(say("allow")) + " ").strip())
         if answer and (answer["yes"] or (answer["session"] and approval.grant)):
             return decision_on(approval.id, "approve", bool(answer["session"]), "")
         if answer and not answer["session"]:
             return decision_on(
-                approval.id, "deny", False, answer["reason"] or prompt.prompt(spoken("Why not (optional)?") + " ")
+                approval.id, "deny", False, answer["reason"] or prompt.prompt(spoken(say("ask-why-not")) + " ")
             )
 
 
@@ -65,7 +66,7 @@ def put_question(question: Question) -> ApprovalDecided:
     from rich.text import Text
 
     Console(stderr=True, highlight=False).print(Text(f"? {printable(question.text)}", "bold yellow"), overflow="fold")
-    text = _fresh_prompt().prompt(spoken("Your answer") + ": ").strip()[:MAX_REASON_CHARS]
+    text = _fresh_prompt().prompt(spoken(say("your-answer")) + ": ").strip()[:MAX_REASON_CHARS]
     return answer_to(question.id, text) if text else decision_on(question.id, "deny", False, "")
 
 

@@ -47,7 +47,7 @@ def _watch(turn: Leg, form: Format, stdout: TextIO) -> Result:
             for line in turn.narrator.lines(event):
                 note(line.text)
         elif event.kind == "wait" and event.text in ("queued", "loading"):
-            note(f"{wait_text(event.text)}.")
+            note(wait_text(event.text))
     return turn.stream.result
 
 

@@ -27,6 +27,7 @@ from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.ids import new_id
 from longrein.core.messages import Usage
 from longrein.core.tokens import text_tokens, tools_tokens
+from longrein.core.words import say
 from longrein.engine import undoing
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
@@ -51,33 +52,33 @@ class Chat:
         self._forked_from: list[str] = []
         self._spent: list[tuple[Usage, float | None]] = []
         self._commands: dict[str, tuple[Callable[[str], None], str]] = {
-            "/reset": (self._reset, "Start a new session; the cost total carries on"),
-            "/sessions": (self._sessions, "Pick an earlier session to go on with: /sessions [WORDS]"),
-            "/undo": (self._undo, "Put back the files that the last turn changed: /undo [--force]"),
-            "/redo": (self._redo, "Take the last undo back: /redo [--force]"),
-            "/fork": (self._fork, "Go on in a copy of this session"),
-            "/cost": (self._cost, "Tokens and money since this chat opened"),
-            "/context": (self._context, "What fills the model's window"),
-            "/compact": (self._compact, "Summarise the conversation so far"),
-            "/drop": (self._drop, "Hide the latest tool results from the model"),
-            "/tools": (self._tools, "The tools on offer"),
-            "/save": (self._save, "Write this session to a Markdown file: /save [FILE]"),
-            "/model": (self._model, "Show or change the model: /model [NAME]"),
-            "/help": (self._help, "This list"),
-            "/quit": (self._quit, "Leave; Ctrl-D does too"),
+            "/reset": (self._reset, say("chat.reset")),
+            "/sessions": (self._sessions, say("chat.sessions")),
+            "/undo": (self._undo, say("chat.undo")),
+            "/redo": (self._redo, say("chat.redo")),
+            "/fork": (self._fork, say("chat.fork")),
+            "/cost": (self._cost, say("chat.cost")),
+            "/context": (self._context, say("chat.context")),
+            "/compact": (self._compact, say("chat.compact")),
+            "/drop": (self._drop, say("chat.drop")),
+            "/tools": (self._tools, say("chat.tools")),
+            "/save": (self._save, say("chat.save")),
+            "/model": (self._model, say("chat.model")),
+            "/help": (self._help, say("chat.help")),
+            "/quit": (self._quit, say("chat.quit")),
         }
 
     def run(self) -> None:
         commands = {name: text for name, (_, text) in self._commands.items()}
         prompt = make_prompt(home_folder() / HISTORY_FILE, commands, self._agent.host.workspace, self._models_here)
         self._say(f"Longrein · {self._model_name()} · {from_home(self._agent.host.workspace.root)}", "bold")
-        self._say("/help lists the commands. Type during a turn to steer it. Ctrl-C cancels it, and Ctrl-D leaves.")
+        self._say(say("chat.hints"))
         while True:
             try:
                 self._console.print()
                 if run_id := self._unfinished:
                     self._unfinished = None
-                    self._say("Going on with the turn that was left unfinished.")
+                    self._say(say("going-on"))
                     self._carry(turn.resumed(self._agent, run_id))
                 elif self._typist.waiting:
                     self._say(f"› {(text := self._typist.waiting.popleft())}", "cyan")
@@ -91,13 +92,13 @@ class Chat:
             except EOFError:
                 return
             except LongreinError as error:
-                self._say(f"error: {error}", "red")
+                self._say(say("error-line", error), "red")
 
     def _take(self, text: str) -> None:
         if command := _COMMAND.fullmatch(text):
             name = {"/exit": "/quit", "/clear": "/reset"}.get(name := f"/{command[1].lower()}", name)
             if name not in self._commands:
-                raise ConfigError(f"There is no command {name}. /help lists them.")
+                raise ConfigError(say("no-such-chat-command", name))
             with typing_held():
                 self._commands[name][0]((command[2] or "").strip())
         else:
@@ -121,12 +122,12 @@ class Chat:
 
     def _undo(self, option: str) -> None:
         if (run_id := self._latest(self._agent.store.changes.latest_standing)) is None:
-            raise ConfigError("This session has no changes left to undo. For another session's: longrein undo")
+            raise ConfigError(say("session-has-no-undo"))
         self._show_undo(undoing.undo(self._agent, run_id, _is_forced(option, "undo")))
 
     def _redo(self, option: str) -> None:
         if (run_id := self._latest(self._agent.store.changes.latest_undone)) is None:
-            raise ConfigError("This session has no undo to take back. For another session's: longrein redo")
+            raise ConfigError(say("session-has-no-redo"))
         self._show_undo(undoing.redo(self._agent, run_id, _is_forced(option, "redo")))
 
     def _latest(self, run_in: Callable[[str, str], str | None]) -> str | None:
@@ -140,28 +141,28 @@ class Chat:
     def _fork(self, _: str) -> None:
         earlier, self._session = self._session, self._agent.fork(self._session)
         self._forked_from.insert(0, earlier)
-        self._say(f"Now in session {self._session}. To go back: longrein --session {earlier}")
+        self._say(say("now-in-other-session", self._session, earlier))
 
     def _sessions(self, words: str) -> None:
         runner = self._agent
         found = runner.store.sessions.listed(runner.folder, _MOST_SESSIONS, words, user="")
         if not found:
-            raise ConfigError("No session found.")
+            raise ConfigError(say("no-session-found"))
         for number, each in enumerate(found, 1):
             when, mark = f"{datetime.fromtimestamp(each.used_at):%m-%d %H:%M}", "*" if each.id == self._session else " "
             line = Text.assemble(
                 (f"{number:>3}{mark} ", "cyan"), (when, "dim"), f"  {one_line(each.title or each.text)}"
             )
             self._console.print(line, no_wrap=True, overflow="ellipsis")
-        typed = PromptSession[str]().prompt(spoken("Which number? Enter stays here.") + " ").strip()
+        typed = PromptSession[str]().prompt(spoken(say("which-number")) + " ").strip()
         if typed.isdecimal() and 0 < int(typed) <= len(found):
             self._go_to(found[int(typed) - 1].id)
         elif typed:
-            raise ConfigError(f"Give a number from 1 to {len(found)}.")
+            raise ConfigError(say("number-out-of-range", len(found)))
 
     def _go_to(self, session: str) -> None:
         runner, self._session, self._forked_from = self._agent, session, []
-        self._say(f"Now in session {session}.")
+        self._say(say("now-in-session", session))
         if unfinished := runner.store.unfinished_run(session):
             self._unfinished = unfinished
         elif latest := runner.store.latest_run(runner.folder, session_id=session):
@@ -175,14 +176,15 @@ class Chat:
 
     def _reset(self, _: str) -> None:
         self._session, self._forked_from = new_id(), []
-        self._say("Started a new session.")
+        self._say(say("new-session-started"))
 
     def _cost(self, _: str) -> None:
         known = [cost for _, cost in self._spent if cost is not None]
         cost = cost_text(sum(known))
         if len(known) < len(self._spent):
             cost = f"unknown (at least {cost})" if sum(known) else "unknown (set PRICE_IN and PRICE_OUT)"
-        self._say(f"Total: {tokens_text(sum((usage for usage, _ in self._spent), Usage()))} · cost {cost}", "")
+        tokens = tokens_text(sum((usage for usage, _ in self._spent), Usage()))
+        self._say(f"{say('total-line', tokens)} · {say('cost-amount', cost)}", "")
 
     def _context(self, _: str) -> None:
         runner = self._agent
@@ -204,15 +206,15 @@ class Chat:
 
     def _compact(self, _: str) -> None:
         abort = Abort()
-        with ctrl_c_calls(abort.cancel), self._console.status("Summarising"):
+        with ctrl_c_calls(abort.cancel), self._console.status(say("summarising")):
             event = self._agent.compact(self._session, abort)
         if event:
             self._spent.append((event.usage, event.cost))
-        self._say(compaction_text(event) if event else "There is nothing to compact yet.")
+        self._say(compaction_text(event) if event else say("nothing-to-compact"))
 
     def _drop(self, _: str) -> None:
         count = self._agent.drop_results(self._session)
-        self._say(f"Hid {counted(count, 'tool result')} from the model." if count else "There is no result to hide.")
+        self._say(f"Hid {counted(count, 'tool result')} from the model." if count else say("nothing-to-hide"))
 
     def _tools(self, _: str) -> None:
         self._table({spec.name: spec.description for spec in self._agent.host.tools.specs} or {"none": ""})
@@ -220,7 +222,7 @@ class Chat:
     def _save(self, name: str) -> None:
         events = self._agent.store.read(self._session)
         if not events:
-            raise ConfigError("There is nothing to save yet.")
+            raise ConfigError(say("nothing-to-save"))
         path = Path(name.strip("'\"") or f"longrein-{datetime.now():%Y%m%d-%H%M%S}.md").expanduser()
         try:
             with path.open("x", encoding="utf-8") as file:
@@ -228,20 +230,20 @@ class Chat:
                     note_export(printable(transcript(self._session, events)), events, self._agent.host.workspace)
                 )
         except OSError as error:
-            raise ConfigError(f"Cannot save to {path}: {error.strerror}. Choose another name.") from error
-        self._say(f"Saved to {path.absolute()}")
+            raise ConfigError(say("cannot-save-chat", path, error.strerror)) from error
+        self._say(say("saved-to", path.absolute()))
 
     def _model(self, name: str) -> None:
         if name:
             spec = self._spec.changed(model=name)
             earlier, self._agent, self._spec = self._agent, build_agent(spec), spec
             earlier.close()
-        self._say(f"Model: {self._model_name()}", "")
+        self._say(say("model-line", self._model_name()), "")
 
     def _help(self, _: str) -> None:
         self._table(
             {name: text for name, (_, text) in self._commands.items()}
-            | {"@": "Attach a file, by its name", "Alt-Enter": "A new line"}
+            | {"@": say("chat.attach"), "Alt-Enter": say("chat.new-line")}
         )
 
     def _quit(self, _: str) -> None:
@@ -263,5 +265,5 @@ class Chat:
 
 def _is_forced(option: str, command: str) -> bool:
     if option not in ("", "--force"):
-        raise ConfigError(f"Use /{command}, or /{command} --force. For a particular run: longrein {command} RUN")
+        raise ConfigError(say("undo-usage" if command == "undo" else "redo-usage"))
     return bool(option)

@@ -1,13 +1,16 @@
 """The tree of commands. Each one's module is imported only when it runs, so that start-up is quick."""
 
+import json
 import logging
 import pkgutil
 import re
+from pathlib import Path
 from typing import Any, cast
 
 import click
 
 UNNAMED = ""  # the command of a group that takes whatever names no other: a question, or a suite
+CHINESE_HELP = Path(__file__).with_name("help.zh.json")
 _HELP = ("-h", "--help")
 
 COMMANDS = {
@@ -36,6 +39,14 @@ COMMANDS = {
 }
 
 
+def translated(english: str, *ids: str) -> str:
+    """Help in the locale's language. An id is a command's path, that and an option, or an option alone."""
+    from longrein.machine.language import speaks_chinese
+
+    chinese = json.loads(CHINESE_HELP.read_bytes()) if speaks_chinese() else {}
+    return next(filter(None, (chinese.get(" ".join(each.split())) for each in ids)), english)
+
+
 class Command(click.Command):
     """A command whose help is in the locale's language, and that prints Longrein's warnings."""
 
@@ -52,10 +63,12 @@ class Command(click.Command):
     def get_help(self, ctx: click.Context) -> str:
         from longrein.machine.language import spoken
 
-        self.help = spoken(" ".join((self.help or "").split()))
+        self.help = translated(self.help or "", ctx.command_path)
         for option in self.get_params(ctx):
             if isinstance(option, click.Option):
-                option.help = spoken(option.help or "")
+                option.help = translated(
+                    spoken(option.help or ""), f"{ctx.command_path} {option.opts[-1]}", option.opts[-1]
+                )
         return re.sub(r"(?m)^[A-Z][a-z ]+:", lambda heading: spoken(heading[0]), super().get_help(ctx))
 
     def format_usage(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -75,10 +88,9 @@ class Group(click.Group, Command):
         return {name: each.get_short_help_str(100) for name, each in self.commands.items() if name != UNNAMED}
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        from longrein.machine.language import spoken
-
+        rows = [(name, translated(text, f"{ctx.command_path} {name}")) for name, text in self.summaries().items()]
         with formatter.section("Commands"):
-            formatter.write_dl([(name, spoken(summary)) for name, summary in self.summaries().items()])
+            formatter.write_dl([(name, text.partition("。")[0]) for name, text in rows])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         at, names = self._first_word(args), self.summaries()

@@ -8,6 +8,7 @@ import click
 from longrein import __version__
 from longrein.cli.commands import UNNAMED
 from longrein.cli.flags import agent_options, command, events_option, json_option, output_format
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 
 
@@ -56,7 +57,7 @@ def converse(
                 return resume_run(unfinished, spec, form)
             spec = spec_of_run(store, unfinished, spec)
     if not text.strip() and not is_chat:
-        raise ConfigError('There is no question. Write one, as in: longrein "What is 3+5?"')
+        raise ConfigError(say("no-question"))
     if not is_chat:
         checked_input(text)  # before a model is downloaded for it
     spec = with_a_model(spec) if form == "text" else spec
@@ -74,5 +75,5 @@ def converse(
         Chat(agent, spec, session, attach).run()
         return 0
     if agent.models.first.name == "demo":
-        note("This is the demo model: a few rules, not a language model.")
+        note(say("demo-model"))
     return ask.ask(agent, partial(turn.started, agent, text, session, attach, form == "text" and can_ask()), form)

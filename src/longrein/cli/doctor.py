@@ -14,6 +14,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
+from longrein.core.words import say
 from longrein.engine.assembly import open_workspace, store_location
 from longrein.engine.spec import Spec
 from longrein.formats.kinds import data_files
@@ -33,10 +34,6 @@ _INSTRUCTIONS = (
     "Be brief. This request checks a connection, so give only what is asked for, with no word before or after."
 )
 _FEWEST_TOKENS = 20  # that those instructions alone come to
-_NO_TEMPLATE = (
-    "The server read too few tokens to have read the instructions, so the model may have no chat template. "
-    "In Ollama, a Modelfile needs a TEMPLATE beside its FROM; or run the file with -m local/FILE.gguf."
-)
 
 _LOOK_UP = ToolSpec(
     "look_up",
@@ -83,7 +80,7 @@ def _all_checks(spec: Spec) -> Iterator[Check]:
     except LongreinError as error:
         yield Check("settings", "fail", str(error))
     for model in models:
-        yield Check("model", "ok", model.name + (", on this machine" if model.is_local else ", remote"))
+        yield Check("model", "ok", say("model-is-local" if model.is_local else "model-is-remote", model.name))
         if model.name.partition("/")[0] == "local":
             yield _engine(settings)
         yield from _model_checks(model, spec)
@@ -95,16 +92,13 @@ def _engine(settings: Settings) -> Check:
     if engine.program:
         return Check("engine", "ok", f"{engine.program}, {engine.origin}.")
     if gains_from_a_build():
-        gain = "A build for it reads about twice as fast. Run: longrein model build"
-        return Check("engine", "warn", f"The wheel leaves this CPU's AVX-512 unused. {gain}")
-    return Check(
-        "engine", "ok", "The wheel. A build would gain little here; for a GPU, put a llama-server on the path."
-    )
+        return Check("engine", "warn", say("wheel-lacks-avx512"))
+    return Check("engine", "ok", say("wheel-will-do"))
 
 
 def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
     if model.name == "demo":
-        yield Check("model", "warn", "The demo is a few rules, with no server to check. Choose a real model with -m.")
+        yield Check("model", "warn", say("demo-needs-no-check"))
         return
     abort, pieces = Abort(), list[str]()
     abort.allow(spec.max_seconds or _SECONDS)
@@ -112,24 +106,24 @@ def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
     stage = "reach"
     try:
         usage = _asked(request, abort, pieces).usage
-        yield Check("reach", "ok", "The server answers.")
-        yield Check("key", "ok", "The server accepts the request.")
+        yield Check("reach", "ok", say("server-answers"))
+        yield Check("key", "ok", say("server-accepts"))
         if model.is_local and not usage.estimated and 0 < usage.input_tokens + usage.cached_tokens < _FEWEST_TOKENS:
-            yield Check("template", "warn", _NO_TEMPLATE)
+            yield Check("template", "warn", say("no-template"))
         if len(pieces) > 1:
-            yield Check("streaming", "ok", f"The reply came in {len(pieces)} pieces.")
+            yield Check("streaming", "ok", say("reply-in-pieces", len(pieces)))
         elif not spec.no_stream:
-            yield Check("streaming", "warn", "The reply came in one piece. Turn off buffering in any proxy between.")
+            yield Check("streaming", "warn", say("reply-in-one-piece"))
         stage = "tool calls"
         yield _tool_calls(request, abort)
         yield _window(model, abort)
     except ModelError as error:
         if error.fault == "account":
-            yield Check("reach", "ok", "The server answers.")
+            yield Check("reach", "ok", say("server-answers"))
             stage = "key"
         yield Check(stage, "fail", str(error))
     except Aborted:
-        yield Check(stage, "fail", "No answer in time. Check the server's load, or wait longer with --max-seconds.")
+        yield Check(stage, "fail", say("no-answer-in-time"))
 
 
 def _asked(request: Request, abort: Abort, pieces: list[str]) -> Reply:
@@ -148,30 +142,27 @@ def _tool_calls(request: Request, abort: Abort) -> Check:
     reply = _asked(request, abort, [])
     call = next((call for call in reply.calls if call.name == _LOOK_UP.name and not call.fault), None)
     if call is None:
-        advice = "Try LONGREIN_TOOL_MODE=text, or a model that is trained to call tools."
-        return Check("tool calls", "fail", f"The model did not call the tool that it was asked to. {advice}")
+        return Check("tool calls", "fail", say("no-call"))
     called = Message("assistant", reply.text, (call,), model=reply.model, reasoning=reply.reasoning, echo=reply.echo)
     answer = _asked(replace(request, messages=[question, called, Message("tool", "7391", (call,))]), abort, [])
     if "7391" not in answer.text:
-        advice = "If the server drops tool messages, set LONGREIN_TOOL_MODE=text."
-        return Check("tool calls", "warn", f"The model called the tool, but did not use its result. {advice}")
-    how = "as text, which Longrein reads" if "text" in call.repair else "natively"
-    return Check("tool calls", "ok", f"The model calls tools {how}, and uses their results.")
+        return Check("tool calls", "warn", say("result-unused"))
+    return Check("tool calls", "ok", say("text-calls" if "text" in call.repair else "native-calls"))
 
 
 def _window(model: Model, abort: Abort) -> Check:
     profile = model.profile(abort)
     if profile.window is None:
-        return Check("window", "warn", "The server does not tell. Set LONGREIN_CONTEXT_WINDOW to compact in good time.")
+        return Check("window", "warn", say("window-unknown"))
     if profile.window < SMALL_WINDOW:
-        return Check("window", "warn", f"Only {profile.window:,} tokens. {profile.window_advice}.")
-    return Check("window", "ok", f"{profile.window:,} tokens.")
+        return Check("window", "warn", say("window-small", f"{profile.window:,}", profile.window_advice))
+    return Check("window", "ok", say("window-tokens", f"{profile.window:,}"))
 
 
 def _sandbox() -> Check:
     if problem := bubblewrap.problem():
-        return Check("sandbox", "warn", f"Commands are unconfined and Python runs in Monty, because {problem}.")
+        return Check("sandbox", "warn", say("no-sandbox", problem))
     if not bubblewrap.is_watched():
         detail = "A command's changes cannot be told from other programs' (that needs Linux 5.5), so undo keeps both."
-        return Check("sandbox", "warn", f"bubblewrap starts a confined process. {detail}")
-    return Check("sandbox", "ok", "bubblewrap starts a confined process.")
+        return Check("sandbox", "warn", f"{say('sandbox-works')} {detail}")
+    return Check("sandbox", "ok", say("sandbox-works"))

@@ -16,6 +16,7 @@ from longrein.cli.wiring import build_agent, load_settings, open_store, without_
 from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
+from longrein.core.words import say
 from longrein.engine.assembly import assemble
 from longrein.engine.runner import Runner
 from longrein.engine.spec import FLAGS, Spec
@@ -135,7 +136,7 @@ def _summary(results: Report) -> str:
         f"{sum(trial.seconds for trial in trials):.0f} s",
         tokens_text(sum((trial.usage for trial in trials), Usage())),
         cache,
-        f"cost {cost_text(sum(costs) if len(costs) == len(trials) else None)}",
+        say("cost-amount", cost_text(sum(costs) if len(costs) == len(trials) else None)),
     )
     return " · ".join(filter(None, parts))
 
@@ -175,7 +176,7 @@ def record(run_id: str | None, out: str | None, spec: Spec, as_json: bool) -> in
     store = open_store(spec)
     run_id = run_id or store.latest_run(workspace_path(spec))
     if run_id is None:
-        raise ConfigError("This workspace has no run yet. Name one: longrein eval record RUN")
+        raise ConfigError(say("no-run-yet"))
     suite = recorded_suite(store, run_id)
     path = Path(out or f"{suite.name}.json")
     if path.exists() or path.suffix != ".json":

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import click
 
 from longrein.cli.output import note, one_line, secrets
+from longrein.core.words import say
 from longrein.machine.atomic import write_atomically
 from longrein.machine.encoding import read_text
 from longrein.machine.language import spoken
@@ -27,10 +28,10 @@ class Offer(NamedTuple):
 
 
 _ALWAYS = (
-    Offer("local", "SmolLM3-3B on this machine: free and private, after a download of 2.5 GB"),
-    Offer("deepseek/deepseek-flash", "DeepSeek's API, with your key", "DEEPSEEK_API_KEY"),
-    Offer("qwen/qwen-plus", "Qwen's API (DashScope), with your key", "DASHSCOPE_API_KEY"),
-    Offer("demo", "A few rules that show how it works, with no key or download"),
+    Offer("local", say("offer-local")),
+    Offer("deepseek/deepseek-flash", say("offer-deepseek"), "DEEPSEEK_API_KEY"),
+    Offer("qwen/qwen-plus", say("offer-qwen"), "DASHSCOPE_API_KEY"),
+    Offer("demo", say("offer-demo")),
 )
 
 
@@ -38,32 +39,34 @@ def found_here(settings: Settings) -> Iterator[Offer]:
     for provider in PROVIDERS.values():
         key = settings.find(*(Setting(name, "") for name in provider.key_variables), trusted=True)
         if key and not provider.self_hosted:
-            yield Offer(f"{provider.name}/", f"With the key in {key.name}")
+            yield Offer(f"{provider.name}/", say("offer-with-key", key.name))
     ollama = PROVIDERS["ollama"]
     address = settings.find(url_setting_of(ollama), trusted=True)
     endpoint = Endpoint(name="ollama", model="", url=address.value if address else ollama.url, provider=ollama)
     for name in probe(endpoint).models[:_MOST_FROM_OLLAMA]:
-        yield Offer(f"ollama/{name}", "In the Ollama that is running")
+        yield Offer(f"ollama/{name}", say("offer-ollama"))
     for name, _ in listed(models_folder(settings)):
-        yield Offer(name, "Already downloaded")
+        yield Offer(name, say("offer-downloaded"))
 
 
 def ask_for_model(settings: Settings) -> tuple[str, dict[str, str]]:
     """The model's name, and any key that was typed in, as a setting."""
     offers = list(found_here(settings))
     offers += [each for each in _ALWAYS if all(each.model != found.model for found in offers)]
-    click.echo(spoken("No model is set yet. Which would you like?") + "\n", err=True)
+    click.echo(spoken(say("choose-a-model")) + "\n", err=True)
     width = max(len(each.model) for each in offers)
     for number, each in enumerate(offers, 1):
         click.echo(f"  {number}  {one_line(each.model):<{width}}  {spoken(each.about)}", err=True)
-    chosen = offers[click.prompt("\n" + spoken("Choose"), type=click.IntRange(1, len(offers)), default=1, err=True) - 1]
+    chosen = offers[
+        click.prompt("\n" + spoken(say("choose")), type=click.IntRange(1, len(offers)), default=1, err=True) - 1
+    ]
     model, keys = chosen.model, {}
     if model.endswith("/"):
-        model += click.prompt(spoken("The model's name"), err=True).strip().removeprefix(model)
+        model += click.prompt(spoken(say("model-name")), err=True).strip().removeprefix(model)
     if variable := chosen.key_variable:
-        keys[variable] = click.prompt(spoken(f"{variable} (not shown)"), hide_input=True, err=True).strip()
+        keys[variable] = click.prompt(spoken(say("key-prompt", variable)), hide_input=True, err=True).strip()
         secrets.add(keys[variable])
-    is_kept = not keys or click.confirm(spoken("Save the key, in a file that only you can read?"), True, err=True)
+    is_kept = not keys or click.confirm(spoken(say("confirm-save-key")), True, err=True)
     if model != "demo" and is_kept:
         _remember({MODEL.name: model} | keys, settings)
     return model, keys
@@ -79,4 +82,4 @@ def _remember(values: dict[str, str], settings: Settings) -> None:
     except OSError as error:
         note(f"warning: Cannot save to {file}: {error.strerror}.")
     else:
-        note(f"Your choice is kept in {file}.")
+        note(say("choice-kept", file))

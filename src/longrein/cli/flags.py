@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, cast
 import click
 
 from longrein.cli import commands
+from longrein.core.words import say
 from longrein.engine.spec import FLAGS, Spec
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -46,5 +47,5 @@ def store_options(command: Command) -> Command:
 
 def output_format(as_json: bool, events: bool) -> Format:
     if as_json and events:
-        raise click.UsageError("Give --json or --events, not both.")
+        raise click.UsageError(say("json-or-events"))
     return "json" if as_json else "events" if events else "text"

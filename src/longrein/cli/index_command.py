@@ -15,6 +15,7 @@ from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import counted
 from longrein.core.abort import Abort
 from longrein.core.errors import LongreinError, ToolError
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.kits.documents.index import Index, with_index
 from longrein.kits.documents.upkeep import Coverage, refresh
@@ -47,5 +48,5 @@ def index(spec: Spec, as_json: bool) -> int:
     else:
         print(f"Indexed {counted(len(coverage.files), 'file')} as {counted(passages, 'passage')}.")
         for problem in coverage.problems():
-            print(one_line(f"Not read in full: {problem}"))
+            print(one_line(say("not-read-in-full", problem)))
     return 0

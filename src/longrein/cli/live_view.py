@@ -18,6 +18,7 @@ from longrein.cli.turn import Leg
 from longrein.cli.wording import Line, Narrator, call_text, closing_lines, wait_text
 from longrein.core import events as ev
 from longrein.core.messages import Delta, Json
+from longrein.core.words import say
 from longrein.engine.result import Result
 from longrein.machine.language import spoken
 
@@ -63,7 +64,7 @@ class _View:
         self._narrator = narrator
         self._spinner = Spinner("dots", style="cyan")
         self._since = time.monotonic()
-        self._activity = "Starting"
+        self._activity = say("starting")
         self._text = self._reasoning = self.cancelled_text = ""
         self._table: Json = {}  # held for one event, which may be an answer that shows the same rows
         self._drawn: tuple[str, int, list[list[Segment]]] = ("", 0, [])
@@ -75,7 +76,7 @@ class _View:
             self._table = {}
         match item:
             case Delta(kind="text"):
-                self._text, self._activity = self._text + item.text, "Writing"
+                self._text, self._activity = self._text + item.text, say("writing")
             case Delta(kind="wait"):
                 self._activity = wait_text(item.text)
             case Delta(kind="reasoning"):
@@ -84,7 +85,9 @@ class _View:
                 self._text = self._reasoning = ""
             case ev.ModelRequested():
                 self._text = self._reasoning = ""
-                self._activity = "Summarising" if item.purpose == "summary" else f"Asking {one_line(item.model, 60)}"
+                self._activity = (
+                    say("summarising") if item.purpose == "summary" else say("asking-model", one_line(item.model, 60))
+                )
             case ev.ModelReplied() if item.calls:
                 self._text = self._reasoning = ""
                 if item.text:
@@ -102,10 +105,10 @@ class _View:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         calls = [call_text(call) for call in list(self._narrator.open_calls.values())[:8]]
-        thinking = f"Thinking: {one_line(self._reasoning)[-50:]}" if self._reasoning and not self._text else ""
+        thinking = say("thinking-about", one_line(self._reasoning)[-50:]) if self._reasoning and not self._text else ""
         calls += filter(None, [activity.text])
         activities = calls or [
-            f"{thinking or self._activity} · {time.monotonic() - self._since:.0f} s · Ctrl-C cancels"
+            f"{thinking or self._activity} · {time.monotonic() - self._since:.0f} s · {say('ctrl-c-cancels')}"
         ]
         for line in self._text_lines(console, options)[-max(1, console.height - len(activities) - 2) :]:
             yield from (*line, Segment.line())

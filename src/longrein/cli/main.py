@@ -12,6 +12,7 @@ import click
 from longrein.cli.commands import Root
 from longrein.cli.converse import converse
 from longrein.core.abort import Background
+from longrein.core.words import say
 
 longrein = Root("longrein", [converse])
 
@@ -45,12 +46,13 @@ def _report(error: Exception, as_json: bool) -> int:
     from longrein.engine.result import refused
 
     if isinstance(error, click.UsageError):
-        message = f"{error.format_message()} See {error.ctx.command_path.strip() if error.ctx else 'longrein'} --help."
+        command = error.ctx.command_path.strip() if error.ctx else "longrein"
+        message = f"{error.format_message()} {say('see-help', command)}"
     elif isinstance(error, LongreinError):
         message = str(error)
     else:
         message = f"Unexpected {type(error).__name__}: {error}. Set LONGREIN_DEBUG=1 to see where."
-    note(f"error: {message}")
+    note(say("error-line", message))
     if as_json:
         write_json(refused(message).to_dict(), sys.stdout)
     return 2 if isinstance(error, ConfigError | click.UsageError) else 1

@@ -14,6 +14,7 @@ from longrein.cli.piped import piped_text
 from longrein.cli.wiring import build_agent, tell_of_renamed, without_a_model, without_tools
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError, ToolError
+from longrein.core.words import say
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.kits.memory import memory_of
@@ -93,11 +94,11 @@ def add(words: tuple[str, ...], for_user: bool, replaces: str, spec: Spec, as_js
     else:
         print(ids[0] if len(ids) == 1 else f"Saved {counted(len(set(ids)), 'note')}.")
     if old:
-        note(f"It replaces: {old.text}" if old.scope else f"In every workspace, it replaces: {old.text}")
+        note(f"It replaces: {old.text}" if old.scope else say("replaces-everywhere", old.text))
     if old and (rest := rest_of(old.text, texts[0])):
-        note(f"The rest of that stays as a note: {rest}")
+        note(say("rest-of-note", rest))
     for each in similar:
-        note(f"To have it replace “{each.text}”, add it again with --replaces {each.id}")
+        note(say("how-to-replace-note", each.text, each.id))
 
 
 def _embed(kept: Memory, settings: Settings) -> None:
@@ -114,7 +115,7 @@ def _show(notes: list[Note], agent: Runner, as_json: bool) -> None:
     if as_json:
         write_json(list(map(described, notes)), sys.stdout)
     elif not notes:
-        note("No note found.")
+        note(say("no-note-found"))
     else:
         for each in map(described, notes):
             replaced = f" (replaced by {each['replaced_by']})" if "replaced_by" in each else ""

@@ -13,6 +13,7 @@ from longrein.cli.downloads import download_progress, sentence_model
 from longrein.cli.flags import json_option
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import load_settings
+from longrein.core.words import say
 from longrein.machine.language import spoken
 from longrein.models.choice import models_folder
 from longrein.models.local import shared, weights
@@ -40,7 +41,7 @@ def stop(as_json: bool) -> None:
     """Stop the server."""
     was_running = bool(shared.current(folder := ServerFolder.of_user()))
     shared.stop(folder)
-    _say({"stopped": was_running}, "Stopped." if was_running else "The local model is not running.", as_json)
+    _say({"stopped": was_running}, say("server-stopped") if was_running else say("server-not-running"), as_json)
 
 
 @model.command("build")
@@ -48,10 +49,10 @@ def stop(as_json: bool) -> None:
 @json_option
 def build_engine(source: Path | None, as_json: bool) -> None:
     """Compile an engine for this CPU."""
-    note("This takes some minutes, with every core busy.")
+    note(say("building"))
     with download_progress() as progress:
         path = build(models_folder(load_settings()), source, progress)
-    _say({"path": str(path)}, f"Built {path}. The local model uses it from now on.", as_json)
+    _say({"path": str(path)}, say("built", path), as_json)
 
 
 def _choice(name: str) -> str:
@@ -70,7 +71,7 @@ def list_models(as_json: bool) -> None:
     for name, path in weights.listed(models):
         print(one_line(f"{name}  {path.stat().st_size / 1e9:.1f} GB  {path}"))
     if not kept:
-        note("No model has been downloaded. For the usual one: longrein model pull")
+        note(say("no-model-downloaded"))
 
 
 @model.command()
@@ -78,17 +79,17 @@ def list_models(as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show whether the server is running, and with what."""
     if not (record := shared.current(folder := ServerFolder.of_user())):
-        _say({"running": False}, "The local model is not running.", as_json)
+        _say({"running": False}, say("server-not-running"), as_json)
         return
     launch, pid = record.launch, int(record.keeper.split()[-1])
     left = max(0, round(folder.record.stat().st_mtime + record.idle_seconds - time.time()))
     facts = {"running": True, "pid": pid, "url": record.url, "model": launch.path, "window": launch.window}
     facts |= {"engine": launch.engine.program or "wheel", "stops_in_seconds": left}
     lines = [
-        f"Running at {record.url}, as process {pid}." if record.url else f"Loading, as process {pid}.",
+        say("server-running", record.url, pid) if record.url else f"Loading, as process {pid}.",
         f"Model:  {launch.path}, with a window of {launch.window:,} tokens",
-        f"Engine: {', '.join(filter(None, (launch.engine.program, launch.engine.origin)))}",
-        f"If it is not used, it stops in {left // 60}:{left % 60:02} minutes.",
+        say("engine-line", ", ".join(filter(None, (launch.engine.program, launch.engine.origin)))),
+        say("server-idle", f"{left // 60}:{left % 60:02}"),
     ]
     _say(facts, "\n".join(lines), as_json)
 
@@ -106,7 +107,7 @@ def remove(name: str, as_json: bool) -> None:
         shutil.rmtree(each)
     for prefix in folder.prefixes.glob("*"):
         prefix.unlink(missing_ok=True)
-    _say({"removed": list(map(str, kept))}, f"Removed {name}.", as_json)
+    _say({"removed": list(map(str, kept))}, say("removed-model", name), as_json)
 
 
 def _say(facts: dict[str, Any], text: str, as_json: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 import msgspec
 
+from longrein.core.words import say
 from longrein.machine.language import spoken
 from longrein.machine.secrets import Secrets
 from longrein.tools.output import as_json
@@ -59,7 +60,7 @@ def json_line(value: Any, file: TextIO) -> str:
 
 class NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        text = f"warning: {record.getMessage()}"
+        text = say("warning-line", record.getMessage())
         if text != getattr(self, "last", ""):  # a command may assemble several agents from the same settings
             self.last = text
             note(text)

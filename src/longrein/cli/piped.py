@@ -7,6 +7,7 @@ import sys
 
 from longrein.cli.output import note
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.asking import MAX_INPUT_CHARS
 from longrein.machine.encoding import decode
 
@@ -19,11 +20,11 @@ def piped_text(most_chars: int = MAX_INPUT_CHARS) -> str:
     if sys.platform != "win32" and not select.select([sys.stdin], [], [], _QUIET_SECONDS)[0]:
         if stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode):  # inherited from a service manager, and never closed
             return ""
-        note("Waiting for piped input. If there is none, add </dev/null to the command.")
+        note(say("waiting-for-pipe"))
     data = sys.stdin.buffer.read(4 * most_chars + 1)
     if len(data) > 4 * most_chars:
         raise ConfigError(f"The piped input is over {most_chars:,} characters. Put it in a workspace file.")
     decoded = decode(data)
     if decoded is None:
-        raise ConfigError("The piped input is not text. Convert it to text first.")
+        raise ConfigError(say("pipe-not-text"))
     return decoded.strip("\n")

@@ -14,6 +14,7 @@ from longrein.cli.wiring import build_agent, open_store, without_a_model, worksp
 from longrein.cli.wording import undo_lines
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided
+from longrein.core.words import say
 from longrein.engine import undoing
 from longrein.engine.asking import answer_to, decision_on
 from longrein.engine.own_agent import with_own_agent
@@ -40,7 +41,7 @@ def resume_run(run_id: str | None, spec: Spec, form: Format) -> int:
     if not run_id and (session := store.sessions.latest(folder := workspace_path(spec))):
         run_id = store.latest_run(folder, session_id=session)
     if not run_id:
-        raise ConfigError("This workspace has no run to resume. See: longrein sessions --all")
+        raise ConfigError(say("no-run-to-resume"))
     if store.status_of(run_id) not in (*OPEN, None):
         note(f"Run {run_id} had ended already. This is how.")
     agent = build_agent(spec_of_run(store, run_id, spec)).for_run(run_id)
@@ -99,7 +100,7 @@ def undo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Put back the files that RUN changed. By default, it is this workspace's latest run with changes left."""
     store = open_store(spec)
     if (run_id := run or store.changes.latest_standing(workspace_path(spec))) is None:
-        raise ConfigError("No run in this workspace has changes left to undo.")
+        raise ConfigError(say("workspace-has-no-undo"))
     return _show_undo(undoing.undo(_in_its_workspace(store, run_id, spec), run_id, force), as_json)
 
 
@@ -111,7 +112,7 @@ def redo(run: str | None, spec: Spec, force: bool, as_json: bool) -> int:
     """Take back the undo of RUN. By default, it is this workspace's latest undo."""
     store = open_store(spec)
     if (run_id := run or store.changes.latest_undone(workspace_path(spec))) is None:
-        raise ConfigError("This workspace has no undo to take back.")
+        raise ConfigError(say("workspace-has-no-redo"))
     return _show_undo(undoing.redo(_in_its_workspace(store, run_id, spec), run_id, force), as_json)
 
 

@@ -15,6 +15,7 @@ from longrein.cli.flags import store_options
 from longrein.cli.output import note, one_line, secrets, write_json
 from longrein.cli.wiring import load_settings, open_store, tell_of_renamed, workspace_path
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.asking import checked_input
 from longrein.engine.spec import Spec
 from longrein.machine.encoding import os_text
@@ -46,10 +47,10 @@ def add(
     prompt = "" if is_digest else secrets.redact(checked_input(" ".join(words)))
     job = Job(cron, zone or local_zone(), prompt, words if is_digest else ())
     scheduler_of(load_settings(), store, folder).add_schedule(name, job)
-    note(f"Added {name}, in the time zone {job.zone}.")
+    note(say("schedule-added", name, job.zone))
     with suppress(ConfigError):  # Temporal takes some lines that are not known here
         due = datetime.fromtimestamp(next_time(job, time.time()), ZoneInfo(job.zone))
-        note(f"It is next due at {due:%Y-%m-%d %H:%M}.")
+        note(say("next-due", f"{due:%Y-%m-%d %H:%M}"))
 
 
 @schedule.command()

@@ -14,6 +14,7 @@ from longrein.cli.wiring import open_store, tell_of_renamed, workspace_of, works
 from longrein.cli.wording import counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
+from longrein.core.words import say
 from longrein.engine.asking import checked_session
 from longrein.engine.erasure import erase_session
 from longrein.engine.spec import Spec
@@ -56,9 +57,7 @@ def _show(text: str, spec: Spec, everywhere: bool, limit: int, as_json: bool) ->
     if as_json:
         write_json([each._asdict() for each in found], sys.stdout)
     elif not found:
-        note(
-            "No session found. This covers one workspace; --all covers every one." if workspace else "No session found."
-        )
+        note(say("no-session-found-here") if workspace else say("no-session-found"))
     else:
         for each in found:
             facts = f"{datetime.fromtimestamp(each.used_at):%Y-%m-%d %H:%M}  {counted(each.runs, 'run'):<8}"
@@ -95,11 +94,11 @@ def delete(ids: Sequence[str], spec: Spec, as_json: bool) -> None:
         _check_exists(store, session)  # so that one wrong name deletes nothing
     for session in ids:
         erase_session(store, workspace, session)
-        note(f"Deleted session {session}.")
+        note(say("session-deleted", session))
     if as_json:
         write_json({"deleted": ids}, sys.stdout)
 
 
 def _check_exists(store: SqlStore, session: str) -> None:
     if store.sessions.workspace_of(checked_session(session)) is None:
-        raise ConfigError(f"There is no session {session}. See: longrein sessions --all")
+        raise ConfigError(say("unknown-session", session))

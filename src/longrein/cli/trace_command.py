@@ -10,6 +10,7 @@ from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import open_store, workspace_path
 from longrein.cli.wording import cost_text, tokens_text
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.store.tracing.requests import request_at
 from longrein.store.tracing.spans import Span, trace_of
@@ -26,7 +27,7 @@ def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> in
     """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
     store = open_store(spec)
     if (run_id := run or store.latest_run(workspace_path(spec))) is None:
-        raise ConfigError("This workspace has no run yet. See: longrein sessions --all")
+        raise ConfigError(say("no-run-yet"))
     if request is not None:
         write_json(request_at(store, run_id, request), sys.stdout)
     elif as_json:
@@ -59,7 +60,9 @@ def _lines(span: Span, root: Span, branch: str, below: str) -> Iterator[str]:
 def _label(span: Span) -> str:
     details = span.details
     name = {"run": span.run_id, "model": f"#{span.seq} {span.name}"}.get(span.kind, span.name)
-    spent = [tokens_text(span.usage), cost_text(span.cost).replace("unknown", "cost unknown")] if span.usage else []
+    spent = (
+        [tokens_text(span.usage), cost_text(span.cost).replace("unknown", say("cost-unknown"))] if span.usage else []
+    )
     said = details.get("error") or details.get("input") or details.get("text") or ""
     if "aside" in details:
         said = f"{details['aside']}: {said}"

@@ -7,6 +7,7 @@ from longrein.cli.approval import can_ask
 from longrein.cli.flags import command
 from longrein.cli.output import note, one_line
 from longrein.cli.wiring import build_agent, without_tools
+from longrein.core.words import say
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.kits.guidance.skills import Skills
@@ -21,9 +22,9 @@ def trust(model: str | None) -> int:
     agent = build_agent(without_tools(Spec(model=model)))
     if servers := servers_to_agree_to(agent.models, agent.host.settings.home):
         agree_to(servers, agent.host.settings.home)
-        note(f"Your personal notes and skills may now go to {one_line(', '.join(servers))}.")
+        note(say("trusted", one_line(", ".join(servers))))
     else:
-        note("This folder's .env names no server that is waiting for your consent.")
+        note(say("nothing-to-trust"))
     return 0
 
 
@@ -33,7 +34,7 @@ def with_consent_asked(agent: Runner) -> Runner:
     if not (can_ask() and (host.notes.are_personal() or Skills(host.workspace).withheld())):
         return agent
     servers = servers_to_agree_to(agent.models, host.settings.home)
-    question = f"This folder's .env names {one_line(', '.join(servers))}. May it have your personal notes and skills?"
+    question = say("confirm-trust", one_line(", ".join(servers)))
     if not click.confirm(spoken(question), default=False, err=True):
         return agent
     agree_to(servers, host.settings.home)

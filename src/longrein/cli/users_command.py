@@ -11,6 +11,7 @@ from longrein.cli.flags import store_options
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import open_store, workspace_of
 from longrein.cli.wording import cost_text
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.machine.encoding import os_text
 from longrein.service.users import add_user, remove_user
@@ -41,8 +42,8 @@ def remove(name: str, erase: bool, spec: Spec, as_json: bool) -> None:
     if erase:
         note(f"Erased all that was stored of {name}.")
     else:
-        note(f"The token of {name} no longer works, and their runs are cancelled.")
-        note("Their sessions and files are kept; --erase erases them.")
+        note(say("token-revoked", name))
+        note(say("data-kept"))
 
 
 @users.command("list")

@@ -5,6 +5,7 @@ from longrein.cli.approval import can_ask
 from longrein.cli.downloads import download_progress, sentence_model
 from longrein.cli.output import note, secrets
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.asking import checked_session
 from longrein.engine.assembly import assemble, open_workspace, store_location
 from longrein.engine.own_agent import with_own_agent
@@ -79,10 +80,10 @@ def with_a_model(spec: Spec) -> Spec:
 
 def session_of(runner: Runner, session: str | None, latest: bool) -> str | None:
     if latest and session:
-        raise ConfigError("Give -c or --session, not both.")
+        raise ConfigError(say("continue-or-session"))
     if latest and not (session := runner.store.sessions.latest(runner.folder)):
-        note("This workspace has no earlier session, so a new one starts.")
+        note(say("no-earlier-session"))
         tell_of_renamed(runner.store, runner.folder, "session")
     elif session and not runner.store.read(checked_session(session), limit=1):
-        note(f"There is no session {session} yet, so it starts now.")
+        note(say("session-starts-now", session))
     return session

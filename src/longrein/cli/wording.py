@@ -8,6 +8,7 @@ from typing import NamedTuple
 from longrein.cli.output import one_line, printable
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
+from longrein.core.words import say
 from longrein.engine.result import Result
 from longrein.guards.undo.restore import Undo
 from longrein.machine.language import spoken
@@ -46,7 +47,9 @@ class Narrator:
                     self._noted.add(note)
                     yield Line(one_line(note), indent=2)
             case ev.ModelFailed() if event.retry_in is not None:
-                yield Line("↻ " + spoken(f"{one_line(event.error)} Retrying in {event.retry_in:.1f} s."), "yellow")
+                yield Line(
+                    "↻ " + spoken(one_line(event.error) + " " + say("retrying-in", f"{event.retry_in:.1f}")), "yellow"
+                )
             case ev.Planned():
                 for item in event.items:
                     yield Line(
@@ -55,19 +58,19 @@ class Narrator:
             case ev.Steered():
                 yield Line(f"› {one_line(event.text)}", "cyan")
             case ev.Recalled():
-                yield Line(f"⋯ Recalled {counted(len(event.notes), 'note')}.")
+                yield Line(say("recalled-notes", counted(len(event.notes), "note")))
             case ev.ChildStarted():
                 yield Line(f"⤷ {one_line(event.task, 120)}", clipped=True)
             case ev.Routed():
-                yield Line(one_line(f"⇄ Now using {event.model}: {event.reason}"), "yellow")
+                yield Line(one_line("⇄ " + spoken(say("now-using", event.model, event.reason))), "yellow")
             case ev.Compacted():
                 yield Line(f"⋯ {compaction_text(event)}")
             case ev.Nudged() if event.kind != "restate":
                 yield Line(f"↩ {one_line(event.text, 120)}")
             case ev.Warned():
-                yield Line(f"warning: {one_line(event.text)}", "yellow")
+                yield Line(say("warning-line", one_line(event.text)), "yellow")
             case ev.LimitReached():
-                yield Line(f"■ Stopping: {event.reason}. Asking for a partial answer.", "yellow")
+                yield Line(say("stopping", event.reason), "yellow")
 
 
 def _result_text(result: ev.ToolFinished) -> str:
@@ -83,7 +86,7 @@ def _result_text(result: ev.ToolFinished) -> str:
     if result.kind != "table":
         return one_line(result.text, 120 if result.outcome == "ok" else 200)
     rows = counted(len(result.data.get("rows", ())), "row")
-    return f"{rows} and more" if result.data.get("more") else rows
+    return say("rows-and-more", len(result.data["rows"])) if result.data.get("more") else rows
 
 
 def call_text(call: ToolCall, without: str = "") -> str:
@@ -98,7 +101,7 @@ def _place_text(where: str) -> str:
 
 
 def compaction_text(event: ev.Compacted) -> str:
-    done = [f"{counted(len(event.shortened), 'tool result')} put aside"] if event.shortened else []
+    done = [f"{counted(len(event.shortened), 'tool-result')} put aside"] if event.shortened else []
     if event.cut:
         done.append("earlier messages summarised by rule" if event.by_rule else "earlier messages summarised")
     return f"Compacted from about {event.tokens_before:,} tokens: {', '.join(done)}."
@@ -106,49 +109,53 @@ def compaction_text(event: ev.Compacted) -> str:
 
 def wait_text(wait: str) -> str:
     what, _, share = wait.partition(" ")
-    words = {"queued": "Waiting for the model, which another command is using", "loading": "Loading the model"}
-    return words.get(what) or ("Thinking" if share == "100%" else f"Reading {share}")
+    words = {"queued": say("waiting-for-turn"), "loading": say("loading-model")}
+    return words.get(what) or (say("thinking") if share == "100%" else say("reading-prompt", share))
 
 
 def closing_lines(result: Result) -> Iterator[Line]:
     for path in dict.fromkeys(source.path for source in result.sources):
         places = dict.fromkeys(_place_text(source.where) for source in result.sources if source.path == path)
-        yield Line(one_line(f"Source: {', '.join(filter(None, [path, *places]))}"), "cyan")
+        yield Line(one_line(say("source-line", ", ".join(filter(None, [path, *places])))), "cyan")
     if result.unsupported:
         listed = "; ".join(result.unsupported[:6]) + (" …" if len(result.unsupported) > 6 else "")
-        yield Line(one_line(f"warning: unsupported by any tool result or by your words: {listed}"), "yellow")
+        yield Line(one_line(say("warning-line", say("unsupported", listed))), "yellow")
     if result.status == "failed":
-        yield Line(f"error: {one_line(result.error or '')}", "red")
+        yield Line(say("error-line", one_line(result.error or "")), "red")
     for each in result.approvals:
-        yield Line(f"To go on: longrein approve {each.id}, or longrein deny {each.id} [REASON]", "yellow")
+        yield Line(say("how-to-approve", each.id, each.id), "yellow")
     for question in result.questions:
         yield Line(f"? {one_line(question.text)}", "bold yellow")
-        yield Line(f"To go on: longrein answer {question.id} TEXT", "yellow")
+        yield Line(say("how-to-answer", question.id), "yellow")
     yield _status_line(result)
 
 
 def undo_lines(done: Undo) -> Iterator[Line]:
-    for verb, paths in (("Restored", done.restored), ("Removed", done.removed), ("Kept yours as", done.set_aside)):
-        yield from (Line(f"{verb} {path}", "") for path in paths[:20])
+    for verb, paths in (
+        ("restored-file", done.restored),
+        ("removed-file", done.removed),
+        ("kept-yours-as", done.set_aside),
+    ):
+        yield from (Line(say(verb, path), "") for path in paths[:20])
         if len(paths) > 20:
             yield Line(f"… and {len(paths) - 20:,} more.")
     if done.lost:
         names = ", ".join(done.lost[:20])
-        yield Line(f"Not restored, for lack of a copy: {names}. So the files that the run made are left too.", "yellow")
+        yield Line(say("not-restored", names), "yellow")
     elif not (done.restored or done.removed):
-        yield Line(f"Run {done.run_id} has no changes left to undo.")
+        yield Line(say("run-has-no-undo", done.run_id))
 
 
 def _status_line(result: Result) -> Line:
-    status = f"{result.status} (needs a human)" if result.needs_human else result.status
+    status = say("needs-human", result.status) if result.needs_human else result.status
     parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
-    return Line(" · ".join((*parts, f"cost {cost_text(result.cost)}")), style)
+    return Line(" · ".join((*parts, say("cost-amount", cost_text(result.cost)))), style)
 
 
 def tokens_text(usage: Usage) -> str:
-    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{'about ' if usage.estimated else ''}{usage.total_tokens:,} tokens{cached}"
+    total = say("about-tokens" if usage.estimated else "count.tokens", f"{usage.total_tokens:,}")
+    return say("cached-tokens", total, f"{usage.cached_tokens:,}") if usage.cached_tokens else total
 
 
 def cost_text(cost: float | None) -> str:
@@ -160,4 +167,4 @@ def cost_text(cost: float | None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return say(f"count.{noun}" if number == 1 else f"count.{noun}s", f"{number:,}")

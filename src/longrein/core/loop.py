@@ -21,6 +21,7 @@ from longrein.core.partial import answer_from_results
 from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
 from longrein.core.state import CallState
+from longrein.core.words import say
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -50,7 +51,7 @@ class Loop(Struct, frozen=True):
                 self.run.record(ev.RunWaiting())
                 return
             except Aborted as abort:
-                out_of_time = Ending("timeout", f"the limit of {state.limits.max_seconds or 0:g} seconds is reached")
+                out_of_time = Ending("timeout", say("seconds-limit", f"{state.limits.max_seconds or 0:g}"))
                 ending = Ending("cancelled") if abort.cancelled else out_of_time
             except ModelError as error:
                 ending = Ending("failed", str(error), error.fault)
@@ -202,7 +203,7 @@ class Loop(Struct, frozen=True):
             if open_call.started or f"{run.id}.{call_id}" in state.children:
                 run.record(ev.ToolFinished.of(call_id, ToolResult(OUTCOME_UNKNOWN, "unknown")))
             else:
-                run.record(ev.ToolFinished.of(call_id, ToolResult("Not run: the turn ended first.", "skipped")))
+                run.record(ev.ToolFinished.of(call_id, ToolResult(say("turn-ended-first"), "skipped")))
         if ending.status != "ok" and not state.reply:
             self._hear_steering()  # so that the next turn has it
         answer = None if ending.status == "ok" else ""

@@ -10,6 +10,7 @@ from longrein.core.cost import counted_cost
 from longrein.core.errors import DamagedError
 from longrein.core.limits import Limits
 from longrein.core.messages import HARNESS, Json, Source, ToolCall, ToolResult, Usage
+from longrein.core.words import say
 
 STUCK_STEPS = 2  # the first step of nothing but repeats gets a hint; the second ends the run
 
@@ -230,9 +231,9 @@ class RunState(Struct):
     def budget_spent(self) -> str:
         limits = self.limits
         if limits.max_tokens and self.usage.total_tokens >= limits.max_tokens:
-            return f"the budget of {limits.max_tokens:,} tokens is spent"
+            return say("budget-spent", say("count.tokens", f"{limits.max_tokens:,}"))
         if limits.max_cost and self.counted_cost >= limits.max_cost:
-            return f"the budget of ${limits.max_cost:g} is spent"
+            return say("budget-spent", f"${limits.max_cost:g}")
         return self.outer.budget_spent() if self.outer else ""
 
     def limit_reached(self) -> tuple[ev.LimitStatus, str] | None:
@@ -241,7 +242,9 @@ class RunState(Struct):
         if spent := self.budget_spent():
             return "budget", spent
         if self.stuck_steps >= STUCK_STEPS:
-            return "loop", "the model kept repeating the same tool calls"
+            return "loop", say("kept-repeating")
         if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:
-            return "max_steps", f"the limit of {limits.max_steps} step{'s' * (limits.max_steps != 1)} is reached"
+            return "max_steps", say("one-step-limit") if self.limits.max_steps == 1 else say(
+                "steps-limit", self.limits.max_steps
+            )
         return None

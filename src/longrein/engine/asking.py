@@ -11,6 +11,7 @@ from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Turn
 from longrein.core.limits import Limits
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.engine.attachments import Given
 from longrein.guards.approvals import FOR_SESSION
 
@@ -74,9 +75,9 @@ def asked_with(text: str, options: RunOptions) -> Asked:
 
 def checked_input(text: str) -> str:
     if not isinstance(text, str) or not text.strip():
-        raise ConfigError("The request is empty. Give the agent some text.")
+        raise ConfigError(say("empty-request"))
     if len(text) > MAX_INPUT_CHARS:
-        raise ConfigError(f"The request is over {MAX_INPUT_CHARS:,} characters. Put it in a workspace file.")
+        raise ConfigError(say("request-too-long", f"{MAX_INPUT_CHARS:,}"))
     return text
 
 

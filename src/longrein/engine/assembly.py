@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from longrein.core.errors import ConfigError
 from longrein.core.hooks import PHASES
 from longrein.core.limits import Limits
+from longrein.core.words import say
 from longrein.engine.children import Delegation
 from longrein.engine.flow import carry_out
 from longrein.engine.own_agent import with_own_agent
@@ -153,7 +154,7 @@ def open_workspace(settings: Settings, spec: Spec, store: SqlStore | None = None
     own_code.note_workspace(str(workspace.root))
     for pattern in workspace.idle_private_patterns():
         if pattern in private:  # one from the settings covers every workspace, and need not match in each
-            settings.note(f"The private pattern {pattern} matches no file in {workspace.root}.")
+            settings.note(say("private-pattern-unmatched", pattern, workspace.root))
     return workspace
 
 

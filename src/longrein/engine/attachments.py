@@ -18,6 +18,7 @@ from msgspec import Struct
 from longrein.core import events as ev
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.tokens import clip, text_tokens
+from longrein.core.words import say
 from longrein.formats.documents import MAX_BYTES, is_converted, text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import file_encoding, pieces
@@ -48,7 +49,7 @@ def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
     if isinstance(given, str | bytes | os.PathLike):
         raise ConfigError("attachments must be a list, even of one file.")
     if len(given) > MOST_FILES:
-        raise ConfigError(f"A request may have {MOST_FILES} attachments. Put the others in the workspace.")
+        raise ConfigError(say("too-many-attachments", MOST_FILES))
     attached = Attached()
     with tempfile.TemporaryDirectory() as folder:
         for number, each in enumerate(given, 1):
@@ -61,7 +62,7 @@ def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
                 _add(file, attached, host, room // len(given), cache=Path(folder))
             except (ToolError, OSError) as error:
                 cause = str(getattr(error, "strerror", None) or error).removeprefix(f"Cannot read {file.name}: ")
-                raise ConfigError(f"Cannot attach {os_text(file.name)}: {cause.rstrip('.')}.") from None
+                raise ConfigError(say("cannot-attach", os_text(file.name), cause.rstrip("."))) from None
     return attached
 
 
@@ -69,7 +70,7 @@ def _found(path: str | os.PathLike[str], host: Host) -> Path:
     for file in (Path(path).expanduser(), host.workspace.root / path):
         if os.path.isfile(file):
             return file.parent.resolve() / file.name  # a link may be private by its own name
-    raise ConfigError(f"Cannot attach {os_text(os.fspath(path))}: there is no such file.")
+    raise ConfigError(say("cannot-attach", os_text(os.fspath(path)), say("no-such-attachment")))
 
 
 def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) -> None:
@@ -82,7 +83,7 @@ def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) ->
         raise ToolError(f"it is over {MAX_BYTES // 10**6} MB")
     if origins := workspace.privacy.origins_of(given):
         if not host.has_local_model:
-            raise ToolError("it is private, and only a model on this machine may see it")
+            raise ToolError(say("attachment-is-private"))
         attached.events += map(ev.MarkedPrivate, [name] if is_inside and workspace.is_private(file) else origins)
     with file.open("rb") as opened:
         if is_picture(start := opened.read(16)):
@@ -100,7 +101,7 @@ def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) ->
         return
     if not is_inside:
         name = _copied(file, host, origins)
-        attached.events.append(ev.Warned(f"{KEPT_AS}{name}", f"The attachment is kept in the workspace, as {name}."))
+        attached.events.append(ev.Warned(f"{KEPT_AS}{name}", say("attachment-kept", name)))
     attached.texts.append(ev.Attachment(name, text if is_whole else clip(text, _START_TOKENS), for_tools=True))
 
 

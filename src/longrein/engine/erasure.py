@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
+from longrein.core.words import say
 from longrein.engine.attachments import KEPT_AS
 from longrein.formats.cache import Cache
 from longrein.guards.undo.entries import path_named
@@ -41,7 +42,7 @@ class Traces(Struct):
 def erase_session(store: SqlStore, workspace: Workspace, session: str) -> None:
     """`workspace` is the one that is open, which need not be the session's."""
     if (owner := store.sessions.owner_of(session)) is None:
-        raise NotFoundError(f"There is no session {session}.")
+        raise NotFoundError(say("no-such-session", session))
     traces = Traces()
     _delete(store, workspace, session, traces)
     for copy, made_at in traces.copies.items():

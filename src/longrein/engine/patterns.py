@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
+from longrein.core.words import say
 from longrein.engine.flow import Flow, In, Out, Step, StepError
 from longrein.tools.output import as_text
 
@@ -15,7 +16,7 @@ Choice = TypeVar("Choice", bound=Hashable)
 
 MOST_TASKS = 12
 
-_PLANNING = "Making a plan"
+_PLANNING = say("making-plan")
 
 
 class Tasks(Struct):
@@ -75,7 +76,7 @@ def route(routes: Mapping[str, Step[In, Out]]) -> Step[In, Out]:
 
     def routed(flow: Flow, value: In) -> Out:
         return routes[
-            flow.ask(f"Which kind is this?\n\n{as_text(value)}", output=kind, tools=[], label="Sorting the request")
+            flow.ask(f"Which kind is this?\n\n{as_text(value)}", output=kind, tools=[], label=say("sorting-request"))
         ](flow, value)
 
     return routed
@@ -125,7 +126,7 @@ def refine(draft: Step[str, str], criteria: str, rounds: int = 3) -> Step[str, s
         for _ in range(rounds):
             text = draft(flow, brief)
             prompt = f"Judge whether the draft meets the criteria.\n\nCriteria: {criteria}\nRequest: {request}"
-            verdict = flow.ask(f"{prompt}\n\nDraft:\n{text}", output=Verdict, tools=[], label="Judging the draft")
+            verdict = flow.ask(f"{prompt}\n\nDraft:\n{text}", output=Verdict, tools=[], label=say("judging-draft"))
             if verdict.passed:
                 return text
             feedback = verdict.feedback
@@ -174,4 +175,4 @@ def _findings(done: list[tuple[str, str]]) -> list[str]:
 
 def _concluded(flow: Flow, request: str, done: list[tuple[str, str]]) -> str:
     prompt = "\n\n".join([request, *_findings(done), "Answer the request from these results."])
-    return flow.ask(prompt, tools=[], label="Writing the answer")
+    return flow.ask(prompt, tools=[], label=say("writing-answer"))

@@ -22,6 +22,7 @@ from longrein.core.messages import Delta, Json
 from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
+from longrein.core.words import say
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.layers import Parts, checkpoints_of, layers_of, reviews_of
@@ -40,7 +41,6 @@ from longrein.tools.kit import Host
 from longrein.tools.tool import Tool
 
 _FOLDS_KEPT = 64
-NEEDS_OWN_DEPS = "Run {} was given deps of its own. Carry it on in its program, with deps=."
 _ATTACHED_TOKENS = 30_000
 
 
@@ -207,11 +207,11 @@ class Runner(Parts, kw_only=True):
             loop = self._loop(journal, self.state_of(run_id), abort, listener, output, parent)
             state = loop.run.state
             if state.has_own_deps and not (self.has_own_deps or state.ended or parent):
-                raise ConfigError(NEEDS_OWN_DEPS.format(run_id))
+                raise ConfigError(say("needs-own-deps", run_id))
             answers = [] if parent else self.posted_decisions(state)
             if decided:
                 if any(each.id == decided.id for each in answers):
-                    raise ConflictError(f"Approval {decided.id} has been decided already.")
+                    raise ConflictError(say("approval-decided", decided.id))
                 answers.append(checked_decision(decided, state, self.host.tools))
             if not state.ended:
                 loop.run.record(ev.RunResumed(self.has_own_deps), *answers)
@@ -233,7 +233,7 @@ class Runner(Parts, kw_only=True):
         if (started := self.store.start_of(run_id)).parent:
             raise ConflictError(f"Run {run_id} is a child of run {started.parent}. Steer that one.")
         if started.workflow:
-            raise ConflictError(f"Run {run_id} is a workflow's, whose steps are chosen by code. It cannot be steered.")
+            raise ConflictError(say("workflow-not-steerable", run_id))
         return self.store.steering.post(run_id, self.secrets.redact(text))
 
     def fork(self, session: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine.encoding import read_text
 from longrein.tools.kit import Kit
 from longrein.tools.tool import Tool
@@ -46,5 +47,5 @@ def _executed(path: Path) -> types.ModuleType:
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
         ]
         where = f"{path}, line {lines[-1]}," if lines else path
-        raise ConfigError(f"The tool file {where} raised {type(error).__name__}: {error}") from error
+        raise ConfigError(say("tool-file-raised", where, type(error).__name__, error)) from error
     return module

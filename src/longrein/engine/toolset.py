@@ -7,6 +7,7 @@ from typing import Any
 
 from longrein import assist
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.engine.tool_files import load_tools
 from longrein.guards.rules import parse_rules
@@ -76,4 +77,4 @@ def _check_names(patterns: list[str], known: Collection[str]) -> None:
         if (
             pattern not in known and not fnmatch.filter(known, pattern) and "__" not in pattern
         ):  # its server may be down
-            raise ConfigError(f"There is no tool named {pattern!r}. The tools are: {', '.join(known)}.")
+            raise ConfigError(say("no-such-tool", repr(pattern), ", ".join(known)))

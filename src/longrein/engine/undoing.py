@@ -9,6 +9,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import UndoError
 from longrein.core.journal import Journal
 from longrein.core.tokens import first_of
+from longrein.core.words import say
 from longrein.engine.runner import Runner
 from longrein.guards.undo.copies import copy_in
 from longrein.guards.undo.entries import alike, entry_named, path_named, with_copies
@@ -42,7 +43,7 @@ def redo(runner: Runner, run_id: str, force: bool) -> Undo:
     store, workspace = runner.store, runner.host.workspace
     with runner.writing(runner.own_session_of(run_id), Abort()) as journal:
         if not store.changes.are_undone(run_id):
-            raise UndoError(f"Run {run_id} has no undo that can be taken back.")
+            raise UndoError(say("run-has-no-redo", run_id))
         runner.abandon_open_run(journal)
         log = _as_log(_last_reversal(runner, run_id))
 
@@ -128,7 +129,4 @@ def _is_a_file(entry: ev.Entry | None) -> bool:
 
 def _refusal(later: Overrides) -> str:
     paths = list(dict.fromkeys(path for paths in later.values() for path in paths))
-    return (
-        f"Nothing was undone: a later turn has changed {first_of(paths, 10)} too. "
-        f"First undo run {first_of(list(later), 10)}. With --force, the later versions are kept as NAME.before-undo."
-    )
+    return say("undo-out-of-order", first_of(paths, 10), first_of(list(later), 10))

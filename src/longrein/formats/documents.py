@@ -9,6 +9,7 @@ import msgspec
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.cache import Cache
 from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
 from longrein.formats.kinds import GRIDS, document_kind, kind_of
@@ -77,7 +78,7 @@ def text_form(file: Path, name: str, home: Path) -> Path:
         with Documents(home) as documents:
             return documents.text_form(file)
     except ToolError as error:
-        raise ToolError(f"Cannot read {name}: {error}.") from None
+        raise ToolError(say("cannot-read", name, error)) from None
 
 
 def picture_of_page(file: Path, page: int) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.machine.encoding import SAMPLE_BYTES, encoding_of
 from longrein.machine.keys import KeyMask
 
@@ -16,9 +17,9 @@ def file_encoding(path: Path, name: str) -> str:
         with path.open("rb") as file:
             encoding = encoding_of(file.read(SAMPLE_BYTES))
     except OSError as error:
-        raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+        raise ToolError(say("cannot-read", name, error.strerror)) from error
     if encoding is None:
-        raise ToolError(f"{name} is not a text file, so it cannot be read as one.")
+        raise ToolError(say("not-text", name))
     return encoding
 
 
@@ -43,4 +44,4 @@ def pieces(
                 if piece.endswith("\n"):
                     number, column = number + 1, 0
     except OSError as error:
-        raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+        raise ToolError(say("cannot-read", name, error.strerror)) from error

@@ -12,6 +12,7 @@ from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Json, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine import lenient_json
 from longrein.tools.coerce import coerced
 from longrein.tools.schema import TypeAdapter
@@ -26,18 +27,18 @@ def whole_answer(ending: Ending, run: Run) -> Ending | None:
     if ending.status != "ok" or reply is None:
         return ending
     if reply.finish == "filtered":
-        return Ending("failed", "The provider's content filter stopped the answer. Try other wording.", "refused")
+        return Ending("failed", say("content-filter"), "refused")
     if not run.state.answer.strip():
         if not nudges["empty"]:
             run.record(Nudged("empty", "Your reply was empty. Call a tool, or give your answer now."))
             return None
         if reply.finish == "length":
-            return Ending("failed", "The model used up its output limit before answering. Raise --max-output-tokens.")
+            return Ending("failed", say("output-limit-before-answer"))
         cause = "reasoned but gave no answer" if reply.reasoning else "gave an empty reply"
         return Ending("failed", f"The model {cause}, twice. Try again, or choose another model.")
     if reply.finish == "length":
         if nudges["continue"] or run.state.limit_reached():
-            return Ending("budget", "the answer was cut off at the model's output limit")
+            return Ending("budget", say("output-limit"))
         run.record(Nudged("continue", "Your answer was cut off. Continue exactly where it stopped, repeating nothing."))
         return None
     return ending

@@ -16,6 +16,7 @@ from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.state import RunState
 from longrein.core.tokens import first_of
+from longrein.core.words import say
 from longrein.guards.rules import Rules, as_subject
 from longrein.tools.registry import Registry
 from longrein.tools.traits import Action
@@ -36,9 +37,9 @@ class Approvals(Middleware, Struct, frozen=True):
         facts = (call.name, action.subject, call.arguments, action.is_command)
         chain = self.rules.chain()
         if rule := next((rule for rules in chain for rule in rules.deny if rule.touches(*facts)), None):
-            return ToolResult(f"Not run: the user's rule {rule} forbids it. Do not try another way round.", "denied")
+            return ToolResult(f"Not run: the user's rule {rule} forbids it. {say('no-other-way')}", "denied")
         if uncopied := self.beyond_undo(call):
-            warning = f"Undo can keep no copy of these large files: {first_of(uncopied[::-1], 3)}."
+            warning = say("too-large-for-undo", first_of(uncopied[::-1], 3))
             action = replace(action, asks=True, title=f"{action.title.rstrip('.')}. {warning}", kind="danger", grant="")
         allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
         asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
@@ -64,7 +65,7 @@ class Approvals(Middleware, Struct, frozen=True):
         return Action(
             action.subject if action else as_subject(call.arguments.get(first, "")),
             asks=tool.needs_approval(call, run),
-            title=f"Call {call.name}",
+            title=say("call-tool", call.name),
             preview=json.dumps(call.arguments, ensure_ascii=False, indent=2, default=str),
             grant=f"{call.name} with {as_subject(call.arguments)}",
         )
@@ -75,9 +76,9 @@ def checked_decision(decided: ApprovalDecided, state: RunState, registry: Regist
         raise ConflictError(f"Approval {decided.id} is not open yet: the run is asking about another first.")
     request = approval.request
     if approval.decided:
-        raise ConflictError(f"Approval {request.id} has been decided already: {approval.decided.decision}.")
+        raise ConflictError(say("approval-decided-as", request.id, approval.decided.decision))
     if request not in state.undecided:
-        raise ConflictError(f"Approval {request.id} is no longer open: its run has moved on, or ended.")
+        raise ConflictError(say("approval-closed", request.id))
     tool = state.calls[request.call_id].call.name if request.call_id in state.calls else ""  # none, in a workflow
     if decided.decision == "approve" and tool and not registry.get(tool):
         raise ConfigError(f"This agent has no tool {tool}. Approve it from one that has the run's tools.")
@@ -120,10 +121,8 @@ def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolRes
             earlier in approvals and earlier.request.call_id == call.id
         )
         if is_alike and earlier.decided and earlier.decided.decision == "deny":
-            why = (
-                f" They said: {earlier.decided.reason}" if earlier.decided.reason else " Do not try another way round."
-            )
-            return ToolResult(f"Not run: the user declined it.{why}", "denied")
+            why = say("they-said", earlier.decided.reason) if earlier.decided.reason else say("no-other-way")
+            return ToolResult(f"{say('declined')} {why}", "denied")
     own = next((each for each in reversed(approvals) if each.request.call_id == call.id), None)
     is_current = own is not None and own.request.fingerprint == fingerprint
     if not must_ask or (own and own.decided and (is_current or own.decided.arguments is not None)):

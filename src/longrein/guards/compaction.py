@@ -16,6 +16,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply, prompt_tokens
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.guards.compaction_plan import CompactionPlan
 from longrein.guards.summary import digest, last_words, summarise
 from longrein.tools.paging import result_read
@@ -64,8 +65,7 @@ def _after_overflow(error: ModelError, request: Request, run: Run, proceed: Proc
     smaller = compact(request, run, proceed, "overflow", error.window)
     if smaller is None:
         raise ModelError(
-            f"The request is too long for {request.model.name} even without the earlier conversation. Send less at "
-            f"once (put long text in a workspace file), or use a longer context window. {error}",
+            f"{say('request-over-window', request.model.name)} {error}",
             "overflow",
         ) from error
     window = error.window or max(sent, _SMALLEST_WINDOW)

@@ -14,6 +14,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine.boundary import Owner
 from longrein.store.log import SqlStore
 
@@ -33,8 +34,8 @@ class DailyBudgets:
         if user is None or user.daily_budget is None or self._store.spending.today(name) < user.daily_budget:
             return ""
         is_assumed = any(day.unpriced_runs for day in self._store.spending.by_day(name)[:1])
-        how = " A model whose price is unknown is counted at a cautious price." if is_assumed else ""
-        return f"The daily budget of ${user.daily_budget:g} is spent.{how} It starts again at midnight."
+        how = " " + say("cautious-price") if is_assumed else ""
+        return say("daily-budget-spent", f"${user.daily_budget:g}") + how
 
     @contextmanager
     def turn(self, owner: Owner, request: Request, abort: Abort) -> Iterator[None]:

@@ -13,6 +13,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Picture, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.documents import text_form
 from longrein.machine.extras import has_extra, missing
 from longrein.machine.keys import without_keys
@@ -35,7 +36,6 @@ class Pictures(Middleware, Struct, frozen=True):
 
 
 def _text_of(picture: Picture, request: Request, run: Run) -> str:
-    blind = f"{request.model.name} cannot see pictures"
     try:
         if not has_extra("ocr"):
             raise ToolError(missing("ocr", "Recognising its text"))
@@ -44,9 +44,9 @@ def _text_of(picture: Picture, request: Request, run: Run) -> str:
             file.write_bytes(run.journal.store.picture(picture.digest))
             text = without_keys(text_form(file, picture.name, Path(folder)).read_text("utf-8")).strip()
         if not text:
-            raise ToolError("No text was recognised in it.")
+            raise ToolError(say("no-text-recognised"))
     except ToolError as error:
-        run.warn(f"picture {picture.digest}", f"{picture.name} was not read: {blind}. {error}")
+        run.warn(f"picture {picture.digest}", f"{say('picture-unread', picture.name, request.model.name)} {error}")
         return "(You cannot see it, and none of its text could be read. Tell the user so.)"
-    run.warn(f"picture {picture.digest}", f"{blind}, so it got only the text that was recognised in {picture.name}.")
+    run.warn(f"picture {picture.digest}", say("picture-as-text", request.model.name, picture.name))
     return f"You cannot see it, but this text was recognised in it:\n{text}"

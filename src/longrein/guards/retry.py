@@ -10,6 +10,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
+from longrein.core.words import say
 
 ATTEMPTS = 4
 FIRST_WAIT_SECONDS = 1.0
@@ -31,7 +32,7 @@ class Retry(Middleware):
                     run.record(ModelFailed(str(error), fault=error.fault))
                     if wanted and error.retry_after:
                         raise ModelError(
-                            f"{error} It asks for a wait of {error.retry_after:.0f} s.", "passing"
+                            f"{error} {say('asks-to-wait', round(error.retry_after))}", "passing"
                         ) from error
                     raise
                 run.record(ModelFailed(str(error), round(wait, 2), error.fault))

@@ -11,6 +11,7 @@ from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.protocols import Model, Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.models.choice import Models
 from longrein.tools.registry import Registry
 
@@ -65,10 +66,7 @@ class Routing(Middleware, Struct, frozen=True):
         path = run.conversation.private_paths[0]
         local = next((m for m in self.models.all if m.is_local), None)
         if local is None:
-            raise ModelError(
-                f"This session has read or quoted the private file {path}, so it cannot go to {model.name}. "
-                "Use a local model, or start a new session."
-            )
+            raise ModelError(say("private-session", path, model.name))
         run.record(Routed(local.name, f"the session has read the private file {path}"))
         return local
 

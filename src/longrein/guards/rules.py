@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine.patterns import lazy_pattern
 from longrein.machine.text import folded
 
@@ -70,7 +71,7 @@ def parse_rules(written: Iterable[str]) -> tuple[Rule, ...]:
     rules = []
     for text in (part.strip() for each in written for part in _split(each) if part.strip()):
         if not (found := _RULE.fullmatch(text)):
-            raise ConfigError(f"{text!r} is not a rule. Write TOOL or TOOL(PATTERN), such as 'shell_run(git *)'.")
+            raise ConfigError(say("not-a-rule", repr(text)))
         rules.append(Rule(found["tool"], found["pattern"]))
     return tuple(rules)
 

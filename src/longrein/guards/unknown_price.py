@@ -7,6 +7,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 
 
 class UnknownPrice(Middleware):
@@ -16,9 +17,5 @@ class UnknownPrice(Middleware):
         reply = proceed(request)
         is_told = "price" in run.lineage[-1].conversation.warned
         if reply.cost is None and reply.usage.total_tokens and not is_told:
-            run.warn(
-                "price",
-                f"The price of {request.model.name} is unknown, so budgets count it at a cautious ${CAUTIOUS_IN:g} for "
-                f"a million tokens read and ${CAUTIOUS_OUT:g} written. Set PRICE_IN and PRICE_OUT.",
-            )
+            run.warn("price", say("price-unknown", request.model.name, f"${CAUTIOUS_IN:g}", f"${CAUTIOUS_OUT:g}"))
         return reply

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from longrein.core.errors import ShareError
+from longrein.core.words import say
 from longrein.machine.settings import Setting
 from longrein.machine.workspace import Workspace
 
@@ -51,7 +52,7 @@ def check_room(workspace: Workspace, file: Path, size: int) -> None:
 
 
 def full(workspace: Workspace) -> str:
-    return f"Your files would pass your share of the disk, of up to {workspace.boundary.disk_share // 10**6:,} MB."
+    return say("share-of-disk", f"{workspace.boundary.disk_share // 10**6:,}")
 
 
 def bytes_in(folder: Path) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from longrein.core.errors import ConfigError, ToolError
+from longrein.core.words import say
 from longrein.machine.text import well_formed
 
 # No other code page of single bytes: with one to choose, chardet takes a column of £ or é for Russian or Thai.
@@ -45,7 +46,7 @@ def checked_encoding(name: str) -> str:
 
 def assumption(encoding: str | None) -> str:
     """What a result says of an encoding that was inferred: nothing, unless it is a legacy one."""
-    return f"Its encoding was taken to be {encoding}." if encoding in LEGACY_ENCODINGS else ""
+    return say("assumed-encoding", encoding) if encoding in LEGACY_ENCODINGS else ""
 
 
 def as_text(data: bytes, declared: str | None = None) -> str:
@@ -66,7 +67,7 @@ def read_text(path: Path, most_bytes: int) -> str:
         with path.open("rb") as file:
             data = file.read(most_bytes + 1)
     except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from error
+        raise ConfigError(say("cannot-read", path, error.strerror)) from error
     if len(data) > most_bytes:
         raise ConfigError(f"{path} is over {most_bytes // 10**6} MB, the limit for such a file.")
     if (content := decode(data)) is None:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from longrein.core.errors import ConfigError, LongreinError
+from longrein.core.words import say
 
 Extra = Literal["data", "embeddings", "fleet", "local", "mcp", "ocr", "otel"]
 _MODULES: dict[Extra, tuple[str, ...]] = {
@@ -38,4 +39,4 @@ def missing(extra: Extra, needed_by: str) -> str:
     """The command names this interpreter, so that it adds to the Longrein that is there, however that was installed."""
     python = shlex.quote(sys.executable)
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
-    return f'{needed_by} needs the {extra} extra. Run: {install} "longrein[{extra}]"'
+    return say("needs-extra", needed_by, extra, f'{install} "longrein[{extra}]"')

@@ -5,6 +5,7 @@ from typing import Any
 
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.machine import net
 
 
@@ -39,7 +40,7 @@ def fetch_json(
         reply = None
     if not response.is_success:
         reason = (advice or {}).get(response.status_code) or _reason(reply) or response.reason_phrase
-        raise ToolError(f"{service} answered HTTP {response.status_code}: {reason.rstrip('.')}.")
+        raise ToolError(say("http-error", service, response.status_code, reason.rstrip(".")))
     if not isinstance(reply, dict):
         raise ToolError(f"{service} at {net.origin(url)} did not answer with the JSON that was expected.")
     return reply

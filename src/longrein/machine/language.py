@@ -1,15 +1,14 @@
-"""Longrein's own words in Chinese. The terminal and the console share one catalogue, keyed by the English.
+"""Puts a message into Chinese where it is shown.
 
-A message is translated where it is shown, so the log, `--json` and the API keep one wording.
+The log holds messages in English, with their values filled in. So each is first known by its form in the catalogue.
 """
 
-import json
 import os
 import re
 from functools import cache
-from pathlib import Path
 
-CATALOGUE = Path(__file__).with_name("zh.json")
+from longrein.core.words import catalogue
+
 _LONGEST = 3000  # anything longer is no message of ours
 _MOST_SENTENCES = 4
 _BETWEEN = re.compile(r"(?<=[.?]) (?=\S)")
@@ -43,9 +42,9 @@ def in_chinese(text: str) -> str:
 
 
 def _looked_up(text: str) -> str | None:
-    if text in _catalogue():
-        return _catalogue()[text]
-    if (lead := _LEAD.match(text)) and (chinese := _catalogue().get(f"{lead[0]}{{}}")):
+    if text in _by_english():
+        return _by_english()[text]
+    if (lead := _LEAD.match(text)) and (chinese := _by_english().get(f"{lead[0]}{{}}")):
         return chinese.format(in_chinese(text[lead.end() :]))
     for parts, chinese in _templates():
         is_a_label = text.endswith(".") and not parts[-1].endswith(".")  # "Change {}" is no sentence
@@ -55,17 +54,17 @@ def _looked_up(text: str) -> str | None:
             return chinese.format(*(in_chinese(value) if " " in value else value for value in found.groups()))
     name, _, said = text.partition(": ")  # a note on a file or a column
     is_a_note = said.endswith(".") and not _BETWEEN.search(text)
-    return f"{name}：{note}" if is_a_note and (note := _looked_up(said)) else None
+    note = is_a_note and (_looked_up(said) or _looked_up(said[:-1]))
+    return f"{name}：{note.rstrip('。')}。" if note else None
 
 
 @cache
-def _catalogue() -> dict[str, str]:
-    entries: dict[str, str] = json.loads(CATALOGUE.read_bytes())
-    return entries
+def _by_english() -> dict[str, str]:
+    return dict(catalogue().values())
 
 
 @cache
 def _templates() -> list[tuple[list[str], str]]:
     """Those that start with words come first, and then the longest, since they say most about the text."""
-    ordered = sorted(_catalogue(), key=lambda english: (english.startswith("{}"), -len(english)))
-    return [(english.split("{}"), _catalogue()[english]) for english in ordered if "{}" in english]
+    ordered = sorted(_by_english(), key=lambda english: (english.startswith("{}"), -len(english)))
+    return [(english.split("{}"), _by_english()[english]) for english in ordered if "{}" in english]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 
 if TYPE_CHECKING:
     import httpx2
@@ -30,7 +31,7 @@ def checked_url(url: str, setting: str) -> str:
     except ValueError:
         valid = False
     if not valid or not url.isprintable() or " " in url:
-        raise ConfigError(f"{setting} is not a web address. Write it in full, such as http://localhost:11434/v1.")
+        raise ConfigError(say("not-an-address", setting))
     return url.rstrip("/")
 
 

@@ -3,6 +3,7 @@
 import io
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 
 LONGEST_SIDE = 1568
 _MOST_PNG_BYTES = 1_000_000
@@ -26,7 +27,7 @@ def scaled_down(data: bytes) -> tuple[bytes, str]:
     except Image.DecompressionBombError:
         raise ToolError("it has too many pixels; save a smaller copy") from None
     except (OSError, SyntaxError, EOFError, ValueError):
-        raise ToolError("it is damaged, or is no picture") from None
+        raise ToolError(say("not-a-picture")) from None
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture = Image.new("RGB", upright.size, "white")
     picture.paste(upright, mask=upright)

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine import net, text
 from longrein.machine.encoding import read_text
 from longrein.machine.homes import USERS_FOLDER
@@ -106,7 +107,7 @@ class Settings:
                     if setting.in_dotenv or source != ".env":
                         found.append(Found(value, name, source))
                     elif not found:
-                        self.note(f"{name} in .env is ignored. Set it in the environment or in config.toml.")
+                        self.note(say("ignored-in-dotenv", name))
         return found
 
     def find(self, *settings: Setting, trusted: bool = False) -> Found | None:
@@ -128,14 +129,14 @@ class Settings:
         except ValueError:
             value = math.nan
         if not least <= value < math.inf:
-            raise ConfigError(f"{found} must be a plain number, {least:g} or more, not {found.value!r}.")
+            raise ConfigError(say("not-a-number", found, f"{least:g}", repr(found.value)))
         return value
 
     def choice(self, setting: Setting, choices: tuple[str, ...]) -> str:
         """The setting's value, which must be one of the choices. The first is the default."""
         found = self.find(setting)
         if found and found.value.lower() not in choices:
-            raise ConfigError(f"{found} must be one of {', '.join(choices)}, not {found.value!r}.")
+            raise ConfigError(say("not-a-choice", found, ", ".join(choices), repr(found.value)))
         return found.value.lower() if found else choices[0]
 
     def secrets(self) -> set[str]:
@@ -145,7 +146,7 @@ class Settings:
 def checked_key(found: Found | None) -> str:
     key = bare_key(found.value) if found else ""
     if not re.fullmatch(r"[!-~]*", key):
-        raise ConfigError(f"{found} holds a space, a line break or a character that no key has. Paste it again.")
+        raise ConfigError(say("malformed-key", found))
     return key
 
 

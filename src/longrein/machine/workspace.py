@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from longrein.core.errors import ConfigError, ToolError
+from longrein.core.words import say
 from longrein.machine import own_code
 from longrein.machine.boundary import Boundary
 from longrein.machine.encoding import LEGACY_ENCODINGS, os_text
@@ -41,7 +42,7 @@ class Workspace:
     ) -> None:
         self.root = Path(os.path.realpath(root.expanduser()))
         if not self.root.is_dir():
-            raise ConfigError(f"The workspace {root} is not a folder. Create it, or choose another with -w.")
+            raise ConfigError(say("workspace-not-folder", root))
         self._inside = os.path.normcase(os.path.join(self.root, ""))
         self.boundary = boundary or Boundary()
         self.privacy = Privacy(self.root, private, derivations, partial(self.walk, NOISE.__contains__, strict=False))
@@ -83,11 +84,9 @@ class Workspace:
             named = str(self._saved_as(path) or named)
         real = os.path.realpath(named)
         if not os.path.normcase(real + os.sep).startswith(self._inside):
-            raise ToolError(
-                f"Cannot access {path}: it is outside the workspace. Only files in the workspace are allowed."
-            )
+            raise ToolError(say("outside-workspace", path))
         if any(self._is_secret(each) for each in {real, named}):
-            raise ToolError(f"Cannot access {path}: files that may hold secrets are hidden.")
+            raise ToolError(say("secret-file", path))
         return Path(real)
 
     def name_of(self, path: Path) -> str:

@@ -4,18 +4,13 @@ from pathlib import Path
 
 from longrein.core.errors import ConfigError
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine.settings import AGREED_FILE
 from longrein.models.choice import Models
 from longrein.models.server import ServerModel
 
-HOLDS_PERSONAL = (
-    "This session holds your personal notes or skills, and only this folder's .env names the model's server. "
-    "Start a new session, or agree to the server with: longrein trust"
-)
-_WITHHELD = (
-    "Only this folder's .env names the model's server, so it gets none of your personal notes or skills. "
-    "To agree to it: longrein trust"
-)
+HOLDS_PERSONAL = say("session-holds-notes")
+_WITHHELD = say("notes-withheld")
 
 
 def servers_to_agree_to(models: Models, home: Path) -> list[str]:
@@ -31,7 +26,7 @@ def agree_to(servers: list[str], home: Path) -> None:
         with (home / AGREED_FILE).open("a", encoding="utf-8") as file:
             file.writelines(f"\n{url}" for url in servers)
     except OSError as error:
-        raise ConfigError(f"Cannot save to {home / AGREED_FILE}: {error.strerror}.") from error
+        raise ConfigError(say("cannot-save", home / AGREED_FILE, error.strerror)) from error
 
 
 def warn_of_withholding(run: Run) -> None:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ConfigError
 from longrein.core.protocols import Model
+from longrein.core.words import say
 from longrein.machine import net
 from longrein.machine.settings import Found, Setting, Settings, checked_key, split_list
 from longrein.models import providers
@@ -46,12 +47,6 @@ STRONGER = Setting("LONGREIN_ESCALATE_TO", "The model to [escalate](models.md#ro
 FOLDER = Setting("LONGREIN_MODELS", "Where local models are kept. Default: in the user's cache folder", in_dotenv=False)
 
 _DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
-
-
-_NO_MODEL = (
-    "No model is set. Use -m local (a download of 2.5 GB), -m demo (rules only), -m deepseek/deepseek-flash "
-    "with DEEPSEEK_API_KEY, or set LLM_BASE_URL and LLM_MODEL for any other server."
-)
 
 
 def log_progress(task: str, done: int, total: int) -> None:
@@ -136,7 +131,7 @@ class ModelChooser(Struct, frozen=True):
         if name is None:
             name = next((p for p in _DEFAULT_MODELS if settings.find(*_keys_of(providers.PROVIDERS[p]))), None)
         if name is None:
-            raise ConfigError(_NO_MODEL)
+            raise ConfigError(say("no-model"))
         provider = providers.named(name.partition("/")[0])
         if provider and url and self._url_is_meant_for(provider, url, configured):
             model = name.partition("/")[2] or _DEFAULT_MODELS.get(provider.name, "")
@@ -164,10 +159,7 @@ class ModelChooser(Struct, frozen=True):
         for provider in providers.PROVIDERS.values():
             if provider.model_names and re.match(provider.model_names, name):
                 return ServerModel(self._at_provider(provider, name, options, general_key))
-        raise ConfigError(
-            f"Unknown model {name!r}. Use local, demo, or PROVIDER/MODEL with one of "
-            f"{', '.join(providers.PROVIDERS)}; for any other server, set LLM_BASE_URL."
-        )
+        raise ConfigError(say("unknown-model", repr(name), ", ".join(providers.PROVIDERS)))
 
     def _url_is_meant_for(self, provider: Provider, url: Found, configured: Found | None) -> bool:
         """LLM_BASE_URL moves a named provider, unless it is another provider's or has a model of its own."""
@@ -178,13 +170,13 @@ class ModelChooser(Struct, frozen=True):
 
     def _at_provider(self, provider: Provider, model: str, options: Options, general_key: Found | None) -> Endpoint:
         if not model and not provider.self_hosted:
-            raise ConfigError(f"Name one of {provider.name}'s models, as {provider.name}/MODEL.")
+            raise ConfigError(say("name-a-model", provider.name, provider.name))
         name = f"{provider.name}/{model}".rstrip("/")
         if url := self.settings.find(url_setting_of(provider)):
             return self._at_custom_url(name, model, url, provider, options, general_key=False)
         key = self.settings.find(*_keys_of(provider)) or general_key
         if not key and not provider.self_hosted:
-            raise ConfigError(f"{name} needs a key. Set {provider.key_variables[0]} in the environment or in .env.")
+            raise ConfigError(say("needs-key", name, provider.key_variables[0]))
         return Endpoint(
             name=name,
             model=model,
@@ -246,7 +238,7 @@ class ModelChooser(Struct, frozen=True):
 
     def _options(self) -> Options:
         if self.temperature is not None and not 0 <= self.temperature <= 2:
-            raise ConfigError(f"The temperature must be from 0 to 2, not {self.temperature}.")
+            raise ConfigError(say("bad-temperature", self.temperature))
         stall = self.settings.number(STALL, least=0.1)
         wanted = self.thinking or self.settings.choice(THINKING, ("auto", *LEVELS))
         level = next((each for each in LEVELS if each == wanted), None)

@@ -9,6 +9,7 @@ from typing import Any
 
 from longrein.core.errors import Fault, ModelError
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.machine import net
 from longrein.models.endpoint import Endpoint
 from longrein.models.providers import Provider
@@ -111,13 +112,13 @@ class ServerError(Exception):
 
     def _advice(self, fault: Fault, endpoint: Endpoint) -> str:
         if fault == "refused":
-            return "The provider refuses something in this conversation, and will go on refusing it."
+            return say("conversation-refused")
         if self.status == 401 or (self.status == 403 and fault != "account"):
-            return f"{'Check the key in' if endpoint.key else 'Set a key in'} {endpoint.key_variable}."
+            return say("check-key" if endpoint.key else "set-key", endpoint.key_variable)
         if fault == "account":
-            return "The account is out of money: top up its balance, or choose another model."
+            return say("out-of-money")
         if self.status in (404, 405):
-            return f"Check the model's name, and the address at {net.origin(endpoint.url)} (it usually ends in /v1)."
+            return say("check-model-name", net.origin(endpoint.url))
         if 300 <= self.status < 400:
             return f"It redirects to {net.origin(self.headers.get('location', ''))}; set the address to the final one."
         return ""

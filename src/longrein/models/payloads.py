@@ -10,6 +10,7 @@ from typing import Any, Final
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Json
+from longrein.core.words import say
 
 DONE: Final[Json] = {"type": "[DONE]"}
 
@@ -58,7 +59,7 @@ class Payloads:
             return []
         document = _parsed(rest)
         if document is None and not rest.startswith(("{", "[")):
-            raise ModelError("The address does not answer like a model server. It usually ends in /v1.")
+            raise ModelError(say("not-a-model-server"))
         return [] if document is None else [document]
 
     def _line(self, line: str) -> Json | None:

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.models import thinking
 
 WireName = Literal["chat", "messages", "responses"]
@@ -150,7 +151,7 @@ PROVIDERS = {
             "http://localhost:11434/v1",
             self_hosted=True,
             takes_schema=True,
-            window_advice="Raise OLLAMA_CONTEXT_LENGTH (or num_ctx in a Modelfile) and restart Ollama",
+            window_advice=say("raise-ollama-window"),
             holds_calls_back=True,
             tool_dialect="ollama",
         ),

@@ -14,6 +14,7 @@ from longrein.core.cost import counted_cost
 from longrein.core.errors import ModelError
 from longrein.core.messages import Json, Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
+from longrein.core.words import say
 from longrein.machine import net
 from longrein.models import providers, text_mode, thinking
 from longrein.models.draft import Draft
@@ -140,7 +141,7 @@ class ServerModel:
                     break
                 if isinstance(error, ModelError):
                     raise
-                raise ModelError(f"{self.name} stalled: nothing new for {patience:g} seconds.", "passing") from None
+                raise ModelError(say("stalled", self.name, f"{patience:g}"), "passing") from None
             for payload in payloads.feed(chunk) if chunk else payloads.end():
                 draft.closed |= payload is DONE
                 reader.feed(payload)
@@ -153,7 +154,7 @@ class ServerModel:
             if (latest := (draft.progress, bool(draft.finish), draft.closed)) != seen:
                 seen, since = latest, time.monotonic()
         if not draft.finish and not (draft.closed and draft.progress):
-            raise ModelError(f"The reply from {self.name} ended before it was complete.", "passing")
+            raise ModelError(say("reply-incomplete", self.name), "passing")
 
     def _patience(self, draft: Draft, may_be_silent: bool) -> float:
         if draft.closed or draft.finish:
@@ -179,7 +180,7 @@ class ServerModel:
     def _only_model(self) -> str:
         listed = self._findings.models if self._findings else ()
         if len(listed) > 1:
-            raise ModelError(f"The server has several models. Set LLM_MODEL to one of: {', '.join(listed[:12])}.")
+            raise ModelError(say("several-models", ", ".join(listed[:12])))
         return listed[0] if listed else "default"
 
     def cost_of(self, usage: Usage) -> float | None:

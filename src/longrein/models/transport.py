@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ModelError
 from longrein.core.threads import spawn
+from longrein.core.words import say
 from longrein.machine import net
 from longrein.models.faults import ServerError
 
@@ -92,7 +93,7 @@ class Exchange:
         if proxy := net.proxy_for(self._url):
             where += f" through the proxy {net.origin(proxy)}"
         if isinstance(error, httpx2.ConnectError) and "SSL" in str(error) and "EOF" not in str(error):
-            return ModelError(f"No secure connection to {where}: {error}. Check the address, or set SSL_CERT_FILE.")
+            return ModelError(say("tls-failed", where, error))
         if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            return ModelError(f"Cannot connect to {where}. Check that it is running and the address right.", "passing")
-        return ModelError(f"The connection to {where} broke ({type(error).__name__}).", "passing")
+            return ModelError(say("cannot-connect", where), "passing")
+        return ModelError(say("connection-broke", where, type(error).__name__), "passing")

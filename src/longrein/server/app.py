@@ -21,9 +21,9 @@ from longrein.core.errors import (
     ToolError,
     UndoError,
 )
+from longrein.core.words import CATALOGUE, say
 from longrein.engine.agent import Agent, runner_of
 from longrein.engine.runner import Runner
-from longrein.machine.language import CATALOGUE
 from longrein.machine.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
 from longrein.server.openapi import document
@@ -93,7 +93,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
     def console(name: str = "index.html") -> Response:
         return send_from_directory(_CONSOLE, name, mimetype=_MEDIA.get(Path(name).suffix))
 
-    @app.get("/console/zh.json")
+    @app.get("/console/words.json")
     def catalogue() -> Response:
         return Response(CATALOGUE.read_bytes(), mimetype="application/json")
 
@@ -132,7 +132,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
             message = str(error)
         else:
             logging.getLogger("longrein").error("%s %s failed: %r", request.method, request.path, error)
-            status, message = 500, "Something went wrong. The service's log says what."
+            status, message = 500, say("internal-error")
         response = json_response(error_reply(status, service.runner.secrets.redact(message)), status)
         allowed = {"Allow": ", ".join(getattr(error, "valid_methods", None) or ())}
         response.headers.update(
@@ -152,7 +152,7 @@ def _callers(service: Service, owners_token: str) -> Service:
             return service
         if user := service.store.users.with_token(given.strip()):
             return service.for_user(user.name)
-    raise Unauthorized("Send your token as: Authorization: Bearer TOKEN")
+    raise Unauthorized(say("send-token"))
 
 
 def _without_port(host: str) -> str:

@@ -15,6 +15,7 @@ from waitress.server import create_server
 from waitress.task import ErrorTask
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.server.api import MAX_UPLOAD_BYTES
 from longrein.server.app import error_reply
 from longrein.service.service import STREAMS
@@ -31,7 +32,7 @@ def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
-        raise ConfigError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
+        raise ConfigError(say("cannot-listen", host, port, error.strerror)) from error
     server: Any = create_server(
         app,
         sockets=[listener],

@@ -12,11 +12,12 @@ from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, NotFoundError, SessionBusyError, ShareError, StoreError
 from longrein.core.ids import new_id
+from longrein.core.words import say
 from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
 from longrein.engine.erasure import erase_session
 from longrein.engine.result import Result, result_of
-from longrein.engine.runner import NEEDS_OWN_DEPS, Runner
+from longrein.engine.runner import Runner
 from longrein.guards.approvals import check_arguments, checked_decision
 from longrein.guards.undo.restore import Undo
 from longrein.service.dispatch.live import Hub, Publisher
@@ -80,7 +81,7 @@ class Service:
 
     def delete_session(self, session: str) -> None:
         if run_id := self.store.unfinished_run(self.own_session(session)):
-            raise ConflictError(f"Run {run_id} of that session has not ended. Cancel it first.")
+            raise ConflictError(say("session-busy-for-delete", run_id))
         _patiently(lambda: erase_session(self.store, self.runner.host.workspace, session))
 
     def start(self, session: str, asked: Asked) -> str:
@@ -103,7 +104,7 @@ class Service:
 
     def check_room(self) -> None:
         if self.stopping.is_set() or self._dispatcher.backlog >= self._queue:
-            raise OverloadedError("The queue of runs is full. Try again shortly.")
+            raise OverloadedError(say("queue-full"))
         self._check_share_of_runs()
         if self.user and (reason := self.runner.daily_budgets.refusal(self.user)):
             raise OverloadedError(reason)
@@ -113,26 +114,24 @@ class Service:
         share = min(_GUESTS_RUNS, self._workers // 2) if self.user else self._workers * 7 // 8
         count = self.store.count_under_way(self.runner.folder)
         if count >= max(1, share) and (self.user or self.store.users.exist()):
-            raise OverloadedError(
-                f"You have {count} runs under way, which is your share. Try again when one has ended."
-            )
+            raise OverloadedError(say("share-of-runs", count))
 
     def _check_disk(self) -> None:
         share = self.runner.host.boundary.disk_share
         if self.user and self.store.sessions.size_of(self.user) >= share:
-            raise ShareError(f"Your sessions take up your share of the disk, {share // 10**6:,} MB. Delete some.")
+            raise ShareError(say("sessions-fill-disk", f"{share // 10**6:,}"))
 
     def decide(self, decided: ev.ApprovalDecided) -> str:
         try:
             run_id = self.own_run(self.store.run_asking(decided.id))
         except NotFoundError:
-            raise NotFoundError("There is no such approval or question.") from None
+            raise NotFoundError(say("no-such-approval-or-question")) from None
         decided = self.runner.secrets.scrubbed(replace(decided, by=self.user or OWNER))
         check_arguments(decided, self.runner.state_of(run_id), self.runner.host.tools)
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
         if (state := self.runner.state_of(run_id)).has_own_deps:
-            raise ConflictError(NEEDS_OWN_DEPS.format(run_id))
+            raise ConflictError(say("needs-own-deps", run_id))
         if state.waiting:
             self._check_share_of_runs()
         self.store.decisions.post(checked_decision(decided, state, self.runner.host.tools))
@@ -143,7 +142,7 @@ class Service:
     def steer(self, run_id: str, text: str) -> None:
         self._check_disk()
         if not self.runner.steer(self.own_run(run_id), checked_input(text)):
-            raise ConflictError("That run has ended. Send it as a new request.")
+            raise ConflictError(say("run-has-ended"))
 
     def cancel(self, run_id: str) -> None:
         self.runner.cancel(self.own_run(run_id))
@@ -159,7 +158,7 @@ class Service:
     def _reverse(self, how: Callable[[Runner, str, bool], Undo], run_id: str, force: bool) -> Undo:
         busy = self.store.unfinished_run(self.store.session_of(self.own_run(run_id)))
         if busy not in (None, run_id):
-            raise ConflictError(f"Run {busy} of that session has not ended. Wait for it, or cancel it.")
+            raise ConflictError(say("session-busy", busy))
         return _patiently(lambda: how(self.runner, run_id, force))
 
     def result(self, run_id: str) -> Result:
@@ -168,12 +167,12 @@ class Service:
     def own_session(self, session: str) -> str:
         """Refuses another user's, and one of another workspace, which may share the store but not this token."""
         if self.store.sessions.workspace_of(session) != self.runner.folder or not self._owns(session):
-            raise NotFoundError("There is no such session in this workspace.")
+            raise NotFoundError(say("no-session-here"))
         return session
 
     def own_run(self, run_id: str) -> str:
         if self.store.workspace_of_run(run_id) != self.runner.folder or not self._owns(self.store.session_of(run_id)):
-            raise NotFoundError("There is no such run in this workspace.")
+            raise NotFoundError(say("no-run-here"))
         return run_id
 
     def _owns(self, session: str) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from longrein.core.errors import LongreinError
+from longrein.core.words import say
 
 _HELD_FOR_EACH_FREE = 3  # so one user gets three quarters at most, and the last places go to those who have few
 
@@ -25,7 +26,7 @@ class Places:
             if not free:
                 raise OverloadedError(f"{self._total} {self._name} are open already. Try again shortly.")
             if held >= _HELD_FOR_EACH_FREE * free or (user and held >= self._for_a_guest):
-                raise OverloadedError(f"You have {held} {self._name} open, which is your share. Try again shortly.")
+                raise OverloadedError(say(f"share-of.{self._name}", held))
             self._held[user] += 1
         return lambda: self._free(user)
 

@@ -1,6 +1,7 @@
 """Who may use the service."""
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.engine.asking import checked_user
 from longrein.engine.erasure import erase_user
 from longrein.machine.workspace import Workspace
@@ -16,4 +17,4 @@ def remove_user(store: SqlStore, name: str, erase_from: Workspace | None = None)
     """Revokes their token and cancels their runs. Given the served workspace, it also erases all that is theirs."""
     user = checked_user(name)
     if not (erase_user(store, erase_from, user) if erase_from else store.users.remove(user)):
-        raise ConfigError(f"There is no user {name}. See: longrein users list")
+        raise ConfigError(say("no-such-user", name))

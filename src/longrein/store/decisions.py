@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConflictError
 from longrein.core.events import ApprovalDecided
+from longrein.core.words import say
 from longrein.store.database import Database
 
 
@@ -15,7 +16,7 @@ class Decisions(Struct, frozen=True):
         with self.database.transaction() as db:
             sql = "UPDATE approvals SET decision = ? WHERE id = ? AND decision IS NULL"
             if not db.execute(sql, (msgspec.json.encode(decided).decode(), decided.id)).rowcount:
-                raise ConflictError(f"Approval {decided.id} has been decided already.")
+                raise ConflictError(say("approval-decided", decided.id))
 
     def on(self, approval_id: str) -> ApprovalDecided | None:
         posted = self.database.value("SELECT decision FROM approvals WHERE id = ?", approval_id)

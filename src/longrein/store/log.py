@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.errors import ConfigError, DamagedError, NotFoundError, SessionBusyError
 from longrein.core.protocols import Lease
+from longrein.core.words import say
 from longrein.machine import holder
 from longrein.machine.extras import missing
 from longrein.machine.homes import digest_of
@@ -70,10 +71,7 @@ class SqlStore:
             if user not in (None, owner):
                 raise NotFoundError(f"Session {session_id} is not this user's. Give its own user, or another session.")
             if held_by and until > now and not holder.is_dead(held_by):
-                raise SessionBusyError(
-                    f"Session {session_id} is in use by process {held_by.split()[-1]}. "
-                    "Wait for its run to end, or start another session."
-                )
+                raise SessionBusyError(say("session-in-use", session_id, held_by.split()[-1]))
             db.execute(
                 "UPDATE sessions SET epoch = ?, holder = ?, lease_until = ? WHERE id = ?",
                 (epoch + 1, holder.this_process(), now + LEASE_SECONDS, session_id),
@@ -208,12 +206,12 @@ class SqlStore:
     def session_of(self, run_id: str) -> str:
         sql = "SELECT sessions.id FROM runs JOIN sessions ON session = key WHERE runs.id = ?"
         if (session := self.database.value(sql, storable(run_id))) is None:
-            raise NotFoundError(f"There is no run {run_id}.")
+            raise NotFoundError(say("no-such-run", run_id))
         return str(session)
 
     def run_asking(self, approval_id: str) -> str:
         if (run := self.database.value("SELECT run_id FROM approvals WHERE id = ?", storable(approval_id))) is None:
-            raise NotFoundError(f"There is no approval {approval_id}.")
+            raise NotFoundError(say("no-such-approval", approval_id))
         return str(run)
 
     def start_of(self, run_id: str) -> ev.RunStarted:

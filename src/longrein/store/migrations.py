@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from longrein.core.errors import StoreError
+from longrein.core.words import say
 from longrein.machine.standing import is_standing
 from longrein.store.database import Dialect, Transaction
 
@@ -251,7 +252,7 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
 
 def after(version: int, store: str) -> range:
     if version > len(MIGRATIONS):
-        raise StoreError(f"{store} was written by a newer Longrein (format {version}). Upgrade Longrein to open it.")
+        raise StoreError(say("newer-store", store, version))
     return range(version, len(MIGRATIONS))
 
 

@@ -13,6 +13,7 @@ from psycopg_pool import ConnectionPool
 
 from longrein.core.errors import StoreError
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.store import migrations
 from longrein.store.database import Database, LostConnectionError, Transaction
 
@@ -112,4 +113,4 @@ class PostgresDatabase(Database):
             yield
         except psycopg.Error as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".").replace(self._url, self.path)
-            raise StoreError(f"Cannot use the store {self.path}: {cause}. Check LONGREIN_DATABASE_URL.") from error
+            raise StoreError(f"{say('cannot-use-store', self.path, cause)} Check LONGREIN_DATABASE_URL.") from error

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import StoreError
+from longrein.core.words import say
 from longrein.store import migrations
 from longrein.store.database import IN_MEMORY, Database, Transaction
 
@@ -92,7 +93,7 @@ class SqliteDatabase(Database):
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             advice = _ADVICE.get(getattr(error, "sqlite_errorname", ""), _USUAL_ADVICE)
-            raise StoreError(f"Cannot use the store {self.path}: {cause}. {advice}") from error
+            raise StoreError(f"{say('cannot-use-store', self.path, cause)} {advice}") from error
 
 
 def _close(db: sqlite3.Connection, lock: "threading.RLock") -> None:

@@ -7,6 +7,7 @@ import time
 from msgspec import Struct
 
 from longrein.core.errors import ConflictError
+from longrein.core.words import say
 from longrein.store.cancels import cancel_runs_of
 from longrein.store.database import Database
 
@@ -26,7 +27,7 @@ class Users(Struct, frozen=True):
         with self.database.transaction() as db:
             row = (name, _hashed(token), time.time(), daily_budget)
             if not db.execute("INSERT INTO users VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount:
-                raise ConflictError(f"There is a user {name} already. For a new token, remove and add them again.")
+                raise ConflictError(say("user-exists", name))
         return token
 
     def remove(self, name: str) -> bool:

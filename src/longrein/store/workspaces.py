@@ -8,6 +8,7 @@ from shlex import quote
 
 from msgspec import Struct
 
+from longrein.core.words import say
 from longrein.machine.homes import digest_of
 from longrein.store import copies
 from longrein.store.database import Database, storable
@@ -53,10 +54,7 @@ class Workspaces(Struct, frozen=True):
             is_missed = any(kind in held.counts and (is_alike or kind not in own.counts) for kind in kinds)
             if is_missed and held.last_use <= own.first_use and _is_gone(other):
                 notes, sessions, schedules = (held.counts.get(kind, 0) for kind in ("note", "session", "schedule"))
-                said.append(
-                    f"{other} is gone. It left notes ({notes}), sessions ({sessions}) and schedules ({schedules}). "
-                    f"If this is that folder: longrein adopt {quote(other)}"
-                )
+                said.append(say("folder-gone", other, notes, sessions, schedules, quote(other)))
         return said[:_MOST_NAMED]
 
     def move(self, old: str, new: str, guests: Iterable[tuple[str, str]]) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine.paths import stamp_of
 from longrein.machine.secrets import MASK
 from longrein.tools.kit import Host
@@ -36,7 +37,7 @@ def content_of(host: Host, file: Path, name: str, run: Run | None) -> bytes:
             raise ToolError(f"{name} is read-only. Ask the user to make it writable.")
         return file.read_bytes()
     except OSError as error:
-        raise ToolError(f"Cannot read {name}: {error.strerror}.") from error
+        raise ToolError(say("cannot-read", name, error.strerror)) from error
 
 
 def check_unchanged_since_seen(file: Path, name: str, run: Run | None) -> None:
@@ -54,7 +55,7 @@ def carry_out(host: Host, plan: Edit, run: Run | None, abort: Abort) -> str:
             raise ToolError(_changed_meanwhile(plan.name))
 
     save(host.workspace, plan.file, plan.data, run, abort, check_unchanged)
-    done = f"{'Created' if plan.old is None else 'Changed'} {plan.name}."
+    done = say("file-created" if plan.old is None else "file-changed", plan.name)
     if plan.after.count(MASK) > plan.before.count(MASK):
         return f"{done} It holds {MASK} as you wrote it. If that stood for a key, tell the user to put the key in."
     return done

@@ -7,6 +7,7 @@ from longrein.assist.request.glosses import glosses
 from longrein.core.errors import ToolError
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.tokens import clip
+from longrein.core.words import say
 from longrein.guards.receipts.arithmetic import evaluate
 from longrein.guards.receipts.check import Evidence, number_receipts
 from longrein.guards.receipts.equations import with_sums_redone
@@ -87,5 +88,5 @@ def _calculator(desk: Desk) -> str:
 
 
 def not_done(desk: Desk, result: ToolResult) -> str:
-    cause = result.text.removeprefix("Error: ").removeprefix("Not run: ").removesuffix(" Do not try another way round.")
+    cause = result.text.removeprefix("Error: ").removeprefix("Not run: ").removesuffix(" " + say("no-other-way"))
     return desk.words(f"That was not done: {cause}", f"没有完成：{cause}")

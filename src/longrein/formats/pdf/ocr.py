@@ -9,6 +9,7 @@ from statistics import median
 from typing import Any
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.document import Document
 from longrein.formats.pdf.geometry import Rule, Word, joined_rules
 from longrein.formats.pdf.layout import Layout
@@ -39,7 +40,7 @@ def read(path: Path) -> Document:
     except (UnidentifiedImageError, OSError, SyntaxError, EOFError) as error:
         if getattr(error, "errno", None):
             raise
-        raise ToolError("it is damaged, or is no picture") from None
+        raise ToolError(say("not-a-picture")) from None
     if count > MOST_PAGES:
         gaps.append(f"The pages after page {MOST_PAGES} were not read: {LIMIT}")
     return Document(layout.blocks(), gaps=gaps)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from longrein.core.words import say
 from longrein.formats.document import Block, Document
 from longrein.formats.sheets.grid import Grid
 
@@ -31,7 +32,7 @@ def grids_in_document(document: Document) -> Iterator[Grid]:
         if where := document.where(blocks[0], blocks[-1]):
             grid.notes.append(f"It is from {where}.")
         if any(block.is_recognised for block in blocks):
-            grid.notes.append("It was recognised from a picture, so it may hold mistakes.")
+            grid.notes.append(say("recognised-from-picture"))
         grid.notes += document.gaps
         yield grid
 

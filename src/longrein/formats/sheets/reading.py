@@ -11,6 +11,7 @@ import python_calamine as calamine
 
 from longrein.core.abort import Background
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.sheets.book import DAMAGED, Book
 from longrein.formats.sheets.formulas import recalculated
 from longrein.formats.sheets.grid import Area, Grid, Position, Row, address, cell_at, listed
@@ -38,7 +39,7 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
             unseen = Background(partial(Unseen, book, about.name)) if book and about.name in book.sheets else None
             grid = _grid(values, about.name)
             if about.visible != calamine.SheetVisibleEnum.Visible:
-                grid.notes.append("The sheet is hidden.")
+                grid.notes.append(say("hidden-sheet"))
             if unseen:
                 _complete(grid, unseen.result(), worked_out)
             else:
@@ -85,7 +86,7 @@ def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]
         for row, column in unsaved:
             grid.put((row, column), cell_at(values[row], column) if row < len(values) else "")
         errors |= {position: fresh_errors[position] for position in unsaved if position in fresh_errors}
-        grid.notes.append(f"Formulas with no saved value were worked out: {_named(unsaved)}.")
+        grid.notes.append(say("formulas-worked-out", _named(unsaved)))
     elif unsaved:
         for position in unsaved:
             grid.put(position, "")
@@ -94,7 +95,7 @@ def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]
         grid.put(position, text)
     _put_errors(grid, errors)
     if hidden := unseen.hidden_rows():
-        grid.notes.append(f"Hidden or filtered rows are included: {listed(hidden)}.")
+        grid.notes.append(say("hidden-rows", listed(hidden)))
 
 
 def _complete_other(grid: Grid, shown_by_sheet: Callable[[], dict[str, Shown]]) -> None:
@@ -113,7 +114,7 @@ def _put_errors(grid: Grid, errors: dict[Position, str]) -> None:
     for position, text in errors.items():
         grid.put(position, text)
     if errors:
-        grid.notes.append(f"Cells hold errors, which no sum includes: {_named(sorted(errors))}.")
+        grid.notes.append(say("error-cells", _named(sorted(errors))))
 
 
 def _named(positions: list[Position]) -> str:

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from longrein.core.errors import ToolError
+from longrein.formats.markdown import columns_of
 from longrein.formats.writing.outline import Span, plain
-from longrein.formats.writing.parser import columns_of
 
 LATIN_FONT, CHINESE_FONT, CODE_FONT = "Calibri", "Microsoft YaHei", "Consolas"
 DARK, ACCENT, PALE, GREY = "1F3864", "2F5597", "EEF2F8", "595959"

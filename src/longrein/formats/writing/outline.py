@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.formats.writing.parser import parse
+from longrein.formats.markdown import tokens_of
+from longrein.machine.text import well_formed
 
 
 class Span(Struct, frozen=True):
@@ -43,7 +44,9 @@ def plain(spans: list[Span]) -> str:
 
 
 def items_of(markdown: str) -> list[Item]:
-    return list(_items(parse(markdown), Item("text")))
+    from markdown_it.tree import SyntaxTreeNode
+
+    return list(_items(SyntaxTreeNode(tokens_of(markdown, _fit_for_xml)), Item("text")))
 
 
 def _items(parent: Any, setting: Item) -> Iterator[Item]:
@@ -122,3 +125,7 @@ def _spans(parent: Any, styles: frozenset[str] = frozenset(), link: str = "") ->
                 yield Span(description, image=unquote(node.attrs["src"]))
             case _ if node.content:
                 yield Span(node.content, styles, link)
+
+
+def _fit_for_xml(text: str) -> str:
+    return re.sub("[\x00-\x08\x0e-\x1f\ufffe\uffff]", "", re.sub("[\x0b\x0c]", " ", well_formed(text)))

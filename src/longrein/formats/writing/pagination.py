@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from longrein.formats.markdown import is_wide
 from longrein.formats.writing.office import Picture, column_widths, fitted
 from longrein.formats.writing.outline import Item, Span, plain
-from longrein.formats.writing.parser import is_wide
 
 WIDTH, HEIGHT = 960, 540
 LEFT, TOP, BODY_WIDTH, BODY_HEIGHT = 56, 116, 848, 384

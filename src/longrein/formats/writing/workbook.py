@@ -10,10 +10,10 @@ from typing import Any
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.formats.markdown import columns_of
 from longrein.formats.sheets.grid import LAST_COLUMN, LAST_ROW, Row, cell_at
 from longrein.formats.writing.office import PALE
 from longrein.formats.writing.outline import items_of, plain
-from longrein.formats.writing.parser import columns_of
 from longrein.machine.lenient_json import unfenced
 
 _MOST_CELL_CHARS = 32_767

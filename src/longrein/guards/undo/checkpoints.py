@@ -12,6 +12,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.tokens import first_of
+from longrein.core.words import say
 from longrein.guards.undo.entries import is_lost, moves_in, path_named, size_in, with_copies
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
 from longrein.guards.undo.witness import CallWitness, refusal
@@ -87,11 +88,11 @@ class Checkpoints(Middleware, Struct, frozen=True):
         derived = self._mark_private(event, manifest, run, is_witnessed) if run.conversation.private_paths else []
         run.record(event)
         if derived:
-            run.warn("derived", f"Written with private data in view, and so private too: {first_of(derived, 5)}.")
+            run.warn("derived", say("written-in-private", first_of(derived, 5)))
         moved = {name for move in moves_in(event.changes).items() for name in move}
         changes = [change for change in with_copies(event.changes, run.state.copies) if change.path not in moved]
         if lost := [change.path for change in changes if is_lost(change.before)]:
-            run.warn("undo", f"Undo has no copy of {', '.join(lost[:5])}, which this run has changed.")
+            run.warn("undo", say("undo-has-no-copy", ", ".join(lost[:5])))
         made = (change.path for change in changes if change.before is None)
         if hidden := next((name for name in made if is_secret_name(name.rpartition("/")[2])), None):
             run.warn("hidden", f"A command made {hidden}, a kind of file that programs take settings from. Check it.")

@@ -12,6 +12,7 @@ from msgspec import Struct
 from longrein.core.errors import UndoError
 from longrein.core.events import Change, Entry, FilesChanged
 from longrein.core.tokens import first_of
+from longrein.core.words import say
 from longrein.guards.undo.copies import copy_out
 from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, moves_in, path_named
 from longrein.machine.workspace import Workspace
@@ -143,8 +144,7 @@ def _refusal(conflicts: list[str], interrupted: bool) -> str:
     names = ", ".join(conflicts[:10])
     if len(conflicts) > 10:
         names += f" and {len(conflicts) - 10} more"
-    cause = "the run was cut off, so you may have changed" if interrupted else "since the run began you have changed"
-    return f"Nothing was undone: {cause} {names}. With --force, your versions are kept as NAME.before-undo."
+    return say("undo-after-cut-off" if interrupted else "undo-conflict", names)
 
 
 def _free_name_beside(root: Path, name: str, coming_back: Container[str]) -> str:

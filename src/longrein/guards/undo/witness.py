@@ -18,6 +18,7 @@ from longrein.core.errors import ToolError
 from longrein.core.events import Change, CopyKept, Entry
 from longrein.core.run import Run
 from longrein.core.tokens import first_of
+from longrein.core.words import say
 from longrein.guards.undo import snapshots
 from longrein.guards.undo.entries import alike, entry_at, is_direct, path_named, size_in, stored_name
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
@@ -156,7 +157,7 @@ class CallWitness:
 
 def refusal(names: Sequence[str]) -> str:
     most = snapshots.MAX_CALL_BYTES / 1e9
-    return f"Left as it was, since undo could not keep a copy: {first_of(names, 5)}. It keeps {most:g} GB for one call."
+    return say("left-for-lack-of-copy", first_of(names, 5), f"{most:g}")
 
 
 def _may_be_copied(path: Path) -> bool:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.documents import Documents, TooSlowError
 from longrein.formats.kinds import document_kind, kind_of
 from longrein.kits.documents.index import Index, Indexed, stamp_of
@@ -43,7 +44,7 @@ class Coverage(Struct):
 
     def remarks(self, most: int) -> list[str]:
         problems = self.problems()
-        remarks = [f"Not searched in full: {problem}" for problem in problems[:most]]
+        remarks = [say("not-searched-in-full", problem) for problem in problems[:most]]
         if len(problems) > most:
             remarks.append(f"{len(problems) - most:,} more files were not searched in full. longrein index lists them.")
         if self.waiting:

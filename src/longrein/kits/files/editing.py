@@ -11,6 +11,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.documents import text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.text_file import LINE_END, TextFile
@@ -128,7 +129,7 @@ def _action(plan: Edit) -> Action:
     return Action(
         plan.name,
         asks=could_be_run(plan.name, plan.after) if is_new else plan.old != plan.data,
-        title=f"{'Create' if is_new else 'Change'} {plan.name}{', removing a key' if loses_a_key else ''}",
+        title=say("create-file" if is_new else "change-file-removing-key" if loses_a_key else "change-file", plan.name),
         kind="diff",
         preview=unified_diff(plan.name, plan.before, plan.after),
         grant=f"changes to {plan.file}",

@@ -12,6 +12,7 @@ from longrein.core.conversation import STAMPS
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.document import Document
 from longrein.formats.documents import MAX_BYTES, Documents, is_converted, text_form
 from longrein.formats.kinds import document_kind
@@ -79,7 +80,7 @@ class Files(Struct, frozen=True):
         try:
             picture, _ = scaled_down(file.read_bytes())
         except ToolError as error:
-            raise ToolError(f"Cannot read {name}: {error}.") from None
+            raise ToolError(say("cannot-read", name, error)) from None
         try:
             return replace(self._read(file, name, "", run, 1, 200, 1), pictures=[picture])
         except ToolError:

@@ -11,6 +11,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Json, Reply, ToolCall
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.kits.memory.clauses import rest_of
 from longrein.kits.memory.memory import Memory, Scope, described
 from longrein.models.agreed import HOLDS_PERSONAL, warn_of_withholding
@@ -53,7 +54,7 @@ class MemoryTools(Struct, frozen=True):
         if run.conversation.private_paths:
             raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
         text, asks = arguments["text"], self.host.tools.has_read_outside(run)
-        title = "Remember this, in a session that has read the web" if asks else "Remember this"
+        title = say("remember-after-web") if asks else say("remember-this")
         scope = arguments.get("scope", "workspace")
         asks |= scope == "user" and self.memory.notes.withholds_personal
         old = self.memory.current(arguments["replaces"]) if arguments.get("replaces") else None

@@ -12,6 +12,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.kits.shell.failures import sandbox_cause
 from longrein.machine import disk
 from longrein.machine.settings import CACHE_FOLDER
@@ -26,10 +27,6 @@ if TYPE_CHECKING:
 MAX_CODE_BYTES = 100_000  # Linux takes no longer argument
 MAX_SECONDS = 3600
 _OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$|^LM_API_TOKEN$", re.IGNORECASE)
-_OUTSIDE_TITLE = (
-    "Run this command OUTSIDE the sandbox, with all your rights and the network. "
-    "Undo cannot take back commits, installs, what is sent, or changes outside the workspace."
-)
 
 # As at Python's prompt, the value of a last expression is shown: models often leave out print().
 _SHOWING_THE_LAST_VALUE = """\
@@ -105,20 +102,18 @@ class Running(Struct, frozen=True):
             raise ToolError("Only the service's owner may run a command outside the sandbox. Use python_run.")
         if arguments.get("outside"):
             _refuse_in_private_session(run)
-            title = _OUTSIDE_TITLE + (" It can read your private files." if self.host.workspace.has_private else "")
+            title = say("run-outside") + (" " + say("can-read-private") if self.host.workspace.has_private else "")
             return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
         if problem := bubblewrap.problem():
             self._refuse_if_private(run)
-            title = f"Run this command UNCONFINED, with all your rights and the network: {problem}"
+            title = say("run-unconfined", problem)
             return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
-        title, grant = "Run this command in the sandbox", f"the command {command}"
+        title, grant = say("run-command"), say("grant-command", command)
         return Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
 
     def python_action(self, arguments: Json, run: Run) -> Action:
         code = _checked(arguments["code"])
-        return Action(
-            code, asks=True, title="Run this Python in the sandbox", preview=code, grant=f"the Python code {code}"
-        )
+        return Action(code, asks=True, title=say("run-python"), preview=code, grant=f"the Python code {code}")
 
     def _confined(self, command: list[str], run: Run | None, abort: Abort) -> Output:
         from longrein.machine.sandbox import bubblewrap, covers

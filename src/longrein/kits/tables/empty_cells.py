@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 from sqlglot import exp
 
+from longrein.core.words import say
 from longrein.kits.tables.agreeing.origins import Origins, Place
 from longrein.kits.tables.guard import name_of, table_references
 from longrein.kits.tables.tables import Table
@@ -23,12 +24,7 @@ def as_read_by(tree: exp.Expression, table: Table, is_export: bool) -> tuple[Tab
     worked_on = _names(origins, (each for each in tree.find_all(exp.Column) if not _is_only_shown(each, tree)))
     is_a_copy = is_export and not tree.find(exp.Group, exp.Columns, exp.SetOperation)
     worded = tuple(name for name in table.worded if is_a_copy and folded(name) not in worked_on)
-    notes = [
-        f"In {name}, an empty cell is taken to repeat the label above it. A test for empty cells sees them as empty."
-        if name in outline
-        else f"In {name}, empty cells are left empty here, though they may mean the label above."
-        for name in table.outline
-    ]
+    notes = [say("repeats-label", name) if name in outline else say("cells-left-empty", name) for name in table.outline]
     return replace(table, outline=outline, worded=worded), notes
 
 

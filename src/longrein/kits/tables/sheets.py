@@ -10,6 +10,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.kinds import data_files
 from longrein.formats.worker_client import Worker
 from longrein.machine.extras import has_extra, require_extra
@@ -66,7 +67,7 @@ class Sheets(Struct, frozen=True):
         return Action(
             edit.name,
             asks=edit.old != edit.data,
-            title=f"Change {edit.name}",
+            title=say("change-file", edit.name),
             kind="diff",
             preview="\n".join([*lines, *(f" {note}" for note in report["notes"])]),
             grant=f"changes to {edit.file}",

@@ -13,6 +13,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.kits.tables.analyst import Analyst
 from longrein.machine.encoding import Encoding
 from longrein.machine.paths import writable_path
@@ -99,7 +100,7 @@ class Sql(Struct, frozen=True):
 
     def _action(self, file: Path, arguments: Json) -> Action:
         name, exists = self.analyst.workspace.name_of(file), os.path.lexists(file)
-        title = f"{'Replace' if exists else 'Create'} {name}, from this query"
+        title = say("replace-from-query" if exists else "create-from-query", name)
         return Action(name, asks=exists, title=title, preview=arguments["sql"], grant=f"changes to {file}")
 
     def _target(self, path: str, *endings: str) -> Path:

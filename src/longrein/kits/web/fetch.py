@@ -11,6 +11,7 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.kits.web.addresses import AddressGuard
 from longrein.machine.patterns import lazy_pattern
 from longrein.tools.paging import page_length
@@ -49,7 +50,11 @@ class WebFetch(Struct):
         url = _whole(arguments["url"])
         is_known = _key(url) in map(_key, _known_addresses(run))
         return Action(
-            url, asks=not is_known, title="Fetch this address", preview=url, grant=f"any page of {urlsplit(url).netloc}"
+            url,
+            asks=not is_known,
+            title=say("fetch-address"),
+            preview=url,
+            grant=say("grant-site", urlsplit(url).netloc),
         )
 
 

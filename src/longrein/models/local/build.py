@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine.atomic import write_atomically
 from longrein.machine.own_code import python_variables
 from longrein.models.local.engines import PROGRAM_NAME, built_program
@@ -36,7 +37,7 @@ def gains_from_a_build() -> bool:
 def build(models: Path, source: Path | None, progress: Progress) -> Path:
     """Gives the program. `source` is a checkout of llama.cpp, in place of the download."""
     if not shutil.which("cmake"):
-        raise ConfigError("Building needs cmake and a C++ compiler. On Debian: sudo apt install cmake g++ make")
+        raise ConfigError(say("build-needs-tools"))
     target = built_program(models)
     target.parent.mkdir(parents=True, exist_ok=True)
     need_space(target.parent, _NEEDED_BYTES)

@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.machine import net
 
 if TYPE_CHECKING:
@@ -56,10 +57,7 @@ class ModelHub:
                 if entry["type"] == "file"
             ]
         except (httpx2.HTTPError, ValueError, KeyError, TypeError) as error:
-            raise ConfigError(
-                f"Cannot reach the model hub at {net.origin(self.url)}. "
-                "Set HF_ENDPOINT to a mirror, or use -m local/FILE.gguf."
-            ) from error
+            raise ConfigError(say("hub-unreachable", net.origin(self.url))) from error
 
     def _entries(self, repo: str) -> Iterator[Json]:
         url = f"{self.url}/api/models/{repo}/tree/main?recursive=true"
@@ -84,7 +82,7 @@ class ModelHub:
             intact = not file.sha256 or hashlib.file_digest(written, "sha256").hexdigest() == file.sha256
         if not intact or part.stat().st_size != file.size:
             part.unlink()
-            raise ConfigError(f"The download of {file.path} was damaged. Run again to fetch it afresh.")
+            raise ConfigError(say("download-damaged", file.path))
         return part.replace(target)
 
     def _fill(self, part: Path, file: HubFile) -> None:
@@ -93,7 +91,7 @@ class ModelHub:
         fruitless = 0
         while (had := part.stat().st_size) < file.size:
             if fruitless == _FRUITLESS_ATTEMPTS:
-                raise ConfigError(f"The download of {file.path} keeps breaking off. Run again to carry it on.")
+                raise ConfigError(say("download-breaks-off", file.path))
             time.sleep(fruitless / 2)
             with (
                 suppress(httpx2.HTTPError),
@@ -127,4 +125,4 @@ class ModelHub:
 
 def need_space(folder: Path, size: int) -> None:
     if shutil.disk_usage(folder).free < size:
-        raise ConfigError(f"That needs {size / 1e9:.1f} GB more in {folder}. Free some, or set LONGREIN_MODELS.")
+        raise ConfigError(say("disk-too-small", f"{size / 1000000000.0:.1f}", folder))

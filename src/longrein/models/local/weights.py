@@ -9,6 +9,7 @@ from pathlib import Path
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine.extras import require_extra
 from longrein.machine.turns import turn_at
 from longrein.models.local.hub import HubFile, ModelHub, NotOnHubError, Progress, need_space
@@ -67,9 +68,9 @@ def _checked(path: Path) -> Path:
     try:
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
-                raise ConfigError(f"{path} is not a GGUF file. Download it again.")
+                raise ConfigError(say("not-gguf", path))
     except OSError as error:
-        raise ConfigError(f"Cannot open the model {path}: {error.strerror}.") from error
+        raise ConfigError(say("cannot-open-model", path, error.strerror)) from error
     return path.resolve()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, ToolCall, ToolSpec, Usage
+from longrein.core.words import say
 from longrein.machine.json_parts import count, items, part
 from longrein.machine.lenient_json import value_end
 from longrein.models.draft import Draft, RawCall
@@ -128,7 +129,7 @@ class ChatReader:
             self._content(part(choice, "delta"), whole=False)
         if reason := str(choice.get("finish_reason") or "").lower().replace("null", ""):
             if reason in _BROKEN_OFF:
-                raise ModelError(f"The server broke off its reply ({reason}).", "passing")
+                raise ModelError(say("reply-broken-off", reason), "passing")
             if reason == "model_context_window_exceeded":
                 raise ModelError("The reply ran past the model's context window.", "overflow")
             draft.finish = "length" if draft.finish == "length" else _FINISHES.get(reason, "stop")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from longrein.core.errors import ModelError
 from longrein.core.messages import Finish, Json, Message, Usage
+from longrein.core.words import say
 from longrein.machine.json_parts import count, items, part
 from longrein.models.draft import Draft, RawCall
 from longrein.models.faults import ServerError
@@ -129,7 +130,7 @@ class MessagesReader:
             if reason == "model_context_window_exceeded":
                 raise ModelError("The reply ran past the model's context window.", "overflow")
             if reason == "schema_enforcement_failed":
-                raise ModelError(f"The server broke off its reply ({reason}).", "passing")
+                raise ModelError(say("reply-broken-off", reason), "passing")
             self._draft.finish = _FINISHES.get(reason, "stop")
 
 

@@ -1,9 +1,9 @@
 // Requests to the service. Every failure becomes an error whose message can be shown as it is.
 import { spoken, t } from "./words.js";
 
-const UNREACHABLE = "The service cannot be reached. Check that it is still running.";
+const UNREACHABLE = "service-unreachable";
 
-export async function send(method, path, body, { headers, signal } = {}) {
+export async function send(method, path, body, { headers = {}, signal = undefined } = {}) {
   headers = { Authorization: `Bearer ${localStorage.token}`, ...(body && { "Content-Type": "application/json" }), ...headers };
   const response = await fetch(`v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error(t(UNREACHABLE));
@@ -35,7 +35,8 @@ export function put(path, file, onProgress) {
 export async function* events(runId, after, signal) {
   const response = await send("GET", `runs/${runId}/events`, null, { headers: { "Last-Event-ID": after }, signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = "", chunk; !(chunk = await reader.read()).done; ) {
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = (rest + chunk.value).split("\n");
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));

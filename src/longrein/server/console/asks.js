@@ -6,9 +6,11 @@ import { spoken, t } from "./words.js";
 const INVISIBLE = /(?![\n\t \u3000])[\p{C}\p{Z}]/gu;
 
 class Ask {
+  node;
+
   constructor(asker, onSent) {
     this.onSent = onSent;
-    this.asker = asker && h("p.aside", t("Asked by the sub-agent: {}", asker));
+    this.asker = asker && h("p.aside", t("asked-by-subagent", asker));
   }
 
   posting(path, body) {
@@ -25,12 +27,14 @@ class Ask {
   }
 
   decided({ decision, reason, answer }) {
-    this.close(answer || t(decision === "deny" ? "Denied" : "Approved") + (reason && `: ${reason}`));
+    this.close(answer || t(decision === "deny" ? "denied" : "approved") + (reason && `: ${reason}`));
   }
 
   close(verdict) {
     this.node.classList.add("closed");
-    this.actions.replaceWith((this.actions = h("p.aside", verdict)));
+    const shown = h("p.aside", verdict);
+    this.actions.replaceWith(shown);
+    this.actions = shown;
     this.isClosed = true;
   }
 }
@@ -38,16 +42,16 @@ class Ask {
 export class ApprovalCard extends Ask {
   constructor({ id, kind, title, preview, grant }, asker, onSent) {
     super(asker, onSent);
-    const reason = h("input", { "aria-label": t("Why not (optional)"), placeholder: t("Why not (optional)"), maxlength: 2000 });
+    const reason = h("input", { "aria-label": t("why-not"), placeholder: t("why-not"), maxlength: 2000 });
     const decide = (body) => this.posting(`approvals/${id}`, body);
-    const forSession = button("", t("Approve for this session"), decide(() => ({ decision: "approve", for_session: true })));
+    const forSession = button("", t("approve-for-session"), decide(() => ({ decision: "approve", for_session: true })));
     forSession.title = grant;
     this.actions = h(
       "fieldset.actions",
-      button(".primary", t("Approve"), decide(() => ({ decision: "approve" }))),
+      button(".primary", t("approve"), decide(() => ({ decision: "approve" }))),
       grant && forSession,
       reason,
-      button(".danger", t("Deny"), decide(() => ({ decision: "deny", reason: reason.value }))),
+      button(".danger", t("deny"), decide(() => ({ decision: "deny", reason: reason.value }))),
     );
     const isDiff = kind === "diff";
     const lines = preview.replace(INVISIBLE, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`).split("\n");
@@ -60,9 +64,9 @@ export class ApprovalCard extends Ask {
 export class QuestionCard extends Ask {
   constructor({ id, preview }, asker, onSent) {
     super(asker, onSent);
-    const input = h("input", { "aria-label": t("Your answer"), placeholder: t("Your answer"), maxlength: 10_000, required: true });
-    const skip = button("", t("Skip"), this.posting(`approvals/${id}`, () => ({ decision: "deny" })));
-    this.actions = h("fieldset.actions", input, h("button.primary", t("Answer")), skip);
+    const input = h("input", { "aria-label": t("your-answer"), placeholder: t("your-answer"), maxlength: 10_000, required: true });
+    const skip = button("", t("skip"), this.posting(`approvals/${id}`, () => ({ decision: "deny" })));
+    this.actions = h("fieldset.actions", input, h("button.primary", t("answer")), skip);
     const onsubmit = this.posting(`questions/${id}`, () => ({ text: input.value }));
     this.node = h("form.approval", { onsubmit }, h("h3", preview), this.asker, this.actions);
   }

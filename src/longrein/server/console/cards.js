@@ -18,7 +18,7 @@ const CARDS = {
   text: () => [],
   passages: () => [],
   table: ({ columns, rows, more }) => [table(columns, rows), more ? h("p.aside", spoken(more)) : ""],
-  file: ({ path }) => h("p.aside", button(".link", t("Download {}", path), () => download(path))),
+  file: ({ path }) => h("p.aside", button(".link", t("download-named", path), () => download(path))),
   image: (data, { session }) =>
     picture(data.picture ? `${sessionPath(session)}/pictures/${data.picture}` : `files/${pathOf(data.path)}`, data.path),
 };
@@ -29,7 +29,8 @@ const cardFor = async (kind) =>
 
 export class ToolCard {
   constructor({ name, arguments: given = {} }, chat) {
-    Object.assign(this, { name, chat });
+    this.name = name;
+    this.chat = chat;
     const values = Object.entries(given).map(([key, value]) => (typeof value === "string" ? value : `${key}=${JSON.stringify(value)}`));
     const summary = h("summary", h("span.state"), h("b", name), h("span.gist", values.join(" · ").slice(0, 200)));
     this.details = h("details", summary, h("pre", JSON.stringify(given, null, 2).slice(0, MOST_CHARS)));
@@ -43,7 +44,7 @@ export class ToolCard {
     this.passages = kind === "passages" ? sources : [];
     this.result = h("pre.result", text.slice(0, MOST_CHARS));
     this.body = h("");
-    const cut = length > MOST_CHARS ? h("p.aside", t("Only the first {} characters are shown.", count(MOST_CHARS))) : "";
+    const cut = length > MOST_CHARS ? h("p.aside", t("only-first-characters", count(MOST_CHARS))) : "";
     this.details.append(this.passages.length ? sourceList(sources) : "", this.result, cut);
     this.node.append(this.body, ...notes.map((note) => h("p.aside", spoken(note))));
     const draw = async () => [await (await cardFor(kind))(data, { h, table, session: this.chat.session })].flat();

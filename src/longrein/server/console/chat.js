@@ -8,7 +8,7 @@ import { t } from "./words.js";
 
 // A browser opens only six connections to one service, so an idle tab must not hold a stream.
 const POLL_MS = 1000;
-const EXAMPLES = ["What files are in the workspace?", "What is 48213 * 977?", "What is the weather in Suzhou now?"];
+const EXAMPLES = ["suggest-files", "suggest-sum", "suggest-weather"];
 
 export class Chat {
   #leaving = new AbortController();
@@ -19,7 +19,9 @@ export class Chat {
   cards = new Map(); // by call id, since an answer can cite the result of an earlier turn
 
   constructor(session, { onTitle, onChange }) {
-    Object.assign(this, { session, onTitle, onChange });
+    this.session = session;
+    this.onTitle = onTitle;
+    this.onChange = onChange;
     this.composer = new Composer(session, { onSend: (...sent) => this.#send(...sent), onStop: () => this.last.cancel() });
     this.list = h(".turns", !session && this.#welcome());
     this.scroller = h(".scroller", this.list);
@@ -45,7 +47,8 @@ export class Chat {
 
   // One at a time, so that turns arrive in order.
   sync() {
-    return (this.#syncing = this.#syncing.then(() => this.#fetchNew()));
+    this.#syncing = this.#syncing.then(() => this.#fetchNew());
+    return this.#syncing;
   }
 
   async retry(turn) {
@@ -68,8 +71,9 @@ export class Chat {
     } catch (error) {
       if (this.signal.aborted) return;
       if (error.status === 401) return this.#leaving.abort();
-      if (error.status !== 404) return void (this.trouble.textContent = error.message);
-      toast(t("That session has been deleted."));
+      this.trouble.textContent = error.status === 404 ? "" : error.message;
+      if (error.status !== 404) return;
+      toast(t("session-was-deleted"));
       this.composer.moveTo(null);
       route.open(null);
     }
@@ -107,7 +111,8 @@ export class Chat {
   async #start(body, key) {
     if (!this.session) {
       const { id } = await post("sessions");
-      this.composer.moveTo((this.session = id));
+      this.session = id;
+      this.composer.moveTo(id);
       if (!this.signal.aborted) route.adopt(id);
     }
     await post(`${sessionPath(this.session)}/runs`, { ...body, can_answer: true }, { headers: { "Idempotency-Key": key } });
@@ -117,8 +122,8 @@ export class Chat {
 
   #welcome() {
     const choices = EXAMPLES.map((text) => button("", t(text), () => this.composer.send(t(text))));
-    const promise = t("Ask about the files in your workspace, or drop some here. Every step can be traced, and changes can be undone.");
-    return h(".welcome", h("img", { src: "console/icon.svg", alt: "" }), h("h2", t("What shall we work on?")), h("p", promise), h(".examples", choices));
+    const promise = t("welcome-hint");
+    return h(".welcome", h("img", { src: "console/icon.svg", alt: "" }), h("h2", t("welcome")), h("p", promise), h(".examples", choices));
   }
 
   // New text scrolls into view, unless the reader has scrolled up or is selecting.
@@ -132,6 +137,6 @@ export class Chat {
       top = scroller.scrollTop;
     });
     const isSelecting = () => !getSelection().isCollapsed && scroller.contains(getSelection().anchorNode);
-    new ResizeObserver(() => this.isAtBottom && !isSelecting() && (scroller.scrollTop = scroller.scrollHeight)).observe(this.list);
+    new ResizeObserver(() => this.isAtBottom && !isSelecting() && scroller.scrollTo(0, scroller.scrollHeight)).observe(this.list);
   }
 }

@@ -15,19 +15,20 @@ export class Composer {
 
   constructor(session, { onSend, onStop }) {
     const draft = draftOf(session);
-    Object.assign(this, { session, onSend });
+    this.session = session;
+    this.onSend = onSend;
     [this.#attempt, this.#insteadOf] = [draft.attempt, draft.insteadOf ?? ""];
     this.tray = new Tray(draft.paths ?? [], () => this.#keep());
     const handlers = { oninput: () => this.#keep(), onkeydown: (event) => this.#press(event), onpaste: (event) => this.#paste(event) };
-    this.input = h("textarea", { rows: 1, "aria-label": t("Message"), ...handlers }, draft.text);
+    this.input = h("textarea", { rows: 1, "aria-label": t("message"), ...handlers }, draft.text);
     const picker = filePicker((files) => this.tray.take(files));
     // Stop has a place of its own, so that a second press on Send cannot land on it.
-    this.stop = iconButton("stop", t("Stop"), onStop);
+    this.stop = iconButton("stop", t("stop"), onStop);
     this.stop.classList.add("stop");
-    const send = iconButton("send", t("Send"), () => this.send());
+    const send = iconButton("send", t("send"), () => this.send());
     send.classList.add("primary");
-    this.editing = h("p.note.editing", t("This replaces your last question."), " ", button(".link", t("Cancel"), () => this.edit("", "", [])));
-    const box = h(".composer", picker, iconButton("clip", t("Upload files"), () => picker.click()), this.input, this.stop, send);
+    this.editing = h("p.note.editing", t("replaces-question"), " ", button(".link", t("cancel"), () => this.edit("", "", [])));
+    const box = h(".composer", picker, iconButton("clip", t("upload-files"), () => picker.click()), this.input, this.stop, send);
     this.node = h(".writing", this.editing, this.tray.node, box);
     this.showBusy(false);
     this.editing.hidden = !this.#insteadOf;
@@ -40,7 +41,7 @@ export class Composer {
 
   showBusy(isBusy) {
     this.stop.hidden = !isBusy;
-    this.input.placeholder = t(isBusy ? "Say more while it works…" : "Ask anything…");
+    this.input.placeholder = t(isBusy ? "steering-hint" : "composer-hint");
   }
 
   moveTo(session) {

@@ -69,7 +69,7 @@ export function reporting(work) {
 // Gives nothing if that panel is open already, as after a double click.
 export function panel(title, ...content) {
   if ([...document.querySelectorAll("dialog")].some((each) => each.ariaLabel === title)) return;
-  const close = iconButton("close", t("Close"), () => dialog.close());
+  const close = iconButton("close", t("close"), () => dialog.close());
   const dialog = h("dialog", { "aria-label": title }, h("header", h("h2", title), close), h(".panel", content));
   dialog.addEventListener("close", () => dialog.remove());
   dialog.addEventListener("click", (event) => event.target === dialog && event.detail < 2 && dialog.close());
@@ -84,7 +84,7 @@ export function morph(parent, wanted) {
     const old = parent.childNodes[at];
     if (!old) parent.append(fresh);
     else if (old.nodeName !== fresh.nodeName || old.className !== fresh.className) old.replaceWith(fresh);
-    else if (old.nodeType === Node.TEXT_NODE) fresh.data.startsWith(old.data) ? old.appendData(fresh.data.slice(old.length)) : (old.data = fresh.data);
+    else if (old.nodeType === Node.TEXT_NODE) fresh.data.startsWith(old.data) ? old.appendData(fresh.data.slice(old.length)) : old.replaceData(0, old.length, fresh.data);
     else if (!old.cloneNode().isEqualNode(fresh.cloneNode())) old.replaceWith(fresh);
     else if (!old.isEqualNode(fresh)) morph(old, [...fresh.childNodes]);
   });
@@ -109,9 +109,9 @@ export function copyButton(label, textOf) {
   const onclick = async ({ currentTarget }) => {
     const text = textOf(currentTarget);
     await (navigator.clipboard ? navigator.clipboard.writeText(text) : copyOnAPlainPage(text));
-    toast(t("Copied"));
+    toast(t("copied"));
   };
-  return h("button.link.copy", { type: "button", "aria-label": label, "data-label": t("Copy"), onclick });
+  return h("button.link.copy", { type: "button", "aria-label": label, "data-label": t("copy"), onclick });
 }
 
 // Only a secure page has the clipboard, and a service on a local network is seldom one.
@@ -132,10 +132,10 @@ export function save(blob, name) {
 
 export const count = (number) => number.toLocaleString(language);
 export const seconds = (value) => (value < 1 ? `${Math.round(value * 1000)} ms` : `${value.toFixed(1)} s`);
-export const money = (cost) => (cost == null ? t("cost unknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toFixed(6)}`);
+export const money = (cost) => (cost == null ? t("cost-unknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toFixed(6)}`);
 export const when = (at) => new Date(at * 1000).toLocaleString(language, { month: "short", day: "numeric", hour: "numeric", minute: "numeric" });
 
 export function tokens({ input_tokens = 0, output_tokens = 0, cached_tokens = 0, estimated }) {
-  const total = t(estimated ? "about {} tokens" : "{} tokens", count(input_tokens + output_tokens));
-  return cached_tokens ? t("{} ({} cached)", total, count(cached_tokens)) : total;
+  const total = t(estimated ? "about-tokens" : "count.tokens", count(input_tokens + output_tokens));
+  return cached_tokens ? t("cached-tokens", total, count(cached_tokens)) : total;
 }

@@ -8,7 +8,7 @@ import { spoken, t } from "./words.js";
 export async function showFiles() {
   const [list, bars] = [h(".rows"), h(".tray")];
   const picker = filePicker(async (files) => (await upload(files, bars)).length && fill(list));
-  if (panel(t("Files"), picker, button("", t("Upload files"), () => picker.click()), bars, list)) await fill(list);
+  if (panel(t("files"), picker, button("", t("upload-files"), () => picker.click()), bars, list)) await fill(list);
 }
 
 async function fill(list) {
@@ -17,9 +17,9 @@ async function fill(list) {
   const row = ({ path, size, modified_at }) => {
     const facts = h("small", `${count(Math.ceil(size / 1000))} KB · ${when(modified_at)}`);
     const name = h(".about", button(".link", path, () => showPreview(path)), facts, states.get(path));
-    return h("", name, iconButton("down", t("Download"), () => download(path)));
+    return h("", name, iconButton("down", t("download"), () => download(path)));
   };
-  const remark = truncated ? t("Only the first are listed.") : files.length ? "" : t("The workspace is empty.");
+  const remark = truncated ? t("only-first-listed") : files.length ? "" : t("empty-workspace");
   list.replaceChildren(...files.sort((one, other) => other.modified_at - one.modified_at).map(row), h("p.note", remark));
   for (let known = -1, index; list.isConnected; known = index.waiting) {
     index = await get("index");
@@ -30,6 +30,6 @@ async function fill(list) {
 
 function showState(state, problem, isIndexing) {
   state.dataset.state = problem ? "unread" : problem === null ? "" : "ok";
-  if (problem === null) state.textContent = t(isIndexing ? "Not indexed yet" : "Not searched");
-  else state.textContent = problem ? t("Not read in full: {}", spoken(problem)) : t("Indexed");
+  if (problem === null) state.textContent = t(isIndexing ? "not-indexed" : "not-searched");
+  else state.textContent = problem ? t("not-read-in-full", spoken(problem)) : t("indexed");
 }

@@ -11,19 +11,19 @@ export class Header {
 
   constructor(openMenu, onChange) {
     this.onChange = onChange;
-    const menu = iconButton("menu", t("Sessions"), openMenu);
+    const menu = iconButton("menu", t("sessions"), openMenu);
     menu.classList.add("menu");
     this.actions = h(
       ".session-actions",
-      iconButton("pen", t("Rename this session"), () => this.#rename()),
-      iconButton("down", t("Export this session"), () => this.#export()),
-      iconButton("bin", t("Delete this session"), () => this.#delete()),
+      iconButton("pen", t("rename-session"), () => this.#rename()),
+      iconButton("down", t("export-session"), () => this.#export()),
+      iconButton("bin", t("delete-session"), () => this.#delete()),
     );
     this.node = h("header", menu, this.#title, this.#model, this.actions);
   }
 
   show(title) {
-    this.#title.textContent = title || (route.session ? "" : t("New chat"));
+    this.#title.textContent = title || (route.session ? "" : t("new-chat"));
     this.actions.hidden = !title;
     document.title = title ? `${title.slice(0, 60)} · Longrein` : "Longrein";
   }
@@ -34,7 +34,7 @@ export class Header {
 
   async #rename() {
     const { session } = route;
-    const wanted = prompt(t("Rename this session"), this.#title.textContent);
+    const wanted = prompt(t("rename-session"), this.#title.textContent);
     if (wanted === null) return;
     const { title } = await post(`${sessionPath(session)}/title`, { title: wanted.slice(0, 200) });
     if (session === route.session) this.show(title);
@@ -47,7 +47,7 @@ export class Header {
 
   async #delete() {
     const { session } = route;
-    if (!confirm(t("Delete “{}” for good?", this.#title.textContent))) return;
+    if (!confirm(t("confirm-delete", this.#title.textContent))) return;
     await send("DELETE", sessionPath(session));
     forgetDraft(session);
     if (session === route.session) route.open(null);

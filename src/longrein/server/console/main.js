@@ -50,15 +50,15 @@ async function followAddress() {
 const sidebar = h(
   "aside",
   h(".brand", h("img", { src: "console/icon.svg", alt: "" }), "Longrein"),
-  button(".wide", [icon("plus"), t("New chat")], () => route.open(null)),
+  button(".wide", [icon("plus"), t("new-chat")], () => route.open(null)),
   sessions.node,
-  button(".plain", [icon("folder"), t("Files")], showFiles),
-  button(".plain", [icon("note"), t("Notes")], showNotes),
-  button(".plain", [icon("chart"), t("Usage")], showUsage),
-  h(".settings", button(".plain", language === "zh" ? "English" : "中文", toggleLanguage), iconButton("theme", t("Light or dark"), toggleTheme)),
+  button(".plain", [icon("folder"), t("files")], showFiles),
+  button(".plain", [icon("note"), t("notes")], showNotes),
+  button(".plain", [icon("chart"), t("usage")], showUsage),
+  h(".settings", button(".plain", language === "zh" ? "English" : "中文", toggleLanguage), iconButton("theme", t("theme"), toggleTheme)),
 );
 sessions.node.addEventListener("click", (event) => event.target.closest("a") && toggleMenu(false));
-const skip = button(".skip", t("Go to the message box"), () => chat.composer.focus());
+const skip = button(".skip", t("skip-to-composer"), () => chat.composer.focus());
 
 page.lang = language === "zh" ? "zh-CN" : "en";
 if (localStorage.theme) page.dataset.theme = localStorage.theme;

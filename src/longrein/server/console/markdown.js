@@ -1,15 +1,50 @@
-// A model's Markdown as nodes, built from tokens and never from HTML. An image becomes a link, and a link must be to the web.
-import { copyButton, h, markNumbers } from "./dom.js";
-import { tokensOf } from "./lexer.js";
+// A model's Markdown as nodes, built from the service's tokens and never from HTML. An image becomes a link, and a link
+// must be to the web.
+import { post } from "./api.js";
+import { copyButton, h, markNumbers, morph } from "./dom.js";
 import { t } from "./words.js";
 
 const HEADINGS = { h1: "h3", h2: "h3", h3: "h4", h4: "h4", h5: "h4", h6: "h4" };
 const TASK = /^\[([ xX])\] /;
 const DEEPEST = 50;
+const BATCH_CHARS = 100_000;
 
-export function markdown(text) {
+const latest = new WeakMap(); // for each node, the text that it was last given
+let batch = null;
+
+// Fills the node, and gives whether it did: a text that the node is given meanwhile wins.
+export async function showMarkdown(node, text) {
+  const wish = { text };
+  latest.set(node, wish);
+  const nodes = text ? await tokensOf(text).then(nodesOf, () => [h("p.unparsed", text)]) : [];
+  if (latest.get(node) !== wish) return false;
+  morph(node, nodes);
+  return true;
+}
+
+export function prose(text) {
+  const node = h(".prose");
+  showMarkdown(node, text);
+  return node;
+}
+
+// The texts of a session that is being opened go to the service together.
+async function tokensOf(text) {
+  if (!batch || batch.texts.join("").length + text.length > BATCH_CHARS) {
+    const texts = [];
+    const parsed = Promise.resolve().then(() => {
+      batch = null;
+      return post("markdown", { texts });
+    });
+    batch = { texts, parsed };
+  }
+  const [{ parsed }, index] = [batch, batch.texts.push(text) - 1];
+  return (await parsed)[index];
+}
+
+function nodesOf(tokens) {
   const root = h("");
-  build(tokensOf(text), root);
+  build(tokens, root);
   for (const table of root.querySelectorAll("table")) {
     const box = h(".table", { tabindex: 0 });
     table.replaceWith(box);
@@ -32,15 +67,15 @@ function build(tokens, root) {
 }
 
 function container(token) {
-  if (token.tag === "a") return link(token.attrGet("href"), token.attrGet("title"));
-  return h(HEADINGS[token.tag] ?? token.tag, { start: token.attrGet("start") });
+  if (token.tag === "a") return link(token.attrs.href, token.attrs.title);
+  return h(HEADINGS[token.tag] ?? token.tag, { start: token.attrs.start });
 }
 
 function leaf(token) {
   switch (token.type) {
     case "fence":
     case "code_block":
-      return h(".code", copyButton(t("Copy the code"), (control) => control.nextSibling.textContent), h("pre", { tabindex: 0 }, token.content.replace(/\n$/, "")));
+      return h(".code", copyButton(t("copy-code"), (control) => control.nextSibling.textContent), h("pre", { tabindex: 0 }, token.content.replace(/\n$/, "")));
     case "code_inline":
       return h("code", token.content);
     case "softbreak":
@@ -49,7 +84,7 @@ function leaf(token) {
     case "hr":
       return h("hr");
     case "image":
-      return Object.assign(link(token.attrGet("src")), { textContent: token.content || token.attrGet("src") });
+      return Object.assign(link(token.attrs.src), { textContent: token.content || token.attrs.src });
     default:
       return token.content.split(/<br ?\/?>/i).flatMap((part, at) => (at ? [h("br"), part] : part)).filter(Boolean);
   }

@@ -1,7 +1,7 @@
 // One file of the workspace: as the agent reads it, or to download.
 import { blobAt, get, pathOf } from "./api.js";
 import { button, h, panel, save, table } from "./dom.js";
-import { markdown } from "./markdown.js";
+import { prose } from "./markdown.js";
 import { spoken, t } from "./words.js";
 
 const PICTURES = { png: "png", jpg: "jpeg", jpeg: "jpeg", gif: "gif", webp: "webp", bmp: "bmp" };
@@ -10,12 +10,12 @@ export const download = async (path) => save(await blobAt(`files/${pathOf(path)}
 
 export async function pageOf(path, page) {
   const src = URL.createObjectURL(await blobAt(`pages/${pathOf(path)}?page=${page}`));
-  return h("img.page", { src, alt: `${path} · ${t("page {}", page)}` });
+  return h("img.page", { src, alt: `${path} · ${t("name.page", page)}` });
 }
 
 export async function showPreview(path) {
-  const content = h(".preview", h("p.note", t("Reading…")));
-  panel(path, button(".link", t("Download {}", path), () => download(path)), content);
+  const content = h(".preview", h("p.note", t("reading-file")));
+  panel(path, button(".link", t("download-named", path), () => download(path)), content);
   content.replaceChildren(h("", await previewOf(path).catch((error) => h("p.note.error", error.message))));
 }
 
@@ -29,8 +29,8 @@ async function previewOf(path) {
   const isProse = ["md", "docx", "pptx", "pdf"].includes(ending);
   return [
     found.notes.map((note) => h("p.note", spoken(note))),
-    found.table ? table(found.table.columns, found.table.rows) : isProse ? h(".prose", markdown(found.text)) : h("pre", found.text),
-    found.is_cut && h("p.note", t("Only its start is shown.")),
+    found.table ? table(found.table.columns, found.table.rows) : isProse ? prose(found.text) : h("pre", found.text),
+    found.is_cut && h("p.note", t("only-start-shown")),
     ending === "pdf" && (await pageOf(path, 1)),
   ];
 }

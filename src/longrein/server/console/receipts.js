@@ -15,7 +15,7 @@ export function linkReceipts(answer, receipts, cards) {
       const receipt = !found.groups.date && figures.find(isItsOwn);
       const card = receipt && cards.get(receipt.source);
       if (receipt && !receipt.source) wrap(node, found, h("span.unsupported"));
-      else if (card) wrap(node, found, h("button.receipt", { title: t("From {}", card.name), onclick: () => card.reveal(receipt.found || found[0]) }));
+      else if (card) wrap(node, found, h("button.receipt", { title: t("from-source", card.name), onclick: () => card.reveal(receipt.found || found[0]) }));
     }
   }
 }

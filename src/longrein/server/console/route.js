@@ -21,7 +21,8 @@ export const route = {
 
   // The new chat that is shown has been given its session.
   adopt(session) {
-    history.replaceState(null, "", addressOf((this.session = session)));
+    this.session = session;
+    history.replaceState(null, "", addressOf(session));
   },
 };
 

@@ -9,8 +9,8 @@ const PAGE = 100;
 export class SessionList {
   #limit = PAGE;
   #listings = 0;
-  #list = h("nav", { "aria-label": t("Sessions") });
-  #search = h("input", { type: "search", "aria-label": t("Search sessions"), placeholder: t("Search sessions"), oninput: () => this.refresh() });
+  #list = h("nav", { "aria-label": t("sessions") });
+  #search = h("input", { type: "search", "aria-label": t("search-sessions"), placeholder: t("search-sessions"), oninput: () => this.refresh() });
   node = h(".sessions", this.#search, this.#list);
 
   async refresh() {
@@ -18,8 +18,8 @@ export class SessionList {
     const { sessions } = await get(`sessions?q=${encodeURIComponent(words)}&limit=${this.#limit + 1}`);
     if (number !== this.#listings) return; // a later search has overtaken it
     const shown = sessions.slice(0, this.#limit).filter((each) => each.title || each.text).map(entry);
-    if (sessions.length > this.#limit) shown.push(button(".plain", t("Show older sessions"), () => this.#more()));
-    morph(this.#list, shown.length ? shown : [h("p.note", t(words ? "No session has those words" : "No sessions yet"))]);
+    if (sessions.length > this.#limit) shown.push(button(".plain", t("older-sessions"), () => this.#more()));
+    morph(this.#list, shown.length ? shown : [h("p.note", t(words ? "no-matching-session" : "no-sessions"))]);
   }
 
   #more() {

@@ -13,7 +13,7 @@ export const sourceList = (sources) => h(".sources", sources.map((source) => but
 export async function showSource(source, figure) {
   const { path, text, page } = source;
   const content = h("", text && h("blockquote.passage", text));
-  panel(labelOf(source), content, !path.includes("://") && button(".link", t("Download {}", path), () => download(path)));
+  panel(labelOf(source), content, !path.includes("://") && button(".link", t("download-named", path), () => download(path)));
   if (figure) markFigure(content, figure)?.scrollIntoView({ block: "center" });
   if (page && /\.pdf$/i.test(path)) content.append(await pageOf(path, page));
 }

@@ -2,7 +2,7 @@
 import { ApprovalCard, QuestionCard } from "./asks.js";
 import { planCard, ToolCard } from "./cards.js";
 import { h } from "./dom.js";
-import { markdown } from "./markdown.js";
+import { prose, showMarkdown } from "./markdown.js";
 import { spoken, statusText, t } from "./words.js";
 
 export class Steps {
@@ -12,7 +12,8 @@ export class Steps {
 
   // `family` has the steps of all the turn's sub-agents, by session.
   constructor(chat, family = new Map()) {
-    Object.assign(this, { chat, family });
+    this.chat = chat;
+    this.family = family;
   }
 
   // Gives whether the event is new, since it may come both in the history and in the stream.
@@ -31,10 +32,10 @@ export class Steps {
     const { cards } = this.chat;
     switch (event.type) {
       case "model_failed":
-        return event.retry_in == null || this.note(t("{} Retrying.", spoken(event.error)), ".warning");
+        return event.retry_in == null || this.note(t("retrying", spoken(event.error)), ".warning");
       case "model_replied":
         if (event.aside) return; // the answer to a side question is in the trace
-        if (event.calls.length && event.text) this.node.append(h(".prose", markdown(event.text)));
+        if (event.calls.length && event.text) this.node.append(prose(event.text));
         for (const call of event.calls) this.node.append(cards.set(call.id, new ToolCard(call, this.chat)).get(call.id).node);
         return;
       case "tool_finished":
@@ -44,20 +45,26 @@ export class Steps {
       case "approval_decided":
         return this.asks.get(event.id)?.decided(event);
       case "planned":
-        return this.plan ? this.plan.replaceWith((this.plan = planCard(event.items))) : this.node.append((this.plan = planCard(event.items)));
+        return this.#showPlan(planCard(event.items));
       case "child_started":
         return this.#addChild(event);
       case "child_ended":
         return this.family.get(event.session).end(event.status);
       case "recalled":
-        return this.node.append(h("p.note", { title: event.text }, t("Recalled from memory")));
+        return this.node.append(h("p.note", { title: event.text }, t("recalled")));
       case "compacted":
-        return this.note(t("Earlier messages were compacted."));
+        return this.note(t("compacted"));
       case "routed":
-        return this.note(t("Now using {}: {}", event.model, spoken(event.reason)));
+        return this.note(t("now-using", event.model, spoken(event.reason)));
       case "warned":
         return this.note(spoken(event.text), ".warning");
     }
+  }
+
+  #showPlan(card) {
+    if (this.plan) this.plan.replaceWith(card);
+    else this.node.append(card);
+    this.plan = card;
   }
 
   #ask(event) {
@@ -92,7 +99,7 @@ class Child extends Steps {
     if (!super.take(event)) return false;
     if (event.type === "run_started") this.isTyped = Boolean(event.output_schema); // its answer is JSON, for a program
     if (event.type === "model_replied" && !event.aside && !event.calls.length && !this.isTyped) {
-      this.#answer.replaceChildren(...markdown(event.text));
+      showMarkdown(this.#answer, event.text);
     }
     return true;
   }

@@ -2,7 +2,7 @@
 import { h, toast } from "./dom.js";
 import { t } from "./words.js";
 
-const WRONG = "That token is wrong, or is from an earlier start of the service.";
+const WRONG = "wrong-token";
 
 // The token comes in the link's fragment, which no server or log sees, and is taken out of the address at once.
 export async function takeTokenFromLink() {
@@ -14,14 +14,14 @@ export async function takeTokenFromLink() {
 }
 
 export function askForToken() {
-  const input = h("input", { type: "password", "aria-label": t("Token"), placeholder: t("Token"), required: true });
+  const input = h("input", { type: "password", "aria-label": t("token"), placeholder: t("token"), required: true });
   const onsubmit = async (event) => {
     event.preventDefault();
     if (await signIn(input.value.trim())) location.reload();
   };
-  const about = h("p", t("Open the link that the service printed, or enter your token."));
+  const about = h("p", t("token-hint"));
   const logo = h("img", { src: "console/icon.svg", alt: "" });
-  const form = h("form.welcome", { onsubmit }, logo, h("h1", "Longrein"), about, input, h("button.primary", t("Open")));
+  const form = h("form.welcome", { onsubmit }, logo, h("h1", "Longrein"), about, input, h("button.primary", t("open")));
   document.body.replaceChildren(form, ...document.querySelectorAll(".toast"));
   input.focus();
 }

@@ -1,14 +1,16 @@
 // A run's spans as a waterfall.
 import { get } from "./api.js";
 import { button, h, money, morph, panel, seconds, tokens } from "./dom.js";
-import { t } from "./words.js";
+import { spoken, t } from "./words.js";
 
 export async function showTrace(runId) {
   const [waterfall, known] = [h(".waterfall"), new Map()];
-  if (!panel(t("Trace"), waterfall)) return;
+  if (!panel(t("trace"), waterfall)) return;
   while (waterfall.isConnected) {
     const root = await get(`runs/${runId}/trace`);
-    [rows(root, root, 0, known)].flat(Infinity).forEach((row, at) => waterfall.children[at] === row || waterfall.insertBefore(row, waterfall.children[at] ?? null));
+    for (const [at, row] of [rows(root, root, 0, known)].flat(Infinity).entries()) {
+      if (waterfall.children[at] !== row) waterfall.insertBefore(row, waterfall.children[at] ?? null);
+    }
     if (!["queued", "running", "waiting"].includes(root.status)) return;
     await new Promise((resolve) => setTimeout(resolve, 1000));
   }
@@ -19,15 +21,15 @@ function rows(span, root, depth, known) {
   const percent = (value) => `${Math.min(100, (100 * value) / (root.seconds || 1))}%`;
   const bar = h("i", { style: { left: percent(span.start - root.start), width: percent(span.seconds) } });
   const name = span.kind === "run" ? span.run_id : [span.name, span.details.aside].filter(Boolean).join(" · ");
-  const status = span.status !== "ok" && h("em", t(span.status));
+  const status = span.status !== "ok" && h("em", spoken(span.status));
   const summary = h(
     "summary",
-    h("span.name", { style: { paddingLeft: `${depth * 14}px` } }, h("small", t(span.kind)), name, status),
+    h("span.name", { style: { paddingLeft: `${depth * 14}px` } }, h("small", spoken(span.kind)), name, status),
     h("span.track", bar),
     h("span.time", span.seconds ? seconds(span.seconds) : ""),
     h("span.spent", span.usage && `${tokens(span.usage)} · ${money(span.cost)}`),
   );
-  const request = button(".link", t("Show the request"), async () => {
+  const request = button(".link", t("show-request"), async () => {
     request.replaceWith(sentRequest(await get(`runs/${span.run_id}/requests/${span.seq}`)));
   });
   const facts = Object.entries(span.details).map(([key, value]) => fact(key, value));

@@ -18,12 +18,13 @@ export class Tray {
       const saved = await upload(files.map(named), this.node);
       this.show([...new Set([...this.paths, ...saved])]);
     };
-    return (this.uploaded = this.uploaded.then(add));
+    this.uploaded = this.uploaded.then(add);
+    return this.uploaded;
   }
 
   show(paths) {
     this.paths = paths;
-    const remove = (path) => iconButton("close", t("Remove {}", path), () => this.show(paths.filter((each) => each !== path)));
+    const remove = (path) => iconButton("close", t("remove-named", path), () => this.show(paths.filter((each) => each !== path)));
     this.#ready.replaceChildren(...paths.map((path) => h("span.chip", path, remove(path))));
     this.onChange?.();
   }

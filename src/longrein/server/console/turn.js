@@ -1,8 +1,8 @@
 // One run: its question, its steps, its answer and where it stands. Live and from the past, it is the same code.
 import { events, post, sessionPath } from "./api.js";
 import { picture } from "./cards.js";
-import { button, copyButton, h, money, morph, reporting, seconds, tokens } from "./dom.js";
-import { markdown } from "./markdown.js";
+import { button, copyButton, h, money, reporting, seconds, tokens } from "./dom.js";
+import { prose, showMarkdown } from "./markdown.js";
 import { linkReceipts } from "./receipts.js";
 import { sourceList } from "./sources.js";
 import { Steps } from "./steps.js";
@@ -21,9 +21,14 @@ export class Turn {
   #checked = { receipts: [], sources: [] };
   #waiting = new Waiting();
   status = "queued";
+  shownAs;
+  isCut;
+  input;
+  paths;
 
   constructor(id, chat) {
-    Object.assign(this, { id, chat });
+    this.id = id;
+    this.chat = chat;
     this.steps = new Steps(chat);
     this.question = h(".question");
     this.answer = h(".answer.prose");
@@ -52,7 +57,7 @@ export class Turn {
   }
 
   showSteering(text) {
-    if (!this.heard?.startsWith(text)) this.unheard.append(h(".question.unheard", { title: t("The model gets this before its next step.") }, text));
+    if (!this.heard?.startsWith(text)) this.unheard.append(h(".question.unheard", { title: t("steering-pending") }, text));
   }
 
   showUndone(undone) {
@@ -62,7 +67,7 @@ export class Turn {
 
   // One that changed something stays, since the model remembers it too.
   showReplaced(isForgotten) {
-    if (isForgotten) this.node.replaceChildren(h("details.replaced", h("summary", t("An earlier try")), h(".turn", [...this.node.children])));
+    if (isForgotten) this.node.replaceChildren(h("details.replaced", h("summary", t("earlier-try")), h(".turn", [...this.node.children])));
   }
 
   // Only the stream has live text. Whatever else it brings, the chat's next look would bring too.
@@ -93,7 +98,7 @@ export class Turn {
       case "steered":
         this.heard = event.text;
         this.unheard.firstChild?.remove();
-        this.steps.node.append(this.#text && h(".prose", markdown(this.#text)), h(".question", event.text));
+        this.steps.node.append(this.#text && prose(this.#text), h(".question", event.text));
         return this.#setText("");
       case "delta":
         if (event.attempt !== this.#attempt || event.kind === "reasoning") return;
@@ -109,7 +114,7 @@ export class Turn {
         [this.#attempt, this.isCut] = [0, Boolean(event.text)];
         return this.#setText(event.text);
       case "checked":
-        return (this.#checked = event);
+        this.#checked = event;
     }
   }
 
@@ -121,37 +126,43 @@ export class Turn {
 
   #setText(text) {
     this.#text = text;
-    if (this.#isDrawing) return;
-    this.#isDrawing = true;
-    requestAnimationFrame(() => {
-      this.#isDrawing = false;
-      if (UNDER_WAY.includes(this.status)) morph(this.answer, markdown(this.#text));
-    });
+    if (!this.#isDrawing) this.#draw();
   }
 
-  #settle(result, canUndo) {
+  // A long text takes the service longer to parse, so it is drawn less often.
+  async #draw() {
+    this.#isDrawing = true;
+    for (let drawn = null; drawn !== this.#text; ) {
+      await new Promise((resolve) => setTimeout(resolve, 50 + this.#text.length / 20));
+      drawn = this.#text;
+      if (UNDER_WAY.includes(this.status)) await showMarkdown(this.answer, drawn);
+    }
+    this.#isDrawing = false;
+  }
+
+  async #settle(result, canUndo) {
     const open = [...result.approvals, ...result.questions].map(({ id }) => id);
-    for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("No longer open"));
+    for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("no-longer-open"));
     const text = result.answer || (this.isOpen ? "" : this.#text);
-    morph(this.answer, markdown(text));
+    if (!(await showMarkdown(this.answer, text)) || UNDER_WAY.includes(this.status)) return;
     for (const card of this.chat.cards.values()) if (this.node.contains(card.node)) card.foldIfRepeatedIn(this.answer);
     linkReceipts(this.answer, this.#checked.receipts, this.chat.cards);
     this.cited.replaceChildren(this.#checked.sources.length ? sourceList(this.#checked.sources) : "");
-    if (this.isCut && !result.answer) this.answer.append(h("p.note.warning", t("This answer was cut off.")));
-    if (result.unsupported.length) this.answer.append(h("p.note.warning", t("No tool result backs this: {}", result.unsupported.join("; "))));
+    if (this.isCut && !result.answer) this.answer.append(h("p.note.warning", t("answer-cut-off")));
+    if (result.unsupported.length) this.answer.append(h("p.note.warning", t("unbacked", result.unsupported.join("; "))));
     if (result.status === "failed") this.answer.append(h("p.note.error", spoken(result.error)));
-    const facts = [t(result.steps === 1 ? "{} step" : "{} steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost)];
+    const facts = [t(result.steps === 1 ? "count.step" : "count.steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost)];
     const again = !this.isOpen && [
-      button(".link.again", t("Retry"), () => this.chat.retry(this)),
-      button(".link.again", t("Edit"), () => this.chat.composer.edit(this.id, this.input, this.paths)),
+      button(".link.again", t("retry"), () => this.chat.retry(this)),
+      button(".link.again", t("edit"), () => this.chat.composer.edit(this.id, this.input, this.paths)),
     ];
     const status = h("span.status", { "data-status": result.status, role: "status" }, statusText(result.status));
     const undo = canUndo && !this.isOpen && undoButton(this.id, () => this.chat.sync());
-    const actions = h(".turn-actions", text && copyButton(t("Copy the answer"), () => text), again, this.#traceButton(), undo);
+    const actions = h(".turn-actions", text && copyButton(t("copy-answer"), () => text), again, this.#traceButton(), undo);
     this.footer.replaceChildren(status, h("span", facts.join(" · ")), actions);
   }
 
   #traceButton() {
-    return button(".link", t("Trace"), () => showTrace(this.id));
+    return button(".link", t("trace"), () => showTrace(this.id));
   }
 }

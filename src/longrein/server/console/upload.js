@@ -18,14 +18,14 @@ export function filePicker(take) {
 export async function upload(files, place) {
   const saved = [];
   for (const file of files) {
-    const bar = h("progress", { value: 0, "aria-label": t("Uploading {}", file.name) });
+    const bar = h("progress", { value: 0, "aria-label": t("uploading", file.name) });
     const chip = place.appendChild(h("span.chip.uploading", file.name, bar));
     const attempt = async (query) => saved.push((await put(`files/${pathOf(file.name)}${query}`, file, (share) => (bar.value = share))).path);
     try {
-      if (file.size > MOST_BYTES) throw new Error(t("{} is over 100 MB.", file.name));
+      if (file.size > MOST_BYTES) throw new Error(t("upload-too-large", file.name));
       await attempt("").catch((error) => {
         if (error.status !== 409) throw error;
-        return confirm(t("{} exists already. Replace it?", file.name)) && attempt("?overwrite=true");
+        return confirm(t("confirm-replace", file.name)) && attempt("?overwrite=true");
       });
     } catch (error) {
       toast(error.message);

@@ -7,18 +7,18 @@ const DAYS = 30;
 
 export async function showUsage() {
   const content = h("");
-  if (!panel(t("Usage"), content)) return;
+  if (!panel(t("usage"), content)) return;
   const { days, daily_budget } = await get("usage");
   const total = (field) => days.reduce((sum, day) => sum + day[field], 0);
-  const all = { day: t("Total"), ...Object.fromEntries(["runs", "total_tokens", "cost", "unpriced_runs"].map((field) => [field, total(field)])) };
+  const all = { day: t("total"), runs: total("runs"), total_tokens: total("total_tokens"), cost: total("cost"), unpriced_runs: total("unpriced_runs") };
   const row = ({ day, runs, total_tokens, cost, unpriced_runs }) => [day, count(runs), count(total_tokens), money(unpriced_runs && !cost ? null : cost)];
   const field = all.cost ? "cost" : "total_tokens";
   const parts = [
-    h("h3", t(all.cost ? "Cost" : "Tokens")),
+    h("h3", t(all.cost ? "cost" : "tokens")),
     bars(new Map(days.map((each) => [each.day, each[field]])), all.cost ? money : count),
-    table(["Day", "Runs", "Tokens", "Cost"].map((name) => t(name)), [all, ...days].map(row)),
-    all.unpriced_runs > 0 && h("p.note", t("Runs with no known price, counted at a cautious one: {}", all.unpriced_runs)),
-    daily_budget != null && h("p.note", t("Your daily budget is {}.", money(daily_budget))),
+    table(["day", "runs", "tokens", "cost"].map((name) => t(name)), [all, ...days].map(row)),
+    all.unpriced_runs > 0 && h("p.note", t("unpriced-runs", all.unpriced_runs)),
+    daily_budget != null && h("p.note", t("daily-budget", money(daily_budget))),
   ];
   content.append(h("", parts));
 }

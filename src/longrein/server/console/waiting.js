@@ -2,10 +2,10 @@
 import { h } from "./dom.js";
 import { t } from "./words.js";
 
-const WAITS = { queued: "Waiting for the model, which another command is using", loading: "Loading the model" };
+const WAITS = { queued: "waiting-for-turn", loading: "loading-model" };
 
 export class Waiting {
-  #doing = t("Queued");
+  #doing = t("status.queued");
   #since = Date.now();
   #calls = new Map();
   #timer;
@@ -20,19 +20,20 @@ export class Waiting {
   #after(event) {
     switch (event.type) {
       case "model_requested":
-        return t(event.purpose === "summary" ? "Summarising" : "Waiting for the model");
+        return t(event.purpose === "summary" ? "summarising" : "waiting-for-model");
       case "wait": {
         const [what, share] = event.text.split(" ");
-        return WAITS[what] ? t(WAITS[what]) : share === "100%" ? t("Thinking") : t("Reading {}", share);
+        return WAITS[what] ? t(WAITS[what]) : share === "100%" ? t("thinking") : t("reading-prompt", share);
       }
       case "delta":
-        return t(event.kind === "reasoning" ? "Thinking" : "Writing");
+        return t(event.kind === "reasoning" ? "thinking" : "writing");
       case "model_replied":
-        return void event.calls.forEach(({ id, name }) => this.#calls.set(id, name));
+        for (const { id, name } of event.calls) this.#calls.set(id, name);
+        return;
       case "tool_started":
-        return t("Running {}", this.#calls.get(event.call_id));
+        return t("running-tool", this.#calls.get(event.call_id));
       case "child_started":
-        return t("Waiting for a sub-agent");
+        return t("waiting-for-subagent");
     }
   }
 

@@ -1,34 +1,26 @@
-// Longrein's words. They are written in English, and the Chinese comes from the catalogue that the terminal uses too.
+// Longrein's messages by id, from the catalogue that the terminal uses too.
 export const language = localStorage.language ?? (navigator.language.startsWith("zh") ? "zh" : "en");
 
-const CATALOGUE = new Map(language === "zh" ? Object.entries(await (await fetch("console/zh.json")).json()) : []);
+/** @type {Record<string, [string, string]>} */
+const MESSAGES = await (await fetch("console/words.json")).json();
+const CHINESE = new Map(language === "zh" ? Object.values(MESSAGES) : []);
 const LONGEST = 3000;
 const VALUE = "((?:(?![.?] ).)*?)"; // within one sentence
-const STATUSES = {
-  ok: "Done",
-  failed: "Failed",
-  cancelled: "Cancelled",
-  waiting: "Waiting for you",
-  queued: "Queued",
-  running: "Running",
-  max_steps: "Stopped at the step limit",
-  budget: "Stopped at the budget",
-  timeout: "Out of time",
-  loop: "Stopped for repeating itself",
-};
 
 // Those that start with words come first, and then the longest, since they say most about a text.
-const TEMPLATES = [...CATALOGUE.keys()]
+const TEMPLATES = [...CHINESE.keys()]
   .filter((english) => english.includes("{}"))
-  .sort((one, other) => one.startsWith("{}") - other.startsWith("{}") || other.length - one.length);
+  .sort((one, other) => Number(one.startsWith("{}")) - Number(other.startsWith("{}")) || other.length - one.length);
 
-export const t = (english, ...values) => filled(CATALOGUE.get(english) ?? english, values);
+export const t = (id, ...values) => filled(MESSAGES[id][language === "zh" ? 1 : 0], values);
 
-export const statusText = (status) => t(STATUSES[status] ?? status);
+export const statusText = (status) => t(`status.${status}`);
+
+const inChinese = (english, ...values) => filled(CHINESE.get(english), values);
 
 // For a message that the service has already filled in. What the catalogue lacks stays in English.
 export function spoken(text) {
-  if (!CATALOGUE.size || text.length > LONGEST) return text;
+  if (!CHINESE.size || text.length > LONGEST) return text;
   const [sentences, said] = [text.split(/(?<=[.?]) (?=\S)/), []];
   while (sentences.length) {
     // An entry may be of several sentences, and the longest that fits is taken.
@@ -40,19 +32,19 @@ export function spoken(text) {
 }
 
 function lookedUp(text) {
-  if (CATALOGUE.has(text)) return CATALOGUE.get(text);
+  if (CHINESE.has(text)) return CHINESE.get(text);
   const lead = /^[A-Za-z ]+: /.exec(text)?.[0];
-  if (CATALOGUE.has(`${lead}{}`)) return t(`${lead}{}`, spoken(text.slice(lead.length)));
+  if (CHINESE.has(`${lead}{}`)) return inChinese(`${lead}{}`, spoken(text.slice(lead.length)));
   for (const english of TEMPLATES) {
     const parts = english.split("{}");
     const isALabel = text.endsWith(".") && !english.endsWith("."); // "Change {}" is no sentence
     if (isALabel || !parts.every((part) => text.includes(part))) continue;
     const found = new RegExp(`^${parts.map((part) => part.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join(VALUE)}$`).exec(text);
-    if (found) return t(english, ...found.slice(1).map((value) => (value.includes(" ") ? spoken(value) : value)));
+    if (found) return inChinese(english, ...found.slice(1).map((value) => (value.includes(" ") ? spoken(value) : value)));
   }
   const [, name, said] = /^(.*?): (.+\.)$/.exec(text) ?? []; // a note on a file or a column
-  const note = said && !/[.?] /.test(text) && lookedUp(said);
-  return note ? `${name}：${note}` : undefined;
+  const note = said && !/[.?] /.test(text) && (lookedUp(said) ?? lookedUp(said.slice(0, -1)));
+  return note ? `${name}：${note.replace(/。$/, "")}。` : undefined;
 }
 
 function filled(template, values) {

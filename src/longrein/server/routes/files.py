@@ -11,6 +11,7 @@ from werkzeug.exceptions import BadRequest
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConflictError, NotFoundError
+from longrein.core.words import say
 from longrein.formats.documents import picture_of_page
 from longrein.machine.atomic import write_atomically
 from longrein.machine.disk import check_room
@@ -47,7 +48,7 @@ def list_files(service: Service) -> FileList:
 def download(service: Service, path: str) -> Response:
     """A file's bytes, always as an attachment, so that no browser runs it as a page of this origin."""
     if not os.path.isfile(file := service.runner.host.workspace.locate(path)):
-        raise NotFoundError(f"The workspace has no file {path}.")
+        raise NotFoundError(say("no-such-file", path))
     name = "".join(filter(str.isprintable, Path(path).name))
     return send_file(
         file, "application/octet-stream", as_attachment=True, download_name=name, conditional=False, etag=False
@@ -58,7 +59,7 @@ def download(service: Service, path: str) -> Response:
 def show_page(service: Service, path: str, page: Annotated[int, Meta(ge=1, le=100_000)] = 1) -> Response:
     """One page of a PDF file, as a picture."""
     if not os.path.isfile(file := service.runner.host.workspace.locate(path)):
-        raise NotFoundError(f"The workspace has no file {path}.")
+        raise NotFoundError(say("no-such-file", path))
     return Response(picture_of_page(file, page), content_type="image/png")
 
 

@@ -1,6 +1,7 @@
 from msgspec import Struct
 
 from longrein.core.errors import NotFoundError
+from longrein.core.words import say
 from longrein.kits.memory.erasure import forget
 from longrein.server.api import Routes
 from longrein.server.routes.sessions import Limit
@@ -32,6 +33,6 @@ def delete_note(service: Service, id: str) -> NoteSummary:
     """Forget a note, and those that it replaced."""
     notes = Notes(service.store.database, service.user)
     if not (note := notes.with_id(service.runner.folder, id)):
-        raise NotFoundError("There is no such note.")
+        raise NotFoundError(say("no-such-note"))
     forget(service.store, service.user, note.id)
     return NoteSummary(note.id, note.text, note.at)

@@ -1,4 +1,4 @@
-"""What Longrein makes of the workspace's files: their text, their tables, and which of them a search covers."""
+"""What Longrein makes of files and texts, for a person to look at: their text, tables, tokens and index."""
 
 import os
 from contextlib import suppress
@@ -6,11 +6,13 @@ from contextlib import suppress
 from msgspec import Struct
 
 from longrein.core.abort import Abort
-from longrein.core.errors import NotFoundError, ToolError
+from longrein.core.errors import ConfigError, NotFoundError, ToolError
 from longrein.core.messages import Json
+from longrein.core.words import say
 from longrein.formats.documents import text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import pieces
+from longrein.formats.markdown import tokens_of
 from longrein.kits.documents.index import with_index
 from longrein.kits.documents.upkeep import refresh
 from longrein.kits.tables import first_rows
@@ -19,6 +21,7 @@ from longrein.service.service import Service
 
 routes = Routes()
 _MOST_CHARS = 30_000
+_MOST_MARKDOWN_CHARS = 300_000
 _INDEXING_SECONDS = 5
 
 
@@ -27,6 +30,10 @@ class Preview(Struct):
     table: Json | None = None  # as in a result of that kind
     notes: list[str] = []
     is_cut: bool = False
+
+
+class Texts(Struct):
+    texts: list[str]
 
 
 class Indexed(Struct):
@@ -39,7 +46,7 @@ def preview(service: Service, path: str) -> Preview:
     """The start of a document's text, or of a file's first table, as the agent reads it."""
     host = service.runner.host
     if not os.path.isfile(file := host.workspace.locate(path)):
-        raise NotFoundError(f"The workspace has no file {path}.")
+        raise NotFoundError(say("no-such-file", path))
     name, text = host.workspace.name_of(file), ""
     if kind_of(file):
         with suppress(ToolError):  # it holds no plain table, and its cells are shown as text
@@ -49,6 +56,20 @@ def preview(service: Service, path: str) -> Preview:
         if len(text := text + piece) > _MOST_CHARS:
             break
     return Preview(text[:_MOST_CHARS], is_cut=len(text) > _MOST_CHARS)
+
+
+@routes.add("POST /v1/markdown")
+def parse_markdown(service: Service, body: Texts) -> list[list[Json]]:
+    """The markdown-it tokens of each text, as the console draws them."""
+    if sum(map(len, body.texts)) > _MOST_MARKDOWN_CHARS:
+        raise ConfigError(f"The texts may have {_MOST_MARKDOWN_CHARS:,} characters in all.")
+    return [
+        [dict(token.as_dict(as_upstream=False, filter=_is_drawn)) for token in tokens_of(text)] for text in body.texts
+    ]
+
+
+def _is_drawn(field: str, value: object) -> bool:
+    return field in ("type", "tag", "nesting", "attrs", "children", "content", "hidden")
 
 
 @routes.add("GET /v1/index")

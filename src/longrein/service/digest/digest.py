@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from longrein.assist.request.language import language_of
 from longrein.core.errors import ToolError
 from longrein.core.tokens import clip
+from longrein.core.words import say
 from longrein.engine.flow import OutageError
 from longrein.kits.memory.memory import Memory
 from longrein.machine.atomic import write_atomically
@@ -121,7 +122,7 @@ class Digest(Struct):
             return []
         self.progress(f"✓ {source}: {len(new)} new")
         if len(new) > self.limit:
-            self.reader.unread[f"{source} +{len(new) - self.limit}"] = "These are past --limit, and left for next time."
+            self.reader.unread[f"{source} +{len(new) - self.limit}"] = say("past-limit")
         return new[: self.limit]
 
     def _file(self, flow: Flow, item: Item, position: str) -> None:

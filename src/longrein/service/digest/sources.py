@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.documents import is_converted, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import pieces
@@ -70,7 +71,7 @@ class Reader(Struct, frozen=True):
     def _on_page(self, text: str, address: str) -> list[Item]:
         place = (self.workspace, digest_of(address))
         if self.digested.sums_of(*place) is None and self.digested.has_items_of(*place):
-            raise ToolError("It was a feed, and now gives a page. It may need a sign-in, or have moved.")
+            raise ToolError(say("feed-became-page"))
         return self._grown(text, address, urlsplit(address).netloc, date.today())
 
     def _in_folder(self, name: str, folder: Path, is_a_report: Callable[[Path], bool]) -> list[Item]:
@@ -88,15 +89,15 @@ class Reader(Struct, frozen=True):
                 except ToolError as error:
                     self.unread[workspace.name_of(file)] = str(error)
         if pictures:
-            self.unread[listed(pictures, 20)] = "A picture is read only if it is named as a source."
+            self.unread[listed(pictures, 20)] = say("picture-not-a-source")
         if private:
-            self.unread[f"{name.rstrip('/')}/*"] = f"Private files are left out: {private}."
+            self.unread[f"{name.rstrip('/')}/*"] = say("private-left-out", private)
         return found
 
     def _in_file(self, file: Path) -> list[Item]:
         name = self.host.workspace.name_of(file)
         if not file.is_file():
-            raise ToolError(f"The workspace has no file {name}.")
+            raise ToolError(say("no-such-file", name))
         if self.host.workspace.is_private(file):
             raise ToolError(f"{name} is private, and a report is not.")
         text_file = text_form(file, name, self.host.settings.home)
@@ -112,7 +113,7 @@ class Reader(Struct, frozen=True):
     def _in_feed(self, feed: bytes, name: str, url: str, content_type: str) -> list[Item]:
         entries = feeds.entries_of(feed, name, url, content_type)
         if feeds.is_cut_short(feed):
-            self.unread[f"{name} …"] = "The feed breaks off, so entries may be missing."
+            self.unread[f"{name} …"] = say("feed-breaks-off")
         return feeds.new_entries(entries, self.digested, self.workspace)
 
     def _grown(self, text: str, link: str, origin: str, day: date) -> list[Item]:

@@ -10,6 +10,7 @@ from longrein.core.hooks import Ending
 from longrein.core.ids import new_id
 from longrein.core.messages import Delta
 from longrein.core.run import Listener
+from longrein.core.words import say
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached
 from longrein.engine.runner import Runner
@@ -24,7 +25,7 @@ def enqueue(runner: Runner, asked: Asked, session: str, attached: Attached | Non
         if earlier := started_before(runner, asked, session):
             return earlier
         if asked.instead_of and [asked.instead_of] != runner.store.runs(runner.folder, asked.user, session, limit=1):
-            raise ConflictError("Only the latest request of a session can be asked again in its place.")
+            raise ConflictError(say("only-latest-retried"))
         started = runner.opening(asked, attached, journal)
         return journal.append(new_id(), [started, *attached.events, ev.RunQueued()])[0].run_id
 
@@ -37,7 +38,7 @@ def started_before(runner: Runner, asked: Asked, session: str) -> str | None:
             raise ConflictError("That Idempotency-Key was used for another input.")
         return earlier
     if busy:
-        raise ConflictError(f"Run {busy} of this session has not ended. Wait for it, or cancel it.")
+        raise ConflictError(say("session-busy-here", busy))
     return None
 
 

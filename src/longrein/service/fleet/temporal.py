@@ -12,6 +12,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
 from longrein.core.errors import ConfigError, LongreinError
+from longrein.core.words import say
 from longrein.machine import aio
 from longrein.machine.settings import Settings
 from longrein.service.fleet.workflows import TASK_TIMEOUT, AdvanceRun, FireSchedule
@@ -86,7 +87,7 @@ class Temporal:
         try:
             self.wait(self.client.create_schedule(f"{self.queue}-{name}", schedule))
         except api.ScheduleAlreadyRunningError:
-            raise ConfigError(f"There is a schedule {name} already. Remove it first.") from None
+            raise ConfigError(say("schedule-exists", name)) from None
         self._store.schedules.put(self._folder, name, job)
 
     def remove_schedule(self, name: str) -> None:

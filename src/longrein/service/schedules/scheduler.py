@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.machine.settings import Settings
 from longrein.service.schedules.times import interval_of, latest_time, next_time
 from longrein.service.schedules.timetable import SLACK_SECONDS
@@ -40,7 +41,7 @@ class StoredSchedules(Struct, frozen=True):
         earlier = now if interval_of(job) else latest_time(job, now - _YEAR, now)
         next_time(job, now)
         if name in schedules.all(self.folder):
-            raise ConfigError(f"There is a schedule {name} already. Remove it first.")
+            raise ConfigError(say("schedule-exists", name))
         schedules.put(self.folder, name, job, now)
         if earlier:  # or a clock that was behind would, once put right, make that time look missed
             schedules.take_up(self.folder, name, earlier, SLACK_SECONDS, "passed")

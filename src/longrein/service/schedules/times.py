@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 from longrein.store.schedules import Job
 
 _NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
@@ -28,7 +29,7 @@ def local_zone() -> str:
         with suppress(LookupError, ValueError, OSError):
             if datetime.now(zone := ZoneInfo(name() or "")).utcoffset() == timedelta(seconds=offset):
                 return zone.key
-    raise ConfigError("This machine's time zone has no name. Give one with --zone, such as Asia/Shanghai.")
+    raise ConfigError(say("zone-has-no-name"))
 
 
 def interval_of(job: Job) -> int:
@@ -44,7 +45,7 @@ def next_time(job: Job, after: float) -> float:
     try:
         zone = ZoneInfo(job.zone)
     except (LookupError, ValueError, OSError):
-        raise ConfigError(f"There is no time zone {job.zone}. Name one such as Asia/Shanghai.") from None
+        raise ConfigError(say("no-such-zone", job.zone)) from None
     if interval := interval_of(job):
         return after + interval
     try:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from longrein.core.errors import ConfigError, LongreinError, SessionBusyError
 from longrein.core.threads import spawn
+from longrein.core.words import say
 from longrein.engine.asking import Asked
 from longrein.engine.runner import Runner
 from longrein.machine.homes import digest_of
@@ -25,17 +26,17 @@ _log = logging.getLogger("longrein")
 def trouble_with(schedule: Schedule, store: SqlStore) -> str:
     """What its owner has to see to, if anything."""
     if not schedule.job:
-        return "It is damaged, and does not run. Remove it, and add it again."
+        return f"{say('schedule-damaged')} {say('add-it-again')}"
     try:
         if schedule.fired_at is not None:  # Temporal takes some lines that are not known here
             next_time(schedule.job, time.time())
     except ConfigError as error:
-        return f"It is damaged, and does not run. {error}"
+        return f"{say('schedule-damaged')} {error}"
     if not (last := schedule.last):
         return ""
     if last.state == "running" and store.status_of(last.run_id) == "waiting":
-        return f"Its run {last.run_id} waits for you, and it does not run again until that has ended."
-    return f"Its last run failed: {last.error}" if last.error else ""
+        return say("schedule-waits", last.run_id)
+    return say("last-run-failed", last.error) if last.error else ""
 
 
 class Timetable:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from longrein.core.words import say
 from longrein.kits.tables.agreeing.number_text import Shapes, strictly
 from longrein.kits.tables.agreeing.origins import Origins, Place, called, chooses
 from longrein.kits.tables.importing.formats import MISSING, narrowed
@@ -41,13 +42,12 @@ def amounts_as_numbers(tree: exp.Expr, origins: Origins, engine: Engine, ask: As
             # A name that an ORDER BY takes from the selected columns is not known inside an expression.
             named = origins.spelled_out(text) if isinstance(text.parent, exp.Ordered) else text
             changes += [(text, held[0].number(named)), *_bounds_as_numbers(text)]
-            notes.append(
-                f"{place.column.name} holds text, which is read as numbers{held[0].note and ': '}{held[0].note}."
-            )
+            name, how = place.column.name, held[0].note
+            notes.append(say("text-as-numbers-listed", name, how) if how else say("text-as-numbers", name))
         elif use == "sum" and engine == "sqlite":
             changes.append((text, strictly(text)))
         elif use == "order" and any(each.are_amounts for each in held):
-            notes.append(f"{column.name} is compared as text here, so 900 comes after 1000.")
+            notes.append(say("compared-as-text", column.name))
     for node, number in changes:
         node.replace(number)
     if engine == "sqlite":

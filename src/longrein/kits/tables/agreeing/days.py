@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from sqlglot import exp
 
+from longrein.core.words import say
 from longrein.kits.tables.agreeing.origins import Origin, Origins, Place, called
 from longrein.kits.tables.tables import Engine
 
@@ -27,11 +28,11 @@ def whole_days(tree: exp.Expr, origins: Origins, engine: Engine) -> list[str]:
             examples = [text for each in found if isinstance(each, Place) for text in each.column.examples]
             if any(map(_UNSORTABLE.match, examples)):
                 if not isinstance(test, exp.EQ | exp.NEQ | exp.In):
-                    notes.append(f"{subject.sql(engine)} holds dates as text that is not in the order of time.")
+                    notes.append(say("dates-as-text", subject.sql(engine)))
             elif any(map(days.may_have_hours, found)) and (whole := days.by_whole_days(test, subject)):
                 changes.append((test, whole))
                 if any(days.has_hours(each) for each in found):
-                    notes.append(f"{subject.sql(engine)} has times of day, so a date is taken for its whole day.")
+                    notes.append(say("whole-day", subject.sql(engine)))
                 break
     for old, new in changes:
         old.replace(exp.paren(new, copy=False))

@@ -2,9 +2,10 @@
 
 from sqlglot import exp
 
+from longrein.core.words import say
 from longrein.kits.tables.agreeing.origins import called
 
-KEEPS_FRACTIONS = "/ keeps the fraction. For whole-number division, write CAST(floor(a / b) AS INTEGER)."
+KEEPS_FRACTIONS = say("keeps-fraction")
 _DROPS_FRACTIONS = "{} drops any fraction if both are whole numbers. To keep it, divide by {}.0."
 _TAKE_PLACES = ("substr", "left", "right", "ntile", "lag", "lead", "nth_value", "repeat")
 

@@ -4,6 +4,7 @@ import re
 
 from sqlglot import exp
 
+from longrein.core.words import say
 from longrein.kits.tables.engines.query import STRICT_NUMBER
 from longrein.kits.tables.importing.formats import MISSING, narrowed
 from longrein.kits.tables.importing.numbers import SHIFTS, is_number, number_format
@@ -52,7 +53,7 @@ class Shapes:
     def number(self, text: exp.Expr) -> exp.Expr:
         """It fails on a text that is no number."""
         assert self.format
-        point = "," if "decimal commas" in self.format.note else "."
+        point = "," if say("column.decimal-commas") in self.format.note else "."
         meanings = {point: ".", "(": "-", "-": "-"} | {unit: f"e{shift}" for unit, shift in SHIFTS.items()}
         signs = {sign: narrowed(sign) for sign in sorted(set("".join(self._numbers)) - set("01"))}
         changes = {sign: plain if plain.isdigit() else meanings.get(plain, "") for sign, plain in signs.items()}

@@ -42,7 +42,7 @@ def _body(block: Block, later: Iterator[Row] | None, is_saved_as_text: bool) -> 
     longer = [i for i, row in enumerate(below.rows) if any(row[named:])] if is_saved_as_text and named else []
     rows = Rows(header.cells, below.rows, below.top + 1)
     for index in longer:
-        rows.note(index, "More cells than the header has, so perhaps shifted by a stray separator")
+        rows.note(index, "too-many-cells")
     _sort(rows, above, below.merges, header.title if later is None else None)
     names, data = labels.with_sections(rows)
     notes += rows.all_notes()

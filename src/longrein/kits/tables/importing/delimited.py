@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.lines import file_encoding
 from longrein.formats.sheets.grid import Grid, Marks, Row
 from longrein.kits.tables.importing import body
@@ -53,7 +54,7 @@ def stage_directly(path: Path, target: Path) -> Staged | None:
         header, bodies = find_header(head), list(body.bodies_of(Grid("", [list(row) for row in head])))
         above = "".join(f"{line}\n" for line in lines[: header.body])
         is_plain = len(bodies) == 1 and list(bodies[0].batches) == [head[header.body :]]
-        is_plain = is_plain and not any(note.startswith(DOUBT) for note in bodies[0].notes)
+        is_plain = is_plain and not any(note.startswith(say(DOUBT, "").rstrip(".")) for note in bodies[0].notes)
         if not (is_plain and header.cells) or "" in map(str.strip, header.cells):
             return None
         if any(line.count('"') % 2 for line in lines[: header.body]):

@@ -30,7 +30,7 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
     """`above` are the title and the header, which a printed report repeats on each page."""
     first = next(rows.kept(), None)
     if first is not None and first + 1 < len(rows.cells) and _is_of_units(rows, *rows.cells[first : first + 2]):
-        rows.set_aside(first, "units")
+        rows.set_aside(first, "units-row")
     repeated = {tuple(without_remarks(row)) for row in above} - {()}
     if len(filled(rows.names)) < 2:
         repeated = set()  # in a table of one column, a value may well equal its name
@@ -40,11 +40,11 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
     for index in sorted({*rows.kept_with_gaps(), *alike} - rows.aside):
         row = rows.cells[index]
         if next(filter(None, row), "") in starts and tuple(without_remarks(row)) in repeated:
-            rows.set_aside(index, "the header again")
+            rows.set_aside(index, "repeated-header")
         elif all(map(_RULE.fullmatch, filter(None, row))):
-            rows.set_aside(index, "a ruled line")
+            rows.set_aside(index, "ruled-line")
         elif typed and not any(row[column][:1].isdigit() for column in typed) and _is_a_note(rows, row):
-            rows.set_aside(index, "a note")
+            rows.set_aside(index, "note-row")
     if len(filled(rows.names)) > 1 or rows.width > 1:
         _set_footers_aside(rows, {each.top for each in merges if each.left < each.right})
 
@@ -92,7 +92,7 @@ def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
             break
     for index in footers:
         if index not in rows.aside:
-            rows.set_aside(index, "a footer")
+            rows.set_aside(index, "footer-row")
 
 
 def _is_a_footer(rows: Rows, index: int) -> bool:

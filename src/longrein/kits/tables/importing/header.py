@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from longrein.core.words import say
 from longrein.formats.sheets.grid import Area, Row, cell_at
 from longrein.kits.tables.importing.cells import (
     figure_columns,
@@ -52,12 +53,12 @@ def find_header(head: Sequence[Row], merges: Sequence[Area] = ()) -> Header:
 def header_notes(head: Sequence[Row], header: Header, top: int) -> list[str]:
     """`top` is the block's first row on its sheet."""
     texts = [shown(row) for row in head[: header.first] if filled(row)]
-    skipped = [f"Skipped above it: {'; '.join(texts)[:400]}."] if texts else []
+    skipped = [say("skipped-above-header", "; ".join(texts)[:400])] if texts else []
     if not header.cells:
-        return [*skipped, "It has no header, so its columns are numbered."]
+        return [*skipped, say("no-header")]
     first, last = top + header.first + 1, top + header.body
-    where = f"row {first}" if first == last else f"rows {first} to {last}"
-    return [f"The header is {where}.", *skipped] if last > 1 else []
+    where = say("header-row", first) if first == last else say("header-rows", first, last)
+    return [where, *skipped] if last > 1 else []
 
 
 def column_names(cells: Row, width: int) -> tuple[list[str], dict[int, str]]:

@@ -56,7 +56,7 @@ def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
         rows.sections |= {index: filled(rows.cells[index])[0].rstrip(":：") for index in lone}
         rows.sections |= {} if leads else {-1: title}
         for index in lone:
-            rows.set_aside(index, f"the heading of the rows below, which have it in the column {SECTION}")
+            rows.set_aside(index, "section-heading")
     else:
         for index in lone:
             rows.note(index, "Only a label, which may be the heading of the rows below")

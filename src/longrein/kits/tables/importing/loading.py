@@ -12,6 +12,7 @@ from typing import NamedTuple
 import duckdb
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.sheets.grid import Marks
 from longrein.kits.tables.engines.duck import PLACE, numbered
 from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
@@ -107,7 +108,9 @@ def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> lis
         return [Reading(Format(kind, conversion=f"CAST({{}} AS {kind})"), cell, ()) for kind, cell in kinds]
     readings = read(staged.marks)
     decimals = [each.format.note for each in readings if each.format.type.startswith("DECIMAL")]
-    settled = ["comma" if "decimal commas" in note else "point" for note in decimals if "ambiguous" not in note]
+    settled = [
+        "comma" if say("column.decimal-commas") in note else "point" for note in decimals if "ambiguous" not in note
+    ]
     marks: Marks = "comma" if "comma" in settled else "point"
     return readings if staged.marks in ("typed", marks) or not settled else read(marks)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from longrein.core.words import say
 from longrein.formats.sheets.grid import Marks
 from longrein.kits.tables.importing.dates import YEAR_DOT_MONTH
 from longrein.kits.tables.importing.formats import Format, all_match
@@ -30,7 +31,7 @@ def dotted_code_format(name: str, values: list[str]) -> Format | None:
     if all_match(YEAR_DOT_MONTH, values) and (tenths or len(values) > 1 or _NAMES_A_PERIOD.search(name)):
         lost = [each for each in values if each.endswith(".1") and f"{each}1" in written and f"{each}0" not in written]
         doubt = f", and {lost[0]} may be October, whose zero a spreadsheet drops" if lost else ""
-        return Format("VARCHAR", note=f"read as year.month, so left as text{doubt}")
+        return Format("VARCHAR", note=say("column.year-month") + doubt)
     if any(_NAMES_A_CLAUSE.search(name) or f"{value[:-2]}9" in written for value in tenths):
         return Format("VARCHAR", note=f"left as text, since {tenths[0]} is not {tenths[0][:-1]}")
     return None
@@ -53,14 +54,14 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
         return None
 
     pattern = _digits(point, rf"\d{{1,{places}}}" if places else "", whole=_MOST_WHOLE_DIGITS if whole < 16 else 28)
-    notes = [f"amounts in {min(currencies)}"] if currencies else []
+    notes = [say("column.amounts-in", min(currencies))] if currencies else []
     notes += [f"12{unit} is read as {12 * 10 ** SHIFTS[unit]:,}" for unit in units]
     if len(fitting) == 2 and (doubtful := next((each for each in values if re.search("[.,]", each)), "")):
         pattern = _EITHER_WAY
         if marks in ("comma", "unknown") or "," in doubtful:
             notes.append(f"{doubtful} is ambiguous, and is read with '{point}' as the decimal mark")
     elif point == "," and places:
-        notes.append("decimal commas")
+        notes.append(say("column.decimal-commas"))
     is_plain = all_match(r"-?\d*\.?\d+", values) and (point == "." or not any("." in value for value in values))
     if is_plain:  # the quick way, as long as no value needs the other
         pattern = _plain(places, whole)

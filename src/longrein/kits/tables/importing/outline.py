@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import duckdb
 
+from longrein.core.words import say
 from longrein.kits.tables.engines.duck import PLACE, numbered
 from longrein.kits.tables.importing.loading import TABLE
 from longrein.kits.tables.importing.rows import NAMES_A_CODE
@@ -30,7 +31,7 @@ def outline_of(db: duckdb.DuckDBPyConnection, columns: Sequence[Column]) -> tupl
         if not _is_written_once(db, column, found):
             break
         if count < 2 or 3 * count > 2 * rows + 1:
-            return tuple(found), [f"{column.name}: empty cells stay empty, though they may mean the label above."]
+            return tuple(found), [f"{column.name}: {say('may-mean-label')}."]
         found.append(column.name)
     return tuple(found), []
 

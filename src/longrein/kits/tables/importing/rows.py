@@ -7,6 +7,7 @@ from itertools import filterfalse
 from operator import itemgetter
 from typing import Literal
 
+from longrein.core.words import say
 from longrein.formats.sheets.grid import Row, listed
 from longrein.kits.tables.importing.cells import is_value, shown
 from longrein.kits.tables.importing.dates import is_date
@@ -88,9 +89,10 @@ class Rows:
 
     def set_aside(self, index: int, what: str) -> None:
         self.aside.add(index)
-        self.note(index, f"Left out as {what}")
+        self.note(index, what)
 
     def note(self, index: int, what: str) -> None:
+        """Adds the row to those that the message with the id `what` lists."""
         self._noted.setdefault(what, []).append(index)
         self._all_noted.add(index)
 
@@ -101,8 +103,11 @@ class Rows:
         notes = []
         for what, indexes in self._noted.items():
             numbers = sorted(self.first + index for index in indexes)
-            texts = [f"row {number} ({shown(self.cells[number - self.first])})" for number in numbers[:_MOST_SHOWN]]
-            notes.append(f"{what}: {listed([*texts, *map(str, numbers[_MOST_SHOWN:])])}.")
+            texts = [
+                say("row-with-cells", number, shown(self.cells[number - self.first]))
+                for number in numbers[:_MOST_SHOWN]
+            ]
+            notes.append(say(what, listed([*texts, *map(str, numbers[_MOST_SHOWN:])])))
         return [*notes, *self.notes]
 
 

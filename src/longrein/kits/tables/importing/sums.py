@@ -11,7 +11,7 @@ from longrein.kits.tables.importing.formats import narrowed
 from longrein.kits.tables.importing.numbers import SHIFTS, is_number
 from longrein.kits.tables.importing.rows import Rows
 
-DOUBT = "Equals the sum of other rows, so it may be a total, but is kept as data"
+DOUBT = "possible-total"
 CONVINCING_DIGITS = 6  # so many agree by no accident
 Amounts = dict[int, list[float]]  # by column. A cell with no number in it is 0
 

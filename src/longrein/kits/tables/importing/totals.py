@@ -84,16 +84,16 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
         if index in accidents:
             rows.note(index, DOUBT)
         else:
-            rows.set_aside(index, "a total" if marked[index] != "bare" else "a total, since it adds up")
+            rows.set_aside(index, "total-left-out" if marked[index] != "bare" else "total-adds-up")
     last = max(rows.kept(), default=0) if doubtful else 0
     for index, sign in doubtful.items():
         has_amounts = any(each[index] for each in amounts.values())
         if sign == "sure":
-            rows.set_aside(index, "a total, though it is not the sum of the rows" if has_amounts else "a total")
+            rows.set_aside(index, "total-does-not-add-up" if has_amounts else "total-left-out")
         elif sign == "bare" and index - 1 in rows.aside and any(is_word(rows.cells[index][at]) for at in amounts):
-            rows.set_aside(index, "a line that follows a total")
+            rows.set_aside(index, "line-after-total")
         elif _is_plainly_worded(rows, index, sign) or (sign == "whole" and _is_the_largest(amounts, index)):
-            rows.note(index, "Labelled like a total but does not add up, so it is data")
+            rows.note(index, "false-total")
         elif sign == "bare" and index == last and has_amounts:
             rows.note(index, "Has no label, but does not add up as a total, so it is data")
     for index, reckon in statistics.items():
@@ -101,14 +101,14 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
         columns = [(each[index], [each[at] for at in others if each[at]]) for each in amounts.values() if each[index]]
         slack = 0.5 if reckon is fmean else 0
         if any(len(members) > 1 and abs(reckon(members) - amount) <= slack for amount, members in columns):
-            rows.set_aside(index, "a figure that is worked out from the others")
+            rows.set_aside(index, "derived-figure")
 
 
 def note_parts_and_balances(rows: Rows, telling: Sequence[Label]) -> None:
     """They are data to some questions and not to others, so they stay."""
     for index, _, label in telling if rows.columns("amount") else ():
         if _PART.match(label):
-            rows.note(index, "Part of a row above, so do not add the two")
+            rows.note(index, "part-of-row-above")
         elif _BALANCE.fullmatch(label):
             rows.note(index, "A balance and no movement, so do not add it to the others")
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise, permutations
 
 from longrein.kits.tables.importing.cells import filled, is_word
-from longrein.kits.tables.importing.labels import SECTION
 from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
 
@@ -44,7 +43,7 @@ def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> Non
         digits = Sums(amounts, left_out | parents).evidence(total, range(total)) if parents else 0
         if digits >= (CONVINCING_DIGITS if marked[total] == "bare" or rows.is_an_entry(total) else 1):
             for index in parents:
-                rows.set_aside(index, "the total of the rows below")
+                rows.set_aside(index, "total-of-rows-below")
             return
 
 
@@ -138,9 +137,9 @@ def _judge(rows: Rows, sums: Sums, totals: Runs, are_headings: bool = False) -> 
         is_shared = label in rows.cells[totals[index][0]]
         if are_headings and label and not is_shared:
             rows.sections[index] = label
-            rows.set_aside(index, f"the total of the rows below, which have its label in the column {SECTION}")
+            rows.set_aside(index, "total-of-section")
         else:
-            rows.set_aside(index, "a total, since it adds up")
+            rows.set_aside(index, "total-adds-up")
 
 
 def _lacks_labels(rows: Rows, index: int, run: range) -> bool:
