@@ -121,7 +121,7 @@ class Desk:
         return [each.result for each in made]
 
     def look(self, name: str, find: Callable[[], Any]) -> Any:
-        """What code finds in the workspace. It is logged, so that the work takes the same path when that changes."""
+        """What code finds in the workspace. It is logged, so that a task takes the same path when that changes."""
         if (key := self._key(name)) not in self.run.state.asides:
             # A step of its own, since what it finds may be private, and so decide which model is asked next.
             raise Pause(

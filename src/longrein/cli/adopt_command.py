@@ -46,7 +46,7 @@ def adopt(folder: str, spec: Spec) -> int:
 
 
 def _move_in_temporal(store: SqlStore, old: str, new: str, schedules: Iterable[Schedule]) -> None:
-    """Temporal knows a schedule by its workspace too."""
+    """Moves the schedules in Temporal, which knows each by its workspace."""
     before, after = (scheduler_of(load_settings(), store, folder) for folder in (old, new))
     for schedule in schedules:
         if schedule.job:

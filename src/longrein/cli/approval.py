@@ -38,7 +38,7 @@ def described(approval: Approval) -> Iterator[tuple[str, str]]:
 
 
 def ask_person(approval: Approval) -> ApprovalDecided:
-    """Raises `KeyboardInterrupt` or `EOFError`."""
+    """Asks at the terminal for a decision. Raises `KeyboardInterrupt` or `EOFError`."""
     from rich.console import Console
     from rich.text import Text
 
@@ -61,7 +61,7 @@ def ask_person(approval: Approval) -> ApprovalDecided:
 
 
 def put_question(question: Question) -> ApprovalDecided:
-    """An empty answer declines. Raises `KeyboardInterrupt` or `EOFError`."""
+    """Asks the run's question at the terminal. An empty answer declines. Raises `KeyboardInterrupt` or `EOFError`."""
     from rich.console import Console
     from rich.text import Text
 
@@ -71,7 +71,7 @@ def put_question(question: Question) -> ApprovalDecided:
 
 
 def _fresh_prompt() -> "PromptSession[str]":
-    """Whatever was typed or pasted before the question appeared is no answer to it."""
+    """A prompt that discards whatever was typed or pasted before it appeared."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.input.typeahead import clear_typeahead
     from prompt_toolkit.output import create_output

@@ -127,7 +127,7 @@ def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
 
 
 def _asked(request: Request, abort: Abort, pieces: list[str]) -> Reply:
-    """No retries, which would hide a fault."""
+    """The reply to one request, with no retry that would hide a fault."""
 
     def take(kind: str, text: str) -> None:
         if kind != "wait":

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def ctrl_c_calls(cancel: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C cancels in good order. A second one raises KeyboardInterrupt."""
+    """Has the first Ctrl-C cancel in good order, and a second raise KeyboardInterrupt."""
 
     def first(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)

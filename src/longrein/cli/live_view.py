@@ -56,7 +56,7 @@ def show(console: Console, line: Line) -> None:
 
 
 class _View:
-    """Streamed text stays in the redrawn part until it is final, so that a retry can take it back."""
+    """Draws a run that is under way. Streamed text stays redrawable until it is final, so a retry can take it back."""
 
     def __init__(self, console: Console, narrator: Narrator, typist: "Typist | None") -> None:
         self._typist = typist

@@ -59,7 +59,7 @@ def _report(error: Exception, as_json: bool) -> int:
 
 
 def _exit(code: int) -> NoReturn:
-    """A tool that hung may have started threads that Python would wait for at exit."""
+    """Ends the process, without waiting for the threads of a tool that hung."""
     if Background.running:
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError):

@@ -31,7 +31,7 @@ def completions(before_cursor: str, workspace: Workspace) -> Iterator[Completion
 
 
 def mentioned(text: str, workspace: Workspace) -> list[str]:
-    """The files. Chinese puts no space after a name, so the longest start of each mention that is a file counts."""
+    """The files that the text mentions with @: of each mention, the longest start that is a file."""
     files = []
     for mention in islice(_MENTION.finditer(text), _MOST_MENTIONS):
         starts = [mention[1]] if mention[1] else [mention[2][:end] for end in range(len(mention[2]), 0, -1)]

@@ -27,7 +27,7 @@ def printable(text: str) -> str:
 
 
 def spelled_out(text: str) -> str:
-    """For what must be seen exactly, such as a command to approve: nothing is dropped, and nothing is invisible."""
+    """The text with nothing dropped and nothing invisible, for what must be seen exactly, such as a command."""
     shown = (c if c.isprintable() or c in "\n\t\u3000" else ascii(c)[1:-1] for c in secrets.redact(text))
     return "".join(shown)
 
@@ -52,7 +52,7 @@ def write_json(value: Any, file: TextIO) -> None:
 
 
 def json_line(value: Any, file: TextIO) -> str:
-    """On one line. It is escaped where the terminal's encoding needs that, and so always parses to the same value."""
+    """The value as one line of JSON, escaped where the terminal's encoding needs that."""
     unsafe = _UNSAFE_IN_JSON if (file.encoding or "").lower().replace("-", "") == "utf8" else _NOT_ASCII
     text = secrets.redact(msgspec.json.format(as_json(value), indent=0))
     return unsafe.sub(lambda found: json.dumps(found[0])[1:-1], text) + "\n"

@@ -39,7 +39,7 @@ def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> in
 
 
 def _print(lines: Iterator[str]) -> None:
-    """On a terminal, a line that wrapped would break the tree."""
+    """Prints the tree, clipping on a terminal any line that would wrap."""
     from rich.console import Console
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=not sys.stdout.isatty())

@@ -38,7 +38,7 @@ def resumed(agent: Runner, run_id: str, decided: ApprovalDecided | None = None) 
 
 
 def carried_through(agent: Runner, turn: Leg, watch: Watch, may_ask: bool) -> Result:
-    """At an approval, Ctrl-C cancels the turn and Ctrl-D leaves it waiting."""
+    """Follows a turn to its end, asking at each approval. There Ctrl-C cancels it, and Ctrl-D leaves it waiting."""
     while True:
         with ctrl_c_calls(turn.stream.cancel):
             result = watch(turn)

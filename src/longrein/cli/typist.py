@@ -20,7 +20,7 @@ class Typist:
 
     @contextmanager
     def listening(self, steer: Callable[[str], bool]) -> Iterator[None]:
-        """`steer` says whether the run took the line."""
+        """Passes lines that are typed meanwhile to `steer`, which says whether the run took each."""
         done = threading.Event()
         reader = threading.Thread(target=self._read, args=(steer, done), daemon=True)
         reader.start()

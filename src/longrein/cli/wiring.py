@@ -25,7 +25,7 @@ def load_settings() -> Settings:
 
 
 def open_store(spec: Spec | None = None) -> SqlStore:
-    """The one that `--agent` names, if it has its own."""
+    """The usual store, or that of the agent which `--agent` names."""
     return SqlStore((spec and with_own_agent(spec).store) or store_location(load_settings()))
 
 
@@ -60,7 +60,7 @@ def build_agent(spec: Spec) -> Runner:
 
 
 def without_a_model(spec: Spec) -> Spec:
-    """For a command that asks none, and so should need none."""
+    """The spec with the demo model, for a command that asks none and so should need none."""
     return spec.changed(model="demo", no_fallback=True, escalate_to="")
 
 

@@ -39,7 +39,7 @@ class Abort:
         self._deadline = min(self._latest, math.inf if seconds is None else time.monotonic() + seconds)
 
     def inner(self) -> "Abort":
-        """For a child run: it is cancelled with this one, and can never be allowed more time."""
+        """An abort for a child run, which is cancelled with this one and can never be allowed more time."""
         inner = self.within(math.inf)
         inner._latest = inner._deadline
         return inner

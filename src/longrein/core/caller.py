@@ -15,7 +15,7 @@ else:  # Python 3.11's own has no default
 
 @dataclass(frozen=True, kw_only=True)
 class Context(Generic[Deps]):
-    """Give a tool a parameter of this type. The model neither sees it nor can set it.
+    """Who is asking. A tool gets it through a parameter of this type, which the model neither sees nor can set.
 
     Args:
         user: The run's `user`, or empty. It is stored with the run.

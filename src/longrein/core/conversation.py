@@ -199,7 +199,7 @@ class Conversation(Struct):
             self.history = [self.request if message is asked else message for message in self.history]
 
     def _decided(self, event: ev.ApprovalDecided) -> None:
-        """The user's words come to the model in a tool's result, which any compaction may clear. So `seq` is 0."""
+        """Keeps the user's words in a decision with `seq` 0, since compaction may clear the result with them."""
         if event.grant:
             self.grants.add(event.grant)
         if event.answer:
@@ -238,7 +238,7 @@ class Conversation(Struct):
                 self.history[index] = message.with_recognised(event.digest, event.text)
 
     def _files_changed(self, event: ev.FilesChanged) -> None:
-        """A change of its own leaves the model up to date only if it was so before."""
+        """Notes the stamps of files that the model has changed, if it was up to date with them before."""
         for change in event.changes:
             if change.after is None:
                 self.stamps.pop(change.path, None)

@@ -35,7 +35,7 @@ def _snake_case(name: str) -> str:
 
 
 class Event(Struct, kw_only=True, frozen=True, omit_defaults=True, tag_field="type", tag=_snake_case):
-    """`seq`, `run_id` and `at` are filled in when the event is recorded."""
+    """One entry in a session's log. `seq`, `run_id` and `at` are filled in when it is recorded."""
 
     seq: int = 0
     run_id: str = ""
@@ -43,7 +43,7 @@ class Event(Struct, kw_only=True, frozen=True, omit_defaults=True, tag_field="ty
 
 
 def in_full(event: Event) -> dict[str, object]:
-    """With every field, where the store leaves out those that have their defaults."""
+    """The event with every field, where the store leaves out those that have their defaults."""
     return {"type": event.__struct_config__.tag} | asdict(event)
 
 
@@ -89,7 +89,7 @@ class RunWaiting(Event, frozen=True):
 
 
 class RunQueued(Event, frozen=True):
-    """It is for a worker to take up."""
+    """The run is for a worker to take up."""
 
 
 class RunResumed(Event, frozen=True):
@@ -300,7 +300,7 @@ class ChildStarted(Event, frozen=True):
 
 
 class ChildSpent(Event, frozen=True):
-    """In all, so far."""
+    """What a child run has spent in all, so far."""
 
     session: str
     usage: Usage

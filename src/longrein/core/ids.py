@@ -8,5 +8,5 @@ def new_id(length: int = 12) -> str:
 
 
 def new_call_id() -> str:
-    """Nine letters and digits: the strictest rule of any server (Mistral's)."""
+    """A random id of nine letters and digits, which is the strictest rule of any server (Mistral's)."""
     return new_id(9)

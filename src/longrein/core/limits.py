@@ -6,7 +6,7 @@ from longrein.core.errors import ConfigError
 
 
 class Limits(Struct, frozen=True, kw_only=True):
-    """Counted afresh for each run. `None` lifts a limit."""
+    """The most that one run may take. `None` lifts a limit."""
 
     max_steps: int | None = 30
     max_tokens: int | None = 2_000_000

@@ -62,7 +62,7 @@ class Loop(Struct, frozen=True):
                     self.end(ending)
 
     def _reviewed(self, review: Review, ending: Ending) -> Ending | None:
-        """A check that fails never costs the user the answer."""
+        """The ending as the review leaves it. A review that fails leaves it as it was, with a warning."""
         before = self.run.journal.seq
         try:
             reviewed = review(ending, self.run)
@@ -92,7 +92,7 @@ class Loop(Struct, frozen=True):
         return None
 
     def _hear_steering(self) -> None:
-        """A child hears what its topmost run, which waits for it, has yet to hear."""
+        """Takes in what the user has said meanwhile. A child hears what its topmost run has yet to."""
         run, topmost = self.run, self.run.lineage[-1]
         taken = run.state.steers if run is topmost else run.state.steers + topmost.state.steers
         if said := run.journal.store.steering_for(topmost.id, taken):
@@ -162,7 +162,7 @@ class Loop(Struct, frozen=True):
         return reply
 
     def _count_dropped_reply(self) -> None:
-        """One that a layer did not pass on was paid for all the same."""
+        """Records the cost of a reply that a layer did not pass on."""
         if self.run.uncounted:
             self.run.record(self.run.uncounted)
 
@@ -230,7 +230,7 @@ def layered(hooks: Sequence[Hook[In, Out]], run: Run, innermost: Callable[[In], 
 
 
 def _count_unfinished(request: Request, run: Run, is_stopped: bool) -> None:
-    """A reply that has begun is billed, though its counts never arrive. So is a request that we hang up on."""
+    """Records the cost of a reply that had begun, or of a request that was hung up on, whose counts never arrive."""
     text, reasoning = ("".join(run.streamed.get(kind, ())) for kind in ("text", "reasoning"))
     usage = estimated_usage(request, text + reasoning)
     cost = price_of(request.model, usage)
@@ -239,7 +239,7 @@ def _count_unfinished(request: Request, run: Run, is_stopped: bool) -> None:
 
 
 def _audience(request: Request, run: Run) -> Emit:
-    """Only the answer streams as text. The reply to a side question streams as thinking, and a summary not at all."""
+    """Where a reply streams to: an answer as text, a side question's reply as thinking, and a summary nowhere."""
     if request.purpose == "summary":
         return lambda kind, text: run.streamed.setdefault("reasoning", []).append(text) if kind != "wait" else None
     if request.aside:

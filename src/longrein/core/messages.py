@@ -64,7 +64,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def arguments_json(self) -> str:
-        """It is kept, since every step sends the whole history again."""
+        """The arguments as JSON, cached since every step sends the whole history again."""
         return msgspec.json.encode(self.arguments).decode()
 
 
@@ -104,7 +104,7 @@ class Source(Struct, frozen=True, omit_defaults=True):
 
 
 class Picture(Struct, frozen=True, omit_defaults=True):
-    """Its bytes are in the store, once."""
+    """Refers to a picture, whose bytes are kept once in the store."""
 
     digest: str
     media_type: str
@@ -151,7 +151,7 @@ class Message(Struct, frozen=True, dict=True):
 
     @cached_property
     def tokens(self) -> int:
-        """An estimate. It is kept, since every step counts the whole history."""
+        """An estimate of its tokens, cached since every step counts the whole history."""
         if self.role != "assistant":
             pictures = sum(text_tokens(each.text) or _PICTURE_TOKENS for each in self.pictures)
             return _MESSAGE_OVERHEAD + text_tokens(self.text) + pictures

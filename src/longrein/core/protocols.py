@@ -115,16 +115,16 @@ class Witness(Protocol):
     """Is told of each change that a tool makes to the workspace, so that undo can tell it from other programs'."""
 
     def changing(self, path: Path, *, source: Path | None = None, writes: bool = False) -> Sequence[Path]:
-        """It is about to be changed, written to, or replaced by `source`. Gives every path that this concerns.
+        """Notes that a path is about to be changed, written to, or replaced by `source`. Gives every path concerned.
 
         Raises `ToolError` if the change could not be undone, and so must not be made.
         """
 
     def changed(self, path: Path, data: bytes | None = None) -> None:
-        """The tool has finished with it, and has left this in it."""
+        """Notes that the tool has finished with the path, and what it has left there."""
 
     def left_alone(self, path: Path) -> None:
-        """The tool has not changed it after all."""
+        """Notes that the tool has not changed the path after all."""
 
     def lose_track(self) -> None:
-        """Something may have been changed that was not told."""
+        """Notes that something may have been changed that was not told."""

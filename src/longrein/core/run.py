@@ -83,7 +83,7 @@ class Run:
             self._listener(Delta(kind, text, self._attempt))
 
     def flush(self) -> None:
-        """The reply is whole, so a tail that was held back starts no secret."""
+        """Emits the live text that was held back in case it started a secret."""
         if tail := self._held.pop("text", ""):
             self._listener(Delta("text", tail, self._attempt))
 

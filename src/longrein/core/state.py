@@ -202,7 +202,7 @@ class RunState(Struct):
         return next((each.arguments for each in decisions if each.arguments is not None), None)
 
     def _steered(self, event: ev.Steered) -> None:
-        """What was worked out for the request as it stood no longer holds."""
+        """Adds the user's words to the request, and drops what was worked out for it as it stood."""
         self.steers += 1
         self.input = f"{self.input}\n{event.text}"
         self.reply, self.answer, self._answer_so_far, self.force = None, "", "", ""

@@ -88,7 +88,7 @@ def checked_session(name: str) -> str:
 
 
 def checked_user(name: str) -> str:
-    """An empty one is refused, since it would be the owner."""
+    """The user's name. Raises `ConfigError` for a bad one, or an empty one, which would be the owner."""
     if not isinstance(name, str) or not name.strip() or len(name) > MAX_USER_CHARS or not name.isprintable():
         raise ConfigError(f"{name!r} cannot name a user. Use a string of 1 to {MAX_USER_CHARS} printable characters.")
     return name

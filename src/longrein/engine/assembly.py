@@ -54,7 +54,7 @@ _USERS_KEPT = 1000
 
 
 def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
-    """Raises `ConfigError`. The models come last, since one may be a long download."""
+    """Turns a spec into an agent, its models last since one may be a long download. Raises `ConfigError`."""
     spec = with_own_agent(given)
     settings = Settings.load().with_values(spec.variables)
     bounds = {name: getattr(spec, name, None) for name in Limits.__struct_fields__}
@@ -175,7 +175,7 @@ def _check_layers(kit: Kit, host: Host) -> None:
 
 
 def _items(spec: Spec, values: Sequence[Any]) -> list[Any]:
-    """On the command line, one value of a flag may list several."""
+    """The values of a flag, one of which may list several on the command line."""
     return [item for each in values for item in (split_list(each) if spec.folder and isinstance(each, str) else [each])]
 
 

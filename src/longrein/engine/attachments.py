@@ -45,7 +45,7 @@ class Attached(Struct):
 
 
 def read_attachments(given: Sequence[Given], host: Host, room: int) -> Attached:
-    """`room` is how many tokens of text they may bring in all. Raises `ConfigError`."""
+    """Reads the attachments, which may bring `room` tokens of text in all. Raises `ConfigError`."""
     if isinstance(given, str | bytes | os.PathLike):
         raise ConfigError("attachments must be a list, even of one file.")
     if len(given) > MOST_FILES:
@@ -116,7 +116,7 @@ def _start_of(file: Path, name: str, room: int, home: Path) -> tuple[str, bool]:
 
 
 def _copied(file: Path, host: Host, origins: list[str]) -> str:
-    """Into the workspace, as its user's alone and never over another file. Each named user has a folder there."""
+    """Copies a file into its user's own folder of attachments, never over another, and gives its name there."""
     workspace, user = host.workspace, host.boundary.user
     top = workspace.root / attachment_owners.FOLDER
     folder = top / digest_of(user) if user else top

@@ -110,7 +110,8 @@ def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
 
 
 def _await_decision(runner: Runner, parent: Run, approval_id: str) -> None:
-    """While a sibling works, the run holds its session, and so must take the decision itself. After that it parks."""
+    """Waits for a decision while a sibling works, and records it. After that it raises `Parked`."""
+    # While a sibling works, the run holds its session, and so must take the decision itself. After that it parks.
     while parent.working_children:
         if decided := runner.store.decisions.on(approval_id):
             parent.record(decided)
@@ -130,7 +131,7 @@ class _Relay(Struct):
             self.catch_up([item])
 
     def catch_up(self, events: list[ev.Event]) -> None:
-        """Spending is copied as a total, so that a crash between the two logs loses none and doubles none."""
+        """Copies a child's news to its parent. Spending goes as a total, so that no crash can lose or double any."""
         parent, state = self.parent, self.state
         for event in events:
             if isinstance(event, ev.MarkedPrivate) and event.path not in parent.conversation.private_paths:

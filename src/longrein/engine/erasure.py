@@ -40,7 +40,7 @@ class Traces(Struct):
 
 
 def erase_session(store: SqlStore, workspace: Workspace, session: str) -> None:
-    """`workspace` is the one that is open, which need not be the session's."""
+    """Erases a session and its traces. `workspace` is the one that is open, which need not be the session's."""
     if (owner := store.sessions.owner_of(session)) is None:
         raise NotFoundError(say("no-such-session", session))
     traces = Traces()
@@ -55,7 +55,7 @@ def erase_session(store: SqlStore, workspace: Workspace, session: str) -> None:
 
 
 def erase_user(store: SqlStore, workspace: Workspace, user: str) -> bool:
-    """Gives whether they had a token, a session or a folder. Their runs are cancelled.
+    """Erases all that is a user's, and cancels their runs. Gives whether they had a token, a session or a folder.
 
     If one of those does not stop in time, it raises `SessionBusyError` and can be called again.
     """
@@ -91,7 +91,7 @@ def _is_deleted(store: SqlStore, workspace: Workspace, session: str, traces: Tra
 
 
 def _delete(store: SqlStore, workspace: Workspace, session: str, traces: Traces) -> None:
-    """The lease proves that no run is using it."""
+    """Deletes a session under its lease, which proves that no run is using it."""
     folder = store.sessions.workspace_of(session) or ""
     store.count_older_spending()
     lease = store.acquire(session, folder)
@@ -118,7 +118,7 @@ def _note_traces(events: list[ev.Event], root: Path, traces: Traces) -> None:
 
 
 def _remove_copy(store: SqlStore, owner: Owner, copy: Path, made_at: float) -> None:
-    """Unless it is someone's own file, has been changed since, or is attached to another session too."""
+    """Removes an attachment's copy, unless it is someone's own file, has changed, or is another session's too."""
     entry = copy.parent if owner.user else copy
     is_ours = entry in attachment_owners.claimed_by(owner.user, entry.parents[1])
     if not (is_ours and copy.is_file() and copy.stat().st_mtime <= made_at + 0.001):

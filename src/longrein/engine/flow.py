@@ -39,7 +39,7 @@ class OutOfBudgetError(BaseException):
 
 
 class Flow:
-    """On resuming, the workflow runs again from its start, and each step that it had finished answers from the log."""
+    """Takes a workflow's steps. On resuming, each step that was finished answers from the log."""
 
     def __init__(self, runner: Runner, run: Run, branch: str = "") -> None:
         self._runner, self._run, self._branch = runner, run, branch

@@ -98,5 +98,5 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
 
 
 def refused(reason: str) -> Result:
-    """For a request that never became a run, in the same shape as any other."""
+    """The result of a request that never became a run, in the same shape as any other."""
     return result_of(RunState(ended=RunEnded("failed", error=reason)), "")

@@ -42,7 +42,7 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
 
 
 def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
-    """Every built-in kit is installed, and minds which of its tools were chosen. An added tool replaces a built-in."""
+    """Longrein's kits and the user's, and the tools that the spec chooses. An added tool replaces a built-in."""
     kits = own_kits()
     built_in = {tool.name: tool for kit in kits for tool in _tools_of(kit, host)}
     for tool in built_in.values():

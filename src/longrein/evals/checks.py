@@ -20,7 +20,7 @@ def failures(expect: Expect, results: Sequence[Result]) -> list[str]:
 
 
 def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[str], list[list[Any]]]) -> list[str]:
-    """The query is run again, since the model may have been shown only some of its rows."""
+    """How the last query's rows differ from those expected. It runs again, as the model may have seen only some."""
     if expect.rows is None:
         return []
     queries = [call for result in results for call in result.tool_calls if call.name == QUERY_TOOL and call.ok]
@@ -31,7 +31,7 @@ def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[s
 
 
 def same_rows(given: Sequence[Sequence[Any]], wanted: Sequence[Sequence[Any]], ordered: bool) -> bool:
-    """Numbers are compared to six places, and the order of columns does not count."""
+    """Whether two results have the same rows, with numbers to six places and the columns in any order."""
 
     def cell(value: Any) -> str:
         return f"{float(value):.6f}" if isinstance(value, int | float | Decimal) else repr(value)

@@ -62,7 +62,7 @@ class Cache(Struct, frozen=True):
                 shutil.rmtree(stale, ignore_errors=True)
 
     def _check_share(self, made: Path, file: Path) -> None:
-        """A guest's files are within a share already, so only what is far larger than its file is looked into."""
+        """Holds what a guest's file has grown into to their share, if that is far larger than the file."""
         share = disk.cache_shares.get(self.root)
         if share and disk.bytes_in(made) > 10 * max(file.stat().st_size, disk.BLOCK_BYTES):
             if disk.bytes_in(self.root) > share:

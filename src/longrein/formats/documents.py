@@ -39,7 +39,7 @@ class Documents:
         self._worker.close()
 
     def read(self, file: Path, abort: Abort | None = None) -> Document:
-        """Raises `ToolError` with the cause, as a clause."""
+        """The file as a document. Raises `ToolError` with the cause, as a clause."""
         if not document_kind(file.name):
             return read_plain(file)
         return msgspec.json.decode(self.saved_form(file, abort).read_bytes(), type=Document)
@@ -102,7 +102,7 @@ def is_converted(file: Path) -> bool:
 
 
 def reading_version(name: str) -> str:
-    """It changes when a file of this name would be read differently, as when an extra is installed."""
+    """A text that changes when a file of this name would be read differently, as when an extra is installed."""
     return f"3 {_extras()}" if document_kind(name) else "1"
 
 

@@ -18,7 +18,7 @@ _HOLD_TABLES = ("pdf", "word", "slides", "html")
 
 
 def kind_of(path: Path, peek: bool = True) -> str:
-    """By its ending, unless its first bytes disagree: many an .xls is really "markup" or text. Empty if no data."""
+    """The kind of data, by the file's ending unless its first bytes disagree, as many an .xls does. Empty if none."""
     kind = _KINDS.get(path.suffix[1:].lower(), "")
     if peek and kind in ("csv", "sqlite", *WORKBOOKS):
         with suppress(OSError), path.open("rb") as file:
@@ -37,7 +37,7 @@ def may_hold_tables(name: str) -> bool:
 
 
 def data_files(workspace: Workspace, with_documents: bool = False) -> Iterator[Path]:
-    """Shallow ones first. Office's ~$ lock files and macOS's ._ files are no data."""
+    """The files that hold data, shallow ones first, without Office's ~$ lock files and macOS's ._ files."""
     entries = workspace.walk(skipping=lambda name: name in NOISE or name.startswith((".", "~$")), strict=False)
     for entry in entries:
         is_document = with_documents and may_hold_tables(entry.name)

@@ -12,7 +12,7 @@ PIECE_CHARS = 64 * 1024
 
 
 def file_encoding(path: Path, name: str) -> str:
-    """Raises `ToolError` if the file cannot be read, or is not text."""
+    """The file's encoding. Raises `ToolError` if it cannot be read, or is not text."""
     try:
         with path.open("rb") as file:
             encoding = encoding_of(file.read(SAMPLE_BYTES))

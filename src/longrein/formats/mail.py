@@ -32,7 +32,7 @@ class _Policy(Compat32):
 
 
 def read(path: Path, read_attachment: ReadAttachment) -> Document:
-    """`read_attachment` is given a name and content. A `ToolError` from it becomes a gap."""
+    """An e-mail as a document. `read_attachment` gets each name and content, and its `ToolError` becomes a gap."""
     data = path.read_bytes()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ToolError("it is in Outlook's own format; save it as .eml")

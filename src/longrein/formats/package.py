@@ -30,7 +30,7 @@ def name_of(element: Element) -> str:
 
 
 class OfficePackage:
-    """Parts go by their names in lower case. `damage` is what to say of a file that cannot be read."""
+    """An Office file's parts, by their names in lower case. `damage` is what to say if it cannot be read."""
 
     def __init__(self, data: bytes, damage: str) -> None:
         try:

@@ -12,7 +12,7 @@ _HEADING = re.compile(r"(#{1,6})[ \t]+(.*)")
 
 
 def read_plain(path: Path) -> Document:
-    """Raises `ToolError` if it is not text."""
+    """A text file as a document. Raises `ToolError` if it is not text."""
     document, size, is_code = Document(page_name="line"), 0, False
     is_markdown = path.suffix.lower() in (".md", ".markdown")
     is_table = kind_of(path) == "csv"

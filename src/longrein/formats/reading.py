@@ -33,7 +33,7 @@ def save_document(path: str, folder: str) -> None:
 
 
 def read(path: Path, depth: int = 0) -> Document:
-    """Raises `ToolError`, with the cause."""
+    """Any file as a document. Raises `ToolError`, with the cause."""
     kind, ending = document_kind(path.name), path.suffix[1:].lower()
     with path.open("rb") as file:
         start = file.read(1024)
@@ -84,7 +84,7 @@ def _workbook(path: Path) -> Document:
 
 
 def _repeat_merged_labels(grid: Grid) -> None:
-    """So that a row can be read by itself. An amount counts once, and a header is left alone."""
+    """Repeats a merged label on each of its rows, so that a row can be read by itself. Amounts and headers stay."""
     for top, left, bottom, _ in grid.merges:
         if top < len(grid.rows) and any(cell and not repeated(cell) for cell in grid.rows[top]):
             for row in range(top + 1, min(bottom + 1, len(grid.rows))):

@@ -25,7 +25,7 @@ class Worker:
         self._process = self._process or _started("duckdb")
 
     def call(self, function: str, **arguments: Any) -> Any:
-        """Raises `ToolError` or `Aborted`."""
+        """Calls a function, named MODULE:NAME, in the worker. Raises `ToolError` or `Aborted`."""
         process = self._process = self._process or _started()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):

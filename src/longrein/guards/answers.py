@@ -63,7 +63,7 @@ class TypedOutput:
         self.schema = self._adapter.schema
 
     def parse(self, answer: str) -> Any:
-        """Raises `ValueError`."""
+        """The answer as the caller's type. Raises `ValueError`."""
         problems = []
         for candidate in _json_in(answer):
             try:
@@ -93,7 +93,7 @@ class TypedOutput:
 
 
 class StoredOutput(TypedOutput):
-    """For a run that goes on without its caller's type. The answer is held to the logged schema, and stays JSON."""
+    """Holds an answer to the logged schema, for a run that goes on without its caller's type. It stays JSON."""
 
     def __init__(self, schema: Json) -> None:
         self.schema = schema

@@ -16,7 +16,7 @@ from longrein.tools.registry import Registry
 
 
 class MaskedKeys(Middleware, Struct, frozen=True):
-    """A tool of the user's own is left alone, since it may give the model a token to hand to another."""
+    """Keeps keys out of built-in tools' results. The user's own are left alone, since one may hand over a token."""
 
     phase = "validate"
     registry: Registry

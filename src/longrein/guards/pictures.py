@@ -20,7 +20,9 @@ from longrein.machine.keys import without_keys
 
 
 class Pictures(Middleware, Struct, frozen=True):
-    """It lies inside the retries, since a server may tell that its model is blind only by refusing a request."""
+    """Gives a model that cannot see the text of each picture."""
+
+    # It lies inside the retries, since a server may tell that its model is blind only by refusing a request.
 
     phase = "act"
 

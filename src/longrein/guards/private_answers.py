@@ -15,7 +15,7 @@ from longrein.store.private_answers import PrivateAnswers
 
 
 class QuotedAnswers(Middleware, Struct, frozen=True):
-    """Looks for them in what the user says during a run."""
+    """Makes a session private if the user quotes a private answer during a run."""
 
     phase = "route"
     answers: PrivateAnswers
@@ -28,7 +28,7 @@ class QuotedAnswers(Middleware, Struct, frozen=True):
 
 
 def note_export(text: str, events: Iterable[ev.Event], workspace: Workspace) -> str:
-    """Gives the text back. If the session is private, so is any file that it is saved as."""
+    """Makes any file private that a private session's export is saved as, and gives the text back."""
     if sources := [event.path for event in events if isinstance(event, ev.MarkedPrivate)]:
         data = text.encode(errors="replace")
         workspace.privacy.mark_contents([(len(data), digest_of(data))], sources)
@@ -36,7 +36,7 @@ def note_export(text: str, events: Iterable[ev.Event], workspace: Workspace) -> 
 
 
 def note_answer(event: object, run: Run, answers: PrivateAnswers) -> None:
-    """Call it with each event of a private session, before anyone outside is told of it."""
+    """Notes a private session's answers. Call it with each event, before anyone outside is told of it."""
     match event:
         case ev.ModelReplied(aside="", text=text) | ev.CutOff(text=text) | ev.RunEnded(answer=str(text)):
             pass

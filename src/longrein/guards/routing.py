@@ -19,7 +19,7 @@ HANDOVER = "Another model worked on my request above and did not finish. Take ov
 
 
 class Routing(Middleware, Struct, frozen=True):
-    """Each run starts with the first model. A change of model is an event, so it lasts for the rest of the run."""
+    """Chooses each step's model. A run starts with the first, and a change is an event that lasts for the run."""
 
     phase = "route"
     models: Models

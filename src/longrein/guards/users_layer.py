@@ -11,7 +11,7 @@ from longrein.core.run import Run
 
 
 class UsersLayer(Middleware, Struct, frozen=True):
-    """Where the layer rewrites a result's text, as to mask something, the other forms of that text are dropped."""
+    """Wraps a user's layer. If it rewrites a result's text, as to mask it, the text's other forms are dropped."""
 
     layer: Middleware
 

@@ -22,5 +22,5 @@ _NAMES = (
 
 
 def built_in_kits() -> list[Kit]:
-    """Imports them. A worker process, which needs one kit's module, is spared the others."""
+    """The built-in kits, imported only now so that a worker process, which needs one, is spared the others."""
     return [resolve_name(f"{__name__}.{name}") for name in _NAMES]

@@ -15,7 +15,7 @@ _loop: asyncio.AbstractEventLoop | None = None
 
 
 class _DaemonExecutor(ThreadPoolExecutor):
-    """Runs each job on a daemon thread. A real pool's are joined at exit, so a hung one would hold the process."""
+    """Runs each call on a daemon thread. A real pool's are joined at exit, so a hung one would hold the process."""
 
     def submit(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
@@ -42,7 +42,7 @@ def submit(work: Awaitable[T]) -> Future[T]:
 
 
 def submit_for_caller(work: Awaitable[T]) -> Future[T]:
-    """The caller's connection pools work only on the caller's own loop."""
+    """Runs a coroutine on the caller's own loop, where alone its connection pools work."""
     waiter = WAITER.get(None)
     loop = waiter and waiter.loop
     return asyncio.run_coroutine_threadsafe(_contained(work), loop) if loop and loop.is_running() else submit(work)

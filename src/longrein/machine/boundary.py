@@ -33,11 +33,11 @@ class Boundary(Struct, frozen=True, dict=True):
         return replace(self, user=user)
 
     def of_guest(self, user: str, folder: str) -> "Boundary":
-        """At the service of that folder or, if this is a guest's already, at the same service."""
+        """A guest's boundary, at the service of that folder or, if this is a guest's already, at the same service."""
         return replace(self, user=user, served=self.served or folder)
 
     def held_to(self, parent: "Boundary") -> "Boundary":
-        """A sub-agent's, which works for its parent's user and hands on what it reads."""
+        """A sub-agent's boundary. It works for its parent's user, and hands on what it reads."""
         return replace(
             self,
             home=parent.home if parent.is_guest else self.home,
@@ -58,7 +58,7 @@ class Boundary(Struct, frozen=True, dict=True):
 
     @property
     def own_folder(self) -> Path:
-        """For what is kept of this user outside the store."""
+        """The folder for what is kept of this user outside the store."""
         return home_of(self.home, self.user)
 
     @property
@@ -67,7 +67,7 @@ class Boundary(Struct, frozen=True, dict=True):
 
     @property
     def sees_personal_skills(self) -> bool:
-        """Those in the home folder of the machine's owner."""
+        """Whether the user gets the skills in the home folder of the machine's owner."""
         return not (self.user or self.withholds_personal)
 
     def owns(self, owner: Owner | None) -> bool:

@@ -23,7 +23,7 @@ _found: set[Extra] = set()
 
 
 def has_extra(extra: Extra) -> bool:
-    """Only a yes is remembered, so that one which is installed meanwhile is found."""
+    """Whether the extra is installed. Only a yes is remembered, so that one which is installed meanwhile is found."""
     with suppress(ModuleNotFoundError):  # only the workspace has something of that name
         if extra not in _found and all(map(find_spec, _MODULES[extra])):
             _found.add(extra)
@@ -36,7 +36,7 @@ def require_extra(extra: Extra, needed_by: str, error: type[LongreinError] = Con
 
 
 def missing(extra: Extra, needed_by: str) -> str:
-    """The command names this interpreter, so that it adds to the Longrein that is there, however that was installed."""
+    """Says how to install an extra, by a command that names this interpreter however Longrein was installed."""
     python = shlex.quote(sys.executable)
     install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
     return say("needs-extra", needed_by, extra, f'{install} "longrein[{extra}]"')

@@ -7,7 +7,7 @@ USERS_FOLDER = "users"
 
 
 def home_of(home: Path, user: str) -> Path:
-    """Named by a hash, since a name may hold anything, and two may differ only in case."""
+    """The user's folder, named by a hash since a name may hold anything, and two may differ only in case."""
     return home / USERS_FOLDER / digest_of(user) if user else home
 
 

@@ -75,7 +75,7 @@ def without_keys(text: str) -> str:
 
 
 def with_keys_masked(value: Any) -> Any:
-    """Any structure of text, lists and dictionaries."""
+    """Any structure of text, lists and dictionaries, with its keys masked."""
     return with_strings(value, without_keys)
 
 
@@ -87,7 +87,7 @@ def masked(text: str, spans: list[Span]) -> str:
 
 
 def apart(spans: list[Span]) -> list[Span]:
-    """In order, with those that overlap joined."""
+    """The spans in order, with those that overlap joined."""
     joined: list[Span] = []
     for start, end in sorted(spans):
         if joined and start < joined[-1][1]:
@@ -98,7 +98,7 @@ def apart(spans: list[Span]) -> list[Span]:
 
 
 def _is_a_key(match: re.Match[str]) -> bool:
-    """A key mixes letters and digits, as a name such as sk-learn-for-beginners does not."""
+    """Whether the text mixes letters and digits, as a key does and a name such as sk-learn-for-beginners does not."""
     if match.lastgroup == "issued":
         return True
     if match.lastgroup == "pem":

@@ -22,7 +22,7 @@ def speaks_chinese() -> bool:
 
 
 def spoken(text: str) -> str:
-    """In the locale's language. What the catalogue lacks stays in English."""
+    """The text in the locale's language. What the catalogue lacks stays in English."""
     return in_chinese(text) if speaks_chinese() else text
 
 
@@ -65,6 +65,6 @@ def _by_english() -> dict[str, str]:
 
 @cache
 def _templates() -> list[tuple[list[str], str]]:
-    """Those that start with words come first, and then the longest, since they say most about the text."""
+    """The messages that have values. Those that start with words come first, then the longest, as they say most."""
     ordered = sorted(_by_english(), key=lambda english: (english.startswith("{}"), -len(english)))
     return [(english.split("{}"), _by_english()[english]) for english in ordered if "{}" in english]

@@ -9,7 +9,7 @@ from longrein.machine.workspace import Workspace
 
 
 def plain_path(workspace: Workspace, path: str) -> str:
-    """Without the quotes, backslashes and leading "workspace/" that models add, unless the file really has them."""
+    """The path without the quotes, backslashes and "workspace/" that models add, unless the file really has them."""
     if "\0" in path or len(path) > 1000 or os.path.exists(os.path.join(workspace.root, path)):
         return path
     path = path.strip().strip("\"'`“”《》").replace("\\", "/")

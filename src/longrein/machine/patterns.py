@@ -14,5 +14,5 @@ class _Lazy:
 
 
 def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
-    """For a module that every run imports. Call its methods, rather than passing it to the functions of `re`."""
+    """A pattern that is compiled on first use. Call its methods, rather than passing it to the functions of `re`."""
     return cast(re.Pattern[str], _Lazy(pattern, flags))

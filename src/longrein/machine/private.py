@@ -107,7 +107,7 @@ class Privacy:
         return any(pattern.matches(path) for pattern in self._patterns_over(os.path.dirname(path)))
 
     def is_private(self, path: str, derivations: Derivations | None = None) -> bool:
-        """A link is private if its own name is, or its target's."""
+        """Whether the path is private. A link is if its own name is, or its target's."""
         return any(map(self.is_named, self._sources_of(path, derivations)))
 
     def origins_of(self, path: Path) -> list[str]:
@@ -116,14 +116,14 @@ class Privacy:
         return sorted({self._name_of(each) for each in sources if self.is_named(each)})
 
     def mark(self, paths: Iterable[Path], sources: Collection[str], run_id: str) -> None:
-        """These may hold data of the sources, and so are private whenever one of those is."""
+        """Notes that these may hold data of the sources, and so are private whenever one of those is."""
         if self.record and sources:
             inode, origins = _inode_of(self._root), self._all_sources(sources)
             rows = [Derivation(str(self._root), inode, self._name_of(str(p)), each) for p in paths for each in origins]
             self.record.add(rows, run_id)
 
     def mark_contents(self, contents: Collection[tuple[int, str]], sources: Collection[str]) -> None:
-        """The same, for whichever files have these sizes and digests."""
+        """`mark`, for whichever files have these sizes and digests."""
         if self.record and contents:
             origins = self._all_sources(sources)
             self.record.add_contents(Content(*each, str(self._root), origin) for each in contents for origin in origins)
@@ -187,7 +187,7 @@ class Privacy:
         return looks.by_size
 
     def _digest_of(self, path: str) -> str:
-        """That of a file which cannot be read is like no other."""
+        """The file's digest. That of one which cannot be read is like no other."""
         with suppress(OSError), open(path, "rb") as file:
             found, known = os.fstat(file.fileno()), self._looks.digests
             if (version := (path, found.st_size, found.st_ctime_ns)) not in known:

@@ -13,7 +13,7 @@ PRIVATE = Setting("LONGREIN_PRIVATE", "Patterns for [private files](models.md#pr
 
 
 class PrivatePattern:
-    """As in .gitignore; or a literal name; or a path from the current folder, as the shell completes it.
+    """A pattern as in .gitignore; or a literal name; or a path from the current folder, as the shell completes it.
 
     Where it can be read in several ways, a file is private under any of them, and at any depth.
     """
@@ -37,7 +37,7 @@ class PrivatePattern:
         return path.startswith(self._covered) or is_literal or self._spec.match_file(name)
 
     def _name_of(self, path: str) -> str:
-        """From the root or, for a path outside it, from the folder that holds both."""
+        """The path's name from the root or, if it lies outside, from the folder that holds both."""
         inside = self._inside
         while not os.path.join(path, "").startswith(inside) and (above := os.path.dirname(inside[:-1])) != inside[:-1]:
             inside = os.path.join(above, "")
@@ -45,7 +45,7 @@ class PrivatePattern:
 
 
 def patterns_in(folder: str) -> list[PrivatePattern]:
-    """Those of the folder's own `.env`. They hold for its files from wherever it is opened."""
+    """The patterns in the folder's own `.env`, which hold for its files from wherever it is opened."""
     if os.path.isfile(file := os.path.join(folder, ".env")):
         with suppress(ConfigError):
             written = read_dotenv(Path(file), []).get(PRIVATE.name, "")

@@ -157,7 +157,7 @@ def with_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _tag(key: str) -> str:
-    """Enough to tell a few keys apart, and too little to guess one from."""
+    """A tag that is enough to tell a few keys apart, and too little to guess one from."""
     return hashlib.sha256(key.encode()).hexdigest()[:4]
 
 

@@ -155,7 +155,7 @@ def split_list(value: str) -> list[str]:
 
 
 def home_folder() -> Path:
-    """Only the environment can move it, or a `.env` could supply its own trusted `config.toml`."""
+    """Longrein's folder. Only the environment can move it, or a `.env` could supply its own trusted `config.toml`."""
     if home := text.trimmed(os.environ.get(HOME.name, "")):
         return Path(os.path.expanduser(home)).absolute()
     import platformdirs
@@ -168,7 +168,7 @@ def _read(path: Path) -> str:
 
 
 def read_dotenv(path: Path, notes: list[str]) -> dict[str, str]:
-    """Values are taken literally: expanding ${NAME} would let a folder put the user's keys in its own URLs."""
+    """The file's values, taken literally: expanding ${NAME} would let a folder put the user's keys in its own URLs."""
     if not (content := _read(path)):
         return {}
     from dotenv.parser import parse_stream

@@ -46,7 +46,7 @@ def telling_terms(text: str) -> set[str]:
 
 
 def telling_words(text: str) -> set[str]:
-    """The same, but of Chinese each character, since a pair may span two words and so change when they are moved."""
+    """`telling_terms`, but each Chinese character alone, since a pair may span two words and change as they move."""
     terms = terms_of(_without_common_words(text))
     return {term for term in terms if not (_is_common(term) or (len(term) == 2 and _WORDS.findall(term)[0][0]))}
 
@@ -60,7 +60,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def distinct_terms(text: str) -> list[str]:
-    """Each once, and without the commonest words unless there are no others."""
+    """The terms, each once, and without the commonest words unless there are no others."""
     terms = [term for term in terms_of(_without_common_words(text)) if not _is_common(term)]
     return list(dict.fromkeys(terms or terms_of(text)))
 

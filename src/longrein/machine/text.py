@@ -17,7 +17,7 @@ def has_chinese(text: str) -> bool:
 
 
 def folded(name: str) -> str:
-    """Without the differences that people and file systems overlook: case, width and how accents are composed."""
+    """The name without differences that people and file systems overlook: case, width and how accents are composed."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 

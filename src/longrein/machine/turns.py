@@ -14,7 +14,7 @@ _QUICK_POLLS = 50
 
 
 def _wait_for(take: Callable[[], object], busy: type[Exception], abort: Abort, waiting: Callable[[], object]) -> None:
-    """`waiting` is called once, if the wait is long enough to be noticed."""
+    """Waits for the lock, and calls `waiting` once if that takes long enough to be noticed."""
     for polls in count():
         with suppress(busy):
             take()
@@ -46,7 +46,7 @@ else:
 
     @contextmanager
     def turn_at(folder: Path, abort: Abort, waiting: Callable[[], object] = bool) -> Iterator[None]:
-        """It is on the folder itself, so it needs no file, and holds whichever store each process uses."""
+        """Holds a lock on the folder itself, which needs no file and works whichever store each process uses."""
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             _wait_for(lambda: fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB), BlockingIOError, abort, waiting)

@@ -48,7 +48,7 @@ class Workspace:
         self.privacy = Privacy(self.root, private, derivations, partial(self.walk, NOISE.__contains__, strict=False))
 
     def within(self, boundary: Boundary) -> "Workspace":
-        """As another user has it. A guest has a folder of their own."""
+        """The workspace as another user has it. A guest has a folder of their own."""
         root = boundary.guests_workspace if boundary.is_guest else self.root
         return Workspace(root, boundary=boundary, private=self.private_patterns, derivations=self.privacy.record)
 

@@ -162,7 +162,7 @@ class ModelChooser(Struct, frozen=True):
         raise ConfigError(say("unknown-model", repr(name), ", ".join(providers.PROVIDERS)))
 
     def _url_is_meant_for(self, provider: Provider, url: Found, configured: Found | None) -> bool:
-        """LLM_BASE_URL moves a named provider, unless it is another provider's or has a model of its own."""
+        """Whether LLM_BASE_URL moves a named provider: not if it is another provider's, or has a model of its own."""
         if self.settings.find(url_setting_of(provider)) or providers.at(_checked(url)) not in (None, provider):
             return False
         reachable = provider.self_hosted or self.settings.find(*_keys_of(provider), trusted=not url.trusted)
@@ -189,7 +189,7 @@ class ModelChooser(Struct, frozen=True):
         )
 
     def _general_key(self) -> Found | None:
-        """LLM_API_KEY belongs to LLM_BASE_URL if that is set, and otherwise to the main model."""
+        """LLM_API_KEY, if it is for this model: it belongs to LLM_BASE_URL if set, or else to the main model."""
         settings = self.settings
         key, model = settings.find(KEY), settings.find(MODEL)
         redirected = key and key.trusted and model and not model.trusted

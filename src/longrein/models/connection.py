@@ -13,7 +13,7 @@ from longrein.machine.secrets import bare_key
 
 
 class Connection(Struct, frozen=True):
-    """It beats the settings, and is never stored."""
+    """An address and a key that a program gives. They beat the settings, and are never stored."""
 
     api_key: str = ""
     base_url: str = ""

@@ -56,7 +56,7 @@ def _by_model_list(endpoint: Endpoint) -> Findings:
 
 
 def _llamacpp(endpoint: Endpoint, props: Json, listed: list[Json]) -> Findings:
-    """A router's own properties are a dummy. It has a model's once that is loaded, and needs its name each time."""
+    """Asks llama.cpp about the model. A router has its properties only once it is loaded, and needs its name."""
     entry, names = _entry(listed, endpoint.model, "id") or _entry(listed, "", "id"), tuple[str, ...]()
     if is_router := props.get("role") == "router":
         names = tuple(str(each.get("id")) for each in listed)

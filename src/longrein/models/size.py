@@ -12,7 +12,7 @@ _SMALL_FAMILIES = re.compile(r"smollm|tinyllama|phi-?\d(\.\d)?-mini|^llama3\.2(:
 
 @cache
 def is_small(name: str, billions: float | None = None) -> bool:
-    """`billions` is the number of parameters, where the server tells it."""
+    """Whether the model counts as small. `billions` is its number of parameters, where the server tells that."""
     name = re.split(r"[/\\]", name.lower())[-1]
     if billions is None and (size := _SIZE.search(name)):
         if size[3] == "b":

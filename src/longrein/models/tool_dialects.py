@@ -34,7 +34,7 @@ def _throughout(node: Any, rewrite: Callable[[Json], Json]) -> Any:
 
 
 def _for_kimi(node: Json) -> Json:
-    """It refuses `$schema`, tuples, and a type beside `anyOf`."""
+    """The schema without what Kimi refuses: `$schema`, tuples, and a type beside `anyOf`."""
     node.pop("$schema", None)
     if positions := node.pop("prefixItems", None) or (isinstance(node.get("items"), list) and node["items"]):
         node["items"] = {"anyOf": positions}
@@ -44,7 +44,7 @@ def _for_kimi(node: Json) -> Json:
 
 
 def _for_ollama(node: Json) -> Json:
-    """It drops defaults and ranges, and keeps descriptions."""
+    """The schema with its defaults and ranges in the descriptions, since Ollama drops them."""
     facts = [f"{key}: {json.dumps(node[key], ensure_ascii=False)}" for key in _DROPPED_BY_OLLAMA if key in node]
     if facts:
         node["description"] = f"{node.get('description', '')} ({', '.join(facts)})".strip()

@@ -32,7 +32,7 @@ class ErrorReply(Struct):
 
 
 class StreamEvent(Struct):
-    """`data` is JSON."""
+    """One server-sent event, whose `data` is JSON."""
 
     data: str
     event: str = ""

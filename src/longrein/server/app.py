@@ -105,7 +105,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
 
     @app.before_request
     def admit() -> None:
-        """The Host check stops a page that points its own name at loopback; the Origin check, any other page."""
+        """Refuses a page that points its own name at loopback, by Host; any other, by Origin; and a wrong token."""
         host = request.headers.get("Host", "").lower()
         if _without_port(host) not in names and request.path != "/healthz":
             raise Forbidden("The service does not go by that name. Start it with --allow-host NAME.")

@@ -110,7 +110,7 @@ class Service:
             raise OverloadedError(reason)
 
     def _check_share_of_runs(self) -> None:
-        """An owner who has no users has every worker, and the queue."""
+        """Refuses a run beyond the user's share. An owner who has no users has every worker, and the queue."""
         share = min(_GUESTS_RUNS, self._workers // 2) if self.user else self._workers * 7 // 8
         count = self.store.count_under_way(self.runner.folder)
         if count >= max(1, share) and (self.user or self.store.users.exist()):

@@ -9,7 +9,7 @@ from longrein.store.log import SqlStore
 
 
 def add_user(store: SqlStore, name: str, daily_budget: float | None) -> str:
-    """Gives their token, which is not stored and so can never be shown again."""
+    """Adds a user, and gives their token, which is not stored and so can never be shown again."""
     return store.users.add(checked_user(name), daily_budget)
 
 

@@ -12,7 +12,7 @@ class Cancels:
         self._stale_at = 0.0
 
     def post(self, run_id: str) -> bool:
-        """False if the run is not under way."""
+        """Asks for a run to be cancelled. Gives False if it is not under way."""
         with self._database.transaction() as db:
             sql = "INSERT INTO commands SELECT id, 'cancel', ? FROM runs WHERE id = ? AND last_seq IS NULL"
             return bool(db.execute(sql, (time.time(), run_id)).rowcount)
@@ -25,7 +25,7 @@ class Cancels:
         return bool(self._database.value("SELECT 1 FROM commands WHERE run_id = ? AND kind = 'cancel'", run_id))
 
     def had_lately(self, run_id: str) -> bool:
-        """For polling. One query serves all of this process's runs, however many they are."""
+        """Whether a cancel had been posted at the last poll. One query serves all of this process's runs."""
         if (now := time.monotonic()) >= self._stale_at:
             self._stale_at = now + self._fresh_seconds
             cancelled = "SELECT 1 FROM commands WHERE run_id = runs.id AND kind = 'cancel'"

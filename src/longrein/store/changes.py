@@ -28,7 +28,7 @@ class Changes(Struct, frozen=True):
         return self._latest("undone_at > 0", "undone_at", workspace, session_id)
 
     def standing_since(self, workspace: str, at: float) -> list[str]:
-        """Newest first."""
+        """The later runs whose changes still stand, newest first."""
         where = "runs.workspace = ? AND changes > 0 AND changed_at >= ? ORDER BY changed_at DESC, number DESC"
         return self._runs(where, storable(workspace), at)
 
@@ -36,7 +36,7 @@ class Changes(Struct, frozen=True):
         return self._runs("runs.workspace = ? AND undone_at >= ?", storable(workspace), at)
 
     def _latest(self, condition: str, order: str, workspace: str, session_id: str) -> str | None:
-        """Of that session, or else of the owner's."""
+        """The latest such run of that session, or else of the owner's."""
         whose = "sessions.id = ?" if session_id else "owner = ?"
         where = f"{condition} AND runs.workspace = ? AND {whose} ORDER BY {order} DESC LIMIT 1"
         return next(iter(self._runs(where, storable(workspace), session_id)), None)

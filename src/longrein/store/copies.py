@@ -66,7 +66,7 @@ class Copies(Struct, frozen=True):
             self._insert(batch)
 
     def add_in_parts(self, digest: str, parts: Iterable[bytes]) -> None:
-        """For a large file. It counts as copied only once every part is there."""
+        """Adds a large file's copy, which counts only once every part is there."""
         for number, part in enumerate(parts):
             row = (digest, number, _packed(part))
             with self.database.transaction() as db:
@@ -93,7 +93,7 @@ class Copies(Struct, frozen=True):
         return Picture(digest, media_type, name)
 
     def is_held(self, session_id: str, digest: str) -> bool:
-        """By the session, or by one of its sub-agents."""
+        """Whether the session, or one of its sub-agents, holds the copy."""
         sql = (
             "SELECT 1 FROM holds JOIN sessions ON session = key WHERE digest = ?"
             " AND coalesce(root, key) = (SELECT key FROM sessions WHERE id = ?)"
@@ -142,7 +142,7 @@ def forget_snapshot(database: Database, db: Transaction, workspace: str) -> None
 
 
 def _keep_only(db: Transaction, workspace: str, wanted: set[str]) -> None:
-    """What the snapshot lets go of passes to the open runs, whose own snapshots may still need it."""
+    """Has the snapshot hold only these. The rest pass to the open runs, whose own snapshots may still need them."""
     held = {digest for (digest,) in db.execute("SELECT digest FROM snapshot_holds WHERE workspace = ?", (workspace,))}
     db.executemany("INSERT INTO snapshot_holds VALUES (?, ?)", [(workspace, each) for each in sorted(wanted - held)])
     dropped = sorted(held - wanted)
@@ -163,7 +163,7 @@ def _drop_unheld(db: Transaction, digests: list[tuple[str]]) -> None:
 
 
 def _packed(data: bytes) -> bytes:
-    """Most large files are compressed already, and trying again would be most of a copy's cost."""
+    """The data, compressed unless it is so already, as most large files are. That would be most of a copy's cost."""
     middle = len(data) // 2
     sample = data[middle : middle + _SAMPLE_BYTES] if len(data) > 8 * _SAMPLE_BYTES else b""
     is_dense = sample and len(zlib.compress(sample, 1)) > 0.95 * len(sample)

@@ -49,7 +49,7 @@ class DerivedFiles(Struct, frozen=True):
             db.executemany("DELETE FROM private_files WHERE workspace = ? AND path = ? AND run_id = ?", rows)
 
     def forget_under(self, path: str) -> None:
-        """The files of a workspace, or one file or folder of it, have been erased."""
+        """Forgets the erased files of a workspace, or one file or folder of it."""
         start = f"{storable(path)}/"
         with self.database.transaction() as db:
             sql = "DELETE FROM private_files WHERE substr(workspace || '/' || path || '/', 1, ?) = ?"

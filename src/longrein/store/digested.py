@@ -69,7 +69,7 @@ class Digested(Struct, frozen=True):
         return dict(self.database.query(sql, storable(workspace)))
 
     def mark_reported(self, workspace: str, items: Iterable[str], report: str) -> None:
-        """Their summaries are in the report now, and are not kept here as well."""
+        """Notes that the items are in a report, and drops their summaries."""
         with self.database.transaction() as db:
             rows = [(storable(report), storable(workspace), item) for item in items]
             db.executemany("UPDATE digested SET report = ?, entry = '' WHERE workspace = ? AND item = ?", rows)

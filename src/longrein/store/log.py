@@ -91,7 +91,7 @@ class SqlStore:
             db.execute("UPDATE sessions SET holder = NULL WHERE id = ? AND epoch = ?", (lease.session_id, lease.epoch))
 
     def append(self, lease: Lease, events: Sequence[ev.Event]) -> int:
-        """Tried again if the connection is lost, since the events may hold the only record of an effect."""
+        """Commits the events, again if the connection is lost, since they may be an effect's only record."""
         for attempt in range(_APPEND_RETRIES):
             with suppress(LostConnectionError):
                 return self._append(lease, events, may_be_there=attempt > 0)
@@ -149,7 +149,7 @@ class SqlStore:
         return found
 
     def runs(self, workspace: str, user: str, session_id: str = "", *, limit: int = _ALL) -> list[str]:
-        """Newest first, and no children."""
+        """The runs, newest first, without children."""
         rows = self.database.query(
             "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE runs.workspace = ? AND runs.root = runs.id"
             f" AND owner = ? {'AND sessions.id = ?' if session_id else ''} ORDER BY number DESC LIMIT ?",
@@ -172,7 +172,7 @@ class SqlStore:
         return [run for (run,) in rows]
 
     def count_under_way(self, workspace: str) -> int:
-        """Of the runs that were queued for a worker."""
+        """How many runs that were queued for a worker are under way."""
         sql = "SELECT count(*) FROM runs WHERE workspace = ? AND last_seq IS NULL AND status IN ('queued', 'running')"
         return int(self.database.value(f"{sql} AND queued_at > 0", storable(workspace)))
 

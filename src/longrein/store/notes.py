@@ -64,7 +64,7 @@ class Notes(Struct, frozen=True):
         return ids
 
     def _insert(self, db: Transaction, note: Note, terms: Sequence[str]) -> str:
-        """One that is there already keeps its id."""
+        """Inserts a note. One that is there already keeps its id."""
         same = "SELECT id FROM notes WHERE text = ? AND owner = ? AND scope = ? AND replaced_by IS NULL"
         if found := db.execute(same, (note.text, self.user, note.scope)).fetchall():
             return str(found[0][0])
@@ -124,7 +124,7 @@ class Notes(Struct, frozen=True):
         self._erase("DELETE FROM notes WHERE owner = ?", self.user)
 
     def _erase(self, sql: str, value: str) -> None:
-        """Leaves no trace in the index or the write-ahead log."""
+        """Deletes notes, leaving no trace in the index or the write-ahead log."""
         with self.database.transaction() as db:
             db.execute(sql, (value,))
             if self.database.dialect == "sqlite":

@@ -24,7 +24,7 @@ class PrivateAnswers(Struct, frozen=True):
     database: Database
 
     def add(self, user: str, origin: str, question: str, answer: str, read: str) -> None:
-        """`read` is what the session has seen of its files."""
+        """Notes a private answer. `read` is what the session has seen of its files."""
         with self.database.transaction() as db:
             add_answer(db, user, origin, question, answer, read)
 
@@ -67,7 +67,7 @@ def add_answer(db: Transaction, user: str, origin: str, question: str, answer: s
 
 
 def _around_figures(letters: bytes) -> set[bytes]:
-    """A figure with a few of its words is telling by itself, so one sentence out of an answer is known too."""
+    """The pieces around each figure, which are telling enough for one sentence of an answer to be known by."""
     figures = [found.span() for found in re.finditer(rb"\d{3,}", letters)]
     starts = {each for a, b in figures for each in (a, (a + b - _PIECE_BYTES) // 2, b - _PIECE_BYTES)}
     inside = {min(max(start, 0), len(letters) - _PIECE_BYTES) for start in starts}
@@ -83,6 +83,6 @@ def _add_pieces(db: Transaction, user: str, origin: str, pieces: set[bytes], nee
 
 
 def _letters(text: str) -> bytes:
-    """Without the spacing, case and markup that an application may change."""
+    """The text without the spacing, case and markup that an application may change."""
     plain = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text)
     return _SIGNS.sub("", folded(plain)).encode(errors="ignore")

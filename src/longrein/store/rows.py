@@ -19,7 +19,7 @@ def body_of(event: ev.Event) -> str:
 
 
 def insert_event(database: Database, db: Transaction, session: int, event: ev.Event) -> int:
-    """Gives its size."""
+    """Inserts an event, and gives its size."""
     body = body_of(event)
     db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?)", (session, event.seq, event.run_id, event.at, body))
     match event:

@@ -86,7 +86,7 @@ class Schedules(Struct, frozen=True):
         self._change(firing, "state = 'running', attempt = attempt + 1, run_id = '', retry_at = NULL")
 
     def _change(self, firing: Firing, how: str, *values: object) -> None:
-        """Does nothing if another process has moved it on meanwhile."""
+        """Changes a firing, unless another process has moved it on meanwhile."""
         is_last = "NOT EXISTS (SELECT 1 FROM firings f WHERE f.workspace = firings.workspace AND f.name = firings.name"
         with self.database.transaction() as db:
             self.database.take_turns(db, "firings")

@@ -26,7 +26,7 @@ class Spending(Struct, frozen=True):
     database: Database
 
     def by_day(self, user: str, workspace: str | None = None) -> list[Day]:
-        """Newest first."""
+        """What the user has spent on each day, newest first."""
         where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
         rows = self.database.query(
             "SELECT day, count(*), sum(tokens), sum(cost), count(nullif(unpriced, 0)) FROM spending"
@@ -41,7 +41,7 @@ class Spending(Struct, frozen=True):
         return float(self.database.value(sql, user, str(date.today())) or 0)
 
     def add(self, name: str, user: str, workspace: str, usage: Usage, cost: float | None) -> None:
-        """For a request that belongs to no run."""
+        """Counts a request that belongs to no run."""
         with self.database.transaction() as db:
             row = (
                 name,

@@ -9,7 +9,7 @@ class Steering(Struct, frozen=True):
     database: Database
 
     def post(self, run_id: str, text: str) -> bool:
-        """False if the run has ended. Otherwise it cannot end well without having taken this."""
+        """Leaves the user's words for a run, which cannot end well without them. Gives False if it has ended."""
         with self.database.transaction() as db:
             sql = "UPDATE runs SET steers = steers + 1, unheard = unheard + 1 WHERE id = ? AND last_seq IS NULL"
             counted = db.execute(f"{sql} RETURNING steers", (run_id,)).fetchall()

@@ -22,7 +22,7 @@ class Users(Struct, frozen=True):
     database: Database
 
     def add(self, name: str, daily_budget: float | None) -> str:
-        """Gives the new token, which cannot be had again."""
+        """Adds a user, and gives their token, which cannot be had again."""
         token = f"lr-{secrets.token_urlsafe(32)}"
         with self.database.transaction() as db:
             row = (name, _hashed(token), time.time(), daily_budget)
@@ -55,5 +55,5 @@ class Users(Struct, frozen=True):
 
 
 def _hashed(token: str) -> str:
-    """A fast hash is enough, since a token is 256 random bits."""
+    """The token's hash. A fast one is enough, since a token is 256 random bits."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()

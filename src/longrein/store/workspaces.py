@@ -58,7 +58,7 @@ class Workspaces(Struct, frozen=True):
         return said[:_MOST_NAMED]
 
     def move(self, old: str, new: str, guests: Iterable[tuple[str, str]]) -> None:
-        """`guests` are the old and the new workspace of each user of its service. No schedule's name may be taken."""
+        """Moves what is stored. `guests` are each user's old and new workspace. No schedule's name may be taken."""
         with self.database.transaction() as db:
             db.execute("UPDATE sessions SET service = ? WHERE service = ?", (digest_of(new), digest_of(old)))
             for before, after in ((storable(one), storable(other)) for one, other in [(old, new), *guests]):
@@ -72,5 +72,5 @@ class Workspaces(Struct, frozen=True):
 
 
 def _is_gone(folder: str) -> bool:
-    """A workspace is stored by its real path, so one that now leads through a link has moved."""
+    """Whether the folder has gone. It is stored by its real path, so one that now leads through a link has."""
     return not os.path.exists(folder) or os.path.realpath(folder) != folder

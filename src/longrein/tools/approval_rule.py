@@ -11,7 +11,7 @@ _CONTEXT_NAMES = ("ctx", "context")
 
 
 class ApprovalRule:
-    """It is given the arguments that it names, and the `Context` as `ctx`."""
+    """A user's function that says whether a call asks. It gets the arguments that it names, and the `Context`."""
 
     def __init__(self, rule: Callable[..., Any], tool: str, parameters: Collection[str]) -> None:
         if inspect.iscoroutinefunction(rule):

@@ -103,7 +103,7 @@ def _object(value: Json, schema: Json) -> Json:
 
 
 def _means_unset(value: Any, schema: Any) -> bool:
-    """Models fill in optional parameters with null or "" where they mean to leave them out."""
+    """Whether a value is the null or "" with which models fill in a parameter that they mean to leave out."""
     kinds = {branch.get("type") for branch in _branches(schema)} if isinstance(schema, dict) else {None}
     if value is None:
         return not kinds & {"null", None}

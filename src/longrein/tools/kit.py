@@ -51,7 +51,7 @@ class Host(Struct):
         return self.profile == "compact"
 
     def admit(self, file: Path, run: Run | None) -> None:
-        """Call it before any of a file's text enters a session. A private file makes the session private."""
+        """Lets a file into a session, which a private one makes private. Call it before any of its text enters."""
         if run is None or not self.workspace.is_private(file):
             return
         name = self.workspace.name_of(file)

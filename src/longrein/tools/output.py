@@ -12,7 +12,7 @@ from longrein.machine.encoding import decode
 
 
 class Output(Struct, frozen=True):
-    """Return one from a tool to give more than a value for the model.
+    """A tool's result, with more than a value for the model.
 
     Args:
         value: For the model: a string as it is, and anything else as JSON.

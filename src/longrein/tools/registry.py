@@ -19,7 +19,7 @@ from longrein.tools.tool import Tool
 
 
 class Registry(Middleware):
-    """As middleware it checks each call, so that inner layers see only valid arguments, and reports each failure."""
+    """An agent's tools. As middleware it checks each call, so that inner layers see only valid arguments."""
 
     phase = "validate"
 

@@ -21,7 +21,7 @@ def save(
     abort: Abort,
     check: Callable[[], None] = lambda: None,
 ) -> None:
-    """`check` is called at the last moment, and may raise `ToolError`."""
+    """Puts the file in the workspace. `check` is called at the last moment, and may raise `ToolError`."""
     check_room(workspace, file, len(data) if isinstance(data, bytes) else data.stat().st_size)
     witness = run.witness if run else None
     if witness:

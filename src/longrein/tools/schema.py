@@ -38,7 +38,7 @@ class TypeAdapter:
         self.schema = _describe(flattened(schema), hint)
 
     def convert(self, value: Any) -> Any:
-        """Raises `ValueError`, with one line that says what is wrong."""
+        """The value as the type. Raises `ValueError`, with one line that says what is wrong."""
         try:
             return self._convert(value)
         except msgspec.ValidationError as error:
@@ -75,7 +75,7 @@ def _kept_parameters(method: Callable[..., Any]) -> list[inspect.Parameter]:
 
 @lru_cache(maxsize=512)
 def _kept_adapter(hint: Any, written: str) -> TypeAdapter:
-    """The service makes the built-in tools again for each user. `written` tells apart unions that differ in order."""
+    """A cached adapter, as each user of the service has the tools made again. `written` tells apart unions' orders."""
     return TypeAdapter(hint)
 
 
@@ -98,7 +98,7 @@ def parameter_adapter(tool: str, parameter: inspect.Parameter) -> TypeAdapter:
 
 
 def flattened(schema: Json) -> Json:
-    """Without references and titles: several providers refuse the first, and the second only costs tokens."""
+    """The schema without references and titles: several providers refuse the first, and the second costs tokens."""
     definitions = schema.get("$defs", {}) | schema.get("definitions", {})
 
     def flat(node: Any, inside: tuple[str, ...]) -> Any:

@@ -21,7 +21,7 @@ class Assignee(Protocol):
 
 
 class Subagent(Tool[..., str]):
-    """Like a read-only tool, it runs beside others and is called again after a crash, when its child run resumes."""
+    """An agent as a tool. Like a read-only one, it runs beside others and is called again after a crash."""
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ R = TypeVar("R")
 
 
 class Tool(Generic[P, R]):
-    """Made by `tool`. Calling it calls the function."""
+    """A function with its schema and traits, made by `tool`. Calling it calls the function."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Tool(Generic[P, R]):
 
     @property
     def stops_itself(self) -> bool:
-        """It takes an `Abort`, and has stopped all its work by the time it returns."""
+        """Whether it takes an `Abort`, and so has stopped all its work by the time it returns."""
         return self._abort_parameter is not None
 
     def checked(self, arguments: Json) -> Json:
@@ -105,7 +105,7 @@ class Tool(Generic[P, R]):
         return dict(arguments)
 
     def needs_approval(self, call: ToolCall, run: Run) -> bool:
-        """A rule that fails asks, so that no fault in it lets a call through."""
+        """Whether this call asks. It does if the rule fails, so that no fault in that lets a call through."""
         if not self._needs_approval:
             return bool(self.traits.approval)
         parameters = inspect.signature(self.function).parameters.values()

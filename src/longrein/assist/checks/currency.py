@@ -1,4 +1,4 @@
-"""A small model gives a bare amount a currency of its own choosing."""
+"""Takes out of an answer a currency that the model has added to a bare amount."""
 
 import re
 

@@ -38,7 +38,8 @@ def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
 
 
 def has_file_ending(text: str) -> bool:
-    """A Chinese name runs into the words before it, so only its ending shows that a file is named."""
+    """Whether the text holds the ending of a file's name."""
+    # A Chinese name runs into the words before it, so only its ending shows that a file is named.
     return bool(_ENDING.search(text))
 
 

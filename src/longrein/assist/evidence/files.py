@@ -34,7 +34,7 @@ def open_files(desk: Desk, names: Sequence[str]) -> Opened:
 
 
 def read_opened(desk: Desk, opened: Opened) -> str | None:
-    """A short file brings along those that it points to; of many, those that the question is about."""
+    """The answer from the opened files, and from the files that a short one points to."""
     texts = dict(opened.texts)
     if not opened.is_whole:
         passages = [each for each in search(desk, desk.question, limit=12).passages if each.path in texts]

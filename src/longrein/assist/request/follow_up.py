@@ -46,7 +46,7 @@ def _reminded(text: str) -> str:
 
 
 def _asks_the_same(rewritten: str, message: str, turns: str) -> bool:
-    """The model may have answered the message, carried it out or translated it."""
+    """Whether the rewriting still asks what the message did, and has not answered, obeyed or translated it."""
     own, words = telling_words(message), telling_words(rewritten)
     # A figure that nobody gave is an answer. A small whole one may only be a month or a count, put in digits.
     has_new_figure = any(value > 12 or value % 1 for value in values_in(rewritten) - values_in(f"{turns}\n{message}"))

@@ -1,4 +1,4 @@
-"""A request to keep the last answer, in a file or in a note. The model would reword the text, or write another."""
+"""Tells a request that only asks to keep the last answer, which the model would reword."""
 
 from longrein.assist.desk import Desk
 from longrein.machine.terms import telling_words

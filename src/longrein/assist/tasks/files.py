@@ -146,7 +146,7 @@ def _window(lines: list[str], request: str) -> tuple[int, int]:
 
 
 def _as_lines(rewritten: str, old: list[str]) -> list[str]:
-    """A reply comes without the white space at its ends, which is put back as it was."""
+    """The rewritten text as lines, with the white space that the old ones began and ended with."""
     text = "\n".join(old)
     bare = rewritten if text.lstrip().startswith("```") else unfenced(rewritten)
     return (text[: len(text) - len(text.lstrip())] + bare + text[len(text.rstrip()) :]).split("\n")

@@ -40,7 +40,8 @@ def look_up(desk: Desk) -> str:
 
 
 def talk(desk: Desk) -> str:
-    """A greeting in front of a question makes it look like talk."""
+    """Replies to small talk, unless it holds a question that the files answer."""
+    # A greeting in front of a question makes it look like talk.
     if desk.last.file:
         return _follow_up_from_files(desk) or desk.converse()
     may_ask = re.search("[?？]", desk.question) and len(telling_terms(desk.question)) > _TERMS_OF_A_GREETING
@@ -49,13 +50,15 @@ def talk(desk: Desk) -> str:
 
 
 def general(desk: Desk) -> str | None:
-    """From the request alone, a question about the user's own articles looks like general knowledge."""
+    """Answers from general knowledge, unless the files have the answer."""
+    # From the request alone, a question about the user's own articles looks like general knowledge.
     answer = _follow_up_from_files(desk) if desk.is_follow_up else None
     return answer or in_files_after_all(desk) or desk.converse()
 
 
 def _follow_up_from_files(desk: Desk) -> str | None:
-    """Asked more about an answer from the files, the model would make up the rest of what they say."""
+    """The answer from the files, for a question that follows an answer from them."""
+    # Asked more about an answer from the files, the model would make up the rest of what they say.
     if not (desk.last.file and desk.mood() == "question"):
         return None
     found = search(desk, paragraphs(desk.question, _question_before(desk)))
@@ -63,7 +66,7 @@ def _follow_up_from_files(desk: Desk) -> str | None:
 
 
 def _question_before(desk: Desk) -> str:
-    """Only beside a request that says little by itself. A longer one may have "it" in it and be on a new subject."""
+    """The question before, if this request is too short to be on a subject of its own."""
     return desk.leant_on if len(telling_terms(desk.question)) <= _FEW_TERMS else ""
 
 
@@ -114,7 +117,8 @@ def _in_named_files(desk: Desk) -> str | None:
 
 
 def _leads_to_large_table(desk: Desk, passages: list[Source]) -> bool:
-    """A small table may only give the names for a large one's codes."""
+    """Whether part of a large table is among the tables that lead the passages."""
+    # A small table may only give the names for a large one's codes.
     return any(_is_part_of_table(desk, each) for each in takewhile(is_table, passages))
 
 

@@ -65,7 +65,7 @@ def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[
 
 
 def _may_be_called(desk: Desk, tool: Tool[..., Any]) -> bool:
-    """A tool that is not marked read-only may, if by its description it only informs, or if the request orders it."""
+    """Whether a tool that is not marked read-only may be called: it only informs, or the request orders it."""
     if "confirm" in desk.without:
         return True
     action = _listed(tool)
@@ -75,7 +75,7 @@ def _may_be_called(desk: Desk, tool: Tool[..., Any]) -> bool:
 
 
 def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]], is_to_change: bool) -> None:
-    """Tools that take no argument are simply called. For the others, the model says what is still missing."""
+    """Gathers facts: calls the tools that take no argument, and then those that the model finds it needs."""
     lists = [tool for tool in readers if not tool.spec.parameters.get("required")]
     needs_no_more = wanted in lists and not wanted.spec.parameters["properties"]
     first = [wanted] if needs_no_more else [tool for tool in lists if tool is not wanted][:4]
@@ -140,7 +140,8 @@ def _condition_checked(desk: Desk) -> tuple[bool, str]:
 
 
 def _changing_calls(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], decision: str) -> list[ToolCall]:
-    """It is apt to use every tool that is in view, so others are shown only if need be, and each then needs a yes."""
+    """The calls that make the change: of the wanted tool, and of any other that the model confirms."""
+    # It is apt to use every tool that is in view, so others are shown only if need be, and each then needs a yes.
     others = [tool for tool in tools if tool is not wanted][:3]
     if others and desk.classify(FORMS["parts"], clip(desk.question, 300)) == "one":
         others = []
@@ -157,7 +158,7 @@ def _asking_for(desk: Desk, lacking: str) -> str:
 
 
 def _without_invented(desk: Desk, calls: list[ToolCall]) -> tuple[list[ToolCall], str]:
-    """An optional argument that was made up is dropped. The required ones are named, for the user to give."""
+    """The calls without their made-up arguments, and the names of the required ones among those."""
     kept, lacking = [], []
     for call in calls:
         made_up, required = invented(desk, call), desk.registry.find(call.name).spec.parameters.get("required", ())

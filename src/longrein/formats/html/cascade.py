@@ -86,7 +86,7 @@ def _without_idle_rules(sheet: str, names: set[str]) -> str:
 
 
 def _rules(content: Any, is_linked: bool, selectors: str = "") -> Iterator[tuple[str, Style]]:
-    """Of a sheet, or of the block that holds for `selectors`."""
+    """The rules of a sheet, or of the block that holds for `selectors`."""
     import tinycss2
 
     nodes = tinycss2.parse_blocks_contents(content, True, True)

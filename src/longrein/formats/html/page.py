@@ -146,7 +146,7 @@ class _Reader:
         elif _OWN_LINE.fullmatch(tag):
             yield from self._block(element, marks)
         else:
-            self._add(" " * look.is_apart, marks)
+            self._add(" " if look.is_apart else "", marks)
             yield from self._content(element, marks)
             if look.is_apart or tag in ("button", "label", "textarea"):
                 self._add(" ", marks)

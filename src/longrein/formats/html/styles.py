@@ -21,7 +21,7 @@ class Look(NamedTuple):
 
 
 def looks_in(root: Element, linked_sheets: Sequence[str] = ()) -> dict[Element, Look]:
-    """Of the elements that are not plain."""
+    """The looks of the elements that are not plain."""
     styles, looks = styles_in(root, linked_sheets), {}
     laying_out = (each for each, style in styles.items() if re.search("flex|grid", style.get("display", "")))
     boxes, holding_shown = {child for parent in laying_out for child in parent}, _holding_shown(root, styles)
@@ -63,7 +63,7 @@ def _marks(element: Element, style: Declared, holds_shown: bool) -> frozenset[st
 
 
 def _is_out_of_sight(element: Element, style: Declared) -> bool:
-    """What moves is only fading in or folded up, and a box with no size of letters gives its children their own."""
+    """Whether a style hides an element. One that only fades in, or leaves letters' size to its children, does not."""
 
     def is_zero(*names: str) -> bool:
         return any(re.fullmatch("0[a-z]*", style.get(name, "")) for name in names)

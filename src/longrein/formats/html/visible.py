@@ -26,14 +26,14 @@ class Page(NamedTuple):
 
 
 class _Size(NamedTuple):
-    """In characters of text."""
+    """How much an element holds, in characters of text."""
 
     all: int
     linked: int
 
 
 def visible_page(html: str, url: str, sheets_at: Callable[[list[str]], list[str]]) -> Page:
-    """`sheets_at` fetches the style sheets that the page links to."""
+    """The page as a person sees it. `sheets_at` fetches the style sheets that it links to."""
     root = parsed(html)
     _open_controls(root)
     url = _absolute(url, next((each.get("href", "") for each in root.iter("base")), "")) or url
@@ -61,7 +61,10 @@ def _open_controls(root: Element) -> None:
         if element.tag == "template" and "shadowrootmode" in element.attrib:
             element.tag = "div"
         elif element.tag == "select" and len(options := list(element.iter("option"))) <= _MOST_OPTIONS:
-            texts = ["".join(each.itertext()).strip() + " (chosen)" * ("selected" in each.attrib) for each in options]
+            texts = [
+                "".join(each.itertext()).strip() + (" (chosen)" if "selected" in each.attrib else "")
+                for each in options
+            ]
             _empty(element)
             element.text = f" [choices: {' / '.join(texts)}] "
         for one, other in pairwise(element):
@@ -161,7 +164,7 @@ def _outermost(root: Element, is_wanted: Callable[[Element], bool]) -> Iterator[
 
 
 def _empty(element: Element) -> None:
-    """A cell keeps its place, so that the others stay under their headings."""
+    """Takes an element out, but keeps a cell's place so that the others stay under their headings."""
     element.tag = element.tag if element.tag in ("td", "th") else "span"
     element.text, element[:] = None, []
 

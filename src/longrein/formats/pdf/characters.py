@@ -126,7 +126,7 @@ class PageText:
                 word.text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def _turn_vertical_writing(self) -> None:
-        """Chinese that is written from top to bottom comes as upright characters, each below the last."""
+        """Makes lines of Chinese that runs downwards, and so comes as upright characters one below another."""
         words = self.words.get(0, [])
         stacked = sum(
             len(word.text) == 1
@@ -177,7 +177,7 @@ def _style(text: Any, index: int, owner: Any) -> _Style:
 
 
 def _true_size(text: Any, index: int, stated: float) -> float:
-    """A Type 3 font has a scale of its own, so its stated size may be far too small."""
+    """A character's size as it is drawn, which in a Type 3 font may be far more than is stated."""
     if stated >= 2:
         return stated
     box = raw.FS_RECTF()

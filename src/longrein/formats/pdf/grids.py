@@ -33,7 +33,7 @@ class _Grid:
         self.box = Box(self.xs[0], self.ys[0], self.xs[-1], self.ys[-1])
 
     def rows(self, words: list[Word]) -> list[list[str]]:
-        """Empty if the lines are a frame or a figure's, and no table's."""
+        """The table's rows; none if the lines are a frame's or a figure's."""
         if len(self.xs) < 3 or len(self.ys) < 2 or len(words) < 2:
             return []
         owners = self._owners()

@@ -84,7 +84,7 @@ class Layout:
 
 
 def _is_heading(block: Block, size: float, body: float) -> bool:
-    """The size of recognised text is an estimate, so it has to stand out more."""
+    """Whether a line stands out as a heading. Recognised text has to do so more, since its size is an estimate."""
     least = body * (1.3 if block.is_recognised else 1.13)
     return size >= least and not block.text.endswith(("。", "，", "；", ",")) and any(map(str.isalpha, block.text))
 

@@ -99,7 +99,7 @@ def _divided(piece: Word, grey: Any, ink: Any) -> list[Word]:
 
 
 def _word(text: str, corners: Any, ink: Any) -> Word:
-    """The engine's box has a margin that varies, so the ink gives the ends, and the width helps to give the size."""
+    """A recognised piece as a word, with its ends taken from the ink, since the engine's box has a varying margin."""
     left, right = max(int(corners[:, 0].min()), 0), max(int(corners[:, 0].max()), 0)
     middle, tall = float(corners[:, 1].mean()), float(corners[2:, 1].mean() - corners[:2, 1].mean())
     band = ink[max(int(middle - tall / 3), 0) : max(int(middle + tall / 3), 0), left:right]

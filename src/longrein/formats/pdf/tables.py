@@ -147,7 +147,7 @@ def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
 
 
 def _columns(rows: list[list[Line]]) -> list[Box]:
-    """The fullest rows go first, so that a cell across two columns does not make them one."""
+    """Where the columns are, going by the fullest rows first so that a cell across two does not make them one."""
     columns: list[Box] = []
     for spans in sorted(rows, key=len, reverse=True):
         for span in spans:
@@ -206,5 +206,5 @@ def _placed(spans: list[Line], columns: list[Box]) -> list[list[Word]]:
 
 
 def _overlap(one: Box, other: Box) -> float:
-    """Negative by their distance, if they are apart."""
+    """How far two stretches overlap, or minus their distance if they are apart."""
     return min(one.right, other.right) - max(one.left, other.left)

@@ -33,7 +33,7 @@ class Book(OfficePackage):
         return [codes.get(int(style.get("numFmtId", 0)), "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
 
     def elements(self, name: str) -> list[Element]:
-        """Those of that name in the workbook's own part."""
+        """The elements of that name in the workbook's own part."""
         root = self.root(self.main) if self.main.endswith(".xml") else None
         return [] if root is None else list(root.iter("{*}" + name))
 

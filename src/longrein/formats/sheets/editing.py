@@ -44,7 +44,7 @@ class Edited(Struct, frozen=True):
 
 
 def opened(data: bytes) -> Book:
-    """Raises `ToolError` for a file that could not be kept whole."""
+    """The workbook, for editing. Raises `ToolError` if it could not be kept whole."""
     book = Book(data) if data.startswith(b"PK") else None
     if not (book and book.sheets and book.main.endswith(".xml")):
         raise ToolError("only an .xlsx or .xlsm workbook with no password can be changed. Save it as one in Excel")
@@ -65,7 +65,7 @@ def sheet_named(book: Book, name: str) -> str:
 
 
 def edited(data: bytes, name: str, cells: Mapping[str, Given], rows: NewRows | None) -> tuple[bytes, Edited]:
-    """The addresses of `cells` are those from before the rows are added."""
+    """The changed file, and what changed. The addresses of `cells` are those from before the rows are added."""
     book = opened(data)
     sheets = [Worksheet(book, each) for each in book.sheets]
     sheet = next(each for each in sheets if each.name == name)
@@ -116,7 +116,7 @@ def _set(sheet: Worksheet, cell: Element, given: Given, like: Element) -> Elemen
 
 
 def _typed(given: Given, number_format: str, replaces_text: bool) -> Value:
-    """As a spreadsheet takes what is typed into a cell, except that digits stay text where text was."""
+    """A value as a spreadsheet takes it when it is typed, except that digits stay text where text was."""
     if not isinstance(given, str):
         if isinstance(given, float) and not math.isfinite(given):
             raise ToolError(f"{given} is no number that a cell can hold")
@@ -152,7 +152,7 @@ def _writable(sheet: Worksheet, position: Position) -> Element:
 
 
 def _check_unprotected(sheet: Worksheet, cell: Element) -> None:
-    """Of a cell or, with None, of the whole sheet."""
+    """Refuses a change to a protected cell or, with None, to a protected sheet."""
     protection = sheet.root.find("{*}sheetProtection")
     if protection is None or not is_on(protection, "sheet"):
         return
@@ -169,7 +169,7 @@ def _format_of(sheet: Worksheet, cell: Element) -> str:
 
 
 def _saved(book: Book, sheets: Sequence[Worksheet], parts: Sequence[Element]) -> bytes:
-    """It asks for a recalculation, and has no order for one, since Excel calls a stale order damage."""
+    """The file, asking for a recalculation but with no order for one, since Excel calls a stale order damage."""
     main = book.root(book.main)
     if not book.elements("calcPr"):
         last = [each for each in main if name_of(each) in _BEFORE_CALCULATION][-1]

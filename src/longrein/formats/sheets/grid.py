@@ -26,7 +26,7 @@ class Area(NamedTuple):
 
 
 class Grid(Struct):
-    """Numbers and dates that had a type are written in one plain way, and text is as it was saved."""
+    """A sheet's cells. Numbers and dates that had a type are written in one plain way, and text as it was saved."""
 
     name: str
     rows: list[Row]
@@ -71,7 +71,7 @@ def position_of(text: str) -> Position | None:
 
 
 def area_of(text: str) -> Area | None:
-    """Of a cell, or a range such as B2:C9, B:C or 2:9."""
+    """The area of a cell, or of a range such as B2:C9, B:C or 2:9."""
     first, _, last = text.replace("$", "").partition(":")
     if last and first.isdigit() and last.isdigit():
         return Area(int(first) - 1, 0, int(last) - 1, LAST_COLUMN)

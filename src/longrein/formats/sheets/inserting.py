@@ -21,7 +21,7 @@ class Insertion:
         self._sheet, self._at, self._count = sheet, at, count
 
     def carry_out(self, sheets: Sequence[Worksheet]) -> list[Element]:
-        """Gives the other parts that it has changed."""
+        """Inserts the rows, and gives the other parts that this has changed."""
         self._check()
         continued = self._filled_down_past()
         for sheet in sheets:
@@ -65,7 +65,7 @@ class Insertion:
         return pairs
 
     def _moved(self, text: str, grows: bool) -> str:
-        """With `grows`, a range that ends right above the new rows takes them in, as a total must."""
+        """A range after the insertion. With `grows`, one that ends right above the new rows takes them in."""
         first, _, last = text.partition(":")
         if not (area := area_of(text)) or not re.search(r"\d", text):
             return text
@@ -125,7 +125,7 @@ class Insertion:
             element.text = " ".join(map(moved, element.text.split()))
 
     def _copy_row_above(self) -> None:
-        """The new rows get its height, styles, merges and formulas."""
+        """Gives the new rows the height, styles, merges and formulas of the row above."""
         sheet, model = self._sheet, self._sheet.rows.get(self._at - 1)
         if model is None:
             return
@@ -164,7 +164,7 @@ class Insertion:
             yield table
 
     def _move_drawings(self) -> Iterator[Element]:
-        """A picture or a chart keeps its size."""
+        """Moves the pictures and charts below the new rows, keeping their sizes."""
         for drawing in self._sheet.linked("drawing"):
             for start in drawing.iterfind(".//{*}from/{*}row"):
                 if int(start.text) >= self._at:
@@ -173,7 +173,7 @@ class Insertion:
                     yield drawing
 
     def _move_references(self) -> Iterator[Element]:
-        """In defined names, charts and the sources of pivot tables."""
+        """Moves the ranges in defined names, charts and the sources of pivot tables."""
         book = self._sheet.book
         for name in book.elements("definedName"):
             self._move_in(name, "", is_in_row_above=name.get("name").endswith("Print_Titles"))

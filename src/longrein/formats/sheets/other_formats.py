@@ -20,7 +20,7 @@ _MAY_HOLD_AN_ERROR = re.compile(rb"(\x03\x09|\x0b.).{2}\0\0.{4}[\0\x07\x0f\x17\x
 
 
 def shown_cells(data: bytes) -> dict[str, Shown]:
-    """By sheet."""
+    """By sheet, the cells that are shown otherwise than they are read: errors, and numbers with leading zeros."""
     if not data.startswith(b"PK"):
         return _in_xls(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -103,7 +103,7 @@ def _in_xlsb_sheet(sheet: bytes, widths: dict[int, int]) -> Iterator[tuple[Posit
 
 
 def _records(data: bytes) -> Iterator[tuple[int, bytes]]:
-    """Each has its type and its size in front, both written seven bits to a byte."""
+    """Yields an .xlsb part's records. Each has its type and its size in front, written seven bits to a byte."""
     at = 0
 
     def number() -> int:

@@ -48,7 +48,7 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
 
 
 def grids_as_saved(data: bytes) -> dict[str, Grid]:
-    """By name, with nothing worked out or added."""
+    """The sheets by name, with nothing worked out or added."""
     values = _opened(data)
     sheets = [about.name for about in values.sheets_metadata if about.typ == calamine.SheetTypeEnum.WorkSheet]
     return {name: _grid(values, name) for name in sheets}
@@ -71,7 +71,7 @@ def _grid(values: calamine.CalamineWorkbook, name: str) -> Grid:
 
 
 def _as_texts(column: Sequence[Any]) -> Iterable[str]:
-    """Most stretches of a column are of one type, and are then written far more quickly."""
+    """The values as text. A stretch that is all of one type, as most are, is written at once."""
     kind, *others = set(map(type, column))
     if others:
         return [_WRITERS.get(type(cell), str)(cell) for cell in column]

@@ -18,7 +18,7 @@ _UNKNOWN = Saved("e", "#NAME?")
 
 
 def untrusted_formulas(data: bytes, sheets: Sequence[Worksheet]) -> set[Element]:
-    """Call it before the change."""
+    """The formulas whose saved values a recalculation does not give. Call it before the change."""
     worked_out, untrusted = _worked_out(data, sheets), set()
     for sheet in sheets:
         unsaved = set(Unseen(sheet.book, sheet.name).unsaved_formulas())

@@ -19,7 +19,7 @@ class Unseen:
         return {position: _value(cell) for position, cell in self._cells(rb'"e"[ >]') if b' t="e"' in cell}
 
     def unsaved_formulas(self) -> list[Position]:
-        """Some libraries save no value with a formula. Others save 0 with each, and ask for a recalculation."""
+        """The formulas with no true saved value: none at all, or 0 in a file that asks for a recalculation."""
         if b"</f>" not in self._xml:
             return []
         if self._book.says("calcPr", "fullCalcOnLoad") and not re.search(rb"</f><v>(?!0?</v>)", self._xml):

@@ -81,7 +81,7 @@ class Worksheet:
         return etree.Element(self._namespace + name, attributes)
 
     def formulas(self) -> dict[Element, str]:
-        """By cell. Each cell of an array has the array's formula."""
+        """The formulas by cell. Each cell of an array has the array's."""
         found = {}
         for formula in self._data.iter("{*}f"):
             found[formula.getparent()] = formula.text or ""
@@ -129,7 +129,7 @@ class Worksheet:
                 cell.set("t", saved.kind)
 
     def fit_dimension(self) -> None:
-        """Some readers stop where the sheet says that it ends."""
+        """Makes the sheet's stated extent cover its cells, since some readers stop there."""
         dimension = self.root.find("{*}dimension")
         ends = [position_in(row[-1]) for row in self.rows.values() if len(row) and name_of(row[-1]) == "c"]
         if dimension is not None and ends:
@@ -142,7 +142,7 @@ class Worksheet:
             cell.attrib.pop(attribute, None)
 
     def _spell_out_shared_formulas(self) -> None:
-        """A formula that was filled down is stored once, so its copies would go with the first."""
+        """Gives each copy of a filled-down formula its own text, so that it outlives the first."""
         shared = [formula for formula in self._data.iter("{*}f") if formula.get("t") == "shared"]
         firsts = {each.get("si"): (each.text, position_in(each.getparent())) for each in shared if each.text}
         for formula in shared:

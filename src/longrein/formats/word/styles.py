@@ -40,7 +40,7 @@ class Styles:
         return deciding
 
     def heading_level(self, paragraph: Element) -> int:
-        """From 1, or 0 for body text."""
+        """The paragraph's level as a heading: from 1, or 0 for body text."""
         for holder in [paragraph, *self.of_paragraph(paragraph)]:
             if outline := value(holder, "pPr/outlineLvl"):
                 return integer(outline) + 1 if 0 <= integer(outline) < 9 else 0

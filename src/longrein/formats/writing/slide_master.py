@@ -18,7 +18,7 @@ def element(xml: str) -> Any:
 
 
 def box(*points: float) -> list[int]:
-    """Lengths in the unit of Office files."""
+    """A box, with its lengths in the unit of Office files."""
     return [round(length * 12700) for length in points]
 
 

@@ -33,7 +33,7 @@ _HIGHEST_START = 32767  # of a numbered list, in PowerPoint
 
 
 def from_markdown(markdown: str, picture: Callable[[str], bytes]) -> bytes:
-    """`picture` gives the content of an image that the Markdown names. Nothing else is opened."""
+    """A deck from Markdown. `picture` gives the content of an image that it names, and nothing else is opened."""
     pages = pages_of(items_of(markdown), picture)
     deck = master.blank_deck()
     for page in pages:

@@ -14,7 +14,7 @@ _LEVELS = 9  # all that Word has
 
 
 def from_markdown(markdown: str, picture: Callable[[str], bytes]) -> bytes:
-    """`picture` gives the content of an image that the Markdown names. Nothing else is opened."""
+    """A Word file from Markdown. `picture` gives the content of an image that it names, and nothing else is opened."""
     items = items_of(markdown)
     writer = _Writer(picture)
     for item in items:
@@ -60,7 +60,7 @@ class _Writer:
             self.document.add_paragraph(item.spans[0].text, style="Caption")
 
     def _numbering(self, listing: Listing, own_level: int) -> int:
-        """Each list has a definition of its own, which is the one way to restart that every program follows."""
+        """The number of a list's own definition, which is the one way to restart that every program follows."""
         if listing not in self._numberings:
             key = self._numberings[listing] = len(self._numberings) + 1
             levels = ""

@@ -86,7 +86,7 @@ def _write(book: Any, sheet: _Sheet) -> None:
     ):
         raise ToolError("A cell, a row or a table is too large for a workbook. Write it to a .csv name instead.")
     taken, name = {each.name.casefold() for each in book.worksheets()}, _sheet_name(sheet.name)
-    options = [name, *(f"{name[:26]} {n}" if name else f"Sheet{n}" for n in range(1 + bool(name), len(taken) + 3))]
+    options = [name, *(f"{name[:26]} {n}" if name else f"Sheet{n}" for n in range(2 if name else 1, len(taken) + 3))]
     page = book.add_worksheet(next(each for each in options if each and each.casefold() not in taken))
     styles: dict[str, Any] = {}
     heading = book.add_format({"bold": True, "bg_color": f"#{PALE}", "bottom": 1})
@@ -107,7 +107,7 @@ def _write(book: Any, sheet: _Sheet) -> None:
 
 
 def _are_codes(title: str, cells: list[str]) -> bool:
-    """One id with a leading zero makes ids of all. So does 2025.10 beside 2025.1."""
+    """Whether a column is of codes, as it is if one has a leading zero, or 2025.10 stands beside 2025.1."""
     written = set(cells)
     has_tenth = any(re.fullmatch(r"\d+\.10", cell) and cell[:-1] in written for cell in written)
     return has_tenth or any(map(_CODE.fullmatch, written)) or bool(_NAMES_A_CODE.search(title))

@@ -81,7 +81,7 @@ def link_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
 
 
 def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = False) -> Iterator[Receipt]:
-    """Looking closely takes in codes, common numbers and wrong sums. It is sure enough to mark, and not to refuse."""
+    """A receipt for each number. Looking closely adds codes, common numbers and wrong sums, only to mark."""
     texts = [source.text for source in sources]
     prose = plain_text(_POSITION.sub("", _LINK.sub("", CODE_BLOCK.sub("", answer))))
     derived = set[Decimal]()
@@ -110,7 +110,7 @@ def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = Fal
 
 
 def figure_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
-    """Those that the user sees. A date has too many ways of being written, or worked out from today, to get one."""
+    """The numbers' receipts that the user sees. A date gets none, having too many ways of being written."""
     *others, instructions = sources
     undated = Evidence(USER, _MONTH_AND_DAY.sub("", instructions.text))  # or the day of the month would back a figure
     return number_receipts(_DATE.sub(" ", _NAME.sub(" ", _LINK.sub("", answer))), [*others, undated], closely=True)

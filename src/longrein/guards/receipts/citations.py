@@ -23,7 +23,7 @@ _QUOTE = lazy_pattern(r'“([^“”\n]+)”|「([^「」\n]+)」|"([^"\n]+)"|^>
 
 
 def passages_in_view(run: Run) -> list[tuple[str, Source]]:
-    """Each with its call's id and its text, newest call first."""
+    """The passages that the model can see, each with its call's id and its text, newest call first."""
     found = []
     for call_id, result in reversed(run.conversation.results.items()):
         for source in result.sources if result.shown else ():
@@ -82,7 +82,7 @@ def _covering(answer: str, question: str, terms: dict[Source, set[str]]) -> list
 
 
 def quote_receipts(answer: str, run: Run, others: Sequence[Evidence]) -> Iterator[Receipt]:
-    """A quotation must be in a passage, letter for letter. An ellipsis may stand for words that are left out."""
+    """A receipt for each quotation that is in a passage letter for letter, but for what an ellipsis leaves out."""
     passages = [Evidence(call, source.text) for call, source in passages_in_view(run) if source.text]
     prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", answer)
     if not passages or prose.lstrip().startswith(("{", "[")):

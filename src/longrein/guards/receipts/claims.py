@@ -30,7 +30,7 @@ _QUESTION = lazy_pattern(r"[?？吗]\s*$")
 
 
 def change_receipts(answer: str, run: Run, registry: Registry) -> Iterator[Receipt]:
-    """A change counts as reported if it names a file, or is what one of the tools that change things does."""
+    """A receipt for each change that the answer reports: one that names a file, or is what a changing tool does."""
     tried = [
         message
         for message in reversed(run.conversation.messages())

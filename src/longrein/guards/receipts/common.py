@@ -22,13 +22,13 @@ def is_common(number: Written) -> bool:
 
 
 def is_rate(number: Written, prose: str) -> bool:
-    """A factor such as 0.85 is usually the model's reading of words such as 八五折, or of 15% off."""
+    """Whether it is a factor such as 0.85, which is usually the model's reading of 八五折 or of 15% off."""
     written = re.escape(number.text)
     return number.value < 2 and bool(re.search(rf"[*×] ?{written}|{written} ?[*×]", prose))
 
 
 def is_unknown_code(number: Written, prose: str, texts: Sequence[str]) -> bool:
-    """As K5 is, beside sources that know only K2 and K3. The digits may well occur there in some other sense."""
+    """Whether it is a code that the sources lack, as K5 is beside only K2 and K3."""
     letters = re.search(r"(?<![A-Za-z])[A-Z]{1,4}-?$", prose[max(0, number.start - 6) : number.start])
     if not letters:
         return False
@@ -38,7 +38,7 @@ def is_unknown_code(number: Written, prose: str, texts: Sequence[str]) -> bool:
 
 
 def is_gainsaid(number: Written, prose: str, texts: Sequence[str]) -> bool:
-    """For a common number or a rate that no source has. The newest of the sources' texts comes first."""
+    """Whether the sources, newest first, speak against a common number or a rate that none of them has."""
     if not is_common(number):
         return not any(abs(1 - number.value) in values_in(text) or _RATE_IN_WORDS.search(text) for text in texts)
     if _is_operand(number, prose) or any(_is_spelled_out(number, text) for text in texts[:-1]):
@@ -59,7 +59,7 @@ def _is_spelled_out(number: Written, text: str) -> bool:
 
 
 def _has_other_amounts(number: Written, prose: str, texts: Sequence[str]) -> bool:
-    """As for 7 hours, beside sources that speak of 9 hours."""
+    """Whether the sources have only other amounts of its unit, as 9 hours beside 7 hours."""
     unit = _UNIT.match(prose, number.start + len(number.text))
     return bool(unit and any(re.search(rf"\d ?{unit[1].removesuffix('s')}", text) for text in texts))
 

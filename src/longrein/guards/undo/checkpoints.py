@@ -99,14 +99,14 @@ class Checkpoints(Middleware, Struct, frozen=True):
 
 
 def _worth_keeping(changes: list[Change]) -> tuple[Change, ...]:
-    """A folder that can be built again counts only where it has moved."""
+    """Whether undo keeps a change. In a folder that can be built again, it keeps only a move."""
     moved = {name for move in moves_in(changes).items() for name in move}
     kept = [each for each in changes if each.path in moved or each.path.rpartition("/")[2] not in REBUILDABLE]
     return tuple(sorted(kept, key=lambda change: change.path))
 
 
 class OneChangeAtATime(Middleware, Struct, frozen=True):
-    """Runs take turns at files, so that each change is judged, made and undone by the files as they really are."""
+    """Has runs take turns at files, so that each change is judged, made and undone by the files as they really are."""
 
     phase = "permit"
     registry: Registry

@@ -94,7 +94,7 @@ def is_direct(path: Path) -> bool:
 
 
 def size_of(path: str | Path) -> int:
-    """Of a file; nothing else takes room."""
+    """The size of a file, or 0 for anything else."""
     try:
         found = os.lstat(path)
     except OSError:

@@ -35,7 +35,7 @@ def restore(
     force: bool,
     announce: Callable[[list[Change]], None],
 ) -> Undo:
-    """`announce` is given the changes that this is about to make, before it makes any."""
+    """Takes the changes back. `announce` is given those that this is about to make, before it makes any."""
     root = workspace.root
     changes, doubtful = _net_changes(log)
     moves = moves_in(changes)

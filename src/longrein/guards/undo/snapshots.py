@@ -71,7 +71,7 @@ class Snapshots(Struct, frozen=True):
         ]
 
     def changes_since(self, manifest: Manifest) -> list[Change]:
-        """Whoever made them."""
+        """The changes since the snapshot, whoever made them."""
         root, before = self.workspace.root, manifest.entries
         after: dict[str, Entry | None] = {}
         for path, is_open in self.paths(path_named(root, manifest.reach), strict=False):
@@ -117,7 +117,7 @@ class Snapshots(Struct, frozen=True):
         return listed
 
     def _copy(self, entries: dict[str, Entry], missing: set[str], run: Run) -> bool:
-        """Whether each file still was as listed. The entry of one that was not loses its digest."""
+        """Copies the files, and gives whether each still was as listed. If not, its entry loses its digest."""
         changed = copy_in(entries, missing, self.workspace.root, self.copies, run.abort.check)
         entries.update({name: replace(entries[name], digest="") for name in changed})
         return not changed

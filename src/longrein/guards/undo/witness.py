@@ -149,7 +149,7 @@ class CallWitness:
         return not any(is_secret_name(part) or part in REBUILDABLE for part in path.relative_to(root).parts[:-1])
 
     def _mark_private(self, path: Path, sources: Sequence[str]) -> None:
-        """Before the data lands, so that not even a crash leaves it in an unmarked file."""
+        """Marks a file private before the data lands, so that not even a crash leaves it unmarked."""
         if sources and self._workspace.root in path.parents and path not in self._marked:
             self._marked.add(path)
             self._workspace.privacy.mark([path], sources, self._run.id)

@@ -88,7 +88,7 @@ class Index:
         return (row[0], _decode(row[1])) if row else None
 
     def change(self, gone: Iterable[str], added: Sequence[tuple[Indexed, list[Passage]]]) -> None:
-        """In one transaction, so that a kill leaves each file whole or absent."""
+        """Changes the index in one transaction, so that a kill leaves each file whole or absent."""
         split = [[_terms(file, passage) for passage in passages] for file, passages in added]
         with self.db:
             self.db.execute("BEGIN IMMEDIATE")
@@ -150,7 +150,7 @@ def stamp_of(facts: os.stat_result, name: str) -> str:
 
 
 def purge_indexes(cache: Path, files: Collection[Path]) -> None:
-    """Every index in the cache, since one file may be in several: from the folder above, or from before a rename."""
+    """Purges every index in the cache, since a file may be in several: of the folder above, or from before a rename."""
     for folder in cache.glob("index-*"):
         try:
             root = Path(os.fsdecode((folder / _ROOT).read_bytes()))

@@ -28,7 +28,7 @@ def title_of(document: Document) -> str:
 
 
 def passages_of(document: Document) -> Iterator[Passage]:
-    """None crosses a heading, a page or a clause. One that starts inside a table repeats the table's first row."""
+    """The document's passages. None crosses a heading, a page or a clause, and a table's each have its first row."""
     headings: dict[int, str] = {}
     gathered: list[Block] = []
     header, size, number = "", 0, 0

@@ -149,7 +149,7 @@ class _Search:
         return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
 
     def _may_show(self, path: str) -> bool:
-        """It is asked anew at each search, since agents that hide different files share one index."""
+        """Whether this agent may see the file, asked anew since agents that hide other files share the index."""
         if path not in self._seen:
             workspace = self._host.workspace
             try:
@@ -165,7 +165,7 @@ def _any_of(terms: Iterable[str]) -> str:
 
 
 def _plain(term: str) -> str:
-    """As the full-text table holds it, which is without the accents of Latin letters."""
+    """A term as the full-text table holds it, which is without the accents of Latin letters."""
     bare = "".join(letter for letter in unicodedata.normalize("NFD", term) if not unicodedata.combining(letter))
     return bare if bare.isascii() else term
 

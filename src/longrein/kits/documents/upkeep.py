@@ -37,7 +37,7 @@ class Coverage(Struct):
     waiting: int = 0  # files that are not indexed yet
 
     def problems(self) -> list[str]:
-        """Documents first. Pictures and other files are often many, and seldom the point."""
+        """What could not be read, documents first, since other files are often many and seldom the point."""
         troubled = [file for file in self.files.values() if file.problem]
         troubled.sort(key=lambda file: (document_kind(file.path) in ("", "picture"), file.path))
         return [f"{file.path}: {file.problem}" for file in troubled]
@@ -94,13 +94,13 @@ def refresh(index: Index, host: Host, abort: Abort, question: str | None = None)
 
 
 def _own_files(index: Index, workspace: Workspace) -> dict[str, Indexed]:
-    """Users who share a workspace share its index, which then has each one's attachments."""
+    """The indexed files that are this user's to see, since an index that is shared has everyone's attachments."""
     top = os.path.join(workspace.root, "")
     return {path: file for path, file in index.files().items() if not workspace.boundary.keeps_out(top + path)}
 
 
 def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> tuple[Indexed, list[Passage]] | None:
-    """None if time ran out before the file had a fair share of it."""
+    """The file as it is to be indexed, or None if time ran out before it had a fair share."""
     began = time.monotonic()
     try:
         document = documents.read(location, abort.within(FILE_SECONDS))
@@ -143,7 +143,7 @@ def _identity(stamp: str) -> str:
 
 
 def _in_order(paths: Collection[str], question: str | None) -> list[str]:
-    """Files whose names fit the question first, and pictures last. A question does not wait for a whole album."""
+    """The files, with those whose names fit the question first and pictures last, so that no album holds it up."""
     asked = telling_terms(question or "")
     fit = {path: len(asked & set(terms_of(path))) if asked else 0 for path in paths}
     ordered = sorted(paths, key=lambda path: (-fit[path], bool(document_kind(path)), path))

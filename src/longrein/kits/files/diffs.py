@@ -38,4 +38,4 @@ def _lines(text: str) -> list[str]:
 
 
 def _range(start: int, length: int) -> str:
-    return f"{start + bool(length)},{length}"
+    return f"{start + 1 if length else start},{length}"

@@ -57,7 +57,7 @@ def _label(mask: re.Match[str]) -> str:
 
 
 def _is_reordered(old: str, new: str) -> bool:
-    """Goes by the lines that stand once in each."""
+    """Whether the lines that stand once in each text have changed their order."""
     before, after = (Counter(map(str.strip, text.splitlines())) for text in (old, new))
     landmarks = {line for line in before if line and before[line] == after[line] == 1}
     return [line for line in before if line in landmarks] != [line for line in after if line in landmarks]

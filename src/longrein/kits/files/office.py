@@ -32,7 +32,7 @@ def from_markdown(markdown: str, file: Path, host: Host, run: Run | None) -> byt
         return workbook.from_text(markdown)
 
     def picture(path: str) -> bytes:
-        """From beside the new file, or from the workspace's top."""
+        """The content of a picture beside the new file, or at the workspace's top."""
         beside = file.parent / path
         found = host.workspace.locate(str(beside) if os.path.isfile(beside) else path)
         if not os.path.isfile(found) or found.stat().st_size > _MOST_PICTURE_BYTES:

@@ -31,7 +31,7 @@ _AN_ORDER = (
 
 
 def could_be_run(name: str, text: str) -> bool:
-    """`name` is a path within the workspace."""
+    """Whether a new file, named within the workspace, could be run by some program."""
     path = PurePosixPath(folded(name))
     if path.suffix:
         is_a_document = path.suffix in _DOCUMENT_ENDINGS

@@ -79,7 +79,7 @@ class Searching(Struct, frozen=True):
 def _in_lines(
     lines: Iterable[tuple[int, int, str]], name: str, words: list[str], abort: Abort, wraps: bool = False
 ) -> Iterator[str]:
-    """`wraps` says that a line's end may be only the page's edge, so that a word can go on after it."""
+    """Yields the matches. With `wraps`, a line's end may be only the page's edge, so a word can go on after it."""
     carried = ""
     for number, column, piece in lines:
         if abort.seconds_left <= 0:
@@ -105,7 +105,7 @@ def _in_lines(
 
 
 def _pictures_last(files: Iterable[Path]) -> Iterator[Path]:
-    """Recognising one takes seconds, which must not keep the documents from being searched."""
+    """The files, with pictures last, since recognising one takes seconds."""
     pictures = []
     for file in files:
         if document_kind(file.name) == "picture":

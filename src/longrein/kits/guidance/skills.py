@@ -45,7 +45,7 @@ def agents_text(workspace: Workspace, folder: str, compact: bool) -> str:
 
 
 class NearestAgentsFile(Middleware, Struct, frozen=True):
-    """The first time that a file in a folder is used, the result brings the AGENTS.md nearest to it."""
+    """Adds the nearest AGENTS.md to the result, the first time that a file in a folder is used."""
 
     workspace: Workspace
 
@@ -67,7 +67,7 @@ class NearestAgentsFile(Middleware, Struct, frozen=True):
 
 
 class WithheldSkills(Middleware, Struct, frozen=True):
-    """For a model on a server that the user has not agreed to."""
+    """Keeps personal skills from a model on a server that the user has not agreed to."""
 
     phase = "recall"
     workspace: Workspace
@@ -130,7 +130,7 @@ class Skills(Struct, frozen=True):
         return clip(text, 150 if compact else GUIDE_TOKENS)
 
     def _bounds(self, folder: Path) -> tuple[Workspace, str]:
-        """A skill in the workspace is held to the workspace, so that a link in it leads nowhere else."""
+        """The folder that a skill's files must lie in. One in the workspace is held to that, wherever a link leads."""
         if folder.parents[2] == self.workspace.root:
             return self.workspace, self.workspace.name_of(folder)
         return Workspace(folder), "."

@@ -129,7 +129,7 @@ def _as_picture(block: Any) -> bytes | None:
 
 
 def _with_foreign_patterns_described(node: Any) -> Any:
-    """Patterns are ECMAScript's. One that Python cannot read is left to the server to check."""
+    """The schema, with each pattern that Python cannot read left to the server and told in the description."""
     if isinstance(node, list):
         return list(map(_with_foreign_patterns_described, node))
     if not isinstance(node, dict):

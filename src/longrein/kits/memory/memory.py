@@ -28,7 +28,7 @@ class Memory(Struct):
     embedder: Embedder | None = None
 
     def add(self, texts: Sequence[str], scope: Scope, source: str, old: Note | None = None) -> list[str]:
-        """The first takes the place of `old`, but for what that says of other things."""
+        """Adds notes. The first takes the place of `old`, but for what that says of other things."""
         texts = [" ".join(text.replace("\0", "").split()) for text in texts]
         for number, text in enumerate(texts, 1):
             if not 0 < len(text) <= MAX_NOTE_CHARS:
@@ -48,7 +48,7 @@ class Memory(Struct):
         return self.current(note.replaced_by) if note.replaced_by else note
 
     def similar_to(self, text: str) -> list[Note]:
-        """Those that a new note may correct."""
+        """The notes that a new one may correct."""
         terms = telling_terms(text)
         return [note for note in self.search(text, 3) if note.text != text and terms & telling_terms(note.text)][:2]
 

@@ -84,7 +84,7 @@ class Recall(Middleware, Struct, frozen=True):
 
 
 def _unusual_first(notes: Sequence[Note]) -> list[Note]:
-    """Each that has few words of its own goes to the end, so that no run of like notes fills the room."""
+    """The notes, with those that have few words of their own last, so that no run of like notes fills the room."""
     first, later, seen = list[Note](), list[Note](), set[str]()
     for note in notes:
         words = set(_WORD.findall(note.text.lower()))

@@ -63,7 +63,7 @@ class MemoryTools(Struct, frozen=True):
 
 
 class WithheldNotes(Middleware, Struct, frozen=True):
-    """For a model on a server that the user has not agreed to."""
+    """Keeps personal notes from a model on a server that the user has not agreed to."""
 
     phase = "recall"
     notes: Notes

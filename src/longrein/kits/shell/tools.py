@@ -136,7 +136,7 @@ class Running(Struct, frozen=True):
         return process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
 
     def _outside(self, command: str, run: Run | None, abort: Abort) -> Output:
-        """With the user's own environment, less the models' keys. No cover hides a private file from it."""
+        """Runs a command unconfined, with the user's own environment less the models' keys, and no file hidden."""
         from longrein.machine.sandbox import process
 
         _refuse_in_private_session(run)

@@ -19,7 +19,7 @@ _IN_PYTHON = 'In python_run, if you have it, tables["NAME"] is a table as a pand
 
 
 def first_rows(host: Host, name: str) -> Output:
-    """Of a workspace file's first table, for a person to look at. Raises `ToolError`."""
+    """The first rows of a workspace file's first table, for a person to look at. Raises `ToolError`."""
     return Sql(analyst_of(host)).sql_query(f"SELECT * FROM {literal(name)}", None, Abort().within(_PREVIEW_SECONDS))
 
 

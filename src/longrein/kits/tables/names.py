@@ -19,7 +19,7 @@ def as_name(text: str) -> str:
 
 
 def named(stem: str, tables: Sequence[Table]) -> list[Table]:
-    """STEM, then its sheet's name if the file has several, then its title if the sheet has several tables."""
+    """The tables, named STEM, then by sheet if the file has several, then by title if the sheet has several."""
     on_sheet, taken, result = Counter(table.inner for table in tables), set[str](), []
     for number, table in enumerate(tables, 1):
         name = sheet_name(stem, table, tables)

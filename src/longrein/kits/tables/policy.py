@@ -27,7 +27,7 @@ class SqlPolicy:
         return next((self.dates[folded(name)] for name in names if folded(name) in self.dates), None)
 
     def may_read(self, table: Table) -> bool:
-        """A raw grid shows all the tables on it, and in a form that no date rule could bind."""
+        """Whether the rules allow the table. A raw grid shows all those on it, beyond any date rule."""
         if table.shows:
             return all(self.allows(each.name) and not self.date_rule(each) for each in table.shows)
         return self.allows(table.name)

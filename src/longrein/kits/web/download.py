@@ -99,7 +99,7 @@ class Visit:
 
 
 def _body(url: httpx2.URL, response: httpx2.Response, deadline: float) -> bytes:
-    """Unpacked here, since a few kilobytes of gzip can hold gigabytes."""
+    """The body, unpacked here within a limit, since a few kilobytes of gzip can hold gigabytes."""
     too_large = ToolError(f"{url} is over {MAX_BYTES // 10**6} MB, the most that is fetched.")
     length, packing = response.headers.get("Content-Length", ""), response.headers.get("Content-Encoding", "").lower()
     if length.isdecimal() and int(length[:20]) > MAX_BYTES:

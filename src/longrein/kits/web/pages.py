@@ -65,7 +65,7 @@ def _read(got: Download, guard: AddressGuard) -> Page:
 
 
 def _style_sheets(url: str, guard: AddressGuard, addresses: list[str]) -> list[str]:
-    """The site's own, as far as they come quickly."""
+    """The site's own style sheets, as far as they come quickly."""
 
     def rules_at(address: str) -> str:
         try:

@@ -52,7 +52,7 @@ def is_watched() -> bool:
 
 
 def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None) -> Outcome:
-    """`cache` is for copies of repositories."""
+    """Runs a command in the sandbox. `cache` is for copies of repositories."""
     workspace, room = sight.workspace, disk.room_in(sight.workspace)
     with tempfile.TemporaryDirectory() as scratch:
         launcher, mounts = _mounts(sight, Path(scratch), cache, abort)
@@ -71,7 +71,7 @@ def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort
 
 
 def _without_links(launcher: list[str], options: list[str], scratch: Path) -> tuple[list[str], list[str]]:
-    """A guest could swap a link into a path just as the service opens it, and so have any file read to them."""
+    """Stops a guest's command from making links: one swapped in as the service opens a path would expose any file."""
     from longrein.machine.sandbox.seccomp import refusing_links
 
     if not (program := refusing_links()):
@@ -130,7 +130,7 @@ def _names(scratch: Path) -> list[str]:
 
 
 def _history(repository: Path, sight: Sight, covers: Covers, cache: Path, abort: Abort) -> list[str]:
-    """If git cannot say what a repository holds, none of that is shown."""
+    """The mounts that show a repository's history. If git cannot say what it holds, none of that is shown."""
     viewer = (str(repository), sight.hides_private, sight.workspace.boundary.user)
     view = cache / hashlib.sha256(ascii(viewer).encode()).hexdigest()[:16]
     mounts = [*_system(), *history.mounts_of(repository, repository / "objects"), "--bind", str(view), str(view)]

@@ -48,7 +48,7 @@ class Sight:
 
 
 def covers_for(sight: Sight) -> Covers:
-    """A link needs no cover, since its target has one or is absent."""
+    """What has to be covered. A link needs no cover, since its target has one or is absent."""
     workspace, covers, covered = sight.workspace, Covers(), dict[str, bool]()  # whether each is so for its path
     for entry in workspace.walk():
         if entry.is_symlink():

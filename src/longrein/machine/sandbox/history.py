@@ -25,7 +25,7 @@ Git = Callable[[list[str], bytes], bytes]
 
 
 def mounts_of(repository: Path, objects: Path | None) -> list[str]:
-    """Read-only, so that no hook can be planted. Without `objects`, there is no history to see."""
+    """A repository's mounts, read-only so that no hook can be planted. Without `objects`, there is no history."""
     mounts = ["--tmpfs", str(repository)]
     parts = {repository / part: repository / part for part in _PARTS} | {repository / "objects": objects}
     for target, source in parts.items():

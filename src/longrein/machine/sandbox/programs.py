@@ -76,7 +76,7 @@ def closed(workspace: Workspace, shown: Iterable[str]) -> list[Path]:
 
 
 def _users_folders(workspace: Workspace) -> list[Path]:
-    """The active environment's, and those that the user has added to the path."""
+    """The folders of the active environment, and those that the user has added to the path."""
     active = [f"{os.environ[name]}/bin" for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
     listed = [each for each in (*active, *os.environ.get("PATH", "").split(os.pathsep)) if os.path.isabs(each)]
     added = [Path(each) for each in listed if not re.fullmatch(r"(/usr(/local)?)?/s?bin/?|/mnt/[a-z]/.*", each)]
@@ -101,7 +101,7 @@ def _toolchain(folder: Path) -> list[Path]:
 
 
 def _is_python(program: Path) -> bool:
-    """A command can change a link in the workspace, and must not get any folder that it likes by that."""
+    """Whether it really is a Python's folder, since a command can point a link in the workspace at any other."""
     return program.parent.name == "bin" and any(program.parent.parent.glob("lib/python3*/os.py"))
 
 

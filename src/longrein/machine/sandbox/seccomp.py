@@ -92,7 +92,7 @@ def listen() -> int:
 
 
 def receive(listener: int) -> Notice | None:
-    """None if the thread has died meanwhile."""
+    """The next call that the filter has held up, or None if its thread has died meanwhile."""
     try:
         notice_id, thread, _, number, machine, _, *arguments = _NOTICE.unpack(
             fcntl.ioctl(listener, _RECEIVE, bytes(_NOTICE.size))

@@ -168,7 +168,7 @@ class _Watch:
 
 
 def _path(notice: seccomp.Notice, place: seccomp.Place, follow: bool, is_rooted: bool = False) -> Path:
-    """The kernel resolves it, from where the thread stands. The workspace has the same path in the sandbox."""
+    """A call's path as the kernel resolves it, from where the thread stands. The sandbox has the same paths."""
     own = f"/proc/{notice.thread}"
     folder = _CURRENT_FOLDER if place.folder is None else ctypes.c_int(notice.arguments[place.folder]).value
     start = f"{own}/cwd" if folder == _CURRENT_FOLDER else f"{own}/fd/{folder}"
@@ -214,7 +214,7 @@ def _memory_at(notice: seccomp.Notice, argument: int) -> bytes:
 
 
 def _may_be_open_for_writing(path: Path) -> bool:
-    """Linux grants a read lease only on a file that nobody has open for writing."""
+    """Whether a process may have the file open for writing, in which case Linux grants no read lease on it."""
     if path.is_symlink() or not path.is_file():
         return False
     try:

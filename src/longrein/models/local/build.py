@@ -35,7 +35,7 @@ def gains_from_a_build() -> bool:
 
 
 def build(models: Path, source: Path | None, progress: Progress) -> Path:
-    """Gives the program. `source` is a checkout of llama.cpp, in place of the download."""
+    """Compiles the server, and gives its path. `source` is a checkout of llama.cpp, in place of the download."""
     if not shutil.which("cmake"):
         raise ConfigError(say("build-needs-tools"))
     target = built_program(models)

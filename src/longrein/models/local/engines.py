@@ -74,7 +74,7 @@ def _program(origin: str, program: str) -> Engine:
 
 
 def threads() -> int | None:
-    """Left to itself, llama.cpp leaves half of a small machine idle."""
+    """How many threads to use, since llama.cpp by itself leaves half of a small machine idle."""
     count = os.cpu_count() or 1
     return count if count <= 4 else None
 

@@ -52,7 +52,7 @@ class LocalModel:
         return Profile(self._window, "Raise LONGREIN_CONTEXT_WINDOW", self._small)
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
-        """The server has one slot, so a request has it alone, from the restore of its prefix to its last word."""
+        """Makes a request, which has the server's one slot alone from the restore of its prefix to its last word."""
         try:
             self._folder.make()
             with turn_at(self._folder.root, abort, waiting=partial(emit, "wait", "queued")):

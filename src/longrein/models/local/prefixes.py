@@ -56,7 +56,7 @@ class Prefixes(Struct, frozen=True):
         return is_restored
 
     def _save(self, name: str, abort: Abort) -> None:
-        """A failure, as on a full disk, only costs time."""
+        """Saves the prefix that the server has in view. A failure, as on a full disk, only costs time."""
         part = self.folder.prefixes / "saving.part"
         with suppress(OSError):
             if self._ask("save", part.name, abort):

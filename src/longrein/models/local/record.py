@@ -20,7 +20,7 @@ class Record(Struct, frozen=True):
 
 
 class ServerFolder(Struct, frozen=True):
-    """The record's time is that of the server's last use. Deleting the record stops the server."""
+    """The server's files. The record's time is that of its last use, and deleting the record stops it."""
 
     root: Path
 
@@ -41,7 +41,7 @@ class ServerFolder(Struct, frozen=True):
 
     @property
     def alive(self) -> Path:
-        """The keeper holds the lock on this for as long as the server exists."""
+        """The file that the keeper holds a lock on for as long as the server exists."""
         return self.root / "alive"
 
     @property

@@ -22,7 +22,7 @@ def with_optional_date(model: Path) -> str:
 
 
 def _of(model: Path) -> str:
-    """Found by its key, since the gguf package takes seconds to walk the vocabulary."""
+    """A GGUF file's template, found by its key since the gguf package takes seconds to walk the vocabulary."""
     entry = struct.pack("<Q", len(_KEY)) + _KEY + struct.pack("<I", _STRING_TYPE)
     with model.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if (at := data.find(entry, 0, _HEAD_BYTES)) < 0:

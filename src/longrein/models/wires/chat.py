@@ -67,7 +67,7 @@ def _tool(spec: ToolSpec, provider: Provider) -> Json:
 
 
 def _with_pictures_after_results(messages: list[Message]) -> Iterator[Message]:
-    """A result can hold only text here, and nothing may stand between the results of one step."""
+    """The messages with pictures after all of a step's results, which can hold only text and must stand together."""
     for is_result, alike in groupby(messages, lambda message: message.role == "tool"):
         group = list(alike)
         yield from group

@@ -50,7 +50,7 @@ class StreamOptions(Struct):
 
 
 class ChatRequest(Struct):
-    """Other fields are ignored: the agent has its own model, tools and settings."""
+    """A chat completion's request. Other fields are ignored: the agent has its own model, tools and settings."""
 
     messages: Annotated[list[ChatMessage], Meta(min_length=1, max_length=2000)]
     stream: bool | None = False

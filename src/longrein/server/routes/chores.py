@@ -34,7 +34,7 @@ def do_chore(service: Service, text: str) -> Reply:
 
 
 def _model_for(service: Service, text: str) -> Model:
-    """The app may quote any scrap of any chat, so a user who has had a private one gets a model on this machine."""
+    """The model for a chore: one on this machine if the user has had a private chat, which the app may quote."""
     models, answers = service.runner.models, service.store.private_answers
     if local := next((model for model in models.all if model.is_local), None):
         return local if answers.exist_for(service.user) else models.first

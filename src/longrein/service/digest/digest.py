@@ -38,7 +38,7 @@ class Filed(Struct):
 
 
 def filing_rules(memory: Memory) -> list[str]:
-    """Those taught to the digest itself, and notes from a chat that are about it. Oldest first."""
+    """The rules taught to the digest itself, and notes from a chat that are about it. Oldest first."""
     taught = memory.notes.latest(memory.workspace, _MOST_RULES, source=RULE_SOURCE)
     found = memory.search("digest file under 摘要 简报 日报 归类 归到 归入 归档 分类", 2 * _MOST_RULES)
     notes = {*taught, *(note for note in found if _ABOUT_FILING.search(note.text))}
@@ -94,7 +94,7 @@ class Digest(Struct):
         return f"Read {len(items)} new items from {len(self.sources)} sources."
 
     def write_report(self) -> tuple[Path | None, int]:
-        """Of everything that no report has yet, whichever run summarised it. An earlier report is never changed."""
+        """Writes all that no report has yet, whichever run summarised it. An earlier report is never changed."""
         root, stored = self.reader.host.workspace.root, self.reader.digested.unreported(self.reader.workspace)
         names = (
             self.folder / (f"{date.today()}-{number}.md" if number > 1 else f"{date.today()}.md") for number in count(1)
@@ -166,7 +166,7 @@ class Digest(Struct):
 
 
 def _each_once(items: Sequence[Item]) -> list[Item]:
-    """An article that several sources have is one item, which names them all."""
+    """The items, with an article that several sources have as one, which names them all."""
     kept, places = list[Item](), dict[str, int]()
     # A file may be reached both by its name and through its folder.
     for item in {(each.source, *each.sums) if each.sums else at: each for at, each in enumerate(items)}.values():

@@ -78,7 +78,7 @@ def new_entries(entries: Sequence[Item], digested: Digested, workspace: str) -> 
 
 
 def _told_apart(entries: Sequence[Item], digested: Digested, workspace: str) -> Iterator[Item]:
-    """Where the feed gives one id to several entries, or once did, their links and titles count too."""
+    """The entries' names. Where the feed gives one id to several, or once did, their links and titles count too."""
     marks = {entry.key: digest_of(f"shared {entry.key}") for entry in entries}
     counts = Counter(key for key, _ in {(entry.key, entry.former_key) for entry in entries})
     earlier = digested.sources_of(workspace, list(marks.values()))
@@ -121,7 +121,7 @@ def _link(entry: Any, url: str) -> str:
 
 
 def _names_by_link(link: str, title: str, text: str) -> list[str]:
-    """An address such as /status or a site's front page is no one article's, so there the words must agree too."""
+    """An entry's names by its link. A front page or /status is no one article's, so there the words count too."""
     parts = urlsplit(link)
     query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.fullmatch(pair))
     fragment = "" if re.match("rss|feed|utm|xtor", parts.fragment) else parts.fragment
@@ -147,7 +147,7 @@ def _title(written: str) -> str:
 
 
 def _plain(html: str) -> str:
-    """As a person sees it, without the addresses of its links."""
+    """An entry's text as a person sees it, without the addresses of its links."""
     if "<" not in html:
         return _title(html)
     page = visible_page(html[:_MOST_CHARS], "", lambda _: [])

@@ -50,7 +50,7 @@ def _checksum(line: str) -> bytes:
 
 
 def _new_places(old: list[bytes], new: list[bytes]) -> list[int]:
-    """By their order too, since a log says the same thing on different days."""
+    """Where the new lines are, going by their order too, since a log says the same thing on different days."""
     start = _common_length(old, new)
     end = _common_length(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - end], new[start : len(new) - end]
@@ -80,7 +80,7 @@ def _in_parts(places: list[int], lines: list[str], tokens: int) -> list[list[int
 
 
 def _text_of(part: list[int], lines: list[str]) -> str:
-    """With the heading that each stretch stands under, as far as there is room for those."""
+    """The new lines, with the heading that each stretch stands under as far as there is room."""
     shown, room = set(part), _HEADING_TOKENS
     for start in [at for at in part if at - 1 not in shown and not lines[at].startswith("#")]:
         heading = next((at for at in range(start, max(-1, start - 200), -1) if lines[at].startswith("#")), start)

@@ -42,18 +42,18 @@ class Reader(Struct, frozen=True):
 
     @property
     def workspace(self) -> str:
-        """As the store knows it."""
+        """The workspace's path, as the store knows it."""
         return str(self.host.workspace.root)
 
     def new_items(self, source: str, is_a_report: Callable[[Path], bool]) -> list[Item]:
-        """Raises `ToolError`."""
+        """The source's items that no digest has had. Raises `ToolError`."""
         if is_address(source):
             return self._at_address(source)
         place = self.host.workspace.locate(source)
         return self._in_folder(source, place, is_a_report) if place.is_dir() else self._in_file(place)
 
     def full_text(self, item: Item) -> str:
-        """With the page behind it, if it is an entry that its feed only announces."""
+        """The item's text, with the page behind it if its feed only announces it."""
         if item.former_key and len(item.text) < _ANNOUNCEMENT_CHARS and item.link:
             with suppress(ToolError):
                 return f"{item.text}\n{page_at(item.link, self.guard).text}".strip()
@@ -131,6 +131,6 @@ def listed_in(path: Path) -> list[str]:
 
 
 def guard_for(sources: Sequence[str], allowed: Sequence[str]) -> AddressGuard:
-    """The user named these hosts, so they may be private ones. What a feed links to elsewhere may not."""
+    """A guard that allows private hosts which the user named, but not those that a feed links to."""
     hosts = [re.split("[/?#]", each.partition("://")[2])[0].rpartition("@")[2] for each in sources if is_address(each)]
     return AddressGuard([*allowed, *hosts])

@@ -48,7 +48,7 @@ class Temporal:
         return len(self._store.to_advance(self._folder, held_too=False)) - 1
 
     def submit(self, run_id: str) -> None:
-        """It does not wait. If this is lost, with its process or for want of Temporal, a sweep sends it again."""
+        """Hands a run to Temporal, without waiting. If that is lost, a sweep sends it again."""
         queued_at = self._store.queued_at(run_id)
         starting = self.client.start_workflow(
             AdvanceRun.run,
@@ -74,10 +74,10 @@ class Temporal:
         threading.Thread(target=sweep, daemon=True).start()
 
     def withdraw(self, run_id: str) -> None:
-        """A worker will find that it has ended."""
+        """Does nothing: a worker will find that the run has ended."""
 
     def stop(self) -> None:
-        """The runs are on the workers, and go on."""
+        """Does nothing: the runs are on the workers, and go on."""
 
     def add_schedule(self, name: str, job: Job) -> None:
         action = api.ScheduleActionStartWorkflow(

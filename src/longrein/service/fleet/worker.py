@@ -51,7 +51,7 @@ class Activities:
 
     @activity.defn(no_thread_cancel_exception=True)
     def fire(self, name: str, firing: str) -> None:
-        """Temporal skips a schedule's later times while this one is being retried."""
+        """Takes up a schedule's time. Temporal skips its later ones while this is being retried."""
         asked_at, folder = activity.info().scheduled_time.timestamp(), self._runner.folder
 
         def work() -> None:
@@ -98,7 +98,7 @@ def run_worker(runner: Runner, slots: int, ready: Callable[[], None]) -> None:
 
 
 def _heartbeating(work: Callable[[], None]) -> None:
-    """A failure is passed on by its kind alone, since Temporal would keep its text."""
+    """Does the work while telling Temporal that it is alive. Of a failure, Temporal gets only the kind."""
     running = Background(work)
     while True:
         try:

@@ -17,7 +17,7 @@ _OPTIONS: dict[str, Any] = {
 
 @workflow.defn
 class AdvanceRun:
-    """From one `run_queued` until the run ends or waits. So a run that waits has nothing open here."""
+    """Advances a run from one `run_queued` until it ends or waits, so one that waits has nothing open here."""
 
     @workflow.run
     async def run(self, run_id: str, queued_at: int) -> None:

@@ -33,13 +33,13 @@ def local_zone() -> str:
 
 
 def interval_of(job: Job) -> int:
-    """In seconds, or 0 for a cron line."""
+    """The job's interval in seconds, or 0 for a cron line."""
     every = re.fullmatch(r"@every ([1-9]\d{0,8})([smhd])", job.cron)
     return int(every[1]) * _SECONDS_IN[every[2]] if every else 0
 
 
 def next_time(job: Job, after: float) -> float:
-    """Raises `ConfigError` for a line or a zone that is wrong."""
+    """When the job is next due. Raises `ConfigError` for a line or a zone that is wrong."""
     from cronsim import CronSim, CronSimError
 
     try:

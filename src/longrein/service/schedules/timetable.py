@@ -40,7 +40,7 @@ def trouble_with(schedule: Schedule, store: SqlStore) -> str:
 
 
 class Timetable:
-    """Several processes may keep one. Where Temporal keeps the times, this only runs what has been taken up."""
+    """Runs the schedules that are due; several processes may. Where Temporal keeps the times, it only runs them."""
 
     def __init__(self, runner: Runner, submit: Callable[[str], None], keeps_time: bool = True) -> None:
         self._runner, self._submit, self._keeps_time = runner, submit, keeps_time
@@ -100,7 +100,7 @@ class Timetable:
             spawn(lambda: self._telling(f"Schedule {name} did not run", self._make_digest, name, job, last))
 
     def _enqueue(self, schedule: Schedule, job: Job, firing: Firing) -> None:
-        """The session is named after the firing, so that after a crash its run is found, and not made again."""
+        """Queues the run, in a session named after the firing so that after a crash it is found and not made again."""
         runner, key = self._runner.for_user(schedule.owner), f"schedule {firing.due}"
         session = f"{schedule.name}-{int(firing.due)}-{digest_of(f'{self._folder} {firing.attempt}')[:6]}"
         asked = Asked(job.prompt, key=key, user=schedule.owner)
@@ -109,7 +109,7 @@ class Timetable:
         self._submit(run_id)
 
     def _make_digest(self, name: str, job: Job, firing: Firing) -> None:
-        """A digest repeats nothing by itself, so one that a crash cut off is simply made again."""
+        """Makes the digest. One that a crash cut off is simply made again, since a digest repeats nothing."""
 
         def make() -> None:
             from longrein.service.digest.run import DigestRun, Options
@@ -126,7 +126,7 @@ class Timetable:
             self._digesting.release()
 
     def _attempt(self, name: str, firing: Firing, work: Callable[[], None]) -> bool:
-        """False if it has to wait for another process, which is no failure."""
+        """Does the work, and records a failure. Gives False if it has to wait for another process."""
         try:
             work()
         except SessionBusyError:
@@ -142,7 +142,7 @@ class Timetable:
         _log.warning("Schedule %s failed: %s", name, cause)
 
     def _telling(self, what: str, work: Callable[..., None], *arguments: object) -> None:
-        """A fault is logged once, and stops no other schedule."""
+        """Does the work. A fault is logged once, and stops no other schedule."""
         try:
             work(*arguments)
         except Exception as error:

@@ -49,7 +49,7 @@ def change_cells(desk: Desk) -> str:
 
 
 def _results(data: dict[str, Any]) -> list[list[str]]:
-    """Of a formula, only its value."""
+    """The changed cells, each with its value before and after, and without its formula."""
     return [[(cell or "").rpartition(" → ")[2] for cell in row] for row in data["rows"]]
 
 
@@ -88,7 +88,7 @@ def _now(table: dict[str, Any], cell: dict[str, str]) -> str:
 
 
 def _is_backed(desk: Desk, value: str, now: str) -> bool:
-    """A number must be one that was given, or differ from the present one by such a number or percentage."""
+    """Whether a new number was given, or differs from the present one by a number or percentage that was."""
     if "evidence" in desk.without or not re.fullmatch(r"-?\d+(\.\d+)?", value):
         return True
     given, number = values_in("\n".join([desk.question, *desk.facts])), Decimal(value)

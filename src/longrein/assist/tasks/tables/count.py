@@ -1,4 +1,4 @@
-"""A small model's kinds of work with tables, and whether an answer is read off the rows or worked out by a query."""
+"""Answers a question on tables, by reading it off the rows or by a query."""
 
 import re
 from pathlib import Path
@@ -32,7 +32,7 @@ def count(desk: Desk) -> str | None:
 
 
 def _counted(desk: Desk) -> str | None:
-    """Tables first, and then the documents, unless it was they that handed over."""
+    """The answer from the tables or else the documents, unless it was they that handed over."""
     named = named_files(desk, desk.question)[0]
     if any(not (kind_of(Path(name), peek=False) or may_hold_tables(name)) for name in named):
         return desk.hand_over("look_up")
@@ -42,7 +42,8 @@ def _counted(desk: Desk) -> str | None:
 
 
 def _in_one_table(desk: Desk, name: str) -> str | None:
-    """A question on the order of rows, or on a few of them, is easy to read off and hard to write in SQL."""
+    """The answer from one table, read off its rows or worked out by a query."""
+    # A question on the order of rows, or on a few of them, is easy to read off and hard to write in SQL.
     how = desk.classify(FORMS["how"], clip(desk.question, 150))
     opened = open_files(desk, [name])
     if not opened.texts:
@@ -61,7 +62,7 @@ def _in_one_table(desk: Desk, name: str) -> str | None:
 
 
 def from_database(desk: Desk) -> str | None:
-    """A database is in no search. It is asked if the request shares enough with its names and its values."""
+    """The answer from a database, which no search covers, if the request shares enough of its names and values."""
     if not desk.look("databases", lambda: has_database(desk)) or any(named_files(desk, desk.question)):
         return None
     tables, *clues = overview(desk, [])

@@ -46,7 +46,8 @@ def value_clues(request: str, mentions: Sequence[Mention]) -> Iterator[str]:
 
 
 def column_clues(request: str, table: Table) -> Iterator[str]:
-    """A small model takes the first column that could do, though the request names another."""
+    """Yields a line for the columns that the request names."""
+    # A small model takes the first column that could do, though the request names another.
     asked = telling_terms(request)
     named = [
         each for each in table.columns if set() < telling_terms(each.name) <= asked and not names_a_total(each.name)

@@ -1,4 +1,4 @@
-"""A small model writes its query as plain text, since in a call it writes far worse. Code runs it."""
+"""Has a small model write a query as plain text, since in a call it writes far worse, and runs it."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,8 @@ def queried(desk: Desk, named: list[str]) -> str | None:
 
 
 def queries(desk: Desk, named: list[str], wanted: Form = FORMS["query"]) -> Iterator[tuple[str, ToolResult]]:
-    """Each try is asked for afresh, since with its failed query in the conversation the model sends the same again."""
+    """Yields each query that the model writes, with its result, for up to three tries."""
+    # Each try is asked for afresh, since with its failed query in the conversation the model sends the same again.
     (form, task), tried = _task(desk, named, wanted), list[str]()
     remark = ""
     while task and len(tried) < _TRIES and (sql := _mended(_query_in(desk.ask(form, paragraphs(task, remark))))):
@@ -92,7 +93,7 @@ def _task(desk: Desk, named: list[str], form: Form) -> tuple[Form, str]:
 
 
 def _query_before(desk: Desk, form: Form) -> str:
-    """For a follow-up such as "and the least?", which is a small change to that query. A chart is mostly one."""
+    """The turn before and its query, for a follow-up such as "and the least?" or a request for a chart."""
     last = desk.last_query
     is_about_it = (desk.is_follow_up and desk.last.sql) or (form is ROWS_TO_SAVE and last.sql)
     if not is_about_it:
@@ -102,7 +103,7 @@ def _query_before(desk: Desk, form: Form) -> str:
 
 
 def _worded(desk: Desk, sql: str, result: ToolResult) -> str:
-    """One row goes into a sentence, which must hold each of its values. Several are shown as they are."""
+    """The result in words: one row as a sentence that holds each of its values, and several as a table."""
     columns, rows = result.data["columns"], result.data["rows"]
     if len(rows) == 1:
         currency = f" Amounts are in {result.data['currency']}." if result.data["currency"] else ""
@@ -144,14 +145,14 @@ def _cell_text(cell: str | None) -> str:
 
 
 def _query_in(text: str) -> str:
-    """One that would change data is passed on too, so that the refusal tells the user why it cannot be done."""
+    """The SQL in a reply, even if it would change data, so that the refusal can tell the user why."""
     if found := _QUERY.search(text):
         return (found[1] or found[2] or "").strip()
     return text if text.lower().startswith("select ") else ""
 
 
 def _mended(sql: str) -> str:
-    """Slips that have only one reading: a short alias that was never given, a keyword run into a name, an OUTFILE."""
+    """Mends slips with only one reading: a short alias that was never given, a keyword run into a name, an OUTFILE."""
     sql = re.sub(r"(?s)\s+INTO OUTFILE '[^']*'(?!.*\bFROM\b).*", "", sql)
     pieces = re.split(r"""('[^']*'|"[^"]*")""", sql)
     given = set(re.findall(r"\b[a-z]\w?\b(?!\.)", " ".join(pieces[::2]).lower(), re.ASCII))

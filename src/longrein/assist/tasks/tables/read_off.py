@@ -1,4 +1,4 @@
-"""A small model reads an answer off a table. Code finds the rows that are meant, and sets them before it."""
+"""Has a small model read an answer off the rows of a table that the request means."""
 
 from longrein.assist.checks.answers import read
 from longrein.assist.desk import Desk
@@ -62,6 +62,6 @@ def _read_whole(desk: Desk, opened: Opened) -> str | None:
 
 
 def _put_on_record(desk: Desk, opened: Opened, found: NamedRows, rows: list[int]) -> None:
-    """Rows from beyond the page that was read are fetched by a call, so that each figure has its receipt."""
+    """Fetches rows beyond the page that was read by a call, so that each figure has its receipt."""
     if not opened.is_whole:
         desk.call("sql_query", sql=f"SELECT * FROM {found.grid} WHERE row IN ({', '.join(map(str, rows))})")

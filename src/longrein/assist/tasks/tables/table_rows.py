@@ -54,7 +54,7 @@ class _Table(Struct, frozen=True):
 
 
 def rows_named(path: str, request: str) -> NamedRows | None:
-    """In the file's table that the request names most of."""
+    """The rows that the request names, in the file's table of which it names most."""
     asked, tables = telling_terms(request), list(_tables_in(Path(path)))
     if not tables or sum(len(table.rows) for table in tables) > _MOST_ROWS:
         return None
@@ -81,7 +81,8 @@ def _tables_in(path: Path) -> Iterator[_Table]:
 
 
 def _table_of(sheet: str, block: Block, is_text_file: bool) -> _Table:
-    """A sheet of words alone may be a form, whose first row is no header but a label and its value."""
+    """The block as a table, with headings only if its cells plainly stand under them."""
+    # A sheet of words alone may be a form, whose first row is no header but a label and its value.
     header = find_header(block.rows[:HEAD_ROWS], block.merges)
     rows = {block.top + at + 1: row for at, row in enumerate(block.rows) if at >= header.body and filled(row)}
     sample = list(rows.values())[:HEAD_ROWS]

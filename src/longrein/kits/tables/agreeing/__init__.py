@@ -20,7 +20,7 @@ class Agreed(NamedTuple):
 
 
 def agreed(query: Query, ask: Ask) -> Agreed:
-    """A query that needs no change keeps its own wording."""
+    """The query, changed only if it must be for every engine to give the same figures; and notes."""
     written = parsed_verbatim(query.sql, query.engine)
     tree = written.copy()
     _write_out_places(tree)

@@ -56,7 +56,7 @@ def amounts_as_numbers(tree: exp.Expr, origins: Origins, engine: Engine, ask: As
 
 
 def _check_casts(tree: exp.Expr) -> None:
-    """SQLite casts what a query's own cleaning has left of "$5" to 0, where the others fail."""
+    """Refuses a cast of text such as "$5", which SQLite would make 0 where the others fail."""
     for cast in filter(_is_to_a_number, list(tree.find_all(exp.Cast))):
         if isinstance(cast.this, exp.Trim | exp.Substring) or called(cast.this) in _CLEANING:
             cast.set("this", strictly(cast.this))
@@ -98,7 +98,7 @@ def _use_of(text: exp.Expr) -> Use:
 
 
 def _may_hold_amounts(column: Column, engine: Engine, use: Use) -> bool:
-    """In SQLite, any column may hold text."""
+    """Whether the column may hold amounts as text, as any may in SQLite."""
     if not column.is_text:
         return engine == "sqlite" and not column.is_key and not (column.is_a_time and use == "order")
     values = [each for each in map(narrowed, column.examples) if each not in ("", *MISSING)]
@@ -121,7 +121,7 @@ def _can_be_read(text: exp.Expr, shapes: Shapes, use: Use, engine: Engine) -> bo
 
 
 def _bounds_as_numbers(text: exp.Expr) -> list[tuple[exp.Expr, exp.Expr]]:
-    """SQLite puts any text above any number."""
+    """Makes numbers of the texts that an amount is compared with, since SQLite puts any text above any number."""
     test = _outermost(text).parent
     bounds = [each for each in test.iter_expressions() if each.is_string] if isinstance(test, exp.Predicate) else []
     return [(each, exp.Literal.number(amount_in(each.name, decimal_mark([each.name])))) for each in bounds]

@@ -55,12 +55,12 @@ class _Days:
         return is_written_with_hours or called(origin) in _GIVE_TIMES or _is_cast_to(origin, *_TIMES)
 
     def may_have_hours(self, origin: Origin) -> bool:
-        """Text may have them further down than its examples show, and in SQLite so may a DATE."""
+        """Whether a column may have times of day. Text may, beyond its examples, and in SQLite so may a DATE."""
         is_loose = isinstance(origin, Place) and (origin.column.is_text or self._engine == "sqlite")
         return self.has_hours(origin) or (is_loose and _has_days(origin))
 
     def by_whole_days(self, test: exp.Expr, subject: exp.Expr) -> exp.Expr | None:
-        """None if it is right as it stands."""
+        """The test, changed to cover whole days; or None if it is right as it stands."""
         if isinstance(test, exp.Between):
             before = None if test.args.get("symmetric") else self._before_end(subject, test.args["high"])
             return before and exp.and_(exp.GTE(this=before.this.copy(), expression=test.args["low"].copy()), before)

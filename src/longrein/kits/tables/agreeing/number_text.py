@@ -37,7 +37,7 @@ class Shapes:
 
     @property
     def sort_as_text(self) -> bool:
-        """Codes do, and so do numbers of one width, which may be dates."""
+        """Whether the values sort rightly as text, as codes do, and numbers of one width, which may be dates."""
         is_one_width = len(self.all) == 1 and bool(re.fullmatch(r"[1.]+", self.all[0]))
         return is_one_width or any(each.startswith("0") for each in self._numbers)
 
@@ -51,7 +51,7 @@ class Shapes:
         return "; ".join(filter(None, [self.format.note if self.format else "", shown and f"{shown} counts as empty"]))
 
     def number(self, text: exp.Expr) -> exp.Expr:
-        """It fails on a text that is no number."""
+        """The expression that reads the text as a number, and fails on one that is none."""
         assert self.format
         point = "," if say("column.decimal-commas") in self.format.note else "."
         meanings = {point: ".", "(": "-", "-": "-"} | {unit: f"e{shift}" for unit, shift in SHIFTS.items()}

@@ -33,7 +33,7 @@ def called(node: exp.Expr | None) -> str:
 
 
 class Origins:
-    """It holds for the tree as it was, so ask it everything before the tree is changed."""
+    """Traces a query's columns to the stored ones. It holds for the tree as it was, so ask before changing that."""
 
     def __init__(self, tree: exp.Expr, tables: Mapping[str, Table]) -> None:
         self._tables, self._scopes = tables, {id(scope.expression): scope for scope in traverse_scope(tree)}

@@ -119,7 +119,7 @@ def rows_of(query: Query) -> Iterator[Rows]:
 
 
 def _as_a_name(quoted_text: re.Match[str]) -> str:
-    """SQLite takes a "name" that no column has for text, so a misspelt one sums to 0. A `name` it never does."""
+    """Puts a "name" in backticks, since SQLite takes one that no column has for text, and sums a misspelt one to 0."""
     if quoted_text[1] is None:
         return quoted_text[0]
     return "`" + quoted_text[1].replace('""', '"').replace("`", "``") + "`"

@@ -38,7 +38,7 @@ class Block(Struct, frozen=True):
     left: int = 0
 
     def part(self, top: int, bottom: int, left: int = 0, right: int | None = None) -> "Block":
-        """`bottom` and `right` are not included."""
+        """A part of the block, in which `bottom` and `right` are not included."""
         rows = (
             self.rows[top:bottom] if not left and right is None else [row[left:right] for row in self.rows[top:bottom]]
         )
@@ -51,7 +51,7 @@ class Block(Struct, frozen=True):
 
 
 def blocks_of(grid: Grid) -> Iterator[Block]:
-    """Trims the grid's cells as it goes."""
+    """Yields the grid's tables, trimming its cells as it goes."""
     for row in grid.rows:
         row[:] = map(str.strip, row)
     for band in _stacked(Block(grid.rows, grid.merges)):

@@ -65,7 +65,7 @@ def _body(block: Block, later: Iterator[Row] | None, is_saved_as_text: bool) -> 
 
 
 def _sort(rows: Rows, above: Sequence[Row], merges: Sequence[Area], title: str | None) -> None:
-    """`title` is None for part of a table, which gets no column for sections."""
+    """Sorts the rows into data and the rest. `title` is None for part of a table, which gets no column for sections."""
     if not rows.cells or rows.width > MAX_COLUMNS:
         return
     labels.fill_merges(rows, merges)

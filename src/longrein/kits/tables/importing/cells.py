@@ -77,7 +77,7 @@ def figure_columns(rows: Sequence[Row]) -> set[int]:
     leads = Counter[int]()
     for row in rows:
         for column, cell in enumerate(row):
-            leads[column] += is_value(cell) - is_word(cell)
+            leads[column] += 1 if is_value(cell) else -1 if is_word(cell) else 0
     return {column for column, lead in leads.items() if lead > 0}
 
 

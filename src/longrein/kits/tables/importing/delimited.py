@@ -35,7 +35,7 @@ def opened(path: Path, newline: str | None = None) -> TextIO:
 
 
 def grid_in(path: Path, is_strict: bool) -> Grid:
-    """Its notes are whole only when its last row has been read."""
+    """The file as a grid, whose notes are whole only when its last row has been read."""
     with opened(path) as file:
         delimiter = _delimiter(file.read(1 << 16))
     notes = [] if is_strict else ["Its quotation marks are irregular, so check any cell that has one."]

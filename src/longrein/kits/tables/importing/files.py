@@ -29,7 +29,7 @@ MAX_TABLES = 300
 
 
 def import_file(path: str, folder: str, table: str = "", encoding: str = "") -> list[Table]:
-    """Into `folder`. Of a SQLite file, only `table`."""
+    """Imports a file's tables into `folder`; of a SQLite file, only `table`."""
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         file, notes = _decoded(Path(path), encoding, Path(scratch))
         try:

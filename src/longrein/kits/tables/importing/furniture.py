@@ -27,7 +27,7 @@ _MOST_FOOTER_ROWS = 30
 
 
 def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]) -> None:
-    """`above` are the title and the header, which a printed report repeats on each page."""
+    """Sets aside the rows that are no data. `above` are the title and header, which a report's pages repeat."""
     first = next(rows.kept(), None)
     if first is not None and first + 1 < len(rows.cells) and _is_of_units(rows, *rows.cells[first : first + 2]):
         rows.set_aside(first, "units-row")
@@ -50,7 +50,7 @@ def set_furniture_aside(rows: Rows, above: Sequence[Row], merges: Sequence[Area]
 
 
 def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
-    """Units, or the columns' numbers, as official forms have them."""
+    """Whether a row has the columns' units, or their numbers, as official forms do."""
     if all(map(_UNIT.fullmatch, filled(row))):  # in a column of text, kg is data
         return all(column in rows.columns("amount") or not cell.strip("-—–") for column, cell in enumerate(row))
     if not (columns := rows.columns("amount")):
@@ -67,7 +67,7 @@ def _is_of_units(rows: Rows, row: Row, below: Row) -> bool:
 
 
 def _is_a_note(rows: Rows, row: Row) -> bool:
-    """Of a row with no figure where figures go."""
+    """Whether a row with no figure where figures go is a note."""
     cells = filled(row)
     if names_a_total(cells[0]) or row.index(cells[0]) in rows.prose or any(map(is_value, cells)):
         return False
@@ -76,7 +76,7 @@ def _is_a_note(rows: Rows, row: Row) -> bool:
 
 
 def _set_footers_aside(rows: Rows, spanning: set[int]) -> None:
-    """From the bottom up, as far as the last row that is data. Once a footer is found, all below it go too."""
+    """Sets footers aside, from the bottom up to the last row of data. Once one is found, all below it go too."""
     last = [index for index in range(len(rows.cells))[-_MOST_FOOTER_ROWS:] if index not in rows.blank]
     footers, pending = list[int](), list[int]()
     for index in reversed(last[1:]):

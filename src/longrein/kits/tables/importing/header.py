@@ -51,7 +51,7 @@ def find_header(head: Sequence[Row], merges: Sequence[Area] = ()) -> Header:
 
 
 def header_notes(head: Sequence[Row], header: Header, top: int) -> list[str]:
-    """`top` is the block's first row on its sheet."""
+    """Notes on where the header is, and what was skipped. `top` is the block's first row on its sheet."""
     texts = [shown(row) for row in head[: header.first] if filled(row)]
     skipped = [say("skipped-above-header", "; ".join(texts)[:400])] if texts else []
     if not header.cells:

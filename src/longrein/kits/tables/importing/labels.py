@@ -12,7 +12,7 @@ _HEADING = re.compile(r"[:：]$|^[一二三四五六七八九十]+、|^[(（][�
 
 
 def fill_merges(rows: Rows, merges: Sequence[Area]) -> None:
-    """A merged label is repeated on each of its rows. A merged amount stays on its first, so that it counts once."""
+    """Repeats a merged label on each of its rows. A merged amount stays on its first, so that it counts once."""
     repeated, single = set[int](), set[int]()
     for top, left, bottom, right in (each for each in merges if each.top < len(rows.cells) and each.left < rows.width):
         cell, covered = rows.cells[top][left], range(top, min(bottom + 1, len(rows.cells)))
@@ -36,7 +36,7 @@ def fill_merges(rows: Rows, merges: Sequence[Area]) -> None:
 
 
 def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
-    """A label that stands alone on its row heads those below, if something marks it. Else it may just lack figures."""
+    """Finds the labels that stand alone on a row and head those below. An unmarked one may just lack its figures."""
     if not rows.columns("amount"):
         return
     kept, spanning = list(rows.kept()), {each.top for each in merges if each.left < each.right}

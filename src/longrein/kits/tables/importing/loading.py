@@ -95,7 +95,7 @@ def _create(db: duckdb.DuckDBPyConnection, staged: Staged, columns: list[_Column
 
 
 def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> list[Reading]:
-    """Where one column plainly has one decimal mark, that settles the others."""
+    """How each column is read. Where one plainly has one decimal mark, that settles the others."""
 
     def read(marks: Marks) -> list[Reading]:
         return [
@@ -116,7 +116,7 @@ def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> lis
 
 
 def _source(staged: Staged) -> str:
-    """Every option is given, since the sniffer drops rows and merges columns without a word."""
+    """The call of read_csv, with every option given since the sniffer drops rows and merges columns without a word."""
     if staged.rows == 0:
         return f"(SELECT {', '.join(f'NULL::VARCHAR AS c{n}' for n in range(staged.width))} WHERE false)"
     types = ", ".join(f"'c{index}': 'VARCHAR'" for index in range(staged.width))

@@ -84,7 +84,7 @@ def _plain(places: int, whole: int) -> str:
 
 
 def _digits(point: str, fraction: str, whole: int = 28) -> str:
-    """No leading zero: that makes a code, and not a number."""
+    """The pattern of a number's digits, with no leading zero, which would make it a code."""
     mark = "[, ']" if point == "." else "[. ']"
     grouped = rf"[1-9]\d{{0,2}}(?:{mark}\d{{3}}){{1,{whole // 3 - 1}}}|[1-9]\d?(?:{mark}\d\d){{1,4}}{mark}\d{{3}}"
     integer = rf"(?:0|[1-9]\d{{0,{whole - 1}}}|{grouped})"
@@ -113,7 +113,7 @@ def _conversion(point: str, units: list[str], kind: str) -> str:
 
 
 def _scientific(values: list[str]) -> Format | None:
-    """A code such as 12E3 has no sign in its exponent, and no point."""
+    """The format of numbers such as 1.2E+3, if these are. A code such as 12E3 has no sign in its exponent, or point."""
     pattern = r"[-+]?(?:(?:0|[1-9]\d{0,14})(?:[.]\d{1,20})?|\d(?:[.,]\d{1,16})?[eE][-+]\d\d?|\d[.]\d{1,16}[eE]\d\d?)"
     if not all_match(pattern, values):
         return None

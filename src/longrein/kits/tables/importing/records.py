@@ -12,7 +12,7 @@ from longrein.kits.tables.importing.staging import checked_width
 
 
 class _Number(str):
-    """As it was written, since a float would round it."""
+    """A number as it was written, since a float would round it."""
 
 
 def json_lines(path: Path) -> tuple[Row, Iterator[Row]]:

@@ -29,7 +29,7 @@ NAMES_A_CODE = re.compile(
 
 class Rows:
     def __init__(self, names: Row, rows: list[Row], first: int) -> None:
-        """`first` is the number that the first row has on its sheet. Short rows are padded."""
+        """Pads short rows. `first` is the number that the first row has on its sheet."""
         self.width = max(len(names), max(map(len, rows), default=0))
         for row in rows if min(map(len, rows), default=0) < self.width else ():
             row += [""] * (self.width - len(row))
@@ -71,7 +71,7 @@ class Rows:
         return filterfalse(self.aside.__contains__, range(len(self.cells)))
 
     def find_gaps(self) -> None:
-        """Most searches need look only at rows with an empty cell, which in a large table are few."""
+        """Finds the rows with an empty cell, which are few in a large table and are all that most searches need."""
         self._with_gaps = [index for index, row in enumerate(self.cells) if "" in row]
 
     def kept_with_gaps(self) -> list[int]:

@@ -13,7 +13,7 @@ from longrein.kits.tables.importing import delimited
 
 
 def grids_of(path: Path, is_strict: bool = True) -> Iterator[Grid]:
-    """A document comes as the reading layer has saved it. With `is_strict`, odd quotation marks raise `csv.Error`."""
+    """Yields a file's grids, or a saved document's. With `is_strict`, odd quotation marks raise `csv.Error`."""
     if path.name == DOCUMENT_FILE:
         return grids_in_document(msgspec.json.decode(path.read_bytes(), type=Document))
     if kind_of(path) == "csv":

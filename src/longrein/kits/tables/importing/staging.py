@@ -27,7 +27,7 @@ class Staged(Struct):
 
 
 def stage(names: Row, batches: Iterable[list[Row]], path: Path, marks: Marks = "typed") -> Staged | None:
-    """The rows of one batch are all as long. Gives None if there is nothing at all."""
+    """Writes the batches, in each of which the rows are all as long. Gives None if there is nothing at all."""
     used, widths, count = {index for index, cell in enumerate(names) if cell.strip()}, set[int](), 0
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)

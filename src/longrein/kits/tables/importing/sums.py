@@ -32,7 +32,7 @@ def decimal_mark(numbers: Iterable[str]) -> str:
 
 
 class Sums:
-    """Over all rows but those that are left out."""
+    """Running sums over all rows but those that are left out."""
 
     def __init__(self, amounts: Amounts, left_out: Collection[int]) -> None:
         self.amounts, self._left_out = amounts, left_out
@@ -49,7 +49,7 @@ class Sums:
         return sums
 
     def count(self, run: range) -> int:
-        """Of the rows that have an amount."""
+        """How many of the rows have an amount."""
         return sum(index not in self._left_out and any(each[index] for each in self.amounts.values()) for index in run)
 
     def evidence(self, index: int, run: range, is_rounded: bool = False) -> int:

@@ -105,7 +105,7 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
 
 
 def note_parts_and_balances(rows: Rows, telling: Sequence[Label]) -> None:
-    """They are data to some questions and not to others, so they stay."""
+    """Notes the rows that are parts of others, or balances. They are data to some questions, so they stay."""
     for index, _, label in telling if rows.columns("amount") else ():
         if _PART.match(label):
             rows.note(index, "part-of-row-above")
@@ -126,7 +126,7 @@ def telling_labels(rows: Rows) -> Iterator[Label]:
 
 
 def _words_among(figures: list[str]) -> set[str]:
-    """A stretch of nothing but plain figures is ruled out whole, which is several times quicker than by cell."""
+    """The cells that are words. A stretch of plain figures is ruled out whole, which is several times quicker."""
     words = set[str]()
     for start in range(0, len(figures), _CELLS_AT_ONCE):
         cells = figures[start : start + _CELLS_AT_ONCE]
@@ -191,7 +191,7 @@ def _agreement(rows: Rows, sums: Sums, index: int, edges: list[int], sign: Sign)
 
 
 def _is_plainly_worded(rows: Rows, index: int, sign: Sign) -> bool:
-    """Chinese has no spaces, so 小计算器 holds the word for a subtotal."""
+    """Whether the label is a word for a total, and does not just hold one, as 小计算器 does."""
     inside = re.compile(r"(?<=\w)[合总小共累]计\w|[小累]计\w")
     return sign == "worded" and any(names_a_total(cell) and not inside.search(cell) for cell in rows.cells[index])
 

@@ -16,7 +16,7 @@ Runs = dict[int, range]  # by row, the run of rows that it sums up
 
 
 def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> None:
-    """Where the whole table falls into groups, each below or above its own total."""
+    """Sets the totals aside where the whole table falls into groups, each below or above its own."""
     if not _is_worth_searching(rows, amounts):
         return
     sums, kept = Sums(amounts, rows.aside | set(marked)), [index for index in rows.kept() if index not in marked]
@@ -30,7 +30,7 @@ def find_group_totals(rows: Rows, amounts: Amounts, marked: Collection[int]) -> 
 
 
 def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> None:
-    """Rows above their own parts, as accounts are above sub-accounts, if the last total is right only without them."""
+    """Sets aside rows above their own parts, such as accounts, if the last total is right only without them."""
     if not marked:
         return
     left_out, total = rows.aside | set(marked), max(marked)
@@ -48,7 +48,7 @@ def find_parents(rows: Rows, amounts: Amounts, marked: Mapping[int, str]) -> Non
 
 
 def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
-    """A first or last row that sums up all the others, and any row that sums up its neighbours to many digits."""
+    """Finds a first or last row that sums up all the others, and any that sums up its neighbours to many digits."""
     sums, kept = Sums(amounts, set(rows.aside)), list(rows.kept())
     if len(kept) < 3:
         return
@@ -69,7 +69,7 @@ def find_lone_totals(rows: Rows, amounts: Amounts) -> None:
 
 
 def note_running_totals(rows: Rows, amounts: Amounts) -> None:
-    """A column that grows from row to row by another, or by the difference of two, as a balance does."""
+    """Notes a column that grows from row to row by another, or by the difference of two, as a balance does."""
     kept = [index for index in range(min(len(rows.cells), 200)) if index not in rows.aside]
     columns = {column: [amounts[column][index] for index in kept] for column in list(amounts)[:_MOST_COLUMNS_SEARCHED]}
     for column, values in columns.items() if len(kept) > 2 else ():
@@ -85,7 +85,7 @@ def note_running_totals(rows: Rows, amounts: Amounts) -> None:
 
 
 def _is_worth_searching(rows: Rows, amounts: Amounts) -> bool:
-    """A search is slow, so a long table gets one only if it begins with a group and its total."""
+    """Whether the table is short, or begins with a group and its total. A search of any other would be slow."""
     if len(rows.cells) <= _MOST_ROWS_SEARCHED:
         return True
     first = [index for index in range(_FIRST_ROWS) if index not in rows.aside]
