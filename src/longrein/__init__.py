@@ -68,35 +68,26 @@ __all__ = [
 ]
 
 # Loaded on first use, so that `longrein --help` imports almost nothing.
-_MODULES = {
-    "Context": "core.caller",
-    "Abort": "core.abort",
-    "Emit": "core.protocols",
-    "Model": "core.protocols",
-    "Profile": "core.protocols",
-    "Request": "core.protocols",
-    "Message": "core.messages",
-    "Reply": "core.messages",
-    "ToolCall": "core.messages",
-    "ToolResult": "core.messages",
-    "ToolSpec": "core.messages",
-    "Usage": "core.messages",
-    "Run": "core.run",
-    "Agent": "engine.agent",
-    "Delta": "core.messages",
-    "Limits": "core.limits",
-    "Kit": "tools.kit",
-    "Middleware": "core.hooks",
-    "Output": "tools.output",
-    "Section": "tools.kit",
-    "Setting": "host.settings",
-    "Result": "engine.result",
-    "mcp_tools": "kits.mcp.tools",
-    "tool": "tools.tool",
+_NAMES_BY_MODULE = {
+    "core.abort": "Abort",
+    "core.caller": "Context",
+    "core.hooks": "Middleware",
+    "core.limits": "Limits",
+    "core.messages": "Delta Message Reply ToolCall ToolResult ToolSpec Usage",
+    "core.protocols": "Emit Model Profile Request",
+    "core.run": "Run",
+    "engine.agent": "Agent",
+    "engine.result": "Result",
+    "kits.mcp.tools": "mcp_tools",
+    "machine.settings": "Setting",
+    "tools.kit": "Kit Section",
+    "tools.output": "Output",
+    "tools.tool": "tool",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'longrein' has no attribute {name!r}")
-    return getattr(import_module(f"longrein.{_MODULES.get(name, 'core.errors')}"), name)
+    module = next((module for module, names in _NAMES_BY_MODULE.items() if name in names.split()), "core.errors")
+    return getattr(import_module(f"longrein.{module}"), name)

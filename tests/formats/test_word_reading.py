@@ -17,7 +17,7 @@ from word_files import (
 )
 
 from longrein.core.errors import ToolError
-from longrein.formats.word.numerals import numeral
+from longrein.formats.numerals import numeral
 from longrein.formats.word.reading import read
 
 

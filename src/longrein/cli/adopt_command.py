@@ -13,7 +13,7 @@ from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.engine.spec import Spec
 from longrein.machine.homes import USERS_FOLDER, digest_of
-from longrein.service.schedules.scheduler import scheduler_of
+from longrein.service.scheduler import scheduler_of
 from longrein.service.settings import TEMPORAL_ADDRESS
 from longrein.store.database import storable
 from longrein.store.log import SqlStore

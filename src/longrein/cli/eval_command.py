@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -21,24 +21,13 @@ from longrein.engine.assembly import assemble
 from longrein.engine.runner import Runner
 from longrein.engine.spec import FLAGS, Spec
 from longrein.engine.toolset import with_tools_loaded
-from longrein.evals import judge, report
+from longrein.evals import report
 from longrein.evals.evaluation import Evaluation
+from longrein.evals.judge import INSTRUCTIONS
 from longrein.evals.recording import recorded_suite
 from longrein.evals.report import Report, Trial
 from longrein.evals.suite import STARTER, Case, Suite, load_suite
-from longrein.machine.settings import Settings, split_list
-
-
-class EvalFlags(NamedTuple):
-    repeat: int
-    threshold: float
-    only: tuple[str, ...]
-    without: tuple[str, ...]
-    judge: str | None
-    out: str | None
-    junit: str | None
-    as_json: bool
-
+from longrein.machine.settings import split_list
 
 evaluate = Group("eval")
 
@@ -54,16 +43,19 @@ evaluate = Group("eval")
 @click.option("--junit", metavar="FILE", help="Write JUnit XML too.")
 @json_option
 @agent_options
-def run_suite(file: str, spec: Spec, **given: Any) -> int:
+def run_suite(
+    file: str, spec: Spec, only: Sequence[str], without: Sequence[str], repeat: int, judge: str | None, **output: Any
+) -> int:
     """Run SUITE: by default, the starter suite. The same command resumes an evaluation that was interrupted."""
-    options = EvalFlags(**given)
-    suite = _only(load_suite(STARTER if file == "starter" else Path(file)), options.only)
-    if options.without:
-        spec = spec.changed(variables={WITHOUT.name: ",".join(options.without)})
-    settings = load_settings()
-    evaluation = _evaluation(suite, spec, options, settings)
-    path = Path(options.out) if options.out else settings.home / "evals" / f"{evaluation.fingerprint}.json"
-    results, total = evaluation.open(path), len(suite.cases) * options.repeat
+    suite = _only(load_suite(STARTER if file == "starter" else Path(file)), only)
+    if without:
+        spec = spec.changed(variables={WITHOUT.name: ",".join(without)})
+    return _run(_evaluation(suite, spec, repeat, judge), **output)
+
+
+def _run(evaluation: Evaluation, threshold: float, out: str | None, junit: str | None, as_json: bool) -> int:
+    path = Path(out) if out else load_settings().home / "evals" / f"{evaluation.fingerprint}.json"
+    results, total = evaluation.open(path), len(evaluation.suite.cases) * evaluation.repeat
     if results.trials:
         note(f"Resuming: {len(results.trials)} of {total} are done.")
     with redirect_stdout(sys.stderr):
@@ -71,33 +63,33 @@ def run_suite(file: str, spec: Spec, **given: Any) -> int:
             verdict = "pass" if trial.passed else f"FAIL: {'; '.join(trial.failures)}"
             took = f"{counted(trial.steps, 'step')}, {trial.seconds:.1f} s{_runs([trial], ', run ')}"
             note(f"[{len(results.trials)}/{total}] {trial.case} ({took}) {verdict}")
-    if options.junit:
-        report.write_junit(results, Path(options.junit))
-    if options.as_json:
+    if junit:
+        report.write_junit(results, Path(junit))
+    if as_json:
         write_json(results.to_dict(), sys.stdout)
     else:
         print(one_line(_summary(results)))
     note(f"The results are in {path}")
-    return 0 if results.pass_rate >= options.threshold else 1
+    return 0 if results.pass_rate >= threshold else 1
 
 
-def _evaluation(suite: Suite, spec: Spec, options: EvalFlags, settings: Settings) -> Evaluation:
-    flags, spec = {each.name: getattr(spec, each.name) for each in FLAGS}, with_tools_loaded(spec, settings)
+def _evaluation(suite: Suite, spec: Spec, repeat: int, judge: str | None) -> Evaluation:
+    flags, spec = {each.name: getattr(spec, each.name) for each in FLAGS}, with_tools_loaded(spec, load_settings())
     # Left out unless they are given, so that an evaluation which an earlier release began is still found.
     flags = {name: value for name, value in flags.items() if value or name not in ("agent", "thinking")}
     host = build_agent(without_a_model(spec)).host
     for case in suite.cases:
         if unknown := set(case.tools or ()) - set(host.tools.tools):
             raise ConfigError(f"Case {case.id!r} needs the tool {min(unknown)!r}, which is not on offer.")
-        if case.expect.judge and not options.judge:
+        if case.expect.judge and not judge:
             raise ConfigError(f"Case {case.id!r} needs a judge. Name a model with --judge.")
     offline = all(case.recording for case in suite.cases)
     models = build_agent(without_a_model(spec) if offline else spec).models
     judging = None
-    if options.judge:
-        model = models.first if options.judge == models.first.name else options.judge
+    if judge:
+        model = models.first if judge == models.first.name else judge
         judging = assemble(
-            Spec(model=model, only=(), instructions=judge.INSTRUCTIONS, temperature=0, no_fallback=True, escalate_to="")
+            Spec(model=model, only=(), instructions=INSTRUCTIONS, temperature=0, no_fallback=True, escalate_to="")
         )
 
     # Every case has the same model objects, so that a local one is loaded once.
@@ -113,8 +105,8 @@ def _evaluation(suite: Suite, spec: Spec, options: EvalFlags, settings: Settings
         tools = spec.tools if case.tools is None else ",".join(case.tools)
         return assemble(shared.changed(workspace=folder, instructions=instructions, tools=tools, keeps_notes=False))
 
-    setup = [flags, options.judge, host.profile, sorted(parts_left_out(host.settings))]
-    return Evaluation(suite, agent_for, "recorded" if offline else models.first.name, setup, options.repeat, judging)
+    setup = [flags, judge, host.profile, sorted(parts_left_out(host.settings))]
+    return Evaluation(suite, agent_for, "recorded" if offline else models.first.name, setup, repeat, judging)
 
 
 def _only(suite: Suite, names: Sequence[str]) -> Suite:

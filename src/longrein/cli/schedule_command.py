@@ -20,7 +20,7 @@ from longrein.engine.asking import checked_input
 from longrein.engine.spec import Spec
 from longrein.machine.encoding import os_text
 from longrein.machine.language import spoken
-from longrein.service.schedules.scheduler import scheduler_of
+from longrein.service.scheduler import scheduler_of
 from longrein.service.schedules.times import local_zone, next_time
 from longrein.service.schedules.timetable import trouble_with
 from longrein.store.database import storable

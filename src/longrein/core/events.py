@@ -343,7 +343,7 @@ class Nudged(Event, frozen=True):
 
     kind: str
     text: str
-    force: str = ""  # a tool that the next reply must call, where the server can see to that
+    force: str = ""  # in a log of format 1, a tool that the next reply had to call
     retracts: bool = False  # the answer before it is taken out of the model's view, so that it is not copied
 
 

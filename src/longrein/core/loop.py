@@ -110,7 +110,6 @@ class Loop(Struct, frozen=True):
             tools=conversation.prefix.tools,
             purpose=purpose,
             max_output_tokens=self._reply_allowance(),
-            force=run.state.force if purpose == "step" else "",
             picture=run.journal.store.picture,
         )
         with self._reserved(request):
@@ -147,7 +146,6 @@ class Loop(Struct, frozen=True):
                 model=request.model.name,
                 estimate=request.estimate(),
                 purpose=request.purpose,
-                force=request.force,
                 max_output_tokens=request.max_output_tokens,
                 changes=run.conversation.changes_in(request.instructions, request.tools, request.messages),
             )

@@ -30,7 +30,6 @@ class Request(Struct, frozen=True, kw_only=True, dict=True):
     tools: tuple[ToolSpec, ...] = ()
     purpose: Purpose = "step"
     max_output_tokens: int | None = None
-    force: str = ""  # a tool that the reply should call
     schema: Json | None = None  # of the reply, which a server that can is held to
     aside: str = ""  # the name of a side question, which brings its own messages in place of the conversation
     picture: Callable[[str], bytes] | None = None  # gives the bytes of a message's picture, by its digest

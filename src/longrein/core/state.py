@@ -74,7 +74,6 @@ class RunState(Struct):
     answer: str = ""
     asides: dict[str, ev.ModelReplied] = {}
     nudges: Counter[str] = field(default_factory=Counter)
-    force: str = ""
     receipts: tuple[ev.Receipt, ...] = ()
     sources: tuple[Source, ...] = ()
     warnings: list[ev.Warned] = []
@@ -149,7 +148,7 @@ class RunState(Struct):
             case ev.Nudged():
                 self.nudges[event.kind] += 1
                 self._answer_so_far = self.answer if event.kind == "continue" else ""
-                self.reply, self.force = None, event.force
+                self.reply = None
             case ev.ChildStarted():
                 self.children[event.session] = ChildState()
             case ev.ChildSpent():
@@ -205,7 +204,7 @@ class RunState(Struct):
         """Adds the user's words to the request, and drops what was worked out for it as it stood."""
         self.steers += 1
         self.input = f"{self.input}\n{event.text}"
-        self.reply, self.answer, self._answer_so_far, self.force = None, "", "", ""
+        self.reply, self.answer, self._answer_so_far = None, "", ""
         self.asides, self.stuck_steps, self.receipts, self.sources = {}, 0, (), ()
         self.nudges.clear()
 
@@ -216,7 +215,6 @@ class RunState(Struct):
             return
         if self.limit is None and (event.model != HARNESS or self.asides):  # side questions add up to one step
             self.steps += 1
-        self.force = ""
         self.reply = None if event.calls else event
         self.answer = "" if event.calls else self._answer_so_far + event.text
         self._answer_so_far, self._only_repeats = "", True

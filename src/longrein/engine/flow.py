@@ -17,7 +17,7 @@ from longrein.core.run import Run
 from longrein.engine.children import child_runner, run_child
 from longrein.engine.runner import Runner
 from longrein.guards.answers import TypedOutput
-from longrein.tools.output import as_text
+from longrein.tools.output import for_the_model
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -115,7 +115,7 @@ def carry_out(workflow: Step[str, Any], runner: Runner, loop: Loop) -> Any:
     run.start_clock()
     try:
         value, ending = workflow(Flow(runner, run), state.input), Ending("ok")
-        run.record(ev.ModelReplied(HARNESS, as_text(value), cost=0.0))
+        run.record(ev.ModelReplied(HARNESS, for_the_model(value), cost=0.0))
     except Parked:
         run.record(ev.RunWaiting())
         return None

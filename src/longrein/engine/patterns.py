@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from longrein.core.words import say
 from longrein.engine.flow import Flow, In, Out, Step, StepError
-from longrein.tools.output import as_text
+from longrein.tools.output import for_the_model
 
 Middle = TypeVar("Middle")
 Later = TypeVar("Later")
@@ -39,7 +39,7 @@ def ask(instruction: str, *, agent: Any = None) -> Step[Any, str]: ...
 def ask(instruction: str, *, output: type[Out], agent: Any = None) -> Step[Any, Out]: ...
 def ask(instruction: str, *, output: Any = None, agent: Any = None) -> Step[Any, Any]:
     """One model step: the instruction, and then the input."""
-    return lambda flow, value: flow.ask(f"{instruction}\n\n{as_text(value)}".strip(), output=output, agent=agent)
+    return lambda flow, value: flow.ask(f"{instruction}\n\n{for_the_model(value)}".strip(), output=output, agent=agent)
 
 
 @overload
@@ -76,7 +76,9 @@ def route(routes: Mapping[str, Step[In, Out]]) -> Step[In, Out]:
 
     def routed(flow: Flow, value: In) -> Out:
         return routes[
-            flow.ask(f"Which kind is this?\n\n{as_text(value)}", output=kind, tools=[], label=say("sorting-request"))
+            flow.ask(
+                f"Which kind is this?\n\n{for_the_model(value)}", output=kind, tools=[], label=say("sorting-request")
+            )
         ](flow, value)
 
     return routed
@@ -100,8 +102,8 @@ def vote(step: Step[In, Choice], times: int = 3) -> Step[In, Choice]:
         votes = [choice for each in flow.each(ballot, [value] * times) for choice in each]
         if not votes:
             raise StepError(f"All {times} tries failed, so there is nothing to vote on.")
-        counts = Counter(map(as_text, votes))
-        return max(votes, key=lambda choice: counts[as_text(choice)])
+        counts = Counter(map(for_the_model, votes))
+        return max(votes, key=lambda choice: counts[for_the_model(choice)])
 
     return voted
 
@@ -113,7 +115,7 @@ def orchestrate(worker: Step[str, Any] | None = None) -> Step[str, str]:
         prompt = f"Split this into a few independent tasks, each with all that its worker needs to know.\n\n{request}"
         tasks = flow.ask(prompt, output=Tasks, tools=[], label=_PLANNING).tasks
         results = flow.each(worker or ask(""), tasks)
-        return _concluded(flow, request, list(zip(tasks, map(as_text, results), strict=True)))
+        return _concluded(flow, request, list(zip(tasks, map(for_the_model, results), strict=True)))
 
     return orchestrated
 

@@ -37,7 +37,6 @@ def summarise(
         messages=[Message("user", f"<conversation>\n{transcript}\n</conversation>\n\nSummarise it now.")],
         tools=(),
         purpose="summary",
-        force="",
         max_output_tokens=min(tokens * _REASONING_ALLOWANCE, room // 2, 4000),
     )
     try:

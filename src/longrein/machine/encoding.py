@@ -29,9 +29,8 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
     # Plain ASCII says nothing, and would drown a log's few Chinese lines. Its colours would look like binary data.
     sample = _ASCII_LINES.sub(b"", data[:SAMPLE_BYTES].replace(b"\x1b", b" "))
     otherwise = "utf-8" if label in _UNICODE else label
-    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding=otherwise, compat_names=False)[
-        "encoding"
-    ]
+    guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=otherwise, compat_names=False)
+    found = guess["encoding"]
     return found and _AS_WRITTEN.get(found, found)
 
 

@@ -84,7 +84,6 @@ class ServerModel:
         own_names = {wire_name(spec.name, self.provider): spec.name for spec in request.tools}
         for call in draft.calls:
             call.name = own_names.get(call.name, call.name)
-        text_mode.restore_opening(request, draft.text)
         reply = interpret(draft, request)
         live.finish(reply.text)
         return replace(reply, model=self.name, cost=self._cost(reply.usage, draft.cost))
@@ -100,7 +99,7 @@ class ServerModel:
         if level and request.aside and request.max_output_tokens:
             request = replace(request, max_output_tokens=request.max_output_tokens + thinking.TOKENS.get(level, 0))
         out = Outgoing(
-            request=text_mode.as_text(request, provider.takes_prefill) if provider.text_tools else request,
+            request=text_mode.with_calls_as_text(request) if provider.text_tools else request,
             name=self.name,
             model=endpoint.model or self._only_model(),
             provider=provider,

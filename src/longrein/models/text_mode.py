@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from longrein.core.messages import Message, ToolSpec
 from longrein.core.protocols import Request
-from longrein.models.call_formats import calls_at
 
 _GUIDE = """\
 # Tools
@@ -26,28 +25,12 @@ To call one, reply with its name and arguments as JSON inside <tool_call></tool_
 _STRUCTURE = re.compile(r"<(?=/?tool_response>|[|｜][\w▁]+[|｜]>)")
 
 
-def as_text(request: Request, takes_prefill: bool) -> Request:
+def with_calls_as_text(request: Request) -> Request:
     """The same request with no tools, calls or tool messages. The instructions stay as they are when calls are off."""
     instructions = request.instructions
     if request.tools:
         instructions += "\n\n" + _GUIDE.format(tools="\n".join(map(_described, request.tools)))
-    messages = [_plain(message) for message in request.messages]
-    if request.force and takes_prefill:
-        messages.append(Message("assistant", _opening(request.force)))
-    return replace(request, instructions=instructions, messages=messages, tools=())
-
-
-def restore_opening(request: Request, pieces: list[str]) -> None:
-    """Make `pieces` one whole forced call. Some servers repeat the start that was supplied, and others do not."""
-    text = "".join(pieces).lstrip()
-    if request.force and text.startswith("{") and not text.startswith('{"name"'):
-        text = f"{_opening(request.force)} {text}"
-    if request.force and (made := calls_at(text, 0))[0]:
-        pieces[:] = [text[: made[1]]]  # a model that was made to start a call may go on to write the user's next turn
-
-
-def _opening(tool: str) -> str:
-    return f'<tool_call>\n{{"name": "{tool}", "arguments":'
+    return replace(request, instructions=instructions, messages=list(map(_plain, request.messages)), tools=())
 
 
 def _described(spec: ToolSpec) -> str:

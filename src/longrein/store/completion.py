@@ -63,7 +63,5 @@ def _in_sections(prefix: ev.Configured) -> ev.Configured:
     if re.search(r"(?m)^Tables \(.* SQL\):$", rest.partition("\n\n")[0]):
         tables, _, rest = rest.partition("\n\n")
     rules, _, user = rest.partition("\n\n")
-    offered = {spec.name for spec in prefix.tools}
-    idle = tuple(name for name in prefix.callable if name not in offered and f" {name}," not in rules)
     sections = {"tables": tables, "rules": rules, "user": user}
-    return replace(prefix, idle=idle, sections={name: text for name, text in sections.items() if text})
+    return replace(prefix, sections={name: text for name, text in sections.items() if text})

@@ -41,9 +41,9 @@ class Output(Struct, frozen=True):
 
 def result_of_call(returned: Any) -> ToolResult:
     if not isinstance(returned, Output):
-        return ToolResult(as_text(returned))
+        return ToolResult(for_the_model(returned))
     result = ToolResult(
-        as_text(returned.content),
+        for_the_model(returned.content),
         parts=tuple(returned.parts),
         kind=returned.kind or "text",
         data=msgspec.json.decode(as_json(returned.data)),
@@ -54,7 +54,7 @@ def result_of_call(returned: Any) -> ToolResult:
     return msgspec.convert(msgspec.to_builtins(result), ToolResult)  # or a wrong type would make the log unreadable
 
 
-def as_text(value: Any) -> str:
+def for_the_model(value: Any) -> str:
     if isinstance(value, bytes):
         value = decode(value) or f"({len(value)} bytes that are not text)"
     if value is None or isinstance(value, str):

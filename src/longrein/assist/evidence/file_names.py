@@ -5,16 +5,15 @@ import re
 from longrein.assist.desk import Desk
 from longrein.core.messages import text_of
 from longrein.core.tokens import clip
-from longrein.machine.patterns import lazy_pattern
 from longrein.machine.terms import query_terms, terms_of
 from longrein.machine.text import folded
 
 _TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx|xlsx?|pptx"
-_PATH = lazy_pattern(
+_PATH = re.compile(
     rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
     re.ASCII | re.IGNORECASE,
 )
-_ENDING = lazy_pattern(rf"\w\.(?:{_TEXT_ENDINGS})(?![a-z0-9])", re.IGNORECASE)
+_ENDING = re.compile(rf"\w\.(?:{_TEXT_ENDINGS})(?![a-z0-9])", re.IGNORECASE)
 
 
 def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:

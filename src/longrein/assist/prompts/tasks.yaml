@@ -4,10 +4,8 @@ sum:
   label: Work out a sum from figures in the request
   function: sums:work_out
   needs: [calculate]
-  examples:
-    - What's 17% of 2340?
-    - 三箱货每箱 46 件，卖掉 19 件还剩多少？
-    - Ann has 12 pens and buys 3 packs of 8. How many has she now?
+  examples: ["What's 17% of 2340?", "三箱货每箱 46 件，卖掉 19 件还剩多少？",
+    "Ann has 12 pens and buys 3 packs of 8. How many has she now?"]
 
 list_files:
   label: List the files
@@ -21,11 +19,8 @@ change_file:
   function: files:change_file
   needs: [files_edit]
   confirmation: Does it want something in a file to be changed or added?
-  examples:
-    - Set the timeout to 30 in app.ini
-    - 通讯录里老王的电话换成 5521 了
-    - The to-do list needs 'call Sam' too
-    - 价目表上的洗车降到 25 元
+  examples: ["Set the timeout to 30 in app.ini", "通讯录里老王的电话换成 5521 了",
+    "The to-do list needs 'call Sam' too", "价目表上的洗车降到 25 元"]
 
 write_file:
   label: Write a new file
@@ -55,10 +50,8 @@ web:
   arguments: [web_search, web_fetch]
   needs: [web_search, web_fetch]
   doubt: Does it ask to search online, or to open a link?
-  examples:
-    - 上网查查最近有什么展览
-    - Find online how tall the Shard is, and double it
-    - What's on https://example.com/news ?
+  examples: ["上网查查最近有什么展览", "Find online how tall the Shard is, and double it",
+    "What's on https://example.com/news ?"]
 
 command:
   label: Delete, move or rename files, or run a command
@@ -79,13 +72,8 @@ count:
   function: tables.count:count
   first_look: tables.count:from_database
   needs: [sql_query]
-  examples:
-    - 上个月哪个产品卖得最好？
-    - How many orders were cancelled?
-    - What is the average delivery time?
-    - 退货占全部订单的比例是多少？
-    - In scores.csv, who won most often?
-    - Which customers have never paid?
+  examples: ["上个月哪个产品卖得最好？", "How many orders were cancelled?", "What is the average delivery time?",
+    "退货占全部订单的比例是多少？", "In scores.csv, who won most often?", "Which customers have never paid?"]
 
 save_rows:
   label: Draw a chart or export rows
@@ -115,15 +103,9 @@ remember:
 talk:
   label: Just talk
   function: look_up:talk
-  examples:
-    - Hello there!
-    - 好的，辛苦了
-    - Think of a name for my bakery
-    - 把这句翻成英文：会议改到下午
-    - "Shorten this: we are sorry that the file is late"
-    - 写一首关于下雪的小诗
-    - Once more, in German
-    - 先这样吧，回头再聊
+  examples: ["Hello there!", "好的，辛苦了", "Think of a name for my bakery", "把这句翻成英文：会议改到下午",
+    "Shorten this: we are sorry that the file is late", "写一首关于下雪的小诗", "Once more, in German",
+    "先这样吧，回头再聊"]
 
 know:
   label: General knowledge
@@ -134,11 +116,5 @@ look_up:
   label: Look it up in the user's files
   function: look_up:look_up
   needs: [docs_search, files_read, memory_search]
-  examples:
-    - 请年假要提前几天申请？
-    - What did we agree with the landlord?
-    - 我工龄 3 年，按制度补贴是多少？
-    - What is the last error in server.log?
-    - 我平时爱喝什么？
-    - Summarise the minutes
-    - 资料里说这座桥是谁修的？
+  examples: ["请年假要提前几天申请？", "What did we agree with the landlord?", "我工龄 3 年，按制度补贴是多少？",
+    "What is the last error in server.log?", "我平时爱喝什么？", "Summarise the minutes", "资料里说这座桥是谁修的？"]

@@ -1,5 +1,6 @@
 """Makes a message that leans on the conversation stand alone, since a narrow question is asked without it."""
 
+import re
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -9,14 +10,13 @@ from longrein.assist.prompts import FORMS, REMARKS
 from longrein.core.conversation import UNDERSTOOD, Conversation
 from longrein.core.tokens import clip, text_tokens
 from longrein.guards.receipts.numbers import values_in
-from longrein.machine.patterns import lazy_pattern
 from longrein.machine.terms import telling_words
 from longrein.machine.text import has_chinese
 
 _MESSAGE_TOKENS = 150
 _MOST_NEW_WORDS = 3
 _TURNS_REMEMBERED = 3
-_LEANS = lazy_pattern(
+_LEANS = re.compile(
     r"(?i)^(and|what about|how about|only|just|with|by)\b|\b(it|its|that|those|them|these|they|their|same|instead)\b"
     r"|^那|呢\W*$|[它他她]们?|[这那][个些份段几句条]|刚才|上面"
 )

@@ -1,13 +1,12 @@
 """Chinese ways to give a rate, which small models read backwards or as whole numbers."""
 
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from longrein.machine.patterns import lazy_pattern
-
 _DIGITS = str.maketrans("一二两三四五六七八九点", "1223456789.")
-_DISCOUNT = lazy_pattern(r"(?<![\d.十百])([1-9一二两三四五六七八九][.点]?[\d一二三四五六七八九]?) ?折(?![扣叠线算合])")
-_TENTHS = lazy_pattern(r"(?<![\d.十百第])([1-9一二两三四五六七八九])成([一二三四五六七八九]?)(?![不本员功绩品年都熟])")
+_DISCOUNT = re.compile(r"(?<![\d.十百])([1-9一二两三四五六七八九][.点]?[\d一二三四五六七八九]?) ?折(?![扣叠线算合])")
+_TENTHS = re.compile(r"(?<![\d.十百第])([1-9一二两三四五六七八九])成([一二三四五六七八九]?)(?![不本员功绩品年都熟])")
 
 
 def glosses(request: str) -> Iterator[str]:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 
+from longrein.formats.numerals import numeral
 from longrein.machine.text import HAN
 
 Piece = tuple[str, frozenset[str]]  # text, and its marks
 _WRAPPED_CHINESE = re.compile(f"(?<=[{HAN}，。；、])\n[ \t]*(?=[{HAN}])")
 _CURRENCY = "(?:USD|EUR|GBP|CNY|RMB|HKD|JPY|US|HK|人民币|[美欧港日]元)"
 _AMOUNT = re.compile(rf"{_CURRENCY}?[-+−(（$€£¥￥ ]*\d[\d,.' ]*[%)）万亿千元€kKmM ]*{_CURRENCY}?")
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
-_ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 
 def line_of(pieces: Iterable[Piece]) -> str:
@@ -42,22 +41,12 @@ def repeated(text: str) -> str:
     return "" if _AMOUNT.fullmatch(text) and not is_year else text
 
 
-def numeral(number: int, kind: str) -> str:
+def list_number(number: int, kind: str) -> str:
     """The number in the style of `kind`, which is 1, a, A, i, I or 一."""
-    text = ""
-    if kind in ("a", "A") and number > 0:
-        while number:
-            number, letter = divmod(number - 1, 26)
-            text = chr(ord("a") + letter) + text
-    elif kind in ("i", "I") and 0 < number < 4000:
-        for letters, value in _ROMAN.items():
-            count, number = divmod(number, value)
-            text += letters * count
-    elif kind == "一" and 0 < number < 100:
-        digits = ["", *"一二三四五六七八九"]
-        tens, units = divmod(number, 10)
-        text = f"{digits[tens]}十{digits[units]}".removeprefix("一") if tens else digits[units]
-    return (text.upper() if kind.isupper() else text) or str(number)
+    if kind in ("a", "A") and number > 0:  # after z come aa and ab, where Word has aa and bb
+        rounds, letter = divmod(number - 1, 26)
+        return (list_number(rounds, kind) if rounds else "") + chr(ord(kind) + letter)
+    return numeral(number, {"i": "lowerRoman", "I": "upperRoman", "一": "chineseCounting"}.get(kind, "decimal"))
 
 
 def whole_number(text: str | None, default: int) -> int:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 
 from longrein.core.errors import ToolError
 from longrein.formats.document import Block, Document
-from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
+from longrein.formats.html.notation import Piece, line_of, list_number, whole_number
 from longrein.formats.html.styles import Look, looks_in
 from longrein.formats.html.tables import OpenTable, table_blocks
 from longrein.machine.encoding import decode
@@ -212,5 +212,5 @@ class _Reader:
             has_own = kind == "none" and _TYPED_NUMBER.match(
                 next((each for each in item.itertext() if each.strip()), "")
             )
-            self._labels[item] = "" if has_own else f"{numeral(number, item.get('type', kind))}. "
+            self._labels[item] = "" if has_own else f"{list_number(number, item.get('type', kind))}. "
             number += step

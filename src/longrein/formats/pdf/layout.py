@@ -7,6 +7,7 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from longrein.formats.document import Block, row
+from longrein.formats.numerals import number_of
 from longrein.formats.pdf.columns import regions_of
 from longrein.formats.pdf.geometry import Rule, Table, Word
 from longrein.formats.pdf.grids import ruled_tables
@@ -14,10 +15,8 @@ from longrein.formats.pdf.lines import MARKER, Line, text_of
 from longrein.formats.pdf.paragraphs import paragraphs_of, runs_over
 from longrein.formats.pdf.tables import TableFinder
 
-_NAMED_CLAUSE = re.compile(r"第\s*(\w{1,7}?)\s*条|(?:Article|Clause|Section) (\d+)")
+_NAMED_CLAUSE = re.compile(r"第\s*(\d{1,7}|[零〇一二三四五六七八九十百千]{1,7})\s*条|(?:Article|Clause|Section) (\d+)")
 _NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*(?=[.、．]?\s*[^\d\s.])")
-_DIGITS = dict(zip("〇零一二三四五六七八九", (0, *range(10)), strict=True))
-_UNITS = {"十": 10, "百": 100, "千": 1000}
 
 
 class Layout:
@@ -94,24 +93,10 @@ def _clause_begun(text: str, level: int, current: str) -> str:
     if not level and not MARKER.match(text):
         return ""
     if named := _NAMED_CLAUSE.match(text):
-        return _arabic(named[1] or named[2])
+        return str(number_of(named[1] or named[2]))
     if number := _NUMBER.match(text):
         # A plain "3." is more often a list's item, unless it follows clause 2.x.
         follows = "." in current and number[0] == str(int(current.partition(".")[0]) + 1)
         if number[1] or follows or (level and text[number.end()] in " .、．"):
             return number[0]
     return ""
-
-
-def _arabic(number: str) -> str:
-    if number.isdecimal():
-        return str(int(number))
-    total = digits = 0
-    for sign in number:
-        if sign in _UNITS:
-            total, digits = total + (digits or 1) * _UNITS[sign], 0
-        elif sign in _DIGITS:
-            digits = digits * 10 + _DIGITS[sign]
-        else:
-            return ""
-    return str(total + digits)

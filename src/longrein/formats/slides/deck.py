@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
 from longrein.formats.document import Block, Document
+from longrein.formats.shape_text import lines
 from longrein.formats.slides.shapes import SlideReader, xml_of
-from longrein.formats.slides.text import lines
 
 _MOST_BYTES = 500 * 10**6
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")

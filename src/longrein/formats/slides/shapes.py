@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from longrein.formats.charts import chart_blocks
 from longrein.formats.document import Block, row
 from longrein.formats.html.notation import repeated, whole_number
-from longrein.formats.slides.charts import chart_blocks
-from longrein.formats.slides.text import lines, tag_of
+from longrein.formats.shape_text import lines, tag_of
 
 _LINK = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 _LARGE_PICTURE = 0.2  # of the slide's area; a smaller one is taken for a logo

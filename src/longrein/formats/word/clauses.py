@@ -2,7 +2,7 @@
 
 import re
 
-from longrein.formats.word.numerals import number_of
+from longrein.formats.numerals import number_of
 
 CHINESE = "[零〇一二三四五六七八九十百千]{1,7}"
 NAMED = re.compile(

@@ -1,7 +1,8 @@
 """The text of SmartArt, charts and WordArt, and what in a drawing cannot be read."""
 
+from longrein.formats.charts import chart_blocks
 from longrein.formats.package import Element, R, name_of
-from longrein.formats.word.package import Package, find, integer
+from longrein.formats.word.package import Package, integer
 
 MIN_PICTURE_AREA = 1_800_000**2  # 5 cm square. What is smaller is a logo or an ornament
 
@@ -22,9 +23,10 @@ def contents(drawing: Element, package: Package, part: str) -> tuple[list[tuple[
         found: list[list[str]] = []
         match name_of(node):
             case "chart":
-                place, found = "chart", _chart(package.root(package.target(part, node.get(R + "id"))))
-                if not any(len(cells) > 1 for cells in found):
-                    unread = "A chart's figures"
+                root = package.root(package.target(part, node.get(R + "id")))
+                found = [list(block.cells) or [block.text] for block in ([] if root is None else chart_blocks(root))]
+                place, unread = "chart", unread if found else "A chart's figures"
+                found = found or [[text] for text in _paragraphs(root)]
             case "relIds":
                 root = package.root(package.target(part, node.get(R + "dm")))
                 place, found = "diagram", [[text] for text in _paragraphs(root)]
@@ -49,32 +51,3 @@ def _paragraphs(root: Element) -> list[str]:
         return []
     texts = ("".join(each.text or " " for each in paragraph.iter("{*}t", "{*}br")) for paragraph in root.iter("{*}p"))
     return [text for text in texts if text.strip()]
-
-
-def _chart(root: Element) -> list[list[str]]:
-    """Its titles, then a table with a column for each series."""
-    if root is None:
-        return []
-    header = [""]
-    rows: dict[tuple[int, str], dict[int, str]] = {}
-    for column, series in enumerate(root.iter("{*}ser"), 1):
-        name = find(series, "tx")
-        header.append(f"Series {column}" if name is None else " ".join(each.text or "" for each in name.iter("{*}v")))
-        labels = _points(series, "cat") or _points(series, "xVal")
-        for index, figure in (_points(series, "val") or _points(series, "yVal")).items():
-            rows.setdefault((index, labels.get(index, str(index + 1))), {})[column] = figure
-    lines = [[title] for title in _paragraphs(root)]
-    if rows:
-        lines.append(header)
-    for (_, label), figures in sorted(rows.items()):
-        lines.append([label, *(figures.get(column, "") for column in range(1, len(header)))])
-    return lines
-
-
-def _points(series: Element, name: str) -> dict[int, str]:
-    points: dict[int, str] = {}
-    for holder in series.iterchildren("{*}" + name):
-        for point in holder.iter("{*}pt"):
-            index = integer(point.get("idx"))
-            points[index] = f"{point.findtext('{*}v', '')} {points.get(index, '')}".strip()
-    return points

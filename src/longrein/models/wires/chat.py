@@ -49,8 +49,6 @@ def body(out: Outgoing) -> Json:
         fields |= provider.with_tools | (provider.with_streamed_tools if out.stream else {})
         if not request.may_call:
             fields["tool_choice"] = "none"
-        elif request.force and provider.self_hosted and provider.obeys_tool_choice:
-            fields["tool_choice"] = "required"
     if "tools" in fields or not request.schema:  # llama.cpp refuses the two together
         return fields
     if schema := out.schema:

@@ -14,17 +14,16 @@ from longrein.core.messages import ToolResult
 from longrein.core.tokens import clip
 from longrein.guards.receipts.check import Evidence, number_receipts
 from longrein.guards.receipts.numbers import numbers_in, plain_text
-from longrein.machine.patterns import lazy_pattern
 from longrein.machine.terms import searchable
 from longrein.machine.text import HAN, paragraphs
 
 _TRIES = 3
 _MOST_CLUES = 5
 _BEFORE_TOKENS = 120
-_QUERY = lazy_pattern(
+_QUERY = re.compile(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;[ \t]*\n|\Z)", re.DOTALL
 )
-_FIGURE = lazy_pattern(r"-?\d+(\.\d+)?")
+_FIGURE = re.compile(r"-?\d+(\.\d+)?")
 ROWS_TO_SAVE = replace(FORMS["query"], examples=FORMS["query"].examples | FORMS["query to save"].examples)
 
 

@@ -54,7 +54,7 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
         or (Format("BOOLEAN", _BOOLEAN, "CAST({} AS BOOLEAN)") if all_match(_BOOLEAN, values) else None)
     )
     if found is None:
-        return as_text(cell, values)
+        return text_reading(cell, values)
     if not found.pattern:
         return Reading(TEXT, _text(cell), (found.note,))
     cleaned = cell if all(narrowed(value) == value for value in seen) else formats.narrowed_in_sql(cell)
@@ -65,7 +65,7 @@ def reading_of(name: str, cell: str, seen: Collection[str], marks: Marks) -> Rea
     return Reading(found, cleaned, tuple(filter(None, notes)), words)
 
 
-def as_text(cell: str, values: list[str]) -> Reading:
+def text_reading(cell: str, values: list[str]) -> Reading:
     """Read the column as text, with a note of why if most of it looks like numbers or dates."""
     for kind, looks_like in (("number", is_number), ("date", is_date)):
         others = [value for value in values[:2000] if not looks_like(value)]

@@ -15,7 +15,7 @@ from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.formats.sheets.grid import Marks
 from longrein.kits.tables.engines.duck import PLACE, numbered
-from longrein.kits.tables.importing.columns import Reading, as_text, reading_of
+from longrein.kits.tables.importing.columns import Reading, reading_of, text_reading
 from longrein.kits.tables.importing.formats import Format
 from longrein.kits.tables.importing.header import column_names
 from longrein.kits.tables.importing.staging import Staged
@@ -99,7 +99,7 @@ def _readings(columns: list[_Column], staged: Staged, hopeless: set[int]) -> lis
 
     def read(marks: Marks) -> list[Reading]:
         return [
-            as_text(f"c{index}", sorted(seen)) if index in hopeless else reading_of(name, f"c{index}", seen, marks)
+            text_reading(f"c{index}", sorted(seen)) if index in hopeless else reading_of(name, f"c{index}", seen, marks)
             for name, index, seen in columns
         ]
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from longrein.formats.document import Block, row
-from longrein.formats.slides.text import lines
+from longrein.formats.shape_text import lines
 
 
 def chart_blocks(chart: Any) -> list[Block]:

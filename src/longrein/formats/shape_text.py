@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from longrein.formats.html.notation import Piece, line_of, numeral, whole_number
+from longrein.formats.html.notation import Piece, line_of, list_number, whole_number
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I", "ea1": "一"}
 _BOXES = {"\uf0fe": "☑", "\uf052": "☑", "\uf0a8": "☐", "\uf0a3": "☐", "\uf06f": "☐", "\uf0fc": "✓", "\uf0fb": "✗"}
@@ -38,7 +38,7 @@ def lines(holder: Any) -> list[str]:
 
 
 def _label(scheme: str, number: int) -> str:
-    text = numeral(number, next((kind for prefix, kind in _NUMERALS.items() if scheme.startswith(prefix)), "1"))
+    text = list_number(number, next((kind for prefix, kind in _NUMERALS.items() if scheme.startswith(prefix)), "1"))
     if scheme.endswith("ParenBoth"):
         return f"({text})"
     return f"{text})" if scheme.endswith("ParenR") else f"{text}."

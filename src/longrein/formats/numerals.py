@@ -1,4 +1,4 @@
-"""Numbers in the formats of Word's lists, and back from Chinese."""
+"""Numbers in the formats of lists, which go by Word's names for them; and back from Chinese."""
 
 DIGITS = "零一二三四五六七八九"
 ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL"}
