@@ -1,4 +1,4 @@
-"""The local model beside an earlier release and a running Ollama, all on one GGUF file. Stop other work first."""
+"""The local model beside a running Ollama, both on one GGUF file. Stop other work first."""
 
 import argparse
 import os
@@ -21,11 +21,11 @@ QUESTIONS = ("What is 48213 * 977?", "What is 5121 * 33?", "What is 808 * 71?", 
 LONGREIN = [sys.executable, "-m", "longrein"]
 
 
-def command_seconds(program: list[str], gguf: str, question: str) -> float:
-    """On the wheel, which is the only engine that the release has."""
+def command_seconds(gguf: str, question: str) -> float:
+    """Times one command on the wheel, which is the engine that a new user has."""
     with tempfile.TemporaryDirectory() as folder:
         variables = os.environ | {"LONGREIN_HOME": f"{folder}/home", "LONGREIN_LLAMA_SERVER": "wheel"}
-        command, started = [*program, "-m", f"local/{gguf}", question], time.monotonic()
+        command, started = [*LONGREIN, "-m", f"local/{gguf}", question], time.monotonic()
         subprocess.run(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, capture_output=True, check=True)
         return time.monotonic() - started
 
@@ -38,22 +38,19 @@ def first_token(model: Model, instructions: str, question: str) -> tuple[float, 
     return arrivals[0] - started, reply.usage.input_tokens
 
 
-def compare_commands(program: list[str], gguf: str) -> None:
-    release = command_seconds(program, gguf, QUESTIONS[1])
-    first, *later = (command_seconds(LONGREIN, gguf, question) for question in QUESTIONS)
+def time_commands(gguf: str) -> None:
+    first, *later = (command_seconds(gguf, question) for question in QUESTIONS)
     subprocess.run([*LONGREIN, "model", "stop"], check=True)
-    cold, warm = command_seconds(LONGREIN, gguf, "What is 77 * 313?"), statistics.median(later)
-    print(f"Release {release:.1f} s. First {first:.1f} s, warm {warm:.1f} s ({warm / release:.2f}), cold {cold:.1f} s")
+    cold, warm = command_seconds(gguf, "What is 77 * 313?"), statistics.median(later)
+    print(f"First {first:.1f} s, warm {warm:.1f} s, cold {cold:.1f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gguf")
-    parser.add_argument("--release", help="The command of release 22b72a5")
     parser.add_argument("--ollama", required=True, help="Its name for the file, as ollama/NAME")
     args = parser.parse_args()
-    if args.release:
-        compare_commands(shlex.split(args.release), args.gguf)
+    time_commands(args.gguf)
     for name in (f"local/{args.gguf}", args.ollama):
         model = ModelChooser(Settings.load()).main(name)
         first_token(model, "Be brief.", "Hello.")
