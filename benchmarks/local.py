@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import statistics
 import subprocess
 import sys

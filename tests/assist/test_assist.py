@@ -51,8 +51,8 @@ def test_the_profile_follows_the_server_unless_it_is_set(small, server, monkeypa
     assert [form for form, _ in small.requests] == (["choose", "talk"] if is_helped else ["talk"])
 
 
-def test_an_unknown_part_is_named_and_a_retired_one_is_accepted(monkeypatch):
-    monkeypatch.setenv("LONGREIN_WITHOUT", "focus,hold_back,magic")
+def test_an_unknown_part_is_named(monkeypatch):
+    monkeypatch.setenv("LONGREIN_WITHOUT", "clues,magic")
     with pytest.raises(ConfigError, match="'magic'"):
         Agent("demo")
 

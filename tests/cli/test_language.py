@@ -21,6 +21,7 @@ CHINESE = {"LANGUAGE": "", "LC_ALL": "zh_CN.UTF-8", "PYTHONUTF8": "1"}
 def test_the_code_and_the_catalogue_have_the_same_ids():
     code = "".join(SOURCES)
     assert set(re.findall(r"""\b(?:say|t)\(\s*["']([\w.-]+)["']""", code)) - set(catalogue()) == set()
+    assert set(re.findall(r'rows\.(?:note|set_aside)\(\w+, f?"([^"]+)"', code)) - set(catalogue()) == set()
     made_up = ("name.", "foreign.", "count.", "status.", "share-of.")
     assert [id for id in catalogue() if not id.startswith(made_up) and not re.search(f"[\"']{id}[\"']", code)] == []
 

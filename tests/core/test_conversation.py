@@ -253,7 +253,7 @@ def test_whatever_happened_earlier_each_request_is_well_formed(server, monkeypat
                 commit(lease, events)
 
             server.steps[:], server.otherwise, server.requests[:] = script, "Done.", []
-            with monkeypatch.conversation() as patch, suppress(Crash):
+            with monkeypatch.context() as patch, suppress(Crash):
                 patch.setattr(store, "append", append)
                 agent.run(question, session=session)
             started = [event for event in agent.events(session) if isinstance(event, ev.RunStarted)]

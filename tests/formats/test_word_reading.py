@@ -151,7 +151,7 @@ def test_a_chart_is_a_table_or_a_gap(document):
     body = p(r('<w:drawing><c:chart r:id="chart"/></w:drawing>'))
     point = '<c:pt idx="0"><c:v>{}</c:v></c:pt>'.format
     series = f"<c:ser><c:tx>{point('Sales')}</c:tx><c:cat>{point('May')}</c:cat><c:val>{point(7)}</c:val></c:ser>"
-    assert texts(document(body, chart=series)) == ["|  | Sales |", "| May | 7 |"]
+    assert texts(document(body, chart=series)) == ["Chart", "| Category | Sales |", "| May | 7 |"]
     assert "chart" in document(body).gaps[0]
 
 

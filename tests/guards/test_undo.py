@@ -6,7 +6,7 @@ import pytest
 from scripted_server import call
 
 from longrein import UndoError
-from longrein.guards.undo import copying, entries, snapshots
+from longrein.guards.undo import copies, entries, snapshots
 from longrein.machine.sandbox import bubblewrap
 
 
@@ -127,7 +127,7 @@ def test_a_new_folder_stays_if_the_user_has_put_something_in_it(changed, workspa
 )
 def test_a_change_to_a_large_file_is_undone_and_redone(sandbox, acting, workspace, monkeypatch, commands, watched):
     monkeypatch.setattr(entries, "MAX_FILE_BYTES", 10)
-    monkeypatch.setattr(copying, "_PART_BYTES", 4)
+    monkeypatch.setattr(copies, "_PART_BYTES", 4)
     monkeypatch.setattr(bubblewrap, "_can_watch", lambda program: watched)
     (workspace / "big").write_text("x" * 11)
     (workspace / "other").write_text("o" * 12)

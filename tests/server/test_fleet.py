@@ -128,6 +128,8 @@ def test_a_paused_worker_that_wakes_can_neither_write_nor_start_a_tool(fleet, se
     paused.set()
     assert fleet.replicas[1].settled(run_id)["answer"] == "Paid."
     log = fleet.store.read_run(run_id)
+    # Its own attempt, one that its open poll swallowed, and the one that took over.
+    assert fleet.store.database.value("SELECT attempt FROM runs WHERE id = ?", run_id) <= 3
     for other in set(fleet.workers) - {sleeper}:
         other.terminate()
         assert other.wait() == 0

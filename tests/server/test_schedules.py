@@ -14,9 +14,9 @@ from longrein import Agent, LongreinError
 from longrein.core.errors import SessionBusyError
 from longrein.engine.agent import runner_of
 from longrein.server import create_app
-from longrein.service.dispatch import timetable
 from longrein.service.dispatch.queued import advance
 from longrein.service.scheduler import StoredSchedules
+from longrein.service.schedules import timetable
 from longrein.service.schedules.times import latest_time, next_time
 from longrein.service.schedules.timetable import Timetable, trouble_with
 from longrein.store.schedules import Job

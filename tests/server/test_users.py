@@ -13,6 +13,7 @@ from longrein.server.app import ROUTES
 
 SECRET = "marmalade"
 BODIES = {
+    "texts": [],
     "input": "Hi",
     "text": "Hi",
     "title": "Hi",

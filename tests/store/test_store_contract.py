@@ -7,10 +7,9 @@ import pytest
 from cli import test_renaming
 from engine import test_children, test_erasure
 from guards import test_approvals, test_private_returns, test_undo
-from jobs import test_digest
 from kits import test_memory
 from scripted_server import call
-from server import test_schedules, test_service, test_shares
+from server import test_digest, test_schedules, test_service, test_shares
 
 from longrein import Agent, Limits, SessionBusyError, StoreError, testing
 from longrein.core import events as ev

@@ -14,7 +14,7 @@ import pytest
 
 from longrein import ConfigError, ToolError, tool
 from longrein.tools.execution import execute
-from longrein.tools.output import as_text
+from longrein.tools.output import for_the_model
 
 
 class Speed(enum.Enum):
@@ -214,7 +214,7 @@ def test_a_tool_that_exits_is_only_an_error(function):
     ],
 )
 def test_any_result_becomes_text(value, text):
-    assert as_text(value) == text
+    assert for_the_model(value) == text
 
 
 def test_arguments_that_were_written_into_the_schema_are_taken_out():

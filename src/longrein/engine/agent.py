@@ -235,9 +235,8 @@ class Agent:
         self, question_id: str, text: str, *, output: Shape[Typed] | None = None, deps: Any = None
     ) -> Result[Typed]:
         """`answer`, without blocking the event loop."""
-        return await Stream[Typed](
-            self._deciding(answer_to(question_id, text), output, deps), is_awaited=True
-        ).awaited()
+        deciding = self._deciding(answer_to(question_id, text), output, deps)
+        return await Stream[Typed](deciding, is_awaited=True).awaited()
 
     def steer(self, run_id: str, text: str) -> bool:
         """Say more to a run, in any process. The model gets it before its next step. False if the run has ended."""

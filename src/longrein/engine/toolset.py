@@ -74,7 +74,6 @@ def _tools_of(kit: Kit, host: Host) -> list[Tool[..., Any]]:
 
 def _check_names(patterns: list[str], known: Collection[str]) -> None:
     for pattern in patterns:
-        if (
-            pattern not in known and not fnmatch.filter(known, pattern) and "__" not in pattern
-        ):  # its server may be down
+        # A name with __ is of an MCP tool, whose server may be down.
+        if pattern not in known and not fnmatch.filter(known, pattern) and "__" not in pattern:
             raise ConfigError(say("no-such-tool", repr(pattern), ", ".join(known)))

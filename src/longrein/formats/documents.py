@@ -103,7 +103,7 @@ def is_converted(file: Path) -> bool:
 
 def reading_version(name: str) -> str:
     """A text that changes when a file of this name would be read differently, as when an extra is installed."""
-    return f"3 {_extras()}" if document_kind(name) else "1"
+    return f"4 {_extras()}" if document_kind(name) else "1"
 
 
 @cache

@@ -16,6 +16,7 @@ from longrein.core.errors import ToolError
 Element: TypeAlias = Any  # lxml has no types
 
 MAX_UNPACKED_BYTES = 500_000_000
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 STRICT_NAMESPACES = {
     f"http://purl.oclc.org/ooxml/{area}/{name}".encode(): f"http://schemas.openxmlformats.org/{area}/2006/{name}".encode()
@@ -27,6 +28,22 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
 def name_of(element: Element) -> str:
     """An element's name without its namespace."""
     return str(element.tag).rpartition("}")[2]
+
+
+def value(element: Element, path: str, default: str = "") -> str:
+    """The `val` of what lies at a path such as "pPr/pStyle". The element may be None."""
+    found = find(element, path)
+    if found is None:
+        return default
+    return str(next((text for key, text in found.attrib.items() if key.endswith("}val") or key == "val"), default))
+
+
+def find(element: Element, path: str) -> Element:
+    """What lies at a path such as "pPr/numPr", or None."""
+    for name in path.split("/"):
+        if element is not None:
+            element = next(element.iterchildren("{*}" + name), None)
+    return element
 
 
 class OfficePackage:

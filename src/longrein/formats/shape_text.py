@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from longrein.formats.equations import linear
 from longrein.formats.html.notation import Piece, line_of, list_number, whole_number
+from longrein.formats.package import name_of
 
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I", "ea1": "一"}
 _BOXES = {"\uf0fe": "☑", "\uf052": "☑", "\uf0a8": "☐", "\uf0a3": "☐", "\uf06f": "☐", "\uf0fc": "✓", "\uf0fb": "✗"}
 _SYMBOLS = str.maketrans(_BOXES)  # Wingdings, which Office stores in a private range
-_MATH = {"sup": "^({})", "sub": "_({})", "num": "({})/", "den": "({})", "rad": "√({})", "d": "({})"}
-
-
-def tag_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
 
 
 def lines(holder: Any) -> list[str]:
@@ -52,16 +49,4 @@ def _pieces(paragraph: Any) -> Iterator[Piece]:
                 marks.add("sup" if baseline > 0 else "sub")
             if style.get("strike", "noStrike") != "noStrike":
                 marks.add("struck")
-        yield " " if tag_of(child) == "br" else _text(child), frozenset(marks)
-
-
-def _text(element: Any) -> str:
-    """The text of a run, or of an equation written on one line."""
-    tag = tag_of(element)
-    if tag == "t":
-        return element.text or ""
-    if tag == "naryPr":
-        sign = element.find("{*}chr")
-        return "∫" if sign is None else "".join(sign.attrib.values())
-    inner = "".join(_text(child) for child in element if tag_of(child) != "Fallback")
-    return _MATH.get(tag, "{}").format(inner) if inner else ""
+        yield " " if name_of(child) == "br" else linear(child), frozenset(marks)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from longrein.formats.charts import chart_blocks
 from longrein.formats.document import Block, row
 from longrein.formats.html.notation import repeated, whole_number
-from longrein.formats.shape_text import lines, tag_of
+from longrein.formats.package import name_of
+from longrein.formats.shape_text import lines
 
 _LINK = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 _LARGE_PICTURE = 0.2  # of the slide's area; a smaller one is taken for a logo
@@ -49,7 +50,7 @@ class SlideReader:
 
     def _items(self, group: Any) -> Iterator[_Item]:
         for shape in group:
-            tag = tag_of(shape)
+            tag = name_of(shape)
             if tag == "AlternateContent" and len(shape):
                 yield from self._items(shape[0])
             elif tag == "contentPart":
@@ -74,13 +75,13 @@ class SlideReader:
             return 0, 0, 0, 0
 
     def _blocks(self, shape: Any) -> list[Block]:
-        match tag_of(shape):
+        match name_of(shape):
             case "grpSp":
                 return _in_order(list(self._items(shape)))
             case "graphicFrame":
                 return self._graphic(shape)
             case "pic":
-                if any(tag_of(each) in ("videoFile", "audioFile") for each in shape.iter()):
+                if any(name_of(each) in ("videoFile", "audioFile") for each in shape.iter()):
                     self._gap("a recording")
                 about = shape.find("*/{*}cNvPr[@descr]")
                 description = "" if about is None else " ".join(about.get("descr").split())

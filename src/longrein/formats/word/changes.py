@@ -6,8 +6,8 @@ from copy import deepcopy
 from lxml import etree
 
 from longrein.core.errors import ToolError
-from longrein.formats.package import Element, name_of
-from longrein.formats.word.package import W, find, integer, value
+from longrein.formats.package import Element, W, find, name_of, value
+from longrein.formats.word.package import integer
 from longrein.formats.word.pieces import Piece
 from longrein.formats.word.styles import font_of
 from longrein.formats.word.symbols import FONTS

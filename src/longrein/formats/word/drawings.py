@@ -1,5 +1,6 @@
 """The text of SmartArt, charts and WordArt, and what in a drawing cannot be read."""
 
+from longrein.formats import shape_text
 from longrein.formats.charts import chart_blocks
 from longrein.formats.package import Element, R, name_of
 from longrein.formats.word.package import Package, integer
@@ -26,10 +27,10 @@ def contents(drawing: Element, package: Package, part: str) -> tuple[list[tuple[
                 root = package.root(package.target(part, node.get(R + "id")))
                 found = [list(block.cells) or [block.text] for block in ([] if root is None else chart_blocks(root))]
                 place, unread = "chart", unread if found else "A chart's figures"
-                found = found or [[text] for text in _paragraphs(root)]
+                found = found or [[text] for text in shape_text.lines(root)]
             case "relIds":
                 root = package.root(package.target(part, node.get(R + "dm")))
-                place, found = "diagram", [[text] for text in _paragraphs(root)]
+                place, found = "diagram", [[text] for text in shape_text.lines(root)]
                 unread = "The arrangement of a diagram" if found else "A diagram"
             case "textpath" if node.get("string"):
                 place, found = "WordArt", [[node.get("string")]]
@@ -44,10 +45,3 @@ def contents(drawing: Element, package: Package, part: str) -> tuple[list[tuple[
             if description := properties.get("descr"):
                 lines.append(("picture", [f"[picture: {description}]"]))
     return lines, unread
-
-
-def _paragraphs(root: Element) -> list[str]:
-    if root is None:
-        return []
-    texts = ("".join(each.text or " " for each in paragraph.iter("{*}t", "{*}br")) for paragraph in root.iter("{*}p"))
-    return [text for text in texts if text.strip()]

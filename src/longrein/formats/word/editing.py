@@ -4,9 +4,10 @@ import re
 from difflib import SequenceMatcher, get_close_matches
 
 from longrein.core.errors import ToolError
+from longrein.formats.package import W
 from longrein.formats.word.layout import Layout
 from longrein.formats.word.matching import occurrences, spots_near
-from longrein.formats.word.package import OFF, Package, W
+from longrein.formats.word.package import OFF, Package
 from longrein.formats.word.pieces import Line
 from longrein.formats.word.revision import Revision
 

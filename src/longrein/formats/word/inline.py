@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from longrein.formats.package import Element, R, name_of
-from longrein.formats.word.equations import linear
-from longrein.formats.word.package import Package, W, find, is_on, value
+from longrein.formats.equations import linear
+from longrein.formats.package import Element, R, W, find, name_of, value
+from longrein.formats.word.package import Package, is_on
 from longrein.formats.word.pieces import Kind, Piece
 from longrein.formats.word.styles import Styles, font_of, look_of
 from longrein.formats.word.symbols import UNKNOWN, in_unicode

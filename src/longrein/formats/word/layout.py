@@ -4,12 +4,12 @@ import re
 from collections import Counter
 
 from longrein.formats.numerals import numeral
-from longrein.formats.package import Element, R, name_of
+from longrein.formats.package import Element, R, W, find, name_of, value
 from longrein.formats.word.clauses import Clauses
 from longrein.formats.word.drawings import contents, text_boxes
 from longrein.formats.word.inline import DRAWINGS, Inline
 from longrein.formats.word.numbering import Numbering
-from longrein.formats.word.package import OFF, Package, W, find, integer, is_on, value, within
+from longrein.formats.word.package import OFF, Package, integer, is_on, within
 from longrein.formats.word.pieces import Line, Piece, marked, row_line, text_of
 from longrein.formats.word.styles import Styles
 from longrein.formats.word.symbols import UNKNOWN

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from longrein.formats.numerals import numeral
-from longrein.formats.package import Element
-from longrein.formats.word.package import Package, W, find, integer, is_on, value
+from longrein.formats.package import Element, W, find, value
+from longrein.formats.word.package import Package, integer, is_on
 from longrein.formats.word.styles import Styles, font_of
 from longrein.formats.word.symbols import in_unicode
 

@@ -5,28 +5,11 @@ import zipfile
 from collections.abc import Iterator
 
 from longrein.core.errors import ToolError
-from longrein.formats.package import MAX_UNPACKED_BYTES, Element, OfficePackage, name_of
+from longrein.formats.package import MAX_UNPACKED_BYTES, Element, OfficePackage, W, find, name_of, value
 
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 OFF = ("0", "false", "off")
 CURE = "open it in Word and save it as .docx"
 DAMAGED = "it is damaged or incomplete; try Open and Repair in Word, or get another copy"
-
-
-def value(element: Element, path: str, default: str = "") -> str:
-    """The `val` of what lies at a path such as "pPr/pStyle". The element may be None."""
-    found = find(element, path)
-    if found is None:
-        return default
-    return str(next((text for key, text in found.attrib.items() if key.endswith("}val") or key == "val"), default))
-
-
-def find(element: Element, path: str) -> Element:
-    """What lies at a path such as "pPr/numPr", or None."""
-    for name in path.split("/"):
-        if element is not None:
-            element = next(element.iterchildren("{*}" + name), None)
-    return element
 
 
 def within(parent: Element, *names: str) -> Iterator[Element]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal
 
+from longrein.formats.equations import grouped
 from longrein.formats.package import Element
-from longrein.formats.word.equations import grouped
 
 # Text can be edited. A label is an automatic number, a mark is added by the reader, and a bar starts a cell.
 Kind = Literal["text", "fixed", "label", "mark", "bar"]

@@ -4,8 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from longrein.formats.document import Block, Document, row
+from longrein.formats.package import find
 from longrein.formats.word.layout import Layout
-from longrein.formats.word.package import Package, find
+from longrein.formats.word.package import Package
 from longrein.formats.word.pieces import text_of
 
 MAX_PLACES_NAMED = 8

@@ -2,8 +2,8 @@
 
 import re
 
-from longrein.formats.package import Element
-from longrein.formats.word.package import Package, W, find, integer, is_on, value
+from longrein.formats.package import Element, W, find, value
+from longrein.formats.word.package import Package, integer, is_on
 
 HEADING_NAME = re.compile(r"(?:heading|标题|標題|見出し)\s*([1-9])|([一二三四五])级标题", re.IGNORECASE)
 TITLE_NAMES = ("title", "标题", "標題")

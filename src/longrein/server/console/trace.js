@@ -47,7 +47,7 @@ function sentRequest({ instructions, tools, messages, force }) {
     return fact(role, [text, ...made].join("\n").trim());
   };
   const offered = tools.map((tool) => JSON.stringify(tool)).join("\n");
-  return h("dl.sent", fact(t("instructions"), instructions), fact(t("tools"), offered), messages.map(said), force && fact("force", force));
+  return h("dl.sent", fact(t("name.instructions"), instructions), fact(t("name.tools"), offered), messages.map(said), force && fact("force", force));
 }
 
 const fact = (key, value) => [h("dt", key), h("dd", h("pre", typeof value === "string" ? value : JSON.stringify(value, null, 2)))];

@@ -140,17 +140,11 @@ export class Turn {
     this.#isDrawing = false;
   }
 
-  async #settle(result, canUndo) {
+  #settle(result, canUndo) {
     const open = [...result.approvals, ...result.questions].map(({ id }) => id);
     for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("no-longer-open"));
     const text = result.answer || (this.isOpen ? "" : this.#text);
-    if (!(await showMarkdown(this.answer, text)) || UNDER_WAY.includes(this.status)) return;
-    for (const card of this.chat.cards.values()) if (this.node.contains(card.node)) card.foldIfRepeatedIn(this.answer);
-    linkReceipts(this.answer, this.#checked.receipts, this.chat.cards);
-    this.cited.replaceChildren(this.#checked.sources.length ? sourceList(this.#checked.sources) : "");
-    if (this.isCut && !result.answer) this.answer.append(h("p.note.warning", t("answer-cut-off")));
-    if (result.unsupported.length) this.answer.append(h("p.note.warning", t("unbacked", result.unsupported.join("; "))));
-    if (result.status === "failed") this.answer.append(h("p.note.error", spoken(result.error)));
+    this.#showAnswer(text, result);
     const facts = [t(result.steps === 1 ? "count.step" : "count.steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost)];
     const again = !this.isOpen && [
       button(".link.again", t("retry"), () => this.chat.retry(this)),
@@ -160,6 +154,16 @@ export class Turn {
     const undo = canUndo && !this.isOpen && undoButton(this.id, () => this.chat.sync());
     const actions = h(".turn-actions", text && copyButton(t("copy-answer"), () => text), again, this.#traceButton(), undo);
     this.footer.replaceChildren(status, h("span", facts.join(" · ")), actions);
+  }
+
+  async #showAnswer(text, result) {
+    if (!(await showMarkdown(this.answer, text))) return;
+    for (const card of this.chat.cards.values()) if (this.node.contains(card.node)) card.foldIfRepeatedIn(this.answer);
+    linkReceipts(this.answer, this.#checked.receipts, this.chat.cards);
+    this.cited.replaceChildren(this.#checked.sources.length ? sourceList(this.#checked.sources) : "");
+    if (this.isCut && !result.answer) this.answer.append(h("p.note.warning", t("answer-cut-off")));
+    if (result.unsupported.length) this.answer.append(h("p.note.warning", t("unbacked", result.unsupported.join("; "))));
+    if (result.status === "failed") this.answer.append(h("p.note.error", spoken(result.error)));
   }
 
   #traceButton() {

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
 from longrein.core.abort import Background, StillRunningError
 from longrein.core.errors import ConfigError, LongreinError, SessionBusyError, StoreError
@@ -82,6 +82,9 @@ def run_worker(runner: Runner, slots: int, ready: Callable[[], None]) -> None:
             max_concurrent_activities=slots,
             max_heartbeat_throttle_interval=HEARTBEAT_TIMEOUT / 5,
             max_cached_workflows=0,  # or Temporal would wait for a dead worker that had one cached
+            # Temporal hands a retry to any open poll, a paused worker's too, and each such costs a timeout.
+            workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
             workflow_runner=UnsandboxedWorkflowRunner(),
         ).run()
 

@@ -21,9 +21,8 @@ _NEW = "new"
 
 def change_cells(desk: Desk) -> str:
     name = desk.file
-    if (
-        read := desk.call("files_read", path=name, max_lines=1)
-    ).outcome != "ok":  # it says whether the model may see it
+    read = desk.call("files_read", path=name, max_lines=1)  # it says whether the model may see it
+    if read.outcome != "ok":
         return not_done(desk, read)
     table = desk.look("rows", lambda: _rows_like(desk, name))
     wanted = _asked_for(desk, table) if table else []

@@ -59,7 +59,7 @@ def find_sections(rows: Rows, merges: Sequence[Area], title: str) -> None:
             rows.set_aside(index, "section-heading")
     else:
         for index in lone:
-            rows.note(index, "Only a label, which may be the heading of the rows below")
+            rows.note(index, "lone-label")
 
 
 def with_sections(rows: Rows) -> tuple[Row, list[Row]]:

@@ -95,7 +95,7 @@ def set_totals_aside(rows: Rows, amounts: Amounts, marked: dict[int, Sign]) -> N
         elif _is_plainly_worded(rows, index, sign) or (sign == "whole" and _is_the_largest(amounts, index)):
             rows.note(index, "false-total")
         elif sign == "bare" and index == last and has_amounts:
-            rows.note(index, "Has no label, but does not add up as a total, so it is data")
+            rows.note(index, "unlabelled-row")
     for index, reckon in statistics.items():
         others = [each for each in rows.kept() if each not in statistics]
         columns = [(each[index], [each[at] for at in others if each[at]]) for each in amounts.values() if each[index]]
@@ -110,7 +110,7 @@ def note_parts_and_balances(rows: Rows, telling: Sequence[Label]) -> None:
         if _PART.match(label):
             rows.note(index, "part-of-row-above")
         elif _BALANCE.fullmatch(label):
-            rows.note(index, "A balance and no movement, so do not add it to the others")
+            rows.note(index, "balance-row")
 
 
 def telling_labels(rows: Rows) -> Iterator[Label]:

@@ -1,9 +1,8 @@
-"""Word's equations as linear text."""
+"""Office's equations as linear text."""
 
 import re
 
-from longrein.formats.package import Element, name_of
-from longrein.formats.word.package import W, find, value
+from longrein.formats.package import Element, W, find, name_of, value
 
 TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|.|\([^()]*\)")
 
@@ -14,7 +13,7 @@ def grouped(text: str) -> str:
 
 
 def linear(element: Element) -> str:
-    if element is None or name_of(element).endswith("Pr"):
+    if element is None or name_of(element).endswith(("Pr", "Fallback")):
         return ""
 
     def part(name: str) -> str:
