@@ -125,10 +125,10 @@ def test_chinese_on_a_phone_where_enter_during_composition_does_not_send(page, s
 
 
 def test_without_the_token_it_asks_for_it(page):
-    token = page.evaluate("localStorage.token")
+    expect(page.get_by_text("What shall we work on?")).to_be_visible()  # so the link's token has been stored
     page.evaluate("localStorage.token = 'wrong'")
     page.reload()
-    page.get_by_label("Token").fill(token)
+    page.get_by_label("Token").fill(page.api.token)
     page.keyboard.press("Enter")
     expect(page.get_by_text("What shall we work on?")).to_be_visible()
 
