@@ -3,17 +3,16 @@
 An id that starts with `name.` is of a word in the API, such as a status, and one with `foreign.` of a library's text.
 """
 
+import json
 from functools import cache
 from pathlib import Path
-
-import msgspec
 
 CATALOGUE = Path(__file__).with_name("words.json")
 
 
 @cache
 def catalogue() -> dict[str, tuple[str, str]]:
-    return msgspec.json.decode(CATALOGUE.read_bytes(), type=dict[str, tuple[str, str]])
+    return {message_id: (en, zh) for message_id, (en, zh) in json.loads(CATALOGUE.read_bytes()).items()}
 
 
 def say(message_id: str, *values: object) -> str:
