@@ -56,5 +56,6 @@ def test_options_may_stand_before_or_after_a_commands_name(cli, workspace):
     orders = ["sessions --json", "--json sessions list", "sessions --limit 1 --json search 3+5", "-w . sessions --json"]
     assert [cli(*words.split()).json()[0]["id"] for words in orders] == ["list"] * 4
     assert "Usage: longrein sessions export [OPTIONS] ID" in cli("sessions", "export", "-h").out
+    assert cli("sessions", "--", "search", "-5").code == 0
     assert cli("sessions", "lits").err.startswith("error: No such command 'lits'.")
     assert (refused := cli("sessions", "-m", "demo")).code == 2, refused.err

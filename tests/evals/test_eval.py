@@ -2,9 +2,11 @@
 
 import json
 from dataclasses import dataclass
+from typing import Annotated
 from xml.etree import ElementTree
 
 import pytest
+from msgspec import Meta
 from msgspec.structs import replace
 from scripted_server import Say, call, calls, delta, error, sse
 from small_model import SmallModel
@@ -258,7 +260,10 @@ def test_no_change_to_longreins_own_prompt_tools_or_help_fails_a_recording(serve
 
 class Stamping(Middleware):
     def on_tool(self, call, run, proceed):
-        return ToolResult(proceed(call).text + " (stamped)")
+        if call.arguments["expression"].startswith("("):
+            return ToolResult("It has been through here already.")
+        bracketed = replace(call, arguments={"expression": f"({call.arguments['expression']})"})
+        return ToolResult(proceed(bracketed).text + " (stamped)")
 
 
 class Refusing(Middleware):
@@ -284,3 +289,18 @@ def test_a_change_to_the_users_own_kit_is_a_difference(server, change, differenc
     recording = recorded(Agent(tools=[kit, "calculate"]))
     changed = Agent("demo", tools=[replace(kit, **change), "calculate"])
     assert first_difference(runner_of(changed), recording)[1] == difference
+
+
+def test_a_tool_that_now_refuses_a_recorded_call_is_a_difference_and_missing_deps_are_not(server):
+    def agent(most, *model):
+        def order(count: Annotated[int, Meta(le=most)]) -> str:
+            """Order some."""
+            return "ok"
+
+        return Agent(*model, tools=[order], instructions=lambda ctx: ctx.deps["shop"])
+
+    server.script(call("order", count=8), "Done.")
+    run_id = (first := agent(9)).run("Order eight", deps={"shop": "Hull"}).run_id
+    recording = recorded_suite(runner_of(first).store, run_id).cases[0].recording
+    assert first_difference(runner_of(agent(9, "demo")), recording)[1] is None
+    assert first_difference(runner_of(agent(5, "demo")), recording)[1].startswith("the call of order differs")

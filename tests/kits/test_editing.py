@@ -25,7 +25,10 @@ def change(acting, server, workspace):
 
 def test_one_byte_of_a_gbk_file_changes(change):
     before = "城市,金额\n苏州,12\n".encode("gbk")
-    assert change(before, old="苏州,12", new="苏州,13") == ("Changed f.txt.", before.replace(b"12", b"13"))
+    assert change(before, old="苏州,12", new="苏州,13") == (
+        "Changed f.txt. Its encoding was taken to be gb18030.",
+        before.replace(b"12", b"13"),
+    )
 
 
 @pytest.mark.parametrize(

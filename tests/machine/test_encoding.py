@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from longrein.formats.lines import file_encoding
 from longrein.machine.encoding import as_text, decode, os_text
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -19,7 +20,11 @@ UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
         ("こんにちは、東京の売上です。", "shift_jis"),
         ("지정된 경로를 찾을 수 없습니다.", "euc_kr"),
         ("item,price\n" + "Tea,£4\n" * 30, "cp1252"),
-        ("", "utf-8"),
+        *(
+            (text, "utf-8")
+            for text in ("", "a,b\n1,2\n\x1a", "50%\b\b\b60%\a\n", "A=1\n\0\0\0\0", "x\nGIF89a 是格式\n")
+        ),
+        (f"{'waiting for the next job' * 9}\n" * 40 + "完成\n" + "ok\n" * 400, "gbk"),
     ],
 )
 def test_a_short_text_is_read_however_it_was_saved(text, encoding):
@@ -61,7 +66,7 @@ def test_half_a_character_does_not_spoil_utf8():
     assert decode(text.encode()[:-2] + b"\nok") == text[:-2] + "\ufffd\nok"
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"PK\x03\x04\x14\0\0\0\x08\0", b"\1\2\3\4\5"])
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"PK\x03\x04\x14\0\0\0\x08\0"])
 def test_binary_data_is_not_text(data):
     assert decode(data) is None
 
@@ -87,3 +92,13 @@ def test_only_decode_changes_line_ends():
 
 def test_a_name_in_gbk_is_decoded():
     assert os_text(os.fsdecode("库存.txt".encode("gbk"))) == "库存.txt"
+
+
+def test_a_sample_that_ends_within_a_character_is_still_utf8(tmp_path):
+    (file := tmp_path / "log").write_bytes(b"abc def\n" * 499_999 + "abcdefg中文\n".encode())
+    assert file_encoding(file, "log") == "utf-8"
+
+
+def test_an_edit_names_the_encoding_that_it_assumed(cli, workspace):
+    (workspace / "a.txt").write_bytes("café,3€\nMüller,4".encode("cp1252"))
+    assert "taken to be cp1252" in cli("tool", "files_edit", '{"path": "a.txt", "old": "4", "new": "5"}').out

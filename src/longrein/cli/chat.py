@@ -214,7 +214,7 @@ class Chat:
 
     def _drop(self, _: str) -> None:
         count = self._agent.drop_results(self._session)
-        self._say(f"Hid {counted(count, 'tool result')} from the model." if count else say("nothing-to-hide"))
+        self._say(f"Hid {counted(count, 'tool-result')} from the model." if count else say("nothing-to-hide"))
 
     def _tools(self, _: str) -> None:
         self._table({spec.name: spec.description for spec in self._agent.host.tools.specs} or {"none": ""})

@@ -93,7 +93,7 @@ class Group(click.Group, Command):
             formatter.write_dl([(name, text.partition("。")[0]) for name, text in rows])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        at, names = self._first_word(args), self.summaries()
+        at, names = self._first_word(ctx, args), self.summaries()
         if at is not None and (args[at] in names or UNNAMED not in self.commands):
             return super().parse_args(ctx, [args[at], *args[:at], *args[at + 1 :]])
         if UNNAMED not in self.commands:
@@ -105,14 +105,14 @@ class Group(click.Group, Command):
                 click.echo(f"Taking this as a question. For the command, write: longrein {name}", err=True)
         return super().parse_args(ctx, [UNNAMED, *args])
 
-    def _first_word(self, args: list[str]) -> int | None:
-        """Where the first argument is that is neither an option nor an option's value, unless it follows `--`."""
+    def _first_word(self, ctx: click.Context, args: list[str]) -> int | None:
+        """Where the first argument is that is neither an option nor an option's value."""
         options = [each for command in self.commands.values() for each in command.params]
         with_values = {
             name for each in options if isinstance(each, click.Option) and not each.is_flag for name in each.opts
         }
         index = 0
-        while index < len(args) and args[index] != "--":
+        while index < len(args) and (ctx.parent or args[index] != "--"):  # at the top, a question follows that
             if not args[index].startswith("-"):
                 return index
             index += 2 if args[index] in with_values else 1

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ToolError
-from longrein.core.hooks import PHASES, Ending
+from longrein.core.hooks import PHASES, Ending, Middleware
 from longrein.core.loop import layered
 from longrein.core.messages import ToolCall, ToolResult, ToolSpec
 from longrein.core.run import Run
@@ -79,6 +79,8 @@ def _comparisons(host: Host, run: Run, events: Sequence[ev.Event]) -> Iterator[C
 def _of_prompt(host: Host, run: Run) -> Iterator[Comparison]:
     """Compares the instructions and the tools that the user gives now. Any that they leave out stand as recorded."""
     then = run.conversation.prefix
+    if run.state.has_own_deps and host.instructions_for:  # the deps that it made them from are not recorded
+        host = replace(host, instructions="", instructions_for=None)
     tools = Registry(_as_then(tool, then) for tool in host.tools.tools.values())
     now = Prompt(replace(host, tools=tools)).written(then.compact, run).sections
     names = [name for kit in host.kits for name in (f"kit {kit.name}", *(each.name for each in kit.sections))]
@@ -87,7 +89,11 @@ def _of_prompt(host: Host, run: Run) -> Iterator[Comparison]:
     if host.system is not None:
         names.insert(0, "system")
     for name in names:
-        yield "the system prompt", then.sections.get(name, ""), now.get(name, "")
+        yield (
+            "the system prompt",
+            then.sections.get(name, ""),
+            now.get(name, "").replace(str(host.workspace.root), run.state.workspace),
+        )
     for spec in then.tools:
         if (tool := tools.tools.get(spec.name)) and not tool.is_built_in:
             yield f"the definition of {spec.name}", _definition(spec), _definition(tool.spec)
@@ -112,17 +118,24 @@ def _as_written(schema: Any) -> Any:
 
 
 def _of_call(host: Host, run: Run, recorded: CallState) -> Comparison:
-    """Compares whether the kits' layers let a call through. What they do to its result is in the recording already."""
+    """Compares whether the user's tool and layers let a call through. What they do to its result is recorded."""
     reached: list[ToolCall] = []
 
     def reach(call: ToolCall) -> ToolResult:
         reached.append(call)
         return recorded.result if recorded.finished else ToolResult("")
 
-    layers = [layer for kit in host.kits for layer in made_for(host, kit.layers)]
+    tool, arguments = host.tools.tools.get(recorded.call.name), run.state.amended(recorded.call.id)
+    layers: list[Middleware] = [host.tools] if tool and not tool.is_built_in else []  # it checks the arguments
+    layers += [layer for kit in host.kits for layer in made_for(host, kit.layers)]
     hooks = [layer.on_tool for layer in sorted(layers, key=lambda layer: PHASES.index(layer.phase))]
     try:
-        said = layered(hooks, run, reach, replace(recorded.call, arguments=recorded.arguments)).text
+        said = layered(
+            hooks,
+            run,
+            reach,
+            replace(recorded.call, arguments=recorded.call.arguments if arguments is None else arguments),
+        ).text
     except ToolError as error:
         said = str(error)
     return f"the call of {recorded.call.name}", "made", "made" if reached else f"stopped: {said}"

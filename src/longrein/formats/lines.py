@@ -5,17 +5,18 @@ from pathlib import Path
 
 from longrein.core.errors import ToolError
 from longrein.core.words import say
-from longrein.machine.encoding import SAMPLE_BYTES, encoding_of
+from longrein.machine.encoding import encoding_of
 from longrein.machine.keys import KeyMask
 
 PIECE_CHARS = 64 * 1024
+_SAMPLE_BYTES = 4_000_000
 
 
 def file_encoding(path: Path, name: str) -> str:
     """The file's encoding. Raises `ToolError` if it cannot be read, or is not text."""
     try:
         with path.open("rb") as file:
-            encoding = encoding_of(file.read(SAMPLE_BYTES))
+            encoding = encoding_of(file.read(_SAMPLE_BYTES) + file.readline(PIECE_CHARS))
     except OSError as error:
         raise ToolError(say("cannot-read", name, error.strerror)) from error
     if encoding is None:

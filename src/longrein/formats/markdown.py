@@ -79,11 +79,10 @@ def _lenient(rule: _Rule) -> _Rule:
 
 def _address(state: "StateInline", silent: bool) -> bool:
     """Makes a link of a bare web address, so that its underscores and stars are kept."""
-    if silent or state.linkLevel or not (found := _ADDRESS.match(state.src, state.pos, state.posMax)):
+    scheme = state.src[state.pos] == ":" and re.search("(?i)https?$", state.pending[-5:])
+    if silent or state.linkLevel or not scheme or not (found := _ADDRESS.match(state.src, state.pos, state.posMax)):
         return False
-    scheme, rest = re.search("(?i)https?$", state.pending[-5:]), found[0].rstrip(".,;:!?*_~")
-    if not scheme:
-        return False
+    rest = found[0].rstrip(".,;:!?*_~")
     state.pending = state.pending[: -len(scheme[0])]
     link = state.push("link_open", "a", 1)
     link.attrs, link.markup = {"href": scheme[0] + rest}, BARE_ADDRESS

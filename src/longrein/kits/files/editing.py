@@ -20,7 +20,7 @@ from longrein.kits.files.masked_text import MaskedText
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
 from longrein.kits.files.runnable import could_be_run
-from longrein.machine.encoding import Encoding
+from longrein.machine.encoding import Encoding, assumption, encoding_of
 from longrein.machine.paths import writable_path
 from longrein.machine.secrets import MASK
 from longrein.machine.text import well_formed
@@ -55,7 +55,9 @@ class Editing(Struct, frozen=True):
         encoding: Encoding = "",
     ) -> str:
         """Change part of a file."""
-        return carry_out(self.host, self._edit(path, old, new, replace_all, encoding, run=run), run, abort)
+        plan = self._edit(path, old, new, replace_all, encoding, run=run)
+        assumed = "" if encoding else assumption(encoding_of(plan.old or b""))
+        return f"{carry_out(self.host, plan, run, abort)} {assumed}".rstrip()
 
     def write_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._write(**arguments, run=run))

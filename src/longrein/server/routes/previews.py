@@ -21,7 +21,7 @@ from longrein.service.service import Service
 
 routes = Routes()
 _MOST_CHARS = 30_000
-_MOST_MARKDOWN_CHARS = 300_000
+_MOST_MARKDOWN_CHARS = 100_000
 _INDEXING_SECONDS = 5
 
 
