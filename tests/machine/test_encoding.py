@@ -16,6 +16,7 @@ UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
         *((text, "gbk") for text in ("完成", "id,名\n1,张伟", "台灣的天氣很好，我們去公園。", "\x1b[31m错误\x1b[0m\n")),
         *((text, "cp950") for text in ("城市,金額\n台北,12", "本週銷售額：三萬元～\n請查收")),
         *((text, "cp1252") for text in ("café,3€\nMüller,4", "Größe", "5 °C", "“quoted” – año")),
+        ("中文\n", "utf-16"),
         ("𠮷田先生你好 😀", "gb18030"),
         ("こんにちは、東京の売上です。", "shift_jis"),
         ("지정된 경로를 찾을 수 없습니다.", "euc_kr"),

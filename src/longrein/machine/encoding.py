@@ -14,7 +14,7 @@ LEGACY_ENCODINGS = ("gb18030", "cp950", "cp932", "cp949", "cp1252")
 Encoding = Annotated[str, "Only if the text came out garbled, such as gbk"]  # as a tool's parameter
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-_ASCII_LINES = re.compile(rb"(?m)^[\t-~]+(?=\n|\Z)|^\0{4,}\Z")
+_ASCII_LINES = re.compile(rb"(?m)^[\t-~]+(?=\n|\Z)")
 _CONTROLS_AS_SPACES = bytes(32 if 0 < byte < 9 or 13 < byte < 32 else byte for byte in range(256))
 _AS_WRITTEN = {"ascii": "utf-8", "big5hkscs": "cp950"}  # chardet has one name for every Big5, and Windows writes this
 
@@ -27,7 +27,8 @@ def encoding_of(data: bytes, declared: str | None = None) -> str | None:
     label = lookup_encoding(declared or "") or "utf-8"
     candidates = [*_UNICODE, *(LEGACY_ENCODINGS if label in _UNICODE else [label])]
     # Plain ASCII says nothing, and would drown a log's few Chinese lines. Its colours would look like binary data.
-    sample = _ASCII_LINES.sub(b"", data if b"\0" in data else data.translate(_CONTROLS_AS_SPACES))
+    unpadded = data.rstrip(b"\0")
+    sample = data if b"\0" in unpadded else _ASCII_LINES.sub(b"", unpadded.translate(_CONTROLS_AS_SPACES))
     otherwise = "utf-8" if label in _UNICODE else label
     guess = chardet.detect(sample, include_encodings=candidates, no_match_encoding=otherwise, compat_names=False)
     found = guess["encoding"]
