@@ -50,16 +50,17 @@ def first_difference(agent: Runner, recording: Sequence[ev.Event]) -> tuple[Resu
     lease = store.acquire(_SESSION, "", events[0].user)
     store.append(lease, [event for event in recording if event.run_id != run_id])
     store.release(lease)
-    host = replace(agent.host, kits=[kit for kit in agent.host.kits if kit not in own_kits()], notes=store.notes)
+    recorded, own = RunState.fold(events), own_kits()
+    host = replace(agent.host, kits=[kit for kit in agent.host.kits if kit not in own], notes=store.notes)
     with replace(agent, store=store).writing(_SESSION, Abort()) as journal:
         run = Run(journal, RunState(run_id), agent.models.first, Abort(), unheard, None)
         run.deps = agent.deps
-        found = (_described(*each) for each in _comparisons(host, run, events) if each[1] != each[2])
-        return result_of(RunState.fold(events), _SESSION), next(found, None)
+        found = (_described(*each) for each in _comparisons(host, run, events, recorded) if each[1] != each[2])
+        return result_of(recorded, _SESSION), next(found, None)
 
 
-def _comparisons(host: Host, run: Run, events: Sequence[ev.Event]) -> Iterator[Comparison]:
-    requests, compared, recorded = 0, None, RunState.fold(events)
+def _comparisons(host: Host, run: Run, events: Sequence[ev.Event], recorded: RunState) -> Iterator[Comparison]:
+    requests, compared = 0, None
     for event in events:
         match event:
             case ev.ModelRequested():
@@ -129,13 +130,9 @@ def _of_call(host: Host, run: Run, recorded: CallState) -> Comparison:
     layers: list[Middleware] = [host.tools] if tool and not tool.is_built_in else []  # it checks the arguments
     layers += [layer for kit in host.kits for layer in made_for(host, kit.layers)]
     hooks = [layer.on_tool for layer in sorted(layers, key=lambda layer: PHASES.index(layer.phase))]
+    call = recorded.call if arguments is None else replace(recorded.call, arguments=arguments)
     try:
-        said = layered(
-            hooks,
-            run,
-            reach,
-            replace(recorded.call, arguments=recorded.call.arguments if arguments is None else arguments),
-        ).text
+        said = layered(hooks, run, reach, call).text
     except ToolError as error:
         said = str(error)
     return f"the call of {recorded.call.name}", "made", "made" if reached else f"stopped: {said}"

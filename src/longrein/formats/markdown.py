@@ -25,10 +25,10 @@ _Rule = Callable[["StateInline", bool], bool]
 def tokens_of(markdown: str, clean: Callable[[str], str] = str) -> list["Token"]:
     """Its tokens. `clean` takes out characters that cannot be shown, for which an entity may also have stood."""
     lines = re.split("\r\n|\r|\n", clean(markdown).removeprefix("\ufeff"))
-    tokens = _parser().parse("\n".join(lines))
-    if tables := [token.map for token in tokens if token.type == "table_open" and token.map]:
-        for start, end in tables:
-            _keep_every_cell(lines, start, end)
+    tokens, as_written = _parser().parse("\n".join(lines)), lines.copy()
+    for start, end in (token.map for token in tokens if token.type == "table_open" and token.map):
+        _keep_every_cell(lines, start, end)
+    if lines != as_written:
         tokens = _parser().parse("\n".join(lines))
     for token in [child for block in tokens for child in block.children or ()]:
         token.content = clean(token.content)
