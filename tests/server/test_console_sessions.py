@@ -185,6 +185,19 @@ def test_a_question_is_answered_and_a_run_steered(page, server):
     assert server.results() == ["Order 7"]
 
 
+def test_a_reload_while_the_link_is_being_checked_still_signs_in(page, server):
+    earlier(page, server, "First")
+    expect(page.get_by_role("link", name="First")).to_be_visible()
+    page.evaluate("localStorage.clear()")
+    page.goto("about:blank")
+    page.route("**/v1/models", lambda route: None, times=1)
+    with page.expect_request("**/v1/models"):
+        page.goto(page.api.link)
+    page.reload()
+    expect(page.get_by_role("link", name="First")).to_be_visible()
+    assert "token" not in page.url
+
+
 def test_a_session_is_renamed_found_by_its_title_and_exported(page, server):
     earlier(page, server, "First")
     page.get_by_role("link", name="First").click()

@@ -4,13 +4,17 @@ import { t } from "./words.js";
 
 const WRONG = "wrong-token";
 
-// The token comes in the link's fragment, which no server or log sees, and is taken out of the address at once.
+// The token comes in the link's fragment, which no server or log sees.
+const tokenInLink = () => new URLSearchParams(location.hash.slice(1)).get("token");
+
 export async function takeTokenFromLink() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  const token = tokenInLink();
   if (!token) return false;
-  history.replaceState(null, "", location.pathname);
   const isNew = token !== localStorage.token;
-  return (await signIn(token)) && isNew;
+  const isAccepted = await signIn(token);
+  // Not before the service has answered, or a reload meanwhile would lose the token.
+  if (tokenInLink()) history.replaceState(null, "", location.pathname);
+  return isAccepted && isNew;
 }
 
 export function askForToken() {
