@@ -7,6 +7,9 @@ from longrein.assist.prompts import FORMS, REMARKS, TASKS
 TALKING, KNOWING, WRITING, LOOKING, COUNTING = (
     TASKS[name].label for name in ("talk", "know", "write_file", "look_up", "count")
 )
+CHANGING, RUNNING, SUMS, CHARTING, REMEMBERING = (
+    TASKS[name].label for name in ("change_file", "command", "sum", "save_rows", "remember")
+)
 ORDER, SMALL_TALK, QUESTION = FORMS["mood"].choices.values()
 ALWAYS, ONLY_IF = FORMS["condition"].choices.values()
 SEVERAL = FORMS["parts"].choices["several"]

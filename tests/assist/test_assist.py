@@ -7,14 +7,17 @@ import pytest
 from scripted_server import Say, call, error
 from small_model import (
     ALWAYS,
+    CHANGING,
     COUNTING,
     KNOWING,
     LOOKING,
     ONLY_IF,
     ORDER,
     QUESTION,
+    RUNNING,
     SEVERAL,
     SMALL_TALK,
+    SUMS,
     TALKING,
     WRITING,
 )
@@ -22,10 +25,6 @@ from small_model import (
 from longrein import Agent, ConfigError, Limits, tool
 from longrein.core import events as ev
 from longrein.core.messages import Delta
-
-CHANGING = "Change or add something in an existing file"
-RUNNING = "Delete, move or rename files, or run a command"
-SUMS = "Work out a sum from figures in the request"
 
 
 @pytest.fixture(autouse=True)

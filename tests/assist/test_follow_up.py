@@ -1,12 +1,10 @@
 """A small model in a conversation: messages that lean on the turn before."""
 
 import pytest
-from small_model import COUNTING, LOOKING, ORDER, QUESTION, TALKING, WRITING
+from small_model import CHANGING, CHARTING, COUNTING, LOOKING, ORDER, QUESTION, REMEMBERING, TALKING, WRITING
 
 from longrein import Agent
 
-CHARTING, REMEMBERING = "Draw a chart or export rows", "Remember it for later"
-CHANGING = "Change or add something in an existing file"
 TOTALS = "SELECT town, sum(amount) AS total FROM sales GROUP BY town ORDER BY total DESC"
 EMAIL = "Dear Kim,\n\nplease send **six** chairs.\n\nSam"
 

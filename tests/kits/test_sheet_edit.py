@@ -9,10 +9,9 @@ import pytest
 import xlsxwriter
 from PIL import Image
 from scripted_server import call
+from small_model import CHANGING
 
 from longrein import Agent, ToolError
-
-CHANGING = "Change or add something in an existing file"
 
 
 def write_book(path="t.xlsx", extra=lambda book, sheet: None):

@@ -4,6 +4,7 @@ import json
 import logging
 import pkgutil
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -39,11 +40,16 @@ COMMANDS = {
 }
 
 
+@cache
+def _chinese_help() -> dict[str, str]:
+    return dict(json.loads(CHINESE_HELP.read_bytes()))
+
+
 def translated(english: str, *ids: str) -> str:
     """Help in the locale's language. An id is a command's path, that and an option, or an option alone."""
     from longrein.machine.language import speaks_chinese
 
-    chinese = json.loads(CHINESE_HELP.read_bytes()) if speaks_chinese() else {}
+    chinese = _chinese_help() if speaks_chinese() else {}
     return next(filter(None, (chinese.get(" ".join(each.split())) for each in ids)), english)
 
 

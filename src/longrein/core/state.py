@@ -242,7 +242,5 @@ class RunState(Struct):
         if self.stuck_steps >= STUCK_STEPS:
             return "loop", say("kept-repeating")
         if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:
-            return "max_steps", say("one-step-limit") if self.limits.max_steps == 1 else say(
-                "steps-limit", self.limits.max_steps
-            )
+            return "max_steps", say("one-step-limit") if limits.max_steps == 1 else say("steps-limit", limits.max_steps)
         return None

@@ -125,4 +125,4 @@ class ModelHub:
 
 def need_space(folder: Path, size: int) -> None:
     if shutil.disk_usage(folder).free < size:
-        raise ConfigError(say("disk-too-small", f"{size / 1000000000.0:.1f}", folder))
+        raise ConfigError(say("disk-too-small", f"{size / 1e9:.1f}", folder))
