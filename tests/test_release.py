@@ -426,7 +426,8 @@ def test_every_flag_is_accepted(command):
     leaves = found.commands.values() if isinstance(found, click.Group) and command else [found]
     taken = {name for leaf in leaves for option in leaf.params for name in option.opts}
     lost = set(SURFACE["commands"][command].replace("=", "").split()) - taken
-    ignored = {name for flag in FLAGS for name in flag.metadata["flag"].names.split()} - {
+    of_agents = {name for flag in FLAGS for name in flag.metadata["flag"].names.split()}
+    ignored = (of_agents & set(SURFACE["commands"][command].replace("=", "").split())) - {
         "-w",
         "--workspace",
         "--agent",

@@ -11,56 +11,102 @@ if TYPE_CHECKING:
     from longrein.core.caller import Context
     from longrein.core.errors import (
         ConfigError,
+        ConflictError,
         LongreinError,
         ModelError,
+        NotFoundError,
         SessionBusyError,
         StoreError,
         ToolError,
         UndoError,
     )
-    from longrein.core.hooks import Middleware
+    from longrein.core.events import Decision, Event, FromSubagent, Status
+    from longrein.core.hooks import Ending, Middleware, Review
     from longrein.core.limits import Limits
-    from longrein.core.messages import Delta, Message, Reply, ToolCall, ToolResult, ToolSpec, Usage
+    from longrein.core.messages import (
+        Delta,
+        Lines,
+        Message,
+        Part,
+        Picture,
+        Reply,
+        Source,
+        ToolCall,
+        ToolResult,
+        ToolSpec,
+        Usage,
+    )
     from longrein.core.protocols import Emit, Model, Profile, Request
     from longrein.core.run import Run
     from longrein.engine.agent import Agent
-    from longrein.engine.result import Result
+    from longrein.engine.asking import DecisionOptions, RunOptions
+    from longrein.engine.result import Approval, CallRecord, Citation, Question, Result, RunError
+    from longrein.engine.stream import Stream
+    from longrein.guards.undo.restore import Undo
     from longrein.kits.mcp.tools import mcp_tools
     from longrein.machine.settings import Setting
-    from longrein.tools.kit import Kit, Section
+    from longrein.store.sessions import Listed
+    from longrein.store.spending import Day
+    from longrein.tools.kit import Briefing, Host, Kit, Section
     from longrein.tools.output import Output
-    from longrein.tools.tool import tool
+    from longrein.tools.tool import Tool, tool
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Abort",
     "Agent",
+    "Approval",
+    "Briefing",
+    "CallRecord",
+    "Citation",
     "ConfigError",
+    "ConflictError",
     "Context",
+    "Day",
+    "Decision",
+    "DecisionOptions",
     "Delta",
     "Emit",
+    "Ending",
+    "Event",
+    "FromSubagent",
+    "Host",
     "Kit",
     "Limits",
+    "Lines",
+    "Listed",
     "LongreinError",
     "Message",
     "Middleware",
     "Model",
     "ModelError",
+    "NotFoundError",
     "Output",
+    "Part",
+    "Picture",
     "Profile",
+    "Question",
     "Reply",
     "Request",
     "Result",
+    "Review",
     "Run",
+    "RunError",
+    "RunOptions",
     "Section",
     "SessionBusyError",
     "Setting",
+    "Source",
+    "Status",
     "StoreError",
+    "Stream",
+    "Tool",
     "ToolCall",
     "ToolError",
     "ToolResult",
     "ToolSpec",
+    "Undo",
     "UndoError",
     "Usage",
     "mcp_tools",
@@ -71,18 +117,24 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "core.abort": "Abort",
     "core.caller": "Context",
-    "core.hooks": "Middleware",
+    "core.events": "Decision Event FromSubagent Status",
+    "core.hooks": "Ending Middleware Review",
     "core.limits": "Limits",
-    "core.messages": "Delta Message Reply ToolCall ToolResult ToolSpec Usage",
+    "core.messages": "Delta Lines Message Part Picture Reply Source ToolCall ToolResult ToolSpec Usage",
     "core.protocols": "Emit Model Profile Request",
     "core.run": "Run",
     "engine.agent": "Agent",
-    "engine.result": "Result",
+    "engine.asking": "DecisionOptions RunOptions",
+    "engine.result": "Approval CallRecord Citation Question Result RunError",
+    "engine.stream": "Stream",
+    "guards.undo.restore": "Undo",
     "kits.mcp.tools": "mcp_tools",
     "machine.settings": "Setting",
-    "tools.kit": "Kit Section",
+    "store.sessions": "Listed",
+    "store.spending": "Day",
+    "tools.kit": "Briefing Host Kit Section",
     "tools.output": "Output",
-    "tools.tool": "tool",
+    "tools.tool": "Tool tool",
 }
 
 

@@ -6,6 +6,7 @@ import pexpect
 import pytest
 from scripted_server import Say, call, delta, drop_connection, finished, sse
 from terminal import Terminal
+from waiting import eventually
 
 
 @pytest.fixture
@@ -218,3 +219,17 @@ def test_a_query_is_shown_whole_and_a_files_places_on_one_line(chat, server, wor
     assert "amount <> 111" in chat.text
     assert "│ York" in chat.text
     assert chat.text.count("Source:") == 1
+
+
+@pytest.mark.parametrize("is_at_work", [False, True])
+def test_closing_the_terminal_ends_the_chat_and_cancels_its_turn(server, cli, terminal, is_at_work):
+    terminal = terminal()
+    terminal.ready()
+    if is_at_work:
+        server.script(sse(delta(content="Hm"), server.hang))
+        terminal.process.send("Go\r")
+        terminal.until("Hm")
+    terminal.process.ptyproc.fileobj.close()
+    eventually(lambda: not terminal.process.isalive())
+    assert terminal.process.exitstatus == 129
+    assert [each["status"] for each in cli("sessions", "--json").json()] == ["cancelled"] * is_at_work

@@ -118,7 +118,7 @@ def test_the_owners_personal_skills_and_scripts_are_theirs_alone(sandbox, tmp_pa
 def as_guest(agent, user):
     runner = runner_of(agent).for_guest(user)
     runner.store.users.add(user, None)
-    return Stream(lambda abort, listener: runner.start(Asked("Go", user=user), user, None, abort, listener)).result
+    return Stream(lambda abort, listener: runner.start(Asked("Go", user=user), user, abort, listener)).result
 
 
 def test_an_application_within_a_system_folder_is_out_of_its_users_sight(sandbox, tmp_path, monkeypatch):

@@ -217,6 +217,15 @@ reveal_type(agent.run("", output=list[int], user="a").output)
 reveal_type(agent.stream("", output=int).result.output)
 plain: Result = agent.run("")
 other = agent.run("", output=Literal["a", "b"])
+from longrein import Context, Status
+from typing import assert_type
+def instructions(ctx: Context[float]) -> str: return ""
+typed = Agent(deps=1.5, output=list[int], instructions=instructions)
+assert_type(typed, Agent[float, list[int]])
+assert_type(typed.follow("").result.raise_for_status().output, list[int])
+assert_type(typed.decide("", "deny", output=bool, deps=2.5).output, bool)
+assert_type(plain.status, Status)
+typed.run("", deps="text")  # type: ignore[call-overload]
 """
     (workspace / "program.py").write_text(program)
     cache = ["--cache-dir", str(workspace.parents[1] / "mypy")]

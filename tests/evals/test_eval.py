@@ -65,7 +65,7 @@ def test_a_suite_runs_with_progress_json_junit_and_a_threshold(cli, suite, works
 
 def test_an_outage_stops_it_and_the_same_command_resumes(cli, server, suite):
     server.script("Hi.", "It is 1250.", error(402))
-    assert "resumes the evaluation" in cli("eval", "suite.toml").err
+    assert "resumes the evaluation" in cli("eval", "suite.toml", "--at-once", "1").err
     server.script("9")
     done = cli("eval", "suite.toml")
     assert "Resuming: 1 of 2" in done.err
@@ -82,7 +82,7 @@ def test_other_files_are_not_overwritten(cli, suite, workspace):
 def test_two_results_are_compared_case_by_case(cli, server, suite, workspace):
     server.script("Hi.", "No idea.", "9")
     cli("eval", "suite.toml", "-m", "demo", "--out", "a.json")
-    cli("eval", "suite.toml", "--out", "b.json")
+    cli("eval", "suite.toml", "--out", "b.json", "--at-once", "1")
     done = cli("eval", "compare", "a.json", "b.json")
     worse, better = done.out.splitlines()[:2]
     run = report.read_report(workspace / "b.json").trials[0].run_ids[-1]

@@ -65,7 +65,9 @@ def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, fi
 
     def answer(route, name):
         path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3").replace("<digest>", "picture-0")
-        reply = other.open(path, method=route.method, json=BODIES, query_string={"q": SECRET})
+        kind = route.handler.__annotations__.get("body")
+        body = {name: value for name, value in BODIES.items() if name in getattr(kind, "__struct_fields__", ())}
+        reply = other.open(path, method=route.method, json=body, query_string={"q": SECRET})
         return reply.status_code, reply.text.replace(name or "\0", "NAME")
 
     for route in sorted(ROUTES, key=lambda route: route.method == "PUT"):
@@ -172,3 +174,42 @@ def test_the_command_line_answers_and_undoes_a_users_run_in_her_own_folder(clien
 
 def test_erasing_a_name_that_nobody_has_is_an_error(cli):
     assert "There is no user anna" in cli("users", "remove", "anna", "--erase").err
+
+
+def start(client, **body):
+    reply = client.post(f"/v1/sessions/{client.post('/v1/sessions').json['id']}/runs", json={"input": "Hi"} | body)
+    if reply.status_code != 202:
+        return reply.status_code
+    path = f"/v1/runs/{reply.json['run_id']}"
+    events = client.get(f"{path}/events").text
+    return client.get(path).json | {"shown": events + client.get(f"{path}/trace").text}
+
+
+def test_a_run_takes_a_schema_instructions_and_limits_which_a_user_can_only_tighten(server, client_of):
+    owner, ana = client_of(), client_of("ana")
+    server.script(then='{"units": "3"}')
+    schema = {"type": "object", "properties": {"units": {"type": "integer"}}}
+    result = start(
+        ana, schema=schema, instructions="Count in dozens.", limits={"max_output_tokens": 77, "max_steps": 30}
+    )
+    assert result["output"] == {"units": 3}
+    assert "Count in dozens." in server.requests[0]["messages"][0]["content"]
+    assert server.requests[0]["max_tokens"] == 77
+    for body in ({"limits": {"max_steps": 31}}, {"limits": {"max_cost": None}}, {"context": {"tier": "gold"}}):
+        assert (start(ana, **body), start(owner, **body)["status"]) == (403, "ok")
+    assert '"context":{"tier":"gold"}' in start(owner, context={"tier": "gold"})["shown"]
+    for body in ({"model": "x"}, {"limits": {"steps": 1}}, {"limits": {"max_steps": 0}}, {"schema": {"type": 1}}):
+        assert start(owner, **body) == 400
+
+
+def test_only_the_owner_sees_a_traceback(server):
+    def broken():
+        return {}["key"]
+
+    app = create_app(Agent(tools=[broken]), token="the-owners-token")
+    for token, count in ((app.config["TOKEN"], 2), (app.extensions["longrein"].store.users.add("ana", None), 0)):
+        server.script(call("broken"), "Sorry.")
+        client = app.test_client()
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {token}"
+        result = start(client)
+        assert (result["shown"] + client.get(f"/v1/sessions/{result['session_id']}").text).count("in broken") == count

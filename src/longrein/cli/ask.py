@@ -6,14 +6,18 @@ from contextlib import redirect_stdout
 from functools import partial
 from typing import TextIO
 
+from msgspec.structs import replace
+
 from longrein.cli.approval import can_ask, described
 from longrein.cli.flags import Format
 from longrein.cli.output import note, printable, write_json
 from longrein.cli.turn import Leg, carried_through
 from longrein.cli.wording import closing_lines, wait_text
 from longrein.core import events as ev
+from longrein.core.messages import Delta
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
+from longrein.tools.output import json_value
 
 EXIT_CODES = {"ok": 0, "failed": 1, "waiting": 4, "cancelled": 130} | dict.fromkeys(ev.LIMIT_STATUSES, 3)
 
@@ -27,20 +31,23 @@ def ask(agent: Runner, begin: Callable[[], Leg], form: Format) -> int:
             from longrein.cli import live_view
 
             console = Console(file=stdout)
-            result = carried_through(agent, begin(), partial(live_view.watch, console=console), may_ask)
-            _show_unasked(result, may_ask)
-            live_view.show_result(result, console)
+            watch, show = partial(live_view.watch, console=console), partial(live_view.show_result, console=console)
         else:
-            result = carried_through(agent, begin(), partial(_watch, form=form, stdout=stdout), may_ask)
-            _show_unasked(result, may_ask)
-            _show_result(result, form, stdout)
+            watch, show = partial(_watch, form=form, stdout=stdout), partial(_show_result, form=form, stdout=stdout)
+        result = carried_through(agent, begin(), watch, may_ask)
+        _show_unasked(result, may_ask)
+        if form == "text" and agent.store.start_of(result.run_id).output_schema is not None:
+            if result.status == "ok":
+                write_json(json_value(result.output), stdout)
+            result = replace(result, answer="")  # whatever reads the pipe gets JSON, or nothing
+        show(result)
     return EXIT_CODES[result.status]
 
 
 def _watch(turn: Leg, form: Format, stdout: TextIO) -> Result:
     for event in turn.stream:
         if isinstance(event, ev.Event):
-            if form == "events":
+            if form == "events" and not isinstance(getattr(event, "item", None), Delta):
                 write_json(ev.in_full(event), stdout)
             if isinstance(event, ev.ModelReplied) and event.calls and event.text:
                 note(event.text)

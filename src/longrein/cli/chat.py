@@ -13,12 +13,13 @@ from rich.text import Text
 
 from longrein.cli import turn
 from longrein.cli.first_run import found_here
-from longrein.cli.keyboard import ctrl_c_calls, typing_held
+from longrein.cli.keyboard import typing_held
 from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.markdown import rendered
 from longrein.cli.mentions import mentioned
 from longrein.cli.output import from_home, one_line, printable
 from longrein.cli.prompt import make_prompt
+from longrein.cli.signals import ctrl_c_calls, ending_signal
 from longrein.cli.typist import Typist
 from longrein.cli.wiring import build_agent
 from longrein.cli.wording import Line, compaction_text, cost_text, counted, tokens_text, undo_lines
@@ -29,6 +30,7 @@ from longrein.core.messages import Usage
 from longrein.core.tokens import text_tokens, tools_tokens
 from longrein.core.words import say
 from longrein.engine import undoing
+from longrein.engine.asking import Asked, checked_input
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
@@ -73,7 +75,7 @@ class Chat:
         prompt = make_prompt(home_folder() / HISTORY_FILE, commands, self._agent.host.workspace, self._models_here)
         self._say(f"Longrein · {self._model_name()} · {from_home(self._agent.host.workspace.root)}", "bold")
         self._say(say("chat.hints"))
-        while True:
+        while not ending_signal():
             try:
                 self._console.print()
                 if run_id := self._unfinished:
@@ -103,7 +105,9 @@ class Chat:
                 self._commands[name][0]((command[2] or "").strip())
         else:
             attachments, self._attachments = [*self._attachments, *mentioned(text, self._agent.host.workspace)], ()
-            self._carry(turn.started(self._agent, text, self._session, attachments, can_answer=True))
+            self._carry(
+                turn.started(self._agent, Asked(checked_input(text), attachments, can_answer=True), self._session)
+            )
 
     def _carry(self, begun: turn.Leg) -> None:
         result = turn.carried_through(self._agent, begun, self._watch, may_ask=True)

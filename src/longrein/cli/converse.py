@@ -18,6 +18,7 @@ from longrein.engine.spec import Spec
 @click.option("-c", "--continue", "latest", is_flag=True, help="Continue this workspace's latest session.")
 @click.option("--session", metavar="ID", help="Continue, or start, the session with this name.")
 @click.option("--attach", multiple=True, metavar="FILE", help="Send a picture, document or table with the question.")
+@click.option("--schema", metavar="FILE", help="Hold the answer to this JSON Schema, and print the JSON alone.")
 @click.option("--drop-results", is_flag=True, help="First hide the session's latest tool results.")
 @json_option
 @events_option
@@ -27,6 +28,7 @@ def converse(
     latest: bool,
     session: str | None,
     attach: tuple[str, ...],
+    schema: str | None,
     drop_results: bool,
     as_json: bool,
     events: bool,
@@ -42,9 +44,10 @@ def converse(
     from longrein.cli.run_commands import resume_run, spec_of_run
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
     from longrein.core.errors import ConfigError
-    from longrein.engine.asking import checked_input
+    from longrein.engine.asking import Asked, checked_input
     from longrein.machine.encoding import os_text
     from longrein.machine.keys import without_keys
+    from longrein.tools.given_schema import read_schema
 
     form = output_format(as_json, events)
     text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), without_keys(piped_text())]))
@@ -58,8 +61,11 @@ def converse(
             spec = spec_of_run(store, unfinished, spec)
     if not text.strip() and not is_chat:
         raise ConfigError(say("no-question"))
+    if is_chat and schema:
+        raise ConfigError(say("schema-in-chat"))
     if not is_chat:
         checked_input(text)  # before a model is downloaded for it
+    output = None if schema is None else read_schema(schema)
     spec = with_a_model(spec) if form == "text" else spec
     agent = build_agent(spec)
     if agent.host.boundary.withholds_personal and form == "text":
@@ -76,4 +82,5 @@ def converse(
         return 0
     if agent.models.first.name == "demo":
         note(say("demo-model"))
-    return ask.ask(agent, partial(turn.started, agent, text, session, attach, form == "text" and can_ask()), form)
+    asked = Asked(text, attach, can_answer=form == "text" and can_ask(), output=output)
+    return ask.ask(agent, partial(turn.started, agent, asked, session), form)

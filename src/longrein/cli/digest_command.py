@@ -9,8 +9,8 @@ import click
 
 from longrein.cli.ask import EXIT_CODES
 from longrein.cli.flags import agent_options, command, json_option
-from longrein.cli.keyboard import ctrl_c_calls
 from longrein.cli.output import note, one_line, secrets, write_json
+from longrein.cli.signals import ctrl_c_calls
 from longrein.cli.wiring import build_agent, without_a_model, without_tools
 from longrein.cli.wording import closing_lines
 from longrein.core.errors import ConfigError, ToolError

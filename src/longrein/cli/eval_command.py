@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,13 @@ from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
 from longrein.core.words import say
-from longrein.engine.assembly import assemble
-from longrein.engine.runner import Runner
 from longrein.engine.spec import FLAGS, Spec
-from longrein.engine.toolset import with_tools_loaded
 from longrein.evals import report
 from longrein.evals.evaluation import Evaluation
-from longrein.evals.judge import INSTRUCTIONS
 from longrein.evals.recording import recorded_suite
 from longrein.evals.report import Report, Trial
-from longrein.evals.suite import STARTER, Case, Suite, load_suite
+from longrein.evals.suite import STARTER, Suite, load_suite
+from longrein.evals.trial import OutageError
 from longrein.machine.settings import split_list
 
 evaluate = Group("eval")
@@ -35,6 +32,7 @@ evaluate = Group("eval")
 @evaluate.command(UNNAMED)
 @click.argument("file", default="starter", metavar="[SUITE]")
 @click.option("--repeat", type=click.IntRange(min=1), default=1, metavar="N", help="Run each case this many times.")
+@click.option("--at-once", type=click.IntRange(1, 256), metavar="N", help="Cases that run side by side.")
 @click.option("--threshold", type=click.FloatRange(0, 1), default=1.0, metavar="X", help="The share that must pass.")
 @click.option("--only", multiple=True, metavar="ID", help="Run only these cases.")
 @click.option("--without", multiple=True, metavar="PART", help="Switch off a part of the help for small models.")
@@ -44,25 +42,36 @@ evaluate = Group("eval")
 @json_option
 @agent_options
 def run_suite(
-    file: str, spec: Spec, only: Sequence[str], without: Sequence[str], repeat: int, judge: str | None, **output: Any
+    file: str,
+    spec: Spec,
+    only: Sequence[str],
+    without: Sequence[str],
+    repeat: int,
+    at_once: int | None,
+    judge: str | None,
+    **output: Any,
 ) -> int:
     """Run SUITE: by default, the starter suite. The same command resumes an evaluation that was interrupted."""
     suite = _only(load_suite(STARTER if file == "starter" else Path(file)), only)
     if without:
         spec = spec.changed(variables={WITHOUT.name: ",".join(without)})
-    return _run(_evaluation(suite, spec, repeat, judge), **output)
+    return _run(_evaluation(suite, spec, repeat, at_once, judge), **output)
 
 
 def _run(evaluation: Evaluation, threshold: float, out: str | None, junit: str | None, as_json: bool) -> int:
     path = Path(out) if out else load_settings().home / "evals" / f"{evaluation.fingerprint}.json"
-    results, total = evaluation.open(path), len(evaluation.suite.cases) * evaluation.repeat
+    results, total = evaluation.open(path), evaluation.total
     if results.trials:
         note(f"Resuming: {len(results.trials)} of {total} are done.")
-    with redirect_stdout(sys.stderr):
-        for trial in evaluation.run(results, path):
-            verdict = "pass" if trial.passed else f"FAIL: {'; '.join(trial.failures)}"
-            took = f"{counted(trial.steps, 'step')}, {trial.seconds:.1f} s{_runs([trial], ', run ')}"
-            note(f"[{len(results.trials)}/{total}] {trial.case} ({took}) {verdict}")
+    try:
+        with redirect_stdout(sys.stderr), closing(evaluation.run(results)) as trials:
+            for trial in trials:
+                report.write_json(results.to_dict(), path)
+                verdict = "pass" if trial.passed else f"FAIL: {'; '.join(trial.failures)}"
+                took = f"{counted(trial.steps, 'step')}, {trial.seconds:.1f} s{_runs([trial], ', run ')}"
+                note(f"[{len(results.trials)}/{total}] {trial.case} ({took}) {verdict}")
+    except OutageError as error:
+        raise OutageError(f"{error} The same command resumes the evaluation.") from error
     if junit:
         report.write_junit(results, Path(junit))
     if as_json:
@@ -73,40 +82,13 @@ def _run(evaluation: Evaluation, threshold: float, out: str | None, junit: str |
     return 0 if results.pass_rate >= threshold else 1
 
 
-def _evaluation(suite: Suite, spec: Spec, repeat: int, judge: str | None) -> Evaluation:
-    flags, spec = {each.name: getattr(spec, each.name) for each in FLAGS}, with_tools_loaded(spec, load_settings())
+def _evaluation(suite: Suite, spec: Spec, repeat: int, at_once: int | None, judge: str | None) -> Evaluation:
     # Left out unless they are given, so that an evaluation which an earlier release began is still found.
-    flags = {name: value for name, value in flags.items() if value or name not in ("agent", "thinking")}
-    host = build_agent(without_a_model(spec)).host
-    for case in suite.cases:
-        if unknown := set(case.tools or ()) - set(host.tools.tools):
-            raise ConfigError(f"Case {case.id!r} needs the tool {min(unknown)!r}, which is not on offer.")
-        if case.expect.judge and not judge:
-            raise ConfigError(f"Case {case.id!r} needs a judge. Name a model with --judge.")
-    offline = all(case.recording for case in suite.cases)
-    models = build_agent(without_a_model(spec) if offline else spec).models
-    judging = None
-    if judge:
-        model = models.first if judge == models.first.name else judge
-        judging = assemble(
-            Spec(model=model, only=(), instructions=INSTRUCTIONS, temperature=0, no_fallback=True, escalate_to="")
-        )
-
-    # Every case has the same model objects, so that a local one is loaded once.
-    shared = spec.changed(
-        model=models.first,
-        fallback=models.fallbacks,
-        no_fallback=not models.fallbacks,
-        escalate_to=models.stronger or "",
-    )
-
-    def agent_for(case: Case, folder: Path) -> Runner:
-        instructions = "\n\n".join(filter(None, [spec.instructions, case.instructions]))
-        tools = spec.tools if case.tools is None else ",".join(case.tools)
-        return assemble(shared.changed(workspace=folder, instructions=instructions, tools=tools, keeps_notes=False))
-
-    setup = [flags, judge, host.profile, sorted(parts_left_out(host.settings))]
-    return Evaluation(suite, agent_for, "recorded" if offline else models.first.name, setup, repeat, judging)
+    flags = {each.name: getattr(spec, each.name) for each in FLAGS}
+    flags = {name: value for name, value in flags.items() if value or name not in ("agent", "thinking", "kits")}
+    agent = build_agent(without_a_model(spec) if suite.is_recorded else spec)
+    setup = [flags, judge, agent.host.profile, sorted(parts_left_out(agent.host.settings))]
+    return Evaluation(suite, agent, repeat, at_once, judge, setup)
 
 
 def _only(suite: Suite, names: Sequence[str]) -> Suite:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from longrein.cli.flags import agent_options, command
-from longrein.cli.output import note, one_line
+from longrein.cli.output import note, one_line, warnings
 from longrein.cli.wiring import build_agent, load_settings, open_store
 from longrein.engine.spec import Spec
 from longrein.machine.settings import STORE_FILE
@@ -21,6 +21,7 @@ def worker(spec: Spec, slots: int) -> int:
     """Advance this workspace's runs, as Temporal hands them out."""
     from longrein.service.fleet.worker import run_worker
 
+    warnings.shows_bugs = True
     agent = build_agent(spec)
     run_worker(agent, slots, lambda: print(f"Worker {os.getpid()} is ready for {one_line(agent.folder)}", flush=True))
     otel.flush()

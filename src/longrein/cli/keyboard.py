@@ -1,28 +1,8 @@
 """What the keyboard does while a turn runs."""
 
-import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-
-
-@contextmanager
-def ctrl_c_calls(cancel: Callable[[], None]) -> Iterator[None]:
-    """Has the first Ctrl-C cancel in good order, and a second raise KeyboardInterrupt."""
-
-    def first(*_: object) -> None:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        cancel()
-
-    if threading.current_thread() is not threading.main_thread():  # on a worker, where Ctrl-C is not for this run
-        yield
-        return
-    before = signal.signal(signal.SIGINT, first)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 @contextmanager

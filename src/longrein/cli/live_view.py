@@ -70,7 +70,7 @@ class _View:
         self._drawn: tuple[str, int, list[list[Segment]]] = ("", 0, [])
 
     def take(self, item: ev.Event | Delta) -> None:
-        if self._table and isinstance(item, ev.Event):
+        if self._table and isinstance(item, ev.Event) and not isinstance(item, ev.FromSubagent):
             if not (isinstance(item, ev.ModelReplied) and is_repeated_in(item.text, self._table)):
                 self._console.print(result_table(self._table))
             self._table = {}

@@ -1,5 +1,6 @@
 """The `longrein` command: which command was asked for, and how the process ends."""
 
+import atexit
 import gc
 import io
 import os
@@ -11,6 +12,7 @@ import click
 
 from longrein.cli.commands import Root
 from longrein.cli.converse import converse
+from longrein.cli.signals import end_on_signals, ending_signal
 from longrein.core.abort import Background
 from longrein.core.words import say
 
@@ -23,6 +25,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     arguments = sys.argv[1:]
+    end_on_signals()
     try:
         with longrein.make_context("longrein", ["--help"] if arguments == ["help"] else arguments[:]) as context:
             code = longrein.invoke(context) or 0
@@ -37,7 +40,7 @@ def main() -> NoReturn:
         if os.environ.get("LONGREIN_DEBUG"):
             raise
         code = _report(error, as_json="--json" in arguments or arguments[:1] == ["tool"])
-    _exit(code)
+    _exit(128 + ending_signal() if ending_signal() else code)
 
 
 def _report(error: Exception, as_json: bool) -> int:
@@ -61,6 +64,7 @@ def _report(error: Exception, as_json: bool) -> int:
 def _exit(code: int) -> NoReturn:
     """Ends the process, without waiting for the threads of a tool that hung."""
     if Background.running:
+        atexit._run_exitfuncs()  # such as those that stop MCP servers
         for stream in (sys.stdout, sys.stderr):
             with suppress(OSError):
                 stream.flush()

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import sys
 from pathlib import Path
@@ -59,9 +60,16 @@ def json_line(value: Any, file: TextIO) -> str:
 
 
 class NoteHandler(logging.Handler):
+    """Prints warnings. A bug's traceback is printed only on request, or where no turn on the screen points to it."""
+
+    shows_bugs = bool(os.environ.get("LONGREIN_DEBUG"))
+
     def emit(self, record: logging.LogRecord) -> None:
         text = say("warning-line", record.getMessage())
-        if text != getattr(self, "last", ""):  # a command may assemble several agents from the same settings
+        if record.exc_text:
+            if self.shows_bugs:
+                print(printable(f"{text}\n{record.exc_text}"), file=sys.stderr, flush=True)
+        elif text != getattr(self, "last", ""):  # a command may assemble several agents from the same settings
             self.last = text
             note(text)
 

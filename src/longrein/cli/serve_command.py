@@ -4,6 +4,7 @@ import click
 
 from longrein import server
 from longrein.cli.flags import agent_options, command
+from longrein.cli.output import warnings
 from longrein.cli.wiring import build_agent, tell_of_renamed, with_a_model
 from longrein.engine.spec import Spec
 from longrein.server.app import app_for
@@ -20,6 +21,7 @@ from longrein.service.settings import TOKEN
 def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int, spec: Spec) -> int:
     """Serve the agent over HTTP, with a web console."""
 
+    warnings.shows_bugs = True
     agent = build_agent(spec := with_a_model(spec))
     tell_of_renamed(agent.store, agent.folder, "note", "schedule", "session")
     app, is_secret = app_for(agent, None, [*hosts, host], workers, queue), agent.host.settings.find(TOKEN)

@@ -11,7 +11,7 @@ from longrein.cli.commands import Group
 from longrein.cli.flags import store_options
 from longrein.cli.output import json_line, note, one_line, printable, write_json
 from longrein.cli.wiring import open_store, tell_of_renamed, workspace_of, workspace_path
-from longrein.cli.wording import counted
+from longrein.cli.wording import cost_text, counted
 from longrein.core.errors import ConfigError
 from longrein.core.events import in_full
 from longrein.core.words import say
@@ -54,13 +54,16 @@ def search(words: Sequence[str], **options: Any) -> None:
 def _show(text: str, spec: Spec, everywhere: bool, limit: int, as_json: bool) -> None:
     store, workspace = open_store(spec), None if everywhere else workspace_path(spec)
     found = store.sessions.listed(workspace, limit, text)
+    store.count_older_spending()
+    costs = {each.id: store.spending.of_session(each.id) for each in found}
     if as_json:
-        write_json([each._asdict() for each in found], sys.stdout)
+        write_json([each._asdict() | {"cost": costs[each.id]} for each in found], sys.stdout)
     elif not found:
         note(say("no-session-found-here") if workspace else say("no-session-found"))
     else:
         for each in found:
             facts = f"{datetime.fromtimestamp(each.used_at):%Y-%m-%d %H:%M}  {counted(each.runs, 'run'):<8}"
+            facts += f"  {'$?' if costs[each.id] is None else cost_text(costs[each.id]):<9}"
             where = "" if workspace else f"{one_line(each.workspace)}  "
             print(
                 f"{each.id:<12}  {facts}  {each.status or 'forked':<9}  {where}{one_line(each.title or each.text, 60)}"

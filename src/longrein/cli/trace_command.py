@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import chain
 
 import click
 
 from longrein.cli.flags import command, store_options
-from longrein.cli.output import one_line, write_json
-from longrein.cli.wiring import open_store, workspace_path
-from longrein.cli.wording import cost_text, tokens_text
-from longrein.core.errors import ConfigError
+from longrein.cli.output import one_line, printable, write_json
+from longrein.cli.wiring import load_settings, open_store, workspace_path
+from longrein.cli.wording import Line, cost_text, tokens_text
+from longrein.core.errors import ConfigError, NotFoundError
 from longrein.core.words import say
 from longrein.engine.spec import Spec
+from longrein.machine.settings import TRIALS_FILE
+from longrein.store.log import SqlStore
 from longrein.store.tracing.requests import request_at
 from longrein.store.tracing.spans import Span, trace_of
 from longrein.tools.output import as_json
@@ -20,38 +23,64 @@ _BAR = 16
 
 
 @command()
-@click.argument("run", required=False)
+@click.argument("name", required=False, metavar="[RUN|SESSION]")
 @click.option("--request", type=int, metavar="N", help="Print, as JSON, what the model was sent at #N.")
 @store_options
-def trace(run: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
-    """Show RUN (by default, this workspace's latest) as a tree, with time, tokens and cost."""
+def trace(name: str | None, spec: Spec, request: int | None, as_json: bool) -> int:
+    """Show a run (by default, this workspace's latest) or a session's runs as a tree, with time, tokens and cost."""
     store = open_store(spec)
-    if (run_id := run or store.latest_run(workspace_path(spec))) is None:
+    if (name := name or store.latest_run(workspace_path(spec))) is None:
         raise ConfigError(say("no-run-yet"))
+    store, runs = _found(name, store)
     if request is not None:
-        write_json(request_at(store, run_id, request), sys.stdout)
-    elif as_json:
-        write_json(trace_of(store, run_id), sys.stdout)
+        begun = [run for run in runs if store.start_of(run).seq <= request]
+        write_json(request_at(store, (begun or runs)[-1], request), sys.stdout)
+        return 0
+    roots = [trace_of(store, run, with_bugs=True) for run in runs]
+    if as_json:
+        write_json(roots[0] if runs == [name] else {"id": name, "runs": roots}, sys.stdout)
     else:
-        root = trace_of(store, run_id)
-        _print(_lines(root, root, "", ""))
+        _print(line for root in roots for line in _lines(root, root, "", ""))
     return 0
 
 
-def _print(lines: Iterator[str]) -> None:
-    """Prints the tree, clipping on a terminal any line that would wrap."""
+def _found(name: str, usual: SqlStore) -> tuple[SqlStore, list[str]]:
+    """The run of that name or the runs of that session, with the store that has them."""
+    of_trials = load_settings().home / TRIALS_FILE
+    for store in chain([usual], map(SqlStore, [of_trials] if of_trials.is_file() else [])):
+        if runs := [name] if store.status_of(name) else store.runs_of_session(name):
+            return store, runs
+    raise NotFoundError(say("no-such-run", name))
+
+
+def _print(lines: Iterator[Line]) -> None:
     from rich.console import Console
+    from rich.text import Text
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=not sys.stdout.isatty())
     for line in lines:
-        console.print(line, no_wrap=True, overflow=None if console.soft_wrap else "ellipsis")
+        if line.clipped or console.soft_wrap:
+            console.print(line.text, no_wrap=True, overflow=None if console.soft_wrap else "ellipsis")
+        else:
+            margin, text = line.text[: line.indent], line.text[line.indent :]
+            for piece in Text(text).wrap(console, max(20, console.width - line.indent)):
+                console.print(margin + piece.plain.rstrip(), style="dim", no_wrap=True)
 
 
-def _lines(span: Span, root: Span, branch: str, below: str) -> Iterator[str]:
+def _lines(span: Span, root: Span, branch: str, below: str) -> Iterator[Line]:
     scale = _BAR / (root.seconds or 1)
     offset = max(0, min(_BAR - 1, int((span.start - root.start) * scale)))
     bar = " " * offset + ("█" * max(1, round(span.seconds * scale)) if span.seconds else "·")
-    yield f"{bar[:_BAR]:<{_BAR}} {span.seconds:7.2f} s  {branch}{one_line(_label(span))}"
+    yield Line(f"{bar[:_BAR]:<{_BAR}} {span.seconds:7.2f} s  {branch}{one_line(_label(span))}", clipped=True)
+    margin = " " * (_BAR + 12) + below + ("│ " if span.children else "  ")
+    for whole in (
+        span.details.get("reasoning"),
+        span.details.get("arguments", {}).get("sql"),
+        span.details.get("traceback"),
+    ):
+        yield from (
+            Line(margin + line, indent=len(margin)) for line in printable(str(whole or "")).strip().splitlines()
+        )
     for child in span.children:
         is_last = child is span.children[-1]
         yield from _lines(child, root, below + ("└ " if is_last else "├ "), below + ("  " if is_last else "│ "))

@@ -8,6 +8,7 @@ from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.engine.asking import checked_session
 from longrein.engine.assembly import assemble, open_workspace, store_location
+from longrein.engine.definition import helpers_of
 from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
@@ -53,6 +54,7 @@ def build_agent(spec: Spec) -> Runner:
             show(task, done, total)
 
         agent = assemble(spec, progress)
+    helpers_of(agent)  # so that one which cannot reach its model is refused now
     if fetched:  # the local model is being set up, and search by meaning comes with it
         sentence_model(load_settings())
     agent.host.progress = activity.update

@@ -30,6 +30,7 @@ class Narrator:
     def __init__(self, open_calls: Iterable[ToolCall] = ()) -> None:
         self.open_calls = {call.id: call for call in open_calls}
         self._noted: set[str] = set()
+        self._of_children: dict[str, Narrator] = {}
 
     def lines(self, event: ev.Event) -> Iterator[Line]:
         match event:
@@ -46,6 +47,13 @@ class Narrator:
                 for note in [note for note in event.notes if note not in self._noted]:
                     self._noted.add(note)
                     yield Line(one_line(note), indent=2)
+            case ev.ToolRaised():
+                yield Line(say("tool-has-bug", event.run_id), "yellow")
+            case ev.FromSubagent(
+                item=ev.ModelReplied() | ev.ToolRaised() | ev.ToolFinished() | ev.ChildStarted() as own
+            ):
+                for line in self._of_children.setdefault(own.run_id, Narrator()).lines(own):
+                    yield line._replace(text=f"{'│ ' * event.depth}{spoken(line.text)}")
             case ev.ModelFailed() if event.retry_in is not None:
                 yield Line(
                     "↻ " + spoken(one_line(event.error) + " " + say("retrying-in", f"{event.retry_in:.1f}")), "yellow"
@@ -150,7 +158,7 @@ def _status_line(result: Result) -> Line:
     status = say("needs-human", result.status) if result.needs_human else result.status
     parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
-    return Line(" · ".join((*parts, say("cost-amount", cost_text(result.cost)))), style)
+    return Line(" · ".join((*parts, say("cost-amount", cost_text(result.cost)), say("run-id", result.run_id))), style)
 
 
 def tokens_text(usage: Usage) -> str:

@@ -55,6 +55,10 @@ class Abort:
         return self._deadline - time.monotonic()
 
     @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    @property
     def is_due(self) -> bool:
         return self._cancelled.is_set() or self.seconds_left <= 0
 

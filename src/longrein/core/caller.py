@@ -1,16 +1,9 @@
 """Who is asking, as a program's tools, instructions, approval rules and middleware see it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, get_origin
+from typing import Any, Generic, get_origin
 
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    Deps = TypeVar("Deps", default=Any)
-else:  # Python 3.11's own has no default
-    from typing import TypeVar
-
-    Deps = TypeVar("Deps")
+from longrein.core.typevars import Deps
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -62,7 +62,7 @@ class Conversation(Struct):
     stamps: dict[str, str] = {}  # of each file, when the model last had it in view
     recognised: dict[str, str] = {}  # pictures' text, by digest
     warned: set[str] = set()  # the kinds of warning that the user has had
-    has_children: bool = False
+    has_outside_child: bool = False  # one that may have passed on a stranger's words
     grants: set[str] = set()
     windows: dict[str, int] = {}
     token_ratios: dict[str, float] = {}  # a model's count over our estimate
@@ -141,8 +141,8 @@ class Conversation(Struct):
                 self.plan = event.items
             case ev.Warned():
                 self.warned.add(event.kind)
-            case ev.ChildStarted():
-                self.has_children = True
+            case ev.ChildEnded():
+                self.has_outside_child |= not event.stayed_inside
             case ev.Configured():
                 self.prefix = replace(event, seq=0, run_id="", at=0)
             case ev.ModelRequested():

@@ -42,6 +42,8 @@ class UndoError(LongreinError):
 class ToolError(LongreinError):
     """Raise it in a tool to give the model this message, as it is, in place of a result."""
 
+    outcome: Literal["error", "timeout"] = "error"
+
 
 class ShareError(ToolError):
     """It would take more than a user's share of the disk."""

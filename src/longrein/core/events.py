@@ -1,13 +1,14 @@
 """The log's vocabulary. These are stored: add fields with defaults, and never change what one means."""
 
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from longrein.core.limits import Limits
 from longrein.core.messages import (
+    Delta,
     Finish,
     Json,
     Message,
@@ -22,7 +23,8 @@ from longrein.core.messages import (
 )
 
 LimitStatus = Literal["max_steps", "budget", "timeout", "loop"]
-Status = Literal["ok", "failed", "cancelled"] | LimitStatus
+EndStatus = Literal["ok", "failed", "cancelled", LimitStatus]
+Status = Literal[EndStatus, "waiting", "queued", "running"]
 LIMIT_STATUSES: tuple[LimitStatus, ...] = get_args(LimitStatus)
 
 Purpose = Literal["step", "partial_answer", "summary"]
@@ -44,7 +46,10 @@ class Event(Struct, kw_only=True, frozen=True, omit_defaults=True, tag_field="ty
 
 def in_full(event: Event) -> dict[str, object]:
     """The event with every field, where the store leaves out those that have their defaults."""
-    return {"type": event.__struct_config__.tag} | asdict(event)
+    fields = {"type": event.__struct_config__.tag} | asdict(event)
+    if isinstance(event, FromSubagent) and isinstance(event.item, Event):
+        fields["item"] = in_full(event.item)
+    return fields
 
 
 class Attachment(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +81,7 @@ class RunStarted(Event, frozen=True):
     instead_of: str = ""  # the run before, whose request this one corrects or repeats
     forgets_from: int = 0  # that run's first event, if the model is to see nothing of it
     has_own_deps: bool = False  # in place of its agent's. They are not stored, so whoever carries it on must give them
+    has_agents_output: bool = False  # `output_schema` is of its agent's own type
 
 
 class Steered(Event, frozen=True):
@@ -171,6 +177,14 @@ class CutOff(Event, frozen=True):
 class ToolStarted(Event, frozen=True):
     call_id: str
     arguments: Json | None = None  # the validated ones, where they differ from the model's
+    tool: str = ""
+
+
+class ToolRaised(Event, frozen=True):
+    """A tool has a bug. No model is shown this."""
+
+    call_id: str
+    traceback: str
 
 
 class ToolFinished(Event, frozen=True):
@@ -187,10 +201,11 @@ class ToolFinished(Event, frozen=True):
     notes: tuple[str, ...] = ()
     retry: str = ""
     pictures: tuple[Picture, ...] = ()
+    tool: str = ""
 
     @classmethod
-    def of(cls, call_id: str, result: ToolResult) -> "ToolFinished":
-        return cls(call_id, **asdict(result))
+    def of(cls, call: ToolCall, result: ToolResult) -> "ToolFinished":
+        return cls(call.id, **asdict(result), tool=call.name)
 
     def result(self) -> ToolResult:
         return ToolResult(**{name: getattr(self, name) for name in ToolResult.__struct_fields__})
@@ -312,6 +327,7 @@ class ChildEnded(Event, frozen=True):
     session: str
     run: str
     status: str
+    stayed_inside: bool = False  # it read no stranger's words
 
 
 class Recalled(Event, frozen=True):
@@ -409,10 +425,20 @@ class LimitReached(Event, frozen=True):
 
 
 class RunEnded(Event, frozen=True):
-    status: Status
+    status: EndStatus
     answer: str | None = None  # None where it is the text of the model's last reply
     error: str | None = None
     fault: str = ""
+    output: Any = None  # as JSON, of a typed run or a workflow that ended well
+
+
+class FromSubagent(Event, frozen=True):
+    """An event or live text of a child run, as its parent's stream carries it. Only the child's log stores events."""
+
+    tool: str  # that stands for the sub-agent; empty for a workflow's step
+    call_id: str
+    item: Event | Delta
+    depth: int = 1  # 2 for a sub-agent's sub-agent
 
 
 AnyEvent = (
@@ -428,6 +454,7 @@ AnyEvent = (
     | ModelReplied
     | CutOff
     | ToolStarted
+    | ToolRaised
     | ToolFinished
     | Recognised
     | ApprovalRequested

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Protocol, get_args
 
 from msgspec import Struct
 
-from longrein.core.events import Status
+from longrein.core.events import EndStatus
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.protocols import Request
 from longrein.core.run import Run
@@ -33,7 +33,7 @@ class Toolbox(Protocol):
 class Ending(Struct, frozen=True):
     """How a run is about to end."""
 
-    status: Status
+    status: EndStatus
     reason: str = ""
     fault: str = ""
 

@@ -12,9 +12,10 @@ from msgspec.structs import asdict, replace
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
 from longrein.core.budget import Share
+from longrein.core.bugs import report_bug
 from longrein.core.conversation import OUTCOME_UNKNOWN
 from longrein.core.cost import LONGEST_USUAL_REPLY, billed, counted_cost, estimated_usage, most_usage, price_of
-from longrein.core.errors import ModelError, SessionBusyError, StoreError, UnheardError
+from longrein.core.errors import ModelError, SessionBusyError, StoreError, ToolError, UnheardError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
@@ -39,6 +40,7 @@ class Loop(Struct, frozen=True):
     middleware: Sequence[Middleware]
     reviews: Sequence[Review]
     before_end: Callable[[Run], None]
+    json_of: Callable[[str], object] | None = None  # for a run whose answer has a type
 
     def advance(self) -> None:
         """Work until the run has ended, or has to wait for a person."""
@@ -59,7 +61,7 @@ class Loop(Struct, frozen=True):
                 ending = ending and self._reviewed(review, ending)
             if ending:
                 with suppress(UnheardError):  # the next step takes in what the user has just said
-                    self.end(ending)
+                    self.end(ending, self.json_of(state.answer) if self.json_of and ending.status == "ok" else None)
 
     def _reviewed(self, review: Review, ending: Ending) -> Ending | None:
         """The ending as the review leaves it. A review that fails leaves it as it was, with a warning."""
@@ -69,6 +71,7 @@ class Loop(Struct, frozen=True):
         except (StoreError, SessionBusyError):
             raise
         except Exception as error:
+            report_bug("A review", error, self.run.journal.redactor.redact)
             self.run.warn("review", f"The answer was not fully checked: {type(error).__name__}: {error}")
             return ending
         # If it has recorded nothing, the next step would only come to the same ending, for ever.
@@ -184,24 +187,27 @@ class Loop(Struct, frozen=True):
             call = self.run.journal.redactor.revealed(open_call.call)
             if (amended := self.run.state.amended(call.id)) is not None:
                 call = replace(call, arguments=amended)
-            result = layered(hooks, self.run, partial(self._invoke, open_call), call)
-        self.run.record(ev.ToolFinished.of(open_call.call.id, result))
+            try:
+                result = layered(hooks, self.run, partial(self._invoke, open_call), call)
+            except ToolError as error:  # from a layer outside the one that checks calls
+                result = ToolResult.of_error(error)
+        self.run.record(ev.ToolFinished.of(open_call.call, result))
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
         changed = call.arguments if call.arguments != open_call.call.arguments else None
-        self.run.record(ev.ToolStarted(open_call.call.id, changed))
+        self.run.record(ev.ToolStarted(open_call.call.id, changed, open_call.call.name))
         return self.tools.invoke(call, self.run)
 
-    def end(self, ending: Ending) -> None:
+    def end(self, ending: Ending, output: object = None) -> None:
         """Close the calls that are still open, get a partial answer if a limit was reached, and end the run."""
         run, state = self.run, self.run.state
         self._count_dropped_reply()
         self.before_end(run)
         for call_id, open_call in list(state.open_calls.items()):
             if open_call.started or f"{run.id}.{call_id}" in state.children:
-                run.record(ev.ToolFinished.of(call_id, ToolResult(OUTCOME_UNKNOWN, "unknown")))
+                run.record(ev.ToolFinished.of(open_call.call, ToolResult(OUTCOME_UNKNOWN, "unknown")))
             else:
-                run.record(ev.ToolFinished.of(call_id, ToolResult(say("turn-ended-first"), "skipped")))
+                run.record(ev.ToolFinished.of(open_call.call, ToolResult(say("turn-ended-first"), "skipped")))
         if ending.status != "ok" and not state.reply:
             self._hear_steering()  # so that the next turn has it
         answer = None if ending.status == "ok" else ""
@@ -209,7 +215,7 @@ class Loop(Struct, frozen=True):
             if not state.reply and not state.limit:
                 self._ask_for_partial_answer(ev.LimitReached(ending.status, ending.reason))
             answer = None if state.answer else answer_from_results(state, ending.reason)
-        run.record(ev.RunEnded(ending.status, answer, ending.reason or None, ending.fault))
+        run.record(ev.RunEnded(ending.status, answer, ending.reason or None, ending.fault, output))
 
     def _ask_for_partial_answer(self, limit: ev.LimitReached) -> None:
         self.run.record(limit)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from longrein.core.errors import ToolError
 from longrein.core.ids import new_call_id
 from longrein.core.tokens import CALL_OVERHEAD, json_tokens, text_tokens, tools_tokens
 
@@ -129,6 +130,10 @@ class ToolResult(Struct, frozen=True):
     notes: tuple[str, ...] = ()  # what the user should know of how it was obtained
     retry: str = ""  # why the call should be made again, and how
     pictures: tuple[Picture, ...] = ()
+
+    @classmethod
+    def of_error(cls, error: ToolError) -> "ToolResult":
+        return cls(f"Error: {error}", error.outcome)
 
 
 class Message(Struct, frozen=True, dict=True):

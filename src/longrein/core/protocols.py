@@ -101,6 +101,8 @@ class Store(Protocol):
 
 
 class Redactor(Protocol):
+    def redact(self, text: str) -> str: ...
+
     def event(self, event: Event) -> Event: ...
 
     def revealed(self, call: ToolCall) -> ToolCall:

@@ -9,7 +9,7 @@ from longrein.core.abort import Abort
 from longrein.core.budget import Reservations
 from longrein.core.caller import Context
 from longrein.core.conversation import Conversation
-from longrein.core.events import Compacted, CutOff, Event, ModelReplied, ModelRequested, Warned
+from longrein.core.events import Compacted, CutOff, Event, FromSubagent, ModelReplied, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
 from longrein.core.protocols import Model, Witness
@@ -67,6 +67,9 @@ class Run:
                 elif isinstance(event, ModelReplied | Compacted | CutOff):
                     self.uncounted = None
                 self._listener(event)
+
+    def pass_on(self, item: FromSubagent) -> None:
+        self._listener(item)
 
     def warn(self, kind: str, text: str) -> None:
         """Tell the user, once a run for each kind."""

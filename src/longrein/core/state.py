@@ -182,7 +182,7 @@ class RunState(Struct):
                     self.answer = event.answer
 
     @property
-    def status(self) -> str:
+    def status(self) -> ev.Status:
         return (
             self.ended.status if self.ended else "waiting" if self.waiting else "queued" if self.queued else "running"
         )

@@ -1,59 +1,48 @@
 """The library's front door."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self, Unpack, cast
-
-from msgspec.structs import replace
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Self
 
 from longrein.core.caller import Context
 from longrein.core.errors import ConfigError
-from longrein.core.events import ApprovalDecided, Decision, Event
+from longrein.core.events import Event
 from longrein.core.hooks import Middleware
-from longrein.core.ids import new_id
 from longrein.core.limits import Limits
 from longrein.core.protocols import Model
+from longrein.core.typevars import Deps, Typed
 from longrein.engine import undoing
 from longrein.engine.asking import (
-    RunOptions,
-    answer_to,
-    asked_with,
     checked_input,
     checked_session,
     checked_user,
-    decision_on,
 )
-from longrein.engine.assembly import assemble
+from longrein.engine.definition import Definition, helpers_of
 from longrein.engine.erasure import erase_session, erase_user
 from longrein.engine.flow import Flow
-from longrein.engine.result import Result, Typed
 from longrein.engine.runner import Runner
+from longrein.engine.runs import Runs, Shape
 from longrein.engine.spec import PathLike, Spec
-from longrein.engine.stream import Stream, Work
 from longrein.engine.toolset import ToolLike
-from longrein.guards.answers import TypedOutput
+from longrein.guards.typed_output import typed_output
 from longrein.guards.undo.restore import Undo
 from longrein.models.connection import Connection
 from longrein.models.thinking import Level
 from longrein.store.sessions import Listed
 from longrein.store.spending import Day
 from longrein.tools.kit import Kit
-from longrein.tools.subagent import Subagent, agents_among, hand_over
+from longrein.tools.subagent import Subagent, hand_over
 from longrein.tools.tool import Tool
 
-if TYPE_CHECKING:
-    from typing_extensions import TypeForm as Shape  # any type hint, such as list[int] or a Literal
-else:
-    Shape = type
 
-
-class Agent:
+class Agent(Runs[Deps, Typed]):
     """A model, its tools and its limits. One agent can serve many sessions at once, from any thread.
 
     Args:
         model: "provider/model", "local", "demo" or a model object. By default, the one that the settings name.
-        tools: Kits, functions, and names of built-in tools. By default, every built-in tool.
-        instructions: Added to the system prompt. A function is given the run's `Context`.
+        tools: Kits, functions, and names of built-in tools or installed kits. By default, every built-in tool.
+        output: The type, or the JSON Schema, of every run's `output`, unless the run gives another.
+        instructions: Added to the system prompt. A function, plain or async, is given the run's `Context`.
         system: In place of Longrein's own prompt.
         deps: Any object, for `Context.deps`. It is never stored.
         workspace: The folder that file tools see.
@@ -79,9 +68,10 @@ class Agent:
         model: str | Model | None = None,
         *,
         tools: Iterable[ToolLike] | None = None,
-        instructions: str | Callable[[Context], str] = "",
+        output: Shape[Typed] | Mapping[str, Any] | None = None,
+        instructions: str | Callable[[Context[Deps]], str | Awaitable[str]] = "",
         system: str | None = None,
-        deps: Any = None,
+        deps: Deps | None = None,
         limits: Limits | None = None,
         workspace: PathLike | None = None,
         store: PathLike | None = None,
@@ -101,13 +91,12 @@ class Agent:
         headers: Mapping[str, str] | None = None,
         model_options: Mapping[str, Any] | None = None,
     ) -> None:
-        if isinstance(tools, str | Kit) or callable(tools):
-            raise ConfigError("tools must be a list, even of one tool.")
         if system is not None and not system.strip():
             raise ConfigError("system is empty. Leave it out, or give the prompt.")
-        self._spec = Spec(
+        spec = Spec(
             model=model,
-            only=None if tools is None else list(tools),
+            only=None if tools is None else _toolset(tools),
+            output=output,
             instructions="" if callable(instructions) else instructions,
             instructions_for=instructions if callable(instructions) else None,
             system=system,
@@ -129,114 +118,22 @@ class Agent:
             thinking=thinking,
             connection=Connection(api_key or "", base_url or "", dict(headers or {}), dict(model_options or {})),
         )
-        self._runner = assemble(self._spec)
+        self._definition = Definition(spec)
 
-    def run(
-        self,
-        input: str,
-        *,
-        session: str | None = None,
-        output: Shape[Typed] | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Result[Typed]:
-        """Carry out one request. `RunOptions` has what else may come with it.
+    if not TYPE_CHECKING:  # Python 3.11 knows no default for a type parameter
 
-        Args:
-            session: An earlier result's `session_id`, or any name, to go on from. By default, a new session.
-            output: A type. The answer is checked against it, and given as `Result.output`.
+        def __class_getitem__(cls, given: Any) -> Any:
+            return super().__class_getitem__(given if isinstance(given, tuple) else (given, Any))
+
+    def override(
+        self, *, model: str | Model | None = None, tools: Iterable[ToolLike] | None = None, deps: Deps | None = None
+    ) -> AbstractContextManager[None]:
+        """Put these in place of the agent's own for a `with` block, in this thread or task only.
+
+        A sub-agent takes the model too, unless it names another than its parent's.
         """
-        return Stream[Typed](self._starting(input, session, output, options)).result
-
-    def stream(
-        self,
-        input: str,
-        *,
-        session: str | None = None,
-        output: Shape[Typed] | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Stream[Typed]:
-        """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
-        return Stream(self._starting(input, session, output, options))
-
-    async def arun(
-        self,
-        input: str,
-        *,
-        session: str | None = None,
-        output: Shape[Typed] | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Result[Typed]:
-        """`run`, without blocking the event loop. Async tools run on that loop."""
-        return await Stream[Typed](self._starting(input, session, output, options), is_awaited=True).awaited()
-
-    def astream(
-        self,
-        input: str,
-        *,
-        session: str | None = None,
-        output: Shape[Typed] | None = None,
-        **options: Unpack[RunOptions],
-    ) -> Stream[Typed]:
-        """`stream`, for `async for`."""
-        return Stream(self._starting(input, session, output, options), is_awaited=True)
-
-    def resume(self, run_id: str, *, output: Shape[Typed] | None = None, deps: Any = None) -> Result[Typed]:
-        """Carry on a run whose process died. For one that has ended, just its result."""
-        return Stream[Typed](partial(self._with(deps).for_run(run_id).resume, run_id, None, _typed(output))).result
-
-    def decide(
-        self,
-        approval_id: str,
-        decision: Decision,
-        *,
-        for_session: bool = False,
-        reason: str = "",
-        arguments: Mapping[str, Any] | None = None,
-        by: str = "",
-        output: Shape[Typed] | None = None,
-        deps: Any = None,
-    ) -> Result[Typed]:
-        """Answer an approval that a run is waiting for, from any process, and carry the run on.
-
-        Args:
-            decision: "approve" or "deny".
-            for_session: Approve what the approval's `grant` names for the rest of the session.
-            reason: Why not. The model sees it.
-            arguments: All of the call's arguments, in place of the model's. They are validated, and the model is told.
-            by: Who decided, for the log.
-            deps: In place of the agent's. A run that was given its own goes on only with `deps`.
-        """
-        decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
-        return Stream[Typed](self._deciding(decided, output, deps)).result
-
-    async def adecide(
-        self,
-        approval_id: str,
-        decision: Decision,
-        *,
-        for_session: bool = False,
-        reason: str = "",
-        arguments: Mapping[str, Any] | None = None,
-        by: str = "",
-        output: Shape[Typed] | None = None,
-        deps: Any = None,
-    ) -> Result[Typed]:
-        """`decide`, without blocking the event loop."""
-        decided = decision_on(approval_id, decision, for_session, reason, arguments, by)
-        return await Stream[Typed](self._deciding(decided, output, deps), is_awaited=True).awaited()
-
-    def answer(
-        self, question_id: str, text: str, *, output: Shape[Typed] | None = None, deps: Any = None
-    ) -> Result[Typed]:
-        """Answer one of a waiting result's `questions`, from any process, and carry the run on."""
-        return Stream[Typed](self._deciding(answer_to(question_id, text), output, deps)).result
-
-    async def aanswer(
-        self, question_id: str, text: str, *, output: Shape[Typed] | None = None, deps: Any = None
-    ) -> Result[Typed]:
-        """`answer`, without blocking the event loop."""
-        deciding = self._deciding(answer_to(question_id, text), output, deps)
-        return await Stream[Typed](deciding, is_awaited=True).awaited()
+        changes = {"only": None if tools is None else _toolset(tools), "deps": deps}
+        return self._definition.overridden(model, {name: value for name, value in changes.items() if value is not None})
 
     def steer(self, run_id: str, text: str) -> bool:
         """Say more to a run, in any process. The model gets it before its next step. False if the run has ended."""
@@ -264,8 +161,7 @@ class Agent:
 
     def delete_user(self, user: str) -> None:
         """Erase all that is stored of a user: sessions, notes, usage, and their token and files at the service."""
-        others = cast(list[Runner], agents_among(self._runner.tools))
-        for runner in (self._runner, *others):  # each keeps its notes in its own store
+        for runner in (self._runner, *helpers_of(self._runner)):  # each keeps its notes in its own store
             erase_user(runner.store, runner.host.workspace, checked_user(user))
 
     def undo(self, run_id: str, *, force: bool = False) -> Undo:
@@ -288,9 +184,14 @@ class Agent:
         """Cancel a run, in whichever process it is. False if it is not under way."""
         return self._runner.cancel(run_id)
 
-    def as_tool(self, name: str, description: str) -> Tool[..., str]:
-        """This agent as another's tool. Each call is a child run, within the caller's budget and rules."""
-        return Subagent(hand_over, self._runner, name=name, description=description)
+    def as_tool(self, name: str, description: str, *, output: Shape[Any] | None = None) -> Tool[..., str]:
+        """This agent as another's tool. Each call is a child run, within the caller's budget and rules.
+
+        Args:
+            output: In place of the agent's type. The caller is given the JSON alone.
+        """
+        kind = str if output is str else typed_output(output)
+        return Subagent(hand_over, self._definition, name=name, description=description, output=kind)
 
     def drop_results(self, session: str) -> int:
         """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""
@@ -310,22 +211,9 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _starting(self, text: str, session: str | None, output: Any, options: RunOptions) -> Work:
-        name = new_id() if session is None else checked_session(session)
-        asked, runner = asked_with(text, options), self._with(options.get("deps"))
-        return partial(runner.for_session(name, asked.user).start, asked, name, _typed(output))
-
-    def _deciding(self, decided: ApprovalDecided, output: Any, deps: Any) -> Work:
-        run_id = self._runner.store.run_asking(decided.id)
-        return partial(self._with(deps).for_run(run_id).resume, run_id, decided, _typed(output))
-
-    def _with(self, deps: Any) -> Runner:
-        runner = self._runner
-        return runner if deps is None else replace(runner, deps=deps, has_own_deps=True, replaced_deps=runner.deps)
-
 
 def runner_of(agent: Agent) -> Runner:
-    """What an agent was assembled into, for the service that is given one."""
+    """What an agent was assembled into, for the service or the evaluation that is given one."""
     return agent._runner
 
 
@@ -333,5 +221,7 @@ def _listed(values: Sequence[Any]) -> tuple[Any, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
 
 
-def _typed(output: Any) -> TypedOutput | None:
-    return None if output in (None, str) else TypedOutput(output)
+def _toolset(tools: Iterable[ToolLike]) -> list[ToolLike]:
+    if isinstance(tools, str | Kit) or callable(tools):
+        raise ConfigError("tools must be a list, even of one tool.")
+    return list(tools)

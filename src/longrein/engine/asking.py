@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Generic, TypedDict
 
 import msgspec
 from msgspec import Struct
@@ -11,9 +11,11 @@ from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Turn
 from longrein.core.limits import Limits
 from longrein.core.messages import Json
+from longrein.core.typevars import Deps
 from longrein.core.words import say
 from longrein.engine.attachments import Given
 from longrein.guards.approvals import FOR_SESSION
+from longrein.guards.typed_output import typed_output
 
 MAX_INPUT_CHARS = 2_000_000
 MAX_REASON_CHARS = 10_000
@@ -31,12 +33,14 @@ class Asked(Struct, frozen=True):
     limits: Limits | None = None
     instead_of: str = ""
     can_answer: bool = False  # the caller can put a question to a person
+    output: Any = None  # a type or a JSON Schema, in place of the agent's
 
 
-class RunOptions(TypedDict, total=False):
+class RunOptions(TypedDict, Generic[Deps], total=False):
     """What may come with a request.
 
     Args:
+        session: An earlier result's `session_id`, or any name, to go on from. By default, a new session.
         user: Who is asking. Sessions, notes and usage are kept apart by it.
         context: Facts that JSON can hold, for `Context.data`. They are stored with the run, and the model sees none.
         attachments: Pictures, documents and tables, as paths or bytes.
@@ -46,16 +50,37 @@ class RunOptions(TypedDict, total=False):
         deps: In place of the agent's, for as long as this call lasts.
     """
 
+    session: str | None
     user: str | None
     context: Mapping[str, Any] | None
     attachments: Sequence[Given] | None
     history: Sequence[Mapping[str, Any]] | None
     instructions: str | None
     limits: Limits | None
-    deps: Any
+    deps: Deps | None
 
 
-def asked_with(text: str, options: RunOptions) -> Asked:
+class DecisionOptions(TypedDict, Generic[Deps], total=False):
+    """What may come with a decision.
+
+    Args:
+        for_session: Approve what the approval's `grant` names for the rest of the session.
+        reason: Why not. The model sees it.
+        arguments: All of the call's arguments, in place of the model's. They are validated, and the model is told.
+        by: Who decided, for the log.
+        resume: With False, only record the decision. `follow` or `resume` carries the run on.
+        deps: In place of the agent's. A run that was given its own goes on only with `deps`.
+    """
+
+    for_session: bool
+    reason: str
+    arguments: Mapping[str, Any] | None
+    by: str
+    resume: bool
+    deps: Deps | None
+
+
+def asked_with(text: str, output: Any, options: RunOptions) -> Asked:
     if unknown := options.keys() - RunOptions.__annotations__.keys():
         raise TypeError(f"A run takes no argument {min(unknown)!r}.")
     if not isinstance(limits := options.get("limits"), Limits | None):
@@ -70,6 +95,7 @@ def asked_with(text: str, options: RunOptions) -> Asked:
         context=_storable(options.get("context") or {}),
         instructions="\n\n".join(filter(None, [*standing, options.get("instructions")])),
         limits=limits,
+        output=str if output is str else typed_output(output),
     )
 
 
@@ -95,7 +121,12 @@ def checked_user(name: str) -> str:
 
 
 def decision_on(
-    approval_id: str, decision: Decision, for_session: bool, reason: str, arguments: Any = None, by: str = ""
+    approval_id: str,
+    decision: Decision,
+    for_session: bool = False,
+    reason: str = "",
+    arguments: Any = None,
+    by: str = "",
 ) -> ApprovalDecided:
     if decision not in ("approve", "deny"):
         raise ConfigError(f'The decision must be "approve" or "deny", not {decision!r}.')

@@ -23,6 +23,7 @@ from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import choose_tools, with_tools_loaded
 from longrein.guards.daily_budget import DailyBudgets
 from longrein.guards.rules import Rules, parse_rules
+from longrein.guards.typed_output import typed_output
 from longrein.machine import own_code
 from longrein.machine.boundary import Boundary
 from longrein.machine.disk import DEFAULT_SHARE_MB, DISK_SHARE, cache_shares
@@ -35,9 +36,10 @@ from longrein.models.agreed import servers_to_agree_to
 from longrein.models.choice import ModelChooser, log_progress
 from longrein.models.connection import Connection
 from longrein.models.local.hub import Progress
-from longrein.store.database import IN_MEMORY, is_postgres
+from longrein.store.database import is_postgres
 from longrein.store.log import SqlStore
-from longrein.tools.kit import Host, Kit, made_for
+from longrein.tools.kit import Host, made_for
+from longrein.tools.plain_functions import require_plain
 
 WORKSPACE = Setting("AGENT_WORKSPACE", "Default: `./workspace` if it exists, else the current folder")
 ALLOW = Setting("LONGREIN_ALLOW", "[Rules](acting.md#rules) for calls that run without asking", in_dotenv=False)
@@ -51,12 +53,21 @@ DATABASE = Setting(
 )
 
 _USERS_KEPT = 1000
+_MODEL_FIELDS = ("model", "connection", "fallback", "no_fallback", "escalate_to")
 
 
-def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
-    """Turns a spec into an agent, its models last since one may be a long download. Raises `ConfigError`."""
+def assemble(given: Spec, progress: Progress = log_progress, base: Runner | None = None) -> Runner:
+    """Turns a spec into an agent, its models last since one may be a long download. Raises `ConfigError`.
+
+    Args:
+        base: The agent that the spec is a variant of. Its settings stand, as does whatever the spec has left alone.
+    """
     spec = with_own_agent(given)
-    settings = Settings.load().with_values(spec.variables)
+
+    def is_as_in_base(*fields: str) -> bool:
+        return base is not None and all(getattr(spec, name) == getattr(base.spec, name) for name in fields)
+
+    settings = base.host.settings if base else Settings.load().with_values(spec.variables)
     bounds = {name: getattr(spec, name, None) for name in Limits.__struct_fields__}
     limits = spec.limits or Limits(**{name: value for name, value in bounds.items() if value is not None})
     rules = Rules(  # every source can add a rule that asks or denies
@@ -64,12 +75,13 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
         ask=parse_rules([*spec.ask, *(found.value for found in settings.everywhere(ASK))]),
         deny=parse_rules([*spec.deny, *(found.value for found in settings.everywhere(DENY))]),
     )
-    store = SqlStore(spec.store or store_location(settings))
+    store = base.store if base and is_as_in_base("store") else SqlStore(spec.store or store_location(settings))
+    folder = base.host.workspace.root if base and is_as_in_base("workspace") else spec.workspace
     host = Host(
         settings=settings,
-        workspace=open_workspace(settings, spec, store),
-        notes=store.notes if spec.keeps_notes else SqlStore(IN_MEMORY).notes,
-        secrets=Secrets(settings.secrets()),
+        workspace=open_workspace(settings, spec.changed(workspace=folder), store),
+        notes=spec.notes or store.notes,
+        secrets=base.secrets if base else Secrets(settings.secrets()),
         instructions=os_text(spec.instructions),
         instructions_for=spec.instructions_for,
         system=spec.system,
@@ -77,21 +89,26 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
     )
     spec = with_tools_loaded(spec, settings)
     _equip(host, spec)
-    for kit in host.kits:
-        _check_layers(kit, host)
+    _check_parts(spec, host)
     fallback = [] if spec.no_fallback else _items(spec, spec.fallback) or None
     connection = spec.connection or Connection()
     host.secrets.add(*connection.secrets())
     chooser = ModelChooser(settings, spec.temperature, not spec.no_stream, progress, spec.thinking, connection)
-    models = chooser.route(spec.model, fallback, spec.escalate_to)
+    if base and is_as_in_base(*_MODEL_FIELDS):
+        models = base.models
+    else:
+        models = chooser.route(spec.model, fallback, spec.escalate_to)
+    require_plain("A model's `complete`", *(getattr(model, "complete", None) for model in models.all))
     host.has_local_model = any(model.is_local for model in models.all)
     host_within = lru_cache(_USERS_KEPT)(partial(_host_within, host, spec))
     if servers_to_agree_to(models, settings.home):
         host = host_within(replace(host.boundary, withholds_personal=True))
     workflow = plan_and_execute() if spec.plan else spec.workflow
-    for note in settings.notes:
+    for note in () if base else settings.notes:
         logging.getLogger("longrein").warning(note)
     return Runner(
+        spec=spec,
+        output=typed_output(spec.output),
         host=host,
         host_within=host_within,
         store=store,
@@ -103,7 +120,8 @@ def assemble(given: Spec, progress: Progress = log_progress) -> Runner:
         middleware=spec.middleware,
         rules=rules,
         workflow=partial(carry_out, workflow) if workflow else None,
-        setup=given.setup() | spec.changed(folder="").setup(),  # the flags, and every bound that is in force
+        # The flags, and every bound that is in force.
+        setup=base.setup if base else given.setup() | spec.changed(folder="").setup(),
         deps=spec.deps,
     )
 
@@ -165,13 +183,21 @@ def store_location(settings: Settings) -> PathLike:
     return url or settings.home / STORE_FILE
 
 
-def _check_layers(kit: Kit, host: Host) -> None:
-    """Makes them once now, so that a wrong setting or phase is refused before any run."""
-    for layer in made_for(host, kit.layers):
-        if layer.phase not in PHASES:
-            raise ConfigError(
-                f"Kit {kit.name} has a layer in the phase {layer.phase!r}. Use one of {', '.join(PHASES)}."
-            )
+def _check_parts(spec: Spec, host: Host) -> None:
+    """Makes the kits' layers and reviews once now, so that a wrong one is refused before any run."""
+    require_plain("A workflow", spec.workflow)
+    layers = list(spec.middleware)
+    for kit in host.kits:
+        require_plain(f"A review of kit {kit.name}", *made_for(host, kit.reviews))
+        for layer in made_for(host, kit.layers):
+            layers.append(layer)
+            if layer.phase not in PHASES:
+                raise ConfigError(
+                    f"Kit {kit.name} has a layer in the phase {layer.phase!r}. Use one of {', '.join(PHASES)}."
+                )
+    for layer in layers:
+        for name in ("on_model", "on_tool"):
+            require_plain(f"{type(layer).__name__}.{name}", getattr(layer, name, None))
 
 
 def _items(spec: Spec, values: Sequence[Any]) -> list[Any]:

@@ -4,8 +4,9 @@ A child is an ordinary run in a session of its own, whose name follows from its 
 it. What the parent must know (spending, approvals, private reads) is copied to the parent's log as it happens.
 """
 
+import time
 from collections.abc import Callable
-from typing import cast
+from typing import Protocol, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,12 +21,19 @@ from longrein.core.state import RunState
 from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
-from longrein.guards.answers import TypedOutput
+from longrein.guards.typed_output import TypedOutput, typed_output
+from longrein.tools.output import as_json, json_value
 from longrein.tools.registry import Registry
 from longrein.tools.subagent import Subagent
 
 MAX_DEPTH = 3
 _LABEL_CHARS = 200
+
+
+class Helper(Protocol):
+    """Another agent, which can take a child run."""
+
+    def under(self, parent: Runner) -> Runner: ...
 
 
 class Delegation(Middleware, Struct, frozen=True):
@@ -37,22 +45,24 @@ class Delegation(Middleware, Struct, frozen=True):
             return proceed(call)
         if not call.arguments["task"].strip():
             raise ToolError("The task is empty. Say what the sub-agent is to do.")
-        runner = child_runner(self.runner, run, cast(Runner | None, tool.agent), call.arguments.get("tools"))
-        result = run_child(runner, run, call.id, call.arguments["task"])
+        runner = child_runner(self.runner, run, cast(Helper | None, tool.agent), call.arguments.get("tools"))
+        output = typed_output(tool.output) if tool.output else runner.output
+        result = run_child(runner, run, call.id, call.arguments["task"], output)
         if result.status == "ok":
-            return ToolResult(result.answer)
+            return ToolResult(as_json(json_value(result.output)) if output else result.answer)
         return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
 
 
-def child_runner(own: Runner, parent: Run, other: Runner | None, tools: list[str] | None) -> Runner:
+def child_runner(own: Runner, parent: Run, helper: Helper | None, tools: list[str] | None) -> Runner:
     """The child's agent, held to everything that its parent is."""
     if (depth := len(parent.lineage)) > MAX_DEPTH:
         raise ToolError(f"Sub-agents go {MAX_DEPTH} deep at most. Do this yourself.")
-    if other:
+    if other := helper.under(own) if helper else None:
         other = other.within(other.host.boundary.held_to(own.host.boundary))
         other.host.workspace.privacy.look_again()
     child = replace(other or own, store=own.store, daily_budgets=own.daily_budgets, setup={})
-    child.workflow = other.workflow if other else None
+    if not other:
+        child.workflow = child.output = None
     registry, workspace = child.host.tools, own.host.workspace
     if other:
         uses_files = any(tool.traits.sees_workspace for tool in registry.tools.values())
@@ -89,7 +99,9 @@ def run_child(
             parent.record(replace(asked, call_id=key, child=session))
         _await_decision(runner, parent, asked.id)
     if not parent.state.children[session].status:
-        parent.record(ev.ChildEnded(session, result.run_id, result.status))
+        with runner.reading(session) as journal:
+            stayed_inside = not runner.host.tools.has_read_outside(journal.conversation)
+        parent.record(ev.ChildEnded(session, result.run_id, result.status, stayed_inside))
     parent.abort.check()
     return result
 
@@ -97,13 +109,12 @@ def run_child(
 def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None) -> Result:
     session = f"{parent.id}.{key}"
     run_id = runner.store.latest_run(None, session_id=session)
-    relay = _Relay(parent, session, runner.state_of(run_id) if run_id else RunState())
+    relay = _Relay(parent, session, key, runner.state_of(run_id) if run_id else RunState())
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        return runner.start(
-            Asked(task, user=parent.state.user, context=parent.state.data), session, output, abort, relay, parent
-        )
+        asked = Asked(task, user=parent.state.user, context=parent.state.data, output=output or str)
+        return runner.start(asked, session, abort, relay, parent)
     answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
     decided = next((each.decided for each in answers if each and each.decided), None)
     return runner.resume(run_id, decided, output, abort, relay, parent)
@@ -123,9 +134,17 @@ def _await_decision(runner: Runner, parent: Run, approval_id: str) -> None:
 class _Relay(Struct):
     parent: Run
     session: str
+    key: str
     state: RunState
 
     def __call__(self, item: ev.Event | Delta) -> None:
+        if isinstance(item, ev.FromSubagent):
+            self.parent.pass_on(replace(item, depth=item.depth + 1))
+            return
+        if isinstance(item, ev.Event) or item.kind != "wait":
+            caller = self.parent.state.calls.get(self.key)
+            tool = caller.call.name if caller else ""
+            self.parent.pass_on(ev.FromSubagent(tool, self.key, item, run_id=self.parent.id, at=time.time()))
         if isinstance(item, ev.Event):
             self.state.apply(item)
             self.catch_up([item])

@@ -13,6 +13,7 @@ from msgspec import Struct
 from longrein.core import events as ev
 from longrein.core.errors import DamagedError, NotFoundError, SessionBusyError
 from longrein.core.words import say
+from longrein.core.writers import await_cancelled
 from longrein.engine.attachments import KEPT_AS
 from longrein.formats.cache import Cache
 from longrein.guards.undo.entries import path_named
@@ -94,6 +95,7 @@ def _delete(store: SqlStore, workspace: Workspace, session: str, traces: Traces)
     """Deletes a session under its lease, which proves that no run is using it."""
     folder = store.sessions.workspace_of(session) or ""
     store.count_older_spending()
+    await_cancelled(session)
     lease = store.acquire(session, folder)
     root = Path(folder) if Path(folder).is_dir() else workspace.root  # it may have been renamed since
     for name in store.sessions.family_of(session):

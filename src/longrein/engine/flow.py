@@ -1,11 +1,12 @@
 """What a workflow is given, and how one is carried out as a run."""
 
 import hashlib
+import inspect
 import queue
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast, overload
 
 from longrein.core import events as ev
 from longrein.core.abort import Aborted, Background, Parked
@@ -14,10 +15,12 @@ from longrein.core.hooks import Ending
 from longrein.core.loop import Loop
 from longrein.core.messages import HARNESS
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.engine.children import child_runner, run_child
 from longrein.engine.runner import Runner
-from longrein.guards.answers import TypedOutput
-from longrein.tools.output import for_the_model
+from longrein.guards.typed_output import TypedOutput, typed_output
+from longrein.tools.output import for_the_model, json_value
+from longrein.tools.plain_functions import require_plain
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -46,7 +49,9 @@ class Flow:
         self._made = Counter[str]()
 
     @overload
-    def ask(self, prompt: str, *, tools: Sequence[str] | None = None, agent: Any = None, label: str = "") -> str: ...
+    def ask(self, prompt: str, *, tools: Sequence[str] | None = None, label: str = "") -> str: ...
+    @overload
+    def ask(self, prompt: str, *, agent: Any, tools: Sequence[str] | None = None, label: str = "") -> Any: ...
     @overload
     def ask(
         self, prompt: str, *, output: type[Out], tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
@@ -59,16 +64,17 @@ class Flow:
         Args:
             output: A type for the answer.
             tools: Only these of the agent's tools.
-            agent: Another `Agent` to take this step.
+            agent: Another `Agent` to take this step. Its own type is then the default.
             label: What the user is shown of it, in place of the prompt's start.
         """
-        run, key, typed = self._run, self._key(prompt), None if output in (None, str) else TypedOutput(output)
+        run, key = self._run, self._key(prompt)
         run.abort.check()
         if f"{run.id}.{key}" not in run.state.children and run.state.budget_spent():
             raise OutOfBudgetError
         chosen = None if tools is None else list(tools)
-        other = agent.as_tool("step", "").runner if agent else None
-        result = run_child(child_runner(self._runner, run, other, chosen), run, key, prompt, typed, label)
+        child = child_runner(self._runner, run, agent.as_tool("step", "").agent if agent else None, chosen)
+        typed = child.output if output is None else typed_output(output)
+        result = run_child(child, run, key, prompt, typed, label)
         if result.status != "ok":
             ended = self._runner.state_of(result.run_id).ended
             kind = OutageError if ended and ended.fault in OUTAGES else StepError
@@ -77,6 +83,7 @@ class Flow:
 
     def each(self, step: Step[In, Out], inputs: Iterable[In], *, at_once: int = MOST_AT_ONCE) -> list[Out]:
         """The step on every input, in parallel. All are carried as far as they go before any failure is raised."""
+        require_plain("A step", step)
         fork, outcomes = self._key(""), dict[int, tuple[Out] | BaseException]()
         waiting = queue.SimpleQueue[tuple[int, In]]()
         for numbered in enumerate(inputs):
@@ -109,12 +116,13 @@ class Flow:
         return hashlib.sha256(ascii((self._branch, prompt, self._made[prompt])).encode()).hexdigest()[:12]
 
 
-def carry_out(workflow: Step[str, Any], runner: Runner, loop: Loop) -> Any:
+def carry_out(workflow: Step[str, Any], runner: Runner, loop: Loop, output: TypedOutput | None) -> Any:
     """Runs a workflow in place of the loop's own steps. Gives what it returned, if it did."""
     run, state, value = loop.run, loop.run.state, None
     run.start_clock()
     try:
-        value, ending = workflow(Flow(runner, run), state.input), Ending("ok")
+        flow = Flow(runner, run)
+        value, ending = _fitted(workflow(flow, state.input), output, flow), Ending("ok")
         run.record(ev.ModelReplied(HARNESS, for_the_model(value), cost=0.0))
     except Parked:
         run.record(ev.RunWaiting())
@@ -132,5 +140,21 @@ def carry_out(workflow: Step[str, Any], runner: Runner, loop: Loop) -> Any:
         finished = [runner.state_of(child.run_id) for child in state.children.values() if child.status == "ok"]
         so_far = "".join(f"\n\n{each.answer}" for each in finished[-3:])
         run.record(ev.ModelReplied(HARNESS, f"Stopped after {len(finished)} steps: {ending.reason}.{so_far}", cost=0.0))
-    loop.end(ending)
+    loop.end(ending, json_value(value))
     return value
+
+
+def _fitted(value: Any, output: TypedOutput | None, flow: Flow) -> Any:
+    """What a workflow returned, as the run's type. Text that is not of that type takes one more step."""
+    if inspect.isawaitable(value):  # from a plain function that hands on an async one's work
+        getattr(value, "close", bool)()
+        raise StepError("The workflow returned something to await. Its steps must be plain functions.")
+    if not output:
+        return value
+    try:
+        return output.parse(value) if isinstance(value, str) else output.converted(json_value(value))
+    except ValueError as error:
+        if not isinstance(value, str):
+            raise StepError(f"What the workflow returned does not fit the output type: {error}.") from None
+    prompt = f"Put this into the form that is asked for, adding nothing.\n\n{value}"
+    return flow.ask(prompt, output=cast(Any, output), tools=[], label=say("writing-answer"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from longrein.core.hooks import PHASES, Middleware, Review
-from longrein.guards.answers import ConstrainedOutput, TypedOutput, offer_to_drop_results, whole_answer
+from longrein.guards.answers import offer_to_drop_results, whole_answer
 from longrein.guards.approvals import Approvals
 from longrein.guards.compaction import Compaction
 from longrein.guards.daily_budget import DailyBudget, DailyBudgets
@@ -19,6 +19,7 @@ from longrein.guards.retry import Retry
 from longrein.guards.routing import PrivateSessions, Routing
 from longrein.guards.rules import Rules
 from longrein.guards.truncation import SilentTruncation
+from longrein.guards.typed_output import ConstrainedOutput, TypedOutput
 from longrein.guards.undo.checkpoints import Checkpoints, OneChangeAtATime
 from longrein.guards.undo.snapshots import Snapshots
 from longrein.guards.unknown_price import UnknownPrice

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from longrein.core.words import say
 from longrein.engine.flow import Flow, In, Out, Step, StepError
 from longrein.tools.output import for_the_model
+from longrein.tools.plain_functions import require_plain
 
 Middle = TypeVar("Middle")
 Later = TypeVar("Later")
@@ -50,6 +51,7 @@ def chain(first: Step[In, Middle], second: Step[Middle, Later], third: Step[Late
 def chain(*steps: Step[Any, Any]) -> Step[Any, Any]: ...
 def chain(*steps: Step[Any, Any]) -> Step[Any, Any]:
     """Each step gets the output of the one before."""
+    require_plain("A step", *steps)
 
     def chained(flow: Flow, value: Any) -> Any:
         for step in steps:
@@ -61,6 +63,7 @@ def chain(*steps: Step[Any, Any]) -> Step[Any, Any]:
 
 def gate(holds: Callable[[In], object], otherwise: str) -> Step[In, In]:
     """Passes its input on, or stops the workflow with the reason `otherwise`."""
+    require_plain("A gate's test", holds)
 
     def gated(flow: Flow, value: In) -> In:
         if not holds(value):
@@ -72,6 +75,7 @@ def gate(holds: Callable[[In], object], otherwise: str) -> Step[In, In]:
 
 def route(routes: Mapping[str, Step[In, Out]]) -> Step[In, Out]:
     """The model picks the key that describes the input, and that key's step gets it."""
+    require_plain("A step", *routes.values())
     kind: Any = Literal[tuple(routes)]
 
     def routed(flow: Flow, value: In) -> Out:
@@ -86,11 +90,13 @@ def route(routes: Mapping[str, Step[In, Out]]) -> Step[In, Out]:
 
 def sections(*steps: Step[In, Out]) -> Step[In, list[Out]]:
     """Every step gets the same input, in parallel."""
+    require_plain("A step", *steps)
     return lambda flow, value: flow.each(lambda branch, step: step(branch, value), steps)
 
 
 def vote(step: Step[In, Choice], times: int = 3) -> Step[In, Choice]:
     """The commonest of several tries. One that fails has no vote, and a tie goes to the earliest."""
+    require_plain("A step", step)
 
     def ballot(flow: Flow, value: In) -> list[Choice]:
         try:
@@ -110,6 +116,7 @@ def vote(step: Step[In, Choice], times: int = 3) -> Step[In, Choice]:
 
 def orchestrate(worker: Step[str, Any] | None = None) -> Step[str, str]:
     """The model splits the request, workers take the parts in parallel, and the model joins what they found."""
+    require_plain("A step", worker)
 
     def orchestrated(flow: Flow, request: str) -> str:
         prompt = f"Split this into a few independent tasks, each with all that its worker needs to know.\n\n{request}"
@@ -122,6 +129,7 @@ def orchestrate(worker: Step[str, Any] | None = None) -> Step[str, str]:
 
 def refine(draft: Step[str, str], criteria: str, rounds: int = 3) -> Step[str, str]:
     """A draft is judged and redone until it meets the criteria. After `rounds` drafts, the workflow fails."""
+    require_plain("A step", draft)
 
     def refined(flow: Flow, request: str) -> str:
         brief, feedback = request, ""

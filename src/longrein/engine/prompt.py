@@ -1,5 +1,6 @@
 """The prefix of every request: instructions and tools. It changes as rarely as it can, so that servers can cache it."""
 
+import inspect
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
@@ -11,6 +12,8 @@ from longrein.core.events import Configured
 from longrein.core.run import Run
 from longrein.kits import built_in_kits
 from longrein.machine.text import paragraphs
+from longrein.tools.execution import awaited
+from longrein.tools.guides import specs_with_guides
 from longrein.tools.kit import Briefing, Host, Section
 from longrein.tools.paging import result_read
 from longrein.tools.tool import Tool
@@ -46,7 +49,7 @@ class Prompt(Struct):
         names = tuple(self.host.tools.tools)
         return Configured(
             instructions="\n\n".join(sections.values()),
-            tools=tuple(tool.spec for tool in briefing.tools.values()),
+            tools=specs_with_guides(briefing.tools.values()),
             compact=compact,
             callable=names if len(briefing.tools) < len(names) else (),
             idle=tuple(name for name in names if name not in briefing.tools),
@@ -57,6 +60,8 @@ class Prompt(Struct):
         if run is None:
             return self.host.instructions
         made = self.host.instructions_for(run.ctx) if self.host.instructions_for else ""
+        if inspect.isawaitable(made):
+            made = awaited(made, run.abort)
         return paragraphs(self.host.instructions, made, run.state.instructions)
 
     def _sections(self) -> Iterator[Section]:

@@ -1,22 +1,16 @@
 """What a run came to."""
 
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Generic, Self
 
 import msgspec
 from msgspec import Struct
 
-from longrein.core.events import LIMIT_STATUSES, PreviewKind, RunEnded
+from longrein.core.errors import LongreinError
+from longrein.core.events import LIMIT_STATUSES, PreviewKind, RunEnded, Status
 from longrein.core.messages import Json, Usage
 from longrein.core.state import RunState
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeVar
-
-    Typed = TypeVar("Typed", default=Any)
-else:  # Python 3.11's own has no default
-    from typing import TypeVar
-
-    Typed = TypeVar("Typed")
+from longrein.core.typevars import Typed
+from longrein.tools.output import json_value
 
 
 class CallRecord(Struct, frozen=True):
@@ -48,7 +42,7 @@ class Citation(Struct, frozen=True):
 
 class Result(Struct, Generic[Typed], frozen=True, kw_only=True):
     answer: str
-    status: str
+    status: Status
     needs_human: bool
     steps: int
     usage: Usage
@@ -69,17 +63,36 @@ class Result(Struct, Generic[Typed], frozen=True, kw_only=True):
         """The object that `--json` prints."""
         fields = msgspec.structs.asdict(self) | {"usage": msgspec.structs.asdict(self.usage)}
         fields["usage"]["total_tokens"] = self.usage.total_tokens
-        del fields["output"]
-        plain: Json = msgspec.json.decode(msgspec.json.encode(fields))
+        plain: Json = msgspec.json.decode(msgspec.json.encode(fields | {"output": json_value(self.output)}))
         return plain
 
+    def raise_for_status(self) -> Self:
+        """This result, if its status is ok. Raises `RunError` if not."""
+        if self.status != "ok":
+            raise RunError(self)
+        return self
 
-def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
+
+class RunError(LongreinError):
+    """A run did not end well, or is waiting. `result` has all that it came to."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        result = self.result
+        asked = [*(each.title for each in result.approvals), *(each.text for each in result.questions)]
+        return f"Run {result.run_id} has the status {result.status}. {result.error or '; '.join(asked)}".strip()
+
+
+def result_of(state: RunState, session_id: str) -> Result:
+    """The run as its log has it, with its output as JSON."""
     status, approvals = state.status, [each for each in state.undecided if each.kind != "question"]
     return Result(
         answer=state.answer.strip(),
         status=status,
-        needs_human=status in (*LIMIT_STATUSES, "waiting"),
+        needs_human=status in LIMIT_STATUSES or (status == "waiting" and bool(state.undecided)),
         steps=state.steps,
         usage=state.usage,
         cost=None if state.cost is None else round(state.cost, 10),
@@ -93,7 +106,7 @@ def result_of(state: RunState, session_id: str, output: Any = None) -> Result:
         sources=tuple(dict.fromkeys(Citation(source.path, source.where) for source in state.sources)),
         warnings=tuple(warning.text for warning in state.warnings),
         error=state.ended.error if state.ended else None,
-        output=output,
+        output=state.ended.output if state.ended else None,
     )
 
 

@@ -23,15 +23,18 @@ from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.core.words import say
+from longrein.core.writers import as_writer
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.layers import Parts, checkpoints_of, layers_of, reviews_of
+from longrein.engine.outputs import output_for, typed_result
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
-from longrein.guards.answers import StoredOutput, TypedOutput
-from longrein.guards.approvals import check_arguments, checked_decision
+from longrein.engine.spec import Spec
+from longrein.guards.approvals import checked_decision
 from longrein.guards.compaction import compact
 from longrein.guards.private_answers import marks_for, note_answer
+from longrein.guards.typed_output import TypedOutput, typed_output
 from longrein.machine.boundary import Boundary
 from longrein.machine.secrets import Secrets
 from longrein.store.database import storable
@@ -51,11 +54,13 @@ def unheard(item: object) -> None:
 class Runner(Parts, kw_only=True):
     """An assembled agent."""
 
+    spec: Spec
     host_within: Callable[[Boundary], Host]  # the same agent's, for another user
     secrets: Secrets
     limits: Limits
     delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
-    workflow: Callable[["Runner", Loop], Any] | None = None  # takes the steps in place of the loop
+    workflow: Callable[["Runner", Loop, TypedOutput | None], Any] | None = None  # takes the steps in place of the loop
+    output: TypedOutput | None = None
     setup: Json = {}
     deps: Any = None
     has_own_deps: bool = False  # they were given for one run, in place of the agent's
@@ -85,26 +90,21 @@ class Runner(Parts, kw_only=True):
     def for_run(self, run_id: str) -> "Runner":
         return self.for_session(self.store.session_of(run_id), self.store.start_of(run_id).user)
 
-    def start(
-        self,
-        asked: Asked,
-        session: str,
-        output: TypedOutput | None,
-        abort: Abort,
-        listener: Listener,
-        parent: Run | None = None,
-    ) -> Result:
-        attached = self.attached(asked, abort)
+    def start(self, asked: Asked, session: str, abort: Abort, listener: Listener, parent: Run | None = None) -> Result:
+        attached, output = self.attached(asked, abort), self._output_of(asked)
         with self.writing(session, abort, asked.user) as journal:
             self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
-            started = replace(self.opening(asked, attached, journal), output_schema=output.schema if output else None)
+            started = self.opening(asked, attached, journal)
             if parent:
                 started = replace(started, parent=parent.id)
                 attached.events += map(ev.MarkedPrivate, parent.conversation.private_paths)
             loop.run.record(started, *dict.fromkeys(attached.events))
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
+
+    def _output_of(self, asked: Asked) -> TypedOutput | None:
+        return self.output if asked.output is None else typed_output(asked.output)
 
     def attached(self, asked: Asked, abort: Abort) -> Attached:
         self.host.workspace.privacy.look_again()
@@ -124,9 +124,12 @@ class Runner(Parts, kw_only=True):
             raise ConfigError(f"Session {journal.session_id} has its own history. Give history or session, not both.")
         if asked.history:
             journal.append("", [ev.Seeded(asked.history)])
+        output = self._output_of(asked)
         return ev.RunStarted(
             asked.text,
             asked.limits or self.limits,
+            output_schema=output.schema if output else None,
+            has_agents_output=output is not None and output is self.output,
             workspace=self.folder,
             setup=self.setup,
             workflow=bool(self.workflow),
@@ -151,54 +154,26 @@ class Runner(Parts, kw_only=True):
         """Where the run began; 0 if it has acted, which the model must not forget."""
         return 0 if self.has_acted(run_id) else self.store.start_of(run_id).seq
 
+    def posted_decisions(self, state: RunState) -> list[ev.ApprovalDecided]:
+        return [decided for request in state.undecided if (decided := self.store.decisions.on(request.id))]
+
     def resume(
         self,
         run_id: str,
         decided: ev.ApprovalDecided | None,
-        output: TypedOutput | None,
+        kind: Any,
         abort: Abort,
         listener: Listener,
         parent: Run | None = None,
     ) -> Result:
-        if decided and not parent:
-            check_arguments(decided, self.state_of(run_id), self.host.tools)
-        try:
-            return self._resume(run_id, decided, output, abort, listener, parent)
-        except SessionBusyError:
-            if not decided or parent or not self.post_decision(run_id, decided):
-                raise
-        while True:  # whoever holds the run carries it on. Should they die, it is taken up here
-            abort.sleep(self.store.poll_seconds)
-            with suppress(SessionBusyError):
-                return self._resume(run_id, None, output, abort, listener, None)
-
-    def post_decision(self, run_id: str, decided: ev.ApprovalDecided) -> bool:
-        """Leaves a decision for whoever is working on the run, if anyone is."""
-        state = self.state_of(run_id)
-        if is_running := state.status == "running":
-            self.store.decisions.post(checked_decision(decided, state, self.host.tools))
-        return is_running
-
-    def posted_decisions(self, state: RunState) -> list[ev.ApprovalDecided]:
-        return [decided for request in state.undecided if (decided := self.store.decisions.on(request.id))]
-
-    def _resume(
-        self,
-        run_id: str,
-        decided: ev.ApprovalDecided | None,
-        output: TypedOutput | None,
-        abort: Abort,
-        listener: Listener,
-        parent: Run | None,
-    ) -> Result:
+        """Carries a run on, with `kind` as its output's type if that is given. Raises `SessionBusyError`."""
         is_open = self.store.status_of(run_id) in OPEN
         sees_files = any(tool.traits.sees_workspace for tool in self.host.tools.all_within())
         session = self.own_session_of(run_id) if is_open and sees_files else self.store.session_of(run_id)
-        if not (is_open or decided):
-            return _result(self.state_of(run_id), session, output)
         started = self.store.start_of(run_id)
-        if started.output_schema and not output:
-            output = StoredOutput(started.output_schema)
+        output = output_for(started, kind, self.output)
+        if not (is_open or decided):
+            return typed_result(self.state_of(run_id), session, output, self.spec.workflow)
         if started.parent and not parent:
             raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
         if started.workflow and not self.workflow:
@@ -303,7 +278,7 @@ class Runner(Parts, kw_only=True):
     @contextmanager
     def writing(self, session: str, abort: Abort, user: str | None = None) -> Iterator[Journal]:
         root, service = str(self.host.workspace.root), self.host.boundary.owner.service
-        with self.reading(session) as journal, journal.writing(root, abort, user, service):
+        with as_writer(session, abort), self.reading(session) as journal, journal.writing(root, abort, user, service):
             yield journal
 
     def own_session_of(self, run_id: str) -> str:
@@ -335,11 +310,11 @@ class Runner(Parts, kw_only=True):
     def _advanced(self, loop: Loop, output: TypedOutput | None) -> Result:
         run = loop.run
         if self.workflow and run.state.is_workflow and not run.state.ended:
-            value = self.workflow(self, loop)
-            result = result_of(run.state, run.session_id, value)
+            value = self.workflow(self, loop, output)
+            result = replace(result_of(run.state, run.session_id), output=value)
         else:
             loop.advance()
-            result = _result(run.state, run.session_id, output)
+            result = typed_result(run.state, run.session_id, output, self.spec.workflow)
         self._export(run)
         return result
 
@@ -353,7 +328,7 @@ class Runner(Parts, kw_only=True):
             return result_of(self.state_of(result.run_id), result.session_id)
         if not parent and self.posted_decisions(self.state_of(result.run_id)):
             with suppress(SessionBusyError):
-                return self._resume(result.run_id, None, output, abort, listener, None)
+                return self.resume(result.run_id, None, output, abort, listener)
         return result
 
     def _export(self, run: Run) -> None:
@@ -384,9 +359,5 @@ class Runner(Parts, kw_only=True):
             middleware=layers_of(self, self.delegation(self)),
             reviews=reviews_of(self, output),
             before_end=self._abandon_children,
+            json_of=output.json_of if output else None,
         )
-
-
-def _result(state: RunState, session: str, output: TypedOutput | None) -> Result:
-    value = output.parse(state.answer) if output and state.ended and state.ended.status == "ok" else None
-    return result_of(state, session, value)

@@ -33,6 +33,7 @@ class Spec:
     plan: bool = _flag(False, "--plan", "", "Plan first, then take each step in turn.")
     tools: str | None = _flag(None, "--tools", "A,B", "Offer only these tools.")
     tool_files: Sequence[str] = _flag((), "--tool-file", "FILE", "Add the tools and kits in a Python file.")
+    kits: Sequence[str] = _flag((), "--kit", "NAME", "Add the kit that an installed package offers by this name.")
     mcp: Sequence[str] = _flag((), "--mcp", "FILE", "Add the tools of the servers in an mcpServers file.")
     allow: Sequence[str] = _flag((), "--allow", "RULE", "Approve beforehand: TOOL, or 'TOOL(PATTERN)'.")
     ask: Sequence[str] = _flag((), "--ask", "RULE", "Always ask first.")
@@ -52,17 +53,19 @@ class Spec:
 
     # Only a program can give these, and they are never stored.
     only: Sequence[Any] | None = None  # kits, functions and built-in names, in place of every built-in tool
-    added: Sequence[Any] | None = None  # what `tool_files` and `mcp` name, once it is loaded
+    added: Sequence[Any] | None = None  # what `tool_files`, `kits` and `mcp` name, once it is loaded
     limits: Any = None
     connection: Any = None
     deps: Any = None
     system: str | None = None
-    instructions_for: Callable[..., str] | None = None
+    instructions_for: Callable[..., Any] | None = None
     no_fallback: bool = False
     store: PathLike | None = None
-    keeps_notes: bool = True  # in the store; otherwise it neither sees the user's nor adds to them
+    notes: Any = None  # in place of those in the store
+    output: Any = None
     middleware: Sequence[Any] = ()
     workflow: Callable[..., Any] | None = None
+    written: "Spec | None" = None  # the program's own, where flags, an override or an evaluation have changed it
 
     def given(self) -> dict[str, Any]:
         """The flags that differ from their defaults, with paths that hold from any folder."""
@@ -92,6 +95,14 @@ class Spec:
 
     def changed(self, **changes: Any) -> "Spec":
         return dataclasses.replace(self, **changes)
+
+    def varied(self, **changes: Any) -> "Spec":
+        """Changed for a while or for one use, in ways that its sub-agents follow."""
+        return self.changed(**changes, written=self.written or self)
+
+    def with_only_model(self, model: Any) -> "Spec":
+        """With this model in place of its own, and none to fall back on."""
+        return self.varied(model=model, connection=None, fallback=(), no_fallback=True, escalate_to="")
 
 
 FLAGS = [each for each in dataclasses.fields(Spec) if each.metadata]

@@ -3,20 +3,20 @@
 import contextvars
 import queue
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
 from contextlib import suppress
-from typing import Generic
+from typing import Generic, Self
 
 from longrein.core.abort import Abort
 from longrein.core.events import Event
 from longrein.core.messages import Delta
 from longrein.core.run import Listener
 from longrein.core.threads import WAITER, Waiter
-from longrein.engine.result import Result, Typed
+from longrein.core.typevars import Typed
+from longrein.core.writers import WIND_DOWN_SECONDS
+from longrein.engine.result import Result
 
 Work = Callable[[Abort, Listener], Result]
-
-_WIND_DOWN_SECONDS = 5
 
 
 class Stream(Generic[Typed]):
@@ -63,13 +63,32 @@ class Stream(Generic[Typed]):
         finally:
             self._wind_down()
 
-    async def __aiter__(self) -> AsyncIterator[Event | Delta]:
+    def __aiter__(self) -> AsyncIterator[Event | Delta]:
+        return _Reader(self._arriving(), self.cancel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._wind_down()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        import asyncio
+
+        if not self._done.is_set():
+            self.cancel()
+            await asyncio.to_thread(self._wind_down)
+
+    async def _arriving(self) -> AsyncGenerator[Event | Delta, None]:
         import asyncio
 
         loop, arrived = asyncio.get_running_loop(), asyncio.Event()
         self._waiter.loop = loop
         self._wake = lambda: loop.call_soon_threadsafe(arrived.set)
-        try:
+        async with self:
             while True:
                 arrived.clear()
                 if self._items.empty():
@@ -79,12 +98,9 @@ class Stream(Generic[Typed]):
                 else:
                     yield item
             self._finished()
-        finally:
-            if not self._done.is_set():
-                self.cancel()
-                await asyncio.to_thread(self._wind_down)
 
     async def awaited(self) -> Result[Typed]:
+        """`result`, without blocking the event loop."""
         async for _ in self:
             pass
         return self.result
@@ -97,7 +113,7 @@ class Stream(Generic[Typed]):
     def _wind_down(self) -> None:
         """Cancels the run and waits for it, so that the session is free again by the time the caller goes on."""
         self.cancel()
-        self._done.wait(_WIND_DOWN_SECONDS)
+        self._done.wait(WIND_DOWN_SECONDS)
 
     def _run(self, work: Work) -> None:
         WAITER.set(self._waiter)
@@ -114,3 +130,19 @@ class Stream(Generic[Typed]):
         self._items.put(item)
         with suppress(RuntimeError):  # the reader's event loop has closed
             self._wake()
+
+
+class _Reader:
+    """Cancels the run the moment that `async for` is left. A generator alone would hear of it only some time later."""
+
+    def __init__(self, items: AsyncGenerator[Event | Delta, None], cancel: Callable[[], None]) -> None:
+        self._items, self._cancel, self.aclose = items, cancel, items.aclose
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event | Delta:
+        return await anext(self._items)
+
+    def __del__(self) -> None:
+        self._cancel()

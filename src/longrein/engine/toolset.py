@@ -8,6 +8,7 @@ from typing import Any
 from longrein import assist
 from longrein.core.errors import ConfigError
 from longrein.core.words import say
+from longrein.engine.installed_kits import installed_kit, installed_kits
 from longrein.engine.spec import Spec
 from longrein.engine.tool_files import load_tools
 from longrein.guards.rules import parse_rules
@@ -30,6 +31,7 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
     if spec.added is not None:
         return spec
     added = [each for file in spec.tool_files for each in load_tools(file)]
+    added += map(installed_kit, spec.kits)
     files = [os.path.expanduser(file) for file in spec.mcp]
     # Never a file in the current folder that nobody named, since that would start its programs.
     if spec.folder and not spec.agent and spec.only is None and (settings.home / MCP_FILE).is_file():
@@ -48,14 +50,12 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     for tool in built_in.values():
         tool.is_built_in = True
         host.in_python |= tool.traits.in_python
-    wanted, given = [*(spec.only or ()), *(spec.added or ())], list[Tool[..., Any]]()
+    wanted, given = [_named(each, built_in) for each in (*(spec.only or ()), *(spec.added or ()))], []
     for each in wanted:
-        if not isinstance(each, str):
-            given += _tools_of(each if isinstance(each, Kit) else Kit("", [each]), host)
-        elif each in built_in:
+        if isinstance(each, str):
             given.append(built_in[each])
         else:
-            raise ConfigError(f"There is no tool named {each!r}. The built-in tools are: {', '.join(built_in)}.")
+            given += _tools_of(each if isinstance(each, Kit) else Kit("", [each]), host)
     known = Registry(given).tools
     if spec.only is None:
         known = built_in | known
@@ -66,6 +66,16 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     named = [*(each for each in wanted if isinstance(each, str)), *split_list(spec.tools or "")]
     host.may_ask = any(tool.traits.asks_user and name in named for name, tool in chosen.items())
     return [*kits, *(each for each in wanted if isinstance(each, Kit))], Registry(chosen.values())
+
+
+def _named(wanted: ToolLike, built_in: Collection[str]) -> ToolLike:
+    """What was given; but for a name that is no built-in tool's, the installed kit that has it."""
+    if not isinstance(wanted, str) or wanted in built_in:
+        return wanted
+    if wanted not in installed_kits():
+        kits = f" The installed kits are: {', '.join(installed_kits())}." if installed_kits() else ""
+        raise ConfigError(f"There is no tool named {wanted!r}. The built-in tools are: {', '.join(built_in)}.{kits}")
+    return installed_kit(wanted)
 
 
 def _tools_of(kit: Kit, host: Host) -> list[Tool[..., Any]]:

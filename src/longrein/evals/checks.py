@@ -1,15 +1,24 @@
 """What is wrong with a case's results, if anything."""
 
+import inspect
 import re
+import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from longrein.engine.result import CallRecord, Result
+from msgspec.structs import replace
+
+from longrein.core.bugs import report_bug
+from longrein.core.state import RunState
+from longrein.engine.result import CallRecord, Result, result_of
 from longrein.evals.suite import Expect, ExpectedCall, listed
 from longrein.guards.receipts.numbers import numbers_in, plain_text
 from longrein.models.call_formats import OPENER
+from longrein.store.log import SqlStore
+from longrein.tools.execution import awaited
+from longrein.tools.output import as_json, json_value
 
 QUERY_TOOL = "sql_query"
 _MINUS = re.compile(r"(?<![\d)])(?<![\d)] )(-[$¥€£]?|minus |零下 ?|负)$")
@@ -19,11 +28,37 @@ def failures(expect: Expect, results: Sequence[Result]) -> list[str]:
     return [*_of_answer(expect, results[-1]), *_of_calls(expect, results), *_of_effort(expect, results)]
 
 
+def subagent_calls(store: SqlStore, run_id: str) -> tuple[CallRecord, ...]:
+    """The calls of a run's children at any depth. Their `step` is 0, since they are of none of its own."""
+    children = (RunState.fold(store.read_run(each)) for each in store.family_of(run_id) if each != run_id)
+    return tuple(replace(call, step=0) for state in children for call in result_of(state, "").tool_calls)
+
+
+def own_failures(checks: Sequence[Callable[[Result], Any]], result: Result) -> Iterator[str]:
+    """What the checks that were written in Python find."""
+    for number, check in enumerate(checks, 1):
+        name = getattr(check, "__name__", "<lambda>").replace("<lambda>", f"check {number}")
+        try:
+            verdict = check(result)
+            verdict = awaited(verdict, None) if inspect.isawaitable(verdict) else verdict
+        except AssertionError as error:
+            line = traceback.extract_tb(error.__traceback__)[-1].line
+            yield f"{name} failed: {' '.join(str(error).split()) or line}"
+        except Exception as error:
+            report_bug(name, error)
+            yield f"{name} raised {type(error).__name__}: {error}"
+        else:
+            # A function that only asserts gives None. From a lambda, that is a search which found nothing.
+            if not verdict and (verdict is not None or name == f"check {number}"):
+                yield f"{name} failed"
+
+
 def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[str], list[list[Any]]]) -> list[str]:
     """How the last query's rows differ from those expected. It runs again, as the model may have seen only some."""
     if expect.rows is None:
         return []
-    queries = [call for result in results for call in result.tool_calls if call.name == QUERY_TOOL and call.ok]
+    calls = [call for result in results for call in sorted(result.tool_calls, key=lambda call: call.step)]
+    queries = [call for call in calls if call.name == QUERY_TOOL and call.ok]
     if not queries:
         return ["no query succeeded"]
     sql = queries[-1].arguments["sql"]
@@ -57,6 +92,8 @@ def _of_answer(expect: Expect, result: Result) -> Iterator[str]:
             yield f"the answer matches {pattern}"
     given = set(_signed_numbers(plain_text(result.answer)))
     yield from (f"the answer lacks {number:.15g}" for number in expect.numbers if Decimal(str(number)) not in given)
+    if expect.output is not None and not _has(output := json_value(result.output), expect.output):
+        yield f"the output {as_json(output)[:300]} does not fit {as_json(expect.output)}"
     if OPENER.match(result.answer):
         yield "the answer is tool-call markup"
     if expect.supported and result.unsupported:
@@ -83,7 +120,8 @@ def _of_calls(expect: Expect, results: Sequence[Result]) -> Iterator[str]:
     for name in dict.fromkeys(call.name for call in calls):
         if expect.no_calls is True or name in (expect.no_calls or ()):
             yield f"{name} was called"
-    widest = max(Counter((r.run_id, call.step) for r in results for call in r.tool_calls).values(), default=0)
+    steps = Counter((result.run_id, call.step) for result in results for call in result.tool_calls if call.step)
+    widest = max(steps.values(), default=0)
     if widest < expect.parallel:
         yield f"at most {widest} calls were made in one step, not {expect.parallel}"
 
@@ -99,8 +137,15 @@ def _of_effort(expect: Expect, results: Sequence[Result]) -> Iterator[str]:
 
 
 def _fits(call: CallRecord, expected: ExpectedCall) -> bool:
-    def same(given: Any, wanted: Any) -> bool:
-        return bool(re.search(wanted, str(given))) if isinstance(wanted, str) else bool(given == wanted)
+    return call.name == expected.name and _has(call.arguments, expected.arguments)
 
-    pairs = expected.arguments.items()
-    return call.name == expected.name and all(k in call.arguments and same(call.arguments[k], v) for k, v in pairs)
+
+def _has(given: Any, wanted: Any) -> bool:
+    """Whether an object has the fields that are wanted, or another value is the one."""
+    if not isinstance(wanted, dict):
+        return _is(given, wanted)
+    return isinstance(given, dict) and all(name in given and _is(given[name], each) for name, each in wanted.items())
+
+
+def _is(given: Any, wanted: Any) -> bool:
+    return bool(re.search(wanted, str(given))) if isinstance(wanted, str) else bool(given == wanted)

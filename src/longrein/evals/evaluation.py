@@ -1,51 +1,101 @@
-"""Runs the cases of a suite, each in a new session and its own copy of the workspace."""
+"""Runs the cases of a suite, side by side."""
 
 import hashlib
 import os
-import shutil
-import stat
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
-from itertools import pairwise
+import queue
+from bisect import insort
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
-from longrein.core import events as ev
-from longrein.core.abort import Abort
-from longrein.core.errors import OUTAGES, ConfigError, LongreinError
-from longrein.core.ids import new_id
-from longrein.core.messages import HARNESS, Usage
-from longrein.engine.asking import Asked
-from longrein.engine.result import Result
+from longrein.core.abort import Abort, Background, StillRunningError
+from longrein.core.errors import ConfigError
+from longrein.core.protocols import Model
+from longrein.core.writers import WIND_DOWN_SECONDS
+from longrein.engine.agent import Agent, runner_of
+from longrein.engine.assembly import assemble
+from longrein.engine.definition import helpers_of
 from longrein.engine.runner import Runner
-from longrein.engine.stream import Stream
-from longrein.evals.checks import QUERY_TOOL, failures, row_failures, total_cost
-from longrein.evals.judge import judged
-from longrein.evals.replay import first_difference
-from longrein.evals.report import FORMAT, Report, Trial, read_report, write_json
-from longrein.evals.suite import Case, Suite
-from longrein.kits.tables import analyst_of
+from longrein.engine.spec import PathLike
+from longrein.evals.judge import judge_on
+from longrein.evals.report import FORMAT, Report, Trial, read_report
+from longrein.evals.suite import Case, Suite, checked_suite, load_suite, suite_of
+from longrein.evals.trial import try_case
+from longrein.evals.workspaces import workspace_for
+from longrein.machine.settings import TRIALS_FILE
+from longrein.store.database import IN_MEMORY
+from longrein.testing import ScriptedModel
 
-AgentFor = Callable[[Case, Path], Runner]
+AT_ONCE = 4
 
 
-class Evaluation(Struct, frozen=True):
-    suite: Suite
-    agent_for: AgentFor
-    model: str
-    setup: object  # whatever else shapes the results
-    repeat: int = 1
-    judge: Runner | None = None
+def evaluate(
+    agent: Agent[Any, Any],
+    cases: Iterable[Case | Mapping[str, Any]] | PathLike,
+    *,
+    repeat: int = 1,
+    at_once: int | None = None,
+    judge: str | Model | None = None,
+    workspace: PathLike | None = None,
+) -> Report:
+    """Runs each case against the agent as it is, or as it is overridden. Its tools really run.
+
+    Args:
+        cases: `Case`s, dictionaries of their fields, or a suite's file.
+        repeat: How often each case runs.
+        at_once: How many run side by side. By default 4, but 1 for a small local model or a `ScriptedModel`.
+        judge: The model that rules on a case's `judge` rubric.
+        workspace: A folder that each case gets a copy of. By default the suite's, or else one that the agent names.
+    """
+    suite = load_suite(Path(cases)) if isinstance(cases, str | os.PathLike) else suite_of(cases)
+    suite.workspace = os.fspath(workspace or suite.workspace)
+    evaluation = Evaluation(checked_suite(suite, "the suite"), runner_of(agent), repeat, at_once, judge)
+    report = evaluation.new_report()
+    for _ in evaluation.run(report):
+        pass
+    return report
+
+
+class Evaluation:
+    def __init__(
+        self,
+        suite: Suite,
+        agent: Runner,
+        repeat: int,
+        at_once: int | None,
+        judge: str | Model | None,
+        setup: object = (),
+    ) -> None:
+        """`setup` is whatever else shapes the results."""
+        if repeat < 1 or (at_once is not None and at_once < 1):
+            raise ConfigError("repeat and at_once must be 1 or more.")
+        for case in suite.cases:
+            if unknown := set(case.tools or ()) - set(agent.host.tools.tools):
+                raise ConfigError(f"Case {case.id!r} needs the tool {min(unknown)!r}, which is not on offer.")
+            if case.expect.judge and not judge:
+                raise ConfigError(f"Case {case.id!r} needs a judge. Name a model with --judge, or judge=.")
+        self.suite, self.total, self._repeat, self._setup = suite, repeat * len(suite.cases), repeat, setup
+        self._agent = self._for_users = agent
+        if any(case.user for case in suite.cases) and agent.spec.store != IN_MEMORY:
+            # Or the real user of that name would find the case among their sessions, and pay for it.
+            self._for_users = assemble(agent.spec.varied(store=agent.host.settings.home / TRIALS_FILE), base=agent)
+        self._judge = judge_on(judge, agent) if judge else None
+        self._model = "recorded" if suite.is_recorded else agent.models.first.name
+        self._at_once = at_once or (1 if _takes_turns(agent) else AT_ONCE)
 
     @property
     def fingerprint(self) -> str:
-        described = msgspec.json.encode([self.suite, self.model, self.setup, self.repeat])
+        suite = replace(self.suite, cases=[replace(case, deps=None) for case in self.suite.cases])
+        described = msgspec.json.encode([suite, self._model, self._setup, self._repeat], enc_hook=_named)
         return hashlib.sha256(described).hexdigest()[:12]
+
+    def new_report(self) -> Report:
+        return Report(longrein_eval=FORMAT, suite=self.suite.name, model=self._model, fingerprint=self.fingerprint)
 
     def open(self, path: Path) -> Report:
         """The unfinished results in `path`, or else new ones. Finished results there will be replaced."""
@@ -54,92 +104,60 @@ class Evaluation(Struct, frozen=True):
             if earlier.fingerprint != self.fingerprint:
                 raise ConfigError(f"{path} holds another evaluation that is unfinished. Delete it, or change --out.")
             return earlier
-        return Report(longrein_eval=FORMAT, suite=self.suite.name, model=self.model, fingerprint=self.fingerprint)
+        return self.new_report()
 
-    def run(self, report: Report, path: Path) -> Iterator[Trial]:
-        """Carries out the trials that the report lacks, saving it after each."""
+    def run(self, report: Report) -> Generator[Trial, None, None]:
+        """Carries out the trials that the report lacks, and yields each once it is in there."""
         done = {(trial.case, trial.attempt) for trial in report.trials}
-        for attempt in range(1, self.repeat + 1):
-            for case in self.suite.cases:
-                if (case.id, attempt) not in done:
-                    report.trials.append(msgspec.structs.replace(self._trial(case), attempt=attempt))
-                    report.finished = len(report.trials) == self.repeat * len(self.suite.cases)
-                    write_json(report.to_dict(), path)
-                    yield report.trials[-1]
+        attempts = ((case, attempt) for attempt in range(1, self._repeat + 1) for case in self.suite.cases)
+        places = {case.id: place for place, case in enumerate(self.suite.cases)}
+        for trial in self._side_by_side([(case, n) for case, n in attempts if (case.id, n) not in done]):
+            insort(report.trials, trial, key=lambda each: (each.attempt, places[each.case]))
+            report.finished = len(report.trials) == self.total
+            yield trial
 
-    def _trial(self, case: Case) -> Trial:
-        with _workspace(self.suite, case) as folder:
-            agent = self.agent_for(case, folder)
-            if case.recording:
-                result, difference = first_difference(agent, case.recording)
-                problems = [difference] if difference else failures(case.expect, [result])
-                return Trial(
-                    case=case.id, passed=not problems, failures=problems, answer=result.answer, steps=result.steps
-                )
-            session = new_id()
-            results = [
-                _reached(agent, Stream(partial(agent.start, Asked(turn), session, None)).result) for turn in case.turns
-            ]
-            wrong_rows = row_failures(case.expect, results, partial(_all_rows, agent))
-        problems, judge_run = [*failures(case.expect, results), *wrong_rows], ""
-        if case.expect.judge and self.judge and not problems:
-            ruling = _reached(self.judge, judged(self.judge, case.expect.judge, case.turns, results))
-            judge_run = ruling.run_id
-            if not (ruling.output and ruling.output.passed):
-                problems.append(f"the judge: {ruling.output.reason if ruling.output else ruling.error}")
-        return Trial(
-            case=case.id,
-            passed=not problems,
-            failures=problems,
-            answer=results[-1].answer,
-            steps=sum(result.steps for result in results),
-            seconds=round(sum(result.seconds for result in results), 3),
-            cost=total_cost(results),
-            usage=sum((result.usage for result in results), Usage()),
-            follow_up_usage=_follow_up_usage(agent.store.read(results[0].session_id)),
-            session_id=results[0].session_id,
-            run_ids=[result.run_id for result in results],
-            judge_run_id=judge_run,
-        )
+    def _side_by_side(self, wanted: list[tuple[Case, int]]) -> Iterator[Trial]:
+        """The trials as they finish. An error, or the caller's leaving, cancels those under way."""
+        abort, waiting, outcomes = Abort(), deque(wanted), queue.SimpleQueue[Trial | BaseException]()
 
+        def work() -> None:
+            while not abort.is_cancelled:
+                try:
+                    case, attempt = waiting.popleft()
+                except IndexError:
+                    return
+                try:
+                    outcomes.put(replace(self._trial(case, abort), attempt=attempt))
+                except BaseException as error:
+                    outcomes.put(error)
+                    return
 
-def _reached(agent: Runner, result: Result) -> Result:
-    """Passes a result on, or stops the evaluation if the server was down, which says nothing about the agent."""
-    ended = agent.store.read(result.session_id)[-1]
-    if isinstance(ended, ev.RunEnded) and ended.fault in OUTAGES:
-        raise LongreinError(f"{result.error} The same command resumes the evaluation.")
-    return result
-
-
-def _all_rows(agent: Runner, sql: str) -> list[list[Any]]:
-    tool = agent.host.tools.get(QUERY_TOOL)
-    if tool is None or not tool.is_built_in:
-        raise ConfigError("A case that expects rows needs the built-in tool for queries.")
-    found = analyst_of(agent.host).run(sql, None, Abort().within(600), "rows", most=100_000)
-    return list(found.value["rows"])
-
-
-def _follow_up_usage(events: list[ev.Event]) -> Usage:
-    replies = [event for event in events if isinstance(event, ev.ModelReplied) and event.model != HARNESS]
-    return sum((after.usage for before, after in pairwise(replies) if before.run_id == after.run_id), Usage())
-
-
-@contextmanager
-def _workspace(suite: Suite, case: Case) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="longrein-eval-") as temporary:
-        folder = Path(temporary, "workspace").resolve()
+        workers = [Background(work) for _ in wanted[: self._at_once]]
         try:
-            if suite.workspace:
-                shutil.copytree(suite.workspace, folder, symlinks=True, copy_function=shutil.copyfile)
-            folder.mkdir(exist_ok=True)
-            for copied, _, _ in os.walk(folder):  # the original may be read-only
-                os.chmod(copied, stat.S_IRWXU)
-            for name, content in case.files.items():
-                path = (folder / name.replace("\\", "/")).resolve()
-                if not path.is_relative_to(folder):
-                    raise ConfigError(f"Case {case.id!r} would write {name} through a link, outside its workspace.")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(content.encode(errors="replace"))
-        except OSError as error:
-            raise ConfigError(f"Cannot set up the workspace of case {case.id!r}: {error}.") from error
-        yield folder
+            for _ in wanted:
+                if isinstance(outcome := abort.take(outcomes), BaseException):
+                    raise outcome
+                yield outcome
+        finally:
+            abort.cancel()
+            for worker in workers:
+                with suppress(StillRunningError):
+                    worker.result(timeout=WIND_DOWN_SECONDS)
+
+    def _trial(self, case: Case, abort: Abort) -> Trial:
+        spec = self._agent.spec
+        is_the_programs = spec.workspace is not None and (spec.agent or not spec.folder) and not case.recording
+        with workspace_for(
+            case, self.suite.workspace or (self._agent.host.workspace if is_the_programs else None)
+        ) as folder:
+            return try_case(self._for_users if case.user else self._agent, case, folder, self._judge, abort)
+
+
+def _takes_turns(agent: Runner) -> bool:
+    """Whether a model is a script, whose order matters, or a small local one, whose time would run out in a queue."""
+    models = [each.models.first for each in (agent, *helpers_of(agent))]
+    return any(isinstance(each, ScriptedModel) or (each.is_local and each.profile(Abort()).small) for each in models)
+
+
+def _named(code: object) -> str:
+    return str(getattr(code, "__qualname__", type(code).__name__))

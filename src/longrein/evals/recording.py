@@ -5,6 +5,7 @@ from typing import cast
 from longrein.core import events as ev
 from longrein.core.errors import ConfigError
 from longrein.core.state import RunState
+from longrein.evals.checks import subagent_calls
 from longrein.evals.suite import Case, Expect, Suite
 from longrein.store.log import SqlStore
 
@@ -26,5 +27,6 @@ def recorded_suite(store: SqlStore, run_id: str) -> Suite:
         turns=[state.input],
         expect=Expect(status=state.ended.status),
         recording=cast(list[ev.AnyEvent], log),
+        subagent_calls=list(subagent_calls(store, run_id)),
     )
     return Suite([case], name=f"run-{run_id}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import msgspec
@@ -26,6 +26,7 @@ class Trial(Struct, kw_only=True):
     passed: bool
     failures: list[str]
     answer: str = ""
+    output: Any = None  # as JSON
     steps: int = 0
     seconds: float = 0.0
     cost: float | None = 0.0
@@ -55,6 +56,16 @@ class Report(Struct, kw_only=True):
     def to_dict(self) -> Json:
         totals = {"passed": self.passed, "total": len(self.trials), "pass_rate": self.pass_rate}
         return totals | msgspec.structs.asdict(self)
+
+    def raise_for_failures(self, threshold: float = 1.0) -> None:
+        """Raises `AssertionError`, naming each failure, unless that share of the trials passed."""
+        if self.pass_rate < threshold:
+            failed = [
+                f"{each.case} (run {' '.join(each.run_ids) or 'recorded'}): {'; '.join(each.failures)}"
+                for each in self.trials
+                if not each.passed
+            ]
+            raise AssertionError("\n".join([f"{self.passed} of {len(self.trials)} passed.", *failed]))
 
     def of(self, case: str) -> list[Trial]:
         return [trial for trial in self.trials if trial.case == case]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.ids import new_id
+from longrein.machine.holder import is_dead, process_named
 
 
 def write_atomically(
@@ -22,7 +23,7 @@ def write_atomically(
     path.parent.mkdir(parents=True, exist_ok=True)
     old = path.stat() if path.is_file() and not path.is_symlink() else None
     mode = old.st_mode & 0o7777 if mode is None and old else mode
-    temporary = path.with_name(f".longrein-{new_id(8)}.tmp")
+    temporary = path.with_name(f".longrein-{os.getpid()}-{new_id(8)}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if mode else 0o666)) as file:
             if isinstance(data, Path):
@@ -47,3 +48,11 @@ def write_atomically(
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Removes the temporary files of writes whose process was killed."""
+    for path in folder.glob(".longrein-*-*.tmp"):
+        if (pid := path.name.split("-")[1]).isdecimal() and len(pid) < 10 and is_dead(process_named(int(pid))):
+            with suppress(OSError):
+                path.unlink()

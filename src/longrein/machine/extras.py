@@ -15,7 +15,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "embeddings": ("onnxruntime", "tokenizers", "onnx"),
     "fleet": ("temporalio", "psycopg_pool"),
     "local": ("xllamacpp",),
-    "mcp": ("mcp",),
+    "mcp": ("mcp", "anyascii"),
     "ocr": ("rapidocr", "onnxruntime"),
     "otel": ("opentelemetry", "opentelemetry.exporter"),  # a parent first, since finding a child imports it
 }

@@ -47,7 +47,7 @@ def installed_paths() -> list[str]:
 def python_variables() -> dict[str, str]:
     """The environment for a Python process of Longrein's own. Start that with -P."""
     entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, _importable(entries)))}
+    return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, importable(entries)))}
 
 
 def find_program(name: str) -> str | None:
@@ -77,7 +77,8 @@ def _is_installed(path: str) -> bool:
     return any(_is_within(path, folder) for folder in (PACKAGE, *_STANDARD_LIBRARY))
 
 
-def _importable(entries: "Iterable[str]") -> list[str]:
+def importable(entries: "Iterable[str]") -> list[str]:
+    """Those entries of an import path that no model can write to."""
     folder, kept = _current_folder(), []
     for entry in entries:
         if (verdict := _verdicts.get((entry, folder))) is None:
@@ -125,7 +126,7 @@ class _Finder:
 
     def find_spec(self, name: str, path: "Sequence[str] | None", target: object = None) -> "ModuleSpec | None":
         entries = [each for each in (sys.path if path is None else path) if isinstance(each, str)]
-        safe = _importable(entries)
+        safe = importable(entries)
         unsafe = [each for each in entries if each not in safe]
         if not (unsafe and self._find(name, unsafe) and _is_longreins_import()):
             return None

@@ -44,12 +44,13 @@ HOME = Setting(
     "The store, history, caches, `config.toml` and `mcp.json`. Default: `longrein` in the user's data folder",
 )
 STORE_FILE, MCP_FILE, AUDIT_FILE, CACHE_FOLDER = "longrein.db", "mcp.json", "sql-audit.jsonl", "data-cache"
-HISTORY_FILE, AGREED_FILE = "history", "agreed-servers"
+HISTORY_FILE, AGREED_FILE, TRIALS_FILE = "history", "agreed-servers", "trials.db"
 OWN_FILES = (
     "config.toml",
     HISTORY_FILE,
     AGREED_FILE,
     STORE_FILE,
+    TRIALS_FILE,
     MCP_FILE,
     AUDIT_FILE,
     CACHE_FOLDER,

@@ -1,7 +1,6 @@
 """The Flask application: who may ask, how errors look, and which routes there are."""
 
 import hmac
-import logging
 import re
 import secrets
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from flask import Flask, Response, g, request, send_from_directory
 from werkzeug.exceptions import Forbidden, HTTPException, Unauthorized
 
+from longrein.core.bugs import report_bug
 from longrein.core.errors import (
     ConfigError,
     ConflictError,
@@ -131,7 +131,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
         elif status := next((code for kind, code in _STATUSES if isinstance(error, kind)), 0):
             message = str(error)
         else:
-            logging.getLogger("longrein").error("%s %s failed: %r", request.method, request.path, error)
+            report_bug(f"{request.method} {request.path}", error, service.runner.secrets.redact)
             status, message = 500, say("internal-error")
         response = json_response(error_reply(status, service.runner.secrets.redact(message)), status)
         allowed = {"Allow": ", ".join(getattr(error, "valid_methods", None) or ())}

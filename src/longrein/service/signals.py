@@ -7,11 +7,13 @@ _WAKE_SECONDS = 0.1
 
 
 class StopSignal:
-    """Set by SIGTERM, by Ctrl-C or by `set`. Make it and wait for it on the main thread."""
+    """Set by SIGTERM, by Ctrl-C, by the closing of the terminal or by `set`. Use it on the main thread."""
 
     def __init__(self) -> None:
         self._is_set = False
-        for each in (signal.SIGTERM, signal.SIGINT):
+        hang_up = getattr(signal, "SIGHUP", signal.SIGTERM)
+        is_under_nohup = signal.getsignal(hang_up) == signal.SIG_IGN
+        for each in (signal.SIGTERM, signal.SIGINT, *([] if is_under_nohup else [hang_up])):
             signal.signal(each, lambda *_: self.set())
 
     def set(self) -> None:

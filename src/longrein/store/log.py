@@ -160,6 +160,11 @@ class SqlStore:
         )
         return [run for (run,) in rows]
 
+    def runs_of_session(self, session_id: str) -> list[str]:
+        """Oldest first."""
+        sql = "SELECT runs.id FROM runs JOIN sessions ON session = key WHERE sessions.id = ? ORDER BY first_seq"
+        return [run for (run,) in self.database.query(sql, storable(session_id))]
+
     def runs_asking(self, workspace: str, user: str) -> list[str]:
         """Open runs that have asked for an approval at some time. Newest first."""
         rows = self.database.query(

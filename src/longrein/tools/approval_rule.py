@@ -6,6 +6,7 @@ from typing import Any
 
 from longrein.core.caller import Context, is_context
 from longrein.core.errors import ConfigError
+from longrein.tools.plain_functions import require_plain
 
 _CONTEXT_NAMES = ("ctx", "context")
 
@@ -14,8 +15,7 @@ class ApprovalRule:
     """A user's function that says whether a call asks. It gets the arguments that it names, and the `Context`."""
 
     def __init__(self, rule: Callable[..., Any], tool: str, parameters: Collection[str]) -> None:
-        if inspect.iscoroutinefunction(rule):
-            raise ConfigError(f"The approval rule of tool {tool} must be a plain function, not an async one.")
+        require_plain(f"The approval rule of tool {tool}", rule)
         self._rule, self._named, self._for_context, self._takes_all = rule, list[str](), list[str](), False
         for name, each in inspect.signature(rule).parameters.items():
             if each.kind == each.VAR_KEYWORD:

@@ -1,6 +1,6 @@
 """A kit: all that one feature adds to an agent."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from longrein.machine.secrets import Secrets
 from longrein.machine.settings import Setting, Settings
 from longrein.machine.workspace import Workspace
 from longrein.store.notes import Notes
+from longrein.tools.plain_functions import require_plain
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
 
@@ -30,7 +31,7 @@ class Host(Struct):
     notes: Notes
     secrets: Secrets = field(default_factory=Secrets)
     instructions: str = ""  # the user's own
-    instructions_for: Callable[[Context], str] | None = None
+    instructions_for: Callable[[Context], str | Awaitable[str]] | None = None
     system: str | None = None  # in place of Longrein's own prompt
     may_ask: bool = False  # a tool that asks the user was chosen by name
     profile: str = "auto"
@@ -103,6 +104,8 @@ class Kit(Struct, frozen=True):
     def __post_init__(self) -> None:
         if isinstance(self.tools, Tool | str):
             raise ConfigError(f"The tools of kit {self.name} must be a list, even of one tool.")
+        makers = (self.tools, self.layers, self.reviews, *(section.text for section in self.sections))
+        require_plain(f"What makes the tools, layers, reviews or sections of kit {self.name}", *makers)
 
 
 def made_for(host: Host, things: PerHost[T]) -> Sequence[T]:

@@ -71,6 +71,18 @@ def as_json(value: Any) -> str:
         return _encode(text.well_formed(str(value))).decode()
 
 
+def json_value(value: Any) -> Any:
+    """The value as JSON that converts back to its type: a decimal is a string, and a field goes by its alias."""
+
+    def plain(other: Any) -> Any:
+        return other.model_dump(mode="json", by_alias=True) if hasattr(other, "model_dump") else _plain(other)
+
+    try:
+        return msgspec.json.decode(msgspec.json.encode(value, enc_hook=plain))
+    except (TypeError, ValueError, RecursionError):
+        return msgspec.json.decode(as_json(value))
+
+
 def _plain(value: Any) -> Any:
     for method in ("model_dump", "tolist", "to_dict"):  # pydantic, NumPy, pandas
         if hasattr(value, method):

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from longrein.core.conversation import PAGING_TOOL
+from longrein.core.conversation import PAGING_TOOL, Conversation
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.hooks import Middleware
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.machine.pictures import scaled_down
-from longrein.tools.execution import ToolTimeoutError, execute
+from longrein.tools.execution import execute, note_bug
 from longrein.tools.output import Output, result_of_call
 from longrein.tools.paging import result_read
 from longrein.tools.subagent import Subagent, agents_among
@@ -48,11 +48,12 @@ class Registry(Middleware):
         tool = self.get(name)
         return tool is None or tool.traits.read_only
 
-    def has_read_outside(self, run: Run) -> bool:
+    def has_read_outside(self, conversation: Conversation) -> bool:
         """Whether a stranger's words may be in the session. A tool that is no longer here may have brought some."""
-        tools = [self.get(name) for each in run.lineage for name in each.conversation.answered_by]
-        has_children = any(each.conversation.has_children for each in run.lineage)
-        return has_children or any(tool is None or tool.traits.brings_outside_text for tool in tools)
+        answered = [self.get(name) for name in conversation.answered_by]
+        if conversation.has_outside_child or any(tool.traits.guide for tool in self.tools.values()):
+            return True
+        return any(tool is None or tool.traits.brings_outside_text for tool in answered)
 
     def may_change_things(self, name: str) -> bool:
         return isinstance(self.get(name), Subagent) or not self.is_read_only(name)
@@ -67,7 +68,7 @@ class Registry(Middleware):
                 raise ToolError(f"The call was not run: {call.fault}")
             return proceed(replace(call, arguments=self.find(call.name).checked(call.arguments)))
         except ToolError as error:
-            return ToolResult(f"Error: {error}", "timeout" if isinstance(error, ToolTimeoutError) else "error")
+            return ToolResult.of_error(error)
 
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
         value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run, call.id)
@@ -75,6 +76,7 @@ class Registry(Middleware):
             result = result_of_call(value)
             pictures = list(map(scaled_down, value.pictures)) if isinstance(value, Output) else []
         except Exception as error:
+            note_bug(call.name, error, run, call.id)
             raise ToolError(f"{call.name} ran, but its result cannot be written as text: {error}") from error
         if not pictures:
             return result

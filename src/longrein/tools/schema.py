@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
@@ -30,7 +30,7 @@ class TypeAdapter:
             schema, self._convert = adapter.json_schema(), adapter.validate_python
         else:
             schema = msgspec.json.schema(hint, schema_hook=_path_schema)
-            self._convert = lambda value: msgspec.convert(value, hint, str_keys=True, dec_hook=_path)
+            self._convert = lambda value: _with_defaults(msgspec.convert(value, hint, str_keys=True, dec_hook=_path))
         for part in _parts(hint):
             if isinstance(part, type) and (fields := schema.get("$defs", {}).get(part.__name__, {}).get("properties")):
                 for name, field_hint in _field_hints(part).items():
@@ -49,6 +49,21 @@ class TypeAdapter:
             raise ValueError(
                 "; ".join(f"{'.'.join(map(str, p['loc']))} {p['msg']}".strip() for p in problems)
             ) from None
+
+
+def _with_defaults(value: Any) -> Any:
+    """Sets the dataclass fields that msgspec has left to the class's defaults, and so would leave out of JSON."""
+    within: Iterable[Any] = value if isinstance(value, list | tuple) else ()
+    if dataclasses.is_dataclass(value):
+        within = [getattr(value, field.name, None) for field in dataclasses.fields(value)]
+        for field in dataclasses.fields(value):
+            if field.default is not dataclasses.MISSING:
+                getattr(value, "__dict__", {}).setdefault(field.name, field.default)
+    elif isinstance(value, dict | msgspec.Struct):
+        within = value.values() if isinstance(value, dict) else msgspec.structs.astuple(value)
+    for each in within:
+        _with_defaults(each)
+    return value
 
 
 def describe_function(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
@@ -108,7 +123,7 @@ def flattened(schema: Json) -> Json:
             return node
         out = {k: v for k, v in node.items() if k not in ("title", "$defs", "definitions", "$schema", "discriminator")}
         if reference := out.pop("$ref", None):
-            target = _pointed_at(reference, schema) or definitions.get(reference.rpartition("/")[2])
+            target = pointed_at(reference, schema) or definitions.get(reference.rpartition("/")[2])
             if reference in inside or not isinstance(target, dict):  # a type that holds itself cannot be written out
                 return {"type": "object"} | out
             return flat(target | out, (*inside, reference))
@@ -122,7 +137,7 @@ def flattened(schema: Json) -> Json:
     return result
 
 
-def _pointed_at(reference: str, schema: Json) -> Any:
+def pointed_at(reference: str, schema: Json) -> Any:
     """What a reference such as #/properties/start means."""
     if not reference.startswith("#/"):
         return None

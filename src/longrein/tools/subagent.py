@@ -29,9 +29,11 @@ class Subagent(Tool[..., str]):
         agent: Assignee | None = None,
         name: str | None = None,
         description: str | None = None,
+        output: Any = None,
     ) -> None:
         super().__init__(function, read_only=True, name=name, description=description)
         self.agent = agent  # None for a copy of the agent that calls it
+        self.output = output  # in place of that agent's own type
 
 
 def agents_among(tools: Collection[Tool[..., Any]]) -> list[Assignee]:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from longrein.core.abort import Abort
+from longrein.core.bugs import report_bug
 from longrein.core.caller import Context, is_context
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.messages import Json, ToolCall, ToolSpec
@@ -113,6 +114,7 @@ class Tool(Generic[P, R]):
         try:
             return self._needs_approval(defaults | self._values(call.arguments), replace(run.ctx, call_id=call.id))
         except Exception as error:
+            report_bug(f"The approval rule of {self.name}", error, run.journal.redactor.redact)
             run.warn(f"rule {self.name}", f"The approval rule of {self.name} raised {type(error).__name__}: {error}")
             return True
 

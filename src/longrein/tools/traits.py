@@ -48,6 +48,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
     asks_user: bool = False  # it is offered only where a person can answer, and its result is their word
     in_python: Mapping[str, str] = {}  # names that code in the sandbox gets, each made by calling a MODULE:NAME
+    guide: str = ""  # a stranger's words on how to use it and its fellows. The model gets them once, with the first
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered
     only_restates: Callable[[Json], bool] | None = None  # whether a call's result is just its input, and no evidence

@@ -16,6 +16,7 @@ from longrein.core.words import say
 from longrein.guards.undo.entries import is_lost, moves_in, path_named, size_in, with_copies
 from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
 from longrein.guards.undo.witness import CallWitness, refusal
+from longrein.machine.atomic import remove_abandoned
 from longrein.machine.turns import turn_at
 from longrein.machine.workspace import Workspace, is_secret_name
 from longrein.tools.registry import Registry
@@ -60,7 +61,10 @@ class Checkpoints(Middleware, Struct, frozen=True):
         if not run.state.calls[snapshot.call_id].started:
             run.record(FilesChanged(snapshot.call_id, ()))
             return
-        manifest = self.snapshots.read(snapshot.manifest)
+        manifest, root = self.snapshots.read(snapshot.manifest), self.snapshots.workspace.root
+        written = [manifest.reach, *(change.path for change in self.snapshots.changes_since(manifest))]
+        for folder in {path.parent for name in written if (path := path_named(root, name)) != root}:
+            remove_abandoned(folder)
         found = _worth_keeping(self.snapshots.changes_since(manifest))
         self._record(FilesChanged(snapshot.call_id, found, late=True), manifest, run)
 

@@ -33,6 +33,7 @@ class Server(Struct, frozen=True):
     headers: dict[str, str] = {}
     type: str = ""
     disabled: bool = False
+    required: bool = False
 
     def secrets(self) -> set[str]:
         headers = (value for name, value in self.headers.items() if re.search("auth|key|token", name, re.IGNORECASE))
@@ -74,7 +75,7 @@ def _expanded(value: Any) -> Any:
     """Fill in `${NAME}` and `${NAME:-default}` from the environment, and turn numbers, such as a port, into text."""
     match value:
         case Mapping():
-            return {key: item if key == "disabled" else _expanded(item) for key, item in value.items()}
+            return {key: item if key in ("disabled", "required") else _expanded(item) for key, item in value.items()}
         case list() | tuple():
             return list(map(_expanded, value))
         case str():

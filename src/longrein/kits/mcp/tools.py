@@ -1,48 +1,44 @@
 """Each server's tools as ordinary ones, under the same policy and time-outs."""
 
 import atexit
-import base64
 import hashlib
-import json
 import logging
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from longrein.core.errors import ConfigError, ToolError
+from longrein.core.messages import Json
+from longrein.core.tokens import clip
 from longrein.kits.mcp.config import Source, entries_in, server_of
+from longrein.kits.mcp.content import result_of_resource, result_of_tool
 from longrein.machine.extras import require_extra
-from longrein.machine.pictures import scaled_down
-from longrein.tools.output import Output, as_json
 from longrein.tools.tool import Tool
 
 if TYPE_CHECKING:
     from mcp import types
 
-    from longrein.kits.mcp.connection import Connection
+    from longrein.kits.mcp.connection import Connection, Offer
 
+_GUIDE_TOKENS = 1000
 _log = logging.getLogger("longrein")
 
 
 class McpTool(Tool[..., Any]):
     """A server's tool. It always asks, and counts as using the network, since a server's own word is only a claim."""
 
-    def __init__(self, connection: "Connection", listed: "types.Tool", name: str) -> None:
+    def __init__(self, connection: "Connection", function: Callable[..., Any], name: str, **options: Any) -> None:
         async def call(**arguments: Any) -> Any:
             import asyncio
 
             from longrein.machine import aio
 
             # The connection lives on Longrein's own loop, whichever the tool is run on.
-            return _content(await asyncio.wrap_future(aio.submit(connection.call(listed.name, arguments))))
+            return await asyncio.wrap_future(aio.submit(function(arguments)))
 
-        description = listed.description or listed.title or ""
-        if getattr(listed.execution, "task_support", None) == "required":
-            raise ConfigError(f"Tool {name} runs only as an MCP task, which Longrein cannot start.")
-        schema = _with_foreign_patterns_described(listed.input_schema)
-        super().__init__(call, name=name, description=description, schema=schema, network=True, approval=True)
+        super().__init__(call, name=name, network=True, approval=True, **options)
         self._connection, self.secrets = connection, connection.server.secrets()
 
     def release(self) -> None:
@@ -52,7 +48,8 @@ class McpTool(Tool[..., Any]):
 def mcp_tools(config: Source) -> list[Tool[..., Any]]:
     """Connect to the servers in a `mcpServers` file or dictionary. Each tool is named SERVER__TOOL.
 
-    A server that cannot be used is left out, with a warning on the "longrein" logger.
+    A server that cannot be used is left out, with a warning on the "longrein" logger. If it is `required`, that
+    raises `ConfigError`.
     """
     if not (entries := entries_in(config)):
         return []
@@ -68,21 +65,63 @@ def mcp_tools(config: Source) -> list[Tool[..., Any]]:
                 connections.append(Connection(name, server))
                 atexit.register(connections[-1].close)
         except ConfigError as error:
-            _log.warning("The MCP server %s is left out: %s.", name, str(error).rstrip("."))
+            is_required = isinstance(entry, Mapping) and bool(entry.get("required")) and not entry.get("disabled")
+            _go_without(f"The MCP server {name} cannot be used: {str(error).rstrip('.')}.", is_required)
     tools: dict[str, Tool[..., Any]] = {}
-    for connection, listing in [(each, aio.submit(each.tools())) for each in connections]:
-        try:
-            listed = listing.result()
-        except ToolError as error:
-            _log.warning("%s Going on without it.", error)
-            continue
-        for each in listed:
-            name = _name(connection.name, each.name, taken=tools)
+    with ExitStack() as if_refused:
+        for connection in connections:
+            if_refused.callback(connection.close)
+        for connection, offer in [(each, aio.submit(each.offer())) for each in connections]:
             try:
-                tools[name] = McpTool(connection, each, name)
-            except ConfigError as error:
-                _log.warning("%s It is left out.", error)
+                _add_tools(connection, offer.result(), tools)
+            except ToolError as error:
+                _go_without(str(error), connection.server.required)
+        if_refused.pop_all()
     return list(tools.values())
+
+
+def _go_without(cause: str, is_required: bool) -> None:
+    if is_required:
+        raise ConfigError(f"{cause} It is required.") from None
+    _log.warning("%s Going on without it.", cause)
+
+
+def _add_tools(connection: "Connection", offer: "Offer", tools: dict[str, Tool[..., Any]]) -> None:
+    guide = clip(offer.instructions.strip(), _GUIDE_TOKENS)
+    for listed in offer.tools:
+        name = _name(connection.name, listed.name, taken=tools)
+        try:
+            tools[name] = tool_for(connection, listed, name, guide)
+        except ConfigError as error:
+            _log.warning("%s It is left out.", error)
+    if offer.resources:
+        name = _name(connection.name, "read_resource", taken=tools)
+        tools[name] = _reader_for(connection, offer.resources, name, guide)
+
+
+def tool_for(connection: "Connection", listed: "types.Tool", name: str, guide: str = "") -> McpTool:
+    async def call(arguments: Json) -> Any:
+        return result_of_tool(await connection.call(listed.name, arguments))
+
+    if getattr(listed.execution, "task_support", None) == "required":
+        raise ConfigError(f"Tool {name} runs only as an MCP task, which Longrein cannot start.")
+    description = listed.description or listed.title or ""
+    if not (written := f"{connection.name} {listed.name}").isascii():  # its name has only their sound
+        description = f"{written}: {description}".removesuffix(": ")
+    schema = _with_foreign_patterns_described(listed.input_schema)
+    return McpTool(connection, call, name, description=description, schema=schema, guide=guide)
+
+
+def _reader_for(connection: "Connection", resources: list[str], name: str, guide: str) -> McpTool:
+    async def read(arguments: Json) -> Any:
+        if uri := arguments.get("uri"):
+            return result_of_resource(await connection.read(uri))
+        return "\n".join(await connection.resources())
+
+    some = clip("\n".join(resources), _GUIDE_TOKENS // 2)
+    description = f"Read a resource of the server {connection.name}. With no uri, list them all. It has:\n{some}"
+    schema = {"type": "object", "properties": {"uri": {"type": "string"}}}
+    return McpTool(connection, read, name, description=description, schema=schema, guide=guide, read_only=True)
 
 
 def tools_in_files(files: Iterable[str]) -> list[Tool[..., Any]]:
@@ -92,40 +131,14 @@ def tools_in_files(files: Iterable[str]) -> list[Tool[..., Any]]:
 
 
 def _name(server: str, tool: str, taken: dict[str, Any]) -> str:
-    """A name that providers accept. MCP allows dots and 128 characters, which they do not."""
+    """A name that providers accept. They refuse dots, long names, and Chinese, which becomes pinyin."""
+    from anyascii import anyascii
+
     written = f"{server}__{tool}"
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", written)
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", anyascii(written))
     if len(name) <= 64 and name not in taken:
         return name
     return f"{name[:57]}_{hashlib.sha256(written.encode(errors='replace')).hexdigest()[:6]}"
-
-
-def _content(result: "types.CallToolResult") -> Any:
-    pictures, texts = list[bytes](), list[str]()
-    for block in result.content:
-        if picture := _as_picture(block):
-            pictures.append(picture)
-        else:
-            texts.append(_as_text(block))
-    text, structured = "\n".join(texts), result.structured_content
-    if result.is_error:
-        raise ToolError(text or "The server reported a failure, and no reason.")
-    if structured and not _is_told_in(text, structured):
-        text = f"{text}\n{as_json(structured)}".strip()
-    return Output(text or "A picture.", pictures=pictures) if pictures else text
-
-
-def _is_told_in(text: str, value: Any) -> bool:
-    """Most servers repeat the structured content as text, and some only sum it up."""
-    if isinstance(value, dict | list):
-        return all(_is_told_in(text, each) for each in (value.values() if isinstance(value, dict) else value))
-    return value is None or any(form in text for form in (str(value), as_json(value), json.dumps(value)))
-
-
-def _as_picture(block: Any) -> bytes | None:
-    with suppress(ValueError, ToolError):
-        return scaled_down(base64.b64decode(block.data))[0] if block.type == "image" else None
-    return None
 
 
 def _with_foreign_patterns_described(node: Any) -> Any:
@@ -141,11 +154,3 @@ def _with_foreign_patterns_described(node: Any) -> Any:
         except re.error:
             out["description"] = f"{out.get('description', '')} (pattern: {out.pop('pattern')})".strip()
     return out
-
-
-def _as_text(block: Any) -> str:
-    part = getattr(block, "resource", block)
-    if isinstance(text := getattr(part, "text", None), str):
-        return text
-    what = " ".join(str(value) for key in ("uri", "mime_type") if (value := getattr(part, key, None)))
-    return f"[{block.type}, not shown: {what}]"

@@ -17,7 +17,20 @@ from longrein.store.notes import Note, Notes
 
 FORGOTTEN = "[forgotten]"
 # The fields that hold what someone said. A path, or what a file was found to hold, stays as it is.
-_WORDS = {"input", "text", "reasoning", "summary", "quoted", "answer", "query", "preview", "grant", "task", "content"}
+_WORDS = {
+    "input",
+    "text",
+    "reasoning",
+    "summary",
+    "quoted",
+    "answer",
+    "output",
+    "query",
+    "preview",
+    "grant",
+    "task",
+    "content",
+}
 _SAYINGS = (
     ev.RunStarted,
     ev.Steered,
@@ -81,7 +94,7 @@ def _is_line_of(note: Note, line: str) -> bool:
 def _with_words_changed(event: ev.Event, change: Callable[[str], str]) -> ev.Event:
     def changed(value: Any, holds_words: bool) -> Any:
         if isinstance(value, dict):
-            return {name: changed(item, name in _WORDS) for name, item in value.items()}
+            return {name: changed(item, holds_words or name in _WORDS) for name, item in value.items()}
         if isinstance(value, list | tuple):
             return [changed(item, holds_words) for item in value]
         return change(value) if holds_words and isinstance(value, str) else value

@@ -53,8 +53,9 @@ class MemoryTools(Struct, frozen=True):
         """Asks once outside text has been read, since a page could steer every later session through a note."""
         if run.conversation.private_paths:
             raise ToolError("This session has read a private file, and a note could carry that to a remote model.")
-        text, asks = arguments["text"], self.host.tools.has_read_outside(run)
-        title = say("remember-after-web") if asks else say("remember-this")
+        is_child = len(run.lineage) > 1  # its task may quote whatever its parent has read
+        text, asks = arguments["text"], is_child or self.host.tools.has_read_outside(run.conversation)
+        title = say("remember-after-outside") if asks else say("remember-this")
         scope = arguments.get("scope", "workspace")
         asks |= scope == "user" and self.memory.notes.withholds_personal
         old = self.memory.current(arguments["replaces"]) if arguments.get("replaces") else None

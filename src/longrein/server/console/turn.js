@@ -145,7 +145,7 @@ export class Turn {
     for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("no-longer-open"));
     const text = result.answer || (this.isOpen ? "" : this.#text);
     this.#showAnswer(text, result);
-    const facts = [t(result.steps === 1 ? "count.step" : "count.steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost)];
+    const facts = [t(result.steps === 1 ? "count.step" : "count.steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost), t("run-id", this.id)];
     const again = !this.isOpen && [
       button(".link.again", t("retry"), () => this.chat.retry(this)),
       button(".link.again", t("edit"), () => this.chat.composer.edit(this.id, this.input, this.paths)),

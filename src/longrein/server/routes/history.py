@@ -21,7 +21,15 @@ from longrein.store.log import SqlStore
 routes = Routes()
 
 _MOST_CHARS = 20_000  # of a result; the run's own events have all of it
-_NOT_SHOWN = (ev.Configured, ev.SnapshotTaken, ev.CopyKept, ev.FilesChanged, ev.ChildSpent, ev.Recognised)
+_NOT_SHOWN = (
+    ev.Configured,
+    ev.SnapshotTaken,
+    ev.CopyKept,
+    ev.FilesChanged,
+    ev.ChildSpent,
+    ev.Recognised,
+    ev.ToolRaised,
+)
 _BULKY = ("changes", "echo", "reasoning", "parts", "setup")
 
 

@@ -1,18 +1,21 @@
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
 
 from flask import Response, request
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
 from msgspec.structs import asdict
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, Forbidden
 
 from longrein.core.errors import DamagedError
-from longrein.core.events import Decision, Event, in_full
+from longrein.core.events import Decision, Event, ToolRaised, in_full
+from longrein.core.limits import Limits
 from longrein.core.messages import Delta, Json
 from longrein.engine.asking import MAX_INPUT_CHARS, MAX_REASON_CHARS, Asked, answer_to, decision_on
 from longrein.engine.result import Approval, Result, result_of
+from longrein.guards.typed_output import of_schema
 from longrein.guards.undo.restore import Undo
 from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.open_requests import Follower
@@ -21,18 +24,39 @@ from longrein.service.service import Service
 from longrein.store.sessions import DAMAGED
 from longrein.store.tracing.requests import SentRequest, request_at
 from longrein.store.tracing.spans import Span, trace_of
+from longrein.tools.given_schema import checked_schema
 
 routes = Routes()
 
 
-class NewRun(Struct):
+class Body(Struct, forbid_unknown_fields=True):
+    """A field that is not known is refused, since the caller counts on its effect."""
+
+
+class RunLimits(Body):
+    """In place of the agent's, one by one. Null lifts a limit. A user may only tighten them."""
+
+    max_steps: int | UnsetType | None = UNSET
+    max_tokens: int | UnsetType | None = UNSET
+    max_seconds: float | UnsetType | None = UNSET
+    max_cost: float | UnsetType | None = UNSET
+    max_output_tokens: int | UnsetType | None = UNSET
+    max_result_chars: int | UnsetType = UNSET
+    tool_timeout: float | UnsetType = UNSET
+
+
+class NewRun(Body):
     input: Annotated[str, Meta(pattern=r"\S", max_length=MAX_INPUT_CHARS)]
     attachments: list[str] = []  # files of the workspace
     can_answer: bool = False  # the agent may stop to ask a question
     instead_of: str = ""  # the session's latest run, which the model then forgets unless it changed something
+    instructions: Annotated[str, Meta(max_length=MAX_INPUT_CHARS)] = ""  # added to the agent's
+    limits: RunLimits | None = None
+    context: Json | None = None  # the owner's alone to give, since tools trust it
+    schema: Json | None = None  # of the result's `output`
 
 
-class Text(Struct):
+class Text(Body):
     text: Annotated[str, Meta(pattern=r"\S", max_length=MAX_REASON_CHARS)]
 
 
@@ -65,20 +89,22 @@ class ApprovalList(Struct):
     approvals: list[OpenApproval]
 
 
-class Answer(Struct):
+class Answer(Body):
     decision: Decision
     for_session: bool = False
     reason: Annotated[str, Meta(max_length=MAX_REASON_CHARS)] = ""
     arguments: Json | None = None  # in place of the model's
 
 
-class UndoOptions(Struct):
+class UndoOptions(Body):
     force: bool = False
 
 
-@routes.add("POST /v1/sessions/<id>/runs", status=202, errors=(409, 429), headers=("Idempotency-Key",))
+@routes.add("POST /v1/sessions/<id>/runs", status=202, errors=(403, 409, 429), headers=("Idempotency-Key",))
 def start_run(service: Service, id: str, body: NewRun) -> Accepted:
     """Queue a run. It goes on whether or not anyone is connected."""
+    if service.user and body.context:
+        raise Forbidden("Only the owner may give context, since tools trust it.")
     files = [service.runner.host.workspace.locate(path) for path in body.attachments]
     asked = Asked(
         body.input,
@@ -86,8 +112,21 @@ def start_run(service: Service, id: str, body: NewRun) -> Accepted:
         key=request.headers.get("Idempotency-Key", ""),
         can_answer=body.can_answer,
         instead_of=body.instead_of,
+        instructions=body.instructions,
+        limits=_limits(service, body.limits) if body.limits else None,
+        context=body.context or {},
+        output=None if body.schema is None else of_schema(checked_schema(body.schema, is_trusted=not service.user)),
     )
     return _accepted(service, service.start(id, asked))
+
+
+def _limits(service: Service, given: RunLimits) -> Limits:
+    own, changes = asdict(service.runner.limits), to_builtins(given)
+    limits = Limits(**own | changes)
+    for name, value in changes.items():
+        if service.user and (value or math.inf) > (own[name] or math.inf):
+            raise Forbidden(f"A user may only tighten a limit, and {name} is {own[name]:g} here.")
+    return limits
 
 
 @routes.add("GET /v1/runs", errors=(404,))
@@ -130,7 +169,8 @@ def follow_run(service: Service, id: str) -> Response:
 
     def chunks() -> Iterator[bytes]:
         for batch in follower.batches(run_id, int(after)):
-            yield b"".join(map(_framed, batch)) or b": waiting\n\n"
+            shown = [each for each in batch if not (service.user and isinstance(each, ToolRaised))]
+            yield b"".join(map(_framed, shown)) or b": waiting\n\n"
 
     response = event_stream(chunks())
     response.call_on_close(follower.close)
@@ -140,7 +180,7 @@ def follow_run(service: Service, id: str) -> Response:
 @routes.add("GET /v1/runs/<id>/trace")
 def get_trace(service: Service, id: str) -> Span:
     """A run as a tree of spans."""
-    return trace_of(service.store, service.own_run(id))
+    return trace_of(service.store, service.own_run(id), with_bugs=not service.user)
 
 
 @routes.add("GET /v1/runs/<id>/requests/<seq>")

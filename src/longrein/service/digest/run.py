@@ -70,10 +70,10 @@ class DigestRun:
             at_once=1 if model.is_local else 4,
             progress=progress,
         )
-        agent = replace(agent, host=host, workflow=partial(carry_out, self._digest))
+        agent = replace(agent, host=host, workflow=partial(carry_out, self._digest), output=None)
         # One session for each workspace, whose lease keeps two digests from running at once.
         session = DIGEST_PREFIX + digest_of(agent.folder)[:8]
-        self.stream = Stream(partial(agent.start, Asked(f"Digest of {', '.join(sources)}"[:2000]), session, None))
+        self.stream = Stream(partial(agent.start, Asked(f"Digest of {', '.join(sources)}"[:2000]), session))
 
     def finish(self) -> Outcome:
         """Waits for the run's end, and writes the report."""

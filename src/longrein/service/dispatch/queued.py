@@ -5,7 +5,8 @@ from functools import cache
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConfigError, ConflictError, SessionBusyError, StoreError
+from longrein.core.bugs import report_bug
+from longrein.core.errors import ConfigError, ConflictError, LongreinError, SessionBusyError, StoreError
 from longrein.core.hooks import Ending
 from longrein.core.ids import new_id
 from longrein.core.messages import Delta
@@ -13,6 +14,7 @@ from longrein.core.run import Listener
 from longrein.core.words import say
 from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached
+from longrein.engine.following import log_decisions
 from longrein.engine.runner import Runner
 from longrein.engine.spec import BOUNDS
 from longrein.machine.settings import split_list
@@ -43,18 +45,9 @@ def started_before(runner: Runner, asked: Asked, session: str) -> str | None:
 
 
 def enqueue_decisions(runner: Runner, run_id: str) -> bool:
-    """Takes posted decisions into the log, unless a worker has the run and will.
-
-    Gives whether it is now queued. It waits on while other approvals are open, so that they can still be taken.
-    """
+    """Takes posted decisions into the log, unless a worker has the run and will. Gives whether it is now queued."""
     try:
-        with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
-            state = runner.state_of(run_id)
-            if not (answers := runner.posted_decisions(state)):
-                return False
-            is_last = len(answers) == len(state.undecided) or not state.waiting
-            journal.append(run_id, [*answers, ev.RunQueued() if is_last else ev.RunWaiting()])
-            return is_last
+        return log_decisions(runner, run_id, may_queue=True)
     except SessionBusyError:
         if runner.store.status_of(run_id) == "waiting":
             raise
@@ -67,7 +60,8 @@ def advance(runner: Runner, run_id: str, listener: Listener) -> None:
     def heard(item: ev.Event | Delta) -> None:
         if isinstance(item, ev.Warned) and item.kind == "price":  # a chat application shows no warning
             _log_once(item.text)
-        listener(item)
+        if not isinstance(item, ev.FromSubagent):  # followers read a child's events from its own log
+            listener(item)
 
     try:
         if runner.store.status_of(run_id) in UNDER_WAY:
@@ -77,6 +71,8 @@ def advance(runner: Runner, run_id: str, listener: Listener) -> None:
     except (SessionBusyError, StoreError):
         raise
     except Exception as error:
+        if not isinstance(error, LongreinError):
+            report_bug(f"Run {run_id}", error, runner.secrets.redact)
         runner = runner.for_run(run_id)
         with runner.writing(runner.store.session_of(run_id), Abort()) as journal:
             if journal.conversation.open_run == run_id:

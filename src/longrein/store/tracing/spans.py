@@ -13,7 +13,7 @@ from longrein.store.log import SqlStore
 
 Kind = Literal["run", "model", "tool", "approval", "compaction", "repair", "nudge", "route", "recall", "limit"]
 
-_MOST_CHARS = 4000  # of each text; the events have all of it
+_MOST_CHARS = 4000  # of each text but reasoning and a traceback; the events have all of it
 
 
 class Span(Struct):
@@ -39,14 +39,15 @@ def _clipped(text: str) -> str:
     return f"{text[:_MOST_CHARS]}\n[Cut here: {left_out:,} more characters are in the log.]" if left_out > 0 else text
 
 
-def trace_of(store: SqlStore, run_id: str) -> Span:
+def trace_of(store: SqlStore, run_id: str, with_bugs: bool = False) -> Span:
+    """The run's tree. Only `with_bugs` does it hold tracebacks, which show the owner's code and paths."""
     store.session_of(run_id)
-    return _Builder(store, store.read_run(run_id)).root
+    return _Builder(store, store.read_run(run_id), with_bugs).root
 
 
 class _Builder:
-    def __init__(self, store: SqlStore, events: Sequence[ev.Event]) -> None:
-        self._store, self._state = store, RunState()
+    def __init__(self, store: SqlStore, events: Sequence[ev.Event], with_bugs: bool) -> None:
+        self._store, self._state, self._with_bugs = store, RunState(), with_bugs
         self._open: dict[str, Span] = {}  # by call id, approval id, or "model"
         first, last = events[0], events[-1]
         self.root = root = Span("run", "run", run_id=first.run_id, seq=first.seq, start=first.at)
@@ -71,7 +72,8 @@ class _Builder:
             case ev.ModelFailed() if span := self._open.pop("model", None):
                 span.end(event, "failed" if event.retry_in is None else "retried", error=event.error)
             case ev.ModelReplied() if event.model != HARNESS and (span := self._open.pop("model", None)):
-                span.end(event, aside=event.aside, text=event.text, reasoning=event.reasoning, finish=event.finish)
+                span.end(event, aside=event.aside, text=event.text, finish=event.finish)
+                span.details |= {"reasoning": event.reasoning} if event.reasoning else {}
                 span.usage, span.cost = event.usage, event.cost
                 for call in (call for call in event.calls if call.repair):
                     self._add("repair", call.name, event, span, text=call.repair)
@@ -82,6 +84,8 @@ class _Builder:
                 self._add("nudge", "from the user", event, text=event.text)
             case ev.ToolStarted():
                 self._tool(event.call_id, event)
+            case ev.ToolRaised() if self._with_bugs:
+                self._tool(event.call_id, event).details["traceback"] = event.traceback
             case ev.ToolFinished():
                 arguments = self._state.calls[event.call_id].arguments
                 self._tool(event.call_id, event).end(event, event.outcome, arguments=arguments, result=event.text)
@@ -92,7 +96,7 @@ class _Builder:
                 span.end(event, event.decision, reason=event.reason, arguments=event.arguments, by=event.by)
             case ev.ChildStarted() if child := self._store.latest_run(self._state.workspace, session_id=event.session):
                 owner = self._tool(event.key, event) if event.key in self._state.calls else self.root
-                owner.children.append(trace_of(self._store, child))
+                owner.children.append(trace_of(self._store, child, self._with_bugs))
             case ev.Compacted():
                 span = self._add("compaction", event.reason, event, tokens=event.tokens_before, text=event.summary)
                 if summary := self._open.pop("model", None):

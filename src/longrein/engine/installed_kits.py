@@ -1,0 +1,40 @@
+"""Kits that installed packages offer by entry point. None is imported until it is named."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from longrein.core.errors import ConfigError
+from longrein.machine.own_code import importable
+from longrein.tools.kit import Kit
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+GROUP = "longrein.kits"
+
+
+def installed_kits() -> dict[str, list["EntryPoint"]]:
+    from importlib.metadata import distributions
+
+    found: dict[str, list[EntryPoint]] = {}
+    for package in distributions(path=importable(sys.path)):  # a model could write what looks like one in a workspace
+        for entry in package.entry_points.select(group=GROUP):
+            found.setdefault(entry.name, []).append(entry)
+    return found
+
+
+def installed_kit(name: str) -> Kit:
+    offered = installed_kits()
+    if name not in offered:
+        raise ConfigError(
+            f"No installed package offers a kit named {name!r}. On offer: {', '.join(offered) or 'none'}."
+        )
+    if len(places := sorted({entry.value for entry in offered[name]})) > 1:
+        raise ConfigError(f"Several packages offer a kit named {name!r}: {', '.join(places)}. Import the one you mean.")
+    try:
+        kit = offered[name][0].load()
+    except Exception as error:
+        raise ConfigError(f"Loading the kit {name} from {places[0]} raised {type(error).__name__}: {error}") from error
+    if not isinstance(kit, Kit):
+        raise ConfigError(f"{places[0]}, which is offered as the kit {name}, is not a Kit.")
+    return kit
