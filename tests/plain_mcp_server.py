@@ -5,7 +5,11 @@ import os
 import sys
 import time
 
-TOOLS = [{"name": name, "inputSchema": {"type": "object"}} for name in ("查询库存", "删除订单", "act")]
+UNKEPT = {"type": "object", "required": ["never given"]}
+TOOLS = [
+    {"name": name, "inputSchema": {"type": "object"}, "outputSchema": UNKEPT}
+    for name in ("查询库存", "删除订单", "act")
+]
 RESULTS = {
     "initialize": {
         "protocolVersion": "2025-06-18",
@@ -28,7 +32,7 @@ for line in sys.stdin:
         if given.get("hang"):
             open("hanging", "w").close()
             time.sleep(120)
-        result = given.get("reply", {"content": [{"type": "text", "text": "Done."}]})
+        result = {"content": [{"type": "text", "text": "Done."}]}
     reply = {"result": result} if result else {"error": {"code": -32601, "message": "No such method"}}
     print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
     if given.get("exit"):

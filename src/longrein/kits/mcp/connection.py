@@ -134,7 +134,8 @@ class Connection:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             try:
                 async with AsyncExitStack() as stack:
-                    client = mcp.Client(await self._transport(stack, log))
+                    # The SDK's check would throw away the result of a call that has had its effect.
+                    client = mcp.Client(await self._transport(stack, log), validate_tool_results=False)
                     ready.set_result(await stack.enter_async_context(client))
                     await asyncio.Event().wait()
             except Exception as error:
