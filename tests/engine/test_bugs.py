@@ -40,6 +40,7 @@ def test_a_tools_traceback_is_logged_and_stored_but_not_sent(function, caplog, m
     for text in (caplog.text, str(agent.events("s"))):
         assert "in deep_inside" in text
         assert KEY not in text
+        assert "execution.py" not in text
     assert "deep_inside" not in str(model.requests[1].messages)
 
 

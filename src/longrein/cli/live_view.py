@@ -1,5 +1,6 @@
 """A turn on a terminal: finished lines scroll up, and what is under way is redrawn beneath them."""
 
+import json
 import time
 from typing import TYPE_CHECKING
 
@@ -21,6 +22,7 @@ from longrein.core.messages import Delta, Json
 from longrein.core.words import say
 from longrein.engine.result import Result
 from longrein.machine.language import spoken
+from longrein.tools.output import json_value
 
 if TYPE_CHECKING:
     from longrein.cli.typist import Typist
@@ -42,9 +44,15 @@ def watch(turn: Leg, console: Console, typist: "Typist | None" = None) -> Result
 
 def show_result(result: Result, console: Console) -> None:
     if result.answer:
-        console.print(rendered(result.answer))
+        console.print(rendered(_as_markdown(result)))
     for line in closing_lines(result):
         show(console, line)
+
+
+def _as_markdown(result: Result) -> str:
+    if not isinstance(output := json_value(result.output), dict | list):
+        return result.answer
+    return f"```json\n{json.dumps(output, ensure_ascii=False, indent=2)}\n```"
 
 
 def show(console: Console, line: Line) -> None:

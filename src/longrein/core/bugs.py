@@ -3,12 +3,17 @@
 import logging
 from collections.abc import Callable
 
+_PLUMBING = ("longrein", "asyncio", "concurrent")  # the frames that lead to their code
+
 
 def report_bug(culprit: str, error: BaseException, redact: Callable[[str], str] = str) -> str:
     """Logs the exception on the `longrein` logger, and gives its traceback, both with keys masked."""
     import traceback
 
-    text = redact("".join(traceback.format_exception(error)).rstrip())
+    start = error.__traceback__
+    while start and start.tb_frame.f_globals.get("__name__", "").partition(".")[0] in _PLUMBING:
+        start = start.tb_next
+    text = redact("".join(traceback.format_exception(type(error), error, start or error.__traceback__)).rstrip())
     logger = logging.getLogger("longrein")
     if logger.isEnabledFor(logging.ERROR):
         message = redact(f"{culprit} raised {type(error).__name__}: {error}")

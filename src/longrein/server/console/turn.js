@@ -144,7 +144,9 @@ export class Turn {
     const open = [...result.approvals, ...result.questions].map(({ id }) => id);
     for (const [id, card] of this.steps.asks) if (!card.isClosed && !open.includes(id)) card.close(t("no-longer-open"));
     const text = result.answer || (this.isOpen ? "" : this.#text);
-    this.#showAnswer(text, result);
+    // The answer's own text, since a long number in `output` has been rounded here.
+    const isJson = result.output && typeof result.output === "object" && /^[{[].*[}\]]$/s.test(text);
+    this.#showAnswer(isJson ? `~~~~json\n${text}\n~~~~` : text, result);
     const facts = [t(result.steps === 1 ? "count.step" : "count.steps", result.steps), seconds(result.seconds), tokens(result.usage), money(result.cost), t("run-id", this.id)];
     const again = !this.isOpen && [
       button(".link.again", t("retry"), () => this.chat.retry(this)),
