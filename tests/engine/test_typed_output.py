@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
+from typing import Annotated, Literal
 
 import pydantic
 import pytest
@@ -115,6 +117,8 @@ def doubling(depth):
         (doubling(40), "over 20,000 parts"),
         ({"properties": {"enum": {"pattern": "(a+)+$"}}}, "Only the owner"),
         ({"items": {"$ref": "#"}}, "Only the owner"),
+        ({"dependencies": {"default": {"pattern": "a"}}}, "Only the owner"),
+        ({"$schema": 5}, "not valid JSON Schema"),
     ],
 )
 def test_a_schema_that_cannot_be_checked_safely_is_refused(schema, cause):
@@ -127,3 +131,62 @@ def test_a_schema_may_name_its_fields_as_keywords_and_hold_itself():
     tree = {"type": "object", "properties": {"kids": {"type": "array", "items": {"$ref": "#"}}}, "required": ["kids"]}
     model = ScriptedModel('{"kids": [{}]}', '{"kids": [{"kids": []}]}')
     assert Agent(model, tools=[], output=tree).run("Go").output == {"kids": [{"kids": []}]}
+
+
+@dataclass
+class Claim:
+    fraud: bool = False
+    version: str = ""
+
+
+class Quantity(pydantic.BaseModel):
+    kind: Literal["quantity"]
+    value: int
+
+
+class Code(pydantic.BaseModel, strict=True):
+    kind: Literal["code"]
+    value: str
+    day: date | None = None
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "output"),
+    [
+        (Claim, 'The record {"id": 17, "name": "Ann Smith"} is bad: {"fraud": true}', Claim(True)),
+        (Claim, '{"version": 1.10}', Claim(version="1.10")),
+        (list[Order], '[{"units": 1, "price": 12345678901234567.89}]', [Order(1, Decimal("12345678901234567.89"))]),
+        (Aliased, '{"总额": 12345678901234567890.50}', hinted(None, "")),
+        (Quantity | Code, '{"kind": "code", "value": "007"}', Code(kind="code", value="007")),
+        (Quantity | Code, '{"kind": "quantity", "value": "7"}', Quantity(kind="quantity", value=7)),
+        (
+            Code,
+            '{"kind": "code", "value": "a", "day": "2027-01-02"}',
+            Code(kind="code", value="a", day=date(2027, 1, 2)),
+        ),
+        (Literal["a", "b"] | None, "b", "b"),
+        (str, " Plain. ", "Plain."),
+        ({"type": "number", "multipleOf": 0.01}, "19.99", 19.99),
+        ({"type": "string", "pattern": r"^\p{Han}+$"}, '"汉字"', "汉字"),
+    ],
+)
+def test_an_answer_is_read_as_it_was_meant(kind, answer, output):
+    assert Agent(ScriptedModel(answer), tools=[]).run("Go", output=kind).raise_for_status().output == output
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer"), [(list[int], "[3] (see [10, 11])"), ({"type": "string", "format": "date"}, "next Tuesday")]
+)
+def test_an_answer_that_is_in_doubt_goes_back(kind, answer):
+    assert "does not fit" in Agent(ScriptedModel(*[answer] * 3), tools=[]).run("Go", output=kind).error
+
+
+def test_a_workflows_value_is_not_validated_twice():
+    class Price(pydantic.BaseModel):
+        cents: Annotated[int, pydantic.AfterValidator(lambda dollars: dollars * 100)]
+
+    agent = Agent(ScriptedModel('{"cents": 2}'), tools=[], output=Price, workflow=ask("Price:", output=Price))
+    result = agent.run("Go")
+    assert (result.output.cents, agent.resume(result.run_id).output) == (200, {"cents": 200})
+    agent = Agent("demo", output=int | None, workflow=lambda flow, text: None)
+    assert agent.resume(agent.run("Go").run_id).raise_for_status().output is None

@@ -13,7 +13,7 @@ from longrein.testing import ScriptedModel, call
 MINE = """
 from longrein import Agent
 helper = Agent({helper}, tools=["files_list"]).as_tool("helper", "Helps.")
-agent = Agent("deepseek/deepseek-flash", tools=[helper], instructions="Be brief.")
+agent = Agent("deepseek/deepseek-flash", tools=[helper], instructions="Be brief.", fallback=["qwen/qwen-plus"])
 """
 
 
@@ -62,6 +62,15 @@ def test_a_sub_agent_follows_its_parents_override_unless_it_has_its_own(server):
         with alike.override(model=ScriptedModel("Its own.")):
             assert agent.run("Go").answer == "Its own."
     assert server.requests == []
+
+
+def test_an_override_reaches_past_a_sub_agent_that_it_does_not_change(server):
+    deps = object()
+    leaf = Agent("demo", tools=[whose], deps=deps).as_tool("leaf", "L.")
+    middle = Agent(ScriptedModel(call("leaf", task="Go"), echo), tools=[leaf]).as_tool("middle", "M.")
+    agent = Agent("demo", tools=[middle], deps=deps)
+    with agent.override(model=ScriptedModel(call("middle", task="Go"), call("whose"), echo, echo), deps="fake"):
+        assert agent.run("Go").answer == "fake"
 
 
 @pytest.mark.parametrize("helper", ["None", "'deepseek/deepseek-flash'"])

@@ -1,10 +1,12 @@
 """Evaluations of a program's own agent, from Python and from a suite."""
 
+import re
 import threading
 from dataclasses import dataclass
 
 import pytest
 from scripted_server import call as served_call
+from scripted_server import error
 
 from longrein import Agent, ConfigError, Context, LongreinError, ModelError, tool
 from longrein.evals import Case, Expect, evaluate
@@ -157,3 +159,27 @@ def test_a_recording_keeps_a_sub_agents_calls(cli, server, workspace):
     file = workspace / "run.json"
     file.write_text(file.read_text().replace('"expect": {}', '"expect": {"no_calls": ["calculate"]}'))
     assert evaluate(Agent(), file).trials[0].failures == ["calculate was called"]
+
+
+def test_an_exception_fails_its_case_and_no_other():
+    agent = Agent("demo", workflow=lambda flow, text: Count(int(text)))
+    cases = [Case(text, text, expect=Expect(output=Count(1))) for text in ("x", "1")]
+    cases.append(Case("checked", "1", checks=[lambda result: pytest.fail("no")]))
+    assert [each.failures for each in evaluate(agent, cases).trials] == [
+        ["ValueError: invalid literal for int() with base 10: 'x'"],
+        [],
+        ["check 1 raised Failed: no"],
+    ]
+
+
+def test_an_evaluation_starts_again_once_its_agent_has_changed(cli, server, workspace):
+    (workspace / "s.jsonl").write_text('{"id": "a", "turns": "Go", "user": "ana"}\n{"id": "b", "turns": "Go"}')
+    for words in ("Be brief.", "Be very brief."):
+        (workspace / "mine.py").write_text(f"from longrein import Agent\nagent = Agent(instructions={words!r})")
+        server.script("Hi.", error(402))
+        said = cli("eval", "s.jsonl", "--agent", "mine:agent", "--at-once", "1").err
+        assert said.startswith("[1/2]")
+    run_id = re.search(r"run (\w+)", said)[1]
+    assert cli("eval", "record", run_id).code == 0
+    Agent().delete_user("ana")
+    assert cli("trace", run_id).code == 2

@@ -12,7 +12,7 @@ from longrein.assist.parts import WITHOUT, parts_left_out
 from longrein.cli.commands import UNNAMED, Group
 from longrein.cli.flags import agent_options, json_option, store_options
 from longrein.cli.output import note, one_line, write_json
-from longrein.cli.wiring import build_agent, load_settings, open_store, without_a_model, workspace_path
+from longrein.cli.wiring import build_agent, load_settings, open_store, runs_named, without_a_model, workspace_path
 from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
@@ -151,7 +151,8 @@ def record(run_id: str | None, out: str | None, spec: Spec, as_json: bool) -> in
     run_id = run_id or store.latest_run(workspace_path(spec))
     if run_id is None:
         raise ConfigError(say("no-run-yet"))
-    suite = recorded_suite(store, run_id)
+    store, runs = runs_named(run_id, store)
+    suite = recorded_suite(store, runs[-1])
     path = Path(out or f"{suite.name}.json")
     if path.exists() or path.suffix != ".json":
         raise ConfigError(f"Cannot record to {path}. Name a new file that ends in .json with --out.")

@@ -2,19 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import chain
 
 import click
 
 from longrein.cli.flags import command, store_options
 from longrein.cli.output import one_line, printable, write_json
-from longrein.cli.wiring import load_settings, open_store, workspace_path
+from longrein.cli.wiring import open_store, runs_named, workspace_path
 from longrein.cli.wording import Line, cost_text, tokens_text
-from longrein.core.errors import ConfigError, NotFoundError
+from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.engine.spec import Spec
-from longrein.machine.settings import TRIALS_FILE
-from longrein.store.log import SqlStore
 from longrein.store.tracing.requests import request_at
 from longrein.store.tracing.spans import Span, trace_of
 from longrein.tools.output import as_json
@@ -31,7 +28,7 @@ def trace(name: str | None, spec: Spec, request: int | None, as_json: bool) -> i
     store = open_store(spec)
     if (name := name or store.latest_run(workspace_path(spec))) is None:
         raise ConfigError(say("no-run-yet"))
-    store, runs = _found(name, store)
+    store, runs = runs_named(name, store)
     if request is not None:
         begun = [run for run in runs if store.start_of(run).seq <= request]
         write_json(request_at(store, (begun or runs)[-1], request), sys.stdout)
@@ -42,15 +39,6 @@ def trace(name: str | None, spec: Spec, request: int | None, as_json: bool) -> i
     else:
         _print(line for root in roots for line in _lines(root, root, "", ""))
     return 0
-
-
-def _found(name: str, usual: SqlStore) -> tuple[SqlStore, list[str]]:
-    """The run of that name or the runs of that session, with the store that has them."""
-    of_trials = load_settings().home / TRIALS_FILE
-    for store in chain([usual], map(SqlStore, [of_trials] if of_trials.is_file() else [])):
-        if runs := [name] if store.status_of(name) else store.runs_of_session(name):
-            return store, runs
-    raise NotFoundError(say("no-such-run", name))
 
 
 def _print(lines: Iterator[Line]) -> None:

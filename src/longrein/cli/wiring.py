@@ -1,10 +1,12 @@
 """Settings, the store and agents, for commands. Whatever keys they hold are kept off the terminal."""
 
+from itertools import chain
+
 from longrein.cli.activity import activity
 from longrein.cli.approval import can_ask
 from longrein.cli.downloads import download_progress, sentence_model
 from longrein.cli.output import note, secrets
-from longrein.core.errors import ConfigError
+from longrein.core.errors import ConfigError, NotFoundError
 from longrein.core.words import say
 from longrein.engine.asking import checked_session
 from longrein.engine.assembly import assemble, open_workspace, store_location
@@ -13,7 +15,7 @@ from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.toolset import with_tools_loaded
-from longrein.machine.settings import Settings
+from longrein.machine.settings import TRIALS_FILE, Settings
 from longrein.machine.workspace import Workspace
 from longrein.models.choice import names_a_model
 from longrein.store.log import SqlStore
@@ -28,6 +30,15 @@ def load_settings() -> Settings:
 def open_store(spec: Spec | None = None) -> SqlStore:
     """The usual store, or that of the agent which `--agent` names."""
     return SqlStore((spec and with_own_agent(spec).store) or store_location(load_settings()))
+
+
+def runs_named(name: str, usual: SqlStore) -> tuple[SqlStore, list[str]]:
+    """The run of that name or the runs of that session, with the store that has them."""
+    of_trials = load_settings().home / TRIALS_FILE
+    for store in chain([usual], map(SqlStore, [of_trials] if of_trials.is_file() else [])):
+        if runs := [name] if store.status_of(name) else store.runs_of_session(name):
+            return store, runs
+    raise NotFoundError(say("no-such-run", name))
 
 
 def workspace_of(spec: Spec, store: SqlStore | None = None) -> Workspace:

@@ -10,7 +10,7 @@ from longrein.core.events import Event
 from longrein.core.hooks import Middleware
 from longrein.core.limits import Limits
 from longrein.core.protocols import Model
-from longrein.core.typevars import Deps, Typed
+from longrein.core.typevars import Deps, Shape, Typed
 from longrein.engine import undoing
 from longrein.engine.asking import (
     checked_input,
@@ -21,7 +21,7 @@ from longrein.engine.definition import Definition, helpers_of
 from longrein.engine.erasure import erase_session, erase_user
 from longrein.engine.flow import Flow
 from longrein.engine.runner import Runner
-from longrein.engine.runs import Runs, Shape
+from longrein.engine.runs import Runs
 from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import ToolLike
 from longrein.guards.typed_output import typed_output
@@ -184,14 +184,15 @@ class Agent(Runs[Deps, Typed]):
         """Cancel a run, in whichever process it is. False if it is not under way."""
         return self._runner.cancel(run_id)
 
-    def as_tool(self, name: str, description: str, *, output: Shape[Any] | None = None) -> Tool[..., str]:
+    def as_tool(
+        self, name: str, description: str, *, output: Shape[Any] | Mapping[str, Any] | None = None
+    ) -> Tool[..., str]:
         """This agent as another's tool. Each call is a child run, within the caller's budget and rules.
 
         Args:
             output: In place of the agent's type. The caller is given the JSON alone.
         """
-        kind = str if output is str else typed_output(output)
-        return Subagent(hand_over, self._definition, name=name, description=description, output=kind)
+        return Subagent(hand_over, self._definition, name=name, description=description, output=typed_output(output))
 
     def drop_results(self, session: str) -> int:
         """Hide a session's latest tool results from the model, for when a provider refuses them. Returns how many."""

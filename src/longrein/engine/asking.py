@@ -95,7 +95,7 @@ def asked_with(text: str, output: Any, options: RunOptions) -> Asked:
         context=_storable(options.get("context") or {}),
         instructions="\n\n".join(filter(None, [*standing, options.get("instructions")])),
         limits=limits,
-        output=str if output is str else typed_output(output),
+        output=typed_output(output),
     )
 
 

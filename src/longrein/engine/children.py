@@ -21,7 +21,7 @@ from longrein.core.state import RunState
 from longrein.engine.asking import Asked
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
-from longrein.guards.typed_output import TypedOutput, typed_output
+from longrein.guards.typed_output import TypedOutput
 from longrein.tools.output import as_json, json_value
 from longrein.tools.registry import Registry
 from longrein.tools.subagent import Subagent
@@ -46,10 +46,10 @@ class Delegation(Middleware, Struct, frozen=True):
         if not call.arguments["task"].strip():
             raise ToolError("The task is empty. Say what the sub-agent is to do.")
         runner = child_runner(self.runner, run, cast(Helper | None, tool.agent), call.arguments.get("tools"))
-        output = typed_output(tool.output) if tool.output else runner.output
+        output = tool.output or runner.output
         result = run_child(runner, run, call.id, call.arguments["task"], output)
         if result.status == "ok":
-            return ToolResult(as_json(json_value(result.output)) if output else result.answer)
+            return ToolResult(as_json(json_value(result.output)) if output and output.schema else result.answer)
         return ToolResult(f"Error: the sub-agent stopped ({result.status}: {result.error}). {result.answer}", "error")
 
 
@@ -113,7 +113,7 @@ def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOut
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        asked = Asked(task, user=parent.state.user, context=parent.state.data, output=output or str)
+        asked = Asked(task, user=parent.state.user, context=parent.state.data, output=output)
         return runner.start(asked, session, abort, relay, parent)
     answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
     decided = next((each.decided for each in answers if each and each.decided), None)

@@ -47,27 +47,33 @@ class Definition:
             _OVERRIDES.reset(token)
 
     def under(self, parent: Runner) -> Runner:
-        """The agent as a sub-agent. What has been put in place of its parent's takes the place of its own, if alike."""
-        now, written, own = parent.spec, parent.spec.written, self._current_spec()
-        if written is None:
+        """The agent as a sub-agent. What has been put in place of a caller's takes the place of its own, if alike."""
+        outer = (*parent.spec.outer, parent.spec) if parent.spec.written else parent.spec.outer
+        if not outer:
             return self.runner
-        changes: dict[str, Any] = {"notes": now.notes} if now.notes else {}
-        if now.workspace != written.workspace and own.workspace in (None, written.workspace):
-            changes["workspace"] = parent.host.workspace.root
-        if now.deps is not written.deps and own.deps is written.deps:
-            changes["deps"] = now.deps
-        spec = own.varied(**changes)
-        is_alike = own.model in (None, written.model) and own.connection in (Connection(), written.connection)
-        if now.model != written.model and is_alike:
-            spec = spec.with_only_model(now.model)
-        elif not changes:
-            return self.runner
+        own = self._current_spec()
+        spec = own.changed(outer=outer)
+        for caller in outer:
+            spec = _following(caller, own, spec)
         if spec.model != self._latest.spec.model:  # or it would be set up again for each call
             self._latest = assemble(spec.changed(workspace=own.workspace), base=self._own)
         return assemble(spec, base=self._latest)
 
     def _current_spec(self) -> Spec:
         return overridden.spec if (overridden := _OVERRIDES.get().get(self)) else self.spec
+
+
+def _following(caller: Spec, own: Spec, spec: Spec) -> Spec:
+    """`spec`, with each change to the caller in which the sub-agent's own had nothing or the same."""
+    written = caller.written or caller
+    if caller.notes:
+        spec = spec.varied(notes=caller.notes)
+    if caller.workspace != written.workspace and own.workspace in (None, written.workspace):
+        spec = spec.varied(workspace=caller.workspace)
+    if caller.deps is not written.deps and own.deps is written.deps:
+        spec = spec.varied(deps=caller.deps)
+    is_alike = own.model in (None, written.model) and own.connection in (Connection(), written.connection)
+    return spec.with_only_model(caller.model) if caller.model != written.model and is_alike else spec
 
 
 def helpers_of(runner: Runner) -> list[Runner]:

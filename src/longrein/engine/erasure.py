@@ -4,7 +4,7 @@ import re
 import shutil
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -22,7 +22,7 @@ from longrein.machine import attachment_owners
 from longrein.machine.atomic import write_atomically
 from longrein.machine.boundary import Owner
 from longrein.machine.homes import home_of
-from longrein.machine.settings import CACHE_FOLDER, HISTORY_FILE
+from longrein.machine.settings import CACHE_FOLDER, HISTORY_FILE, TRIALS_FILE
 from longrein.machine.workspace import Workspace
 from longrein.store.log import SqlStore
 from longrein.store.notes import Notes
@@ -68,6 +68,11 @@ def erase_user(store: SqlStore, workspace: Workspace, user: str) -> bool:
     for session in sessions:
         while not _is_deleted(store, workspace, session, traces, give_up):
             time.sleep(store.poll_seconds)
+    if (home / TRIALS_FILE).is_file():  # evaluations that were run in their name
+        with closing(SqlStore(home / TRIALS_FILE)) as of_trials:
+            for session in of_trials.sessions.of_user(user):
+                _delete(of_trials, workspace, session, traces)
+            of_trials.forget_user(user)
     attached = [folder for root in roots for folder in attachment_owners.claimed_by(user, root)]
     found = [folder for folder in (*attached, home_of(home, user)) if folder.is_dir()]
     for folder in found:

@@ -15,6 +15,7 @@ from longrein.core.hooks import Ending
 from longrein.core.loop import Loop
 from longrein.core.messages import HARNESS
 from longrein.core.run import Run
+from longrein.core.typevars import Shape
 from longrein.core.words import say
 from longrein.engine.children import child_runner, run_child
 from longrein.engine.runner import Runner
@@ -54,7 +55,7 @@ class Flow:
     def ask(self, prompt: str, *, agent: Any, tools: Sequence[str] | None = None, label: str = "") -> Any: ...
     @overload
     def ask(
-        self, prompt: str, *, output: type[Out], tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
+        self, prompt: str, *, output: Shape[Out], tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
     ) -> Out: ...
     def ask(
         self, prompt: str, *, output: Any = None, tools: Sequence[str] | None = None, agent: Any = None, label: str = ""
@@ -73,7 +74,7 @@ class Flow:
             raise OutOfBudgetError
         chosen = None if tools is None else list(tools)
         child = child_runner(self._runner, run, agent.as_tool("step", "").agent if agent else None, chosen)
-        typed = child.output if output is None else typed_output(output)
+        typed = typed_output(output) or child.output
         result = run_child(child, run, key, prompt, typed, label)
         if result.status != "ok":
             ended = self._runner.state_of(result.run_id).ended
@@ -152,7 +153,7 @@ def _fitted(value: Any, output: TypedOutput | None, flow: Flow) -> Any:
     if not output:
         return value
     try:
-        return output.parse(value) if isinstance(value, str) else output.converted(json_value(value))
+        return output.parse(value) if isinstance(value, str) else output.adopted(value)
     except ValueError as error:
         if not isinstance(value, str):
             raise StepError(f"What the workflow returned does not fit the output type: {error}.") from None

@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from longrein.core.errors import ConfigError
-from longrein.machine.own_code import importable
+from longrein.machine.own_code import import_users_module, importable
 from longrein.tools.kit import Kit
 
 if TYPE_CHECKING:
@@ -32,9 +32,17 @@ def installed_kit(name: str) -> Kit:
     if len(places := sorted({entry.value for entry in offered[name]})) > 1:
         raise ConfigError(f"Several packages offer a kit named {name!r}: {', '.join(places)}. Import the one you mean.")
     try:
-        kit = offered[name][0].load()
+        kit = _loaded(offered[name][0])
     except Exception as error:
         raise ConfigError(f"Loading the kit {name} from {places[0]} raised {type(error).__name__}: {error}") from error
     if not isinstance(kit, Kit):
         raise ConfigError(f"{places[0]}, which is offered as the kit {name}, is not a Kit.")
     return kit
+
+
+def _loaded(entry: "EntryPoint") -> object:
+    try:
+        return entry.load()
+    except ModuleNotFoundError:  # it is installed in editable form, and its source is in the workspace
+        import_users_module(entry.module)
+        return entry.load()

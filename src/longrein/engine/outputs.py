@@ -11,6 +11,7 @@ from longrein.core.events import RunStarted
 from longrein.core.state import RunState
 from longrein.engine.result import Result, result_of
 from longrein.guards.typed_output import TypedOutput, of_schema, typed_output
+from longrein.tools.output import for_the_model, json_value
 
 
 def output_for(started: RunStarted, given: Any, agents: TypedOutput | None) -> TypedOutput | None:
@@ -26,16 +27,15 @@ def typed_result(
     result = result_of(state, session)
     if result.status != "ok":
         return result
-    if output:
+    has_stored_value = state.is_workflow and (result.output is not None or state.answer == for_the_model(None))
+    if not has_stored_value:
         try:
-            is_returned = state.is_workflow and result.output is not None
-            return replace(
-                result, output=output.converted(result.output) if is_returned else output.parse(state.answer)
-            )
+            return replace(result, output=output.parse(state.answer)) if output else result
         except ValueError as error:
             raise ConfigError(f"Run {state.run_id} has ended with an answer of another type: {error}.") from None
-    if state.is_workflow and workflow:
-        with suppress(ConfigError, KeyError, NameError, TypeError, ValueError):  # it stays JSON if no hint fits it
-            if returned := typed_output(get_type_hints(workflow)["return"]):
-                return replace(result, output=returned.converted(result.output))
+    with suppress(ConfigError, KeyError, NameError, TypeError, ValueError):  # it stays JSON if no type fits it
+        if output := output or typed_output(get_type_hints(workflow)["return"]):
+            restored = output.converted(result.output)
+            if json_value(restored) == result.output:  # or a validator has changed it a second time
+                return replace(result, output=restored)
     return result

@@ -29,7 +29,8 @@ def with_own_agent(flags: Spec) -> Spec:
             changes[each.name] = (*getattr(own, each.name), *given) if each.default == () else given
     changes["instructions"] = paragraphs(own.instructions, flags.instructions)
     if flags.model is not None:
-        changes["connection"] = None  # its key is for its own model
+        # Its key, and the models that stand behind its own, go with that one.
+        changes |= {"connection": None, "fallback": flags.fallback, "escalate_to": flags.escalate_to}
     if own.limits:
         changes["limits"] = structs.replace(
             own.limits, **{n: changes[n] for n in Limits.__struct_fields__ if n in changes}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar, overload
 
 from msgspec import Meta, Struct
 
+from longrein.core.typevars import Shape
 from longrein.core.words import say
 from longrein.engine.flow import Flow, In, Out, Step, StepError
 from longrein.tools.output import for_the_model
@@ -37,7 +38,7 @@ class StepReport(Struct):
 @overload
 def ask(instruction: str, *, agent: Any = None) -> Step[Any, str]: ...
 @overload
-def ask(instruction: str, *, output: type[Out], agent: Any = None) -> Step[Any, Out]: ...
+def ask(instruction: str, *, output: Shape[Out], agent: Any = None) -> Step[Any, Out]: ...
 def ask(instruction: str, *, output: Any = None, agent: Any = None) -> Step[Any, Any]:
     """One model step: the instruction, and then the input."""
     return lambda flow, value: flow.ask(f"{instruction}\n\n{for_the_model(value)}".strip(), output=output, agent=agent)

@@ -104,7 +104,7 @@ class Runner(Parts, kw_only=True):
         return self._unless_overtaken(result, output, abort, listener, parent)
 
     def _output_of(self, asked: Asked) -> TypedOutput | None:
-        return self.output if asked.output is None else typed_output(asked.output)
+        return typed_output(asked.output) or self.output
 
     def attached(self, asked: Asked, abort: Abort) -> Attached:
         self.host.workspace.privacy.look_again()
@@ -239,7 +239,7 @@ class Runner(Parts, kw_only=True):
         self.store.close()
         for model in self.models.all:
             getattr(model, "close", lambda: None)()
-        for tool in self.tools:
+        for tool in self.host.tools.all_within():
             tool.release()
 
     @property

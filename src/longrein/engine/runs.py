@@ -4,28 +4,20 @@ Each has two signatures, since a type checker cannot be told that a run's type d
 """
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+from typing import Any, Generic, Unpack, overload
 
 from msgspec.structs import replace
 
 from longrein.core.events import ApprovalDecided, Decision
 from longrein.core.ids import new_id
-from longrein.core.typevars import Deps, Typed
+from longrein.core.messages import Json
+from longrein.core.typevars import Deps, Given, Shape, Typed
 from longrein.engine import following
 from longrein.engine.asking import DecisionOptions, RunOptions, answer_to, asked_with, checked_session, decision_on
 from longrein.engine.definition import Definition
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.engine.stream import Stream, Work
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeForm as Shape  # any type hint, such as list[int] or a Literal
-else:
-    Shape = type
-
-__all__ = ["Runs", "Shape"]
-
-Given = TypeVar("Given")
 
 
 class Runs(Generic[Deps, Typed]):
@@ -34,7 +26,7 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def run(self, input: str, *, output: None = None, **options: Unpack[RunOptions[Deps]]) -> Result[Typed]: ...
     @overload
-    def run(self, input: str, *, output: Shape[Given], **options: Unpack[RunOptions[Deps]]) -> Result[Given]: ...
+    def run(self, input: str, *, output: Shape[Given] | Json, **options: Unpack[RunOptions[Deps]]) -> Result[Given]: ...
     def run(self, input: str, *, output: Any = None, **options: Unpack[RunOptions[Deps]]) -> Result[Any]:
         """Carry out one request. `RunOptions` has what else may come with it.
 
@@ -46,7 +38,9 @@ class Runs(Generic[Deps, Typed]):
     @overload
     async def arun(self, input: str, *, output: None = None, **options: Unpack[RunOptions[Deps]]) -> Result[Typed]: ...
     @overload
-    async def arun(self, input: str, *, output: Shape[Given], **options: Unpack[RunOptions[Deps]]) -> Result[Given]: ...
+    async def arun(
+        self, input: str, *, output: Shape[Given] | Json, **options: Unpack[RunOptions[Deps]]
+    ) -> Result[Given]: ...
     async def arun(self, input: str, *, output: Any = None, **options: Unpack[RunOptions[Deps]]) -> Result[Any]:
         """`run`, without blocking the event loop. Async tools run on that loop."""
         return await Stream(self._starting(input, output, options), is_awaited=True).awaited()
@@ -54,7 +48,9 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def stream(self, input: str, *, output: None = None, **options: Unpack[RunOptions[Deps]]) -> Stream[Typed]: ...
     @overload
-    def stream(self, input: str, *, output: Shape[Given], **options: Unpack[RunOptions[Deps]]) -> Stream[Given]: ...
+    def stream(
+        self, input: str, *, output: Shape[Given] | Json, **options: Unpack[RunOptions[Deps]]
+    ) -> Stream[Given]: ...
     def stream(self, input: str, *, output: Any = None, **options: Unpack[RunOptions[Deps]]) -> Stream[Any]:
         """Start a run. Iterate over the stream for its events and live text; then read its `result`."""
         return Stream(self._starting(input, output, options))
@@ -62,7 +58,9 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def astream(self, input: str, *, output: None = None, **options: Unpack[RunOptions[Deps]]) -> Stream[Typed]: ...
     @overload
-    def astream(self, input: str, *, output: Shape[Given], **options: Unpack[RunOptions[Deps]]) -> Stream[Given]: ...
+    def astream(
+        self, input: str, *, output: Shape[Given] | Json, **options: Unpack[RunOptions[Deps]]
+    ) -> Stream[Given]: ...
     def astream(self, input: str, *, output: Any = None, **options: Unpack[RunOptions[Deps]]) -> Stream[Any]:
         """`stream`, for `async for`."""
         return Stream(self._starting(input, output, options), is_awaited=True)
@@ -70,7 +68,7 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def resume(self, run_id: str, *, output: None = None, deps: Deps | None = None) -> Result[Typed]: ...
     @overload
-    def resume(self, run_id: str, *, output: Shape[Given], deps: Deps | None = None) -> Result[Given]: ...
+    def resume(self, run_id: str, *, output: Shape[Given] | Json, deps: Deps | None = None) -> Result[Given]: ...
     def resume(self, run_id: str, *, output: Any = None, deps: Deps | None = None) -> Result[Any]:
         """Carry on a run whose process died. For one that has ended, just its result."""
         return Stream(partial(self._with(deps).for_run(run_id).resume, run_id, None, output)).result
@@ -78,7 +76,7 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def follow(self, run_id: str, *, output: None = None, deps: Deps | None = None) -> Stream[Typed]: ...
     @overload
-    def follow(self, run_id: str, *, output: Shape[Given], deps: Deps | None = None) -> Stream[Given]: ...
+    def follow(self, run_id: str, *, output: Shape[Given] | Json, deps: Deps | None = None) -> Stream[Given]: ...
     def follow(self, run_id: str, *, output: Any = None, deps: Deps | None = None) -> Stream[Any]:
         """Carry a run on as a stream: after a decision, an answer or a crash. If another is at work on it, watch."""
         return Stream(self._following(run_id, output, deps))
@@ -86,7 +84,7 @@ class Runs(Generic[Deps, Typed]):
     @overload
     def afollow(self, run_id: str, *, output: None = None, deps: Deps | None = None) -> Stream[Typed]: ...
     @overload
-    def afollow(self, run_id: str, *, output: Shape[Given], deps: Deps | None = None) -> Stream[Given]: ...
+    def afollow(self, run_id: str, *, output: Shape[Given] | Json, deps: Deps | None = None) -> Stream[Given]: ...
     def afollow(self, run_id: str, *, output: Any = None, deps: Deps | None = None) -> Stream[Any]:
         """`follow`, for `async for`."""
         return Stream(self._following(run_id, output, deps), is_awaited=True)
@@ -97,7 +95,12 @@ class Runs(Generic[Deps, Typed]):
     ) -> Result[Typed]: ...
     @overload
     def decide(
-        self, approval_id: str, decision: Decision, *, output: Shape[Given], **options: Unpack[DecisionOptions[Deps]]
+        self,
+        approval_id: str,
+        decision: Decision,
+        *,
+        output: Shape[Given] | Json,
+        **options: Unpack[DecisionOptions[Deps]],
     ) -> Result[Given]: ...
     def decide(
         self, approval_id: str, decision: Decision, *, output: Any = None, **options: Unpack[DecisionOptions[Deps]]
@@ -111,7 +114,12 @@ class Runs(Generic[Deps, Typed]):
     ) -> Result[Typed]: ...
     @overload
     async def adecide(
-        self, approval_id: str, decision: Decision, *, output: Shape[Given], **options: Unpack[DecisionOptions[Deps]]
+        self,
+        approval_id: str,
+        decision: Decision,
+        *,
+        output: Shape[Given] | Json,
+        **options: Unpack[DecisionOptions[Deps]],
     ) -> Result[Given]: ...
     async def adecide(
         self, approval_id: str, decision: Decision, *, output: Any = None, **options: Unpack[DecisionOptions[Deps]]
@@ -125,7 +133,7 @@ class Runs(Generic[Deps, Typed]):
     ) -> Result[Typed]: ...
     @overload
     def answer(
-        self, question_id: str, text: str, *, output: Shape[Given], resume: bool = True, deps: Deps | None = None
+        self, question_id: str, text: str, *, output: Shape[Given] | Json, resume: bool = True, deps: Deps | None = None
     ) -> Result[Given]: ...
     def answer(
         self, question_id: str, text: str, *, output: Any = None, resume: bool = True, deps: Deps | None = None
@@ -139,7 +147,7 @@ class Runs(Generic[Deps, Typed]):
     ) -> Result[Typed]: ...
     @overload
     async def aanswer(
-        self, question_id: str, text: str, *, output: Shape[Given], resume: bool = True, deps: Deps | None = None
+        self, question_id: str, text: str, *, output: Shape[Given] | Json, resume: bool = True, deps: Deps | None = None
     ) -> Result[Given]: ...
     async def aanswer(
         self, question_id: str, text: str, *, output: Any = None, resume: bool = True, deps: Deps | None = None

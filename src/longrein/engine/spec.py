@@ -66,6 +66,7 @@ class Spec:
     middleware: Sequence[Any] = ()
     workflow: Callable[..., Any] | None = None
     written: "Spec | None" = None  # the program's own, where flags, an override or an evaluation have changed it
+    outer: tuple["Spec", ...] = ()  # the changed agents that it is a sub-agent of, outermost first
 
     def given(self) -> dict[str, Any]:
         """The flags that differ from their defaults, with paths that hold from any folder."""

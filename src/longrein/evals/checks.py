@@ -44,7 +44,7 @@ def own_failures(checks: Sequence[Callable[[Result], Any]], result: Result) -> I
         except AssertionError as error:
             line = traceback.extract_tb(error.__traceback__)[-1].line
             yield f"{name} failed: {' '.join(str(error).split()) or line}"
-        except Exception as error:
+        except BaseException as error:  # pytest.fail raises no Exception
             report_bug(name, error)
             yield f"{name} raised {type(error).__name__}: {error}"
         else:
@@ -148,4 +148,4 @@ def _has(given: Any, wanted: Any) -> bool:
 
 
 def _is(given: Any, wanted: Any) -> bool:
-    return bool(re.search(wanted, str(given))) if isinstance(wanted, str) else bool(given == wanted)
+    return bool(re.search(wanted, str(given))) if isinstance(wanted, str) else bool(given == json_value(wanted))

@@ -91,20 +91,38 @@ class Evaluation:
     @property
     def fingerprint(self) -> str:
         suite = replace(self.suite, cases=[replace(case, deps=None) for case in self.suite.cases])
-        described = msgspec.json.encode([suite, self._model, self._setup, self._repeat], enc_hook=_named)
-        return hashlib.sha256(described).hexdigest()[:12]
+        return _digest([suite, self._model, self._setup, self._repeat])
 
     def new_report(self) -> Report:
-        return Report(longrein_eval=FORMAT, suite=self.suite.name, model=self._model, fingerprint=self.fingerprint)
+        agents = [
+            (
+                each.spec.instructions,
+                each.spec.system,
+                each.host.tools.specs,
+                each.spec.allow,
+                each.spec.ask,
+                each.spec.deny,
+            )
+            for each in (self._agent, *helpers_of(self._agent))
+        ]
+        return Report(
+            longrein_eval=FORMAT,
+            suite=self.suite.name,
+            model=self._model,
+            fingerprint=self.fingerprint,
+            agent=_digest(agents),
+        )
 
     def open(self, path: Path) -> Report:
-        """The unfinished results in `path`, or else new ones. Finished results there will be replaced."""
+        """The unfinished results in `path`, or else new ones. Those of an agent that has changed since are replaced."""
+        new = self.new_report()
         earlier = read_report(path) if path.is_file() and path.stat().st_size else None
         if earlier and not earlier.finished and earlier.trials:
             if earlier.fingerprint != self.fingerprint:
                 raise ConfigError(f"{path} holds another evaluation that is unfinished. Delete it, or change --out.")
-            return earlier
-        return self.new_report()
+            if earlier.agent in ("", new.agent):
+                return earlier
+        return new
 
     def run(self, report: Report) -> Generator[Trial, None, None]:
         """Carries out the trials that the report lacks, and yields each once it is in there."""
@@ -159,5 +177,8 @@ def _takes_turns(agent: Runner) -> bool:
     return any(isinstance(each, ScriptedModel) or (each.is_local and each.profile(Abort()).small) for each in models)
 
 
-def _named(code: object) -> str:
-    return str(getattr(code, "__qualname__", type(code).__name__))
+def _digest(described: object) -> str:
+    def named(code: object) -> str:
+        return str(getattr(code, "__qualname__", type(code).__name__))
+
+    return hashlib.sha256(msgspec.json.encode(described, enc_hook=named)).hexdigest()[:12]

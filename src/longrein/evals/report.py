@@ -42,6 +42,7 @@ class Report(Struct, kw_only=True):
     suite: str
     model: str
     fingerprint: str  # of the cases and the set-up: only the same evaluation is resumed
+    agent: str = ""  # a digest of its instructions, tools and rules
     finished: bool = False
     trials: list[Trial] = []
 

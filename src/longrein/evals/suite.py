@@ -18,6 +18,7 @@ from longrein.engine.asking import asked_with
 from longrein.engine.own_agent import object_named
 from longrein.engine.result import CallRecord
 from longrein.machine.encoding import read_text
+from longrein.tools.plain_functions import require_plain
 
 STARTER = Path(__file__).with_name("starter.toml")
 MAX_BYTES = 100_000_000
@@ -175,6 +176,7 @@ def _check(case: Case) -> None:
             raise ConfigError(f"{pattern!r} is not a regular expression ({error})") from None
     if not all(map(callable, case.checks)):
         raise ConfigError("each of its checks must be a function of the result")
+    require_plain("its function for approvals", case.approvals)
     decisions = case.approvals.values() if isinstance(case.approvals, Mapping) else case.approvals or ()
     if not (callable(decisions) or decisions in _DECISIONS or _are_decisions(decisions)):
         raise ConfigError('its approvals must be "approve" or "deny", a list or table of those, or a function')

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import OUTAGES, ConfigError, LongreinError
+from longrein.core.bugs import report_bug
+from longrein.core.errors import OUTAGES, ConfigError, LongreinError, StoreError
 from longrein.core.ids import new_id
 from longrein.core.messages import HARNESS, Usage
 from longrein.engine.asking import answer_to, asked_with, decision_on
@@ -38,7 +39,13 @@ def try_case(base: Runner, case: Case, folder: Path, judge: Runner | None, abort
     agent = _agent_for(base, case, folder)
     if case.recording:
         return _replayed(agent, case)
-    results = list(_conversation(agent, case, abort))
+    try:
+        results = list(_conversation(agent, case, abort))
+    except (OutageError, StoreError):
+        raise
+    except Exception as error:  # from a workflow, a layer or instructions, on this case's input
+        report_bug(f"Case {case.id}", error, agent.secrets.redact)
+        return Trial(case=case.id, passed=False, failures=[agent.secrets.redact(f"{type(error).__name__}: {error}")])
     problems = [
         *failures(case.expect, results),
         *row_failures(case.expect, results, partial(_all_rows, agent)),

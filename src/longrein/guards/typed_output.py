@@ -1,7 +1,9 @@
 """Holds a run's answer to a type or a JSON Schema."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,9 +15,9 @@ from longrein.core.messages import Json, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.machine import lenient_json
-from longrein.tools.coerce import coerced
+from longrein.tools.coerce import coerced, takes_text, with_digits_kept
 from longrein.tools.given_schema import SchemaAdapter, checked_schema
-from longrein.tools.output import json_value
+from longrein.tools.output import for_the_model, json_value
 from longrein.tools.schema import TypeAdapter, flattened
 
 OUTPUT_CORRECTIONS = 2
@@ -27,20 +29,34 @@ class TypedOutput:
     """Sends an answer back until it is JSON of the type that the caller asked for."""
 
     def __init__(self, adapter: TypeAdapter | SchemaAdapter) -> None:
-        self._adapter, self.schema = adapter, adapter.schema
-        self._flat = flattened(adapter.schema)
+        self._adapter, self._flat = adapter, flattened(adapter.schema)
+        self.schema: Json | None = adapter.schema
 
     def parse(self, answer: str) -> Any:
         """The answer as the caller's type. Raises `ValueError`."""
-        problems = []
+        problems, by_fields_given = list[ValueError](), dict[int, list[Any]]()
         for candidate in _json_in(answer):
             try:
-                return self.converted(coerced(lenient_json.parse(candidate)[0], self._flat))
+                value = coerced(self._read(candidate), self._flat)
+                given = len(value.keys() & self._flat.get("properties", {})) if isinstance(value, dict) else 0
+                by_fields_given[given] = [*by_fields_given.get(given, ()), self.converted(value)]
             except ValueError as error:
                 problems.append(error)
-        if self._flat.get("type") == "string":
+        if by_fields_given:
+            first, *others = by_fields_given[max(by_fields_given)]
+            if any(other != first for other in others):
+                raise ValueError("it holds more than one value that fits")
+            return first
+        if takes_text(self._flat):
             return self.converted(coerced(answer.strip(), self._flat))
         raise problems[0]
+
+    def _read(self, text: str) -> Any:
+        value = lenient_json.parse(text)[0]
+        if isinstance(self._adapter, TypeAdapter):
+            with suppress(ValueError, LookupError, TypeError):  # it had to be repaired
+                return with_digits_kept(value, json.loads(text, parse_float=str), self._flat)
+        return value
 
     def converted(self, value: Any) -> Any:
         """A JSON value as the caller's type. Raises `ValueError`."""
@@ -50,6 +66,12 @@ class TypedOutput:
             raise
         except Exception as error:  # from the type's own validator
             raise ValueError(f"{type(error).__name__}: {error}") from error
+
+    def adopted(self, value: Any) -> Any:
+        """What code has made, as the caller's type. Raises `ValueError`."""
+        with suppress(Exception):
+            return self._adapter.adopt(value)
+        return self.converted(json_value(value))
 
     def json_of(self, answer: str) -> Any:
         return json_value(self.parse(answer))
@@ -69,18 +91,33 @@ class TypedOutput:
         return ending
 
 
+class PlainText(TypedOutput):
+    """`output=str`: the model is told of no schema, and the answer is the output."""
+
+    def __init__(self) -> None:
+        self.schema = None
+
+    def parse(self, answer: str) -> str:
+        return answer.strip()
+
+    def converted(self, value: Any) -> str:
+        return for_the_model(value)
+
+    adopted = converted
+
+
 def typed_output(kind: Any) -> TypedOutput | None:
-    """The check for a type hint or a JSON Schema. Plain text needs none."""
-    if kind is None or kind is str:
-        return None
-    if isinstance(kind, TypedOutput):
+    """The check for a type hint or a JSON Schema."""
+    if kind is None or isinstance(kind, TypedOutput):
         return kind
+    if kind is str:
+        return PlainText()
     if isinstance(kind, Mapping):
         return of_schema(checked_schema(kind))
     try:
         return TypedOutput(TypeAdapter(kind))
     except Exception as error:
-        raise ConfigError(f"output={kind!r} is not a type that JSON can express.") from error
+        raise ConfigError(f"output={kind!r} is not a type that JSON can express: {error}") from error
 
 
 def of_schema(schema: Json) -> TypedOutput:

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from longrein.core.messages import Json
@@ -26,10 +27,51 @@ def coerced(value: Any, schema: Any) -> Any:
     if not isinstance(schema, dict):
         return value
     branches = _branches(schema)
-    for candidate, branch in [(value, b) for b in branches] + [(_converted(value, b), b) for b in branches]:
-        if type(candidate) in _PYTHON_TYPES.get(branch.get("type", ""), (type(candidate),)):
-            return _within(candidate, branch)
+    if fitting := [each for each in branches if _is_of_type(value, each)]:
+        readings = [(_within(value, each), each) for each in fitting]
+        return min(readings, key=lambda reading: (_misfits(*reading), reading[0] != value))[0]
+    for branch in branches:
+        if _is_of_type(converted := _converted(value, branch), branch):
+            return _within(converted, branch)
     return value
+
+
+def with_digits_kept(value: Any, written: Any, schema: Any) -> Any:
+    """`value`, with each number that is wanted as a string or a decimal as it was written, since a float loses digits.
+
+    Args:
+        written: The same JSON, with the text of each fraction in its place.
+    """
+    branches = _branches(schema) if isinstance(schema, dict) else []
+    if isinstance(value, dict):
+        fields = {name: child for each in branches for name, child in each.get("properties", {}).items()}
+        others = next((each["additionalProperties"] for each in branches if "additionalProperties" in each), None)
+        return {name: with_digits_kept(item, written[name], fields.get(name, others)) for name, item in value.items()}
+    if isinstance(value, list):
+        items = next((each["items"] for each in branches if "items" in each), None)
+        return [with_digits_kept(*pair, items) for pair in zip(value, written, strict=True)]
+    if not (isinstance(value, float) and branches and takes_text(schema)):
+        return value
+    takes_number = any(each.get("type") == "number" for each in branches)  # as pydantic's decimal does too
+    return value if takes_number and Decimal(written) == Decimal(repr(value)) else written
+
+
+def takes_text(schema: Json) -> bool:
+    return any(each.get("type") == "string" for each in _branches(schema))
+
+
+def _is_of_type(value: Any, schema: Json) -> bool:
+    return type(value) in _PYTHON_TYPES.get(schema.get("type", ""), (type(value),))
+
+
+def _misfits(value: Any, schema: Json) -> int:
+    """How many of an object's fields speak against this branch of a union: missing ones, and tags of another."""
+    if not isinstance(value, dict):
+        return 0
+    fields = {name: each for name, each in schema.get("properties", {}).items() if isinstance(each, dict)}
+    choices = {name: [each["const"]] if "const" in each else each.get("enum") for name, each in fields.items()}
+    wrong = [name for name, allowed in choices.items() if allowed and name in value and value[name] not in allowed]
+    return len(wrong) + sum(name not in value for name in schema.get("required", ()))
 
 
 def _branches(schema: Json) -> list[Json]:

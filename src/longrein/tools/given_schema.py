@@ -1,6 +1,9 @@
 """A JSON Schema that a caller gives for an answer: whether it can be used, and whether a value fits it."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,17 +13,17 @@ import msgspec
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
 from longrein.machine.encoding import read_text
-from longrein.tools.schema import pointed_at
+from longrein.tools.schema import flattened, pointed_at
 
 MAX_BYTES = 1_000_000
 MAX_PARTS = 20_000
 _HOLDS_VALUES = ("const", "default", "enum", "examples")
-_HOLDS_NAMES = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
+_HOLDS_NAMES = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 
 
 class SchemaAdapter:
     def __init__(self, schema: Json) -> None:
-        self.schema = schema
+        self.schema, self.adopt = schema, self.convert
 
     def convert(self, value: Any) -> Any:
         """The value as it is. Raises `ValueError` if it does not fit."""
@@ -28,10 +31,17 @@ class SchemaAdapter:
         import referencing
 
         kind = jsonschema.validators.validator_for(self.schema)
-        validator = kind(self.schema, registry=referencing.Registry())  # an empty one fetches nothing
-        if problem := jsonschema.exceptions.best_match(validator.iter_errors(value)):
+        schema = _exactly(with_foreign_patterns_described(self.schema))
+        # An empty registry fetches nothing.
+        validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
+        if problem := jsonschema.exceptions.best_match(validator.iter_errors(_exactly(value))):
             raise ValueError(f"{problem.message[:300]} - at `{problem.json_path}`")
         return value
+
+
+def _exactly(value: Any) -> Any:
+    """With decimals in place of floats, among which 19.99 is no multiple of 0.01."""
+    return json.loads(json.dumps(value), parse_float=Decimal)
 
 
 def read_schema(file: str) -> Json:
@@ -50,17 +60,24 @@ def checked_schema(given: Mapping[str, Any], is_trusted: bool = True) -> Json:
     import jsonschema
 
     try:
-        schema: Json = msgspec.json.decode(msgspec.json.encode(dict(given)))
+        schema: Json = with_foreign_patterns_described(msgspec.json.decode(msgspec.json.encode(dict(given))))
         parts = list(islice(_written_out(schema, schema, ("#",)), MAX_PARTS + 1))
         if len(parts) > MAX_PARTS:
             raise ConfigError(f"The schema has over {MAX_PARTS:,} parts once its references are written out.")
         jsonschema.validators.validator_for(schema).check_schema(schema)
-    except (jsonschema.SchemaError, TypeError, ValueError, RecursionError) as error:
+        flattened(schema)
+    except (jsonschema.SchemaError, AttributeError, TypeError, ValueError, RecursionError) as error:
         reason = str(getattr(error, "message", error))[:300]
         raise ConfigError(f"The schema is not valid JSON Schema: {reason}.") from error
-    if not is_trusted and any(part is None or part.keys() & {"pattern", "patternProperties"} for part in parts):
-        raise ConfigError("Only the owner may give a schema that has a pattern, or that refers to itself.")
+    if not is_trusted and any(_may_never_end(part, schema) for part in parts):
+        raise ConfigError("Only the owner may give a schema that has a pattern or an inner $id, or refers to itself.")
     return schema
+
+
+def _may_never_end(part: Json | None, whole: Json) -> bool:
+    if part is None or part.keys() & {"pattern", "patternProperties"}:
+        return True
+    return part is not whole and bool(part.keys() & {"$id", "id"})  # which changes where a reference leads
 
 
 def _written_out(node: Any, schema: Json, inside: tuple[str, ...]) -> Iterator[Json | None]:
@@ -81,3 +98,18 @@ def _written_out(node: Any, schema: Json, inside: tuple[str, ...]) -> Iterator[J
         elif key not in _HOLDS_VALUES:
             is_by_name = key in _HOLDS_NAMES and isinstance(child, dict)
             yield from _written_out(list(child.values()) if is_by_name else child, schema, inside)
+
+
+def with_foreign_patterns_described(node: Any) -> Any:
+    """The schema, with each pattern that Python cannot read only told in the description."""
+    if isinstance(node, list):
+        return list(map(with_foreign_patterns_described, node))
+    if not isinstance(node, dict):
+        return node
+    out = {key: with_foreign_patterns_described(child) for key, child in node.items()}
+    if isinstance(pattern := out.get("pattern"), str):
+        try:
+            re.compile(pattern)
+        except re.error:
+            out["description"] = f"{out.get('description', '')} (pattern: {out.pop('pattern')})".strip()
+    return out

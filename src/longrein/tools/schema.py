@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -23,14 +24,17 @@ class TypeAdapter:
 
     def __init__(self, hint: Any) -> None:
         self._convert: Callable[[Any], Any]
+        self.adopt: Callable[[Any], Any]  # as `convert`, for Python's objects. An instance of the type is left alone
         if any(_is_pydantic(part) for part in _parts(hint)):
             import pydantic
 
             adapter = pydantic.TypeAdapter(hint)
-            schema, self._convert = adapter.json_schema(), adapter.validate_python
+            schema, self.adopt = adapter.json_schema(), adapter.validate_python
+            self._convert = lambda value: adapter.validate_json(json.dumps(value))  # a strict type takes no dict
         else:
             schema = msgspec.json.schema(hint, schema_hook=_path_schema)
             self._convert = lambda value: _with_defaults(msgspec.convert(value, hint, str_keys=True, dec_hook=_path))
+            self.adopt = self._convert
         for part in _parts(hint):
             if isinstance(part, type) and (fields := schema.get("$defs", {}).get(part.__name__, {}).get("properties")):
                 for name, field_hint in _field_hints(part).items():

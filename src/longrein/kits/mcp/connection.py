@@ -99,13 +99,15 @@ class Connection:
         async with self._checking:
             if self._has_exited():
                 self._disconnect()
-            if self._may_hang and not self._waiting:
+            while self._may_hang:
                 client = await self._connected()
                 try:
                     await asyncio.wait_for(client.list_tools(cache_mode="bypass"), _PROBE_SECONDS)
-                except Exception:
-                    self._disconnect()
-                self._may_hang = False
+                    self._may_hang = False
+                except Exception as error:
+                    if not (self._waiting and isinstance(error, TimeoutError)):  # or it may be busy with those
+                        self._may_hang = False
+                        self._disconnect()
         return await self._connected()
 
     async def _connected(self) -> mcp.Client:

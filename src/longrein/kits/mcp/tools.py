@@ -15,6 +15,7 @@ from longrein.core.tokens import clip
 from longrein.kits.mcp.config import Source, entries_in, server_of
 from longrein.kits.mcp.content import result_of_resource, result_of_tool
 from longrein.machine.extras import require_extra
+from longrein.tools.given_schema import with_foreign_patterns_described
 from longrein.tools.tool import Tool
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def tool_for(connection: "Connection", listed: "types.Tool", name: str, guide: s
     description = listed.description or listed.title or ""
     if not (written := f"{connection.name} {listed.name}").isascii():  # its name has only their sound
         description = f"{written}: {description}".removesuffix(": ")
-    schema = _with_foreign_patterns_described(listed.input_schema)
+    schema = with_foreign_patterns_described(listed.input_schema)
     return McpTool(connection, call, name, description=description, schema=schema, guide=guide)
 
 
@@ -139,18 +140,3 @@ def _name(server: str, tool: str, taken: dict[str, Any]) -> str:
     if len(name) <= 64 and name not in taken:
         return name
     return f"{name[:57]}_{hashlib.sha256(written.encode(errors='replace')).hexdigest()[:6]}"
-
-
-def _with_foreign_patterns_described(node: Any) -> Any:
-    """The schema, with each pattern that Python cannot read left to the server and told in the description."""
-    if isinstance(node, list):
-        return list(map(_with_foreign_patterns_described, node))
-    if not isinstance(node, dict):
-        return node
-    out = {key: _with_foreign_patterns_described(child) for key, child in node.items()}
-    if isinstance(pattern := out.get("pattern"), str):
-        try:
-            re.compile(pattern)
-        except re.error:
-            out["description"] = f"{out.get('description', '')} (pattern: {out.pop('pattern')})".strip()
-    return out
