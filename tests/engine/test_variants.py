@@ -109,6 +109,9 @@ def test_an_installed_kit_is_used_only_when_it_is_named(cli, workspace, monkeypa
     assert "roll" not in [each["name"] for each in cli("tool").json()["tools"]]
     assert not (workspace / "dice loaded").exists()
     assert cli("tool", "--kit", "dice", "roll").json() == {"result": 4}
+    (packages / "dice_kit.py").rename(workspace / "dice_kit.py")  # as an editable install has it
+    assert cli("tool", "--kit", "dice", "roll").json() == {"result": 4}
+    (workspace / "dice_kit.py").rename(packages / "dice_kit.py")
     assert "On offer: dice, not_dice" in cli("tool", "--kit", "planted").err
     monkeypatch.syspath_prepend(packages)
     assert Agent(ScriptedModel(call("roll"), echo), tools=["dice"]).run("Go").answer == "4"
