@@ -41,7 +41,6 @@ def converse(
     from longrein.cli.approval import can_ask
     from longrein.cli.output import note
     from longrein.cli.piped import piped_text
-    from longrein.cli.run_commands import resume_run, spec_of_run
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
     from longrein.core.errors import ConfigError
     from longrein.engine.asking import Asked, checked_input
@@ -53,6 +52,8 @@ def converse(
     text = "\n\n".join(filter(None, [os_text(" ".join(question)).strip(), without_keys(piped_text())]))
     is_chat = not (question or as_json or events) and bool(sys.stdin) and sys.stdin.isatty()
     if not text.strip() and (latest or session):
+        from longrein.cli.run_commands import resume_run, spec_of_run
+
         store = open_store(spec)
         name = session or store.sessions.latest(workspace_path(spec))
         if name and (unfinished := store.unfinished_run(name)):

@@ -21,7 +21,8 @@ def piped_text(most_chars: int = MAX_INPUT_CHARS) -> str:
         if stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode):  # inherited from a service manager, and never closed
             return ""
         note(say("waiting-for-pipe"))
-    data = sys.stdin.buffer.read(4 * most_chars + 1)
+    if not (data := sys.stdin.buffer.read(4 * most_chars + 1)):
+        return ""
     if len(data) > 4 * most_chars:
         raise ConfigError(f"The piped input is over {most_chars:,} characters. Put it in a workspace file.")
     decoded = decode(data)
