@@ -28,7 +28,9 @@ def body(out: Outgoing) -> Json:
     request, provider, messages = out.request, out.provider, history(out)
     ids = wire_ids(messages)
     written: list[Json] = [{"role": "system", "content": request.instructions}]
-    written += [_message(message, ids, out) for message in _with_pictures_after_results(messages)]
+    if any(message.pictures for message in messages):
+        messages = list(_with_pictures_after_results(messages))
+    written += [_message(message, ids, out) for message in messages]
     fields: Json = {"model": out.model, "messages": written, "stream": out.stream} | out.thinking
     if out.stream:
         fields |= provider.with_stream
