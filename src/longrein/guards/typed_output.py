@@ -39,7 +39,8 @@ class TypedOutput:
             try:
                 value = coerced(self._read(candidate), self._flat)
                 given = len(value.keys() & self._flat.get("properties", {})) if isinstance(value, dict) else 0
-                by_fields_given[given] = [*by_fields_given.get(given, ()), self.converted(value)]
+                converted = self.converted(value)
+                by_fields_given.setdefault(given, []).append(converted)
             except ValueError as error:
                 problems.append(error)
         if by_fields_given:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -28,15 +29,20 @@ class SchemaAdapter:
     def convert(self, value: Any) -> Any:
         """The value as it is. Raises `ValueError` if it does not fit."""
         import jsonschema
+
+        if problem := jsonschema.exceptions.best_match(self._validator.iter_errors(_exactly(value))):
+            raise ValueError(f"{problem.message[:300]} - at `{problem.json_path}`")
+        return value
+
+    @cached_property
+    def _validator(self) -> Any:
+        import jsonschema
         import referencing
 
         kind = jsonschema.validators.validator_for(self.schema)
         schema = _exactly(with_foreign_patterns_described(self.schema))
         # An empty registry fetches nothing.
-        validator = kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
-        if problem := jsonschema.exceptions.best_match(validator.iter_errors(_exactly(value))):
-            raise ValueError(f"{problem.message[:300]} - at `{problem.json_path}`")
-        return value
+        return kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
 
 
 def _exactly(value: Any) -> Any:
