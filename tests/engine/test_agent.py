@@ -18,6 +18,16 @@ from longrein.testing import ScriptedModel, call
 
 
 def test_the_public_names():
+    assert set(longrein.__all__) == {
+        *("Agent", "Context", "Delta", "Limits", "Result", "Stream", "Event", "FromSubagent", "Status"),
+        *("RunOptions", "DecisionOptions", "Decision", "Approval", "Question", "CallRecord", "Citation"),
+        *("Day", "Listed", "Undo", "Briefing", "Ending", "Host", "Review", "Tool"),
+        *("Kit", "Middleware", "Output", "Run", "Section", "Setting", "mcp_tools", "tool"),
+        *("Abort", "Emit", "Model", "Profile", "Reply", "Request"),
+        *("Message", "ToolCall", "ToolResult", "ToolSpec", "Usage", "Lines", "Part", "Picture", "Source"),
+        *("ConfigError", "LongreinError", "ModelError", "SessionBusyError", "StoreError", "ToolError", "UndoError"),
+        *("ConflictError", "NotFoundError", "RunError"),
+    }
     assert server_names.__all__ == ["create_app", "serve"]
     assert testing.__all__ == ["ScriptedModel", "call"]
     assert workflows.__all__ == [

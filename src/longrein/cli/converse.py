@@ -44,6 +44,7 @@ def converse(
     from longrein.cli.wiring import build_agent, open_store, session_of, with_a_model, workspace_path
     from longrein.core.errors import ConfigError
     from longrein.engine.asking import Asked, checked_input
+    from longrein.guards.typed_output import of_schema
     from longrein.machine.encoding import os_text
     from longrein.machine.keys import without_keys
     from longrein.tools.given_schema import read_schema
@@ -66,7 +67,7 @@ def converse(
         raise ConfigError(say("schema-in-chat"))
     if not is_chat:
         checked_input(text)  # before a model is downloaded for it
-    output = None if schema is None else read_schema(schema)
+    output = None if schema is None else of_schema(read_schema(schema))
     spec = with_a_model(spec) if form == "text" else spec
     agent = build_agent(spec)
     if agent.host.boundary.withholds_personal and form == "text":

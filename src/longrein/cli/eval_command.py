@@ -17,13 +17,13 @@ from longrein.cli.wording import cost_text, counted, tokens_text
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Usage
 from longrein.core.words import say
+from longrein.engine.flow import OutageError
 from longrein.engine.spec import FLAGS, Spec
 from longrein.evals import report
 from longrein.evals.evaluation import Evaluation
 from longrein.evals.recording import recorded_suite
 from longrein.evals.report import Report, Trial
 from longrein.evals.suite import STARTER, Suite, load_suite
-from longrein.evals.trial import OutageError
 from longrein.machine.settings import split_list
 
 evaluate = Group("eval")

@@ -55,7 +55,7 @@ def _show(text: str, spec: Spec, everywhere: bool, limit: int, as_json: bool) ->
     store, workspace = open_store(spec), None if everywhere else workspace_path(spec)
     found = store.sessions.listed(workspace, limit, text)
     store.count_older_spending()
-    costs = {each.id: store.spending.of_session(each.id) for each in found}
+    costs = {each.id: store.sessions.cost_of(each.id) for each in found}
     if as_json:
         write_json([each._asdict() | {"cost": costs[each.id]} for each in found], sys.stdout)
     elif not found:

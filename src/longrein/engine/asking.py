@@ -15,7 +15,7 @@ from longrein.core.typevars import Deps
 from longrein.core.words import say
 from longrein.engine.attachments import Given
 from longrein.guards.approvals import FOR_SESSION
-from longrein.guards.typed_output import typed_output
+from longrein.guards.typed_output import TypedOutput, typed_output
 
 MAX_INPUT_CHARS = 2_000_000
 MAX_REASON_CHARS = 10_000
@@ -33,7 +33,7 @@ class Asked(Struct, frozen=True):
     limits: Limits | None = None
     instead_of: str = ""
     can_answer: bool = False  # the caller can put a question to a person
-    output: Any = None  # a type or a JSON Schema, in place of the agent's
+    output: TypedOutput | None = None  # in place of the agent's
 
 
 class RunOptions(TypedDict, Generic[Deps], total=False):

@@ -35,7 +35,7 @@ class StepError(LongreinError):
 
 
 class OutageError(StepError):
-    """The model could not be reached, which is no fault of the step."""
+    """The model could not be reached, which is no fault of the step or the case."""
 
 
 class OutOfBudgetError(BaseException):

@@ -1,6 +1,7 @@
 """Kits that installed packages offer by entry point. None is imported until it is named."""
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from longrein.core.errors import ConfigError
@@ -23,8 +24,7 @@ def installed_kits() -> dict[str, list["EntryPoint"]]:
     return found
 
 
-def installed_kit(name: str) -> Kit:
-    offered = installed_kits()
+def installed_kit(name: str, offered: Mapping[str, list["EntryPoint"]]) -> Kit:
     if name not in offered:
         raise ConfigError(
             f"No installed package offers a kit named {name!r}. On offer: {', '.join(offered) or 'none'}."

@@ -34,7 +34,7 @@ from longrein.engine.spec import Spec
 from longrein.guards.approvals import checked_decision
 from longrein.guards.compaction import compact
 from longrein.guards.private_answers import marks_for, note_answer
-from longrein.guards.typed_output import TypedOutput, typed_output
+from longrein.guards.typed_output import TypedOutput
 from longrein.machine.boundary import Boundary
 from longrein.machine.secrets import Secrets
 from longrein.store.database import storable
@@ -91,7 +91,7 @@ class Runner(Parts, kw_only=True):
         return self.for_session(self.store.session_of(run_id), self.store.start_of(run_id).user)
 
     def start(self, asked: Asked, session: str, abort: Abort, listener: Listener, parent: Run | None = None) -> Result:
-        attached, output = self.attached(asked, abort), self._output_of(asked)
+        attached, output = self.attached(asked, abort), asked.output or self.output
         with self.writing(session, abort, asked.user) as journal:
             self.abandon_open_run(journal)
             loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
@@ -102,9 +102,6 @@ class Runner(Parts, kw_only=True):
             loop.run.record(started, *dict.fromkeys(attached.events))
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
-
-    def _output_of(self, asked: Asked) -> TypedOutput | None:
-        return typed_output(asked.output) or self.output
 
     def attached(self, asked: Asked, abort: Abort) -> Attached:
         self.host.workspace.privacy.look_again()
@@ -124,7 +121,7 @@ class Runner(Parts, kw_only=True):
             raise ConfigError(f"Session {journal.session_id} has its own history. Give history or session, not both.")
         if asked.history:
             journal.append("", [ev.Seeded(asked.history)])
-        output = self._output_of(asked)
+        output = asked.output or self.output
         return ev.RunStarted(
             asked.text,
             asked.limits or self.limits,

@@ -31,7 +31,7 @@ def with_tools_loaded(spec: Spec, settings: Settings) -> Spec:
     if spec.added is not None:
         return spec
     added = [each for file in spec.tool_files for each in load_tools(file)]
-    added += map(installed_kit, spec.kits)
+    added += [installed_kit(name, installed_kits()) for name in spec.kits]
     files = [os.path.expanduser(file) for file in spec.mcp]
     # Never a file in the current folder that nobody named, since that would start its programs.
     if spec.folder and not spec.agent and spec.only is None and (settings.home / MCP_FILE).is_file():
@@ -72,10 +72,10 @@ def _named(wanted: ToolLike, built_in: Collection[str]) -> ToolLike:
     """What was given; but for a name that is no built-in tool's, the installed kit that has it."""
     if not isinstance(wanted, str) or wanted in built_in:
         return wanted
-    if wanted not in installed_kits():
-        kits = f" The installed kits are: {', '.join(installed_kits())}." if installed_kits() else ""
+    if wanted not in (offered := installed_kits()):
+        kits = f" The installed kits are: {', '.join(offered)}." if offered else ""
         raise ConfigError(f"There is no tool named {wanted!r}. The built-in tools are: {', '.join(built_in)}.{kits}")
-    return installed_kit(wanted)
+    return installed_kit(wanted, offered)
 
 
 def _tools_of(kit: Kit, host: Host) -> list[Tool[..., Any]]:

@@ -13,6 +13,7 @@ from longrein.engine.assembly import assemble
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner, unheard
 from longrein.engine.spec import Spec
+from longrein.guards.typed_output import typed_output
 
 _INSTRUCTIONS = (
     "You grade an assistant. You get a rubric and a conversation as JSON. Decide whether the last answer meets the "
@@ -35,4 +36,4 @@ def judged(judge: Runner, rubric: str, turns: Sequence[str], results: Sequence[R
     """The judge's own run. Its `output` is a `Ruling`, if it gave one."""
     conversation = [{"user": turn, "assistant": result.answer} for turn, result in zip(turns, results, strict=False)]
     question = json.dumps({"rubric": rubric, "conversation": conversation}, ensure_ascii=False)
-    return judge.start(Asked(question, output=Ruling), new_id(), abort, unheard)
+    return judge.start(Asked(question, output=typed_output(Ruling)), new_id(), abort, unheard)

@@ -28,7 +28,7 @@ from longrein.engine.toolset import own_kits
 from longrein.store.completion import completed
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore
-from longrein.tools.guides import guide_in
+from longrein.tools.guides import without_guide
 from longrein.tools.kit import Host, made_for
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
@@ -109,7 +109,7 @@ def _as_then(tool: Tool[..., Any], prefix: ev.Configured) -> Tool[..., Any]:
 
 
 def _definition(spec: ToolSpec) -> str:
-    description = spec.description.removesuffix(guide_in(spec))
+    description = without_guide(spec.description)
     return msgspec.json.encode([description, _as_written(spec.parameters)], order="sorted").decode()
 
 

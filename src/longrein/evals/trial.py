@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.abort import Abort
 from longrein.core.bugs import report_bug
-from longrein.core.errors import OUTAGES, ConfigError, LongreinError, StoreError
+from longrein.core.errors import OUTAGES, ConfigError, StoreError
 from longrein.core.ids import new_id
 from longrein.core.messages import HARNESS, Usage
 from longrein.engine.asking import answer_to, asked_with, decision_on
 from longrein.engine.assembly import assemble
+from longrein.engine.flow import OutageError
 from longrein.engine.result import Approval, Result
 from longrein.engine.runner import Runner, unheard
 from longrein.evals.checks import QUERY_TOOL, failures, own_failures, row_failures, subagent_calls, total_cost
@@ -29,10 +30,6 @@ from longrein.machine.text import paragraphs
 from longrein.store.database import IN_MEMORY
 from longrein.store.log import SqlStore
 from longrein.tools.output import json_value
-
-
-class OutageError(LongreinError):
-    """The model's server is down, which says nothing about the agent."""
 
 
 def try_case(base: Runner, case: Case, folder: Path, judge: Runner | None, abort: Abort) -> Trial:

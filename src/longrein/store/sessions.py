@@ -68,6 +68,13 @@ class Sessions(Struct, frozen=True):
         """The session, and those of its sub-agents."""
         return [name for (name,) in self.database.query(f"SELECT id {_FAMILY}", session_id, session_id)]
 
+    def cost_of(self, session_id: str) -> float | None:
+        """What the session and its sub-agents have cost, if every reply had a price."""
+        names = f"SELECT id FROM runs WHERE session IN (SELECT key {_FAMILY}) UNION SELECT 'upkeep ' || key {_FAMILY}"
+        sql = f"SELECT sum(cost), sum(unpriced) FROM spending WHERE run_id IN ({names})"
+        [(cost, unpriced)] = self.database.query(sql, *[session_id] * 4)
+        return None if unpriced else round(cost or 0.0, 10)
+
     def holding(self, user: str, text: str) -> list[str]:
         """The user's sessions, sub-agents' too, that have this text in some event as it is stored."""
         find = _TEXT_AND_FIND[self.database.dialect][1]

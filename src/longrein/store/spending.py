@@ -36,14 +36,6 @@ class Spending(Struct, frozen=True):
         )
         return [Day(day, runs, int(tokens), round(cost, 10), unpriced) for day, runs, tokens, cost, unpriced in rows]
 
-    def of_session(self, session_id: str) -> float | None:
-        """What a session and its sub-agents have cost, if every reply had a price."""
-        family = "SELECT key FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE id = ?)"
-        names = f"SELECT id FROM runs WHERE session IN ({family}) UNION SELECT 'upkeep ' || key FROM ({family}) AS own"
-        sql = f"SELECT sum(cost), sum(unpriced) FROM spending WHERE run_id IN ({names})"
-        [(cost, unpriced)] = self.database.query(sql, *[session_id] * 4)
-        return None if unpriced else round(cost or 0.0, 10)
-
     def today(self, user: str) -> float:
         sql = "SELECT sum(cost) FROM spending WHERE owner = ? AND day = ?"
         return float(self.database.value(sql, user, str(date.today())) or 0)

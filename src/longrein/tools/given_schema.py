@@ -14,7 +14,7 @@ import msgspec
 from longrein.core.errors import ConfigError
 from longrein.core.messages import Json
 from longrein.machine.encoding import read_text
-from longrein.tools.schema import flattened, pointed_at
+from longrein.tools.schema import flattened, pointed_at, validator_of
 
 MAX_BYTES = 1_000_000
 MAX_PARTS = 20_000
@@ -36,13 +36,7 @@ class SchemaAdapter:
 
     @cached_property
     def _validator(self) -> Any:
-        import jsonschema
-        import referencing
-
-        kind = jsonschema.validators.validator_for(self.schema)
-        schema = _exactly(with_foreign_patterns_described(self.schema))
-        # An empty registry fetches nothing.
-        return kind(schema, registry=referencing.Registry(), format_checker=kind.FORMAT_CHECKER)
+        return validator_of(_exactly(with_foreign_patterns_described(self.schema)), checks_formats=True)
 
 
 def _exactly(value: Any) -> Any:

@@ -116,6 +116,15 @@ def parameter_adapter(tool: str, parameter: inspect.Parameter) -> TypeAdapter:
         raise ConfigError(f"{where} has a type that JSON cannot express ({hint!r}): {reason}") from error
 
 
+def validator_of(schema: Json, checks_formats: bool = False) -> Any:
+    import jsonschema
+    import referencing
+
+    kind = jsonschema.validators.validator_for(schema)
+    formats = kind.FORMAT_CHECKER if checks_formats else None
+    return kind(schema, registry=referencing.Registry(), format_checker=formats)  # an empty one fetches no remote $ref
+
+
 def flattened(schema: Json) -> Json:
     """The schema without references and titles: several providers refuse the first, and the second costs tokens."""
     definitions = schema.get("$defs", {}) | schema.get("definitions", {})

@@ -20,7 +20,14 @@ from longrein.core.messages import Json, ToolCall, ToolSpec
 from longrein.core.run import Run
 from longrein.tools.approval_rule import ApprovalRule
 from longrein.tools.coerce import coerced
-from longrein.tools.schema import TypeAdapter, describe_function, flattened, parameter_adapter, parameters_of
+from longrein.tools.schema import (
+    TypeAdapter,
+    describe_function,
+    flattened,
+    parameter_adapter,
+    parameters_of,
+    validator_of,
+)
 from longrein.tools.traits import Traits
 
 P = ParamSpec("P")
@@ -197,11 +204,7 @@ class Tool(Generic[P, R]):
 
     @cached_property
     def _validator(self) -> Any:
-        import jsonschema
-        import referencing
-
-        kind = jsonschema.validators.validator_for(self._given_schema)
-        return kind(self._given_schema, registry=referencing.Registry())  # an empty one fetches no remote $ref
+        return validator_of(self._given_schema)
 
 
 def _type_name(schema: Any) -> str:

@@ -13,7 +13,7 @@ from longrein.guards.receipts.check import sources_in
 from longrein.guards.receipts.numbers import values_in
 from longrein.machine.terms import searchable
 from longrein.machine.text import paragraphs
-from longrein.tools.guides import guide_in, specs_with_guides
+from longrein.tools.guides import guide_of
 from longrein.tools.output import as_json
 from longrein.tools.tool import Tool
 
@@ -39,7 +39,7 @@ def described(tool: Tool[..., Any]) -> str:
 
 def briefed(desk: Desk, tools: Sequence[Tool[..., Any]]) -> str:
     facts = "Facts:\n" + clip("\n".join(desk.facts), desk.room // 2) if desk.facts else ""
-    guides = clip("".join(map(guide_in, specs_with_guides(tools))), 200)
+    guides = clip("".join(dict.fromkeys(map(guide_of, tools))), 200)
     listed = "Tools:\n" + "\n".join(map(described, tools)) + guides if tools else ""
     earlier = f"Earlier:\n{desk.earlier}" if tools and desk.earlier else ""
     return paragraphs(listed, earlier, facts, f"Request: {clip(desk.question, desk.room // 3)}")
