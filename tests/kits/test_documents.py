@@ -15,9 +15,9 @@ import pytest
 from longrein import Agent, ToolError
 from longrein.core import events as ev
 from longrein.formats.document import Block, Document, row
+from longrein.formats.passages import passages_of
 from longrein.kits import documents
 from longrein.kits.documents import upkeep
-from longrein.kits.documents.passages import passages_of
 from longrein.testing import ScriptedModel, call
 
 LEASE = "# 租赁合同\n\n## 押金\n\n押金为两个月租金，共计 9600 元，退房后十日内退还。\n\n## 宠物\n\n不得饲养大型犬。\n"

@@ -36,11 +36,14 @@ class Documents:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._worker.close()
 
     def read(self, file: Path, abort: Abort | None = None) -> Document:
         """The file as a document. Raises `ToolError` with the cause, as a clause."""
-        if not document_kind(file.name):
+        if not (document_kind(file.name) or is_converted(file)):
             return read_plain(file)
         return msgspec.json.decode(self.saved_form(file, abort).read_bytes(), type=Document)
 

@@ -1,5 +1,7 @@
 """Numbers in the formats of lists, which go by Word's names for them; and back from Chinese."""
 
+from decimal import Decimal
+
 DIGITS = "零一二三四五六七八九"
 ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL"}
 ROMAN |= {10: "X", 9: "IX", 5: "V", 4: "IV", 1: "I"}
@@ -30,6 +32,16 @@ COUNTING = {
     "ideographLegalTraditional": ("零壹貳參肆伍陸柒捌玖", "拾佰仟"),
 }
 ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+SCALES = {"万亿": 12, "千万": 7, "百万": 6, "亿": 8, "万": 4, "千": 3, "k": 3, "K": 3, "M": 6}
+SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+CHINESE_DIGITS = "零一二三四五六七八九〇壹贰叁肆伍陆柒捌玖○貳參陸两兩叄"
+CHINESE_UNITS = "十百千万亿拾佰仟萬億廿卅"
+_PLAIN = str.maketrans(
+    dict(zip(CHINESE_DIGITS, "0123456789" * 2 + "0236223", strict=True))
+    | dict(zip("拾佰仟萬億点點", "十百千万亿..", strict=True))
+    | {"廿": "2十", "卅": "3十"}
+)
+_UNITS = {"亿": 10**8, "万": 10**4, "千": 1000, "百": 100, "十": 10}
 
 
 def numeral(number: int, form: str) -> str:
@@ -55,18 +67,19 @@ def numeral(number: int, form: str) -> str:
     return str(number)
 
 
+def value_of(text: str) -> Decimal:
+    """The value of a Chinese numeral, in ordinary or in bankers' characters, or mixed with digits as 1.2万 is."""
+    text = text.translate(_PLAIN)
+    for unit, worth in _UNITS.items():
+        high, found, low = text.rpartition(unit)
+        if found:
+            last = worth // 10 if len(low) == 1 and low.isdecimal() else 1  # 一万二 is 12,000
+            return (value_of(high) if high.strip("0") else 1) * worth + value_of(low) * last
+    return Decimal(text or 0)
+
+
 def number_of(text: str) -> int:
-    """The value of digits, or of a Chinese numeral under ten thousand."""
-    if text.isdecimal():
-        return int(text)
-    total = digits = 0
-    for character in text.replace("〇", "零"):
-        if character in "十百千":
-            total += (digits or 1) * 10 ** ("十百千".index(character) + 1)
-            digits = 0
-        else:
-            digits = digits * 10 + DIGITS.index(character)
-    return total + digits
+    return int(value_of(text))
 
 
 def _roman(number: int) -> str:

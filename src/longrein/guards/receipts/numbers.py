@@ -8,11 +8,11 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-_SCALES = {"万亿": 12, "千万": 7, "百万": 6, "亿": 8, "万": 4, "千": 3, "k": 3, "K": 3, "M": 6}
-_SCALES |= {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+from longrein.formats.numerals import SCALES
+
 _NUMBER = re.compile(
     r"(?<![\d.])(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?P<fraction>\.\d+)?(?P<power>[eE][-+]?\d{1,3}\b)?"
-    rf"(?: ?(?P<scale>%|{'|'.join(_SCALES)})(?![A-Za-z克米瓦卡]))?",
+    rf"(?: ?(?P<scale>%|{'|'.join(SCALES)})(?![A-Za-z克米瓦卡]))?",
     re.ASCII,
 )
 _LONGEST = 60  # digits; anything longer is an id or a blob
@@ -49,7 +49,7 @@ def numbers_in(text: str) -> Iterator[Written]:
     for found in _NUMBER.finditer(text):
         if len(found[0]) <= _LONGEST:
             plain = Decimal(found["digits"].replace(",", "") + (found["fraction"] or "") + (found["power"] or ""))
-            shift = -2 if found["scale"] == "%" else _SCALES.get(found["scale"], 0)
+            shift = -2 if found["scale"] == "%" else SCALES.get(found["scale"], 0)
             step = Decimal(1).scaleb(int(plain.as_tuple().exponent) + shift)
             yield Written(text=found[0], start=found.start(), plain=plain, value=plain.scaleb(shift, _EXACT), step=step)
 

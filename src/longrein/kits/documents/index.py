@@ -15,7 +15,7 @@ from msgspec.structs import astuple
 
 from longrein.core.errors import ToolError
 from longrein.formats.documents import reading_version
-from longrein.kits.documents.passages import Passage
+from longrein.formats.passages import Passage
 from longrein.machine.settings import CACHE_FOLDER
 from longrein.machine.terms import terms_of
 from longrein.models.embedding import Embedder

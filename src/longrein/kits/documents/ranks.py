@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
+from longrein.formats.passages import Passage
 from longrein.kits.documents.index import Index, Indexed, with_index
-from longrein.kits.documents.passages import Passage
 from longrein.kits.documents.upkeep import Coverage, refresh
 from longrein.machine.terms import query_terms, searchable, terms_of
 from longrein.models.embedding_choice import ready_embedder

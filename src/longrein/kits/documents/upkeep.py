@@ -13,8 +13,8 @@ from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.formats.documents import Documents, TooSlowError
 from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.passages import MOST_ROWS, Passage, passages_of, title_of
 from longrein.kits.documents.index import Index, Indexed, stamp_of
-from longrein.kits.documents.passages import MOST_ROWS, Passage, passages_of, title_of
 from longrein.machine.encoding import os_text
 from longrein.machine.extras import has_extra
 from longrein.machine.keys import KeyMask

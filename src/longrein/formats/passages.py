@@ -11,7 +11,7 @@ from longrein.formats.document import Block, Document
 
 PASSAGE_TOKENS = 260  # by our estimate. A few must fit a small model's patience
 MOST_ROWS = 2000  # of a data file; SQL serves the rest better
-_SENTENCE = re.compile(r".+?(?:[。！？；][”」）]?|[.!?;][\"')]?\s+|$)", re.DOTALL)
+SENTENCE = re.compile(r".+?(?:[。！？；][”」）]?|[.!?;][\"')]?\s+|$)", re.DOTALL)
 
 
 class Passage(Struct, frozen=True):
@@ -80,7 +80,7 @@ def _pieces(block: Block) -> Iterator[Block]:
         yield block
         return
     piece = ""
-    for sentence in _SENTENCE.findall(block.text):
+    for sentence in SENTENCE.findall(block.text):
         if piece and text_tokens(piece + sentence) > PASSAGE_TOKENS:
             yield replace(block, text=piece.strip(), level=0)
             piece = ""
