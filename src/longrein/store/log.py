@@ -24,6 +24,7 @@ from longrein.store.database import Database, LostConnectionError, is_postgres, 
 from longrein.store.decisions import Decisions
 from longrein.store.derived import DerivedFiles
 from longrein.store.digested import Digested
+from longrein.store.kept import Kept
 from longrein.store.notes import Notes
 from longrein.store.private_answers import PrivateAnswers
 from longrein.store.rows import insert_event
@@ -53,6 +54,7 @@ class SqlStore:
         self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
         self.derived, self.private_answers = DerivedFiles(database), PrivateAnswers(database)
         self.changes, self.workspaces = Changes(database), Workspaces(database)
+        self.keep, self.kept = Kept(database).put, Kept(database).get
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
         self.cancels = Cancels(database, self.poll_seconds / 2)
@@ -177,9 +179,9 @@ class SqlStore:
         return [run for (run,) in rows]
 
     def count_under_way(self, workspace: str) -> int:
-        """How many runs that were queued for a worker are under way."""
+        """How many runs that were queued for a worker are under way, their pieces aside."""
         sql = "SELECT count(*) FROM runs WHERE workspace = ? AND last_seq IS NULL AND status IN ('queued', 'running')"
-        return int(self.database.value(f"{sql} AND queued_at > 0", storable(workspace)))
+        return int(self.database.value(f"{sql} AND queued_at > 0 AND root = id", storable(workspace)))
 
     def to_advance(self, workspace: str, held_too: bool) -> list[str]:
         """Runs that were queued for a worker, and neither wait nor have ended. Oldest first, and its guests' too."""

@@ -247,6 +247,17 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             )""",
         ),
     ),
+    (
+        "results that are kept, so that no file is asked the same twice",
+        (
+            """CREATE TABLE kept (
+                key TEXT PRIMARY KEY,
+                session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                result TEXT NOT NULL
+            )""",
+            "CREATE INDEX kept_by_session ON kept (session)",
+        ),
+    ),
 )
 
 

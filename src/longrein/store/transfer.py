@@ -10,7 +10,7 @@ from longrein.store.log import open_database
 _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key", "private_answers": "key"}
 _TABLES |= dict.fromkeys(("events", "commands", "approvals", "copies", "copy_parts", "holds", "note_vectors"), "")
 _TABLES |= dict.fromkeys(("schedules", "snapshots", "snapshot_holds", "private_files", "private_contents"), "")
-_TABLES |= dict.fromkeys(("users", "spending", "steering", "digested_sources"), "") | {"firings": "key"}
+_TABLES |= dict.fromkeys(("users", "spending", "steering", "digested_sources", "kept"), "") | {"firings": "key"}
 
 
 def copy_store(file: Path, target: Database) -> dict[str, int]:

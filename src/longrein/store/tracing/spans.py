@@ -84,6 +84,8 @@ class _Builder:
                 self._add("nudge", "from the user", event, text=event.text)
             case ev.ToolStarted():
                 self._tool(event.call_id, event)
+            case ev.ToolRaised() if self._with_bugs and self._state.piece:
+                self.root.details["traceback"] = event.traceback
             case ev.ToolRaised() if self._with_bugs:
                 self._tool(event.call_id, event).details["traceback"] = event.traceback
             case ev.ToolFinished():
