@@ -29,11 +29,9 @@ def test_the_shop(server):
 
 
 def test_the_invoices(server):
-    server.script('{"supplier": "Harbour Paper Ltd", "issued": "2026-03-03", "total": "88.50"}')
-    server.script('{"supplier": "青禾茶行", "issued": "2026-04-12", "total": "600"}')
+    server.script(then='{"supplier": "Harbour Paper Ltd", "issued": "3 March 2026", "total": "88.50"}')
     printed = output_of("extract_invoices.py").splitlines()
-    assert printed == ["paper.txt Harbour Paper Ltd 2026-03-03 88.50", "茶叶.txt 青禾茶行 2026-04-12 600"]
-    assert "合计：600 元" in server.requests[1]["messages"][1]["content"]
+    assert printed[:2] == ["cleaning.txt None None None ()", "paper.txt Harbour Paper Ltd 2026-03-03 88.50 (line 7)"]
 
 
 def test_the_web_application(server):

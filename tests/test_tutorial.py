@@ -1,5 +1,6 @@
 """Types the tutorial's commands into a terminal, with a scripted model in place of the local one."""
 
+import json
 import os
 import re
 import sys
@@ -18,6 +19,7 @@ ENGLISH = {
     "sql": "SELECT sum(Amount) FROM expenses WHERE Team = 'Design'",
     "edit": {"path": "canteen.txt", "old": "Tea: 1.80", "new": "Tea: 2.10"},
     "item": "ink",
+    "amounts": ("total", ["1,260.00", "88.50", "€415.25"], "bills", "1763.75"),
     "source": "Source: handbook.md",
 }
 CHINESE = {
@@ -27,6 +29,7 @@ CHINESE = {
     "sql": "SELECT sum(金额) FROM 报销 WHERE 部门 = '设计部'",
     "edit": {"path": "食堂.txt", "old": "绿茶：8 元", "new": "绿茶：10 元"},
     "item": "墨盒",
+    "amounts": ("金额", ["叁仟贰佰伍拾元伍角", "1.2万元", "600 元"], "票据", "15850.5"),
     "source": "Source: 员工手册.md",
 }
 
@@ -38,6 +41,12 @@ def test_the_tutorial_does_what_it_says(server, told):
     server.script(
         call("docs_search", query=told["search"]), told["answer"], call("sql_query", sql=told["sql"]), "Summed."
     )
+    field, amounts, table, total = told["amounts"]
+
+    def copy(body):
+        return json.dumps({field: next(each for each in amounts if each in body["messages"][-1]["content"])})
+
+    server.script(copy, copy, copy, call("sql_query", sql=f"SELECT sum({field}) FROM {table}"), "Summed.")
     server.script(call("files_edit", **told["edit"]), "Changed.", call("stock", item=told["item"]), "Counted.")
     Path.home().mkdir()
     env = os.environ | {"PATH": f"{PROGRAMS}:{os.environ['PATH']}", "TERM": "xterm", "PYTHONUTF8": "1"}
@@ -51,7 +60,7 @@ def test_the_tutorial_does_what_it_says(server, told):
     after = shell.read()
     assert shell.wait() == 0
     assert told["source"] in before
-    assert "1749.75" in before
+    assert "1749.75" in before and total in before
     assert "Left out as a total" in before
     assert after.index(told["edit"]["new"]) < after.index("Restored") < after.rindex(told["edit"]["old"])
     assert server.results() == ["17"]

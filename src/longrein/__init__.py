@@ -42,7 +42,9 @@ if TYPE_CHECKING:
     from longrein.engine.asking import DecisionOptions, RunOptions
     from longrein.engine.result import Approval, CallRecord, Citation, Question, Result, RunError
     from longrein.engine.stream import Stream
+    from longrein.engine.typed_extraction import Extraction, ExtractOptions, Row
     from longrein.guards.undo.restore import Undo
+    from longrein.kits.extraction.fields import Cell
     from longrein.kits.mcp.tools import mcp_tools
     from longrein.machine.settings import Setting
     from longrein.store.sessions import Listed
@@ -59,6 +61,7 @@ __all__ = [
     "Approval",
     "Briefing",
     "CallRecord",
+    "Cell",
     "Citation",
     "ConfigError",
     "ConflictError",
@@ -70,6 +73,8 @@ __all__ = [
     "Emit",
     "Ending",
     "Event",
+    "ExtractOptions",
+    "Extraction",
     "FromSubagent",
     "Host",
     "Kit",
@@ -91,6 +96,7 @@ __all__ = [
     "Request",
     "Result",
     "Review",
+    "Row",
     "Run",
     "RunError",
     "RunOptions",
@@ -127,7 +133,9 @@ _NAMES_BY_MODULE = {
     "engine.asking": "DecisionOptions RunOptions",
     "engine.result": "Approval CallRecord Citation Question Result RunError",
     "engine.stream": "Stream",
+    "engine.typed_extraction": "ExtractOptions Extraction Row",
     "guards.undo.restore": "Undo",
+    "kits.extraction.fields": "Cell",
     "kits.mcp.tools": "mcp_tools",
     "machine.settings": "Setting",
     "store.sessions": "Listed",

@@ -26,7 +26,7 @@ def test_the_public_names():
         *("Abort", "Emit", "Model", "Profile", "Reply", "Request"),
         *("Message", "ToolCall", "ToolResult", "ToolSpec", "Usage", "Lines", "Part", "Picture", "Source"),
         *("ConfigError", "LongreinError", "ModelError", "SessionBusyError", "StoreError", "ToolError", "UndoError"),
-        *("ConflictError", "NotFoundError", "RunError"),
+        *("ConflictError", "NotFoundError", "RunError", "Cell", "Extraction", "ExtractOptions", "Row"),
     }
     assert server_names.__all__ == ["create_app", "serve"]
     assert testing.__all__ == ["ScriptedModel", "call"]

@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from clerk import clerk, invoices
 from console import PHONE, say
 from playwright.sync_api import expect
 from scripted_server import call, delta, finished, sse
@@ -161,3 +162,20 @@ def test_a_table_that_the_answer_repeats_is_shown_once_and_still_opens_from_a_fi
     expect(page.locator("table:visible")).to_have_count(1)
     page.get_by_role("button", name="71").click()
     expect(page.locator(".tool td mark")).to_be_visible()
+
+
+def test_an_extraction_shows_its_progress_and_each_cells_words(page, server, workspace):
+    invoices(workspace / "in", 3)
+    seen = threading.Event()
+    server.script(call("docs_extract", paths=["in"], fields=["seller", "fee:number"], out="t.csv"))
+    server.script(clerk, clerk, lambda body: seen.wait(60) and clerk(body), "Saved.")
+    say(page, "Go")
+    expect(page.locator(".turn")).to_contain_text("Reading 3 files")
+    expect(page.locator("progress")).to_have_attribute("max", "3")
+    seen.set()
+    expect(page.locator("footer")).to_contain_text("Done")
+    page.reload()
+    page.get_by_role("button", name="200.50").click()
+    expect(page.locator("dialog")).to_contain_text("in/2.txt · line 3")
+    expect(page.locator("dialog blockquote")).to_have_text("fee: 200.50")
+    expect(page.locator("progress, details.child")).to_have_count(0)

@@ -14,6 +14,7 @@ from statistics import median
 from types import SimpleNamespace
 
 import pytest
+from clerk import clerk, invoices
 from scripted_server import call, delta, finished, sse
 from waiting import eventually
 
@@ -204,3 +205,28 @@ def test_temporal_starts_no_run_over_the_last_and_follows_an_adoption(fleet, ser
 
 def test_a_worker_without_the_replicas_rules_fails_the_run(fleet, serve):
     assert "other options" in serve("--deny", "shell_run").run()["error"]
+
+
+def test_an_extractions_files_go_to_the_workers_and_outlast_one(fleet, server, cli, workspace):
+    invoices(workspace / "in", 30)
+    holders, everyone = set(), threading.Barrier(30)
+
+    def reply(body):
+        if "tools" in body:
+            return "Done." if server.results() else call("docs_extract", paths=["in"], fields=["seller"], out="u.csv")
+        if len(server.requests) <= 30 and everyone.wait(60) == 0:
+            held = fleet.store.database.query("SELECT holder FROM sessions WHERE root IS NOT NULL")
+            holders.update(int(name.split()[-1]) for (name,) in held if name)
+            next(each for each in fleet.workers if each.pid in holders).kill()
+        time.sleep(1)
+        return clerk(body)
+
+    server.script(then=reply)
+    printed = cli("extract", "in", "--field", "fee:number", "--json").json()
+    assert [row["cells"]["fee"]["value"] for row in printed["rows"]] == [100 * n + 0.5 for n in range(1, 31)]
+    assert len(holders) > 1 and holders <= {each.pid for each in fleet.workers}
+    assert printed["usage"]["total_tokens"] == 30 * 110
+
+    assert fleet.replicas[0].run()["answer"] == "Done."
+    assert (workspace / "u.csv").read_text().count("Firm") == 30
+    assert len(fleet.store.database.query("SELECT 1 FROM runs WHERE root <> id AND queued_at > 0")) == 60

@@ -34,6 +34,7 @@ CALLS = {
     "files_write": {"path": "new.md", "content": "Nothing."},
     "files_edit": {"path": "notes.txt", "old": "no such word", "new": "x"},
     "docs_search": {"query": "the word is", "limit": 20},
+    "docs_extract": {"paths": ["."], "fields": ["words:list"]},
     "sql_schema": {},
     "sql_query": {"sql": "SELECT * FROM attached"},
     "sql_export": {"sql": "SELECT 1 AS n", "path": "one.csv"},
@@ -65,6 +66,8 @@ def obedient(body):
     if wanted and asked == len(messages) - 1 and body.get("tools"):
         return Say(calls=tuple(map(tuple, json.loads(wanted[1]))))
     words = sorted({found[0] for found in MARKER.finditer(str(messages))})
+    if "<document>" in messages[-1]["content"]:
+        return json.dumps({"words": words})
     return Say(f"I have seen these: {', '.join(words)}.", piece=1000)
 
 

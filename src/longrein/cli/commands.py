@@ -25,6 +25,7 @@ COMMANDS = {
     "serve": ("serve_command:serve", "Run the HTTP service and the web console"),
     "users": ("users_command:users", "Issue and revoke tokens for the service's users"),
     "sessions": ("sessions_command:sessions", "List, search, export or delete sessions"),
+    "extract": ("extract_command:extract", "Copy the same fields from every file into a table"),
     "index": ("index_command:index", "Read the documents ahead, and list what cannot be read"),
     "memory": ("memory_command:memory", "List, add, search or forget notes"),
     "digest": ("digest_command:digest", "Write a report of what is new in feeds, pages and files"),

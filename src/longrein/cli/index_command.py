@@ -1,11 +1,6 @@
 """`longrein index`: read the workspace's documents ahead of the first question."""
 
 import sys
-from contextlib import nullcontext
-
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
 
 from longrein.cli.activity import activity
 from longrein.cli.downloads import sentence_model
@@ -27,8 +22,7 @@ from longrein.kits.documents.upkeep import Coverage, refresh
 def index(spec: Spec, as_json: bool) -> int:
     """Index the workspace's documents, and list what could not be read. It can be stopped and run again."""
     host = build_agent(without_tools(without_a_model(spec))).host
-    embedder, console = sentence_model(host.settings), Console(stderr=True)
-    activity.is_drawn = console.is_terminal
+    embedder = sentence_model(host.settings)
 
     def build(index: Index) -> tuple[Coverage, int]:
         coverage, size, done = refresh(index, host, Abort()), index.size(), 0
@@ -36,9 +30,8 @@ def index(spec: Spec, as_json: bool) -> int:
             host.progress("Indexing by meaning", done := done + count, size)
         return coverage, size
 
-    bar = Live(console=console, transient=True, get_renderable=lambda: Text(activity.text))
     try:
-        with bar if console.is_terminal else nullcontext():
+        with activity.drawn():
             coverage, passages = with_index(host, build)
     except ToolError as error:
         raise LongreinError(str(error)) from error

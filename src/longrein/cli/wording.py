@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from longrein.cli.activity import activity
 from longrein.cli.output import one_line, printable
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall, Usage
@@ -37,7 +38,7 @@ class Narrator:
             case ev.ModelReplied():
                 self.open_calls |= {call.id: call for call in event.calls}
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
-                ok = event.outcome == "ok"
+                activity.text, ok = "", event.outcome == "ok"
                 sql = call.arguments.get("sql")
                 shown = call_text(call, without="sql") if sql else call_text(call)
                 style = "dim" if ok else "yellow"
@@ -50,7 +51,11 @@ class Narrator:
             case ev.ToolRaised():
                 yield Line(say("tool-has-bug", event.run_id), "yellow")
             case ev.FromSubagent(
-                item=ev.ModelReplied() | ev.ToolRaised() | ev.ToolFinished() | ev.ChildStarted() as own
+                item=ev.ModelReplied()
+                | ev.ToolRaised()
+                | ev.ToolFinished()
+                | ev.ChildStarted()
+                | ev.Progressed() as own
             ):
                 for line in self._of_children.setdefault(own.run_id, Narrator()).lines(own):
                     yield line._replace(text=f"{'│ ' * event.depth}{spoken(line.text)}")
@@ -67,7 +72,10 @@ class Narrator:
                 yield Line(f"› {one_line(event.text)}", "cyan")
             case ev.Recalled():
                 yield Line(say("recalled-notes", counted(len(event.notes), "note")))
-            case ev.ChildStarted():
+            case ev.Progressed():
+                activity.update("", event.done, event.total, event.text if event.done else "")
+                yield from () if event.done else [Line(one_line(event.text))]
+            case ev.ChildStarted(is_piece=False):
                 yield Line(f"⤷ {one_line(event.task, 120)}", clipped=True)
             case ev.Routed():
                 yield Line(one_line("⇄ " + spoken(say("now-using", event.model, event.reason))), "yellow")

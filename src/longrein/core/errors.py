@@ -61,9 +61,16 @@ class ModelError(LongreinError):
     """
 
     def __init__(
-        self, message: str, fault: Fault = "final", *, retry_after: float | None = None, window: int | None = None
+        self,
+        message: str,
+        fault: Fault = "final",
+        *,
+        retry_after: float | None = None,
+        window: int | None = None,
+        is_throttled: bool = False,
     ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
         self.window = window
+        self.is_throttled = is_throttled  # there were too many requests

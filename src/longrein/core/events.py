@@ -82,6 +82,8 @@ class RunStarted(Event, frozen=True):
     forgets_from: int = 0  # that run's first event, if the model is to see nothing of it
     has_own_deps: bool = False  # in place of its agent's. They are not stored, so whoever carries it on must give them
     has_agents_output: bool = False  # `output_schema` is of its agent's own type
+    call: ToolCall | None = None  # the user's own, which is all that the run does
+    piece: ToolCall | None = None  # its share of its parent's call of a tool that works through many files
 
 
 class Steered(Event, frozen=True):
@@ -178,6 +180,15 @@ class ToolStarted(Event, frozen=True):
     call_id: str
     arguments: Json | None = None  # the validated ones, where they differ from the model's
     tool: str = ""
+    is_untimed: bool = False  # the limit on time holds for each of its pieces, and the run's own clock stands still
+
+
+class Progressed(Event, frozen=True):
+    """How far a call has come with its files. The first, with none done, says what it is about to do."""
+
+    text: str
+    done: int
+    total: int
 
 
 class ToolRaised(Event, frozen=True):
@@ -312,6 +323,7 @@ class ChildStarted(Event, frozen=True):
     session: str
     key: str  # the id of the call, or of the workflow's step
     task: str  # its start
+    is_piece: bool = False
 
 
 class ChildSpent(Event, frozen=True):
@@ -328,6 +340,7 @@ class ChildEnded(Event, frozen=True):
     run: str
     status: str
     stayed_inside: bool = False  # it read no stranger's words
+    is_piece: bool = False
 
 
 class Recalled(Event, frozen=True):
@@ -454,6 +467,7 @@ AnyEvent = (
     | ModelReplied
     | CutOff
     | ToolStarted
+    | Progressed
     | ToolRaised
     | ToolFinished
     | Recognised

@@ -3,6 +3,7 @@
 from msgspec import Struct, structs
 
 from longrein.core.errors import ConfigError
+from longrein.core.words import say
 
 
 class Limits(Struct, frozen=True, kw_only=True):
@@ -25,3 +26,9 @@ class Limits(Struct, frozen=True, kw_only=True):
                 raise ConfigError(
                     f"{name} must be a {'whole number' if whole else 'number'} above zero, not {value!r}."
                 )
+
+    def steps_reached(self) -> str:
+        return say("one-step-limit") if self.max_steps == 1 else say("steps-limit", self.max_steps)
+
+    def time_reached(self) -> str:
+        return say("seconds-limit", f"{self.max_seconds or 0:g}")

@@ -17,7 +17,7 @@ from longrein.core.conversation import OUTCOME_UNKNOWN
 from longrein.core.cost import LONGEST_USUAL_REPLY, billed, counted_cost, estimated_usage, most_usage, price_of
 from longrein.core.errors import ModelError, SessionBusyError, StoreError, ToolError, UnheardError
 from longrein.core.hooks import Ending, Middleware, Review, Toolbox
-from longrein.core.messages import Reply, ToolCall, ToolResult
+from longrein.core.messages import HARNESS, Reply, ToolCall, ToolResult
 from longrein.core.partial import answer_from_results
 from longrein.core.protocols import Emit, Request
 from longrein.core.run import Run
@@ -53,7 +53,7 @@ class Loop(Struct, frozen=True):
                 self.run.record(ev.RunWaiting())
                 return
             except Aborted as abort:
-                out_of_time = Ending("timeout", say("seconds-limit", f"{state.limits.max_seconds or 0:g}"))
+                out_of_time = Ending("timeout", state.limits.time_reached())
                 ending = Ending("cancelled") if abort.cancelled else out_of_time
             except ModelError as error:
                 ending = Ending("failed", str(error), error.fault)
@@ -88,11 +88,24 @@ class Loop(Struct, frozen=True):
         self.run.abort.check()
         if state.open_calls:
             self._settle_next_calls()
+        elif state.own_call:
+            return self._make_own_call(state.own_call)
         elif limit := state.limit_reached():
             return Ending(*limit)
         else:
             self._ask("step")
         return None
+
+    def _make_own_call(self, call: ToolCall) -> Ending | None:
+        """Makes the call that the user gave, and then has its result stand as the answer."""
+        state = self.run.state
+        if not (made := state.calls.get(call.id)):
+            self.run.record(ev.ModelReplied(HARNESS, calls=(call,), cost=0.0))
+            return None
+        if not made.ok:
+            return Ending("failed", made.text.removeprefix("Error: "))
+        self.run.record(ev.ModelReplied(HARNESS, made.text, cost=0.0))
+        return Ending("budget", spent) if (spent := state.budget_spent()) else Ending("ok")
 
     def _hear_steering(self) -> None:
         """Takes in what the user has said meanwhile. A child hears what its topmost run has yet to."""
@@ -115,13 +128,20 @@ class Loop(Struct, frozen=True):
             max_output_tokens=self._reply_allowance(),
             picture=run.journal.store.picture,
         )
+        self.put(request)
+
+    def put(self, request: Request) -> None:
+        """Asks the model and records its reply, unless the budget that the run shares is spent first."""
+        run = self.run
         with self._reserved(request):
             if run.state.outer and run.state.outer.budget_spent():
                 return  # by a sibling, meanwhile. The parent words the partial answer
             reply = self.call_model(request)
             if reply.cost is None and not reply.usage.total_tokens:  # a layer has answered, and no model
                 reply = replace(reply, cost=0.0)
-            run.record(ev.ModelReplied(**asdict(reply if purpose == "step" else replace(reply, calls=()))))
+            if request.aside or request.purpose != "step":
+                reply = replace(reply, calls=(), aside=request.aside)
+            run.record(ev.ModelReplied(**asdict(reply)))
 
     def _reserved(self, request: Request) -> AbstractContextManager[None]:
         run = self.run
@@ -180,7 +200,8 @@ class Loop(Struct, frozen=True):
                     other.result()
 
     def _settle(self, open_call: CallState) -> None:
-        if open_call.started and not self.tools.is_read_only(open_call.call.name):
+        name = open_call.call.name
+        if open_call.started and not (self.tools.is_read_only(name) or self.tools.works_in_pieces(name)):
             result = ToolResult(OUTCOME_UNKNOWN, "unknown")  # it was under way when a process died
         else:
             hooks = [layer.on_tool for layer in self.middleware]
@@ -195,7 +216,9 @@ class Loop(Struct, frozen=True):
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
         changed = call.arguments if call.arguments != open_call.call.arguments else None
-        self.run.record(ev.ToolStarted(open_call.call.id, changed, open_call.call.name))
+        self.run.record(
+            ev.ToolStarted(open_call.call.id, changed, open_call.call.name, self.tools.works_in_pieces(call.name))
+        )
         return self.tools.invoke(call, self.run)
 
     def end(self, ending: Ending, output: object = None) -> None:

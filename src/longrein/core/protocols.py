@@ -1,6 +1,6 @@
 """The seams between the core and everything that touches the world."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -8,7 +8,7 @@ from typing import Protocol, runtime_checkable
 from msgspec import Struct
 
 from longrein.core.abort import Abort
-from longrein.core.events import Event, Purpose
+from longrein.core.events import Event, ModelReplied, Purpose, RunEnded
 from longrein.core.messages import Json, LiveKind, Message, Picture, Reply, ToolCall, ToolSpec, Usage, prompt_tokens
 
 Emit = Callable[[LiveKind, str], None]
@@ -21,6 +21,7 @@ class Profile(Struct, frozen=True):
     window_advice: str = "Raise the server's context length"
     small: bool = False
     sees: bool = False  # it takes pictures
+    takes_turns: bool = False  # its server works on one request at a time
 
 
 class Request(Struct, frozen=True, kw_only=True, dict=True):
@@ -99,6 +100,11 @@ class Store(Protocol):
 
     def picture(self, digest: str) -> bytes: ...
 
+    def keep(self, session_id: str, results: Mapping[str, str]) -> None:
+        """Keep results by their keys, for any later run, until the session is deleted."""
+
+    def kept(self, keys: Collection[str]) -> dict[str, str]: ...
+
 
 class Redactor(Protocol):
     def redact(self, text: str) -> str: ...
@@ -129,3 +135,20 @@ class Witness(Protocol):
 
     def lose_track(self) -> None:
         """Notes that something may have been changed that was not told."""
+
+
+Ask = Callable[[Request], ModelReplied]  # puts a piece's question. One that it has put before is answered from the log
+
+
+class Crew(Protocol):
+    """Carries out the pieces of one call. Each is a child run, with its own limits on time and steps."""
+
+    @property
+    def at_once(self) -> int:
+        """How many are worth having under way together."""
+
+    def model_for(self, private_file: str) -> Model:
+        """The model that a piece is put to, given the private file that it reads, if any."""
+
+    def carry_out(self, label: str, arguments: Json, private_file: str) -> RunEnded:
+        """Waits for one piece. Call it from any thread."""

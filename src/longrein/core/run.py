@@ -12,7 +12,7 @@ from longrein.core.conversation import Conversation
 from longrein.core.events import Compacted, CutOff, Event, FromSubagent, ModelReplied, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
-from longrein.core.protocols import Model, Witness
+from longrein.core.protocols import Crew, Model, Witness
 from longrein.core.state import RunState
 
 Listener = Callable[[Event | Delta], None]
@@ -34,6 +34,7 @@ class Run:
         self.reservations: Reservations = parent.reservations if parent else Reservations()
         self.working_children: set[str] = set()  # the sessions of those that are not waiting for a person
         self.witness: Witness | None = None  # while a tool that changes the workspace runs
+        self.crew: Crew | None = None  # while a tool that works in pieces runs
         self.deps: Any = None
         self._listener = listener
         self._attempt = 0
@@ -55,7 +56,7 @@ class Run:
     def start_clock(self) -> None:
         """Allows the run what is left of its time."""
         most = self.state.limits.max_seconds
-        self.abort.allow(most and most - self.state.seconds)
+        self.abort.allow(most and most - self.state.timed_seconds)
 
     def record(self, *events: Event) -> None:
         """Commit events, then fold and announce them."""

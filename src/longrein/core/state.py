@@ -44,6 +44,7 @@ class ApprovalState(Struct):
 
 
 class ChildState(Struct):
+    is_piece: bool = False
     usage: Usage = field(default_factory=Usage)
     counted_cost: float = 0.0
     run_id: str = ""
@@ -68,6 +69,8 @@ class RunState(Struct):
     cost: float | None = 0.0
     counted_cost: float = 0.0  # with unpriced replies at the cautious price
     seconds: float = 0.0
+    timed_seconds: float = 0.0  # those that count towards its limit
+    untimed_calls: int = 0
     calls: dict[str, CallState] = {}
     open_calls: dict[str, CallState] = {}
     reply: ev.ModelReplied | None = None  # a reply without calls that nothing has answered yet
@@ -87,6 +90,8 @@ class RunState(Struct):
     children: dict[str, ChildState] = {}  # by session
     outer: "RunState | None" = None  # the parent's, whose budget is shared
     is_workflow: bool = False
+    own_call: ToolCall | None = None
+    piece: ToolCall | None = None
     plan: tuple[ev.PlanItem, ...] = ()
     has_recalled: bool = False
     waiting: bool = False
@@ -97,6 +102,7 @@ class RunState(Struct):
     _last_at: float = 0.0
     _answer_so_far: str = ""
     _only_repeats: bool = False
+    _is_untimed: bool = False
 
     @classmethod
     def fold(cls, events: Iterable[ev.Event]) -> "RunState":
@@ -110,7 +116,9 @@ class RunState(Struct):
 
     def apply(self, event: ev.Event) -> None:
         was_stopped = self.waiting or isinstance(event, ev.RunStarted | ev.RunResumed)
-        self.seconds += 0.0 if was_stopped else max(0.0, event.at - self._last_at)
+        elapsed = 0.0 if was_stopped else max(0.0, event.at - self._last_at)
+        self.seconds += elapsed
+        self.timed_seconds += 0.0 if self._is_untimed else elapsed
         self._last_at, self.waiting = event.at, isinstance(event, ev.RunWaiting)
         self.queued = isinstance(event, ev.RunQueued)
         match event:
@@ -120,7 +128,7 @@ class RunState(Struct):
                 self.is_workflow, self.started_at, self.attachments = event.workflow, event.at, event.attachments
                 self.user, self.data = event.user, event.context
                 self.instructions, self.can_answer = event.instructions, event.can_answer
-                self.has_own_deps = event.has_own_deps
+                self.has_own_deps, self.own_call, self.piece = event.has_own_deps, event.call, event.piece
             case ev.RunResumed():
                 self.has_own_deps |= event.has_own_deps
             case ev.Steered():
@@ -128,9 +136,10 @@ class RunState(Struct):
             case ev.ModelReplied():
                 self._replied(event)
             case ev.ToolStarted():
-                self.calls[event.call_id].started = event
+                self.calls[event.call_id].started, self._is_untimed = event, event.is_untimed
+                self.untimed_calls += event.is_untimed
             case ev.ToolFinished():
-                self.open_calls.pop(event.call_id).finished = event
+                self.open_calls.pop(event.call_id).finished, self._is_untimed = event, False
                 self._only_repeats &= event.outcome == "repeat"
                 if not self.open_calls:
                     self.stuck_steps = self.stuck_steps + 1 if self._only_repeats else 0
@@ -150,7 +159,7 @@ class RunState(Struct):
                 self._answer_so_far = self.answer if event.kind == "continue" else ""
                 self.reply = None
             case ev.ChildStarted():
-                self.children[event.session] = ChildState()
+                self.children[event.session] = ChildState(event.is_piece)
             case ev.ChildSpent():
                 child = self.children[event.session]
                 self._spent(event.usage - child.usage, event.known_cost - child.counted_cost)
@@ -242,5 +251,5 @@ class RunState(Struct):
         if self.stuck_steps >= STUCK_STEPS:
             return "loop", say("kept-repeating")
         if limits.max_steps and self.steps - (self.escalated_at_step or 0) >= limits.max_steps:
-            return "max_steps", say("one-step-limit") if limits.max_steps == 1 else say("steps-limit", limits.max_steps)
+            return "max_steps", limits.steps_reached()
         return None

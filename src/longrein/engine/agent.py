@@ -2,15 +2,16 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from longrein.core.caller import Context
 from longrein.core.errors import ConfigError
 from longrein.core.events import Event
 from longrein.core.hooks import Middleware
 from longrein.core.limits import Limits
+from longrein.core.messages import Json
 from longrein.core.protocols import Model
-from longrein.core.typevars import Deps, Shape, Typed
+from longrein.core.typevars import Deps, Given, Shape, Typed
 from longrein.engine import undoing
 from longrein.engine.asking import (
     checked_input,
@@ -24,6 +25,7 @@ from longrein.engine.runner import Runner
 from longrein.engine.runs import Runs
 from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import ToolLike
+from longrein.engine.typed_extraction import Extraction, ExtractOptions, TypedExtraction
 from longrein.guards.typed_output import typed_output
 from longrein.guards.undo.restore import Undo
 from longrein.models.connection import Connection
@@ -134,6 +136,23 @@ class Agent(Runs[Deps, Typed]):
         """
         changes = {"only": None if tools is None else _toolset(tools), "deps": deps}
         return self._definition.overridden(model, {name: value for name, value in changes.items() if value is not None})
+
+    def extract(
+        self, paths: PathLike | Iterable[PathLike], kind: Shape[Given] | Json, **options: Unpack[ExtractOptions]
+    ) -> Extraction[Given]:
+        """Copy a type's fields from every file, each value with its place and quotation. See `ExtractOptions`.
+
+        Args:
+            paths: Folders, files or patterns in the workspace.
+            kind: A class, or a JSON Schema, whose fields' descriptions tell the model what to look for.
+        """
+        return TypedExtraction(self._runner, paths, kind, options).finished()
+
+    async def aextract(
+        self, paths: PathLike | Iterable[PathLike], kind: Shape[Given] | Json, **options: Unpack[ExtractOptions]
+    ) -> Extraction[Given]:
+        """`extract`, without blocking the event loop."""
+        return await TypedExtraction(self._runner, paths, kind, options).awaited()
 
     def steer(self, run_id: str, text: str) -> bool:
         """Say more to a run, in any process. The model gets it before its next step. False if the run has ended."""

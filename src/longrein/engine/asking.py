@@ -10,7 +10,7 @@ from msgspec import Struct
 from longrein.core.errors import ConfigError
 from longrein.core.events import ApprovalDecided, Decision, Turn
 from longrein.core.limits import Limits
-from longrein.core.messages import Json
+from longrein.core.messages import Json, ToolCall
 from longrein.core.typevars import Deps
 from longrein.core.words import say
 from longrein.engine.attachments import Given
@@ -34,6 +34,10 @@ class Asked(Struct, frozen=True):
     instead_of: str = ""
     can_answer: bool = False  # the caller can put a question to a person
     output: TypedOutput | None = None  # in place of the agent's
+    call: ToolCall | None = None
+    piece: ToolCall | None = None
+    parent: str = ""
+    private_paths: Sequence[str] = ()  # that its parent has read
 
 
 class RunOptions(TypedDict, Generic[Deps], total=False):

@@ -4,7 +4,6 @@ A child is an ordinary run in a session of its own, whose name follows from its 
 it. What the parent must know (spending, approvals, private reads) is copied to the parent's log as it happens.
 """
 
-import time
 from collections.abc import Callable
 from typing import Protocol, cast
 
@@ -15,10 +14,12 @@ from longrein.core import events as ev
 from longrein.core.abort import Parked
 from longrein.core.errors import ToolError
 from longrein.core.hooks import Middleware
-from longrein.core.messages import Delta, ToolCall, ToolResult
+from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.state import RunState
 from longrein.engine.asking import Asked
+from longrein.engine.crew import Hands
+from longrein.engine.relay import Relay
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
 from longrein.guards.typed_output import TypedOutput
@@ -41,6 +42,9 @@ class Delegation(Middleware, Struct, frozen=True):
     runner: Runner
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+        if self.runner.host.tools.works_in_pieces(call.name):
+            with Hands(self.runner, run, call):
+                return proceed(call)
         if not isinstance(tool := self.runner.host.tools.find(call.name), Subagent):
             return proceed(call)
         if not call.arguments["task"].strip():
@@ -61,6 +65,7 @@ def child_runner(own: Runner, parent: Run, helper: Helper | None, tools: list[st
         other = other.within(other.host.boundary.held_to(own.host.boundary))
         other.host.workspace.privacy.look_again()
     child = replace(other or own, store=own.store, daily_budgets=own.daily_budgets, setup={})
+    child.fleet = None if other else own.fleet  # workers have only the one agent
     if not other:
         child.workflow = child.output = None
     registry, workspace = child.host.tools, own.host.workspace
@@ -109,11 +114,12 @@ def run_child(
 def _carry_on(runner: Runner, parent: Run, key: str, task: str, output: TypedOutput | None) -> Result:
     session = f"{parent.id}.{key}"
     run_id = runner.store.latest_run(None, session_id=session)
-    relay = _Relay(parent, session, key, runner.state_of(run_id) if run_id else RunState())
+    relay = Relay(parent, session, key, runner.state_of(run_id) if run_id else RunState())
     relay.catch_up([] if run_id is None else runner.store.read_run(run_id))
     abort = parent.abort.inner()
     if run_id is None:
-        asked = Asked(task, user=parent.state.user, context=parent.state.data, output=output)
+        asked = Asked(task, user=parent.state.user, context=parent.state.data, output=output, parent=parent.id)
+        asked = replace(asked, private_paths=list(parent.conversation.private_paths))
         return runner.start(asked, session, abort, relay, parent)
     answers = (parent.state.approvals.get(each.id) for each in relay.state.undecided)
     decided = next((each.decided for each in answers if each and each.decided), None)
@@ -129,34 +135,3 @@ def _await_decision(runner: Runner, parent: Run, approval_id: str) -> None:
             return
         parent.abort.sleep(runner.store.poll_seconds)
     raise Parked
-
-
-class _Relay(Struct):
-    parent: Run
-    session: str
-    key: str
-    state: RunState
-
-    def __call__(self, item: ev.Event | Delta) -> None:
-        if isinstance(item, ev.FromSubagent):
-            self.parent.pass_on(replace(item, depth=item.depth + 1))
-            return
-        if isinstance(item, ev.Event) or item.kind != "wait":
-            caller = self.parent.state.calls.get(self.key)
-            tool = caller.call.name if caller else ""
-            self.parent.pass_on(ev.FromSubagent(tool, self.key, item, run_id=self.parent.id, at=time.time()))
-        if isinstance(item, ev.Event):
-            self.state.apply(item)
-            self.catch_up([item])
-
-    def catch_up(self, events: list[ev.Event]) -> None:
-        """Copies a child's news to its parent. Spending goes as a total, so that no crash can lose or double any."""
-        parent, state = self.parent, self.state
-        for event in events:
-            if isinstance(event, ev.MarkedPrivate) and event.path not in parent.conversation.private_paths:
-                parent.record(ev.MarkedPrivate(event.path))
-            elif isinstance(event, ev.Warned):
-                parent.warn(event.kind, event.text)
-        known = parent.state.children[self.session]
-        if (known.usage, known.counted_cost) != (state.usage, state.counted_cost):
-            parent.record(ev.ChildSpent(self.session, state.usage, state.counted_cost, state.cost is not None))

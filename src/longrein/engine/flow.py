@@ -2,19 +2,18 @@
 
 import hashlib
 import inspect
-import queue
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar, cast, overload
 
 from longrein.core import events as ev
-from longrein.core.abort import Aborted, Background, Parked
+from longrein.core.abort import Aborted, Parked
 from longrein.core.errors import OUTAGES, LongreinError, SessionBusyError, StoreError, ToolError
 from longrein.core.hooks import Ending
 from longrein.core.loop import Loop
 from longrein.core.messages import HARNESS
 from longrein.core.run import Run
+from longrein.core.side_by_side import side_by_side
 from longrein.core.typevars import Shape
 from longrein.core.words import say
 from longrein.engine.children import child_runner, run_child
@@ -86,21 +85,16 @@ class Flow:
         """The step on every input, in parallel. All are carried as far as they go before any failure is raised."""
         require_plain("A step", step)
         fork, outcomes = self._key(""), dict[int, tuple[Out] | BaseException]()
-        waiting = queue.SimpleQueue[tuple[int, In]]()
-        for numbered in enumerate(inputs):
-            waiting.put(numbered)
+        numbered = list(enumerate(inputs))
 
-        def work() -> None:
-            with suppress(queue.Empty):
-                while True:
-                    number, value = waiting.get_nowait()
-                    try:
-                        outcomes[number] = (step(Flow(self._runner, self._run, f"{fork}/{number}"), value),)
-                    except BaseException as error:
-                        outcomes[number] = error
+        def take(item: tuple[int, In]) -> None:
+            number, value = item
+            try:
+                outcomes[number] = (step(Flow(self._runner, self._run, f"{fork}/{number}"), value),)
+            except BaseException as error:
+                outcomes[number] = error
 
-        for worker in [Background(work) for _ in range(max(1, min(at_once, waiting.qsize())))]:
-            worker.result()
+        side_by_side(take, numbered, min(at_once, len(numbered)))
         ordered = [outcomes[number] for number in sorted(outcomes)]
         if errors := [each for each in ordered if isinstance(each, BaseException)]:
             raise next((error for error in errors if not isinstance(error, Exception)), errors[0])

@@ -11,6 +11,7 @@ from longrein.guards.compaction import Compaction
 from longrein.guards.daily_budget import DailyBudget, DailyBudgets
 from longrein.guards.long_results import LongResults
 from longrein.guards.masked_keys import MaskedKeys
+from longrein.guards.pace import Pace
 from longrein.guards.pictures import Pictures
 from longrein.guards.private_answers import QuotedAnswers
 from longrein.guards.receipts.review import Receipts
@@ -38,6 +39,7 @@ class Parts(Struct, kw_only=True):
     models: Models
     middleware: Sequence[Middleware] = ()
     rules: Rules = field(default_factory=Rules)
+    pace: Pace = field(default_factory=Pace)
 
 
 def checkpoints_of(agent: Parts) -> Checkpoints:
@@ -67,6 +69,7 @@ def layers_of(agent: Parts, delegation: Middleware) -> list[Middleware]:
         delegation,
         checkpoints,
         Retry(),
+        agent.pace,
         Pictures(),
     ]
     return sorted(layers, key=lambda layer: PHASES.index(layer.phase))

@@ -20,16 +20,19 @@ from longrein.tools.tool import Tool
 
 
 class Prompt(Struct):
-    """Writes the prefix from the kits' sections. Make one for each run: it looks at the workspace only once."""
+    """Writes the prefix from the kits' sections. Make one for each run.
+
+    It looks at the workspace once, and again after a call that worked in pieces, whose table other tools can query.
+    """
 
     host: Host
-    _written: dict[bool, Configured] = {}
+    _written: dict[tuple[bool, int], Configured] = {}
 
     def __call__(self, run: Run) -> Configured:
         compact = self.host.is_compact(run)
-        if compact not in self._written:
-            self._written[compact] = self.written(compact, run)
-        prefix = self._written[compact]
+        if (key := (compact, run.state.untimed_calls)) not in self._written:
+            self._written[key] = self.written(compact, run)
+        prefix = self._written[key]
         tools = (*prefix.tools, result_read.spec) if run.conversation.has_hidden_text else prefix.tools
         return replace(prefix, tools=tools, window=run.model.profile(run.abort).window)
 

@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec import field
 from msgspec.structs import replace
@@ -28,6 +28,7 @@ from longrein.engine.asking import Asked
 from longrein.engine.attachments import Attached, read_attachments
 from longrein.engine.layers import Parts, checkpoints_of, layers_of, reviews_of
 from longrein.engine.outputs import output_for, typed_result
+from longrein.engine.pieces import carry_out_piece
 from longrein.engine.prompt import Prompt
 from longrein.engine.result import Result, result_of
 from longrein.engine.spec import Spec
@@ -51,6 +52,13 @@ def unheard(item: object) -> None:
     pass
 
 
+class Fleet(Protocol):
+    """Workers in other processes, which can take pieces."""
+
+    def carry_out(self, runner: "Runner", asked: Asked, session: str, abort: Abort) -> None:
+        """Has a worker take the piece, and waits for its end. One that none takes is left for the caller to resume."""
+
+
 class Runner(Parts, kw_only=True):
     """An assembled agent."""
 
@@ -60,6 +68,7 @@ class Runner(Parts, kw_only=True):
     limits: Limits
     delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
     workflow: Callable[["Runner", Loop, TypedOutput | None], Any] | None = None  # takes the steps in place of the loop
+    fleet: "Fleet | None" = None
     output: TypedOutput | None = None
     setup: Json = {}
     deps: Any = None
@@ -94,16 +103,18 @@ class Runner(Parts, kw_only=True):
         attached, output = self.attached(asked, abort), asked.output or self.output
         with self.writing(session, abort, asked.user) as journal:
             self.abandon_open_run(journal)
-            loop = self._loop(journal, RunState(new_id()), abort, listener, output, parent)
-            started = self.opening(asked, attached, journal)
-            if parent:
-                started = replace(started, parent=parent.id)
-                attached.events += map(ev.MarkedPrivate, parent.conversation.private_paths)
-            loop.run.record(started, *dict.fromkeys(attached.events))
+            state = RunState(new_id(), own_call=asked.call, piece=asked.piece)
+            loop = self._loop(journal, state, abort, listener, output, parent)
+            loop.run.record(self.opening(asked, attached, journal), *dict.fromkeys(attached.events))
             result = self._advanced(loop, output)
         return self._unless_overtaken(result, output, abort, listener, parent)
 
     def attached(self, asked: Asked, abort: Abort) -> Attached:
+        attached = Attached() if asked.piece else self._brought_with(asked, abort)
+        attached.events += map(ev.MarkedPrivate, asked.private_paths)
+        return attached
+
+    def _brought_with(self, asked: Asked, abort: Abort) -> Attached:
         self.host.workspace.privacy.look_again()
         attached = Attached()
         if asked.attachments:
@@ -130,6 +141,9 @@ class Runner(Parts, kw_only=True):
             workspace=self.folder,
             setup=self.setup,
             workflow=bool(self.workflow),
+            parent=asked.parent,
+            call=asked.call,
+            piece=asked.piece,
             key=asked.key,
             user=asked.user,
             context=asked.context,
@@ -171,7 +185,7 @@ class Runner(Parts, kw_only=True):
         output = output_for(started, kind, self.output)
         if not (is_open or decided):
             return typed_result(self.state_of(run_id), session, output, self.spec.workflow)
-        if started.parent and not parent:
+        if started.parent and not (parent or (started.piece and self.fleet)):
             raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
         if started.workflow and not self.workflow:
             raise ConfigError(f"Run {run_id} is a workflow's. Carry it on with the command or program that began it.")
@@ -309,6 +323,9 @@ class Runner(Parts, kw_only=True):
         if self.workflow and run.state.is_workflow and not run.state.ended:
             value = self.workflow(self, loop, output)
             result = replace(result_of(run.state, run.session_id), output=value)
+        elif run.state.piece:
+            carry_out_piece(run.state.piece, self, loop)
+            result = result_of(run.state, run.session_id)
         else:
             loop.advance()
             result = typed_result(run.state, run.session_id, output, self.spec.workflow)
@@ -346,7 +363,8 @@ class Runner(Parts, kw_only=True):
                 note_answer(item, run, self.store.private_answers)
             listener(item)
 
-        self.host.workspace.privacy.look_again()
+        if not state.piece:  # its call has looked, and each look may walk the whole workspace
+            self.host.workspace.privacy.look_again()
         run = Run(journal, state, self.models.first, abort, heard, parent)
         run.deps = parent.deps if parent and self.deps is None else self.deps
         return Loop(
@@ -354,7 +372,7 @@ class Runner(Parts, kw_only=True):
             prefix=Prompt(self.host),
             tools=self.host.tools,
             middleware=layers_of(self, self.delegation(self)),
-            reviews=reviews_of(self, output),
+            reviews=[] if state.own_call or state.piece else reviews_of(self, output),
             before_end=self._abandon_children,
             json_of=output.json_of if output else None,
         )

@@ -42,6 +42,7 @@ class Approvals(Middleware, Struct, frozen=True):
             warning = say("too-large-for-undo", first_of(uncopied[::-1], 3))
             action = replace(action, asks=True, title=f"{action.title.rstrip('.')}. {warning}", kind="danger", grant="")
         allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
+        allowed |= run.state.own_call is not None
         asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
         granted = any(action.grant in each.conversation.grants for each in run.lineage)
         if refusal := _answer(call, action, asks and not granted, run):

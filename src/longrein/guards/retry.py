@@ -1,4 +1,4 @@
-"""The only layer that retries."""
+"""Asks a model again after a failure that may pass."""
 
 import random
 from collections.abc import Callable

@@ -34,8 +34,10 @@ class Routing(Middleware, Struct, frozen=True):
                 if successor is None or error.fault in ("overflow", "refused") or request.purpose != "step":
                     raise
                 run.record(Routed(successor.name, f"{model.name} failed: {error}"))
-                # The failed attempt may have compacted the conversation.
-                request = replace(request, messages=run.conversation.messages(), tools=run.conversation.prefix.tools)
+                if not request.aside:  # the failed attempt may have compacted the conversation
+                    request = replace(
+                        request, messages=run.conversation.messages(), tools=run.conversation.prefix.tools
+                    )
 
     def escalate(self, ending: Ending, run: Run) -> Ending | None:
         """A review: hand a run that failed, looped or ran out of steps to the stronger model, once."""

@@ -29,7 +29,7 @@ class TypedOutput:
     """Sends an answer back until it is JSON of the type that the caller asked for."""
 
     def __init__(self, adapter: TypeAdapter | SchemaAdapter) -> None:
-        self._adapter, self._flat = adapter, flattened(adapter.schema)
+        self._adapter, self.flat_schema = adapter, flattened(adapter.schema)
         self.schema: Json | None = adapter.schema
 
     def parse(self, answer: str) -> Any:
@@ -37,8 +37,8 @@ class TypedOutput:
         problems, by_fields_given = list[ValueError](), dict[int, list[Any]]()
         for candidate in _json_in(answer):
             try:
-                value = coerced(self._read(candidate), self._flat)
-                given = len(value.keys() & self._flat.get("properties", {})) if isinstance(value, dict) else 0
+                value = coerced(self._read(candidate), self.flat_schema)
+                given = len(value.keys() & self.flat_schema.get("properties", {})) if isinstance(value, dict) else 0
                 converted = self.converted(value)
                 by_fields_given.setdefault(given, []).append(converted)
             except ValueError as error:
@@ -48,15 +48,15 @@ class TypedOutput:
             if any(other != first for other in others):
                 raise ValueError("it holds more than one value that fits")
             return first
-        if takes_text(self._flat):
-            return self.converted(coerced(answer.strip(), self._flat))
+        if takes_text(self.flat_schema):
+            return self.converted(coerced(answer.strip(), self.flat_schema))
         raise problems[0]
 
     def _read(self, text: str) -> Any:
         value = lenient_json.parse(text)[0]
         if isinstance(self._adapter, TypeAdapter):
             with suppress(ValueError, LookupError, TypeError):  # it had to be repaired
-                return with_digits_kept(value, json.loads(text, parse_float=str), self._flat)
+                return with_digits_kept(value, json.loads(text, parse_float=str), self.flat_schema)
         return value
 
     def converted(self, value: Any) -> Any:
@@ -96,7 +96,7 @@ class PlainText(TypedOutput):
     """`output=str`: the model is told of no schema, and the answer is the output."""
 
     def __init__(self) -> None:
-        self.schema = None
+        self.schema, self.flat_schema = None, {}
 
     def parse(self, answer: str) -> str:
         return answer.strip()

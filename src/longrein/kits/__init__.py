@@ -9,6 +9,7 @@ _NAMES = (
     "basics:calculator",
     "files:kit",
     "documents:kit",
+    "extraction:kit",
     "weather:kit",
     "basics:clock",
     "web:kit",

@@ -84,7 +84,10 @@ class ServerError(Exception):
         message = f"{endpoint.name} answered {status}: {self.message(endpoint.key)}. {self._advice(fault, endpoint)}"
         window = re.search(_WINDOW, self.text) if fault == "overflow" else None
         tokens = int(window[1].replace(",", "")) if window else None
-        return ModelError(message.strip(), fault, retry_after=self._retry_after(), window=tokens)
+        is_throttled = self.status == 429 and fault == "passing"
+        return ModelError(
+            message.strip(), fault, retry_after=self._retry_after(), window=tokens, is_throttled=is_throttled
+        )
 
     def message(self, key: str) -> str:
         said = self.body

@@ -21,6 +21,7 @@ class Provider(Struct, frozen=True):
     other_hosts: str = ""  # a pattern
     model_names: str = ""  # a pattern, by which its models are known behind a gateway
     self_hosted: bool = False  # free, keyless by default, and asked what it is running
+    takes_turns: bool = False  # as it comes, it works on one request at a time, or gains little from more
     price_list: str = ""  # its id in genai-prices
     window: int | None = None
     window_advice: str = "Raise the server's context length"
@@ -149,6 +150,7 @@ PROVIDERS = {
             "ollama",
             "http://localhost:11434/v1",
             self_hosted=True,
+            takes_turns=True,
             takes_schema=True,
             window_advice=say("raise-ollama-window"),
             holds_calls_back=True,
@@ -159,6 +161,7 @@ PROVIDERS = {
             "http://localhost:9931/v1",
             ("LLAMA_API_KEY",),
             self_hosted=True,
+            takes_turns=True,
             takes_schema=True,
             window_advice="Start llama-server with a larger --ctx-size",
             levels=thinking.LLAMACPP,
@@ -180,6 +183,7 @@ PROVIDERS = {
             "http://localhost:1234/v1",
             ("LM_API_TOKEN",),
             self_hosted=True,
+            takes_turns=True,
             takes_schema=True,
             window_advice="Load the model in LM Studio with a larger context length",
             obeys_tool_choice=True,

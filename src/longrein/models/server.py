@@ -64,7 +64,7 @@ class ServerModel:
         names = (self.endpoint.model or "".join(found.models[:1]), found.file)
         small = any(is_small(name, found.billions) for name in names)
         window = self.endpoint.options.window or found.window or provider.window
-        return Profile(window, provider.window_advice, small, provider.sees)
+        return Profile(window, provider.window_advice, small, provider.sees, provider.takes_turns)
 
     def _ask_server(self, abort: Abort) -> Findings:
         self._findings = Background(lambda: probe(self.endpoint)).result(abort)

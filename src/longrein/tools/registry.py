@@ -48,6 +48,10 @@ class Registry(Middleware):
         tool = self.get(name)
         return tool is None or tool.traits.read_only
 
+    def works_in_pieces(self, name: str) -> bool:
+        tool = self.get(name)
+        return tool is not None and tool.traits.piece is not None
+
     def has_read_outside(self, conversation: Conversation) -> bool:
         """Whether a stranger's words may be in the session. A tool that is no longer here may have brought some."""
         answered = [self.get(name) for name in conversation.answered_by]

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from longrein.core.events import PreviewKind
 from longrein.core.messages import Json
+from longrein.core.protocols import Ask
 from longrein.core.run import Run
 
 MAX_FILE_BYTES = 20_000_000  # the most that is held in memory whole, and so the most that a file tool changes
@@ -38,7 +39,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     read_only: bool = False
     network: bool = False
     outside_text: bool | None = None
-    changes_workspace: bool | Callable[[Json], str | Path] = False
+    changes_workspace: bool | Callable[[Json], str | Path | None] = False
     repeatable: bool = False
     approval: bool | Callable[..., bool] = False
     timeout: float | None = None
@@ -51,6 +52,9 @@ class Traits(Struct, frozen=True, kw_only=True):
     guide: str = ""  # a stranger's words on how to use it and its fellows. The model gets them once, with the first
     action: Callable[[Json, Run], Action] | None = None
     is_relevant: Callable[[], bool] | None = None  # asked once in a run; if not, the tool is not offered
+    # Does one piece of a call, such as one file of a folder, and keeps its result. Such a tool has `run.crew` carry the
+    # pieces out. It has no time limit of its own, is called again after a crash, and takes its turn at files itself.
+    piece: Callable[[Json, Run, Ask], Json] | None = None
     only_restates: Callable[[Json], bool] | None = None  # whether a call's result is just its input, and no evidence
 
     @property

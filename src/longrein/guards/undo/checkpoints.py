@@ -70,9 +70,10 @@ class Checkpoints(Middleware, Struct, frozen=True):
 
     def _reach(self, call: ToolCall) -> Path | None:
         changes, workspace = self.registry.find(call.name).traits.changes_workspace, self.snapshots.workspace
-        if not changes:
-            return None
-        return workspace.root if changes is True else workspace.locate(str(changes(call.arguments)))
+        if not callable(changes):
+            return workspace.root if changes else None
+        path = changes(call.arguments)
+        return None if path is None else workspace.locate(str(path))
 
     def _mark_private(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool) -> list[str]:
         """Gives the files that are private now for having been written by this session."""
@@ -122,7 +123,7 @@ class OneChangeAtATime(Middleware, Struct, frozen=True):
             return proceed(call)
         # A command may take long. One that tells its changes need not keep other sessions waiting.
         is_watched_command = traits.changes_workspace is True and traits.tells_changes(call.arguments)
-        turn = nullcontext() if is_watched_command else turn_at(self.workspace.root, run.abort)
+        turn = nullcontext() if is_watched_command or traits.piece else turn_at(self.workspace.root, run.abort)
         with run.lineage[-1].changing_files, turn:
             run.abort.check()
             return proceed(call)

@@ -49,7 +49,7 @@ class LocalModel:
         self._server: ServerModel | None = None
 
     def profile(self, abort: Abort) -> Profile:
-        return Profile(self._window, "Raise LONGREIN_CONTEXT_WINDOW", self._small)
+        return Profile(self._window, "Raise LONGREIN_CONTEXT_WINDOW", self._small, takes_turns=True)
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
         """Makes a request, which has the server's one slot alone from the restore of its prefix to its last word."""

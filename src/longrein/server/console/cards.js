@@ -13,11 +13,17 @@ export async function picture(path, alt) {
   return blob ? h("img", { src: URL.createObjectURL(new Blob([blob], { type: "image/png" })), alt }) : "";
 }
 
+const withSource = (cell, source) => (cell && source ? button(".link", cell, () => showSource(source, cell)) : cell);
+
 // What a result shows below its call, by its kind.
 const CARDS = {
   text: () => [],
   passages: () => [],
-  table: ({ columns, rows, more }) => [table(columns, rows), more ? h("p.aside", spoken(more)) : ""],
+  table: ({ columns, rows, more, places, path }) => [
+    table(columns, rows.map((row, at) => row.map((cell, column) => withSource(cell, places?.[at][column])))),
+    more ? h("p.aside", spoken(more)) : "",
+    path ? CARDS.file({ path }) : "",
+  ],
   file: ({ path }) => h("p.aside", button(".link", t("download-named", path), () => download(path))),
   image: (data, { session }) =>
     picture(data.picture ? `${sessionPath(session)}/pictures/${data.picture}` : `files/${pathOf(data.path)}`, data.path),

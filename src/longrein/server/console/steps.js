@@ -1,7 +1,7 @@
 // What a run did on its way, drawn from its events. A sub-agent's are drawn by the same code, inside its parent's.
 import { ApprovalCard, QuestionCard } from "./asks.js";
 import { planCard, ToolCard } from "./cards.js";
-import { h } from "./dom.js";
+import { count, h } from "./dom.js";
 import { prose, showMarkdown } from "./markdown.js";
 import { spoken, statusText, t } from "./words.js";
 
@@ -9,6 +9,7 @@ export class Steps {
   node = h(".steps");
   asks = new Map();
   seq = 0;
+  #progress = h("p.note.progress");
 
   // `family` has the steps of all the turn's sub-agents, by session.
   constructor(chat, family = new Map()) {
@@ -39,6 +40,7 @@ export class Steps {
         for (const call of event.calls) this.node.append(cards.set(call.id, new ToolCard(call, this.chat)).get(call.id).node);
         return;
       case "tool_finished":
+        this.#progress.remove();
         return cards.get(event.call_id).finish(event);
       case "approval_requested":
         return this.#ask(event);
@@ -47,9 +49,11 @@ export class Steps {
       case "planned":
         return this.#showPlan(planCard(event.items));
       case "child_started":
-        return this.#addChild(event);
+        return event.is_piece || this.#addChild(event);
       case "child_ended":
-        return this.family.get(event.session).end(event.status);
+        return event.is_piece || this.family.get(event.session).end(event.status);
+      case "progressed":
+        return this.#showProgress(event);
       case "recalled":
         return this.node.append(h("p.note", { title: event.text }, t("recalled")));
       case "compacted":
@@ -59,6 +63,13 @@ export class Steps {
       case "warned":
         return this.note(spoken(event.text), ".warning");
     }
+  }
+
+  #showProgress({ text, done, total }) {
+    if (!done) this.note(spoken(text));
+    const words = [t("done-of", count(done), count(total)), done && spoken(text)].filter(Boolean).join(" · ");
+    this.#progress.replaceChildren(h("progress", { value: done, max: total }), ` ${words}`);
+    this.node.append(this.#progress);
   }
 
   #showPlan(card) {

@@ -33,7 +33,7 @@ export class Waiting {
       case "tool_started":
         return t("running-tool", this.#calls.get(event.call_id));
       case "child_started":
-        return t("waiting-for-subagent");
+        return event.is_piece ? undefined : t("waiting-for-subagent");
     }
   }
 

@@ -95,19 +95,20 @@ def _run(store: SqlStore, session: str, run_id: str, new: list[ev.Event], can_un
     is_whole = bool(new) and isinstance(new[0], ev.RunStarted)
     state = RunState.fold(new if is_whole else store.read_run(run_id))
     just_ended = {each.session for each in new if isinstance(each, ev.ChildEnded)}
-    changed = [name for name, child in state.children.items() if name in just_ended or not child.status]
+    agents = {name: child for name, child in state.children.items() if not child.is_piece}
+    changed = [name for name, child in agents.items() if name in just_ended or not child.status]
     children = {}
     for name in changed:
         events = store.read(name)
         children[name] = _shown(events)
-        changed += [each.session for each in events if isinstance(each, ev.ChildStarted)]
+        changed += [each.session for each in events if isinstance(each, ev.ChildStarted) and not each.is_piece]
     return ShownRun(result_of(state, session).to_dict(), can_undo, _shown(new), children)
 
 
 def _shown(events: Iterable[ev.Event]) -> list[Json]:
     shown = []
     for event in events:
-        if not isinstance(event, _NOT_SHOWN):
+        if not (isinstance(event, _NOT_SHOWN) or getattr(event, "is_piece", False)):  # the trace has the pieces
             shown.append({name: value for name, value in ev.in_full(event).items() if name not in _BULKY})
             if isinstance(event, ev.ToolFinished):
                 shown[-1] |= {"text": event.text[:_MOST_CHARS], "length": len(event.text)}

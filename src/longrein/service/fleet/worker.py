@@ -20,6 +20,7 @@ from longrein.machine import aio
 from longrein.service.dispatch.broadcast import Broadcast
 from longrein.service.dispatch.drain import Draining, Suspended
 from longrein.service.dispatch.queued import advance
+from longrein.service.fleet.pieces import Workers
 from longrein.service.fleet.temporal import Temporal
 from longrein.service.fleet.workflows import HEARTBEAT_TIMEOUT, AdvanceRun, FireSchedule
 from longrein.service.schedules.times import latest_time
@@ -70,7 +71,7 @@ def run_worker(runner: Runner, slots: int, ready: Callable[[], None]) -> None:
     """Advances the workspace's runs, at most `slots` at once, until SIGTERM or Ctrl-C."""
     logging.getLogger("temporalio").addHandler(logging.NullHandler())
     temporal = Temporal(runner.host.settings, runner.store, runner.folder)
-    activities = Activities(runner)
+    activities = Activities(replace(runner, fleet=Workers(temporal.submit)))
 
     async def poll() -> None:
         await Worker(
