@@ -396,3 +396,9 @@ def test_the_trace_has_each_files_question(cli, folder):
     assert sorted(started) == ["in/1.txt", "in/2.txt", "in/3.txt"]
     assert "in/2.txt" in cli("trace", result.run_id).out
     assert [each.id for each in agent.sessions()] == [result.session_id]
+
+
+def test_a_pattern_matches_as_in_a_shell(folder):
+    invoices(folder / "old", 1)
+    found = {each: len(Agent().extract(each, Invoice)) for each in ("in/*.TXT", "in/**/*.txt", "**/old/**/?.txt", "i*")}
+    assert list(found.values()) == [3, 4, 1, 4]

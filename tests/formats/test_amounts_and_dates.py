@@ -52,12 +52,33 @@ AMOUNTS = {
     "退款−500元": "-500 CNY",
     "Loss (1,200.50)": "-1200.50",
     "| ($80.00) |": "-80.00 $",
-    "a fee ($80.00)": "80.00 $",
+    "a fee ($80.00) is due": "80.00 $",
+    "Credit ($80.00)": "-80.00 $",
+    "$(80.00)": "-80.00 $",
+    "(80.00 USD)": "-80.00 USD",
+    "The deposit (1,500.00) is due": "1500.00",
+    "合计（1200.00）": "1200.00",
+    "–80.00": "-80.00",
+    "Rabatt - 80,00 €": "80.00 EUR",
+    "1.500,- €": "1500 EUR",
+    "£5m": "5000000 GBP",
+    "5m of cable": "5",
+    "$2.5B": "2500000000 $",
+    "$3MM": "3000000 $",
+    "USD 1.5 M": "1500000 USD",
+    "$1.5\nmillion": "1500000 $",
+    "1,5 Millionen Euro": "1500000 EUR",
+    "2,5 Mrd. Euro": "2500000000 EUR",
+    "250 TEUR": "250000 EUR",
+    "【120】万元": "1200000 CNY",
+    "120（万元）": "1200000 CNY",
+    "Two Hundred Dollars and Fifty Cents": "200.5",
+    "Two Hundred and 50/100": "200.5",
     "years (3)": "3",
     "11.80-": "-11.80",
     "Fee - 500": "500",
     "INV-500": "500",
-    "100,- €": "100",
+    "100,- €": "100 EUR",
 }
 
 
@@ -71,6 +92,17 @@ def test_an_amount_reads_as_it_was_meant(written, meant):
 def test_brackets_that_repeat_an_amount_are_no_minus():
     for written in ("ten thousand dollars ($10,000.00)", "ten thousand (10,000.00)", "壹万元整（¥10,000.00）"):
         assert [amount.readings["."] for amount in amounts_in(written)] == [10_000, 10_000]
+
+
+def test_shares_ranges_and_parts_of_numbers():
+    assert [each.out_of for each in amounts_in("2%, 2 Prozent, 百分之二, 5‰, 千分之三, 万分之五")] == [
+        *[100] * 3,
+        1000,
+        1000,
+        10_000,
+    ]
+    assert [each.readings["."] for each in amounts_in("$100-$200, 100元-200元, 100-200")] == [100, 200] * 3
+    assert list(amounts_in("half a million, 1½%, one and a half, 三分之一, 一年半, two dozen")) == []
 
 
 def test_every_chinese_numeral_reads_back():
@@ -88,7 +120,8 @@ def test_any_grouping_of_any_amount_reads_back():
 
 
 @pytest.mark.parametrize(
-    ("text", "mark"), [("19,90 und 1.200,00", ","), ("19.90 on 03.04.2026", "."), ("1.234", ""), ("1,50 or 1.50", "")]
+    ("text", "mark"),
+    [("19,90 und 1.200,00", ","), ("$19.90", "."), ("Ziffer 3.10 um 10.30 Uhr", ""), ("1,50 or 1.50 €", "")],
 )
 def test_a_text_tells_its_decimal_mark(text, mark):
     assert decimal_mark(text) == mark
@@ -112,7 +145,16 @@ def test_a_text_tells_its_decimal_mark(text, mark):
             "this 9th day of March, 2026",
             "the ninth day of March 2026",
         ),
-        *("9-Mar-26", "09MAR2026", "9 de marzo de 2026", "| March | 9, | 2026 |", "March\n9, 2026"),
+        *(
+            "9-Mar-26",
+            "9. 3. 2026",
+            "9. Mrz. 2026",
+            "in room 4 Mar 9, 2026",
+            "09MAR2026",
+            "9 de marzo de 2026",
+            "| March | 9, | 2026 |",
+            "March\n9, 2026",
+        ),
     ],
 )
 def test_a_date_that_leaves_no_doubt(written):
@@ -146,6 +188,8 @@ def test_any_day_reads_back_in_any_form():
         ("03/04/2026, 25/04/2026 and 04/25/2026", None),
         ("03/04/2026, that is 3 April 2026", date(2026, 4, 3)),
         ("03/04/2026, signed 2026-01-20", None),
+        ("03/04/2026, sort code 20-11-45, version 13.1.24", None),
+        ("03/04/2026-25/04/2026", date(2026, 4, 3)),
         ("26/03/09 开票", None),
         ("26/03/09", date(2009, 3, 26)),
     ],

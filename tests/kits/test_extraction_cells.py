@@ -25,12 +25,31 @@ def cell_of(field, said, *lines):
     [
         ("fee:number", "壹万贰仟元", "年费为人民币壹万贰仟元整。", Decimal(12_000)),
         ("fee:number", 12000, "年费为人民币壹万贰仟元整。", Decimal(12_000)),
+        (
+            "fee:number",
+            {"quote": "年费壹万贰仟元整，按季", "value": "10200"},
+            "第二条 年费壹万贰仟元整，按季付。",
+            Decimal(12_000),
+        ),
+        (
+            "ends:date",
+            {"quote": "至二〇二六年三月九日止", "value": "2026-09-03"},
+            "至二〇二六年三月九日止",
+            date(2026, 3, 9),
+        ),
         ("fee:number", "1.2", "年费1.2万元", Decimal(12_000)),
         ("fee:number", "1.234,50", "Summe 1.234,50 €", Decimal("1234.50")),
         ("fee:number", "1.234", "Summe 1.234 €, davon 19,90 € Porto", Decimal(1234)),
         ("fee:number", "1,234", "Total $1,234", Decimal(1234)),
         ("fee:number", "80.00", "Credit: (80.00)", Decimal(-80)),
         ("fee:number", "160.00", "Tea 1 160.00", Decimal(160)),
+        ("units:number", "10", "Discount 10% on 10 units", Decimal(10)),
+        ("off:number", "- 80,00 €", "Rabatt - 80,00 €", Decimal(-80)),
+        ("fee:number", "80,00 €", "Miete - 80,00 €", Decimal(80)),
+        ("sales:number", "$1,200", "Revenue (in thousands): $1,200", Decimal(1_200_000)),
+        ("ends:date:day first", "04/03/2026", "From 03/04/2026 to 04/03/2026", date(2026, 3, 4)),
+        ("size", "15 mm", "Either 1.5 mm or 15 mm", "15 mm"),
+        ("grade", "A-", "From A+ to A-", "A-"),
         ("years:number", "three (3) years", "for three (3) years", Decimal(3)),
         ("rate:number", "6%", "Tax at 6%", Decimal("0.06")),
         ("rate:number:in percent", "6", "Tax at 6%", Decimal(6)),
@@ -70,6 +89,14 @@ def test_a_copy_is_converted_and_keeps_its_page_and_words(field, said, line, val
         ("code", "INVOICE-2026-00418", "INVOICE-2026-00413", "not in the file"),
         ("seller", {"value": {"name": "Acme"}}, "Acme", "not in the file"),
         ("renews:flag", {"quote": "It renews each year", "value": True}, "It ends in May.", "quotation is not in"),
+        ("fee:number", "12.500", "Ziffer 3.10: 12.500 €", "ambiguous"),
+        ("fee:number", "half a million", "It is half a million", "not one number"),
+        (
+            "pets:flag",
+            {"quote": "Tenants shall be allowed to keep animals", "value": True},
+            "Tenants shall not be allowed to keep animals",
+            "quotation",
+        ),
         ("renews:flag", True, "It ends in May.", ""),
         ("pays:buyer|seller", {"quote": "Nobody pays", "value": "nobody"}, "Nobody pays.", "nobody"),
         ("fee:number", None, "Fee 100", ""),
@@ -98,6 +125,8 @@ def test_a_list_keeps_what_is_there_and_tells_of_the_rest():
 def test_a_unit_at_the_head_of_a_column_is_applied_to_that_column_only():
     table = row(["项目", "人数", "金额（万元）"]), row(["研发", "35", "1.5"])
     assert [cell_of("n:number", said, *table).value for said in ("35", "1.5")] == [35, 15_000]
+    table = "单位：万元", row(["项目", "人数", "预算"]), row(["研发", "35", "1.5"])
+    assert [cell_of("n:number", said, *table).value for said in ("35", "1.5")] == [35, 15_000]
 
 
 LONG = [
@@ -108,7 +137,7 @@ LONG = [
 
 @pytest.mark.usefixtures("small")
 def test_a_small_model_is_shown_the_opening_the_clause_and_a_later_amendment(server, agent, workspace):
-    lines = [*LONG[:100], "The yearly charge is $900.", *LONG[100:], "Addendum: the charge is raised to $1,100."]
+    lines = [*LONG[:100], "The yearly charge is $900.", *LONG[100:], "From May, $900 is replaced by $1,100."]
     (workspace / "a.txt").write_text("\n".join(lines))
     server.script(json.dumps({"fee": "the yearly charge is X"}), json.dumps({"fee": "$1,100"}))
     [found] = agent.extract("a.txt", {"type": "object", "properties": {"fee": {"type": "number"}}})
@@ -184,3 +213,48 @@ def test_the_model_may_once_correct_words_that_are_absent_or_only_a_role(server,
     [found] = agent.extract("a.txt", {"type": "object", "properties": {name: {"type": "string"} for name in first}})
     assert found.value == {"tenant": "Bo Li", "landlord": "Acme Ltd", "shop": "青禾茶行"}
     assert "950" in found.cells["rent"].note and len(server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "said", "meant"),
+    [
+        ("a.csv", "Item,Qty,Sum\nBolt,2,15.00\nNut,1,300", [("Bolt", "15.00"), ("Nut", "300")], [15, 300]),
+        ("a.csv", "Item;Sum\nShirt;40,00\nShirt;-40,00", [("Shirt", "-40,00"), ("Shirt", "40,00")], [40, -40]),
+        ("a.csv", "Item,Sum\nHotel,90.00\nMeal,", [("Hotel", "90.00"), ("Meal", "90.00")], [90, None]),
+        ("a.md", "| Item | VAT | Sum |\n| Nut | 20% | 20.00 |", [("Nut", "20.00")], [20]),
+        ("a.txt", "Taxi 20.00\nTaxi 20.00", [("Taxi", "20.00")] * 2, [20, 20]),
+        ("a.txt", "Taxi 20.00", [("Taxi", "20.00"), ("Taxi", "20")], [20]),
+        ("a.txt", "tea 3.00, tea 3.00, cake 4.00", [("tea", "3.00"), ("tea", "3.00"), ("cake", "4.00")], [3, 3, 4]),
+        (
+            "a.txt",
+            "Total 5W-30 oil 45.00\nTotal incl. VAT 54.00",
+            [("Total 5W-30 oil", "45.00"), ("Total", "54.00")],
+            [45],
+        ),
+        ("a.txt", "纸 5.00\n价税合计（大写）伍元整 ¥5.65", [("纸", "5.00"), ("价税合计", "5.65")], [5]),
+    ],
+)
+def test_each_item_has_its_own_lines_figure(server, agent, workspace, name, lines, said, meant):
+    (workspace / name).write_text(f"Invoice A-7\n{lines}")
+    server.script(then=json.dumps({"items": [{"no": "A-7", "item": item, "sum": total} for item, total in said]}))
+    assert [row.cells["sum"].value for row in agent.extract(name, ITEM, rows=True)] == meant
+
+
+def test_a_model_that_overlooks_an_amendment_is_shown_it(server, agent, workspace):
+    (workspace / "a.txt").write_text(
+        "1. 年费1.2万元。\n2. 有效期至2026年6月30日。\n经协商，有效期延长至2026年12月31日。"
+    )
+    server.script(json.dumps({"ends": "2026年6月30日", "fee": "1.2万元"}), json.dumps({"ends": "2026年12月31日"}))
+    fields = {"ends": {"type": "string", "format": "date"}, "fee": {"type": "number"}}
+    [found] = agent.extract("a.txt", {"type": "object", "properties": fields})
+    assert found.value == {"ends": "2026-12-31", "fee": 12_000}
+    assert server.requests[1]["messages"][-1]["content"].startswith('ends: a later clause says "经协商')
+
+
+@pytest.mark.usefixtures("small")
+@pytest.mark.parametrize(("answer", "value"), [("no", False), ("yes", None), ("it does not say", None)])
+def test_a_small_models_flag_stands_only_if_its_sentence_bears_it_out(server, agent, workspace, answer, value):
+    (workspace / "a.txt").write_text("It ends in May. Pay on time.")
+    server.script(json.dumps({"renews": {"quote": "It ends in May", "value": False}}), json.dumps({"answer": answer}))
+    [found] = agent.extract("a.txt", {"type": "object", "properties": {"renews": {"type": "boolean"}}})
+    assert (found.cells["renews"].value, found.cells["renews"].quote) == (value, "It ends in May.")

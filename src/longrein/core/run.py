@@ -41,7 +41,7 @@ class Run:
         self.streamed: dict[str, list[str]] = {}  # of the reply that is under way, by kind
         self.uncounted: CutOff | None = None  # what the latest reply cost, until some event has that
         self._held: dict[str, str] = {}
-        self._lock = threading.Lock()  # parallel tools record from their own threads
+        self._lock = threading.RLock()  # parallel tools record from their own threads
 
     @property
     def conversation(self) -> Conversation:
@@ -74,8 +74,9 @@ class Run:
 
     def warn(self, kind: str, text: str) -> None:
         """Tell the user, once a run for each kind."""
-        if all(warning.kind != kind for warning in self.state.warnings):
-            self.record(Warned(kind, text))
+        with self._lock:
+            if all(warning.kind != kind for warning in self.state.warnings):
+                self.record(Warned(kind, text))
 
     def emit(self, kind: LiveKind, text: str) -> None:
         if kind == "reset":

@@ -7,54 +7,47 @@ from decimal import Decimal, InvalidOperation
 
 from msgspec import Struct
 
+from longrein.formats.amount_marks import CURRENCY, marks_around
 from longrein.formats.numerals import CHINESE_DIGITS, CHINESE_UNITS, SCALES, value_of
 from longrein.machine.patterns import lazy_pattern
 
-_SCALES = SCALES | {"bn": 9, "mn": 6, "mio": 6, "lakh": 5, "crore": 7}
-_NAMES = {
-    "CNY": "RMB|人民币|人民幣|元|圆|圓|块|yuan",
-    "USD": r"US\$|美元|美金",
-    "EUR": "€|欧元|euros?",
-    "GBP": "£|英镑",
-    "JPY": "日元|円|yen",
-    "HKD": r"HK\$|港元|港币",
-    "TWD": r"NT\$|新台幣|新台币",
-    "MYR": "RM",
-    "INR": r"₹|Rs\.?",
-    "CAD": r"C\$",
-    "AUD": r"A\$",
-    "SGD": r"S\$",
-    "CHF": "Fr\\.",
-    "$": "dollars?",
-    "¥": "¥",
-}
-_CURRENCY = "|".join(f"{re.escape(code)}|{names}" for code, names in _NAMES.items())
-_CURRENCY_BEFORE = lazy_pattern(rf"(?i)(?<![a-z])(-?)({_CURRENCY}) ?\(?$")
-_CURRENCY_AFTER = lazy_pattern(rf"(?i) ?({_CURRENCY})(?![a-z]| ?\d)")
+_SCALES = {"k": 3, "tsd": 3, "tausend": 3, "lakh": 5, "crore": 7, "m": 6, "mn": 6, "mio": 6, "millionen": 6}
+_SCALES |= {"bn": 9, "mrd": 9, "milliarden": 9} | {word: shift for word, shift in SCALES.items() if len(word) > 2}
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: worth for worth, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())}
 _WORDS |= {
     f"{stem}ty": 10 * n for n, stem in enumerate(("twen", "thir", "for", "fif", "six", "seven", "eigh", "nine"), 2)
 }
 _WORD = "|".join(sorted([*_WORDS, "hundred", "thousand", "million", "billion"], key=len, reverse=True))
+_SCALE = "|".join(word for word in _SCALES if len(word) > 1)
 _DIGIT, _UNIT = f"[{CHINESE_DIGITS}]", f"[{CHINESE_UNITS}](?![克米瓦卡分])"
-_FRACTION = rf"(?:零?(?P<jiao>{_DIGIT})[角毛])?(?:零?(?P<fen>{_DIGIT})分)?"
-_FORMS = (
-    r"(?<!\d)(?<!\d[.,])(?P<digits>\d{{1,3}}(?:{gap}\d{{3}}){{1,6}}(?:[.,]\d{{1,12}})?(?!\d)"
-    r"|\d{{1,20}}(?:[.,]\d{{1,20}}){{0,7}}|(?<![\w.])\.\d{{1,12}})"
+
+_IN_DIGITS = (
+    r"(?<!\d)(?<!\d[.,])(?P<digits>\d{1,3}(?:GAP\d{3}){1,6}(?:[.,]\d{1,12})?(?!\d)"
+    r"|\d{1,20}(?:[.,]\d{1,20}){0,7}|(?<![\w.])\.\d{1,12})"
+    rf"(?:[\s】\]_（(]{{0,3}}(?P<units>(?:{_UNIT}){{1,2}}(?:\d{{1,4}}(?:{_UNIT}){{1,2}}){{0,3}}(?:\d{{1,4}}(?![\d.]))?)"
+    rf"|(?P<scale>[kKM]|(?i:\s?(?:{_SCALE})))(?![A-Za-z]))?"
 )
-_REST = (
-    rf"(?: ?(?P<units>(?:{_UNIT}){{1,2}}(?:\d{{1,4}}(?:{_UNIT}){{1,2}}){{0,3}}(?:\d{{1,4}}(?![\d.]))?)"
-    r"|(?P<scale>[kKM]|(?i: ?(?:thousand|[mb]illion|trillion|bn|mn|mio|lakh|crore)))(?![A-Za-z]))?"
-    rf"|(?P<chinese>(?:{_DIGIT}|[十拾廿卅])(?:{_DIGIT}|{_UNIT}|[点點](?={_DIGIT})){{0,40}})"
-    rf"(?:(?P<yuan>[元圆圓块]){_FRACTION}|(?P<tenths>[角毛])(?:(?P<cents>{_DIGIT})分)?)?"
-    rf"|(?i:\b(?P<words>(?:{_WORD})(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})){{0,20}})\b)"
+_IN_CHINESE = (
+    rf"(?P<chinese>(?:{_DIGIT}|[十拾廿卅])(?:{_DIGIT}|{_UNIT}|[点點](?={_DIGIT})){{0,40}})"
+    rf"(?:(?P<yuan>[元圆圓块])(?:零?(?P<jiao>{_DIGIT})[角毛])?|(?P<tenths>[角毛]))?(?:(?<=[元圆圓块角毛])零?(?P<fen>{_DIGIT})分)?"
+)
+_IN_WORDS = (
+    rf"(?i:\b(?P<words>(?:{_WORD})(?:(?:[\s-]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})){{0,20}})\b"
+    rf"(?:(?: dollars| euros)? and (?:(?P<cents>(?:{_WORD})(?:[ -](?:{_WORD}))?) cents|(?P<hundredths>\d\d)/100))?)"
 )
 # A space may stand between thousands, or between two numbers.
-_TIGHT, _SPACED = (lazy_pattern(_FORMS.format(gap=gap) + _REST) for gap in ("'", "[ '，]"))
-_PERCENT = lazy_pattern(r" ?(?:%|per ?cent\b)")
-_ONE_WAY = {".": r"\d{1,3}(?:,\d\d\d?)*,\d{3}|\d*", ",": r"\d{1,3}(?:\.\d{3})+|\d+"}  # the whole part, by decimal mark
-_HALF_WIDTH = str.maketrans("０１２３４５６７８９．％￥＄（）－−／’\xa0\u202f\u2009\u3000", "0123456789.%¥$()--/'    ")
+_TIGHT, _SPACED = (
+    lazy_pattern("|".join([_IN_DIGITS.replace("GAP", gap), _IN_CHINESE, _IN_WORDS])) for gap in ("'", "[ '，]")
+)
+_WHOLE_PART = {".": r"\d{1,3}(?:,\d\d\d?)*,\d{3}|\d*", ",": r"\d{1,3}(?:\.\d{3})+|\d+"}  # by the decimal mark
+# A point is also in times and clauses' numbers, so only money is evidence for it.
+_EVIDENCE = {
+    ",": lazy_pattern(r"(?<![\d.,])\d+(?:\.\d{3})*,(?:\d\d(?![.,]?\d)|-)"),
+    ".": lazy_pattern(rf"\d,\d{{3}}\.\d|(?:{CURRENCY}) ?\d+\.\d\d(?![.,]?\d)|(?<![\d.,])\d+\.\d\d ?(?:{CURRENCY})"),
+}
+_HALF_WIDTH = str.maketrans("０１２３４５６７８９．％￥＄－−–／’\xa0\u202f\u2009\u3000", "0123456789.%¥$---/'    ")
+_AROUND = 24  # characters
 
 
 class Amount(Struct, frozen=True):
@@ -62,7 +55,8 @@ class Amount(Struct, frozen=True):
     end: int
     readings: dict[str, Decimal]  # by the decimal mark that each assumes. 1.234 has two
     currency: str = ""  # its code, or a sign that several share
-    is_percent: bool = False  # 12% then reads as 12
+    out_of: int = 1  # 100 for 12%, which reads as 12
+    has_dash: bool = False  # one stands apart before it, which may or may not be a minus
     is_scaled: bool = False  # it has a word such as 万 or million
 
 
@@ -76,42 +70,59 @@ def amounts_in(text: str, spaced: bool = False) -> Iterator[Amount]:
     text = half_width(text)
     for found in (_SPACED if spaced else _TIGHT).finditer(text):
         with suppress(InvalidOperation):  # characters that make no numeral
-            if readings := _readings(found):
-                yield _with_signs(found, readings, text)
+            if amount := _amount(found, text):
+                yield amount
 
 
 def decimal_mark(text: str) -> str:
     """The mark that the text's plain amounts have before their fractions. Empty if they do not tell, or differ."""
-    marks = {found[1] for found in re.finditer(r"(?<![\d.,])\d+(?:[.,]\d{3})*([.,])\d\d(?![.,]?\d)", half_width(text))}
-    return marks.pop() if len(marks) == 1 else ""
+    marks = [mark for mark, evidence in _EVIDENCE.items() if evidence.search(half_width(text))]
+    return marks[0] if len(marks) == 1 else ""
 
 
-def without_zeros(value: Decimal) -> Decimal:
-    """The value without the zeros that scaling leaves after its point."""
-    return Decimal(f"{value.normalize():f}")
+def scaled(value: Decimal, shift: int) -> Decimal:
+    """The value times a power of ten, with no exponent and no zeros after its point."""
+    return Decimal(f"{value.scaleb(shift).normalize():f}")
 
 
-def _readings(found: re.Match[str]) -> dict[str, Decimal]:
+def _amount(found: re.Match[str], text: str) -> Amount | None:
+    start, end = found.span()
+    before, after = (
+        text[max(0, start - _AROUND) : start].rpartition("\n")[2],
+        text[end : end + _AROUND].partition("\n")[0],
+    )
+    marks = marks_around(before, (found["yuan"] or "") + after, bool(re.search(r"[.,]\d", found["digits"] or "")))
+    if not marks or not (readings := _readings(found, after)):
+        return None
+    for mark, value in readings.items():
+        value = scaled(value, marks.shift) if marks.shift else value
+        readings[mark] = -value if marks.is_negative else value
+    is_scaled = bool(found["units"] or found["scale"] or found["chinese"] or marks.shift)
+    return Amount(start, end, readings, marks.currency, marks.out_of, marks.has_dash, is_scaled)
+
+
+def _readings(found: re.Match[str], after: str) -> dict[str, Decimal]:
     if found["words"]:
-        return dict.fromkeys(".,", _in_words(found["words"]))
+        cents = Decimal(found["hundredths"] or _in_words(found["cents"] or ""))
+        return dict.fromkeys(".,", _in_words(found["words"]) + cents / 100)
     if found["chinese"]:
         whole = value_of(found["chinese"]) / (10 if found["tenths"] else 1)
-        fraction = value_of(found["jiao"] or "") / 10 + value_of(found["fen"] or found["cents"] or "") / 100
-        return dict.fromkeys(".,", without_zeros(whole + fraction))
+        fraction = value_of(found["jiao"] or "") / 10 + value_of(found["fen"] or "") / 100
+        return dict.fromkeys(".,", scaled(whole + fraction, 0))
     readings, digits = {}, re.sub("[ '，]", "", found["digits"])
-    for mark, whole_part in _ONE_WAY.items():
-        before, _, after = digits.partition(mark)
-        is_grouped_from_zero = before.startswith("0") and not before.isdecimal()
-        if re.fullmatch(whole_part, before) and (after or "0").isdecimal() and not is_grouped_from_zero:
-            plain = re.sub("[.,]", "", before) + (f".{after}" if after else "")
-            value = value_of(plain + found["units"]) if found["units"] else Decimal(plain)
-            scale = (found["scale"] or "").strip()
-            value *= 10 ** _SCALES.get(scale, _SCALES.get(scale.lower(), 0))
-            readings[mark] = without_zeros(value) if found["units"] or scale else value
+    for mark in after[0] if after[:2] in (",-", ".-") else _WHOLE_PART:
+        whole_part, _, part = digits.partition(mark)
+        is_grouped_from_zero = whole_part.startswith("0") and not whole_part.isdecimal()
+        if re.fullmatch(_WHOLE_PART[mark], whole_part) and (part or "0").isdecimal() and not is_grouped_from_zero:
+            plain = re.sub("[.,]", "", whole_part) + (f".{part}" if part else "")
+            readings[mark] = Decimal(plain)
+            if found["units"] or found["scale"]:
+                shift = _SCALES.get((found["scale"] or "").strip().lower(), 0)
+                readings[mark] = scaled(value_of(plain + (found["units"] or "")), shift)
     return readings
 
 
-def _in_words(words: str) -> Decimal:
+def _in_words(words: str) -> int:
     total = group = 0
     for word in re.findall(_WORD, words.lower()):
         if word == "hundred":
@@ -120,36 +131,4 @@ def _in_words(words: str) -> Decimal:
             total, group = total + (group or 1) * 10 ** SCALES[word], 0
         else:
             group += _WORDS[word]
-    return Decimal(total + group)
-
-
-def _with_signs(found: re.Match[str], readings: dict[str, Decimal], text: str) -> Amount:
-    """The amount with what stands around its digits: a currency, a minus, brackets, a percent sign."""
-    start, end = found.span()
-    before, after = text[max(0, start - 16) : start].rpartition("\n")[2], text[end : end + 16].partition("\n")[0]
-    minus = re.search(r"(?<![A-Za-z\d.,)-])-$|[负負]$", before)
-    leading = _CURRENCY_BEFORE.search(before[: minus.start()] if minus else before)
-    trailing = _CURRENCY_AFTER.match(after)
-    names = [leading[2] if leading else "", trailing[1] if trailing else "", found["yuan"] or ""]
-    codes = [code for name in names for code in _NAMES if re.fullmatch(f"(?i){re.escape(code)}|{_NAMES[code]}", name)]
-    has_fraction = bool(re.search(r"[.,]\d", found["digits"] or ""))
-    is_negative = minus or (leading and leading[1]) or (has_fraction and re.match(r"-(?: |$)(?!\d)", after))
-    if is_negative or (has_fraction and _is_in_brackets(before, after)):
-        readings = {mark: -value for mark, value in readings.items()}
-    return Amount(
-        start,
-        end,
-        readings,
-        currency=codes[0] if codes else "",
-        is_percent=bool(_PERCENT.match(after)) or before.endswith("百分之"),
-        is_scaled=bool(found["units"] or found["scale"] or found["chinese"]),
-    )
-
-
-def _is_in_brackets(before: str, after: str) -> bool:
-    """Whether these are an accountant's brackets, and not those of "ten thousand dollars ($10,000)"."""
-    is_alone = re.search(r"(?:^|[|:：$€£¥]) ?\([$€£¥]?$", before)
-    is_bare = before.endswith("(") and not re.search(
-        rf"(?i)(?:{_WORD}|{_CURRENCY}|cent|[整正{CHINESE_UNITS}]) ?\($", before
-    )
-    return after.startswith(")") and bool(is_alone or is_bare)
+    return total + group

@@ -15,7 +15,12 @@ from longrein.machine.text import has_chinese
 
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "dmy", "mdy", "ymd"
 _MONTH_NAMES = (  # in English, German, French and Spanish, without accents. Three letters or more stand for one
-    *("january januar janvier enero", "february februar fevrier febrero", "march marz mars marzo", "april avril abril"),
+    *(
+        "january januar janvier enero",
+        "february februar fevrier febrero",
+        "march marz mrz mars marzo",
+        "april avril abril",
+    ),
     *("may mai mayo", "june juni juin junio", "july juli juillet julio", "august aout agosto"),
     *("september septembre septiembre", "october oktober octobre octubre", "november novembre noviembre"),
     "december dezember decembre diciembre",
@@ -39,13 +44,13 @@ _CERTAIN = [
     for form in (
         rf"{_DAY}\.?{_GAP}(?:day{_GAP})?(?:(?:of|de){_GAP})?{_MONTH}{_GAP},?{_GAP}(?:de )?{_YEAR}",
         rf"(?<![a-z]){_MONTH}{_GAP}{_DAY}{_GAP},?{_GAP}{_YEAR}",
-        r"(?<![\d.])(?P<d>\d\d?)[-/ ]?(?P<m>[a-z]{3})[-/ ]?(?P<y>\d{4}|'?\d\d)(?![\d:])",
+        r"(?<![\d.])(?P<d>\d\d?)[-/ ]?(?P<m>[a-z]{3})[-/ ]?(?P<y>\d{4}|'?\d\d)(?![\d:]|,? \d{4})",
         rf"(?P<era>民[国國]{_GAP})?(?P<y>{_CHINESE}{{2,4}}){_GAP}年{_GAP}(?P<m>{_CHINESE}{{1,3}}|元){_GAP}月{_GAP}"
         rf"(?P<d>{_CHINESE}{{1,4}}){_GAP}[日号號]",
         r"(?<!\d)(?P<y>(?:19|20)\d\d)(?P<gap> ?[-/.] ?|)(?P<m>\d\d|(?<!\d)\d)(?P=gap)(?P<d>\d\d|(?<!\d)\d)(?!\d)",
     )
 ]
-_NUMERIC = lazy_pattern(r"(?<!\d)(?<!\d[-/.])(\d\d?)([-/.])(\d\d?)\2((?:19|20)\d\d|\d\d(?!\d|[-/.]\d))")
+_NUMERIC = lazy_pattern(r"(?<!\d)(\d\d?)([-/]|\. ?)(\d\d?)\2((?:19|20)\d\d|\d\d(?!\d|\2\d))")
 _FIRST = r"[ -](?:\w+ ){0,2}first(?! (?!in\b|as\b|and\b|then\b|on\b|here\b|dates?\b|format|order)\w)"
 _TOLD = {
     YEAR_FIRST: rf"year{_FIRST}|\by+[-/. ]?mm?[-/. ]?dd?\b|年在前|年[-/]月[-/]日",
@@ -60,6 +65,7 @@ class WrittenDate(Struct, frozen=True):
     start: int
     end: int
     readings: dict[str, date]  # by the order that each assumes, which is empty where the form leaves no doubt
+    form: str = ""  # of one in figures alone: its separator, and the length of its last part
 
 
 def dates_in(text: str) -> list[WrittenDate]:
@@ -80,9 +86,10 @@ def order_told(description: str) -> str:
 
 
 def settled(written: WrittenDate, others: list[WrittenDate]) -> date | None:
-    """The one reading that the other dates of its text leave, if they do."""
+    """The one reading that the other dates of its text leave: those of the same form, or the same day spelled out."""
     days = set(written.readings.values())
-    orders = {order for each in others if len(each.readings) == 1 for order in each.readings if order}
+    alike = (each for each in others if each.form == written.form and len(each.readings) == 1)
+    orders = {order for each in alike for order in each.readings}
     if len(orders) == 1 and orders <= written.readings.keys():
         return written.readings[orders.pop()]
     days = days & {each.readings[""] for each in others if "" in each.readings} or days
@@ -97,6 +104,8 @@ def _candidates(text: str) -> Iterator[WrittenDate]:
     may_start_with_year = has_chinese(text)
     for found in _NUMERIC.finditer(text):
         first, mark, second, last = found.groups()
+        if re.search(rf"\d{re.escape(mark[0])}$", text[max(0, found.start() - 2) : found.start()]):
+            continue  # it is the end of some longer code
         parts = {
             DAY_FIRST: (last, second, first),
             MONTH_FIRST: (last, first, second),
@@ -107,12 +116,12 @@ def _candidates(text: str) -> Iterator[WrittenDate]:
             with suppress(ValueError):
                 if len(year) > 1:
                     readings[order] = date(_year(int(year)), int(month), int(day))
-        if mark == "." and DAY_FIRST in readings:  # nobody who puts the month first writes dots
+        if mark[0] == "." and DAY_FIRST in readings:  # nobody who puts the month first writes dots
             readings.pop(MONTH_FIRST, None)
         if len(readings) > 1 and not may_start_with_year:
             readings.pop(YEAR_FIRST, None)
         if readings:
-            yield WrittenDate(*found.span(), readings)
+            yield WrittenDate(*found.span(), readings, f"{mark}{len(last)}")
 
 
 def _spelled(found: re.Match[str]) -> date:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 
 _PICTURE_WIDTH = 1200
 _MOST_PICTURE_HEIGHT = 6000
@@ -18,10 +19,10 @@ def opened(path: Path) -> Any:
         pdf = pypdfium2.PdfDocument(path)
     except pypdfium2.PdfiumError as error:
         if error.err_code == raw.FPDF_ERR_PASSWORD:
-            raise ToolError("it is locked with a password; save a copy without one") from None
+            raise ToolError(say("has-password")) from None
         if error.err_code == raw.FPDF_ERR_SECURITY:
             raise ToolError("it is locked with a certificate or rights management; save a copy without") from None
-        raise ToolError("it is damaged, or is no PDF file") from None
+        raise ToolError(say("damaged-pdf")) from None
     pdf.init_forms()  # before any page is loaded, or its fields stay empty
     if pdf.formenv:
         raw.FPDF_RemoveFormFieldHighlight(pdf.formenv)

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.document import Block, Document
 from longrein.formats.shape_text import lines
 from longrein.formats.slides.shapes import SlideReader, xml_of
@@ -55,13 +56,13 @@ def _checked(path: Path) -> io.BytesIO:
     data = path.read_bytes()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise ToolError("it is locked with a password; save a copy without one")
+            raise ToolError(say("has-password"))
         raise ToolError("it is in the old .ppt format; save it as .pptx")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > _MOST_BYTES:
             raise ToolError(f"it unpacks to over {_MOST_BYTES // 10**6} MB")
         if any(entry.flag_bits & 1 for entry in archive.infolist()):
-            raise ToolError("it is locked with a password; save a copy without one")
+            raise ToolError(say("has-password"))
         if not _STRICT.search(archive.read("_rels/.rels")):
             return io.BytesIO(data)
         usual = io.BytesIO()

@@ -125,12 +125,16 @@ class Batch:
         if not waiting:
             return known or say("nothing-to-read")
         model = self._crew.model_for("private" * all(each.is_private for each in waiting))
+        model.profile(self._run.abort)  # a server of the user's own is known to be free once it has been asked
         if price_of(model, Usage(1000, 1000)) == 0:
             return f"{say('will-read-free', count, model.name)} {known}".strip()
         usage = self._usage([table.names[each.number] for each in waiting if not each.is_private])
         price, limits = price_of(model, usage), self._run.state.limits
         cost = counted_cost(usage, price)
-        said = [say("will-read", count, model.name, f"{usage.total_tokens:,}", _dollars(cost)), known]
+        said = [
+            say("will-read", count, model.name, f"{float(f'{usage.total_tokens:.2g}'):,.0f}", _dollars(cost)),
+            known,
+        ]
         said.append(say("cautious-price") if price is None else "")
         if limits.max_cost and self._run.state.counted_cost + cost > limits.max_cost:
             said.append(say("over-budget", f"${limits.max_cost:g}"))

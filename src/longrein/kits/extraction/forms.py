@@ -4,56 +4,66 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from longrein.core.tokens import clip, text_tokens
+from longrein.core.tokens import text_tokens
 from longrein.core.words import say
 from longrein.kits.extraction.checking import Checker
 from longrein.kits.extraction.choosing import Sentences
+from longrein.kits.extraction.doubts import Doubts
 from longrein.kits.extraction.fields import Cell, Field
 from longrein.kits.extraction.keeping import Shelf
 from longrein.kits.extraction.questions import Questioner
 from longrein.kits.extraction.text import Excerpt, Span, Text
 from longrein.machine.text import has_chinese
 
-_SMALL_FORM = 8  # fields in one question
-_LEAST_SHARE = 120  # tokens of the document for each field
+_SMALL_FORM = 8  # fields in one question. Asked for one alone, a small model too often gives null
+_LEAST_SHARE, _LONGEST_OPENING = 120, 2000  # tokens of the document
 
 
-def fill_form(text: Text, fields: Sequence[Field], model: Questioner, shelf: Shelf) -> dict[str, Cell]:
-    """Each field's cell. `shelf` is for what holds whatever the file."""
-    size, cells = _SMALL_FORM if model.is_small else max(1, len(fields)), dict[str, Cell]()
-    for group in (fields[at : at + size] for at in range(0, len(fields), size)):
-        if text_tokens(text.whole) <= model.room:
-            cells |= _copied(text, [Span(0, len(text.whole))], group, model)
-        else:
-            cells |= _from_parts(text, group, model, _wordings(text, group, model, shelf))
-    return cells
+class Form:
+    def __init__(self, text: Text, model: Questioner, shelf: Shelf) -> None:
+        """`shelf` is for what holds whatever the file."""
+        self._text, self._model, self._shelf, self._sentences = text, model, shelf, Sentences(text)
 
+    def filled(self, fields: Sequence[Field]) -> dict[str, Cell]:
+        size, cells = _SMALL_FORM if self._model.is_small else max(1, len(fields)), dict[str, Cell]()
+        is_short = text_tokens(self._text.whole) <= self._model.room
+        for group in (fields[at : at + size] for at in range(0, len(fields), size)):
+            cells |= self._copied([Span(0, len(self._text.whole))], group) if is_short else self._from_parts(group)
+        return {field.name: self._borne_out(field, cells[field.name]) for field in fields}
 
-def _copied(text: Text, spans: Sequence[Span], fields: Sequence[Field], model: Questioner) -> dict[str, Cell]:
-    excerpt = Excerpt(text, spans)
-    checker = Checker(excerpt)
-    copies = model.form(str(excerpt), fields, checker.doubts)
-    return {field.name: checker.cell(field, copies[field.name]) for field in fields}
+    def _copied(self, spans: Sequence[Span], fields: Sequence[Field]) -> dict[str, Cell]:
+        excerpt = Excerpt(self._text, spans)
+        checker = Checker(excerpt)
+        copies = self._model.form(str(excerpt), fields, Doubts(excerpt, checker, self._sentences))
+        return {field.name: checker.cell(field, copies[field.name]) for field in fields}
 
+    def _from_parts(self, fields: Sequence[Field]) -> dict[str, Cell]:
+        room, wordings = self._model.room, self._wordings(fields)
+        shown = set(self._sentences.opening(min(room // 3, _LONGEST_OPENING)))
+        for field in fields:
+            shown.update(
+                self._sentences.best(field, wordings[field.name], max(_LEAST_SHARE, room // 2 // len(fields)), shown)
+            )
+        cells = self._copied(list(shown), fields)
+        for field in fields:
+            if cells[field.name] == Cell() and self._sentences.may_be_elsewhere(field, shown):
+                cells[field.name] = Cell(note=say("cell.not-in-parts"))
+        return cells
 
-def _from_parts(text: Text, fields: Sequence[Field], model: Questioner, wordings: dict[str, str]) -> dict[str, Cell]:
-    sentences, share = Sentences(text), max(_LEAST_SHARE, model.room // 2 // len(fields))
-    shown = sentences.opening(min(model.room // 3, 2000))
-    for field in fields:
-        shown += sentences.best(field, wordings[field.name], share, set(shown))
-    cells = _copied(text, shown, fields, model)
-    for field in fields:
-        if cells[field.name] == Cell() and sentences.may_be_elsewhere(field, set(shown)):
-            cells[field.name] = replace(cells[field.name], note=say("cell.not-in-parts"))
-    return cells
+    def _wordings(self, fields: Sequence[Field]) -> dict[str, str]:
+        """More words by which to look for each field. They are asked for once, and not for each file."""
+        language = "Chinese" if sum(map(has_chinese, self._text.whole[:1000])) > 100 else "English"
+        questions = {field.name: (language, field) for field in fields}
+        known = dict(zip(questions, self._shelf.get(list(questions.values())), strict=True))
+        if new := [field for field in fields if known[field.name] is None]:
+            known |= (asked := self._model.wordings(language, new))
+            self._shelf.put({questions[name]: wording for name, wording in asked.items()})
+        return known
 
-
-def _wordings(text: Text, fields: Sequence[Field], model: Questioner, shelf: Shelf) -> dict[str, str]:
-    """The words by which to look for each field. They are asked for once, and not for each file."""
-    opening = clip(text.whole, 100)
-    questions = {field.name: ("wording", field, has_chinese(opening)) for field in fields}
-    known = dict(zip(questions, shelf.get(list(questions.values())), strict=True))
-    if new := [field for field in fields if known[field.name] is None]:
-        known |= (asked := model.wordings(opening, new))
-        shelf.put({questions[name]: wording for name, wording in asked.items()})
-    return known
+    def _borne_out(self, field: Field, cell: Cell) -> Cell:
+        """Asks a small model of its sentence alone, since it quotes one even where the file is silent."""
+        if not (field.is_judged and self._model.is_small and self._model.may_ask_more) or cell.value is None:
+            return cell
+        if self._model.answer_in(cell.quote, field) == cell.value:
+            return cell
+        return replace(cell, value=None, note=say("cell.undecided", cell.quote[:200]))

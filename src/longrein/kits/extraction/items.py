@@ -1,19 +1,32 @@
-"""Reads a whole document, part by part, for a row an item."""
+"""Reads a whole document, part by part, for a row an item. Each item is tied to a line, so none counts twice."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from longrein.core.tokens import first_of, text_tokens
 from longrein.core.words import say
+from longrein.formats.amount_marks import CURRENCY
 from longrein.kits.extraction.checking import Checker, Copy
 from longrein.kits.extraction.fields import Cell, Field, Found
+from longrein.kits.extraction.places import Place
 from longrein.kits.extraction.questions import CutShortError, Questioner
 from longrein.kits.extraction.text import Excerpt, Span, Text
 
 _LONGEST_PART = 3000  # tokens. A reply is longer than the rows that it copies
-_LABEL = r"(sub|grand)?[ -]?total( due| amount| payable)?|[合总總小] ?[计計]|价税合计"
-_TOTAL = re.compile(rf"(?i)[|,\s]*({_LABEL})\s*([(（].{{0,20}}[)）])?\s*[:：|,$¥€£\d]")  # Total is a firm's name too
+_TOTAL = re.compile(r"(?i)(sub|grand)?total|(zwischen|gesamt|end)?summe|gesamt|[合总總小]\s?[计計]")
+_BESIDE_A_TOTAL = re.compile(
+    r"(?i)[\W\d_]|sub|grand|net(to)?|gross|brutto|(in|ex)[ck]l(uding|usive)?|of|vat|tax|gst|mwst|due|amount|betrag|payable"
+    rf"|invoice|order|{CURRENCY}|价税|[含未]税|金额|[大小]写|[零壹贰叁肆伍陆柒捌玖拾佰仟万亿角分整]"
+)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: dict[str, Cell]
+    lines: dict[str, int]  # that each value stands on
+    shown: Excerpt  # to the model that gave it
 
 
 class Items:
@@ -21,8 +34,7 @@ class Items:
         self._text, self._fields, self._model = text, fields, model
         self._size = min(_LONGEST_PART, model.room * 2 // 3)
         self._opening = next(self._parts(text.sentences, self._size // 3))
-        self._rows: list[tuple[int, dict[str, Cell]]] = []  # each with its line
-        self._taken = defaultdict[int, set[str]](set)  # the items of each line
+        self._rows: dict[int, list[_Row]] = {}  # by line
         self._doubts: dict[str, None] = {}
 
     def found(self) -> Found:
@@ -33,8 +45,10 @@ class Items:
         if lines := self._passed_over():
             quoted = first_of([f"“{self._text[self._text.line(line)][:60]}”" for line in lines[:4]], 3)
             self._doubts[say("rows-passed-over", len(lines), quoted)] = None
-        rows = [row for _, row in sorted(self._rows, key=lambda each: each[0])]
-        return Found(self._with_shared_values(rows), " ".join(list(self._doubts)[:5]))
+        rows = [row for line in sorted(self._rows) for row in self._rows[line]]
+        for field in self._fields:
+            self._mend(field, rows)
+        return Found([row.cells for row in rows], " ".join(list(self._doubts)[:5]))
 
     def _parts(self, spans: Sequence[Span], most_tokens: int) -> Iterator[list[Span]]:
         part, size = list[Span](), 0
@@ -49,11 +63,10 @@ class Items:
     def _read(self, part: list[Span]) -> None:
         """Shows the part under the document's opening and its table's header, which say what the cells mean."""
         text, own = self._text, {self._text.line_at(span.start) for span in part}
-        first_item = min((line for line, _ in self._rows), default=len(text.blocks))
+        first_item = next(iter(self._rows), len(text.blocks))
         opening = [span for span in self._opening if text.line_at(span.start) < first_item]
-        excerpt = Excerpt(
-            text, [*opening, text.line(text.header_of(min(own))), *part] if self._rows else opening + part
-        )
+        header = [text.line(top)] if (top := text.header_of(min(own))) < min(own) else []
+        excerpt = Excerpt(text, [*opening, *header, *part])
         try:
             items = self._model.items(str(excerpt), self._fields)
         except CutShortError:
@@ -62,50 +75,80 @@ class Items:
             self._read(part[: len(part) // 2])
             self._read(part[len(part) // 2 :])
             return
-        checker = Checker(excerpt)
+        checker, telling = Checker(excerpt), self._telling_fields(items)
         for item in items:
-            self._add(item, checker, own)
+            places = {f.name: checker.places(f, item[f.name]) for f in self._fields if item[f.name].value is not None}
+            if 2 * sum(map(bool, places.values())) < len(places):
+                values = " | ".join(str(item[name].value) for name in places)
+                self._doubts[say("item-not-in-file", values[:100])] = None
+            else:
+                self._add(item, places, telling, own, checker, excerpt)
 
-    def _add(self, item: dict[str, Copy], checker: Checker, own: set[int]) -> None:
-        """Adds the item at the line that has most of its values, unless each such line has given it already."""
-        given = [field for field in self._fields if item[field.name].value is not None]
-        places = [{self._text.line_at(each.span.start) for each in checker.places(f, item[f.name])} for f in given]
-        values = " | ".join(str(copy.value) for copy in item.values() if copy.value is not None)
-        if 2 * sum(map(bool, places)) < len(places):
-            self._doubts[say("item-not-in-file", values[:100])] = None
-            return
-        counts = Counter(line for lines in places for line in lines & own)
-        most = max(counts.values(), default=0)
-        free = [line for line in sorted(counts) if counts[line] == most and values not in self._taken[line]]
-        if free and not self._is_a_total(line := next((each for each in free if not self._taken[each]), free[0])):
-            self._taken[line].add(values)
-            self._rows.append((line, {f.name: checker.cell(f, item[f.name], line) for f in self._fields}))
+    def _telling_fields(self, items: list[dict[str, Copy]]) -> set[str]:
+        """Those that tell an item's line from the document's heading, whose values every item has."""
+        varying = {f.name for f in self._fields if len({str(item[f.name].value) for item in items}) > 1}
+        return varying | {field.name for field in self._fields if field.kind == "number"}
+
+    def _add(
+        self,
+        item: dict[str, Copy],
+        places: dict[str, list[Place]],
+        telling: set[str],
+        own: set[int],
+        checker: Checker,
+        shown: Excerpt,
+    ) -> None:
+        """Adds the item at the line that fits it best, unless each such line has given it already."""
+        fits, likeness, room = Counter[int](), Counter[int](), dict[int, int]()
+        for name in [name for name in places if name in telling and places[name]] or places:
+            by_line = defaultdict[int, list[Place]](list)
+            for place in places[name]:
+                by_line[self._text.line_at(place.span.start)].append(place)
+            for line in by_line.keys() & own:
+                fits[line] += 1
+                likeness[line] += max(each.likeness for each in by_line[line])
+                room[line] = min(room.get(line, len(by_line[line])), len(by_line[line]))
+        most = max(fits.values(), default=0)
+        for line in sorted(
+            (at for at in fits if fits[at] == most), key=lambda at: (at in self._rows, -likeness[at], at)
+        ):
+            cells = {field.name: checker.cell(field, item[field.name], line) for field in self._fields}
+            if sum(row.cells == cells for row in self._rows.get(line, ())) < room[line]:
+                if not _is_a_total(self._text.blocks[line].text):
+                    lines = {name: self._nearest(found, line) for name, found in places.items() if found}
+                    self._rows.setdefault(line, []).append(_Row(line, cells, lines, shown))
+                return
+
+    def _nearest(self, places: list[Place], line: int) -> int:
+        return min((self._text.line_at(each.span.start) for each in places), key=lambda at: abs(at - line))
 
     def _passed_over(self) -> list[int]:
         """The rows of tables that gave no item, though they are shaped like others that did."""
-        blocks, taken = self._text.blocks, {line for line, _ in self._rows}
-        shapes = {_shape_of(blocks[line].text) for line in taken if blocks[line].cells}
-        alike = (line for line, block in enumerate(blocks) if block.cells and _shape_of(block.text) in shapes)
-        return [
-            line
-            for line in alike
-            if not (line in taken or self._text.header_of(line) == line or self._is_a_total(line))
-        ]
+        blocks = self._text.blocks
+        shapes = {_shape_of(blocks[line].cells) for line in self._rows}
+        alike = (line for line, block in enumerate(blocks) if block.cells and _shape_of(block.cells) in shapes)
+        unread = (line for line in alike if line not in self._rows and self._text.header_of(line) != line)
+        return [line for line in unread if not _is_a_total(blocks[line].text)]
 
-    def _is_a_total(self, line: int) -> bool:
-        return bool(_TOTAL.match(self._text.blocks[line].text))
-
-    def _with_shared_values(self, rows: list[dict[str, Cell]]) -> list[dict[str, Cell]]:
-        """Gives every row a value that the file states once, apart from its items, such as an invoice's number."""
-        quotes = {self._text.cell(None, self._text.line(line)).quote for line, _ in self._rows}
-        for field in self._fields:
-            cells = [row[field.name] for row in rows if row[field.name].value is not None]
-            if len(cells) > 1 and all(cell == cells[0] for cell in cells) and cells[0].quote not in quotes:
-                rows = [row | {field.name: cells[0]} if row[field.name] == Cell() else row for row in rows]
-        return rows
+    def _mend(self, field: Field, rows: list[_Row]) -> None:
+        """Takes out a figure that is another item's, and hands on a value that only some parts were shown."""
+        name, lines = field.name, {row.lines[field.name] for row in rows if field.name in row.lines}
+        stated = [row.cells[name] for row in rows if name in row.lines]
+        is_shared = len(lines) == 1 < len(stated) and stated.count(stated[0]) == len(stated)
+        shared_at = self._text.line(min(lines)) if is_shared and min(lines) not in self._rows else None
+        for row in rows:
+            line = row.lines.get(name, row.line)
+            if field.kind == "number" and line != row.line and line in self._rows:
+                row.cells[name] = Cell(note=say("cell.of-another-item", row.cells[name].value))
+            elif shared_at is not None and not row.shown.has(shared_at):
+                row.cells[name] = stated[0] if row.cells[name] == Cell() else row.cells[name]
 
 
-def _shape_of(row: str) -> tuple[str, ...]:
-    """Whether each cell of a table's row is empty, has digits or has only words."""
-    cells = map(str.strip, row.split("|" if "|" in row else ","))
+def _is_a_total(line: str) -> bool:
+    """Whether the line has no words but a total's label, since Total is a firm's name too."""
+    return bool(_TOTAL.search(line)) and not _BESIDE_A_TOTAL.sub("", _TOTAL.sub("", line))
+
+
+def _shape_of(cells: Sequence[str]) -> tuple[str, ...]:
+    """Whether each cell of a table's row is empty, starts as a number, or has words."""
     return tuple("" if not cell else "0" if cell.strip("-($¥€£")[:1].isdigit() else "a" for cell in cells)

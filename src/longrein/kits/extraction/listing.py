@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from longrein.core.errors import ToolError
 from longrein.core.words import say
@@ -51,9 +51,12 @@ def _matching(workspace: Workspace, path: str, out: Path | None) -> Iterator[str
     elif os.path.lexists(place):
         yield workspace.name_of(place)
     elif wild := re.search(r"[^/]*[*?]", path):
-        pattern = folded(path[wild.start() :]).removeprefix("**/")
-        within = _within(workspace, workspace.locate(path[: wild.start()]), out)
-        yield from (name for name in within if PurePosixPath(folded(name)).match(pattern))
+        import pathspec
+
+        folder = workspace.locate(path[: wild.start()])
+        pattern = pathspec.PathSpec.from_lines("gitignore", [f"/{folded(path[wild.start() :])}"])
+        start = 0 if folder == workspace.root else len(workspace.name_of(folder)) + 1
+        yield from (name for name in _within(workspace, folder, out) if pattern.match_file(folded(name[start:])))
     else:
         raise ToolError(say("no-such-path", path))
 

@@ -15,7 +15,7 @@ from longrein.core.words import say
 from longrein.formats.documents import TooSlowError
 from longrein.formats.readers import Readers
 from longrein.kits.extraction.fields import Cell, Found, Order
-from longrein.kits.extraction.forms import fill_form
+from longrein.kits.extraction.forms import Form
 from longrein.kits.extraction.items import Items
 from longrein.kits.extraction.keeping import Shelf, content_of
 from longrein.kits.extraction.listing import located
@@ -71,7 +71,7 @@ class OneFile(Struct, frozen=True):
             found = Items(text, fields, model).found()
             return Found(found.rows, " ".join([*gaps, found.problem]).strip())
         cells: dict[str, Cell] = {} if self.order.is_fresh else self._shelf(content).cells(fields)
-        cells |= fill_form(text, [field for field in fields if field.name not in cells], model, self._shelf(""))
+        cells |= Form(text, model, self._shelf("")).filled([field for field in fields if field.name not in cells])
         return Found([{field.name: cells[field.name] for field in fields}], " ".join(gaps))
 
     def _proposal(self, file: Path, content: str, model: Questioner) -> Sequence[Json]:

@@ -9,6 +9,7 @@ form:
   remarks:
     absent: '{field}: "{words}" is not in the document. Copy its own words, or give null.'
     role: '{field}: "{words}" is only a role, not a name. Give the name instead. If none is stated, leave it out.'
+    amended: '{field}: a later clause says "{words}" If that changes this field, give the new value.'
     again: Reply with these fields only.
   question: &question "<document>\n{document}\n</document>\n\nFields:\n{fields}"
   examples:
@@ -80,18 +81,42 @@ items:
           - {order: B-2207, goods: Oak shelf, price: "40.00", colour: null}
           - {order: B-2207, goods: Wall bracket, price: "3.50", colour: null}
 
+sentence:
+  instructions: >-
+    Answer the question from the sentence alone, as JSON. If the sentence is about something else, the answer is "it
+    does not say".
+  question: "Sentence: {document}\nQuestion:\n{fields}"
+  examples:
+    - document: The Tenant shall keep no animal on the premises.
+      fields: ["pets:flag:Whether pets are allowed"]
+      reply: {answer: "no"}
+    - document: Rent is due on the first of each month.
+      fields: ["pets:flag:Whether pets are allowed"]
+      reply: {answer: it does not say}
+    - document: 本产品自售出之日起免费维修两年。
+      fields: ["warranty:flag:Whether there is a warranty"]
+      reply: {answer: "yes"}
+    - document: Goods remain ours until they are paid for.
+      fields: ["可退货:flag:是否允许退货"]
+      reply: {answer: it does not say}
+    - document: Two flat whites and a sandwich, 14.20
+      fields: ["kind:travel|meals|office:What it was spent on"]
+      reply: {answer: meals}
+
 wordings:
   instructions: >-
-    For each field, write the short phrase with which a document like this one would typically state it. Write it in
-    the document's own language, with X for the value. Reply as JSON.
-  question: "The document begins:\n{document}\n\nFields:\n{fields}"
+    For each field, list the words that a document in the given language would use where it states that field: its
+    usual labels, verbs and synonyms. Reply as JSON.
+  question: "Language: {document}\n\nFields:\n{fields}"
   examples:
-    - fields: ["deposit:number:How much is held as security", "pets:flag:Whether pets are allowed"]
-      document: 房屋租赁合同 出租方：周岚
-      reply: {deposit: 乙方应支付押金（保证金）X元, pets: 不得饲养宠物或动物}
-    - fields: ["试用期:text:试用多久", "notice:text:How early one must say that one is leaving"]
-      document: EMPLOYMENT AGREEMENT between
-      reply: {试用期: a probationary period of X months, notice: may resign or terminate by giving X written notice}
+    - document: Chinese
+      fields: ["deposit:number:How much is held as security", "pets:flag:Whether pets are allowed"]
+      reply: {deposit: "押金, 保证金, 定金, 担保, 退还", pets: "宠物, 动物, 饲养, 猫狗"}
+    - document: English
+      fields: ["试用期:text:试用多久", "notice:text:How early one must say that one is leaving"]
+      reply:
+        试用期: probation, probationary period, trial period, first months
+        notice: written notice, resign, terminate, in advance, prior
 
 proposal:
   instructions: >-

@@ -1,7 +1,7 @@
 """Puts a form to the model, and reads its reply. The prompts are in `prompts.yaml`."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from longrein.core.messages import Json, Message
 from longrein.core.protocols import Ask, Profile, Request
 from longrein.core.run import Run
 from longrein.core.words import say
-from longrein.kits.extraction.checking import Copy, Doubt
+from longrein.kits.extraction.checking import Copy
+from longrein.kits.extraction.doubts import Doubts
 from longrein.kits.extraction.fields import Field, Kind, fields_from
 from longrein.machine import lenient_json
 from longrein.machine.text import folded, paragraphs
@@ -28,11 +29,6 @@ _VALUES: dict[Kind, Json] = {
     "list": {"type": "array", "items": {"type": "string"}},
     "flag": {"type": ["boolean", "null"]},
 }
-_QUOTED: tuple[Kind, ...] = (
-    "number",
-)  # a document has many, and a model that copies the label first takes the right one
-
-Doubts = Callable[[Field, Copy], Iterable[tuple[Doubt, str]]]
 
 
 class CutShortError(ToolError):
@@ -67,20 +63,25 @@ class Questioner:
         profile = run.model.profile(run.abort)
         self.is_small, self.room = profile.small, room_for(profile)
 
+    @property
+    def may_ask_more(self) -> bool:
+        return self._run.state.limits.max_steps != len(self._run.state.asides)
+
     def form(self, document: str, fields: Sequence[Field], doubts: Doubts) -> dict[str, Copy]:
         """What the model copies for each field. It has one chance to correct those that code doubts."""
         prompt, most_tokens = prompts()["form"], _TOKENS_A_FIELD * len(fields) + 100
-        reply = self._reply("form", document, fields, _schema_of(fields, _QUOTED), most_tokens)
+        reply = self._reply("form", document, fields, _schema_of(fields, with_quotes=True), most_tokens)
         copies = _copies(reply, fields)
-        found = [(field, *each) for field in fields for each in doubts(field, copies[field.name])]
-        if not found or self._run.state.limits.max_steps == len(self._run.state.asides):
+        found = [(field, *each) for field in fields for each in doubts.of(field, copies[field.name])]
+        if not found or not self.may_ask_more:
             return copies
         doubted = list(dict.fromkeys(field for field, *_ in found))
         remarks = [prompt.remarks[doubt].format(field=field.name, words=words) for field, doubt, words in found[:20]]
         turns = [as_json(reply), "\n".join([*remarks, prompt.remarks["again"]])]
         with suppress(ToolError):
-            reply = self._reply("form", document, fields, _schema_of(doubted, _QUOTED), most_tokens, turns)
-            copies |= _copies(reply, doubted)
+            reply = self._reply("form", document, fields, _schema_of(doubted, with_quotes=True), most_tokens, turns)
+            second = _copies(reply, doubted)
+            copies |= {each.name: doubts.settled(each, copies[each.name], second[each.name]) for each in doubted}
         return copies
 
     def items(self, document: str, fields: Sequence[Field]) -> list[dict[str, Copy]]:
@@ -89,11 +90,19 @@ class Questioner:
         items = self._reply("items", document, fields, schema, _TOKENS_OF_ITEMS)["items"]
         return [_copies(item, fields) for item in items if isinstance(item, dict)]
 
-    def wordings(self, opening: str, fields: Sequence[Field]) -> dict[str, str]:
-        """How a document like this one would word each field, which its description may not say."""
+    def answer_in(self, sentence: str, field: Field) -> str | bool | None:
+        """What the sentence alone says of a flag or a choice, if anything."""
+        answers: dict[str, str | bool] = {each: each for each in field.choices} or {"yes": True, "no": False}
+        schema = _object({"answer": {"type": "string", "enum": [*answers, "it does not say"]}})
+        return answers.get(str(self._reply("sentence", sentence, [field], schema, 100).get("answer")))
+
+    def wordings(self, language: str, fields: Sequence[Field]) -> dict[str, str]:
+        """The words in which a document would state each field, which its description may lack."""
         schema = _object({field.name: {"type": "string"} for field in fields})
-        copies = _copies(self._reply("wordings", opening, fields, schema, 60 * len(fields)), fields)
-        return {name: str(copy.value or "") for name, copy in copies.items()}
+        with suppress(ToolError):  # they only help
+            copies = _copies(self._reply("wordings", language, fields, schema, 80 * len(fields)), fields)
+            return {name: str(copy.value or "") for name, copy in copies.items()}
+        return {field.name: "" for field in fields}
 
     def proposal(self, document: str, by_item: bool) -> list[Field]:
         """Fields that suit documents like this one."""
@@ -153,10 +162,16 @@ def _object(properties: Json) -> Json:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _schema_of(fields: Sequence[Field], quoted: Collection[Kind] = ()) -> Json:
+def _schema_of(fields: Sequence[Field], with_quotes: bool = False) -> Json:
+    """The form. A model that first quotes a number's label takes the wrong one of several less often."""
+
     def one(field: Field) -> Json:
         value = {**_WORDS, "enum": [*field.choices, None]} if field.choices else _VALUES.get(field.kind, _WORDS)
-        return _object({"quote": _WORDS, "value": value}) if field.is_judged or field.kind in quoted else value
+        return (
+            _object({"quote": _WORDS, "value": value})
+            if field.is_judged or (with_quotes and field.kind == "number")
+            else value
+        )
 
     return _object({field.name: one(field) for field in fields})
 

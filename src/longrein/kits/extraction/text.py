@@ -1,7 +1,7 @@
 """A document as one text, in which any stretch has a place and a model's copy can be found again."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -12,6 +12,7 @@ from longrein.formats.amounts import decimal_mark
 from longrein.formats.dates import WrittenDate, dates_in
 from longrein.formats.document import Block, Document
 from longrein.formats.passages import SENTENCE
+from longrein.formats.plain import with_cells
 from longrein.kits.extraction.fields import Cell, Value
 from longrein.machine.terms import searchable
 
@@ -30,7 +31,7 @@ class Span(NamedTuple):
 class Text:
     def __init__(self, document: Document, mask: Callable[[str], str] = str) -> None:
         self.document = document
-        self.blocks = [block for block in document.blocks if block.text.strip()]
+        self.blocks = [block for block in with_cells(document.blocks) if block.text.strip()]
         lines = [mask(block.text) for block in self.blocks]
         self.whole = "\n".join(lines)
         self._starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
@@ -77,6 +78,10 @@ class Text:
     def dates(self) -> list[WrittenDate]:
         return dates_in(self.whole)
 
+    def dates_within(self, span: Span) -> list[WrittenDate]:
+        first, end = (bisect_left(self.dates, at, key=lambda each: each.start) for at in span)
+        return self.dates[first:end]
+
     @cached_property
     def decimal_mark(self) -> str:
         return decimal_mark(self.whole)
@@ -119,11 +124,14 @@ class Excerpt:
     def __str__(self) -> str:
         return _GAP.join(self.text[span].strip() for span in self.spans)
 
-    def places_of(self, copy: str) -> list[Span]:
-        """Wherever these words stand, whatever their case, spacing and punctuation; or else nearly these."""
+    def has(self, span: Span) -> bool:
+        return any(start <= span.start < end for start, end in self.spans)
+
+    def places_of(self, copy: str, or_nearly: bool = False) -> list[Span]:
+        """Wherever these words stand, whatever their case, spacing and punctuation."""
         wanted, (letters, offsets) = _letters_of(copy, 0)[0], self._letters
         found = [each.span() for each in re.finditer(re.escape(wanted), letters)] if wanted else []
-        found = found or _nearly(wanted, letters)
+        found = found or (_nearly(wanted, letters) if or_nearly else [])
         spans = [Span(offsets[start], offsets[end - 1] + 1) for start, end in found]
         return [span for span in spans if self._is_whole_words(span)]
 
