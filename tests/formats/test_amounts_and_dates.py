@@ -61,6 +61,7 @@ AMOUNTS = {
     "–80.00": "-80.00",
     "Rabatt - 80,00 €": "80.00 EUR",
     "1.500,- €": "1500 EUR",
+    "1.23450E+03": "1234.5",
     "£5m": "5000000 GBP",
     "5m of cable": "5",
     "$2.5B": "2500000000 $",
@@ -102,7 +103,7 @@ def test_shares_ranges_and_parts_of_numbers():
         10_000,
     ]
     assert [each.readings["."] for each in amounts_in("$100-$200, 100元-200元, 100-200")] == [100, 200] * 3
-    assert list(amounts_in("half a million, 1½%, one and a half, 三分之一, 一年半, two dozen")) == []
+    assert list(amounts_in("half a million, 1½%, one and a half, 三分之一, 一年半, two dozen, #DIV/0!")) == []
 
 
 def test_every_chinese_numeral_reads_back():

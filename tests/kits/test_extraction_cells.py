@@ -117,9 +117,11 @@ def test_of_several_places_the_one_that_fits_the_field_is_cited():
 
 
 def test_a_list_keeps_what_is_there_and_tells_of_the_rest():
-    cell = cell_of("who:list", ["Ana Ruiz", "Zed Ltd", "Bo Li"], "Ana Ruiz signs.", "So does Bo Li.")
+    cell = cell_of(
+        "who:list", ["Ana Ruiz", "Zed Ltd", "Buyer", "Bo Li"], 'Ana Ruiz (the "Buyer") signs.', "So does Bo Li."
+    )
     assert (cell.value, cell.where) == (["Ana Ruiz", "Bo Li"], "page 1; page 2")
-    assert "Zed Ltd" in cell.note
+    assert "Zed Ltd" in cell.note and "Buyer" in cell.note
 
 
 def test_a_unit_at_the_head_of_a_column_is_applied_to_that_column_only():
@@ -257,4 +259,15 @@ def test_a_small_models_flag_stands_only_if_its_sentence_bears_it_out(server, ag
     (workspace / "a.txt").write_text("It ends in May. Pay on time.")
     server.script(json.dumps({"renews": {"quote": "It ends in May", "value": False}}), json.dumps({"answer": answer}))
     [found] = agent.extract("a.txt", {"type": "object", "properties": {"renews": {"type": "boolean"}}})
-    assert (found.cells["renews"].value, found.cells["renews"].quote) == (value, "It ends in May.")
+    cell = found.cells["renews"]
+    assert (cell.value, bool(cell.note)) == (value, answer == "yes")
+
+
+@pytest.mark.parametrize(("second", "value"), [("30 June 2026", "2026-06-30"), ("1 May 2025", None), (None, None)])
+def test_a_date_that_was_overlooked_is_taken_only_from_the_sentence_pointed_out(
+    server, agent, workspace, second, value
+):
+    (workspace / "a.txt").write_text("Signed on 1 May 2025.\nThe lease expires on 30 June 2026.")
+    server.script(json.dumps({"ends": None}), json.dumps({"ends": second}))
+    ends = {"type": "string", "format": "date", "description": "When it expires"}
+    assert agent.extract("a.txt", {"type": "object", "properties": {"ends": ends}}).rows[0].value.get("ends") == value

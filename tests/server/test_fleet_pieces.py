@@ -3,13 +3,17 @@
 import pytest
 from clerk import clerk, invoices
 from msgspec.structs import replace
+from scripted_server import call
 
-from longrein import Stream
+from longrein import Agent, Stream
+from longrein.core.abort import Suspended
 from longrein.engine.asking import Asked
 from longrein.engine.assembly import assemble
 from longrein.engine.extraction import extracting
 from longrein.engine.spec import Spec
+from longrein.service.dispatch.drain import Draining
 from longrein.service.fleet import pieces
+from longrein.tools.registry import Registry
 
 
 @pytest.fixture
@@ -39,3 +43,20 @@ def test_a_cancel_takes_back_what_was_queued(start, server):
     stream, _, store = start(lambda run_id: (queued.append(run_id), stream.cancel()))
     assert stream.result.status == "cancelled" and not server.requests
     assert {store.status_of(run_id) for run_id in queued} == {"cancelled"}
+
+
+def test_a_process_that_stops_leaves_the_call_open_for_another(workspace, server):
+    invoices(workspace / "in", 40)
+    server.script(call("docs_extract", paths=["in"], fields=["seller"], out="t.csv"))
+    draining = Draining(Registry([]))
+
+    def reply(body):
+        draining.is_stopping = True
+        return "Done." if "tools" in body else clerk(body)
+
+    server.script(then=reply)
+    with pytest.raises(Suspended):
+        Agent(middleware=[draining]).run("Go", session="s")
+    agent = Agent()
+    assert agent.resume(agent.events("s")[0].run_id).answer == "Done."
+    assert (workspace / "t.csv").read_text().count("Firm") == 40 and len(server.requests) == 42

@@ -130,5 +130,5 @@ class _Shown:
             note(say("stopping", result.error))
         if result.status in ("budget", "cancelled"):
             note(say("run-again"))
-        for line in closing_lines(result):
+        for line in closing_lines(result, with_steps=False):
             note(line.text)

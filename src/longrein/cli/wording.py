@@ -129,7 +129,7 @@ def wait_text(wait: str) -> str:
     return words.get(what) or (say("thinking") if share == "100%" else say("reading-prompt", share))
 
 
-def closing_lines(result: Result) -> Iterator[Line]:
+def closing_lines(result: Result, with_steps: bool = True) -> Iterator[Line]:
     for path in dict.fromkeys(source.path for source in result.sources):
         places = dict.fromkeys(_place_text(source.where) for source in result.sources if source.path == path)
         yield Line(one_line(say("source-line", ", ".join(filter(None, [path, *places])))), "cyan")
@@ -143,7 +143,7 @@ def closing_lines(result: Result) -> Iterator[Line]:
     for question in result.questions:
         yield Line(f"? {one_line(question.text)}", "bold yellow")
         yield Line(say("how-to-answer", question.id), "yellow")
-    yield _status_line(result)
+    yield _status_line(result, with_steps)
 
 
 def undo_lines(done: Undo) -> Iterator[Line]:
@@ -162,9 +162,10 @@ def undo_lines(done: Undo) -> Iterator[Line]:
         yield Line(say("run-has-no-undo", done.run_id))
 
 
-def _status_line(result: Result) -> Line:
+def _status_line(result: Result, with_steps: bool) -> Line:
     status = say("needs-human", result.status) if result.needs_human else result.status
-    parts = (status, counted(result.steps, "step"), f"{result.seconds:.1f} s", tokens_text(result.usage))
+    steps = [counted(result.steps, "step")] if with_steps else []
+    parts = (status, *steps, f"{result.seconds:.1f} s", tokens_text(result.usage))
     style = {"ok": "dim", "failed": "red"}.get(result.status, "yellow")
     return Line(" · ".join((*parts, say("cost-amount", cost_text(result.cost)), say("run-id", result.run_id))), style)
 

@@ -27,6 +27,10 @@ class Parked(BaseException):
     """A call stays open until someone decides on it. The run stops, and holds no thread meanwhile."""
 
 
+class Suspended(BaseException):
+    """The process is stopping. The run stays as it is, for another to take up."""
+
+
 class Abort:
     def __init__(self) -> None:
         self._cancelled = threading.Event()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from longrein.core import events as ev
 from longrein.core.budget import Share
 from longrein.core.cost import counted_cost, price_of
+from longrein.core.errors import SessionBusyError
 from longrein.core.messages import Json, ToolCall, Usage
 from longrein.core.protocols import Model
 from longrein.core.run import Run
@@ -72,17 +73,26 @@ class Hands:
             self._hand_to(runner.fleet, asked, relay)
         elif not is_new:
             self._catch_up(relay)
-        if not relay.state.run_id:
-            runner.start(asked, session, parent.abort.inner(), relay.note, parent)
-        elif not relay.state.ended:
-            runner.resume(relay.state.run_id, None, None, parent.abort.inner(), relay.note, parent)
-        assert relay.state.ended
+        while not relay.state.ended:
+            self._carry_on(asked, relay)
         if not parent.state.children[session].status:
             parent.record(
                 ev.ChildEnded(session, relay.state.run_id, relay.state.status, stayed_inside=True, is_piece=True)
             )
         parent.abort.check()
         return relay.state.ended
+
+    def _carry_on(self, asked: Asked, relay: Relay) -> None:
+        runner, parent = self._runner, self._parent
+        try:
+            if relay.state.run_id:
+                runner.resume(relay.state.run_id, None, None, parent.abort.inner(), relay.note, parent)
+            else:
+                runner.start(asked, relay.session, parent.abort.inner(), relay.note, parent)
+        except SessionBusyError:  # a worker has it after all, or a dead machine's lease has yet to run out
+            parent.abort.sleep(runner.store.poll_seconds)
+        if not relay.state.ended:
+            self._catch_up(relay)
 
     def _hand_to(self, fleet: Fleet, asked: Asked, relay: Relay) -> None:
         """A worker cannot see the budget, so a share is held for as long as it has the piece."""

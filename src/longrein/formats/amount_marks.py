@@ -29,7 +29,7 @@ _CURRENCY_AFTER = lazy_pattern(rf"(?i)(?:[.,]--?|\.)? ?({CURRENCY})(?![a-z]|\d)"
 _MINUS = lazy_pattern(r"(?<![A-Za-z\d.,)%元万亿€-])-$|[负負]$")  # and no dash within a code or a range
 _SHARES = {100: ("百分之", r" ?(?:%|per ?cent\b|Prozent)"), 1000: ("千分之", " ?‰"), 10_000: ("万分之", " ?‱")}
 _MONEY_SCALES = {"m": 6, "M": 6, "MM": 6, "mm": 6, "B": 9, "b": 9, "k": 3, "K": 3}  # with no currency, 5m is a length
-_PART_BEFORE = lazy_pattern(r"(?i)(?:(?:half|quarters?|thirds?) (?:of )?(?:an? )?|分之)$")
+_PART_BEFORE = lazy_pattern(r"(?i)(?:(?:half|quarters?|thirds?) (?:of )?(?:an? )?|分之|#DIV/)$")
 _PART_AFTER = lazy_pattern(
     r"(?i) ?[½¼¾⅓⅔]| and (?:a|one)[ -](?:half|quarter)| dozen|分之|[年天]半|个半|[ -]\d/\d(?![\d/])"
 )

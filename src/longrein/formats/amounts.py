@@ -1,9 +1,9 @@
 """Finds amounts in running text, as people write them: 1.234,50, $1.5 million, 1.2万, 壹万贰仟元整, twenty-four."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from decimal import Decimal, InvalidOperation
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
 from msgspec import Struct
 
@@ -26,10 +26,11 @@ _IN_DIGITS = (
     r"(?<!\d)(?<!\d[.,])(?P<digits>\d{1,3}(?:GAP\d{3}){1,6}(?:[.,]\d{1,12})?(?!\d)"
     r"|\d{1,20}(?:[.,]\d{1,20}){0,7}|(?<![\w.])\.\d{1,12})"
     rf"(?:[\s】\]_（(]{{0,3}}(?P<units>(?:{_UNIT}){{1,2}}(?:\d{{1,4}}(?:{_UNIT}){{1,2}}){{0,3}}(?:\d{{1,4}}(?![\d.]))?)"
+    r"|[eE](?P<power>[-+]\d\d?)(?!\d)"
     rf"|(?P<scale>[kKM]|(?i:\s?(?:{_SCALE})))(?![A-Za-z]))?"
 )
 _IN_CHINESE = (
-    rf"(?P<chinese>(?:{_DIGIT}|[十拾廿卅])(?:{_DIGIT}|{_UNIT}|[点點](?={_DIGIT})){{0,40}})"
+    rf"(?P<chinese>(?:{_DIGIT}|[十拾廿卅])(?:{_DIGIT}|{_UNIT}){{0,30}}(?:[点點]{_DIGIT}{{1,8}}(?:{_UNIT}){{0,2}})?)"
     rf"(?:(?P<yuan>[元圆圓块])(?:零?(?P<jiao>{_DIGIT})[角毛])?|(?P<tenths>[角毛]))?(?:(?<=[元圆圓块角毛])零?(?P<fen>{_DIGIT})分)?"
 )
 _IN_WORDS = (
@@ -47,6 +48,7 @@ _EVIDENCE = {
     ".": lazy_pattern(rf"\d,\d{{3}}\.\d|(?:{CURRENCY}) ?\d+\.\d\d(?![.,]?\d)|(?<![\d.,])\d+\.\d\d ?(?:{CURRENCY})"),
 }
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．％￥＄－−–／’\xa0\u202f\u2009\u3000", "0123456789.%¥$---/'    ")
+_SEPARATORS = str.maketrans("", "", ".,' ，")
 _AROUND = 24  # characters
 
 
@@ -67,11 +69,35 @@ def half_width(text: str) -> str:
 
 def amounts_in(text: str, spaced: bool = False) -> Iterator[Amount]:
     """The text's amounts, in order. With `spaced`, 1 234 is one and not two."""
-    text = half_width(text)
-    for found in (_SPACED if spaced else _TIGHT).finditer(text):
-        with suppress(InvalidOperation):  # characters that make no numeral
-            if amount := _amount(found, text):
-                yield amount
+    return filter(None, map(_amount, (_SPACED if spaced else _TIGHT).finditer(half_width(text))))
+
+
+class Amounts:
+    """The amounts in some stretches of a text, read both ways. Only those that are looked for are worked out."""
+
+    def __init__(self, text: str, spans: Iterable[tuple[int, int]]) -> None:
+        self._found = defaultdict[str, dict[tuple[int, int], re.Match[str]]](dict)
+        self._amounts: dict[str, list[Amount]] = {}
+        text = half_width(text)
+        for found in (each for span in spans for form in (_TIGHT, _SPACED) for each in form.finditer(text, *span)):
+            digits = "" if found["units"] else _significant(found["digits"] or "")
+            self._found[digits][found.span()] = found
+
+    def like(self, size: Decimal) -> list[Amount]:
+        """Those that may be of this size, or a power of ten times it."""
+        return [each for digits in {_significant(f"{size:f}"), ""} for each in self._with_digits(digits)]
+
+    def _with_digits(self, digits: str) -> list[Amount]:
+        if digits not in self._amounts:
+            self._amounts[digits] = list(filter(None, map(_amount, self._found[digits].values())))
+        return self._amounts[digits]
+
+    def __iter__(self) -> Iterator[Amount]:
+        return (each for digits in list(self._found) for each in self._with_digits(digits))
+
+
+def _significant(digits: str) -> str:
+    return digits.translate(_SEPARATORS).strip("0")
 
 
 def decimal_mark(text: str) -> str:
@@ -85,8 +111,8 @@ def scaled(value: Decimal, shift: int) -> Decimal:
     return Decimal(f"{value.scaleb(shift).normalize():f}")
 
 
-def _amount(found: re.Match[str], text: str) -> Amount | None:
-    start, end = found.span()
+def _amount(found: re.Match[str]) -> Amount | None:
+    text, (start, end) = found.string, found.span()
     before, after = (
         text[max(0, start - _AROUND) : start].rpartition("\n")[2],
         text[end : end + _AROUND].partition("\n")[0],
@@ -116,8 +142,8 @@ def _readings(found: re.Match[str], after: str) -> dict[str, Decimal]:
         if re.fullmatch(_WHOLE_PART[mark], whole_part) and (part or "0").isdecimal() and not is_grouped_from_zero:
             plain = re.sub("[.,]", "", whole_part) + (f".{part}" if part else "")
             readings[mark] = Decimal(plain)
-            if found["units"] or found["scale"]:
-                shift = _SCALES.get((found["scale"] or "").strip().lower(), 0)
+            if found["units"] or found["scale"] or found["power"]:
+                shift = _SCALES.get((found["scale"] or "").strip().lower(), int(found["power"] or 0))
                 readings[mark] = scaled(value_of(plain + (found["units"] or "")), shift)
     return readings
 

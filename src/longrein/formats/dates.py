@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -78,6 +79,7 @@ def dates_in(text: str) -> list[WrittenDate]:
     return found
 
 
+@lru_cache
 def order_told(description: str) -> str:
     """The order of day and month that a description gives, as "day first" and DD/MM/YYYY do. Empty if none."""
     # YYYY-MM-DD is nearly always how the result is wanted, and not how the documents write it.
@@ -87,7 +89,8 @@ def order_told(description: str) -> str:
 
 def settled(written: WrittenDate, others: list[WrittenDate]) -> date | None:
     """The one reading that the other dates of its text leave: those of the same form, or the same day spelled out."""
-    days = set(written.readings.values())
+    if len(days := set(written.readings.values())) == 1:
+        return days.pop()
     alike = (each for each in others if each.form == written.form and len(each.readings) == 1)
     orders = {order for each in alike for order in each.readings}
     if len(orders) == 1 and orders <= written.readings.keys():

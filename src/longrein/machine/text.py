@@ -13,7 +13,7 @@ def paragraphs(*parts: str) -> str:
 
 
 def has_chinese(text: str) -> bool:
-    return any(HAN[0] <= letter <= HAN[-1] for letter in text)
+    return not text.isascii() and any(HAN[0] <= letter <= HAN[-1] for letter in text)
 
 
 def folded(name: str) -> str:

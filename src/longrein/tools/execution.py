@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable
 from typing import Any, TypeVar
 
-from longrein.core.abort import Abort, Aborted, Background, StillRunningError
+from longrein.core.abort import Abort, Aborted, Background, StillRunningError, Suspended
 from longrein.core.bugs import report_bug
 from longrein.core.errors import StoreError, ToolError
 from longrein.core.events import ToolRaised
@@ -37,7 +37,7 @@ def execute(
     except StillRunningError:
         advice = "Try a smaller request, or go on without it." if tool.traits.read_only else "It may still take effect."
         raise ToolTimeoutError(f"{tool.name} timed out after {timeout:g} seconds. {advice}") from None
-    except (ToolError, StoreError, Aborted, KeyboardInterrupt):
+    except (ToolError, StoreError, Aborted, Suspended, KeyboardInterrupt):
         raise
     except BaseException as error:  # sys.exit() in a tool, too
         note_bug(tool.name, error, run, call_id)

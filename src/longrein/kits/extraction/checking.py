@@ -39,6 +39,7 @@ class Copy(NamedTuple):
 class Checker:
     def __init__(self, excerpt: Excerpt) -> None:
         self._excerpt, self._text, self._places = excerpt, excerpt.text, Places(excerpt)
+        self._found: dict[tuple[Field, str], list[Place]] = {}
 
     def cell(self, field: Field, copy: Copy, line: int | None = None) -> Cell:
         """The copy as a cell, which is empty and says why if the words are not there. `line` is its item's."""
@@ -52,6 +53,11 @@ class Checker:
 
     def places(self, field: Field, copy: Copy) -> list[Place]:
         """Wherever the copy stands in what the model was shown."""
+        if (key := (field, repr(copy))) not in self._found:
+            self._found[key] = self._find(field, copy)
+        return self._found[key]
+
+    def _find(self, field: Field, copy: Copy) -> list[Place]:
         words = str(copy.value)[:_LONGEST_COPY]
         if field.kind == "list":
             return [each for item in copy.items() for each in self.places(replace(field, kind="text"), item)]
@@ -95,6 +101,10 @@ class Checker:
     def _list(self, field: Field, copy: Copy, line: int | None) -> Cell:
         cells = [self.cell(replace(field, kind="text"), item, line) for item in copy.items()]
         found = list({folded(str(cell.value)): cell for cell in cells if cell.value}.values())
+        roles = [cell for cell in found if self._text.only_calls_someone(str(cell.value))]
+        if len(roles) < len(found):  # a list of nothing else may be one of defined terms
+            found = [cell for cell in found if cell not in roles]
+            cells += [Cell(note=say("cell.only-a-role", cell.value)) for cell in roles]
         return Cell(
             [str(cell.value) for cell in found] or None,
             where=_joined("; ", (cell.where for cell in found)),

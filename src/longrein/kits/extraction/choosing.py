@@ -29,6 +29,7 @@ _LIKELY = 0.6  # of the best sentence's score. Where there is little room, a low
 _LITTLE_ROOM = 500  # tokens
 _NEIGHBOUR = 0.4  # how much the sentence before counts, which may be a heading or a label
 _WORDING = 0.5  # how much a word counts that the model has added to the field's own
+_RARE = 2  # sentences
 _LONGEST_LABEL = 50  # characters
 
 
@@ -52,6 +53,14 @@ class Sentences:
         chosen = self._taken((each for each in self._with_neighbours(ranked) if each not in shown), tokens)
         amending = [each for at in ranked[:1] for each in self.amending(field, self._spans[at], wording)]
         return [*chosen, *self._taken((each for each in amending if each not in {*shown, *chosen}), tokens)]
+
+    def stating(self, field: Field) -> Span | None:
+        """A sentence with a date or a sum of money, and with a word of the field's that few others have."""
+        if not (typed := sorted(self._typed(field))):
+            return None
+        rare = {term for term in telling_terms(field.meaning) if self._counts[term] <= _RARE}
+        best = max(typed, key=lambda at: len(rare & self._terms[at]))
+        return self._spans[best] if rare & self._terms[best] else None
 
     def amending(self, field: Field, span: Span, wording: str = "") -> list[Span]:
         """Later sentences that change something and may mean this one: by its words, its number or a like value."""

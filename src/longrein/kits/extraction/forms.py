@@ -29,13 +29,13 @@ class Form:
         is_short = text_tokens(self._text.whole) <= self._model.room
         for group in (fields[at : at + size] for at in range(0, len(fields), size)):
             cells |= self._copied([Span(0, len(self._text.whole))], group) if is_short else self._from_parts(group)
-        return {field.name: self._borne_out(field, cells[field.name]) for field in fields}
+        return cells
 
     def _copied(self, spans: Sequence[Span], fields: Sequence[Field]) -> dict[str, Cell]:
         excerpt = Excerpt(self._text, spans)
         checker = Checker(excerpt)
         copies = self._model.form(str(excerpt), fields, Doubts(excerpt, checker, self._sentences))
-        return {field.name: checker.cell(field, copies[field.name]) for field in fields}
+        return {field.name: self._borne_out(field, checker.cell(field, copies[field.name])) for field in fields}
 
     def _from_parts(self, fields: Sequence[Field]) -> dict[str, Cell]:
         room, wordings = self._model.room, self._wordings(fields)
@@ -64,6 +64,8 @@ class Form:
         """Asks a small model of its sentence alone, since it quotes one even where the file is silent."""
         if not (field.is_judged and self._model.is_small and self._model.may_ask_more) or cell.value is None:
             return cell
-        if self._model.answer_in(cell.quote, field) == cell.value:
+        if (answer := self._model.answer_in(cell.quote, field)) is None:
+            return Cell()
+        if answer == cell.value:
             return cell
         return replace(cell, value=None, note=say("cell.undecided", cell.quote[:200]))

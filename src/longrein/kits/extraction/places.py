@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from longrein.core.words import say
-from longrein.formats.amounts import Amount, amounts_in, scaled
+from longrein.formats.amounts import Amount, Amounts, amounts_in, scaled
 from longrein.formats.dates import WrittenDate, dates_in, order_told, settled
 from longrein.formats.numerals import SCALES
 from longrein.kits.extraction.fields import Field, Value
@@ -55,43 +54,37 @@ class Places:
         if len(copied := dates_in(words)) != 1:
             return
         for written in self._dates:
-            if (days := set(written.readings.values())) & set(copied[0].readings.values()):
-                span = Span(written.start, written.end)
-                day = written.readings.get(order_told(field.description)) or settled(written, self._text.dates)
-                note = "" if day else say("cell.date-two-ways", self._text[span], " / ".join(map(str, sorted(days))))
-                yield Place(span, day, written.readings == copied[0].readings, note)
+            if set(written.readings.values()) & set(copied[0].readings.values()):
+                yield self._day(field, written)._replace(likeness=written.readings == copied[0].readings)
 
     def of_number(self, field: Field, words: str) -> Iterator[Place]:
         copied = list(amounts_in(words, spaced=True))
         # It may give one amount in both words and figures, but two amounts are no answer.
         sizes = set.intersection(*({*map(abs, each.readings.values())} for each in copied)) if copied else set()
-        found = {each.start: each for size in sizes for each in self._amounts.get(size, ())}
-        if sizes and not found:  # it has left out a word such as 万
-            scaled_ones = (each for alike in self._amounts.values() for each in alike if each.is_scaled)
+        alike = [each for size in sizes for each in self._amounts.like(size) if each.start not in self._dated]
+        found = {each.start: each for each in alike if sizes & {*map(abs, each.readings.values())}}
+        if alike and not found:  # it has left out a word such as 万
             start = re.compile(rf"{re.escape(words[copied[0].start : copied[0].end])}(?![.,]?\d)")
-            found = {each.start: each for each in scaled_ones if start.match(self._text.whole, each.start)}
+            found = {each.start: each for each in alike if each.is_scaled and start.match(self._text.whole, each.start)}
         for _, amount in sorted(found.items()):
             if amount.has_dash and (copied[0].has_dash or min(copied[0].readings.values()) < 0):
                 amount = replace(amount, readings={mark: -value for mark, value in amount.readings.items()})
             yield self._converted(field, amount)._replace(likeness=_likeness(amount, copied[0]))
 
     def only_one_in(self, field: Field, span: Span) -> list[Place]:
-        """The date, or the amount of money, that these words hold, if they hold just one."""
+        """The date, or the sum of money, that these words hold, if they hold just one."""
         if field.kind == "date":
-            found = [
-                each
-                for day in self._text.dates_within(span)
-                for each in self.of_date(field, self._text[Span(day.start, day.end)])
-            ]
+            found = [self._day(field, each) for each in self._text.dates_within(span)]
         else:
-            amounts = {each.start: each for alike in self._amounts.values() for each in alike}.values()
-            found = [
-                self._converted(field, each)
-                for each in amounts
-                if each.currency or (each.is_scaled and each.end - each.start > 1)
-            ]
-        found = [each for each in found if span.start <= each.span.start < span.end]
+            money = (each for each in Amounts(self._text.whole, [span]) if each.currency)
+            found = [self._converted(field, each) for each in money]
         return found[:1] if len({each.value for each in found}) == 1 else []
+
+    def _day(self, field: Field, written: WrittenDate) -> Place:
+        span, days = Span(written.start, written.end), sorted(set(written.readings.values()))
+        if day := written.readings.get(order_told(field.description)) or settled(written, self._text.dates):
+            return Place(span, day)
+        return Place(span, None, note=say("cell.date-two-ways", self._text[span], " / ".join(map(str, days))))
 
     def _converted(self, field: Field, amount: Amount) -> Place:
         span, values = Span(amount.start, amount.end), set(amount.readings.values())
@@ -134,18 +127,13 @@ class Places:
         return [each for span in self._excerpt.spans for each in self._text.dates_within(span)]
 
     @cached_property
-    def _amounts(self) -> dict[Decimal, list[Amount]]:
-        """The amounts that were shown, by their size. A date's day or year is none."""
-        found = dict[Decimal, list[Amount]]()
-        dated = {at for each in self._dates for at in range(each.start, each.end)}
-        for span in self._excerpt.spans:
-            shown = self._text[span]
-            for spaced in (False, True) if re.search(r"\d[^\w.,|\n]\d{3}", shown) else (False,):
-                for each in amounts_in(shown, spaced):
-                    each = replace(each, start=each.start + span.start, end=each.end + span.start)
-                    for size in () if each.start in dated else set(map(abs, each.readings.values())):
-                        found.setdefault(size, []).append(each)
-        return found
+    def _amounts(self) -> Amounts:
+        return Amounts(self._text.whole, self._excerpt.spans)
+
+    @cached_property
+    def _dated(self) -> set[int]:
+        """The offsets within dates, whose days and years are no amounts."""
+        return {at for each in self._dates for at in range(each.start, each.end)}
 
 
 def _likeness(amount: Amount, copy: Amount) -> int:

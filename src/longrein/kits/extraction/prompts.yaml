@@ -9,6 +9,7 @@ form:
   remarks:
     absent: '{field}: "{words}" is not in the document. Copy its own words, or give null.'
     role: '{field}: "{words}" is only a role, not a name. Give the name instead. If none is stated, leave it out.'
+    overlooked: '{field}: the document says "{words}" If that states this field, give its value.'
     amended: '{field}: a later clause says "{words}" If that changes this field, give the new value.'
     again: Reply with these fields only.
   question: &question "<document>\n{document}\n</document>\n\nFields:\n{fields}"

@@ -1,6 +1,7 @@
 """Puts a form to the model, and reads its reply. The prompts are in `prompts.yaml`."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -77,7 +78,7 @@ class Questioner:
             return copies
         doubted = list(dict.fromkeys(field for field, *_ in found))
         remarks = [prompt.remarks[doubt].format(field=field.name, words=words) for field, doubt, words in found[:20]]
-        turns = [as_json(reply), "\n".join([*remarks, prompt.remarks["again"]])]
+        turns = [_as_written(reply), "\n".join([*remarks, prompt.remarks["again"]])]
         with suppress(ToolError):
             reply = self._reply("form", document, fields, _schema_of(doubted, with_quotes=True), most_tokens, turns)
             second = _copies(reply, doubted)
@@ -128,7 +129,10 @@ class Questioner:
         """Raises `ToolError` if two tries bring no JSON of the schema. `turns` follow the question."""
         prompt, said = prompts()[name], list[str]()
         for example in prompt.examples if self.is_small else ():
-            said += [_question(prompt, example.document.strip(), fields_from(example.fields)), as_json(example.reply)]
+            said += [
+                _question(prompt, example.document.strip(), fields_from(example.fields)),
+                _as_written(example.reply),
+            ]
         said += [_question(prompt, document, fields), *turns]
         # A small model has seen the shape in the examples, and would copy the dots.
         shape = "" if self.is_small and prompt.examples else f"Reply with JSON alone: {as_json(_blank(schema))}"
@@ -156,6 +160,11 @@ def _question(prompt: Prompt, document: str, fields: Sequence[Field]) -> str:
         f"- {each.name} ({'|'.join(each.choices) or each.kind}): {each.description}".rstrip(": ") for each in fields
     )
     return prompt.question.format(document=document, fields="\n".join(lines))
+
+
+def _as_written(reply: Any) -> str:
+    """JSON with its usual spaces. After examples without them, a small model gives null for what is plainly there."""
+    return json.dumps(reply, ensure_ascii=False)
 
 
 def _object(properties: Json) -> Json:

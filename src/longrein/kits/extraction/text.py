@@ -19,8 +19,20 @@ from longrein.machine.terms import searchable
 _LONGEST_SENTENCE = 500  # characters
 _QUOTE_REACH = 160  # on each side of a value
 _ABBREVIATION = re.compile(r"(\b(?:[A-Z]|Inc|Ltd|Co|Corp|Mrs?|Ms|Dr|No|St|INC|LTD|CO|NO)|^\W*[\d.]+)\.\s+$")
+_DEFINES = re.compile(r"[(（][^()（）]*(?:[\"“‘]|简称[:：]?)$")
 _LIKENESS = 0.9
 _GAP = "\n[…]\n"
+
+
+class _Folded(dict[int, str]):
+    """For `str.translate`: each character as search sees it, as far as that keeps every offset."""
+
+    def __missing__(self, code: int) -> str:
+        folded = searchable(chr(code))
+        return self.setdefault(code, folded if len(folded) == 1 else chr(code))
+
+
+_FOLDED, _WORD = _Folded(), re.compile(r"[^\W_]+")
 
 
 class Span(NamedTuple):
@@ -32,7 +44,7 @@ class Text:
     def __init__(self, document: Document, mask: Callable[[str], str] = str) -> None:
         self.document = document
         self.blocks = [block for block in with_cells(document.blocks) if block.text.strip()]
-        lines = [mask(block.text) for block in self.blocks]
+        lines = [mask(block.text.replace("\0", "")) for block in self.blocks]
         self.whole = "\n".join(lines)
         self._starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
 
@@ -86,6 +98,12 @@ class Text:
     def decimal_mark(self) -> str:
         return decimal_mark(self.whole)
 
+    def only_calls_someone(self, words: str) -> bool:
+        """Whether the words are a role that the document defines, as in (the "Tenant"), or such as 乙方."""
+        at = max(0, self.whole.find(words := re.sub(r"^[Tt]he ", "", words.strip())))
+        is_defined = _DEFINES.search(self.whole[max(0, at - 30) : at]) and self.whole[at + len(words) :][:1] in '"”’)）'
+        return bool(is_defined or re.fullmatch("[甲乙丙丁]方", words))
+
     def cell(self, value: Value, span: Span) -> Cell:
         """The value with the place of these words, and the sentence around them."""
         first, last = self.line_at(span.start), self.line_at(span.end - 1)
@@ -129,17 +147,29 @@ class Excerpt:
 
     def places_of(self, copy: str, or_nearly: bool = False) -> list[Span]:
         """Wherever these words stand, whatever their case, spacing and punctuation."""
-        wanted, (letters, offsets) = _letters_of(copy, 0)[0], self._letters
-        found = [each.span() for each in re.finditer(re.escape(wanted), letters)] if wanted else []
+        wanted, (letters, _, _) = "".join(_WORD.findall(copy.translate(_FOLDED))), self._letters
+        found, at = [], letters.find(wanted) if wanted else -1
+        while at >= 0:
+            found.append((at, at + len(wanted)))
+            at = letters.find(wanted, at + len(wanted))
         found = found or (_nearly(wanted, letters) if or_nearly else [])
-        spans = [Span(offsets[start], offsets[end - 1] + 1) for start, end in found]
+        spans = [Span(self._offset_of(start), self._offset_of(end - 1) + 1) for start, end in found]
         return [span for span in spans if self._is_whole_words(span)]
 
+    def _offset_of(self, letter: int) -> int:
+        _, counts, offsets = self._letters
+        word = bisect_right(counts, letter) - 1
+        return offsets[word] + letter - counts[word]
+
     @cached_property
-    def _letters(self) -> tuple[str, list[int]]:
-        parts = [_letters_of(self.text[span], span.start) for span in self.spans]
-        # A mark between two stretches keeps a copy from running across what was left out.
-        return "".join(f"{letters}\0" for letters, _ in parts), [at for _, offsets in parts for at in (*offsets, 0)]
+    def _letters(self) -> tuple[str, list[int], list[int]]:
+        """Its letters and digits as search sees them; and for each word, how many come before, and its offset."""
+        words, offsets = list[str](), list[int]()
+        for span in self.spans:
+            found = list(_WORD.finditer(self.text[span].translate(_FOLDED)))
+            words += [*(each[0] for each in found), "\0"]  # so that no copy runs across what was left out
+            offsets += [*(span.start + each.start() for each in found), span.end]
+        return "".join(words), list(accumulate(map(len, words), initial=0)), offsets
 
     def _is_whole_words(self, span: Span) -> bool:
         """Whether it cuts no word or number in two. Recognition often drops the space before a capital."""
@@ -149,12 +179,6 @@ class Excerpt:
 
 def _row_of(block: Block) -> str:
     return f"row {re.sub('[A-Z]', '', block.address)}" if block.address else ""
-
-
-def _letters_of(text: str, start: int) -> tuple[str, list[int]]:
-    """The text's letters and digits as search sees them, and the offset that each came from."""
-    pairs = [(each, at) for at, one in enumerate(text, start) if one.isalnum() for each in searchable(one)]
-    return "".join(letter for letter, _ in pairs), [at for _, at in pairs]
 
 
 def _nearly(wanted: str, letters: str) -> list[tuple[int, int]]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 
+from longrein.core.abort import Suspended
 from longrein.core.hooks import Middleware
 from longrein.core.messages import Reply, ToolCall, ToolResult
 from longrein.core.protocols import Request
@@ -11,10 +12,6 @@ from longrein.tools.registry import Registry
 
 STOP_SECONDS = 10
 _COMMIT_SECONDS = 0.5
-
-
-class Suspended(BaseException):
-    pass
 
 
 class Draining(Middleware):

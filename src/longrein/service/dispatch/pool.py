@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from longrein.core.abort import Suspended
 from longrein.core.errors import DamagedError, SessionBusyError, StoreError
 from longrein.engine.runner import Runner
-from longrein.service.dispatch.drain import Draining, Suspended
+from longrein.service.dispatch.drain import Draining
 from longrein.service.dispatch.live import Publisher
 from longrein.service.dispatch.queued import advance
 from longrein.store.log import LEASE_SECONDS

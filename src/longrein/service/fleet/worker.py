@@ -12,13 +12,13 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
-from longrein.core.abort import Background, StillRunningError
+from longrein.core.abort import Background, StillRunningError, Suspended
 from longrein.core.errors import ConfigError, LongreinError, SessionBusyError, StoreError
 from longrein.core.threads import spawn
 from longrein.engine.runner import Runner
 from longrein.machine import aio
 from longrein.service.dispatch.broadcast import Broadcast
-from longrein.service.dispatch.drain import Draining, Suspended
+from longrein.service.dispatch.drain import Draining
 from longrein.service.dispatch.queued import advance
 from longrein.service.fleet.pieces import Workers
 from longrein.service.fleet.temporal import Temporal
