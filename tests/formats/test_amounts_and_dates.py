@@ -170,6 +170,13 @@ def test_what_is_no_whole_date(written):
     assert dates_in(written) == []
 
 
+@pytest.mark.parametrize(
+    "written", ["25/03/2620:56", "20:5625/03/26", "25 Mar 202618:24", "2026-03-259:05:10", "No 7:25/03/2026"]
+)
+def test_a_time_that_runs_into_a_date_is_no_part_of_it(written):
+    assert [set(each.readings.values()) for each in dates_in(written)] == [{date(2026, 3, 25)}]
+
+
 def test_any_day_reads_back_in_any_form():
     rng = random.Random(2)
     for _ in range(300):

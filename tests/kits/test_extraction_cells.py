@@ -225,6 +225,7 @@ def test_the_model_may_once_correct_words_that_are_absent_or_only_a_role(server,
         ("a.csv", "Item,Sum\nHotel,90.00\nMeal,", [("Hotel", "90.00"), ("Meal", "90.00")], [90, None]),
         ("a.md", "| Item | VAT | Sum |\n| Nut | 20% | 20.00 |", [("Nut", "20.00")], [20]),
         ("a.txt", "Taxi 20.00\nTaxi 20.00", [("Taxi", "20.00")] * 2, [20, 20]),
+        ("a.txt", "Lamp 10.00\nVAT 19% 1.90", [("Lamp", "10.00"), ("VAT", "1.90")], [10]),
         ("a.txt", "Taxi 20.00", [("Taxi", "20.00"), ("Taxi", "20")], [20]),
         ("a.txt", "tea 3.00, tea 3.00, cake 4.00", [("tea", "3.00"), ("tea", "3.00"), ("cake", "4.00")], [3, 3, 4]),
         (

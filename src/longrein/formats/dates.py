@@ -45,12 +45,15 @@ _CERTAIN = [
     for form in (
         rf"{_DAY}\.?{_GAP}(?:day{_GAP})?(?:(?:of|de){_GAP})?{_MONTH}{_GAP},?{_GAP}(?:de )?{_YEAR}",
         rf"(?<![a-z]){_MONTH}{_GAP}{_DAY}{_GAP},?{_GAP}{_YEAR}",
-        r"(?<![\d.])(?P<d>\d\d?)[-/ ]?(?P<m>[a-z]{3})[-/ ]?(?P<y>\d{4}|'?\d\d)(?![\d:]|,? \d{4})",
+        r"(?<![\d.])(?P<d>\d\d?)[-/. ]?(?P<m>[a-z]{3})[-/., ]{0,2}(?P<y>\d{4}|'?\d\d)(?![\d:]|,? \d{4})",
         rf"(?P<era>民[国國]{_GAP})?(?P<y>{_CHINESE}{{2,4}}){_GAP}年{_GAP}(?P<m>{_CHINESE}{{1,3}}|元){_GAP}月{_GAP}"
         rf"(?P<d>{_CHINESE}{{1,4}}){_GAP}[日号號]",
         r"(?<!\d)(?P<y>(?:19|20)\d\d)(?P<gap> ?[-/.] ?|)(?P<m>\d\d|(?<!\d)\d)(?P=gap)(?P<d>\d\d|(?<!\d)\d)(?!\d)",
     )
 ]
+_TIME = lazy_pattern(
+    r"(?:[01]\d|2[0-3]|\d):[0-5]\d(?::[0-5]\d)?(?![-/.]\d\d?[-/.])"
+)  # a scan often runs one into its date
 _NUMERIC = lazy_pattern(r"(?<!\d)(\d\d?)([-/]|\. ?)(\d\d?)\2((?:19|20)\d\d|\d\d(?!\d|\2\d))")
 _FIRST = r"[ -](?:\w+ ){0,2}first(?! (?!in\b|as\b|and\b|then\b|on\b|here\b|dates?\b|format|order)\w)"
 _TOLD = {
@@ -72,7 +75,10 @@ class WrittenDate(Struct, frozen=True):
 def dates_in(text: str) -> list[WrittenDate]:
     """The text's whole dates, in order. A year of two digits lies between 1950 and 2049."""
     found, end = list[WrittenDate](), 0
-    for written in sorted(_candidates(half_width(text)), key=lambda each: (each.start, -each.end)):
+    for written in sorted(
+        _candidates(_TIME.sub(lambda time: " " * len(time[0]), half_width(text))),
+        key=lambda each: (each.start, -each.end),
+    ):
         if written.start >= end:
             found.append(written)
             end = written.end

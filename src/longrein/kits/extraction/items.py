@@ -15,7 +15,7 @@ from longrein.kits.extraction.questions import CutShortError, Questioner
 from longrein.kits.extraction.text import Excerpt, Span, Text
 
 _LONGEST_PART = 3000  # tokens. A reply is longer than the rows that it copies
-_TOTAL = re.compile(r"(?i)(sub|grand)?total|(zwischen|gesamt|end)?summe|gesamt|[合总總小]\s?[计計]")
+_TOTAL = re.compile(r"(?i)(sub|grand)?total|(zwischen|gesamt|end)?summe|gesamt|[合总總小]\s?[计計]|\b(vat|gst|mwst)\b")
 _BESIDE_A_TOTAL = re.compile(
     r"(?i)[\W\d_]|sub|grand|net(to)?|gross|brutto|(in|ex)[ck]l(uding|usive)?|of|vat|tax|gst|mwst|due|amount|betrag|payable"
     rf"|invoice|order|{CURRENCY}|价税|[含未]税|金额|[大小]写|[零壹贰叁肆伍陆柒捌玖拾佰仟万亿角分整]"
@@ -145,7 +145,7 @@ class Items:
 
 
 def _is_a_total(line: str) -> bool:
-    """Whether the line has no words but a total's label, since Total is a firm's name too."""
+    """Whether the line has no words but the label of a total or its tax, since Total is a firm's name too."""
     return bool(_TOTAL.search(line)) and not _BESIDE_A_TOTAL.sub("", _TOTAL.sub("", line))
 
 

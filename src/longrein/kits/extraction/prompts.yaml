@@ -122,9 +122,18 @@ wordings:
 proposal:
   instructions: >-
     Many documents like this one are to become a table, with a row for each. Propose the three to eight columns that
-    matter most, each a single fact that can be copied from the document. Name and describe them in the document's
+    matter most, each a single fact that every such document has. Name and describe them in the document's
     language. Reply as JSON.
   question: "<document>\n{document}\n</document>"
+  examples:
+    - document: Dear Ms Okafor, we are glad to offer you the post of gardener from 1 May 2025, at $2,400 a month. Birch Estates
+      reply:
+        fields:
+          - {name: employer, type: text, description: Who makes the offer}
+          - {name: person, type: text, description: Who is offered the post}
+          - {name: post, type: text, description: The job's title}
+          - {name: starts, type: date, description: The first day of work}
+          - {name: pay, type: number, description: The pay that is offered}
 
 proposal for items:
   instructions: >-

@@ -44,7 +44,7 @@ class Text:
     def __init__(self, document: Document, mask: Callable[[str], str] = str) -> None:
         self.document = document
         self.blocks = [block for block in with_cells(document.blocks) if block.text.strip()]
-        lines = [mask(block.text.replace("\0", "")) for block in self.blocks]
+        lines = [mask(_mended(block)) for block in self.blocks]
         self.whole = "\n".join(lines)
         self._starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
 
@@ -175,6 +175,12 @@ class Excerpt:
         """Whether it cuts no word or number in two. Recognition often drops the space before a capital."""
         edges = (self.text.whole[max(0, at - 1) : at + 1] for at in span)
         return span.start < span.end and not any(re.fullmatch(r"[A-Za-z][a-z]|\d\d", edge) for edge in edges)
+
+
+def _mended(block: Block) -> str:
+    """The block's text, without the space that recognition puts after a decimal point."""
+    text = block.text.replace("\0", "")
+    return re.sub(r"(?<=\d\.) (?=\d\d(?![\w.,/:]))", "", text) if block.is_recognised else text
 
 
 def _row_of(block: Block) -> str:
