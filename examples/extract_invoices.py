@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from typing import Annotated
 
 from longrein import Agent
 
 
 @dataclass
 class Invoice:
-    supplier: str
-    issued: date
-    total: Decimal
+    supplier: Annotated[str | None, "Who issued it"]
+    issued: date | None
+    total: Annotated[Decimal | None, "The amount to pay"]
 
 
-agent = Agent(tools=[])
-folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("invoices")
-for file in sorted(folder.iterdir()):
-    result = agent.run("Read this invoice.", attachments=[file], output=Invoice)
-    if result.status == "ok":
-        print(file.name, result.output.supplier, result.output.issued, result.output.total)
+folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "office/invoices"
+for row in Agent(workspace=folder).extract(".", Invoice):
+    if invoice := row.value:
+        print(row.path, invoice.supplier, invoice.issued, invoice.total, f"({row.cells['total'].where})")
     else:
-        print(file.name, "failed:", result.error)
+        print(row.path, row.problem)
