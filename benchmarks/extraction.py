@@ -52,18 +52,8 @@ class StandIn:
 def timed(folder, model, at_once):
     """Seconds, the peak of memory in MB, and seconds of processor."""
     fields = [word for field in FIELDS for word in ("--field", field)]
-    command = [
-        sys.executable,
-        "-m",
-        "longrein",
-        "extract",
-        "in",
-        *fields,
-        "--out",
-        "out.csv",
-        "--at-once",
-        str(at_once),
-    ]
+    options = ["--out", "out.csv", "--at-once", str(at_once)]
+    command = [sys.executable, "-m", "longrein", "extract", "in", *fields, *options]
     settings = {"LONGREIN_HOME": str(folder / "home"), "LLM_BASE_URL": model.url, "LLM_MODEL": "stand-in"}
     settings |= {"PRICE_IN": "0", "PRICE_OUT": "0"}  # or the usual budget would stop it
     began, quiet = time.perf_counter(), dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)

@@ -51,9 +51,7 @@ _CERTAIN = [
         r"(?<!\d)(?P<y>(?:19|20)\d\d)(?P<gap> ?[-/.] ?|)(?P<m>\d\d|(?<!\d)\d)(?P=gap)(?P<d>\d\d|(?<!\d)\d)(?!\d)",
     )
 ]
-_TIME = lazy_pattern(
-    r"(?:[01]\d|2[0-3]|\d):[0-5]\d(?::[0-5]\d)?(?![-/.]\d\d?[-/.])"
-)  # a scan often runs one into its date
+_TIME = lazy_pattern(r"(?:[01]\d|2[0-3]|\d):[0-5]\d(?::[0-5]\d)?(?![-/.]\d\d?[-/.])")
 _NUMERIC = lazy_pattern(r"(?<!\d)(\d\d?)([-/]|\. ?)(\d\d?)\2((?:19|20)\d\d|\d\d(?!\d|\2\d))")
 _FIRST = r"[ -](?:\w+ ){0,2}first(?! (?!in\b|as\b|and\b|then\b|on\b|here\b|dates?\b|format|order)\w)"
 _TOLD = {
@@ -75,10 +73,8 @@ class WrittenDate(Struct, frozen=True):
 def dates_in(text: str) -> list[WrittenDate]:
     """The text's whole dates, in order. A year of two digits lies between 1950 and 2049."""
     found, end = list[WrittenDate](), 0
-    for written in sorted(
-        _candidates(_TIME.sub(lambda time: " " * len(time[0]), half_width(text))),
-        key=lambda each: (each.start, -each.end),
-    ):
+    untimed = _TIME.sub(lambda time: " " * len(time[0]), half_width(text))  # a scan often runs a time into its date
+    for written in sorted(_candidates(untimed), key=lambda each: (each.start, -each.end)):
         if written.start >= end:
             found.append(written)
             end = written.end
