@@ -1,6 +1,7 @@
 """`longrein eval`, and stored runs as regression cases."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Annotated
 from xml.etree import ElementTree
@@ -46,7 +47,7 @@ def test_a_suite_runs_with_progress_json_junit_and_a_threshold(cli, suite, works
     done = cli("eval", "suite.toml", "-m", "demo", "--repeat", "2", "--out", "r.json", "--junit", "r.xml")
     assert done.code == 1
     assert "2/4 passed (50%)" in done.out
-    assert "[2/4] wrong" in done.err
+    assert re.search(r"\[[1-4]/4\] wrong", done.err)  # the cases run at once, and end in any order
     assert "FAIL: the answer lacks 9" in done.err
     trials = json.loads((workspace / "r.json").read_text("utf-8"))["trials"]
     assert [(t["case"], t["attempt"], t["passed"]) for t in trials[:3]] == [
