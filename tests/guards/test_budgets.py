@@ -1,6 +1,7 @@
 """Every request is counted, whatever its price and however it ends."""
 
 import threading
+import time
 
 import pytest
 from scripted_server import Say, delta, drop_connection, sse
@@ -9,6 +10,12 @@ from longrein import Agent, Limits, Middleware, Profile, Reply
 from longrein.engine.agent import runner_of
 
 MILLION = {"prompt_tokens": 1_000_000, "completion_tokens": 0}
+
+
+class Twice(Middleware):
+    def on_model(self, request, run, proceed):
+        proceed(request)
+        return proceed(request)
 
 
 def sums(usage):
@@ -57,11 +64,6 @@ def test_a_reply_that_breaks_off_is_hung_up_on_or_is_dropped_by_a_layer_counts(s
     monkeypatch.setenv("PRICE_IN", "1")
     monkeypatch.setenv("PRICE_OUT", "1")
 
-    class Twice(Middleware):
-        def on_model(self, request, run, proceed):
-            proceed(request)
-            return proceed(request)
-
     server.script(sse(delta(content="Hal"), drop_connection), "Hello.")
     assert Agent(tools=[]).run("Hi").usage.total_tokens > 110
     server.script("One.", "Two.")
@@ -91,9 +93,23 @@ def test_a_folders_price_cannot_lift_the_budget_on_the_users_own_key(
 
 
 def test_a_daily_budget_binds_in_the_library_and_for_many_runs_at_once(server):
-    agent = Agent(tools=[])
+    class SlowToPassOn(Middleware):
+        def on_model(self, request, run, proceed):
+            reply = proceed(request)
+            time.sleep(0.3)
+            return reply
+
+    agent = Agent(tools=[], middleware=[SlowToPassOn()])
     runner_of(agent).store.users.add("ana", 0.01)
     server.script(then=Say("Hello.", usage=MILLION))
     streams = [agent.stream("Hi", user="ana") for _ in range(20)]
-    assert sum("daily budget" in (each.result.error or "") for each in streams) >= 18
-    assert len(server.requests) <= 2
+    assert sum("daily budget" in (each.result.error or "") for each in streams) == 19
+    assert len(server.requests) == 1
+
+
+def test_a_reply_that_a_layer_drops_counts_towards_the_daily_budget_before_the_next_request(server):
+    agent = Agent(tools=[], middleware=[Twice()])
+    runner_of(agent).store.users.add("ana", 0.01)
+    server.script("One.", "Two.", Say("Three.", usage=MILLION))
+    assert agent.run("Hi", user="ana").answer == "Two."
+    assert "daily budget" in agent.run("Hi", user="ana").error

@@ -133,7 +133,7 @@ class Loop(Struct, frozen=True):
     def put(self, request: Request) -> None:
         """Asks the model and records its reply, unless the budget that the run shares is spent first."""
         run = self.run
-        with self._reserved(request):
+        with self._reserved(request), run.until_counted:
             if run.state.outer and run.state.outer.budget_spent():
                 return  # by a sibling, meanwhile. The parent words the partial answer
             reply = self.call_model(request)
@@ -163,7 +163,7 @@ class Loop(Struct, frozen=True):
 
     def _send(self, request: Request) -> Reply:
         run = self.run
-        self._count_dropped_reply()
+        run.count_dropped_reply()
         run.record(
             ev.ModelRequested(
                 model=request.model.name,
@@ -181,11 +181,6 @@ class Loop(Struct, frozen=True):
         run.uncounted = ev.CutOff("", reply.usage, reply.cost)
         run.flush()
         return reply
-
-    def _count_dropped_reply(self) -> None:
-        """Records the cost of a reply that a layer did not pass on."""
-        if self.run.uncounted:
-            self.run.record(self.run.uncounted)
 
     def _settle_next_calls(self) -> None:
         """Run the leading read-only calls together, or else the first call alone."""
@@ -224,7 +219,7 @@ class Loop(Struct, frozen=True):
     def end(self, ending: Ending, output: object = None) -> None:
         """Close the calls that are still open, get a partial answer if a limit was reached, and end the run."""
         run, state = self.run, self.run.state
-        self._count_dropped_reply()
+        run.count_dropped_reply()
         self.before_end(run)
         for call_id, open_call in list(state.open_calls.items()):
             if open_call.started or f"{run.id}.{call_id}" in state.children:

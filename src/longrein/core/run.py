@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from longrein.core.abort import Abort
@@ -40,6 +41,7 @@ class Run:
         self._attempt = 0
         self.streamed: dict[str, list[str]] = {}  # of the reply that is under way, by kind
         self.uncounted: CutOff | None = None  # what the latest reply cost, until some event has that
+        self.until_counted = ExitStack()  # what a layer holds until the request under way is in the log
         self._held: dict[str, str] = {}
         self._lock = threading.RLock()  # parallel tools record from their own threads
 
@@ -68,6 +70,11 @@ class Run:
                 elif isinstance(event, ModelReplied | Compacted | CutOff):
                     self.uncounted = None
                 self._listener(event)
+
+    def count_dropped_reply(self) -> None:
+        """Records the cost of a reply that a layer did not pass on."""
+        if self.uncounted:
+            self.record(self.uncounted)
 
     def pass_on(self, item: FromSubagent) -> None:
         self._listener(item)

@@ -236,7 +236,8 @@ class Runner(Parts, kw_only=True):
         recorded: list[object] = []
         with self.writing(session, abort) as journal:
             loop = self._loop(journal, RunState(), abort, recorded.append)
-            compact(self.next_request(journal), loop.run, loop.call_model, "asked")
+            with loop.run.until_counted:
+                compact(self.next_request(journal), loop.run, loop.call_model, "asked")
         return next((event for event in recorded if isinstance(event, ev.Compacted)), None)
 
     def drop_results(self, session: str) -> int:

@@ -72,5 +72,8 @@ class DailyBudget(Middleware, Struct, frozen=True):
     owner: Owner
 
     def on_model(self, request: Request, run: Run, proceed: Callable[[Request], Reply]) -> Reply:
-        with self.budgets.turn(self.owner, request, run.abort):
-            return proceed(request)
+        run.count_dropped_reply()
+        run.until_counted.close()
+        # The turn outlasts this layer, or another run would find the money neither promised nor spent.
+        run.until_counted.enter_context(self.budgets.turn(self.owner, request, run.abort))
+        return proceed(request)
