@@ -114,3 +114,11 @@ def test_what_cannot_be_attached_is_named_before_any_request(workspace, given, c
     (workspace / "pay.txt").write_text("secret")
     with pytest.raises(ConfigError, match=cause):
         Agent("deepseek/deepseek-flash", api_key="key-for-tests", private=["pay.txt"]).run("Look", attachments=given)
+
+
+def test_figures_are_checked_again_in_a_later_turn_that_looks_something_up(server, workspace):
+    (workspace / "rent.txt").write_text("The rent is 1450.")
+    server.script("It is 4821.50.", call("files_read", path="rent.txt"), "The rent is 1540.")
+    agent = Agent()
+    assert not agent.run("What is the total?", attachments=[picture()], session="one").unsupported
+    assert agent.run("And the rent?", session="one").unsupported == ("1540",)

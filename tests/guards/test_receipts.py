@@ -100,6 +100,22 @@ def test_with_no_tool_call_only_a_calculation_is_checked(question, answer, marke
     assert Agent(ScriptedModel(answer)).run(question).unsupported == marked
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "is_marked"),
+    [
+        ("再说一遍总价", "总价为88000元。", True),
+        ("Come again?", "88000.", True),
+        ("再说一遍总价", "总价为72900元。", False),
+        ("How high is Everest?", "Everest is 8849 metres high.", False),
+    ],
+)
+def test_a_follow_up_is_checked_though_it_calls_nothing(question, answer, is_marked):
+    model = ScriptedModel(call("look"), "总价为72900元。", answer)
+    agent = Agent(model, tools=[tool(lambda: "合同总价为72900元。", name="look", read_only=True)])
+    agent.run("总价是多少？", session="s")
+    assert bool(agent.run(question, session="s").unsupported) == is_marked
+
+
 def test_a_guess_does_not_become_a_fact_by_passing_through_the_calculator():
     model = ScriptedModel(call("calculate", expression="38148"), "It is 38148.")
     assert Agent(model).run("Total?").unsupported == ("38148",)

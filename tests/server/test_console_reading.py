@@ -98,6 +98,20 @@ def test_a_figure_links_to_its_very_cell_also_when_rounded_and_a_date_is_not_mar
     expect(page.locator(".unsupported")).to_have_text(["7,777"])
 
 
+def test_a_figure_with_a_scale_links_and_one_in_two_rows_leads_to_its_own(page, server, workspace):
+    (workspace / "a.csv").write_text(
+        "shop,sold,note\nLeeds,740,12.5万\nYork,740,3k\n苏州,740,\nHull,125900,\n", "utf-8"
+    )
+    server.script(call("sql_query", sql="FROM a"), "York sold 740, and Leeds 740; 苏州卖了740。12.5万, 3k or 12.59万.")
+    say(page, "Go")
+    expect(page.locator("button.receipt")).to_have_count(6)
+    for link, shop in zip(
+        page.locator("button.receipt").all(), ["York", "Leeds", "苏州", "Leeds", "York", "Hull"], strict=True
+    ):
+        link.click()
+        expect(page.locator("tr:has(mark) td").first).to_have_text(shop)
+
+
 def test_a_sub_agents_work_and_its_approval_can_be_followed_with_a_live_trace(page, server, workspace):
     (workspace / "a.csv").write_text("x,y\na,41\n")
     server.script(

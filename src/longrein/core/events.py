@@ -380,7 +380,7 @@ class Receipt(Struct, frozen=True):
     kind: Literal["number", "link", "write", "quote"]
     text: str
     source: str  # a call's id, "user", "working" for a sum that the answer shows and that is right, or "" for none
-    found: str = ""  # a number as that source has it, unrounded
+    found: str = ""  # the number's digits in that source, unrounded and without a scale such as 万
 
 
 class Checked(Event, frozen=True):

@@ -12,7 +12,7 @@ from longrein.core.events import Receipt
 from longrein.core.messages import Message, ToolCall, text_of
 from longrein.guards.receipts.common import is_common, is_gainsaid, is_rate, is_unknown_code
 from longrein.guards.receipts.equations import worked_sums
-from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, values_in
+from longrein.guards.receipts.numbers import Written, numbers_in, plain_text, readings_in
 from longrein.tools.registry import Registry
 
 USER, WORKING = "user", "working"
@@ -40,7 +40,6 @@ _CALCULATION = re.compile(
     r"|%|多少|几|算|平均|总|合计|一共|差|倍|乘|除|加|减",
     re.IGNORECASE,
 )
-_REFERS_BACK = re.compile(r"\b(them|those|these|their|that|it|both|the two)\b|这|那|它们|上面|刚才|两者", re.IGNORECASE)
 
 
 class Evidence(Struct, frozen=True, dict=True):
@@ -48,17 +47,16 @@ class Evidence(Struct, frozen=True, dict=True):
     text: str
 
     @cached_property
-    def values(self) -> set[Decimal]:
-        return values_in(self.text)
+    def values(self) -> dict[Decimal, Decimal]:
+        return readings_in(self.text)
 
     @cached_property
-    def amounts(self) -> set[Decimal]:
-        return values_in(_ADDRESS.sub("", self.text)) if _ADDRESS.search(self.text) else self.values
+    def amounts(self) -> dict[Decimal, Decimal]:
+        return readings_in(_ADDRESS.sub("", self.text)) if _ADDRESS.search(self.text) else self.values
 
 
-def asks_for_a_calculation(request: str, has_results: bool) -> bool:
-    has_figures = re.search(r"\d", request) or (has_results and _REFERS_BACK.search(request))
-    return bool(has_figures and _CALCULATION.search(request))
+def asks_for_a_calculation(request: str) -> bool:
+    return bool(re.search(r"\d", request) and _CALCULATION.search(request))
 
 
 def sources_in(conversation: Conversation, instructions: str, registry: Registry) -> list[Evidence]:
@@ -92,7 +90,7 @@ def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = Fal
         exact = ((source, number.value) for source, values in held if number.value in values)
         rounded = ((source, value) for source, values in held for value in values if number.could_be(value))
         if found := next(exact, None) or min(rounded, key=lambda pair: abs(pair[1] - number.value), default=None):
-            return Receipt("number", number.text, found[0].name, str(found[1]))
+            return Receipt("number", number.text, found[0].name, f"{found[0].values[found[1]]:f}")
         return Receipt("number", number.text, WORKING if any(map(number.could_be, derived)) else "")
 
     sums = list(worked_sums(prose))[:MOST_RECEIPTS]
@@ -112,8 +110,23 @@ def number_receipts(answer: str, sources: list[Evidence], *, closely: bool = Fal
 def figure_receipts(answer: str, sources: list[Evidence]) -> Iterator[Receipt]:
     """The numbers' receipts that the user sees. A date gets none, having too many ways of being written."""
     *others, instructions = sources
-    undated = Evidence(USER, _MONTH_AND_DAY.sub("", instructions.text))  # or the day of the month would back a figure
-    return number_receipts(_DATE.sub(" ", _NAME.sub(" ", _LINK.sub("", answer))), [*others, undated], closely=True)
+    standing = Evidence(USER, _MONTH_AND_DAY.sub("", instructions.text))  # or the day of the month would back a figure
+    return number_receipts(undated(answer), [*others, standing], closely=True)
+
+
+def undated(text: str) -> str:
+    """The text without its dates, times, links and files' names."""
+    return _DATE.sub(" ", _NAME.sub(" ", _LINK.sub("", text)))
+
+
+def new_moments(answer: str, known: str) -> list[str]:
+    """The answer's dates and times whose numbers stand together in none of those that are known."""
+
+    def numbers(moment: str) -> set[int]:
+        return set(map(int, re.findall(r"\d+", moment)))
+
+    seen = list(map(numbers, _DATE.findall(plain_text(known))))
+    return [each for each in _DATE.findall(plain_text(answer)) if not any(numbers(each) <= other for other in seen)]
 
 
 def _own_words(result: Message, conversation: Conversation) -> str:

@@ -62,6 +62,12 @@ def cited(run: Run) -> tuple[Source, ...]:
     return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in chosen))[:MOST_CITED]
 
 
+def passages_behind(answer: str, question: str, passages: Sequence[Source]) -> list[Source]:
+    """The fewest of the passages that hold what the answer adds to the question."""
+    terms = {source: telling_terms(source.text) for source in passages}
+    return [] if answer.startswith(NOTHING_FOUND) else _covering(answer, question, terms)
+
+
 def _covering(answer: str, question: str, terms: dict[Source, set[str]]) -> list[Source]:
     if not (passages := list(terms)):
         return []

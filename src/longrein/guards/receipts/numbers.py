@@ -54,8 +54,12 @@ def numbers_in(text: str) -> Iterator[Written]:
             yield Written(text=found[0], start=found.start(), plain=plain, value=plain.scaleb(shift, _EXACT), step=step)
 
 
-def values_in(source: str) -> set[Decimal]:
-    """Every reading of a source's numbers. In a CSV row, 12,345 may be one number or two."""
+def readings_in(source: str) -> dict[Decimal, Decimal]:
+    """Every reading of a source's numbers, with its digits there. In a CSV row, 12,345 may be one number or two."""
     text = plain_text(source)
-    readings = [*numbers_in(text), *(numbers_in(text.replace(",", " ")) if "," in text else ())]
-    return {value for number in readings for value in (number.plain, number.value)}
+    numbers = [*numbers_in(text), *(numbers_in(text.replace(",", " ")) if "," in text else ())]
+    return {number.value: number.plain for number in numbers} | {number.plain: number.plain for number in numbers}
+
+
+def values_in(source: str) -> set[Decimal]:
+    return set(readings_in(source))

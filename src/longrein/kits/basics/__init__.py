@@ -4,7 +4,6 @@ import re
 from typing import Annotated
 
 from longrein.core.messages import Json
-from longrein.guards.receipts.arithmetic import evaluate
 from longrein.kits.basics.plans import plan, remind_of_plan
 from longrein.kits.basics.questions import asking
 from longrein.kits.basics.times import time_now
@@ -12,14 +11,18 @@ from longrein.tools.kit import Kit, rule_for
 from longrein.tools.subagent import Assignment, Subagent, hand_over
 from longrein.tools.tool import Tool
 
+_SUMS = "Such as (1250 + 80.5) * 3, 17:15 - 08:40, 2027-01-04 + 10 working days or workdays(FIRST, LAST)"
+
 
 def _is_a_bare_number(arguments: Json) -> bool:
     return bool(re.fullmatch(r"-?[\d.,\s()]*", str(arguments.get("expression"))))
 
 
-def calculate(expression: Annotated[str, "Such as (1250 + 80.5) * 3 / 4"]) -> Json:
-    """Work out an arithmetic expression exactly."""
-    return {"result": evaluate(expression)}
+def calculate(expression: Annotated[str, _SUMS]) -> Json:
+    """Work out a sum exactly, also of dates, times and durations."""
+    from longrein.guards.receipts.times import worked_out
+
+    return {"result": worked_out(expression)}
 
 
 def delegate(task: Assignment, tools: Annotated[list[str] | None, "Give it only these of your tools"] = None) -> str:

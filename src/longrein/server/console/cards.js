@@ -2,7 +2,7 @@
 import { blobAt, pathOf, sessionPath } from "./api.js";
 import { button, count, h, reporting, table } from "./dom.js";
 import { download } from "./preview.js";
-import { markFigure } from "./receipts.js";
+import { bestPlace, markFigure } from "./receipts.js";
 import { showSource, sourceList } from "./sources.js";
 import { spoken, t } from "./words.js";
 
@@ -13,7 +13,7 @@ export async function picture(path, alt) {
   return blob ? h("img", { src: URL.createObjectURL(new Blob([blob], { type: "image/png" })), alt }) : "";
 }
 
-const withSource = (cell, source) => (cell && source ? button(".link", cell, () => showSource(source, cell)) : cell);
+const withSource = (cell, source) => (cell && source ? button(".link", cell, () => showSource(source, { digits: cell })) : cell);
 
 // What a result shows below its call, by its kind.
 const CARDS = {
@@ -67,8 +67,8 @@ export class ToolCard {
 
   // Shows where the figure stands: its cell, its passage, or else its place in the result.
   reveal(figure) {
-    const passage = this.passages.find(({ text }) => markFigure(h("", text), figure));
-    if (passage) return showSource(passage, figure);
+    const place = bestPlace(this.passages.map(({ text }) => h("", text)), figure);
+    if (place) return showSource(this.passages[place.at], figure);
     let mark = markFigure(this.body.querySelector("tbody") ?? h(""), figure);
     if (!mark) {
       this.details.open = true;

@@ -14,23 +14,48 @@ export function linkReceipts(answer, receipts, cards) {
       const isItsOwn = ({ text }) => /^[\d,.]+/.exec(text)[0] === found[0] && node.data.startsWith(text, found.index);
       const receipt = !found.groups.date && figures.find(isItsOwn);
       const card = receipt && cards.get(receipt.source);
+      const wanted = card && { digits: receipt.found || found[0], ...wordsAround(node, found.index) };
       if (receipt && !receipt.source) wrap(node, found, h("span.unsupported"));
-      else if (card) wrap(node, found, h("button.receipt", { title: t("from-source", card.name), onclick: () => card.reveal(receipt.found || found[0]) }));
+      else if (card) wrap(node, found, h("button.receipt", { title: t("from-source", card.name), onclick: () => card.reveal(wanted) }));
     }
   }
 }
 
-// Marks the first whole number in the node that is the figure, however it is grouped. Gives the mark.
+// The words that say which figure this is: those of its row or paragraph, and most of all those since the last clause.
+function wordsAround(text, index) {
+  const [block, before] = [text.parentElement.closest("tr, li, p") ?? text.parentElement, new Range()];
+  before.setStart(block, 0);
+  before.setEnd(text, index);
+  const clause = spaced(before.cloneContents()).split(/[;,.] |[；，。、]| and /).at(-1);
+  return { near: wordsOf(clause), far: wordsOf(spaced(block)) };
+}
+
+const spaced = (node) => textsIn(node).map(({ data }) => data).join(" ");
+const wordsOf = (text) => new Set(text.toLowerCase().match(/\p{Script=Han}|[^\s\p{P}\p{S}\p{Script=Han}]+/gu));
+
+// Of the places in these nodes where the figure stands, however it is grouped, the one whose row fits its words best.
+export function bestPlace(nodes, { digits, near = new Set(), far = new Set() }) {
+  const places = [];
+  for (const pattern of [GROUPED, UNGROUPED]) {
+    for (const [at, text] of nodes.flatMap((node, at) => textsIn(node).map((text) => [at, text]))) {
+      for (const found of text.data.matchAll(pattern)) {
+        const [start, end] = [text.data.lastIndexOf("\n", found.index) + 1, found.index + found[0].length];
+        if (plain(found[0]) !== plain(digits) || (start === found.index && text.data.startsWith("| ", end))) continue; // a line's number
+        const row = text.parentElement.closest("tr");
+        const words = [...wordsOf(row ? spaced(row) : text.data.slice(start).split("\n", 1)[0])];
+        places.push({ at, text, found, fit: 3 * words.filter((each) => near.has(each)).length + words.filter((each) => far.has(each)).length });
+      }
+    }
+  }
+  return places.sort((one, other) => other.fit - one.fit)[0];
+}
+
+// Gives the mark.
 export function markFigure(node, figure) {
   for (const old of node.querySelectorAll("mark")) old.replaceWith(old.textContent);
   node.normalize();
-  for (const pattern of [GROUPED, UNGROUPED]) {
-    for (const text of textsIn(node)) {
-      const isLineNumber = ({ index, 0: digits }) => (!index || text.data[index - 1] === "\n") && text.data.startsWith("| ", index + digits.length);
-      const found = [...text.data.matchAll(pattern)].find((each) => plain(each[0]) === plain(figure) && !isLineNumber(each));
-      if (found) return wrap(text, found, h("mark", { tabindex: -1 }));
-    }
-  }
+  const place = bestPlace([node], figure);
+  return place && wrap(place.text, place.found, h("mark", { tabindex: -1 }));
 }
 
 // As text, since a long id is no JavaScript number.
