@@ -8,7 +8,6 @@ from scripted_server import Say, call, delta, error, finished, sse
 from longrein import Agent, ConfigError, tool
 from longrein.core.abort import Abort
 from longrein.engine.agent import runner_of
-from longrein.models import server as server_module
 
 
 @pytest.fixture
@@ -145,13 +144,13 @@ def test_usage_is_read_wherever_it_stands(at, payload, output, cached):
 
 
 def test_a_silence_while_ollama_writes_a_call_is_no_stall(at, monkeypatch):
-    monkeypatch.setattr(server_module, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr("longrein.models.reading.STALL_SECONDS", 0.05)
     at.server.script(sse(delta(content="Let me see."), lambda: time.sleep(0.3), finished(), "[DONE]"))
     assert at("ollama/qwen3:32b", tools=["calculate"]).run("Hi").answer == "Let me see."
 
 
 def test_a_slow_reading_of_the_prompt_is_no_stall_though_text_came_before_it(at, monkeypatch):
-    monkeypatch.setattr(server_module, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr("longrein.models.reading.STALL_SECONDS", 0.05)
     reading = delta(content=None) | {"prompt_progress": {"total": 2000, "cache": 0, "processed": 128}}
     opening = delta(reasoning_content="\n")
     at.server.script(sse(opening, reading, lambda: time.sleep(0.3), delta(content="Hello."), finished(), "[DONE]"))

@@ -26,6 +26,9 @@ class Count:
                 "/m/smollm3-q4_0.gguf",
                 "gemma3:270m",
                 "gemma-3n-e4b",
+                "qwen3.5:4b",
+                "Qwen3-4B-Thinking-2507",
+                "llama3.2:latest",
             )
         ),
         *(
@@ -37,11 +40,13 @@ class Count:
                 "qwen-turbo-1m",
                 "test-model",
                 "llama-70b-4bit",
+                "Qwen/Qwen3.5-9B",
+                "qwen3:4b-instruct-2507-q4_K_M",
             )
         ),
     ],
 )
-def test_size_by_name(name, expected):
+def test_help_goes_by_family_and_then_by_size(name, expected):
     assert is_small(name) == expected
 
 

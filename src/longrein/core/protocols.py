@@ -33,6 +33,8 @@ class Request(Struct, frozen=True, kw_only=True, dict=True):
     max_output_tokens: int | None = None
     schema: Json | None = None  # of the reply, which a server that can is held to
     aside: str = ""  # the name of a side question, which brings its own messages in place of the conversation
+    thinks: bool | None = None  # whether a small model is to think first. With None, only if the user has asked for it
+    cues: tuple[str, str] = ("", "")  # the first and last words of that thought, where they can be written for it
     picture: Callable[[str], bytes] | None = None  # gives the bytes of a message's picture, by its digest
 
     @property

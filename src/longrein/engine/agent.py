@@ -58,7 +58,7 @@ class Agent(Runs[Deps, Typed]):
         deny: Rules for calls that never run. They beat both.
         workflow: A function that chooses the steps of each run, in place of the model.
         stream: Whether to ask the server for a stream.
-        thinking: "off", "low" or "high". By default as the provider has it, but off for a small local model.
+        thinking: "off", "low" or "high". By default as the provider has it; a small model thinks where it counts.
         api_key: The model's key, in place of the settings'. It is never stored.
         base_url: Its server's address.
         headers: Added to each request to it.

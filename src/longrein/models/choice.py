@@ -41,6 +41,7 @@ WINDOW = Setting("LONGREIN_CONTEXT_WINDOW", "The main model's window in tokens, 
 TOOL_MODE = Setting("LONGREIN_TOOL_MODE", "How it is given [tools](models.md#tool-calls): `auto`, `native` or `text`")
 VISION = Setting("LONGREIN_VISION", "Whether it can see [pictures](models.md#attachments): `auto`, `yes` or `no`")
 THINKING = Setting("LONGREIN_THINKING", "How much models [think](models.md#thinking), where no flag says")
+THINKING_SECONDS = Setting("LONGREIN_THINKING_SECONDS", "How long a small model [may think](small-models.md#thinking)")
 STALL = Setting("LONGREIN_STALL_SECONDS", "How long a reply may bring nothing new, its start included")
 FALLBACK = Setting("LONGREIN_FALLBACK", "Models to [fall back](models.md#routing) on", in_dotenv=False)
 STRONGER = Setting("LONGREIN_ESCALATE_TO", "The model to [escalate](models.md#routing) to", in_dotenv=False)
@@ -244,7 +245,13 @@ class ModelChooser(Struct, frozen=True):
         level = next((each for each in LEVELS if each == wanted), None)
         if self.thinking is not None and (level is None or not self.thinking):
             raise ConfigError(f"thinking must be one of {', '.join(LEVELS)}, not {self.thinking!r}.")
-        return Options(temperature=self.temperature, stream=self.stream, stall_seconds=stall, thinking=level)
+        return Options(
+            temperature=self.temperature,
+            stream=self.stream,
+            stall_seconds=stall,
+            thinking=level,
+            thinking_seconds=self.settings.number(THINKING_SECONDS, least=0.1),
+        )
 
     def _main_options(self) -> Options:
         settings = self.settings

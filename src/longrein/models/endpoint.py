@@ -17,7 +17,8 @@ class Options(Struct, frozen=True, kw_only=True):
     text_tools: bool | None = None  # None: as the server needs
     stall_seconds: float | None = None
     price: Price | None = None
-    thinking: Level | None = None  # None: as the provider has it, but off for a small model
+    thinking: Level | None = None  # None: as the provider has it; a small model thinks where a request says so
+    thinking_seconds: float | None = None  # of a small model, in place of the level's
     sees: bool | None = None
     body: Json = {}  # merged into each request's
     headers: dict[str, str] = {}

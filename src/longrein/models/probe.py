@@ -23,6 +23,7 @@ class Findings(Struct, frozen=True):
     billions: float | None = None  # of parameters
     sees: bool | None = None
     thinks: bool | None = None
+    has_think_tag: bool = False  # in llama.cpp's template, so that a thought can be opened and closed for the model
     settled: bool = True  # False while the server is down or loading: worth asking again
 
 
@@ -72,6 +73,7 @@ def _llamacpp(endpoint: Endpoint, props: Json, listed: list[Json]) -> Findings:
         file=str(props.get("model_path") or ""),
         billions=count(part(entry, "meta"), "n_params") / 1e9 or None,
         sees=bool(part(props, "modalities").get("vision")) if props else None,
+        has_think_tag="<think>" in str(props.get("chat_template")),
         settled=bool(props) or not (is_router and entry),
     )
 

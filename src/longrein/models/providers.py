@@ -40,6 +40,7 @@ class Provider(Struct, frozen=True):
     needs_reasoning: bool = False  # on every assistant message
     no_reasoning: str = ""  # what stands for it where there was none
     levels: thinking.Levels = field(default_factory=thinking.EFFORT.copy)
+    always_thinks: bool = False  # its model was seen to think when it was told not to
     sees: bool = True  # until its server says otherwise
     holds_calls_back: bool = False  # its stream is silent while a call is written
     streams_tool_input: bool = False  # if each tool asks for that

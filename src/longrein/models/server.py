@@ -1,9 +1,11 @@
 """A model behind an HTTP API."""
 
 import math
-import queue
-import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace as copy_with
+from functools import partial
+from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
 import msgspec
@@ -17,23 +19,20 @@ from longrein.core.protocols import Emit, Profile, Request
 from longrein.core.words import say
 from longrein.machine import net
 from longrein.models import providers, text_mode, thinking
+from longrein.models.deliberation import by_its_switch, in_own_tags, never
 from longrein.models.draft import Draft
 from longrein.models.endpoint import Endpoint
 from longrein.models.faults import ServerError
-from longrein.models.interpret import interpret
+from longrein.models.interpret import THINK_OPEN, interpret
 from longrein.models.live import LiveText
-from longrein.models.payloads import DONE, Payloads
 from longrein.models.prices import listed_cost
 from longrein.models.probe import Findings, probe
+from longrein.models.reading import Reading, posted
 from longrein.models.size import is_small
+from longrein.models.thinking import Level
 from longrein.models.tool_dialects import wire_name
-from longrein.models.transport import Exchange
 from longrein.models.wires import chat, messages, responses
-from longrein.models.wires.common import Outgoing, ReplyReader, Wire, merged, present
-
-FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
-STALL_SECONDS = 90
-_USAGE_SECONDS = 5  # for the counts that follow the end of a reply
+from longrein.models.wires.common import Outgoing, Wire, bearer, merged, present
 
 WIRES: dict[providers.WireName, Wire] = {"chat": chat.WIRE, "messages": messages.WIRE, "responses": responses.WIRE}
 
@@ -62,7 +61,7 @@ class ServerModel:
     def profile(self, abort: Abort) -> Profile:
         found, provider = self._findings or self._ask_server(abort), self.provider
         names = (self.endpoint.model or "".join(found.models[:1]), found.file)
-        small = any(is_small(name, found.billions) for name in names)
+        small = is_small(" ".join(PureWindowsPath(name).name for name in names).strip(), found.billions)
         window = self.endpoint.options.window or found.window or provider.window
         return Profile(window, provider.window_advice, small, provider.sees, provider.takes_turns)
 
@@ -78,7 +77,7 @@ class ServerModel:
         live = LiveText(emit, has_tools=bool(request.tools))
         draft = Draft(live.feed)
         try:
-            self._exchange(request, draft, abort)
+            draft = self._drafted(request, draft, abort)
         except ServerError as error:
             raise self._adapted(error) or error.explained(self.endpoint, self.provider) from None
         own_names = {wire_name(spec.name, self.provider): spec.name for spec in request.tools}
@@ -88,17 +87,75 @@ class ServerModel:
         live.finish(reply.text)
         return replace(reply, model=self.name, cost=self._cost(reply.usage, draft.cost))
 
-    def _exchange(self, request: Request, draft: Draft, abort: Abort) -> None:
-        endpoint, provider = self.endpoint, self.provider
-        temperature, level = endpoint.options.temperature, endpoint.options.thinking
-        if self.profile(abort).small:
-            if level is None and provider.self_hosted:  # or it would think for minutes before each narrow question
-                level = "off"
-            if temperature is None:  # at a server's usual 0.8 it invents figures, and at 0 its thinking goes in circles
-                temperature = 0.6 if level in thinking.TOKENS else 0
-        if level and request.aside and request.max_output_tokens:
-            request = replace(request, max_output_tokens=request.max_output_tokens + thinking.TOKENS.get(level, 0))
-        out = Outgoing(
+    def read_only(self, request: Request, emit: Emit, abort: Abort) -> None:
+        """Has the server read the request, as it would for a reply, and write next to nothing."""
+        level: Level = "low" if self.thinks_about(request, abort) else "off"
+        out = self._outgoing(replace(request, max_output_tokens=1, schema=None), level, abort)
+        with suppress(ServerError):  # the request that follows will name what is wrong
+            self._send(out, Draft(emit), abort, never)
+
+    def thinks_about(self, request: Request, abort: Abort) -> bool:
+        """Whether this is a small model that is to think before it answers, for a bounded time."""
+        level = self.endpoint.options.thinking
+        is_wanted = level is not None if request.thinks is None else request.thinks
+        return is_wanted and level != "off" and self.profile(abort).small
+
+    def _drafted(self, request: Request, draft: Draft, abort: Abort) -> Draft:
+        options, provider, found = self.endpoint.options, self.provider, self._findings or Findings()
+        is_plain = (provider.text_tools or not request.tools) and not any(each.pictures for each in request.messages)
+        if self.thinks_about(request, abort):
+            level = options.thinking or "low"
+            seconds = min(options.thinking_seconds or thinking.SECONDS[level], abort.seconds_left / 2)
+            if found.has_think_tag and is_plain:
+                return in_own_tags(self, request, seconds, draft, abort)
+            return by_its_switch(self, request, level, seconds, draft, abort)
+        if provider.always_thinks and found.has_think_tag and is_plain:
+            return in_own_tags(self, request, 0, draft, abort)
+        # Left to itself, a small model would think for minutes before each quick question.
+        is_quick = self.profile(abort).small and (provider.self_hosted or bool(request.aside))
+        self.chat(request, "off" if is_quick else options.thinking, draft, abort, never)
+        has_thought = found.thinks or draft.reasoning or THINK_OPEN.match("".join(draft.text))
+        if is_quick and request.aside and draft.finish == "length" and has_thought and not provider.always_thinks:
+            self._learned["always_thinks"] = True
+            raise ModelError(f"{self.name} cannot stop thinking, and needs more room.", "passing", retry_after=0)
+        return draft
+
+    def chat(
+        self, request: Request, level: Level | None, draft: Draft, abort: Abort, until: Callable[[], bool]
+    ) -> None:
+        if request.aside and request.max_output_tokens:
+            room = thinking.TOKENS.get(level or "", thinking.TOKENS["low"] * self.provider.always_thinks)
+            request = replace(request, max_output_tokens=request.max_output_tokens + room)
+        self._send(self._outgoing(request, level, abort), draft, abort, until)
+
+    def _send(self, out: Outgoing, draft: Draft, abort: Abort, until: Callable[[], bool]) -> None:
+        endpoint, provider, request, wire = self.endpoint, out.provider, out.request, WIRES[out.provider.wire]
+        url = endpoint.full_url if provider.wire == endpoint.provider.wire else ""
+        reader = wire.reader(draft, [wire_name(spec.name, provider) for spec in request.tools])
+        # Responses is silent while its model reasons.
+        may_be_silent = provider.wire == "responses" or (provider.holds_calls_back and out.request.may_call)
+        with posted(endpoint, url or endpoint.url + wire.path, wire.headers(out), self._body(out)) as exchange:
+            self._reading(draft, may_be_silent, abort, until).take(exchange, reader, abort)
+
+    def prompt_for(self, request: Request, abort: Abort) -> str:
+        body = self._body(self._outgoing(replace(request, schema=None), "low", abort))
+        url = self.endpoint.url.removesuffix("/v1") + "/apply-template"
+        with posted(self.endpoint, url, bearer(self.endpoint), body) as exchange:
+            return str(msgspec.json.decode(b"".join(iter(partial(exchange.read, abort, math.inf), b"")))["prompt"])
+
+    def go_on(self, prompt: str, fields: Json, draft: Draft, abort: Abort, until: Callable[[], bool]) -> None:
+        endpoint, options = self.endpoint, self.endpoint.options
+        body = {"model": endpoint.model or self._only_model(), "prompt": prompt, "stream": True}
+        body |= present(temperature=options.temperature or 0, **fields) | self.provider.with_stream
+        with posted(endpoint, f"{endpoint.url}/completions", bearer(endpoint), merged(body, options.body)) as exchange:
+            self._reading(draft, True, abort, until).take(exchange, chat.ChatReader(draft, ()), abort)
+
+    def _outgoing(self, request: Request, level: Level | None, abort: Abort) -> Outgoing:
+        endpoint, provider, temperature = self.endpoint, self.provider, self.endpoint.options.temperature
+        # At a server's usual 0.8 a small model invents figures, and at 0 its thinking may go in circles.
+        if temperature is None and self.profile(abort).small:
+            temperature = 0.6 if level in thinking.TOKENS else 0
+        return Outgoing(
             request=text_mode.with_calls_as_text(request) if provider.text_tools else request,
             name=self.name,
             model=endpoint.model or self._only_model(),
@@ -108,62 +165,21 @@ class ServerModel:
             temperature=temperature if provider.takes_temperature else None,
             thinking=provider.levels.get(level or "", {}),
         )
-        wire = WIRES[provider.wire]
-        url = endpoint.full_url if provider.wire == endpoint.provider.wire else ""
-        headers = wire.headers(out) | {"Content-Type": "application/json"}
-        headers = {name.title(): value for name, value in (*headers.items(), *endpoint.options.headers.items())}
-        body = merged(wire.body(out), provider.with_side_questions) if request.aside else wire.body(out)
-        body = merged(body, endpoint.options.body)
-        exchange = Exchange(url or endpoint.url + wire.path, headers, msgspec.json.encode(body))
-        reader = wire.reader(draft, [wire_name(spec.name, provider) for spec in request.tools])
-        # Responses is silent while its model reasons.
-        may_be_silent = provider.wire == "responses" or (provider.holds_calls_back and out.request.may_call)
-        try:
-            self._read(exchange, reader, draft, may_be_silent, abort)
-        except BaseException:
-            exchange.abandon()
-            raise
 
-    def _read(self, exchange: Exchange, reader: ReplyReader, draft: Draft, may_be_silent: bool, abort: Abort) -> None:
-        """Read the reply into the draft. A stall is timed from the reply's last piece, so keep-alives do not count."""
-        payloads, since, may_circle = Payloads(), time.monotonic(), self.profile(abort).small
-        seen = (0, False, False)  # how far the reply had got at `since`
-        while True:
-            patience = self._patience(draft, may_be_silent)
-            try:
-                if (left := since + patience - time.monotonic()) <= 0:
-                    raise queue.Empty
-                chunk = exchange.read(abort, left)
-            except (queue.Empty, ModelError) as error:
-                exchange.abandon()
-                if draft.finish or draft.closed:
-                    break
-                if isinstance(error, ModelError):
-                    raise
-                raise ModelError(say("stalled", self.name, f"{patience:g}"), "passing") from None
-            for payload in payloads.feed(chunk) if chunk else payloads.end():
-                draft.closed |= payload is DONE
-                reader.feed(payload)
-            if not chunk:
-                break
-            if may_circle and not draft.finish and draft.is_circling:
-                exchange.abandon()
-                draft.finish = "length"
-                break
-            if (latest := (draft.progress, bool(draft.finish), draft.closed)) != seen:
-                seen, since = latest, time.monotonic()
-        if not draft.finish and not (draft.closed and draft.progress):
-            raise ModelError(say("reply-incomplete", self.name), "passing")
+    def _body(self, out: Outgoing) -> Json:
+        body = WIRES[out.provider.wire].body(out)
+        body = merged(body, out.provider.with_side_questions) if out.request.aside else body
+        return merged(body, self.endpoint.options.body)
 
-    def _patience(self, draft: Draft, may_be_silent: bool) -> float:
-        if draft.closed or draft.finish:
-            return 0.2 if draft.closed else _USAGE_SECONDS
-        if chosen := self.endpoint.options.stall_seconds:
-            return chosen
-        # llama.cpp may send its template's opening of the reply before it has read the prompt.
-        if draft.progress and not (may_be_silent or draft.is_reading):
-            return STALL_SECONDS
-        return math.inf if self.provider.self_hosted else FIRST_DATA_SECONDS  # a CPU may read a prompt for very long
+    def _reading(self, draft: Draft, may_be_silent: bool, abort: Abort, until: Callable[[], bool]) -> Reading:
+        may_circle = self.profile(abort).small
+        return Reading(
+            self.endpoint,
+            draft,
+            is_self_hosted=self.provider.self_hosted,
+            may_be_silent=may_be_silent,
+            until=lambda: (may_circle and draft.is_circling) or until(),
+        )
 
     def _adapted(self, error: ServerError) -> ModelError | None:
         """Change what the server objects to, where that is possible, and ask for a retry at once."""

@@ -1,5 +1,6 @@
-"""Whether a model is small enough to need help. One that nothing is known of is taken to be strong."""
+"""Whether a model needs the help for small ones: by its family where that is known, and otherwise by its size."""
 
+import math
 import re
 from functools import cache
 
@@ -7,16 +8,26 @@ SMALL_BILLIONS = 10
 
 # The first size in a name is the total: qwen3-30b-a3b and mixtral-8x7b are not small.
 _SIZE = re.compile(r"(?<![a-z\d.])e?(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])")
-_SMALL_FAMILIES = re.compile(r"smollm|tinyllama|phi-?\d(\.\d)?-mini|^llama3\.2(:latest)?$|^phi3(:latest)?$")
+_FAMILIES = {  # each with the billions of parameters under which it needs help
+    r"smollm|tinyllama|phi-?\d(\.\d)?-mini|^(llama3\.2|phi3)(:latest)?( |$)": math.inf,
+    # By their maker's scores on BFCL, these call tools at least as well as Qwen3-30B-A3B, which gets no help.
+    r"qwen3\.5": 8,
+    r"qwen3.*instruct-2507": 3.5,
+}
 
 
 @cache
 def is_small(name: str, billions: float | None = None) -> bool:
-    """Whether the model counts as small. `billions` is its number of parameters, where the server tells that."""
+    """`billions` is the number of parameters, where the server tells that. An unknown model is taken to be strong."""
     name = re.split(r"[/\\]", name.lower())[-1]
-    if billions is None and (size := _SIZE.search(name)):
-        if size[3] == "b":
-            billions = int(size[1] or 1) * float(size[2])
-        elif float(size[2]) >= 100:  # 1m is a context length
-            billions = float(size[2]) / 1000
-    return bool(_SMALL_FAMILIES.search(name)) if billions is None else billions < SMALL_BILLIONS
+    bar = next((bar for family, bar in _FAMILIES.items() if re.search(family, name)), SMALL_BILLIONS)
+    billions = billions or billions_in(name)
+    return bar == math.inf or (billions is not None and billions < bar)
+
+
+def billions_in(name: str) -> float | None:
+    if not (size := _SIZE.search(name.lower())):
+        return None
+    if size[3] == "b":
+        return int(size[1] or 1) * float(size[2])
+    return float(size[2]) / 1000 if float(size[2]) >= 100 else None  # 1m is a context length

@@ -13,6 +13,7 @@ Levels = dict[str, Json]
 
 # Thinking counts against the output cap, so a cap that is meant for the answer alone is raised by this much.
 TOKENS = {"low": 1024, "high": 8192}
+SECONDS = {"low": 20, "high": 120}  # for which a small model may think
 
 
 def efforts(off: str, more: Json | None = None) -> Levels:

@@ -23,11 +23,11 @@ from longrein.models.local.template import UNDATED
 from longrein.models.local.weights import weights_for
 from longrein.models.providers import PROVIDERS
 from longrein.models.server import ServerModel
-from longrein.models.size import is_small
+from longrein.models.size import billions_in, is_small
 
 IDLE = Setting("LONGREIN_IDLE_MINUTES", "How long the [local model](local-model.md) stays loaded unused. Default: 15")
 DEFAULT_WINDOW = 8192
-_SMALL_FILE_BYTES = 4e9
+_BILLION_BYTES = 4e8  # the least that a billion parameters take
 _INSTALLED = str(os.stat(__file__).st_mtime_ns)
 
 
@@ -39,12 +39,15 @@ class LocalModel:
     def __init__(self, name: str, settings: Settings, models: Path, options: Options, progress: Progress) -> None:
         self.name = name
         self._window = options.window or DEFAULT_WINDOW
-        self._options = replace(options, window=self._window, thinking=options.thinking or "off", sees=False)
         self._idle_seconds = 60 * (settings.number(IDLE, least=0.01) or 15)
         self._engine = partial(best_engine, settings, models)
         self._engine()  # one that is missing is named before a long download
         self._path = weights_for(name.partition("/")[2], models, progress)
-        self._small = is_small(self._path.name) or self._path.stat().st_size < _SMALL_FILE_BYTES
+        self._small = is_small(
+            self._path.name, billions_in(self._path.name) or self._path.stat().st_size / _BILLION_BYTES
+        )
+        level = options.thinking or (None if self._small else "off")
+        self._options = replace(options, window=self._window, thinking=level, sees=False)
         self._folder = ServerFolder.of_user()
         self._server: ServerModel | None = None
 
@@ -65,9 +68,7 @@ class LocalModel:
         try:
             record = shared.running(self._folder, launch, self._idle_seconds, abort, partial(emit, "wait", "loading"))
             server = self._server_at(record)
-            # Thinking changes the head of the prompt, and takes far longer than reading it.
-            fixed = request if self._options.thinking == "off" else replace(request, aside="")
-            Prefixes(self._folder, record, server).prepare(fixed, emit, abort)
+            Prefixes(self._folder, record, server).prepare(request, emit, abort)
             return server.complete(request, emit, abort)
         finally:
             with suppress(FileNotFoundError):

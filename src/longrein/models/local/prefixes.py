@@ -30,7 +30,7 @@ class Prefixes(Struct, frozen=True):
         """Leaves the server with the request's fixed part in view, if it has one."""
         in_view = self.folder.slot.read_text() if self.folder.slot.exists() else ""
         has_examples = request.aside and len(request.messages) > 1  # one with none is short, or made from the data
-        name = self._name_of(request) if has_examples else _CONVERSATION
+        name = self._name_of(request, abort) if has_examples else _CONVERSATION
         if name not in (in_view, _CONVERSATION):
             self.folder.slot.unlink(missing_ok=True)
             if in_view == _CONVERSATION:
@@ -41,13 +41,13 @@ class Prefixes(Struct, frozen=True):
                 self._save(name, abort)
         self.folder.slot.write_text(name)
 
-    def _name_of(self, request: Request) -> str:
-        fixed = [request.instructions, *(message.text for message in request.messages[:-1])]
+    def _name_of(self, request: Request, abort: Abort) -> str:
+        thinks = self.server.thinks_about(request, abort)  # which changes the head of the prompt
+        fixed = [thinks, request.instructions, *(message.text for message in request.messages[:-1])]
         return hashlib.sha256(msgspec.json.encode([replace(self.record.launch, version=""), fixed])).hexdigest()[:32]
 
     def _read(self, request: Request, emit: Emit, abort: Abort) -> None:
-        request = replace(request, max_output_tokens=1, schema=None)
-        self.server.complete(request, lambda kind, text: emit(kind, text) if kind == "wait" else None, abort)
+        self.server.read_only(request, lambda kind, text: emit(kind, text) if kind == "wait" else None, abort)
 
     def _restored(self, name: str, abort: Abort) -> bool:
         file = self.folder.prefixes / name

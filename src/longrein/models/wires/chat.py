@@ -126,7 +126,7 @@ class ChatReader:
             self._content(choice["message"], whole=True)
             draft.finish = "stop"
         else:
-            self._content(part(choice, "delta"), whole=False)
+            self._content(part(choice, "delta") or {"content": choice.get("text")}, whole=False)
         if reason := str(choice.get("finish_reason") or "").lower().replace("null", ""):
             if reason in _BROKEN_OFF:
                 raise ModelError(say("reply-broken-off", reason), "passing")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from longrein.core.messages import Json, Message, Picture
 from longrein.core.protocols import Request
 from longrein.models.draft import Draft
+from longrein.models.endpoint import Endpoint
 from longrein.models.providers import Provider
 
 CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -54,7 +55,7 @@ class Wire(Struct, frozen=True):
     reader: Callable[[Draft, Sequence[str]], ReplyReader]  # given the draft to fill, and the offered tools' names
 
 
-def bearer(out: Outgoing) -> dict[str, str]:
+def bearer(out: Outgoing | Endpoint) -> dict[str, str]:
     return {"Authorization": f"Bearer {out.key}"} if out.key else {}
 
 

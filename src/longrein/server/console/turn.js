@@ -72,7 +72,7 @@ export class Turn {
 
   // Only the stream has live text. Whatever else it brings, the chat's next look would bring too.
   async #follow() {
-    if (!this.footer.contains(this.#waiting.node)) this.footer.replaceChildren(this.#waiting.node, this.#traceButton());
+    if (!this.footer.contains(this.#waiting.node)) this.footer.replaceChildren(this.#waiting.node, this.#traceButton(), this.#waiting.thought);
     if (this.#isFollowing) return;
     this.#isFollowing = true;
     let isFresh = true; // a new connection sends the reply's text from its start

@@ -1,7 +1,8 @@
-// What a run is waiting for, and for how long it has been at work.
+// What a run is waiting for, for how long it has been at work, and what its model is thinking.
 import { h } from "./dom.js";
 import { t } from "./words.js";
 
+const THOUGHT_CHARS = 400;
 const WAITS = { queued: "waiting-for-turn", loading: "loading-model" };
 
 export class Waiting {
@@ -10,9 +11,12 @@ export class Waiting {
   #calls = new Map();
   #timer;
   node = h("span.busy");
+  thought = h("p.note.thought");
 
   take(event) {
     if (["run_started", "run_resumed"].includes(event.type)) this.#since = Math.min(Date.now(), event.at * 1000);
+    if (event.type === "delta" && event.kind === "reasoning") this.thought.textContent = (this.thought.textContent + event.text).slice(-THOUGHT_CHARS);
+    else if (event.type !== "wait") this.thought.textContent = "";
     this.#doing = this.#after(event) ?? this.#doing;
     this.#show();
   }
