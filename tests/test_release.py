@@ -279,6 +279,7 @@ def test_the_same_command_resumes_an_evaluation(restore, server, cli):
 
 def test_a_small_models_edit_that_waited_is_approved(restore, server, workspace, cli):
     then = restore("small-waiting")
+    server.script("改好了。")
     now = cli("approve", then["approvals"][0]["id"], "--json", env={"LONGREIN_PROFILE": "compact"}).json()
     assert now["status"] == "ok"
     assert (workspace / "价目.txt").read_bytes() == PRICES.replace("五".encode("gbk"), "六".encode("gbk"))

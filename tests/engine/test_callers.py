@@ -98,8 +98,9 @@ def test_a_small_model_asks_for_an_argument_that_it_would_have_made_up(small):
         """Pay an amount back."""
         return "Paid."
 
-    fills = [({"tool": "pay", "arguments": {"order": "A7", "amount": amount}},) for amount in (99, 40)]
-    small.says(pick={"gist": "A refund.", "tool": "pay"}, mood='"An order"', effect="It gives information", fill=fills)
+    first, second = (({"tool": "pay", "arguments": {"order": "A7", "amount": amount}},) for amount in (99, 40))
+    replies = {"mood": "Asks to do something", "effect": "It changes something", "fill": second}
+    small.says(which_tool={"gist": "", "tool": "pay"}, decide={"finding": "", "calls": first}, **replies)
     agent = Agent(tools=[pay, "ask_user"])
     [question] = agent.run("Refund order A7").questions
     assert "amount" in question.text

@@ -245,7 +245,7 @@ def test_no_change_to_longreins_own_prompt_tools_or_help_fails_a_recording(serve
 
     small = SmallModel(server)
     small.says(
-        pick={"gist": "", "tool": "stock"},
+        which_tool={"gist": "", "tool": "stock"},
         effect="It gives information",
         fill='[{"tool":"stock","arguments":{"item":"bolts"}}]',
         report="42.",

@@ -197,9 +197,9 @@ def test_the_approval_shows_each_cell_and_undo_restores_the_bytes(acting, worksp
 @pytest.mark.parametrize(("value", "stored"), [("29", 29), ("4711", 7)])
 def test_a_small_model_names_a_row_and_a_column_and_may_not_invent_the_figure(small, value, stored):
     write_book()
-    small.says(choose=CHANGING, confirm="yes", cells=({"row": "4", "column": "单价", "value": value},))
+    small.says(sort=CHANGING, cells=({"row": "4", "column": "单价", "value": value},))
     answer = Agent(allow=["sheet_edit"]).run("t.xlsx 里米的单价改成 29").answer
-    assert "Row 4: 商品=米, 数量=3, 单价=7" in small.asked("cells")[0]
+    assert "Row 4 | 商品: 米 | 数量: 3 | 单价: 7" in small.asked("cells")[0]
     assert opened().active["C4"].value == stored
     assert ("C4: 7 → 29" in answer) == (stored == 29)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from scripted_server import Say, call
-from small_model import COUNTING, TALKING
+from small_model import ASKING, TALKING
 
 from longrein import Agent, ToolError
 from longrein.core.abort import Abort
@@ -260,35 +260,27 @@ def test_a_small_model_writes_its_queries_as_plain_text_with_nothing_else_in_vie
     write_database()
     wrong, right = "SELECT count(town) FROM shops", "SELECT count(*) FROM shops"
     queries = [f"Sure:\n```sql\n{wrong}\n```", f"{right};\nThat counts them."]
-    small.says(choose=COUNTING, query=queries, report="There are 2.")
+    small.says(sort=ASKING, where="shops", query=queries)
     result = Agent(instructions="Amounts are in cents.").run("How many shops are there?")
-    assert result.answer == "There are 2."
-    assert [each.arguments["sql"] for each in result.tool_calls if each.name == "sql_query"] == [wrong, right]
+    assert result.answer == "count(*): 2\n\nFrom shops: 2 rows."
+    assert [each.arguments["sql"] for each in result.tool_calls if each.name == "sql_query"][:2] == [wrong, right]
     first, second = small.asked("query")
-    assert first == "How many shops are there?"
+    assert "shops(id" in first and f"Today is {date.today():%A, %Y-%m-%d}." in first
     assert f"This query is wrong: {wrong}\nError: no such column: town" in second
     (prompt,) = {body["messages"][0]["content"] for form, body in small.requests if form == "query"}
-    assert "shops(id" in prompt
-    assert f"Today is {date.today():%A, %Y-%m-%d}." in prompt
     assert "Amounts are in cents." in prompt
-
-
-def test_a_sentence_that_garbles_the_result_gives_way_to_the_result(small):
-    write_database()
-    small.says(choose=COUNTING, query="SELECT 93269 AS total FROM shops LIMIT 1", report="一共九万三千。")
-    assert Agent().run("一共多少？").answer == "93269"
 
 
 def test_tables_stay_out_of_small_talk(small, server):
     write_database()
-    small.says(choose=TALKING, talk="Hello.")
+    small.says(sort=TALKING, talk="Hello.")
     assert Agent().run("Good morning").answer == "Hello."
     assert "苏州" not in str(server.requests)
 
 
 def test_a_query_that_was_cut_off_does_not_run(small):
     write_database()
-    small.says(choose=COUNTING, query=Say("SELECT * FROM shops WHERE id = 1", finish="length"), read="NOT FOUND")
+    small.says(sort=ASKING, query=Say("SELECT * FROM shops WHERE id = 1", finish="length"), read="NOT FOUND")
     assert "sql_query" not in [each.name for each in Agent().run("Which shops have id 12?").tool_calls]
 
 
@@ -297,10 +289,10 @@ def test_a_run_on_data_replays_without_it(small, monkeypatch, profile):
     write_database()
     monkeypatch.setenv("LONGREIN_PROFILE", profile)
     sql = "SELECT count(*) FROM shops WHERE city = '苏州市'"
-    small.says(choose=COUNTING, query=sql, report="有 1 家。", talk=[call("sql_query", sql=sql), "有 1 家。"])
+    small.says(sort=ASKING, where="shops", query=sql, talk=[call("sql_query", sql=sql), "有 1 家。"])
     agent = Agent()
     result = agent.run("数据里苏州有几家店？")
-    assert result.answer == "有 1 家。"
+    assert result.answer.startswith(("有 1 家。", "count(*): 1"))
     Path("shop.db").write_text("")
     assert first_difference(runner_of(Agent("demo")), agent.events(result.session_id))[1] is None
 
@@ -362,8 +354,8 @@ def clues(workspace, small):
     (workspace / "sales.csv").write_text("shop_id,day,item\n1,2026-03-01,Green Tea\n2,2026-03-02,Cocoa\n")
 
     def given(question):
-        small.says(choose=COUNTING, query="Hm.", read="NOT FOUND")
-        Agent().run(question)
+        small.says(sort=ASKING, query="Hm.", read="NOT FOUND")
+        Agent(tools=["sql_query"]).run(question)
         return small.asked("query")[0].partition(question)[2].strip()
 
     return given
@@ -372,13 +364,13 @@ def clues(workspace, small):
 @pytest.mark.parametrize(
     ("question", "expected"),
     [
-        ("数据里苏州有几家店？", "Table shops has city = '苏州市'."),
-        ("In the database, count and list shops in new york.", "Table shops has city = 'NewYork'."),
+        ("数据里苏州有几家店？", "There is city = '苏州市'."),
+        ("In the database, count and list shops in new york.", "There is city = 'NewYork'."),
         (
             "Which shops in the database have no sales of green tea?",
-            "Table sales has item = 'Green Tea'.",
+            "There is item = 'Green Tea'.",
         ),
-        ("Which shops in the database are not in Yorkshire or York?", "Table shops has city = 'York'."),
+        ("Which shops in the database are not in Yorkshire or York?", "There is city = 'York'."),
         ("How many shops are in the database?", ""),
     ],
 )
@@ -397,9 +389,9 @@ def test_clues_tell_nothing_of_a_table_that_is_out_of_bounds(clues, monkeypatch,
 
 def test_values_are_looked_up_on_each_engine_but_not_through_views(engine, small, monkeypatch):
     monkeypatch.setenv("LONGREIN_SQL_TABLES", "shops,innocent")
-    small.says(choose=COUNTING, query="嗯。", read="NOT FOUND")
+    small.says(sort=ASKING, query="嗯。", read="NOT FOUND")
     Agent().run("数据里杭州有 marker 吗？")
-    assert small.asked("query")[0].endswith("数据里杭州有 marker 吗？\nTable shops has city = '杭州市'.")
+    assert small.asked("query")[0].endswith("数据里杭州有 marker 吗？\nThere is city = '杭州市'.")
 
 
 def test_a_value_is_found_in_another_table_and_a_count_of_none_is_explained(query, workspace):
@@ -431,11 +423,10 @@ def test_a_slip_in_a_join_or_a_count_is_named(query, sql, advice):
     assert advice in str(query(sql))
 
 
-def test_a_small_model_is_reminded_of_the_currency(workspace, small):
+def test_a_small_models_answer_names_the_currency(workspace, small):
     (workspace / "sales.csv").write_text("城市,金额\n苏州,￥12.5\n杭州,￥3\n", "gbk")
-    small.says(choose=COUNTING, query="SELECT sum(金额) FROM sales", report="一共 ¥15.5。")
-    Agent().run("数据里总金额是多少？")
-    assert "Amounts are in ¥." in small.asked("report")[0]
+    small.says(sort=ASKING, query="SELECT sum(金额) FROM sales")
+    assert "sales.csv（¥）" in Agent().run("数据里总金额是多少？").answer
 
 
 def test_a_sum_of_text_is_told_which_columns_hold_numbers(query, workspace):

@@ -53,9 +53,9 @@ def test_a_dotenv_cannot_give_a_setting_that_is_closed_to_it(workspace, caplog):
 
 def test_an_example_brings_a_tool_to_a_small_model(small):
     others = [tool(lambda: 0, name=f"other_{number}", description="Something else.") for number in range(12)]
-    small.says(pick="none of these", choose=TALKING, talk="好的。")
+    small.says(which_tool="none of these", sort=TALKING, talk="好的。")
     Agent(tools=[*others, Kit("dice", dice_tools)]).run("帮我掷个骰子")
-    assert small.asked("pick")[-1].startswith("Tools:\nroll: ")
+    assert small.asked("which_tool")[-1].startswith("Tools:\nroll: ")
 
 
 def test_a_tool_file_may_hold_a_kit(cli, server, workspace):

@@ -9,23 +9,24 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cached_property
 from itertools import islice
-from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.assist.prompts import FORMS, REMARKS, Form, Task
+from longrein.assist.conversation import last_turns
+from longrein.assist.prompts import FORMS, REMARKS, Form
 from longrein.core.events import ModelReplied
-from longrein.core.messages import HARNESS, Json, Message, Reply, ToolCall, ToolResult
+from longrein.core.messages import HARNESS, Json, Message, Reply, Source, ToolCall, ToolResult
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.machine import lenient_json
 from longrein.machine.keys import with_keys_masked
-from longrein.machine.text import paragraphs
+from longrein.machine.text import is_mostly_chinese, paragraphs
 from longrein.tools.coerce import coerced
 from longrein.tools.kit import Host
 from longrein.tools.output import as_json
@@ -33,17 +34,9 @@ from longrein.tools.output import as_json
 _ESTIMATE_SHARE = 0.55  # of the window, for what a question is about
 
 
-class Exchange(Struct, frozen=True):
-    """An earlier turn of the conversation."""
-
-    question: str = ""
-    answer: str = ""
-    calls: tuple[ToolCall, ...] = ()  # that succeeded
-    file: str = ""  # the one that was drawn on last
-
-    @property
-    def sql(self) -> str:
-        return next((str(call.arguments["sql"]) for call in reversed(self.calls) if "sql" in call.arguments), "")
+class Match(Struct, frozen=True):
+    passage: Source
+    strength: float  # from 0 to 1: how much of the request it holds
 
 
 class Pause(BaseException):
@@ -54,52 +47,68 @@ class Pause(BaseException):
 
 
 class Desk:
-    def __init__(self, request: Request, run: Run, host: Host) -> None:
+    def __init__(self, request: Request, run: Run, host: Host, without: Collection[str]) -> None:
         self.run, self.host, self.registry, self.workspace = run, host, host.tools, host.workspace
-        self.question = run.state.input  # a follow-up is put so that it stands alone
-        self.last = Exchange()  # the turn before
-        self.last_query = Exchange()  # the latest recent turn that made one
-        self.is_follow_up = False  # the request leans on that turn
-        self.earlier = ""  # that turn in short, if the request was left as it is
-        self.file = ""  # that the work is on, once that is settled
+        self.without, self.offered = without, [spec.name for spec in request.tools]
+        self.question = run.state.input
+        self.turns = [] if "follow_up" in without else last_turns(run.conversation)
+        self.gist = ""  # the request in the model's plain English
+        self.place = ""  # the file or table that the model expects to hold the answer
+        self.matches: list[Match] = []  # what a search for the request found
+        self.is_first_step = False  # what is found is for a change that follows, and is not the answer
+        self.has_failed = False  # that step, and its answer says why
         self.facts: list[str] = []  # what has been found so far
-        self.offered = [spec.name for spec in request.tools]
-        self.without: Collection[str] = ()
-        self.tasks: dict[str, Task] = {}  # those on offer, by name
-        self.language = ""  # of the answer, if one can be told
-        self._request, self._asked, self._tried = request, Counter[str](), set[str]()
+        self.sql = ""  # the query that found them, if one did
+        self.thought = ""  # behind the latest reply
+        self._request, self._asked = request, Counter[str]()
         self._made = iter(list(run.state.calls.values()))
-
-    @property
-    def leant_on(self) -> str:
-        """The question before, if this one needs it and could not be made to stand alone."""
-        return clip(self.last.question, 100) if self.is_follow_up and self.earlier else ""
-
-    def mood(self) -> str:
-        """Whether the request is an "order", a "question" or "small_talk"."""
-        return self.classify(FORMS["mood"], clip(self.question, 150))
 
     @property
     def room(self) -> int:
         """How many tokens of evidence one question may bring."""
         return int((self.run.window or 8192) * _ESTIMATE_SHARE) - 600
 
-    def ask(self, form: Form, text: str) -> str:
+    def earlier(self, with_queries: bool = False) -> str:
+        return "\n".join(["Earlier:", *(turn.shown(with_queries) for turn in self.turns)]) if self.turns else ""
+
+    def requested(self, tokens: int = 300) -> str:
+        """The request for a prompt, after the turns before it."""
+        return paragraphs(self.earlier(), f"Request: {clip(self.question, tokens)}")
+
+    def briefly(self) -> str:
+        """The request for a quick choice: cut short, after the last turns, and with its gist once that is known."""
+        lines = [*(turn.shown() for turn in self.turns[-2:]), f"Request: {clip(self.question, 150)}"]
+        return "\n".join([*lines, f"({self.gist})"] if self.gist else lines)
+
+    def known(self) -> str:
+        """The facts for a prompt."""
+        return "Facts:\n" + clip("\n".join(self.facts), self.room // 2) if self.facts else ""
+
+    def ask(self, form: Form, text: str, thinks: bool | None = False) -> str:
         """The model's reply in prose. One that was cut off counts as none."""
-        reply = self._reply(form, text, None)
+        reply = self._reply(form, text, None, thinks)
         return reply.text.strip() if reply.finish == "stop" else ""
 
-    def fill(self, form: Form, text: str, schema: Json) -> Any:
+    def fill(self, form: Form, text: str, schema: Json, thinks: bool = False) -> Any:
         """A reply that fits the schema, or None. Where the server cannot see to that, the model gets one more try."""
-        for _ in range(2):
-            said = self._reply(form, text, schema).text
+        for is_first in (True, False):
+            said = self._reply(form, text, schema, thinks and is_first).text
             with suppress(ValueError):
                 is_text = schema.get("type") == "string"
                 value = coerced(said.strip(' \n."') if is_text else lenient_json.parse(said)[0], schema)
                 if _fits(value, schema):
                     return value
-            text += "\n\n" + REMARKS["only json"].format(as_json(schema))
+            text = paragraphs(text, said if thinks else "", REMARKS["only json"].format(as_json(schema)))
         return None
+
+    @cached_property
+    def origin(self) -> str:
+        """Where the text that the request wants kept is from: "last", "given", "free" or "found"."""
+        return self.classify(FORMS["origin"], clip(self.question, 150))
+
+    @property
+    def wants_last_answer(self) -> bool:
+        return bool(self.turns) and self.origin == "last"
 
     def choose(self, form: Form, text: str, options: Sequence[str]) -> str:
         """One of the options; the last if the model gives none of them."""
@@ -121,8 +130,8 @@ class Desk:
         return [each.result for each in made]
 
     def look(self, name: str, find: Callable[[], Any]) -> Any:
-        """What code finds in the workspace. It is logged, so that a task takes the same path when that changes."""
-        if (key := self._key(name)) not in self.run.state.asides:
+        """What code finds in the workspace, once a run. It is logged, so that a task keeps its path if that changes."""
+        if (key := f"{name} 1") not in self.run.state.asides:
             # A step of its own, since what it finds may be private, and so decide which model is asked next.
             raise Pause(
                 Reply(as_json(with_keys_masked(msgspec.json.decode(as_json(find())))), model=HARNESS, aside=key)
@@ -138,38 +147,24 @@ class Desk:
     def today(self) -> str:
         return str(self.look("today", lambda: f"Today is {date.today():%A, %Y-%m-%d}."))
 
-    def hand_over(self, name: str) -> str | None:
-        """Has a task try, if it is on offer and has not tried yet."""
-        if name not in self.tasks or name in self._tried:
-            return None
-        self._tried.add(name)
-        return self.carry_out(self.tasks[name].function, *self.tasks[name].arguments)
-
-    def carry_out(self, function: str, *arguments: str) -> str | None:
-        answer: str | None = resolve_name(f"longrein.assist.tasks.{function}")(self, *arguments)
-        return answer
-
-    def has_tried(self, name: str) -> bool:
-        return name in self._tried
-
-    def converse(self, tools: Collection[str] = ()) -> NoReturn:
+    def converse(self, tools: Collection[str] = (), remark: str = "") -> NoReturn:
         """Leaves the rest of the run to the ordinary loop, with these tools."""
         specs = tuple(spec for spec in self._request.tools if spec.name in tools)
         # Without tools it is shown no calls either: it would copy their form, and take long over their results.
         messages = [each for each in self._request.messages if specs or not each.calls]
-        instructions = paragraphs(self._request.instructions, "" if specs else self._abilities())
+        instructions = paragraphs(self._request.instructions, remark)
         raise Pause(replace(self._request, instructions=instructions, tools=specs, messages=messages))
 
+    @property
+    def is_in_chinese(self) -> bool:
+        return is_mostly_chinese(self.question.partition("\n\n")[0])  # piped input follows it
+
     def words(self, english: str, chinese: str) -> str:
-        return chinese if self.language == "zh" else english
+        return chinese if self.is_in_chinese else english
 
-    def _abilities(self) -> str:
-        """What to tell a model that has no tool in view, lest it say that it cannot open a file."""
-        labels = [task.label for task in self.tasks.values() if task.examples and task.name not in ("talk", "know")]
-        return REMARKS["abilities"].format("; ".join(labels)) if labels else ""
-
-    def _reply(self, form: Form, text: str, schema: Json | None) -> ModelReplied:
+    def _reply(self, form: Form, text: str, schema: Json | None, thinks: bool | None) -> ModelReplied:
         if (key := self._key(form.name)) in self.run.state.asides:
+            self.thought = self.run.state.asides[key].reasoning
             return self.run.state.asides[key]
         turns = []
         for asked, said in form.examples.items():
@@ -186,12 +181,19 @@ class Desk:
             max_output_tokens=min(form.most_tokens, self._request.max_output_tokens or form.most_tokens),
             schema=schema,
             aside=key,
+            thinks=thinks,
+            cues=(form.opening, form.closing.format(language=self.words("English", "Chinese (用中文)"))),
         )
         raise Pause(request)
 
     def _key(self, name: str) -> str:
         self._asked[name] += 1
         return f"{name} {self._asked[name]}"
+
+
+def form_of(**properties: Json) -> Json:
+    """The schema of an object that has just these properties."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _fits(value: Any, schema: Json) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from longrein.assist.parts import WITHOUT, parts_left_out
+from longrein.assist.layer import WITHOUT, parts_left_out
 from longrein.cli.commands import UNNAMED, Group
 from longrein.cli.flags import agent_options, json_option, store_options
 from longrein.cli.output import note, one_line, write_json

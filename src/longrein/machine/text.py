@@ -1,5 +1,6 @@
 """Tidies and compares text."""
 
+import re
 import unicodedata
 
 HAN = "\u3400-\u9fff"  # Chinese characters, as a range in a pattern
@@ -14,6 +15,12 @@ def paragraphs(*parts: str) -> str:
 
 def has_chinese(text: str) -> bool:
     return not text.isascii() and any(HAN[0] <= letter <= HAN[-1] for letter in text)
+
+
+def is_mostly_chinese(text: str) -> bool:
+    prose = re.sub(r"```.*?```|`[^`]*`|[!-~]*[./_][!-~]+", " ", text[:2000], flags=re.DOTALL)  # without code and names
+    is_other_script = re.search("[\u3040-\u30ff\uac00-\ud7af]", prose)
+    return len(re.findall(f"[{HAN}]", prose)) >= max(2, len(re.findall("[A-Za-z]{2,}", prose))) and not is_other_script
 
 
 def folded(name: str) -> str:

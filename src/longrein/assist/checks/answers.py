@@ -1,24 +1,29 @@
 """Answers from facts that are in view. Code redoes the sums, and refuses a figure that comes from nowhere."""
 
+import operator
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import permutations, product
 
 from longrein.assist.desk import Desk
-from longrein.assist.prompts import FORMS, Form
+from longrein.assist.prompts import FORMS, REMARKS, Form
 from longrein.core.errors import ToolError
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.tokens import clip
 from longrein.core.words import say
-from longrein.guards.receipts.arithmetic import evaluate
-from longrein.guards.receipts.check import Evidence, number_receipts
+from longrein.formats.amounts import amounts_in
+from longrein.guards.receipts.check import Evidence, new_moments, number_receipts, undated
+from longrein.guards.receipts.citations import NOTHING_FOUND
 from longrein.guards.receipts.equations import with_sums_redone
-from longrein.guards.receipts.numbers import numbers_in, plain_text
+from longrein.guards.receipts.numbers import numbers_in, plain_text, values_in
+from longrein.guards.receipts.times import worked_out
 from longrein.machine.text import paragraphs
 
 NOT_FOUND = "NOT FOUND"
-
-
+_WORKING_CHARS = 600
+_CONSTANTS = set(map(Decimal, (*range(13), 24, 60, 100)))
+_STEPS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 # Each currency's spellings: those that go before an amount, and those that go after it.
 _CURRENCIES = (
     (r"\$", "美元|美金|dollars?|USD"),
@@ -29,16 +34,16 @@ _DIGITS = str.maketrans("一二两三四五六七八九点", "1223456789.")
 _DISCOUNT = re.compile(r"(?<![\d.十百])([1-9一二两三四五六七八九][.点]?[\d一二三四五六七八九]?) ?折(?![扣叠线算合])")
 _TENTHS = re.compile(r"(?<![\d.十百第])([1-9一二两三四五六七八九])成([一二三四五六七八九]?)(?![不本员功绩品年都熟])")
 # With no equals sign to hand, it cannot go on to guess the result.
-_EXPRESSION_SCHEMA = {"type": "string", "pattern": "^[0-9a-z+*/^%!(),. -]+$"}
+_EXPRESSION_SCHEMA = {"type": "string", "pattern": "^[0-9a-z+*/^%!(),.: -]+$"}
 
 
 def posed(desk: Desk, material: str) -> str:
-    """The material and the question, with a reminder of the language."""
+    """The material, the conversation and the question, with a reminder of the language."""
     rates = "；".join(dict.fromkeys(_glosses(desk.question[:1000]))) if "glosses" not in desk.without else ""
     question = clip(desk.question, desk.room // 2) + (f"（{rates}）" if rates else "")
-    return paragraphs(
-        clip(material, desk.room), desk.words(f"Question: {question}", f"问题：{question}\n请用中文回答。")
-    )
+    is_reminded = desk.is_in_chinese and "language" not in desk.without
+    asked = f"问题：{question}\n{REMARKS['in chinese']}" if is_reminded else f"Question: {question}"
+    return paragraphs(clip(material, desk.room), desk.earlier(), asked)
 
 
 def _glosses(request: str) -> Iterator[str]:
@@ -49,38 +54,69 @@ def _glosses(request: str) -> Iterator[str]:
         yield f"{found[0]} = 0.{(found[1] + found[2]).translate(_DIGITS)}"
 
 
-def read(desk: Desk, material: str, form: Form = FORMS["read"]) -> str | None:
+def read(desk: Desk, material: str, thinks: bool | None, form: Form = FORMS["read"]) -> str | None:
     """The answer that the material gives, or None if it gives none."""
-    answer = desk.ask(form, posed(desk, material))
+    answer = desk.ask(form, posed(desk, material), thinks)
     return None if not answer or NOT_FOUND in answer.upper() else checked(desk, answer, material)
 
 
-def report(desk: Desk) -> str:
+def report(desk: Desk, thinks: bool | None = None) -> str:
     """The answer from all that has been found. If the model's will not do, it is the results themselves."""
-    material = "\n".join(desk.facts)
-    return checked(desk, desk.ask(FORMS["report"], posed(desk, material)), material) or clip(desk.facts[-1], 400)
+    return read(desk, "\n".join(desk.facts), thinks, FORMS["report"]) or clip(desk.facts[-1], 400)
 
 
 def checked(desk: Desk, answer: str, material: str) -> str | None:
     """The answer with its sums put right; or None if it has a figure that nothing backs and no sum gives."""
     if "send_back" in desk.without:
         return answer
-    known = f"{material}\n{desk.question}\n{desk.run.conversation.prefix.instructions}"
-    answer, evidence = sums_checked(desk, _without_invented_currency(answer, known)), [Evidence("material", known)]
-    unbacked = {receipt.text for receipt in number_receipts(answer, evidence) if not receipt.source}
-    if len(unbacked) != 1:  # one sum cannot account for several
-        return None if unbacked else answer
-    expression = expression_for(desk, material)
-    if not all(receipt.source for receipt in number_receipts(expression, evidence)):
-        return None
-    worked = calculated(desk, expression)
-    if worked and all(each.source for each in number_receipts(answer, [*evidence, Evidence("sum", worked)])):
+    known, thought = given(desk, material), desk.thought
+    answer = sums_checked(desk, _without_invented_currency(answer, known))
+    figures, moments = unbacked(undated(answer), known, thought), new_moments(answer, known)
+    if not (figures or moments):
         return answer
-    return worked
+    expression = _plain_sum(figures, known, thought) or _expression(desk, answer, material)
+    is_sound = values_in(undated(expression)) <= values_in(f"{known} {thought}") | _CONSTANTS
+    worked = calculated(desk, expression) if is_sound and not unbacked(undated(expression), known, thought) else None
+    if not worked:  # a date that no sum gives is most often one of the material's, in other words
+        return None if figures else answer
+    known += f"\n{worked}"
+    return worked if unbacked(undated(answer), known, thought) or new_moments(answer, known) else answer
 
 
-def expression_for(desk: Desk, material: str) -> str:
-    return str(desk.fill(FORMS["expression"], posed(desk, material), _EXPRESSION_SCHEMA) or "").strip()
+def _plain_sum(figures: list[str], known: str, thought: str) -> str:
+    """The one step from two known figures that the model has thought about, if that gives the answer's own."""
+    wanted, used = values_in(" ".join(figures)), sorted(values_in(known) & values_in(thought) - {0, 1})[-20:]
+    for (a, b), (sign, step) in product(permutations(used, 2), _STEPS.items()):
+        if {step(a, b)} == wanted:
+            return f"{a:f} {sign} {b:f}"
+    return ""
+
+
+def _expression(desk: Desk, answer: str, material: str) -> str:
+    working = f"Working: …{desk.thought[-_WORKING_CHARS:]}" if desk.thought else material
+    text = paragraphs(working, f"Question: {clip(desk.question, 300)}", f"Answer: {clip(answer, 150)}")
+    return str(desk.fill(FORMS["expression"], text, _EXPRESSION_SCHEMA) or "").strip()
+
+
+def given(desk: Desk, material: str = "") -> str:
+    """All that a figure may come from."""
+    said = [f"{turn.question}\n{turn.answer}" for turn in desk.turns]
+    text = paragraphs(material, *desk.facts, *said, desk.question, desk.run.conversation.prefix.users_part)
+    spelled = (value for amount in amounts_in(desk.question[:2000]) for value in amount.readings.values())
+    return paragraphs(text, " ".join(map(str, spelled)))
+
+
+def unbacked(text: str, known: str, working: str = "") -> list[str]:
+    """The text's figures that neither are known, nor come of a sum that is written out and is right."""
+    receipts = number_receipts(paragraphs(working, text), [Evidence("known", known)])
+    figures = {number.text for number in numbers_in(plain_text(text))}
+    return [receipt.text for receipt in receipts if receipt.text in figures and not receipt.source]
+
+
+def new_years(desk: Desk, text: str, known: str) -> list[str]:
+    """The years of the text's dates, other than this one and those that are known."""
+    years = [year for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", text) if year not in undated(text) + known]
+    return [year for year in years if year not in desk.today()]
 
 
 def sums_checked(desk: Desk, answer: str) -> str:
@@ -94,12 +130,19 @@ def sums_checked(desk: Desk, answer: str) -> str:
 def calculated(desk: Desk, expression: str) -> str | None:
     """The expression with its result, unless it is no sum."""
     try:
-        value = evaluate(expression) if len(list(numbers_in(expression))) > 1 or "(" in expression else None
+        value = worked_out(expression) if re.search(r"[\w)] ?[+*/^%] ?[\w(]|\S - ?\S|\w\(", expression) else None
     except ToolError:
         return None
     if value is not None and (calculator := _calculator(desk)):
         desk.call(calculator, expression=expression)
     return None if value is None else f"{expression} = {value}"
+
+
+def nothing_found(desk: Desk) -> str:
+    """Says so, with what could not be searched."""
+    made = desk.run.state.calls.values()
+    unread = dict.fromkeys(note for each in made if each.result.kind == "passages" for note in each.result.notes)
+    return paragraphs(desk.words(*NOTHING_FOUND), "\n".join(unread))
 
 
 def _calculator(desk: Desk) -> str:

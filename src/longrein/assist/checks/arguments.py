@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from longrein.assist.desk import Desk
+from longrein.assist.desk import Desk, form_of
 from longrein.assist.prompts import FORMS
-from longrein.core.messages import ToolCall, ToolResult
+from longrein.core.messages import Json, ToolCall, ToolResult
 from longrein.core.tokens import clip
 from longrein.guards.receipts.check import sources_in
 from longrein.guards.receipts.numbers import values_in
@@ -37,42 +37,42 @@ def described(tool: Tool[..., Any]) -> str:
     return f"{tool.usage()}: {clip(' '.join(tool.spec.description.split()), 120)}{clip(''.join(notes), 300)}"
 
 
-def briefed(desk: Desk, tools: Sequence[Tool[..., Any]]) -> str:
-    facts = "Facts:\n" + clip("\n".join(desk.facts), desk.room // 2) if desk.facts else ""
-    guides = clip("".join(dict.fromkeys(map(guide_of, tools))), 200)
-    listed = "Tools:\n" + "\n".join(map(described, tools)) + guides if tools else ""
-    earlier = f"Earlier:\n{desk.earlier}" if tools and desk.earlier else ""
-    return paragraphs(listed, earlier, facts, f"Request: {clip(desk.question, desk.room // 3)}")
-
-
 def calls_for(desk: Desk, tools: Sequence[Tool[..., Any]], remark: str = "", least: int = 0) -> list[ToolCall]:
     """The calls of these tools that the model finds that the request needs."""
+    return _calls(desk.fill(FORMS["fill"], _posed(desk, tools, remark), _schema(tools, least)) or [])
+
+
+def calls_decided(desk: Desk, tools: Sequence[Tool[..., Any]], thinks: bool) -> list[ToolCall]:
+    """The same for tools that change something, once the model has said what it concludes from the facts."""
+    schema = form_of(finding={"type": "string", "maxLength": 300}, calls=_schema(tools, 0))
+    return _calls((desk.fill(FORMS["decide"], _posed(desk, tools), schema, thinks) or {}).get("calls", []))
+
+
+def _schema(tools: Sequence[Tool[..., Any]], least: int) -> Json:
     shapes = [
-        {
-            "type": "object",
-            "properties": {
-                "tool": {"const": tool.name},
-                "arguments": {"additionalProperties": False} | tool.spec.parameters,
-            },
-            "required": ["tool", "arguments"],
-            "additionalProperties": False,
-        }
+        form_of(tool={"const": tool.name}, arguments={"additionalProperties": False} | tool.spec.parameters)
         for tool in tools
     ]
-    schema = {"type": "array", "items": {"anyOf": shapes}, "minItems": least, "maxItems": MOST_CALLS}
+    return {"type": "array", "items": {"anyOf": shapes}, "minItems": least, "maxItems": MOST_CALLS}
+
+
+def _posed(desk: Desk, tools: Sequence[Tool[..., Any]], remark: str = "") -> str:
     takes_a_date = any(_OF_DATES.search(as_json(tool.spec.parameters)) for tool in tools if not tool.is_built_in)
-    listed = (
-        desk.fill(FORMS["fill"], paragraphs(desk.today() if takes_a_date else "", briefed(desk, tools), remark), schema)
-        or []
-    )
+    shown = "Tools:\n" + "\n".join(map(described, tools)) + clip("".join(dict.fromkeys(map(guide_of, tools))), 200)
+    return paragraphs(desk.today() if takes_a_date else "", shown, desk.known(), desk.requested(desk.room // 3), remark)
+
+
+def _calls(listed: list[Json]) -> list[ToolCall]:
     return [ToolCall(each["tool"], each["arguments"]) for each in {as_json(each): each for each in listed}.values()]
 
 
 def make(desk: Desk, calls: Sequence[ToolCall]) -> list[ToolResult]:
-    """Makes the calls, and adds their results to the facts."""
+    """Makes the calls, and adds their results to the facts, a record to a line."""
     results = desk.calls(calls) if calls else []
     for call, result in zip(calls, results, strict=True):
-        desk.facts.append(f"{written_call(call)}: {clip(result.text, desk.room // max(2, len(calls)))}")
+        text = result.text
+        text = "\n" + text[1:-1].replace("},{", "}\n{") if text.startswith("[{") and text.endswith("}]") else f" {text}"
+        desk.facts.append(f"{written_call(call)}:{clip(text, desk.room // max(2, len(calls)))}")
     return results
 
 

@@ -1,11 +1,12 @@
 """The workspace's files, as a request names them."""
 
 import re
+from collections.abc import Sequence
 
 from longrein.assist.desk import Desk
 from longrein.core.messages import text_of
 from longrein.core.tokens import clip
-from longrein.machine.terms import query_terms, terms_of
+from longrein.machine.terms import telling_terms
 from longrein.machine.text import folded
 
 _TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx|xlsx?|pptx"
@@ -32,8 +33,14 @@ def named_files(desk: Desk, text: str) -> tuple[list[str], list[str]]:
                     found[name], rest = at.start(), rest.replace(written, " " * len(written))
         return sorted(found, key=found.__getitem__), _PATH.findall(rest)
 
-    present, absent = desk.look("named files", find)
+    present, absent = desk.look(f"files named in {clip(text, 12)}", find)
     return present, absent
+
+
+def short_names(paths: Sequence[str]) -> dict[str, str]:
+    """The paths by their files' names, where those differ. A model that must begin with the folder goes astray."""
+    names = [path.rpartition("/")[2] for path in paths]
+    return {name if names.count(name) == 1 else path: path for name, path in zip(names, paths, strict=True)}
 
 
 def has_file_ending(text: str) -> bool:
@@ -42,18 +49,19 @@ def has_file_ending(text: str) -> bool:
     return bool(_ENDING.search(text))
 
 
-def likeliest_names(desk: Desk, most: int) -> list[str]:
-    """Names of files, those that share words with the request first, and then shallow ones."""
+def likeliest_names(desk: Desk, most: int, least_shared: int = 0) -> list[str]:
+    """Names of files, those that share most words with the request first, and then shallow ones."""
 
     def find() -> list[str]:
-        asked = set(query_terms(desk.question))
-        return sorted(desk.workspace.file_names(), key=lambda name: -len(asked & set(terms_of(name))))[:most]
+        asked = telling_terms(f"{desk.question[:2000]} {desk.gist}")
+        shared = {name: len(asked & telling_terms(name)) for name in desk.workspace.file_names()}
+        return sorted((name for name in shared if shared[name] >= least_shared), key=lambda name: -shared[name])[:most]
 
-    return list(desk.look("file names", find))
+    return list(desk.look(f"{most} file names", find))
 
 
-def read_named_files(desk: Desk, reader: str) -> None:
-    """Adds the start of each file that the request names to the facts, if the tool that reads is there."""
-    for name in named_files(desk, desk.question)[0][:2] if reader in desk.offered else ():
-        text = text_of(desk.call(reader, path=name).parts, numbered=False)
+def read_named_files(desk: Desk) -> None:
+    """Adds the start of each file that the request names to the facts."""
+    for name in named_files(desk, desk.question)[0][:2] if "files_read" in desk.offered else ():
+        text = text_of(desk.call("files_read", path=name).parts, numbered=False)
         desk.facts.append(f"[{name}]\n{clip(text, desk.room // 3)}")

@@ -1,71 +1,87 @@
-"""Searches the user's files for a request, and has the model say whether a weak hit is about it."""
+"""Searches the user's files for a request, and for the conversation that it may lean on."""
 
-import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 
-from msgspec import Struct
-
-from longrein.assist.desk import Desk
+from longrein.assist.desk import Desk, Match
 from longrein.assist.prompts import FORMS
 from longrein.core.messages import Source
 from longrein.core.tokens import clip
 from longrein.formats.kinds import kind_of
+from longrein.formats.passages import SENTENCE
 from longrein.machine.terms import telling_terms
 
 PASSAGES, PASSAGE_TOKENS = 4, 900
-_FAINT = 0.1  # of a passage's strength, below which a request that is not about the files is not held up
-_EXCERPT_TOKENS = 60
-_NONE = "none"
+# Of a match: one that is worth a look, one that may be by chance, and one that is plainly about the request.
+FAINT, WEAK, STRONG = 0.12, 0.25, 0.4
+_WORDS = {"type": "array", "items": {"type": "string", "maxLength": 16}, "maxItems": 5}
 
 
-class Found(Struct, frozen=True):
-    passages: list[Source] = []
-    strength: float = 0  # of the best, from 0 to 1: how much of the query it holds
-
-
-def search(desk: Desk, query: str, limit: int = PASSAGES) -> Found:
+def search(desk: Desk, query: str, limit: int = PASSAGES) -> list[Match]:
     if "docs_search" not in desk.offered:
-        return Found()
-    result = desk.call("docs_search", query=clip(query, 300), limit=limit)
-    return Found(list(result.sources), max(result.data.get("strengths", []), default=0))
-
-
-def material_of(passages: Sequence[Source]) -> str:
-    return "\n".join(f"[{_name(each)}] {each.text}" for each in passages)
-
-
-def is_table(passage: Source) -> bool:
-    return bool(kind_of(Path(passage.path), peek=False))
-
-
-def needed_after_all(desk: Desk, found: Found) -> list[Source]:
-    """For a request that seemed to need no file: the passages of the one that it does need, if any."""
-    if found.strength < _FAINT or "relevance" in desk.without:
         return []
-    return needed(desk, found.passages[:3], desk.question)
+    result = desk.call("docs_search", query=clip(query, 300), limit=limit)
+    return list(map(Match, result.sources, result.data.get("strengths", ())))
 
 
-def needed(desk: Desk, passages: Sequence[Source], about: str) -> list[Source]:
-    """The passages of the file that the model picks, from the part of each that is most like `about`."""
-    excerpts: dict[str, str] = {}
-    for passage in passages:
-        excerpts.setdefault(_name(passage), _excerpt(passage, about))
-    listed = "\n".join(f"[{name}] {text}" for name, text in excerpts.items())
-    chosen = desk.choose(FORMS["needed"], f"{listed}\n\nQuestion: {clip(desk.question, 150)}", [*excerpts, _NONE])
-    return [passage for passage in passages if _name(passage) == chosen]
+def look(desk: Desk) -> None:
+    """Finds what matches the request: in its own words and, if those are not enough, in the model's."""
+    own, query = _best(search(desk, desk.question)), ""
+    if desk.turns or (strength(own) < STRONG and not desk.question.isascii()):
+        query = desk.gist.partition(" ")[2]
+    if strength(own) < WEAK and "docs_search" in desk.offered and "second_search" not in desk.without:
+        words = desk.fill(FORMS["other words"], f"Question: {clip(desk.question, 150)}", _WORDS) or []
+        query = " ".join([*words, query]).strip()
+    found = _best(search(desk, query)) if query and "second_search" not in desk.without else []
+    other = [Match(each.passage, each.strength / 2) for each in found]  # the model's words are not the user's
+    taken_in_turn = (match for pair in zip_longest(own, other) for match in pair if match)
+    desk.matches = []
+    for match in taken_in_turn:
+        desk.matches += [match] * all(match.passage != each.passage for each in desk.matches)
 
 
-def _excerpt(passage: Source, about: str) -> str:
-    """The best sentence with its neighbours; or a table's header and best row."""
-    asked = telling_terms(about)
-    parts = [part for part in re.split(r"\n|(?<=[。！？])|(?<=[.!?]) ", passage.text) if part.strip()] or [""]
-    best = max(range(len(parts)), key=lambda number: len(asked & telling_terms(parts[number])))
-    if is_table(passage):
-        shown = [parts[0], *parts[max(1, best) :][:2]]
-    else:
-        shown = [*(clip(part, _EXCERPT_TOKENS // 4) for part in parts[:best][-1:]), *parts[best : best + 2]]
-    return clip(" ".join(shown), _EXCERPT_TOKENS)
+def _best(matches: list[Match]) -> list[Match]:
+    """Without the faint ones, which lead a small model astray."""
+    least = min(WEAK, 0.55 * strength(matches))
+    return [each for at, each in enumerate(matches) if each.strength >= (min(least, FAINT) if at == 1 else least)]
+
+
+def strength(matches: Sequence[Match]) -> float:
+    return max((match.strength for match in matches), default=0)
+
+
+def rivals_of(name: str, matches: Sequence[Match]) -> list[str]:
+    """The other files that say much the same as this one, as two versions of a policy do."""
+    own = [telling_terms(each.passage.text) for each in matches if each.passage.path == name]
+    others = {each.passage.path: telling_terms(each.passage.text) for each in matches if each.passage.path != name}
+    return [path for path, terms in others.items() if any(len(terms & each) > 0.6 * len(terms | each) for each in own)]
+
+
+def material_of(passages: Sequence[Source], tokens: int = PASSAGE_TOKENS) -> str:
+    return clip("\n".join(f"[{_name(each)}] {each.text}" for each in passages), tokens)
+
+
+def is_table(name: str) -> bool:
+    return bool(kind_of(Path(name), peek=False))
+
+
+def is_part_of_table(desk: Desk, passage: Source) -> bool:
+    if not is_table(passage.path):
+        return False
+    size = desk.look(f"size of {passage.path}", lambda: desk.workspace.locate(passage.path).stat().st_size)
+    return bool(size > 2 * len(passage.text.encode()))
+
+
+def excerpt(passage: Source, about: str, tokens: int = 30) -> str:
+    """The passage from its sentence that is most like `about`."""
+    asked, parts = telling_terms(about), [each for line in passage.text.splitlines() for each in SENTENCE.findall(line)]
+    first = max(range(len(parts)), key=lambda at: len(asked & telling_terms(parts[at])), default=0)
+    return clip(" ".join(" ".join(parts[first:]).split()), tokens)
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def _name(passage: Source) -> str:

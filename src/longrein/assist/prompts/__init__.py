@@ -13,6 +13,8 @@ class Form(Struct, frozen=True, forbid_unknown_fields=True):
     Args:
         examples: Each reply by its question. Where there are `choices`, a reply is the name of one.
         choices: What the model may reply, by name. The last holds if it replies with none.
+        opening: The first words of a thought. They spare the time that the model would spend on retelling the question.
+        closing: Its last words, which remind the model of the form of its answer.
         heeds_user: Whether the user's own instructions are added.
     """
 
@@ -21,32 +23,35 @@ class Form(Struct, frozen=True, forbid_unknown_fields=True):
     examples: dict[str, str] = {}
     choices: dict[str, str] = {}
     most_tokens: int = 200
+    opening: str = ""
+    closing: str = ""
     heeds_user: bool = False
 
 
 class Task(Struct, frozen=True, forbid_unknown_fields=True):
-    """A kind of work that a small model can choose.
+    """A kind of work that a small model can choose: a way to find something out, or a deed that changes something.
 
     Args:
-        label: The choice, as the model sees it.
-        function: What carries it out, as MODULE:NAME within `tasks/`.
+        label: The choice, as the model sees it. With none it is no choice, and only follows another task.
+        function: What carries it out, as MODULE:NAME within `tasks/`. It gives an answer, or None for "not mine".
         arguments: What the function gets after the desk.
-        examples: Requests that call for it. With none it is no choice, and is only handed over to.
         needs: Built-in tools, without any of which it is not on offer.
-        confirmation: For a task that changes something, the question that must get a yes first.
-        doubt: For a task that leaves the files aside, a second question. After a no, the files are asked first.
-        first_look: A function that is tried before other tasks that only read, for data that no search finds.
+        source: For a task that needs no file, where it gets its answer, as the model sees that beside the files.
+        sources: Instead of a function, the tasks whose sources are offered beside the files.
+        otherwise: The tasks that are tried in turn after "not mine".
+        after: For a deed, the tasks that are tried in turn to find what it works on.
     """
 
     name: str
-    label: str
-    function: str
+    function: str = ""
+    label: str = ""
+    is_deed: bool = False
     arguments: tuple[str, ...] = ()
-    examples: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
-    confirmation: str = ""
-    doubt: str = ""
-    first_look: str = ""
+    source: str = ""
+    sources: tuple[str, ...] = ()
+    otherwise: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
 
 
 def _entries(*files: str) -> dict[str, Any]:

@@ -1,38 +1,21 @@
 # Finding evidence, and answering from it.
 
-needed:
-  instructions: Name the file that the question needs, or "none".
-  most_tokens: 60
-  examples:
-    ? |-
-      [rules.md] Members may borrow a kayak for 12 dollars an hour.
-      [races.csv] race,crew,minutes 1,Otters,41 2,Herons,38
-
-      Question: What do three hours in a boat cost?
-    : '"rules.md"'
-    "Question: Who invented the kayak?": '"none"'
-    "Question: How long does a team usually take?": '"races.csv"'
-    "[租约.docx] 月租金 6000 元。迟延付款的，每日加收 0.3%。\n[须知.md] 游泳馆年卡 1200 元，储物柜押金 50 元。\n\nQuestion: 房租拖了 4 天，要多给多少？": '"租约.docx"'
-    "Question: 每箱 50 元，买 12 箱多少钱？": '"none"'
-    "Question: 私教课一节多少钱？": '"none"'
-
 other words:
-  instructions: >-
-    A search found no answer. List other words that the answer's text might use: synonyms, and names seen so far. Do not
-    repeat the question's words.
-  most_tokens: 40
+  instructions: Give other words that a document may use for what is asked about, in English and in Chinese, as JSON.
+  most_tokens: 50
   examples:
-    "Question: Who fixes the lift?": elevator, repair, maintenance, contractor, service
-    "Question: 出差住酒店能报多少？": 差旅，住宿，宾馆，标准，报销，每晚
-    "Question: When do we hand over the flat?": apartment, keys, move out, vacate, date
-    ? "[Red Mill.md] Red Mill is a novel by Ada Quill.\n\nQuestion: Where was the author of Red Mill born?"
-    : Ada Quill, birthplace
+    "Question: Who fixes the elevator?": '["lift", "repair", "电梯", "维修"]'
+    "Question: 住酒店能报多少": '["hotel", "accommodation", "差旅", "住宿", "报销"]'
+    "Question: no, the bread shop": '["bakery", "baker", "面包", "烘焙"]'
 
 read:
   instructions: >-
     Answer the question from the material alone, in one or two sentences. Copy names and figures exactly and in full. To
-    a yes-or-no question, begin with Yes or No. The question may use other words than the material. Write any
-    calculation as an equation. If the material is about something else, reply NOT FOUND.
+    a yes-or-no question, begin with Yes or No. The question may use other words than the material. Where texts differ,
+    the approved or later one holds. Write any calculation as an equation. If the material does not give what is asked,
+    reply NOT FOUND.
+  opening: "Okay, first what the material says on this, in short:"
+  closing: &in_words Now I answer in {language}, in one sentence, with any calculation. I copy names and titles in their own letters.
   most_tokens: 260
   heeds_user: true
   examples:
@@ -55,6 +38,7 @@ report:
   instructions: >-
     Answer the question from the results, briefly. Copy names, figures and links exactly. Write any calculation as an
     equation. If a result is an error, say what could not be done, and why.
+  closing: *in_words
   most_tokens: 400
   heeds_user: true
   examples:
@@ -64,18 +48,7 @@ report:
 
       Question: How many more bolts than nuts are there?
     : There are 120 bolts and 45 nuts, so 120 - 45 = 75 more bolts.
-    ? |-
-      {"columns":["门店","sum(销量)"],"rows":[["城东店",3150]]}
-
-      问题：哪家店卖得最好？卖了多少？
-    : 城东店卖得最好，销量是 3150。
-    ? "SELECT count(*) FROM trips WHERE km > 50\nResult: 7\n\nQuestion: In trips.csv, how many were over 50 km?"
-    : 7 trips were over 50 km.
-    ? |-
-      hire_van(van="V2", day="周五"): ok
-
-      问题：V2 周五没人用的话就租下来
-    : 已租下 V2，周五使用。
+    "hires(): [{\"van\":\"V2\",\"day\":\"周五\"}]\n\n问题：V2 周五没人用的话就租下来": V2 周五已被租用。
     ? |-
       parcel(id="K7"): Error: No parcel K7.
 
@@ -83,19 +56,25 @@ report:
     : "I could not find it: there is no parcel K7."
 
 expression:
-  instructions: >-
-    Write the one arithmetic expression that answers the question, with the figures that are given, and nothing else.
+  instructions: Write the one expression that gives the answer's result from the figures that were given.
   most_tokens: 120
   examples:
-    "Desks: 14, at 230 each. Delivery: 60.\n\nQuestion: What is the bill?": '"14 * 230 + 60"'
-    "甲 8.5，乙 -3，丙 11\n\n问题：三个的平均数是多少？": '"(8.5 + -3 + 11) / 3"'
+    "Desks: 14, at 230 each. Delivery: 60.\n\nQuestion: What is the bill?\n\nAnswer: 3280.": '"14 * 230 + 60"'
+    "Question: 9:40 发车，路上一个半小时，几点到？\n\nAnswer: 11:10 到。": '"09:40 + 90 minutes"'
+    ? "Filed on 3 May 2024. A reply is due in 10 working days.\n\nQuestion: By when?\n\nAnswer: By 17 May."
+    : '"2024-05-03 + 10 working days"'
+    "Question: 2024年5月6日到5月20日有几个工作日？\n\nAnswer: 11 个。": '"workdays(2024-05-06, 2024-05-20)"'
 
 solve:
   instructions: >-
-    Solve the problem step by step, briefly, in the user's language. Write each calculation as an equation. End with one
-    sentence that gives only the final result.
-  most_tokens: 700
+    Answer the question in one or two sentences, in the user's language. Write the calculation as an equation. If a
+    figure that it needs is not given, reply NOT FOUND.
+  closing: *in_words
+  most_tokens: 300
   heeds_user: true
+  examples:
+    "Question: Ann has 12 pens and buys 3 packs of 8. How many has she now?": She has 12 + 3 × 8 = 36 pens.
+    "问题：每箱 46 件，三箱卖掉 19 件还剩多少？": 还剩 46 × 3 - 19 = 119 件。
 
 typed:
   instructions: Give the answer to the request as JSON that fits the schema.

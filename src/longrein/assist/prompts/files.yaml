@@ -4,29 +4,26 @@ which file:
   instructions: Name the file that the request wants changed, or "none of these".
   most_tokens: 60
   examples:
-    "a.md: # Plans\n通讯录.txt: 老王 5520 老李 7714\n\nRequest: 老王的电话换成 5521 了": '"通讯录.txt"'
-    ? "todo.md: - post letters\nrent.csv: month,paid\n\nRequest: I also have to call Sam, note it on the to-do"
-    : '"todo.md"'
+    ? "a.md: # Plans\n通讯录.txt: 老王 5520 老李 7714\n\nRequest: 老王的电话换成 5521 了\n(Tells to update Wang's phone number.)"
+    : '"通讯录.txt"'
+    ? "领用.csv: 3月2日,小吴,墨粉\n须知.md: 墨粉在二楼领\n\nRequest: 小周领了墨粉，记一下\n(Tells to record Zhou's toner.)"
+    : '"领用.csv"'
+    ? "minutes.docx: The fee goes up to 40.\nprices.md: Fee: 35\n\nRequest: make the price list match the minutes\n(Tells to update the price list.)"
+    : '"prices.md"'
 
-# Made to name the change first, the model less often changes the wrong line, or others with it.
-rewrite:
+edits:
   instructions: >-
-    Say in one sentence what the request changes, with the old and the new value. Then, after 'Text:', give the text
-    back with that carried out. Keep every other line as it is.
-  most_tokens: 900
+    List the edits that carry out the request, and no others, as JSON. To change words, give the line's number, its old
+    words and the new ones. To add a line, write it in the form of its neighbours. If no line fits, write [].
+  opening: "Okay, in short. The line that is meant:"
+  most_tokens: 600
   examples:
-    ? "Text:\n早班车 07:10 东门\n晚班车 17:30 西门\n\nRequest: 晚班车改到傍晚六点发车"
-    : "晚班车的时间从 17:30 改为 18:00。\nText:\n早班车 07:10 东门\n晚班车 18:00 西门"
-    ? "Text:\n# To do\n- post letters\n- pay rent\n\nRequest: I also have to call Sam"
-    : "A line for Sam is added.\nText:\n# To do\n- post letters\n- pay rent\n- call Sam"
-    ? "Text:\n[small]\nseats = 4\n[large]\nseats = 10\n\nRequest: The large one gets half a dozen more seats"
-    : |-
-      Half a dozen is 6, so under [large], seats goes from 10 to 10 + 6 = 16.
-      Text:
-      [small]
-      seats = 4
-      [large]
-      seats = 16
+    ? "班车.txt:\n1| 早班车 07:10 东门\n2| 晚班车 17:30 西门\n\nRequest: 晚班车改到傍晚六点发车"
+    : '[{"line": 2, "old": "17:30", "new": "18:00"}]'
+    ? "todo.md:\n1| - [ ] post letters\n2| - [ ] pay rent\n\nRequest: The rent is paid. Forget the letters, but I have to call Sam"
+    : '[{"line": 2, "old": "[ ]", "new": "[x]"}, {"line": 1, "remove": "post letters"}, {"after": 2, "add": "- [ ] call Sam"}]'
+    ? "领用.csv:\n1| 日期,领用人,物品\n2| 2024-03-02,小吴,墨粉\n\nRequest: 小周 3 月 5 号领了订书机，记一下"
+    : '[{"after": 2, "add": "2024-03-05,小周,订书机"}]'
 
 file name:
   instructions: >-
@@ -35,6 +32,8 @@ file name:
   examples:
     把结论存到 out/结论.txt 里: '{"path":"out/结论.txt"}'
     Draft a packing list and save it: '{"path":"packing-list.md"}'
+    "in the main folder, make keys.txt that says who has them": '{"path":"keys.txt"}'
+    Export the unpaid ones to Excel: '{"path":"unpaid.xlsx"}'
 
 content:
   instructions: >-
@@ -54,3 +53,15 @@ command:
     "Files: out/a.tmp, out/b.tmp, out/list.txt\n\nRequest: clear the tmp files out of out": rm out/*.tmp
     "Files: 草稿.md, 旧/说明.md\n\nRequest: 把草稿改名叫 终稿.md，放到 归档 里": mkdir -p 归档 && mv 草稿.md 归档/终稿.md
     "Files: a.txt\n\nRequest: thanks a lot": NONE
+
+fields:
+  instructions: >-
+    List the fewest fields that must be copied from each document so that the request can be answered, as JSON. The name
+    of each document's file is known already.
+  opening: "Okay, in short. To answer that, I need from each document:"
+  most_tokens: 200
+  examples:
+    ? "One of the documents:\nInvoice 114 from Acme Ltd. Issued 3 May 2024. Total due: 480.00\n\nRequest: what do the May invoices come to"
+    : '[{"name": "issued", "type": "date", "about": "The day on which it was issued"}, {"name": "total", "type": "number", "about": "The total due"}]'
+    ? "One of the documents:\n供货协议 供方：华星纸业 保修期两年。\n\nRequest: 哪几家的协议没有保修？"
+    : '[{"name": "供方", "type": "text", "about": "供货的公司"}, {"name": "有保修", "type": "flag", "about": "是否约定了保修"}]'

@@ -1,15 +1,30 @@
 # Sentences that code adds to a question, or to the instructions. It fills in each {}.
-abilities: "If asked what you can do, name these, which you do on request: {}."
+abilities: "If asked what you can do, name these, which you find out or do on request: {}."
 only json: "Reply with nothing but JSON that fits this schema: {}"
-next step: "(Done: {}. What comes next?)"
-plain question: 各门店的销量是多少？ # an example to which each confirmation's answer is no
-# Unless this comes last, the model answers the message. Unless it is in the message's language, it translates.
-rewrite it: Rewrite it to name what it is about. Do not answer it or carry it out.
-rewrite it in chinese: 用中文改写这句话，补上它说的是什么。不要回答，也不要照做。
+in chinese: 请用中文回答，除非另有要求。英文名称照抄，不要翻译。
+as a table: Write it as a Markdown table.
+
 before a change: Next comes {}. First look up what it needs, where the request and the facts do not have it.
 look further: Look up only what the request asks for and the facts do not have yet.
-as a table: Write it as a Markdown table.
-one query: Answer the question with one query, and nothing else.
-counts rows: It counts rows, but each row has its own number of {}. Add those up.
+
+named rows: "The rows that the question names:"
+some rows: These are the table's first and last rows, and those that the question names with their neighbours.
+only the rows: Only select the rows and columns that are wanted. Another program saves or draws them.
 wrong query: "This query is wrong: {}\n{}\nWrite a different one."
-simplest query: Write the simplest query, with as few tables as will do.
+no table: It reads no table.
+no row: No row meets its conditions, since the table has no {}. Keep the other conditions.
+ignores: The question names {}, which is in the column {} of {}, and the query ignores that.
+several rows: It gave several rows, but the question asks for one figure or name.
+
+wrong edits: "These edits are wrong: {}\n{}\nWrite them again."
+not in the line: Line {} does not have "{}".
+twice in the line: '"{}" stands twice in line {}. Give more of the words around it.'
+a better line: Line {} fits the request better than line {}.
+invented: Nobody gave the figure {}.
+other columns: "The line must have just these columns: {}"
+elsewhere too: '"{}" is in line {} too. Add an edit for each line that the request covers.'
+unasked: The request does not ask for "{}".
+lost: That would lose what line {} says. Add a new line after it.
+sifted: "{}, those that fit the request:"
+to pick: "Pick the {} for {} from:"
+goes on: Start from the last query. Keep what it selects and each of its conditions, unless the question changes them.

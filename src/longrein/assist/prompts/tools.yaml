@@ -1,7 +1,7 @@
 # Choosing tools, and filling in their calls.
 
 # Asked for the name alone, the model goes by shared words, and finds no tool for a request in another language.
-pick:
+which tool:
   instructions: Say in English what the user wants. Then name the tool that does it, or "none".
   most_tokens: 120
   examples:
@@ -27,6 +27,21 @@ pick:
     ? "Tools:\narea: The area of a circle.\n\nRequest: How much does a cube with sides of 3 hold?"
     : '{"gist":"The user wants a cube''s volume.","tool":"none"}'
 
+message:
+  instructions: Say what each request wants done about a message.
+  most_tokens: 12
+  choices:
+    obey: Carry out what it asks
+    other: Something else
+  examples:
+    客户来了封邮件，照着办一下: obey
+    Sum up Kim's email: other
+    see to what Sam wrote, would you: obey
+    老王邮件里要的是什么: other
+    Write a notice from the landlord's email: other
+    供应商那封信，按他说的在后台处理掉: obey
+    Close the ticket that I emailed about: other
+
 effect:
   instructions: Say what each tool does.
   most_tokens: 12
@@ -38,112 +53,6 @@ effect:
     "area: Work out the area of a circle.": informs
     "find_van: Search for a free van.": informs
     "close_ticket: 关闭工单": changes
-
-stance:
-  instructions: Say what the message has to do with the action.
-  most_tokens: 12
-  choices:
-    orders: It tells you to do this
-    asks: It only asks about this
-    other: It wants something else
-  examples:
-    "Action: send_back: Return a parcel.\nMessage: 小金那几个包裹，破了的都退掉": orders
-    "Action: send_back: Return a parcel.\nMessage: Has K7 been sent back?": asks
-    "Action: close_ticket: Close a ticket.\nMessage: Hire V2 for Monday if it is free, or else tell me": other
-    "Action: hire_van: Hire a van for a day.\nMessage: Close T4, and get Kim a van for Friday": orders
-    "Action: close_ticket: Close a ticket.\nMessage: 小周的工单都关了吗": asks
-    "Action: return_van: End a hire.\nMessage: Get Kim a van for Friday": other
-
-condition:
-  instructions: Say whether each request is to be carried out in any case.
-  most_tokens: 14
-  choices:
-    always: Do it in any case
-    only_if: Do it only if something is so
-  examples:
-    Order more toner if we have fewer than 5: only_if
-    把小周的工单都关掉: always
-    V2 周五没人用的话就租下来，不然不用了: only_if
-    Hire the lightest van that can take 2 tonnes, for Monday: always
-    查查 K7 到了没有，没到就催一下: only_if
-    Kim has left. Close all of her tickets: always
-    Send the parcel back, unless it has been opened: only_if
-    小吴垫了运费，把钱还给他: always
-    Find Kim the cheapest slot that is long enough, and take it: always
-    K7 寄错了，退回去吧: always
-
-holds:
-  instructions: >-
-    The request is to be carried out only on a condition. Name the condition, say what the facts show, and then whether
-    the condition is met.
-  most_tokens: 140
-  examples:
-    ? |-
-      Facts:
-      hires(): [{"van":"V2","day":"周五"}]
-
-      Request: V2 周五没人用的话就租下来，不然不用了
-    : '{"condition":"V2 周五没人用","found":"V2 周五已被租用，有人用。","met":"no"}'
-    ? "Facts:\ntoners(): 3\n\nRequest: Order more toner if we have fewer than 5"
-    : '{"condition":"fewer than 5 toners","found":"We have 3, which is fewer than 5.","met":"yes"}'
-    ? |-
-      Facts:
-      weight(parcel="K7"): 12
-
-      Request: Should K7 weigh over 20, book a courier. If not, leave it
-    : '{"condition":"K7 weighs over 20","found":"K7 weighs 12, which is not over 20.","met":"no"}'
-    ? |-
-      Facts:
-      hires(): [{"van":"V1","day":"Monday"},{"van":"V3","day":"Friday"}]
-
-      Request: Hire V1 for Friday if it is free
-    : '{"condition":"V1 is free on Friday","found":"V1 is hired only on Monday, not on Friday.","met":"yes"}'
-    ? |-
-      Facts:
-      parcel(id="K7"): {"state":"运输中"}
-
-      Request: 查查 K7 到了没有，没到就催一下
-    : '{"condition":"K7 还没到","found":"K7 在运输中，还没到。","met":"yes"}'
-
-parts:
-  instructions: Say how many kinds of task each request asks for.
-  most_tokens: 10
-  choices:
-    several: Several different tasks
-    one: One kind of task
-  examples:
-    小周的工单都关掉，一个不留: one
-    Close T4, and get Kim a van for Friday: several
-    See if V2 is free, and hire it if so. Otherwise just tell me: one
-    把 K7 退回去，再给小金发条短信: several
-    小吴垫了运费，把钱还给他: one
-    What is the area of a circle of radius 2? Also, how far is Hull from York?: several
-    Kim is moving. Hire V1 for Monday and V2 for Friday: one
-
-decide:
-  instructions: >-
-    Work out from the facts, in two short sentences, exactly which calls of the tool the request comes to. Name the ids
-    and values.
-  most_tokens: 140
-  examples:
-    ? |-
-      Tools:
-      hire_van(van: string, day: string): Hire a van for a day.
-
-      Facts:
-      vans(): [{"van":"V1","tonnes":1},{"van":"V2","tonnes":3},{"van":"V3","tonnes":7}]
-
-      Request: We need the lightest van that can take 2 tonnes, on Monday
-    : V2 (3) and V3 (7) can take 2 tonnes, and V2 is the lighter. So hire V2 for Monday.
-    ? |-
-      Tools:
-      close_ticket(id: string): Close a ticket.
-
-      Facts:
-      tickets(): [{"id":"T4","owner":"周"},{"id":"T5","owner":"吴"},{"id":"T6","owner":"周"}]
-
-      Request: 小周的工单都关掉
-    : 小周的工单是 T4 和 T6。关闭 T4 和 T6。
 
 fill:
   instructions: >-
@@ -161,8 +70,6 @@ fill:
       tickets(): [{"id":"T4","owner":"吴"},{"id":"T5","owner":"周"},{"id":"T6","owner":"吴"}]
 
       Request: 把小吴的工单关掉
-
-      Plan: 小吴的工单是 T4 和 T6。关闭 T4 和 T6。
     : '[{"tool":"close_ticket","arguments":{"ticket_id":"T4"}},{"tool":"close_ticket","arguments":{"ticket_id":"T6"}}]'
     ? |-
       Tools:
@@ -171,3 +78,77 @@ fill:
       Request: 厦门和舟山哪儿潮高？
     : '[{"tool":"tide","arguments":{"port":"厦门"}},{"tool":"tide","arguments":{"port":"舟山"}}]'
     "Tools:\ntide(port: string): The next high tide.\n\nRequest: Who painted the Night Watch?": "[]"
+
+# Left to think freely about a list, the model retells it until its time is up.
+sift:
+  instructions: Say what the request requires of the list's records, and check each record against that.
+  most_tokens: 900
+  examples:
+    ? |-
+      Request: 回复过而且一周以上没动静的工单都关了
+
+      Pick the ticket_id for close_ticket from:
+      tickets():
+      {"id":"T4","answered":true,"days_idle":9}
+      {"id":"T5","answered":false,"days_idle":20}
+      {"id":"T6","answered":true,"days_idle":3}
+    : >-
+      {"requires": "answered is true, and days_idle >= 7", "T4": "answered is true, 9 >= 7; passes", "T5": "answered is
+      false; fails", "T6": "answered is true, but 3 < 7; fails"}
+    ? |-
+      Request: get Sam's Friday parcel on a van that goes his way, if one has room
+
+      Pick the parcel for load from:
+      parcels():
+      {"id":"K1","for":"Sam","day":"Monday","town":"Hull"}
+      {"id":"K2","for":"Sam","day":"Friday","town":"York"}
+    : >-
+      {"requires": "for is Sam, and day is Friday", "K1": "for is Sam, but day is Monday; fails", "K2": "for is Sam, day
+      is Friday; passes"}
+    ? |-
+      Facts:
+      {"id":"K2","for":"Sam","day":"Friday","town":"York"}
+
+      Request: get Sam's Friday parcel on a van that goes his way, if one has room
+
+      Pick the van for load from:
+      vans():
+      {"van":"V1","towns":["York"],"places":9,"taken":9}
+      {"van":"V2","towns":["Hull"],"places":6,"taken":1}
+      {"van":"V3","towns":["Leeds","York"],"places":8,"taken":5}
+    : >-
+      {"requires": "towns has York, and taken < places", "V1": "towns has York, but 9 = 9; fails", "V2": "towns has only
+      Hull; fails", "V3": "towns has York, 5 < 8; passes"}
+
+decide:
+  instructions: >-
+    Say in a sentence what the facts mean for the request. Then list the calls that carry it out: one for each record
+    that it covers, and none if it has a condition that is not met.
+  opening: "Okay, in short. What the facts mean for the request:"
+  most_tokens: 700
+  examples:
+    ? |-
+      Tools:
+      close_ticket(ticket_id: string): Close a ticket.
+
+      Facts:
+      tickets(), those that fit the request:
+      {"id":"T4","owner":"吴"}
+      {"id":"T6","owner":"吴"}
+      {"id":"T9","owner":"吴"}
+
+      Request: 把小吴的工单都关掉
+    : >-
+      {"finding": "T4, T6 and T9 are to be closed.", "calls": [{"tool": "close_ticket", "arguments": {"ticket_id":
+      "T4"}}, {"tool": "close_ticket", "arguments": {"ticket_id": "T6"}}, {"tool": "close_ticket", "arguments":
+      {"ticket_id": "T9"}}]}
+    ? |-
+      Tools:
+      hire_van(van: string, day: string): Hire a van for a day.
+
+      Facts:
+      hires():
+      {"van":"V2","day":"Friday"}
+
+      Request: V2 周五没人用的话就租下来，不然算了
+    : '{"finding": "V2 is already hired on Friday, so nothing is to be done.", "calls": []}'

@@ -5,6 +5,7 @@ from typing import NoReturn
 from longrein.assist.checks.answers import not_done
 from longrein.assist.desk import Desk
 from longrein.assist.evidence.file_names import likeliest_names
+from longrein.assist.evidence.passages import look
 from longrein.assist.prompts import FORMS
 from longrein.core.tokens import clip, first_of
 from longrein.machine.lenient_json import unfenced
@@ -12,8 +13,12 @@ from longrein.machine.text import paragraphs
 
 
 def run_command(desk: Desk) -> str | None:
-    files = ", ".join(likeliest_names(desk, 25))
-    command = unfenced(desk.ask(FORMS["command"], f"Files: {files}\n\nRequest: {clip(desk.question, 300)}")).strip("`")
+    look(desk)
+    recent = [name for turn in desk.turns for name in turn.files]
+    matched = [match.passage.path for match in desk.matches[:2]]
+    files = ", ".join(dict.fromkeys([*matched, *recent, *likeliest_names(desk, 12)]))
+    text = paragraphs(f"Files: {files}", f"{desk.requested()}\n({desk.gist})")
+    command = unfenced(desk.ask(FORMS["command"], text, None)).strip("`")
     if not command or command.upper() == "NONE":
         return None
     result = desk.call("shell_run", command=command)

@@ -1,7 +1,7 @@
 """The same help for users' and MCP tools, from their names, descriptions and schemas alone.
 
 Left to go step by step, a small model goes on to change what nobody asked for. So it first gathers with the tools that
-only read, then decides in prose, and then lists the changes once.
+only read, and then thinks once about which changes to make.
 """
 
 from typing import Any
@@ -9,148 +9,114 @@ from typing import Any
 from msgspec.structs import replace
 
 from longrein.assist.checks.answers import report
-from longrein.assist.checks.arguments import briefed, calls_for, invented, make, written_call
-from longrein.assist.desk import Desk
+from longrein.assist.checks.arguments import calls_decided, calls_for, described, invented, make, written_call
+from longrein.assist.checks.records import held_to, sifted
+from longrein.assist.desk import Desk, form_of
+from longrein.assist.evidence.passages import material_of, search
 from longrein.assist.prompts import FORMS, REMARKS
 from longrein.core.conversation import PAGING_TOOL
 from longrein.core.messages import ToolCall
-from longrein.core.tokens import clip
+from longrein.core.tokens import clip, text_tokens
 from longrein.machine.terms import telling_terms
 from longrein.machine.text import paragraphs
 from longrein.tools.tool import Tool
 
 _MOST_SHOWN = 10
-_MOST_LOOKS = 3
+_MOST_LISTS, _MOST_LOOKS = 5, 2
+_PLAIN_TOKENS = 150  # of results, from which the answer can be copied
 _SUMMARY_TOKENS = 60
-_NONE = "none"
-_VERDICT = {
-    "type": "object",
-    "properties": {"condition": {"type": "string"}, "found": {"type": "string"}, "met": {"enum": ["yes", "no"]}},
-    "required": ["condition", "found", "met"],
-    "additionalProperties": False,
-}
+Tools = list[Tool[..., Any]]
 
 
 def use_own_tools(desk: Desk) -> str | None:
     """The answer, or None if the request is for none of these tools."""
-    if not (tools := _shortlist(desk)) or not (tool := _pick(desk, tools, _SUMMARY_TOKENS)):
+    tools = _shortlist(desk)
+    if not tools or not (tool := _pick_for_message(desk, tools) or _pick(desk, tools, desk.requested())):
         return None
     readers = [each for each in tools if not desk.registry.may_change_things(each.name)]
     changers = [each for each in tools if each not in readers]
-    is_order = bool(changers) and desk.mood() == "order"
-    if is_order and tool in readers:  # it has named where the work begins, and not where it ends
-        tool = _pick(desk, changers, _SUMMARY_TOKENS) or tool
-    is_to_change = tool in changers and (is_order or _may_be_called(desk, tool))
-    _gather(desk, tool, readers, is_to_change)
-    if is_to_change:
-        return _change(desk, tool, changers)
-    if not desk.facts:
-        return None
-    if is_order or tool in changers:  # its report may read as if the change had been made
-        return paragraphs(
-            desk.words("I have only looked, and changed nothing.", "我只做了查询，没有做任何改动。"), report(desk)
-        )
-    return report(desk)
+    if tool in changers and desk.classify(FORMS["effect"], _listed(tool)) == "informs":  # it is only not marked so
+        readers, changers = [*readers, tool], [each for each in changers if each is not tool]
+    is_order = changers and desk.classify(FORMS["mood"], clip(desk.question.partition("\n\n")[0], 150)) == "order"
+    if is_order and tool in readers:  # it has named the first step
+        tool = _pick(desk, changers, desk.requested()) or tool
+    before = len(desk.facts)
+    _gather(desk, tool, readers, bool(is_order))
+    if is_order and (answer := _change(desk, tool, changers)):
+        return answer
+    unchanged = desk.words("I have only looked, and changed nothing.", "我只做了查询，没有做任何改动。")
+    if len(desk.facts) == before:
+        return unchanged if is_order else None
+    # Its report may read as if the change had been made.
+    is_long = text_tokens("".join(desk.facts)) > _PLAIN_TOKENS and not is_order
+    return paragraphs(unchanged if is_order or tool in changers else "", report(desk, is_long or None))
 
 
-def _pick(desk: Desk, tools: list[Tool[..., Any]], summary_tokens: int) -> Tool[..., Any] | None:
+def _pick(desk: Desk, tools: Tools, request: str, summary_tokens: int = _SUMMARY_TOKENS) -> Tool[..., Any] | None:
     listed = "\n".join(_listed(tool, summary_tokens) for tool in tools)
-    schema = {
-        "type": "object",
-        "properties": {"gist": {"type": "string"}, "tool": {"enum": [*(tool.name for tool in tools), _NONE]}},
-        "required": ["gist", "tool"],
-    }
-    picked = desk.fill(FORMS["pick"], f"Tools:\n{listed}\n\nRequest: {clip(desk.question, 300)}", schema) or {}
+    schema = form_of(gist={"type": "string"}, tool={"enum": [*(tool.name for tool in tools), "none"]})
+    picked = desk.fill(FORMS["which tool"], f"Tools:\n{listed}\n\n{request}", schema) or {}
+    desk.gist = picked.get("gist", "")
     return next((tool for tool in tools if tool.name == picked.get("tool")), None)
 
 
-def _may_be_called(desk: Desk, tool: Tool[..., Any]) -> bool:
-    """Whether a tool that is not marked read-only may be called: it only informs, or the request orders it."""
-    if "confirm" in desk.without:
-        return True
-    action = _listed(tool)
-    if desk.classify(FORMS["effect"], action) == "informs":
-        return True
-    return desk.classify(FORMS["stance"], f"Action: {action}\nMessage: {clip(desk.question, 300)}") == "orders"
+def _pick_for_message(desk: Desk, tools: Tools) -> Tool[..., Any] | None:
+    """The tool for what an email asks, if the user wants that carried out. The email then joins the request."""
+    found = [each.passage for each in search(desk, desk.question) if each.passage.path.endswith(".eml")]
+    if not found or desk.classify(FORMS["message"], clip(desk.question, 150)) != "obey":
+        return None
+    if tool := _pick(desk, tools, f"Request: {clip(found[0].text, 300)}"):
+        desk.question = paragraphs(desk.question, material_of(found[:1], 300))
+    return tool
 
 
-def _gather(desk: Desk, wanted: Tool[..., Any], readers: list[Tool[..., Any]], is_to_change: bool) -> None:
-    """Gathers facts: calls the tools that take no argument, and then those that the model finds it needs."""
-    lists = [tool for tool in readers if not tool.spec.parameters.get("required")]
-    needs_no_more = wanted in lists and not wanted.spec.parameters["properties"]
-    first = [wanted] if needs_no_more else [tool for tool in lists if tool is not wanted][:4]
+def _gather(desk: Desk, wanted: Tool[..., Any], readers: Tools, is_order: bool) -> None:
+    """Gathers facts: calls the related tools that take no argument, and then those that the model finds it needs."""
+    about = telling_terms(f"{desk.question} {desk.gist} {described(wanted)}".replace("_", " "))
+    related = [tool for tool in readers if about & telling_terms(_listed(tool).replace("_", " "))]
+    lists = [tool for tool in related or readers if not tool.spec.parameters.get("required")]
+    needs_no_more = wanted in lists and not (wanted.spec.parameters["properties"] or is_order)
+    first = [wanted] if needs_no_more else [tool for tool in lists if tool is not wanted or is_order][:_MOST_LISTS]
     made = [ToolCall(tool.name) for tool in first]
     make(desk, made)
-    left = [tool for tool in readers if tool not in first or tool.spec.parameters["properties"]]
+    left = [tool for tool in readers if tool.spec.parameters["properties"] or (tool not in first and not is_order)]
     for _ in range(_MOST_LOOKS if left else 0):
-        seen = list(map(written_call, made))
         remark = REMARKS["look further"] if made else ""
-        if is_to_change:
+        if wanted not in readers:
             remark = REMARKS["before a change"].format(wanted.usage())
         must_call = wanted in readers and not any(call.name == wanted.name for call in made)
-        if not (
-            calls := [call for call in calls_for(desk, left, remark, int(must_call)) if written_call(call) not in seen]
-        ):
-            break
+        seen = set(map(written_call, made))
+        calls = [call for call in calls_for(desk, left, remark, int(must_call)) if written_call(call) not in seen]
+        if is_order and first:  # it would open some record at random, and then decide by that alone
+            calls = [call for call in calls if all(str(each) in desk.requested() for each in call.arguments.values())]
         make(desk, calls)
         made += calls
-        if {tool.name for tool in left} <= {call.name for call in made}:
+        if not calls or {tool.name for tool in left} <= {call.name for call in made}:
             break
 
 
-def _change(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]]) -> str | None:
-    decision = found = ""
-    if desk.facts:
-        is_met, found = _condition_checked(desk)
-        if not is_met:
-            return f"{found} {_nothing_done(desk)}".strip()
-        decision = desk.ask(FORMS["decide"], briefed(desk, [wanted]))
-    if not (calls := _changing_calls(desk, wanted, tools, decision)):
-        return f"{decision} {_nothing_done(desk)}" if decision else None
-    if "evidence" not in desk.without:
-        calls, lacking = _without_invented(desk, calls)
-        if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
-            desk.question += f"\n({lacking}: {answer})"
-            calls, lacking = _without_invented(desk, _changing_calls(desk, wanted, tools, ""))
-        if lacking or not calls:
-            return desk.words("I have done nothing yet. ", "我还没有执行。") + (lacking and _asking_for(desk, lacking))
-    results = make(desk, calls)
-    failed = [
-        f"{written_call(call)}: {each.text}" for call, each in zip(calls, results, strict=True) if each.outcome != "ok"
-    ]
-    if failed:
-        done = [written_call(call) for call, each in zip(calls, results, strict=True) if each.outcome == "ok"]
-        lines = [
-            *(desk.words("Done: ", "已完成：") + each for each in done),
-            *(desk.words("Not done: ", "未完成：") + each for each in failed),
-        ]
-        return "\n".join(lines)
-    # With all that was gathered in view, it reports more than was done.
-    desk.facts = [*filter(None, [found]), *desk.facts[-len(calls) :]]
-    return report(desk)
-
-
-def _condition_checked(desk: Desk) -> tuple[bool, str]:
-    """Whether the order's condition, if it has one, is met; and what the facts show."""
-    request, facts = clip(desk.question, 300), clip("\n".join(desk.facts), desk.room)
-    if desk.classify(FORMS["condition"], request) == "always":
-        return True, ""
-    verdict = desk.fill(FORMS["holds"], f"Facts:\n{facts}\n\nRequest: {request}", _VERDICT) or {}
-    return verdict.get("met") == "yes", str(verdict.get("found", ""))
-
-
-def _changing_calls(desk: Desk, wanted: Tool[..., Any], tools: list[Tool[..., Any]], decision: str) -> list[ToolCall]:
-    """The calls that make the change: of the wanted tool, and of any other that the model confirms."""
-    # It is apt to use every tool that is in view, so others are shown only if need be, and each then needs a yes.
-    others = [tool for tool in tools if tool is not wanted][:3]
-    if others and desk.classify(FORMS["parts"], clip(desk.question, 300)) == "one":
-        others = []
-    calls = calls_for(desk, [wanted, *others], decision and f"Plan: {decision}")
-    for tool in others:
-        is_called = any(call.name == tool.name for call in calls)
-        if is_called and not _may_be_called(desk, tool):
-            calls = [call for call in calls if call.name != tool.name]
-    return calls
+def _change(desk: Desk, wanted: Tool[..., Any], tools: Tools) -> str:
+    """Makes the changes, and says what was done in code's words. Empty if the model finds that none is called for."""
+    # A draft shows which values the request leaves to be picked from a list.
+    draft = calls_for(desk, [wanted], least=1) if desk.facts and wanted in tools else []
+    verdicts = sifted(desk, draft[0]) if draft else {}
+    if verdicts and all(any(each.values()) for each in verdicts.values()):  # no other way out is needed
+        asked = telling_terms(f"{desk.question} {desk.gist}")
+        tools = [tool for tool in tools if tool is wanted or tool.name.partition("_")[0] in asked]
+    decided = calls_decided(desk, tools, thinks=bool(desk.facts) and not verdicts)
+    others = [call for call in decided if call.name != wanted.name]
+    decided = [*held_to(verdicts, [call for call in decided if call not in others]), *others] if verdicts else decided
+    calls, lacking = _without_invented(desk, decided)
+    if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
+        desk.question += f"\n({lacking}: {answer})"
+        calls, lacking = _without_invented(desk, calls_for(desk, tools))
+    if lacking:
+        return desk.words("I have done nothing yet. ", "我还没有执行。") + _asking_for(desk, lacking)
+    done, failed = desk.words("Done: ", "已完成："), desk.words("Not done: ", "未完成：")
+    return "\n".join(
+        f"- {done if result.outcome == 'ok' else failed}{written_call(call)} → {clip(result.text, 100)}"
+        for call, result in zip(calls, make(desk, calls), strict=True)
+    )
 
 
 def _asking_for(desk: Desk, lacking: str) -> str:
@@ -161,20 +127,21 @@ def _without_invented(desk: Desk, calls: list[ToolCall]) -> tuple[list[ToolCall]
     """The calls without their made-up arguments, and the names of the required ones among those."""
     kept, lacking = [], []
     for call in calls:
-        made_up, required = invented(desk, call), desk.registry.find(call.name).spec.parameters.get("required", ())
+        made_up = [] if "evidence" in desk.without else invented(desk, call)
+        required = desk.registry.find(call.name).spec.parameters.get("required", ())
         lacking += [name for name in made_up if name in required]
         kept.append(replace(call, arguments={name: v for name, v in call.arguments.items() if name not in made_up}))
     return kept, ", ".join(dict.fromkeys(lacking))
 
 
-def _shortlist(desk: Desk) -> list[Tool[..., Any]]:
+def _shortlist(desk: Desk) -> Tools:
     """The user's tools. Of many, the one that the model picks, and those that share most words with it."""
     tools = [
         tool for name in desk.offered if not (tool := desk.registry.find(name)).is_built_in and name != PAGING_TOOL
     ]
     if len(tools) <= _MOST_SHOWN:
         return tools
-    asked, picked = telling_terms(desk.question), _pick(desk, tools[:100], _SUMMARY_TOKENS // 3)
+    asked, picked = telling_terms(desk.question), _pick(desk, tools[:100], desk.requested(), _SUMMARY_TOKENS // 3)
 
     def words_of(tool: Tool[..., Any]) -> set[str]:
         return telling_terms(_listed(tool))
@@ -190,7 +157,3 @@ def _shortlist(desk: Desk) -> list[Tool[..., Any]]:
 def _listed(tool: Tool[..., Any], tokens: int = _SUMMARY_TOKENS) -> str:
     examples = "".join(f" For example: {example}" for example in tool.traits.examples[:3])
     return f"{tool.name}: {clip(' '.join(tool.spec.description.split()), tokens)}{examples}"
-
-
-def _nothing_done(desk: Desk) -> str:
-    return desk.words("So I have changed nothing.", "所以我没有做任何改动。")

@@ -7,7 +7,7 @@ from longrein.core.tokens import clip, text_tokens
 from longrein.kits.tables.policy import SqlPolicy
 from longrein.kits.tables.tables import Column, Table, literal, quoted
 
-_DIALECTS = {"duckdb": "DuckDB", "sqlite": "SQLite", "postgres": "PostgreSQL"}
+DIALECTS = {"duckdb": "DuckDB", "sqlite": "SQLite", "postgres": "PostgreSQL"}
 _KEYWORDS = "all|and|by|case|column|desc|end|from|group|in|limit|on|or|order|select|table|to|user|when|where"
 
 
@@ -18,13 +18,13 @@ def written(name: str, engine: str = "") -> str:
 
 
 def _dialect_of(tables: Sequence[Table]) -> str:
-    return " or ".join(dict.fromkeys(_DIALECTS[table.engine] for table in tables))
+    return " or ".join(dict.fromkeys(DIALECTS[table.engine] for table in tables))
 
 
 def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
     """Describe the tables in `tokens`. To fit, it drops examples first, then types, and only then tables."""
     for examples, types in ((3, True), (2, True), (1, True), (1, False), (0, False)):
-        lines = [_table_text(table, policy, examples, types) for table in tables]
+        lines = [table_text(table, policy, examples, types) for table in tables]
         if text_tokens("\n".join(lines)) <= tokens:
             break
     kept = len(lines)
@@ -36,7 +36,7 @@ def schema_text(tables: Sequence[Table], policy: SqlPolicy, tokens: int) -> str:
     return text
 
 
-def _table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> str:
+def table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> str:
     rule = policy.date_rule(table)
     columns = ", ".join(_column_text(column, table, 0 if rule else examples, types) for column in table.columns)
     facts = [f"{table.rows:,} rows"] if table.rows is not None and types else []

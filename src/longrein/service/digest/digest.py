@@ -11,7 +11,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.assist.request.language import language_of
 from longrein.core.errors import ToolError
 from longrein.core.tokens import clip
 from longrein.core.words import say
@@ -19,6 +18,7 @@ from longrein.engine.flow import OutageError
 from longrein.kits.memory.memory import Memory
 from longrein.machine.atomic import write_atomically
 from longrein.machine.terms import terms_of
+from longrein.machine.text import is_mostly_chinese
 from longrein.service.digest.items import Item
 from longrein.service.digest.report import SKIPPED, DigestEntry, Importance, report_text
 from longrein.service.digest.sources import Reader
@@ -102,7 +102,7 @@ class Digest(Struct):
         if not stored and not (self.failures and not (self.folder / f"{date.today()}.md").exists()):
             return None, 0
         entries = [msgspec.json.decode(entry, type=DigestEntry) for entry in stored.values()]
-        chinese = 2 * sum(language_of(entry.summary) == "zh" for entry in entries) > len(entries)
+        chinese = 2 * sum(is_mostly_chinese(entry.summary) for entry in entries) > len(entries)
         text = report_text(date.today(), entries, self.failures, f"{os.path.relpath(root, self.folder)}/", chinese)
         # A report with this very text is one whose process died before it could say so.
         path = next(name for name in names if not os.path.lexists(name) or name.read_bytes() == text.encode())

@@ -1,0 +1,104 @@
+"""Carries out the edits that a model points at, on just those lines, and refuses one that is in doubt."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+from longrein.assist.checks.answers import given, new_years, unbacked
+from longrein.assist.desk import Desk
+from longrein.assist.prompts import REMARKS
+from longrein.core.messages import Json
+from longrein.guards.receipts.check import undated
+from longrein.guards.receipts.numbers import values_in
+from longrein.machine.terms import telling_terms
+
+Numbered = dict[int, str]
+_NUMBER = re.compile(r"(?m)^\d+\| ")  # of a line, as the model was shown it
+
+
+class DoubtError(Exception):
+    """Tells the model what is wrong with its edit."""
+
+
+def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_named: bool) -> list[str]:
+    """The lines afterwards. Raises `DoubtError`. Only a file that the request names may get the model's own words."""
+    kept, added = dict(lines), dict[int, list[str]]()
+    around, known = "\n".join(lines.values()), telling_terms(f"{given(desk)} {desk.gist}")
+    for edit in edits:
+        if "add" in edit:
+            added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
+            old = ""
+        elif "remove" in edit:
+            del kept[_pointed_at(desk, kept, edit["line"], edit["remove"].strip())]
+            continue
+        else:
+            old, number = edit["old"], _pointed_at(desk, kept, edit["line"], edit["old"])
+            if kept[number].count(old) > 1 and old not in desk.question:
+                raise DoubtError(REMARKS["twice in the line"].format(old, number))
+            kept[number] = kept[number].replace(old, edit["new"])
+            new = kept[number].split("\n")
+            if not is_named and _is_lost(lines[number], kept[number], known):
+                raise DoubtError(REMARKS["lost"].format(number))
+        if figure := invented_figure(desk, "\n".join(new), old, around):
+            raise DoubtError(REMARKS["invented"].format(figure))
+        words = {term for term in telling_terms("\n".join(new)) - telling_terms(around) if term.isalpha()}
+        if len(words) > 1 and not words & known and not is_named:
+            raise DoubtError(REMARKS["unasked"].format(new[0]))
+        if name.lower().endswith(".csv") and not _widths(new) <= _widths(lines.values()):
+            raise DoubtError(REMARKS["other columns"].format(next(iter(lines.values()), "")))
+    numbers = sorted({*lines, *added})
+    return [
+        line for number in numbers for line in (*([kept[number]] if number in kept else []), *added.get(number, ()))
+    ]
+
+
+def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> str:
+    """A remark on other lines that have what the request replaces, where nothing in it singles out the edited ones."""
+    request = desk.question
+    asked = (telling_terms(request) - telling_terms(name)) | set(re.findall(r"\d+", request))
+    for old in dict.fromkeys(each["old"] for each in edits if each.get("old") and each["old"] in request):
+        marks = {
+            n: asked & {*telling_terms(line), *re.findall(r"\d+", line)} for n, line in lines.items() if old in line
+        }
+        own = [marks.pop(each["line"], set()) for each in edits if each.get("old") == old]
+        if others := [str(number) for number, each in marks.items() if each >= own[0]]:
+            return REMARKS["elsewhere too"].format(old, ", ".join(others))
+    return ""
+
+
+def _widths(lines: Iterable[str]) -> set[int]:
+    return set(map(len, csv.reader(lines)))
+
+
+def _is_lost(line: str, new: str, known: set[str]) -> bool:
+    """Whether most of the line goes, though nobody has spoken of it. A model may overwrite where it should add."""
+    terms = telling_terms(line)
+    return len(terms - telling_terms(new) - known) > max(2, len(terms) // 2)
+
+
+def invented_figure(desk: Desk, new: str, old: str, around: str) -> str:
+    """A figure that nobody gave, and that differs from the old one by no amount or percentage that was given."""
+    known = given(desk, around)
+    if years := new_years(desk, new, known):
+        return years[0]
+    steps = values_in(given(desk)) | set(map(Decimal, range(13)))
+    for figure in unbacked(undated(new), known, desk.thought) if "evidence" not in desk.without else ():
+        differences = [(abs(now - was), was) for now in values_in(figure) for was in values_in(old)]
+        if not any(step in steps or (was and round(100 * step / was, 1) in steps) for step, was in differences):
+            return figure
+    return ""
+
+
+def _pointed_at(desk: Desk, lines: Numbered, number: int, words: str) -> int:
+    """The number of the line, which must have the words, and fit the request no worse than any other that has them."""
+    holders = [each for each, line in lines.items() if words and words in line]
+    if number not in holders:
+        if len(holders) != 1:
+            raise DoubtError(REMARKS["not in the line"].format(number, words))
+        return holders[0]
+    asked = telling_terms(desk.question)
+    own = asked & telling_terms(lines[number])
+    if better := [each for each in holders if own < asked & telling_terms(lines[each]) and own - telling_terms(words)]:
+        raise DoubtError(REMARKS["a better line"].format(better[0], number))
+    return number

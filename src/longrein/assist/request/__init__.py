@@ -1,1 +1,0 @@
-"""What a request is and means, whichever task it is for."""

@@ -1,0 +1,69 @@
+"""Has the model say what kind of work a request is, and which earlier turn it goes on from."""
+
+import json
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from longrein.assist.desk import Desk, form_of
+from longrein.assist.evidence.file_names import has_file_ending, named_files
+from longrein.assist.prompts import FORMS, TASKS, Task
+from longrein.core.tokens import clip
+from longrein.formats.amounts import amounts_in
+from longrein.kits.guidance.skills import Skills
+
+_MOST_SKILLS, _GIST_CHARS = 12, 200
+Tasks = dict[str, Task]
+
+
+def put_the_thread_last(desk: Desk) -> None:
+    """After a side question, a small model takes the request to be about that, and not about the turn before it."""
+    by_question = {" ".join(clip(turn.question, 15).split()): turn for turn in desk.turns}
+    if len(by_question) > 1:
+        turn = by_question[desk.choose(FORMS["thread"], desk.requested(150), list(by_question))]
+        desk.turns = [*(each for each in desk.turns if each is not turn), turn]
+
+
+def task_for(desk: Desk, tasks: Tasks) -> Task:
+    """The task that the request is. The model first puts it in plain English, which steadies its choice."""
+    by_label, examples = {task.label: task for task in tasks.values() if task.label}, {}
+    for asked, said in FORMS["sort"].examples.items():
+        name, _, gist = said.partition(": ")
+        if name in tasks:
+            examples[asked] = json.dumps({"gist": gist, "kind": tasks[name].label})
+    for label, skill in by_label.items():
+        if skill.name.startswith("skill "):
+            examples[f"Request: {skill.arguments[1]}"] = json.dumps({"gist": f"Wants to {label}.", "kind": label})
+    schema = form_of(gist={"type": "string", "maxLength": _GIST_CHARS}, kind={"enum": list(by_label)})
+    reply = desk.fill(replace(FORMS["sort"], examples=examples), desk.briefly(), schema) or {}
+    desk.gist = reply.get("gist", "")
+    task = by_label.get(reply.get("kind", ""), tasks["answer"])
+    names_a_new_file = has_file_ending(desk.question) and not named_files(desk, desk.question)[0]
+    if task.name == "answer" and names_a_new_file and _wants_a_change(desk):  # it has only seen the first of two steps
+        return tasks.get("write_file", task)
+    return tasks.get("sum", tasks["answer"]) if desk.turns and _only_goes_on(desk, task) else task
+
+
+def _only_goes_on(desk: Desk, task: Task) -> bool:
+    """Whether a follow-up that was taken for this task only wants the last answer worked out anew."""
+    last = desk.turns[-1]
+    if task.name == "talk":  # in which the model would make up more of what the files gave
+        return bool(last.files) and desk.gist.startswith("Asks")
+    if task.name == "answer":
+        return "=" in last.answer and not last.sql and any(amounts_in(desk.question))
+    return task.name == "change_file" and not _wants_a_change(desk)
+
+
+def _wants_a_change(desk: Desk) -> bool:
+    return desk.classify(FORMS["wish"], clip(desk.question, 150)) == "change"
+
+
+def on_offer(desk: Desk) -> Iterator[Task]:
+    built_in = {name for name in desk.offered if desk.registry.find(name).is_built_in}
+    for task in (task for task in TASKS.values() if not task.needs or built_in.intersection(task.needs)):
+        if task.name != "skill":
+            yield task
+            continue
+        for name, skill in list(Skills(desk.workspace).found().items())[:_MOST_SKILLS]:
+            arguments = (name, skill.description[:150])
+            yield replace(task, name=f"skill {name}", label=task.label.format(name), arguments=arguments)

@@ -1,0 +1,81 @@
+"""Answers a question about all the documents of a folder: extraction reads each, and a query does the rest."""
+
+from itertools import count
+from pathlib import Path
+
+from longrein.assist.checks.answers import not_done
+from longrein.assist.desk import Desk, form_of
+from longrein.assist.evidence.passages import folder_of
+from longrein.assist.evidence.tables import Overview, View, overview
+from longrein.assist.prompts import FORMS
+from longrein.assist.query import Asking
+from longrein.core.messages import Json, text_of
+from longrein.core.tokens import clip
+from longrein.kits.extraction.fields import FILE, escaped
+from longrein.kits.extraction.report import SHOWN_ROWS
+from longrein.kits.tables.schema_text import written
+from longrein.kits.tables.tables import literal
+from longrein.machine.text import paragraphs
+
+_TYPES = {"text": "TEXT", "number": "DECIMAL(24, 4)", "date": "DATE", "flag": "BOOLEAN"}
+_TABLE, _TOP = "files", "."
+_MOST_FIELDS, _SAMPLE_TOKENS = 4, 260
+
+
+def ask_every_file(desk: Desk) -> str | None:
+    folder = folder_of(desk.place) or _TOP
+    if "sql_query" not in desk.registry.tools:  # with no table in the workspace, it is not on offer
+        return None
+    size = desk.look("series", lambda: sum((folder_of(name) or _TOP) == folder for name in desk.workspace.file_names()))
+    if not (fields := _fields(desk, desk.place)):
+        return None
+    # A table that is too long to pass in a query has taken long to make, and is worth keeping.
+    out = desk.look("free name", lambda: _free_name(desk, folder)) if size > SHOWN_ROWS else ""
+    specs = [f"{escaped(name)}:{each['type']}:{each['about']}" for name, each in fields.items()]
+    result = desk.call("docs_extract", paths=[f"{folder}/*"], fields=specs, **({"out": out} if out else {}))
+    if result.outcome != "ok":
+        return not_done(desk, result)
+    if not any(cell for row in result.data["rows"] for cell in row[1:]):
+        return None
+    source = desk.words(f"the documents in {folder}/", f"{folder}/ 里的各份文件")
+    seen = overview(desk, [out]) if out else Overview([_view(result.data, fields)])
+    rows = "" if out else _as_clause(result.data, fields)
+    answer = Asking(desk, seen, seen.tables, rows, source).answer() if seen.tables else None
+    return answer and paragraphs(answer, "\n".join(result.data["summary"]))
+
+
+def _fields(desk: Desk, sample: str) -> dict[str, Json]:
+    start = clip(text_of(desk.call("files_read", path=sample).parts, numbered=False), _SAMPLE_TOKENS)
+    field = form_of(name={"type": "string", "minLength": 1}, type={"enum": list(_TYPES)}, about={"type": "string"})
+    schema = {"type": "array", "items": field, "minItems": 1, "maxItems": _MOST_FIELDS}
+    listed = (
+        desk.fill(FORMS["fields"], paragraphs(f"One of the documents:\n{start}", desk.briefly()), schema, True) or []
+    )
+    return {name: each for each in listed if (name := each["name"].strip().lower()) != FILE}
+
+
+def _view(table: Json, fields: dict[str, Json]) -> View:
+    columns = [f"{FILE} TEXT"]
+    for index, (name, field) in enumerate(fields.items(), 1):
+        values = list(dict.fromkeys(literal(clip(row[index], 15)) for row in table["rows"] if row[index]))[:4]
+        examples = f" [{', '.join(values)}]" if field["type"] in ("text", "date") else ""
+        columns.append(f"{written(name)} {_TYPES[field['type']].partition('(')[0]}{examples}")
+    return View(_TABLE, "", "duckdb", [FILE, *fields], f"{_TABLE}({', '.join(columns)}) -- a row for each document")
+
+
+def _as_clause(table: Json, fields: dict[str, Json]) -> str:
+    kinds = ["text", *(each["type"] for each in fields.values())]
+
+    def value(cell: str | None, kind: str) -> str:
+        if cell is None:
+            return f"NULL::{_TYPES[kind]}"
+        return f"DATE {literal(cell)}" if kind == "date" else literal(cell) if kind == "text" else cell
+
+    rows = ", ".join(f"({', '.join(map(value, row, kinds))})" for row in table["rows"])
+    return f"{_TABLE}({', '.join(map(written, [FILE, *fields]))}) AS (VALUES {rows})"
+
+
+def _free_name(desk: Desk, folder: str) -> str:
+    stem = Path(folder).name or "documents"
+    names = (f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv" for number in count(1))
+    return next(name for name in names if not (desk.workspace.root / name).exists())

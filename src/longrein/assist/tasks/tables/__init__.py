@@ -1,1 +1,0 @@
-"""Tasks on tables and workbooks."""

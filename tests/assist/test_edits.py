@@ -1,0 +1,117 @@
+"""A small model's changes to files: it points at lines, and code changes those and no others."""
+
+import pytest
+from small_model import ASKING, CHANGING, GIVEN, WRITING, called
+
+from longrein import Agent
+
+LOANS = "day,flat,item\n2026-03-02,B12,ladder\n2026-03-09,C31,cordless drill\n"
+
+
+@pytest.fixture
+def loans(workspace):
+    (file := workspace / "loans.csv").write_text(LOANS)
+    return file
+
+
+def test_an_edit_waits_for_approval_and_keeps_the_files_encoding_and_line_ends(small, workspace):
+    (workspace / "价目.txt").write_bytes("洗车 30 元\r\n打蜡 80 元\r\n".encode("gbk"))
+    small.says(sort=CHANGING, which_file="价目.txt", edits=({"line": 1, "old": "30", "new": "25"},))
+    waiting = Agent().run("洗车降到 25")
+    assert waiting.status == "waiting"
+    asked = len(small.requests)
+    result = Agent().decide(waiting.approvals[0].id, "approve")
+    assert (workspace / "价目.txt").read_bytes() == "洗车 25 元\r\n打蜡 80 元\r\n".encode("gbk")
+    assert result.answer == "已修改 价目.txt：\n\n```diff\n- 洗车 30 元\n+ 洗车 25 元\n```"
+    assert len(small.requests) == asked
+
+
+def test_a_declined_edit_is_reported_as_not_done(small):
+    small.says(sort=CHANGING, edits=({"line": 2, "old": "950", "new": "900"},))
+    waiting = Agent().run("The deposit is 900 now, fix hall.md")
+    assert Agent().decide(waiting.approvals[0].id, "deny").answer.startswith("That was not done")
+
+
+@pytest.mark.parametrize(
+    ("edit", "doubt"),
+    [
+        ({"line": 3, "old": "2026-03-09,C31,cordless drill", "new": "2026-03-11,D40,ladder"}, "would lose"),
+        ({"line": 3, "old": "hammer", "new": "ladder"}, "does not have"),
+        ({"after": 3, "add": "2019-03-11,D40,ladder"}, "Nobody gave the figure 2019"),
+        ({"after": 3, "add": "D40,ladder"}, "just these columns: day,flat,item"),
+        ({"after": 3, "add": "2026-03-11,D40,garden hose"}, "does not ask for"),
+    ],
+)
+def test_an_edit_in_doubt_is_sent_back_once_and_then_left(small, talk, loans, edit, doubt):
+    small.says(sort=CHANGING, which_file="loans.csv", edits=(edit,))
+    assert "loans.csv is as it was" in talk("D40 took the ladder on 11 March, put it with the loans").answer
+    assert doubt in small.asked("edits")[1]
+    assert loans.read_text() == LOANS
+
+
+def test_a_line_is_added_and_a_line_is_removed(small, talk, loans):
+    edits = ({"line": 2, "remove": "ladder"}, {"after": 3, "add": "2026-03-11,D40,ladder"})
+    small.says(sort=CHANGING, which_file="loans.csv", edits=edits)
+    talk("B12 is off the loans, and D40 took the ladder on 11 March")
+    assert loans.read_text() == "day,flat,item\n2026-03-09,C31,cordless drill\n2026-03-11,D40,ladder\n"
+
+
+def test_a_value_that_the_user_names_changes_wherever_it_is_in_the_line(small, talk, workspace):
+    (workspace / "phones.txt").write_text("Repairs: 4410. Keys: 4410. Nights: 4499.\n")
+    small.says(sort=CHANGING, edits=({"line": 1, "old": "4410", "new": "4520"},))
+    talk("4410 is 4520 now, in phones.txt")
+    assert (workspace / "phones.txt").read_text() == "Repairs: 4520. Keys: 4520. Nights: 4499.\n"
+
+
+def test_with_no_file_in_sight_it_asks(small, talk):
+    small.says(sort=CHANGING, which_file="none of these")
+    assert talk("Make it Tuesday").answer == "I have changed nothing. Which file do you mean?"
+
+
+def test_with_two_files_that_fit_it_asks(small, talk, workspace):
+    (workspace / "annex.md").write_text((workspace / "hall.md").read_text())
+    small.says(sort=CHANGING, which_file="hall.md", edits=({"line": 2, "old": "950", "new": "900"},))
+    result = talk("The deposit is 900 now")
+    assert result.answer == "I have changed nothing. Do you mean hall.md or annex.md?"
+    assert "files_edit" not in called(result)
+
+
+def test_a_change_goes_to_the_file_just_talked_of(small, talk, workspace):
+    edits = ({"line": 2, "old": "950", "new": "900"},)
+    small.says(sort=[ASKING, CHANGING], where="hall.md", read="950 euros.", which_file="hall.md", edits=edits)
+    talk("What is the hall's deposit?", "Make that 900")
+    assert "900 euros" in (workspace / "hall.md").read_text()
+
+
+def test_a_new_file_with_a_chinese_name_is_made_and_no_other_is_changed(small, talk, workspace):
+    small.says(sort=CHANGING, which_file="hall.md", origin=GIVEN, file_name={"path": "押金.txt"}, content="950")
+    talk("把 deposit 950 加到押金.txt")
+    assert (workspace / "押金.txt").read_text() == "950\n"
+
+
+@pytest.mark.parametrize(("figure", "is_written"), [("950", True), ("590", False)])
+def test_what_was_found_is_written_and_a_figure_from_nowhere_is_not(small, talk, workspace, figure, is_written):
+    small.says(sort=WRITING, where="hall.md", file_name={"path": "memo.txt"}, content=f"Deposit: {figure} euros")
+    answer = talk("Find the deposit and put it in a memo").answer
+    assert (workspace / "memo.txt").exists() == is_written
+    assert ("memo.txt is not written" in answer) != is_written
+
+
+def test_when_the_first_step_fails_the_second_is_left_and_the_answer_says_so(small, talk, loans, workspace):
+    small.says(sort=WRITING, where="loans", query="SELECT flat FROM loans WHERE item = 'saw'")
+    answer = talk("List who has a saw in saws.txt").answer
+    assert answer.startswith("I found no row that fits.") and answer.endswith("So I have changed nothing.")
+    assert not (workspace / "saws.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_doubted"), [("4410 is 4520 now", True), ("For keys, 4410 is 4520 now", False)]
+)
+def test_other_lines_with_the_old_value_are_pointed_out_unless_the_request_singles_one_out(
+    small, talk, workspace, request_, is_doubted
+):
+    (workspace / "phones.txt").write_text("Keys: 4410\nRepairs: 4410\n")
+    first, second = ({"line": number, "old": "4410", "new": "4520"} for number in (1, 2))
+    small.says(sort=CHANGING, edits=[(first,), (first, second)])
+    talk(f"{request_}, in phones.txt")
+    assert ("Repairs: 4520" in (workspace / "phones.txt").read_text()) == is_doubted
