@@ -80,9 +80,10 @@ def test_a_question_never_gets_a_tool_that_changes_something(small, shop, ran):
 @pytest.mark.parametrize(("wish", "is_read"), [("Carry out what it asks", True), ("Something else", False)])
 def test_an_email_joins_the_request_only_if_the_user_wants_it_carried_out(small, shop, workspace, wish, is_read):
     (workspace / "kim.eml").write_text("From: kim@example.org\nSubject: Order\n\nPlease pay A-17 back.\n")
-    small.says(message=wish, which_tool=picking("refund"), effect=CHANGES, mood=ORDER, decide=refunds(), report="No.")
+    picks = [picking("none"), picking("refund")]
+    small.says(message=wish, which_tool=picks, effect=CHANGES, mood=ORDER, decide=refunds(), report="No.")
     Agent(tools=[*shop, "docs_search"]).run("See to Kim's order")
-    assert ("Please pay A-17 back." in small.asked("decide")[0]) == is_read
+    assert any("Please pay A-17 back." in asked for asked in small.asked("decide")) == is_read
 
 
 @pytest.mark.parametrize(("decided", "closed"), [("T1 T3", "T1 T3 T4"), ("T1 T2", "T1"), ("T4", "T4")])

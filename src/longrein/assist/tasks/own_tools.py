@@ -31,7 +31,7 @@ Tools = list[Tool[..., Any]]
 def use_own_tools(desk: Desk) -> str | None:
     """The answer, or None if the request is for none of these tools."""
     tools = _shortlist(desk)
-    if not tools or not (tool := _pick_for_message(desk, tools) or _pick(desk, tools, desk.requested())):
+    if not tools or not (tool := _pick(desk, tools, desk.requested()) or _pick_for_message(desk, tools)):
         return None
     readers = [each for each in tools if not desk.registry.may_change_things(each.name)]
     changers = [each for each in tools if each not in readers]
