@@ -6,6 +6,7 @@ const DATE = /\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?:\d\d|\d{
 const GROUPED = /(?<![\d.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?/g;
 const UNGROUPED = /(?<![\d.])\d+(?:\.\d+)?/g; // in a CSV row, 12,345 may be two numbers
 const IN_AN_ANSWER = new RegExp(`(?<date>${DATE.source})|${GROUPED.source}`, "g");
+const NEAR_WEIGHT = 100; // so that the rest of a paragraph only breaks a tie
 
 export function linkReceipts(answer, receipts, cards) {
   const figures = receipts.filter(({ kind }) => kind === "number").sort((one, other) => other.text.length - one.text.length);
@@ -43,7 +44,7 @@ export function bestPlace(nodes, { digits, near = new Set(), far = new Set() }) 
         if (plain(found[0]) !== plain(digits) || (start === found.index && text.data.startsWith("| ", end))) continue; // a line's number
         const row = text.parentElement.closest("tr");
         const words = [...wordsOf(row ? spaced(row) : text.data.slice(start).split("\n", 1)[0])];
-        places.push({ at, text, found, fit: 3 * words.filter((each) => near.has(each)).length + words.filter((each) => far.has(each)).length });
+        places.push({ at, text, found, fit: NEAR_WEIGHT * words.filter((each) => near.has(each)).length + words.filter((each) => far.has(each)).length });
       }
     }
   }
