@@ -104,7 +104,7 @@ class Desk:
     @cached_property
     def origin(self) -> str:
         """Where the text that the request wants kept is from: "last", "given", "free" or "found"."""
-        return self.classify(FORMS["origin"], clip(self.question, 150))
+        return self.classify(FORMS["origin"])
 
     @property
     def wants_last_answer(self) -> bool:
@@ -114,8 +114,9 @@ class Desk:
         """One of the options; the last if the model gives none of them."""
         return str(self.fill(form, text, {"type": "string", "enum": list(options)}) or options[-1])
 
-    def classify(self, form: Form, text: str) -> str:
-        """The name of one of the form's own choices."""
+    def classify(self, form: Form, text: str | None = None) -> str:
+        """The name of the form's choice that fits the text, which by default is the request's start."""
+        text = clip(self.question, 150) if text is None else text
         names = {choice: name for name, choice in form.choices.items()}
         return names[self.choose(form, text, list(names))]
 

@@ -138,7 +138,7 @@ class Asking(Struct, frozen=True):
         if tree and "evidence" not in desk.without and (value := ignored(tree, used, self._names, self.seen.mentions)):
             return REMARKS["ignores"].format(literal(value.value), written(value.column), written(value.table))
         has_several = len({tuple(row) for row in result["rows"]}) > 1 and not desk.is_first_step
-        is_for_one = has_several and desk.classify(FORMS["shape"], clip(desk.question, 150)) == "one"
+        is_for_one = has_several and desk.classify(FORMS["shape"]) == "one"
         return REMARKS["several rows"] if is_for_one else ""
 
     def _rows_used(self, sql: str) -> str:

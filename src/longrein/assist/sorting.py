@@ -38,8 +38,7 @@ def task_for(desk: Desk, tasks: Tasks) -> Task:
     reply = desk.fill(replace(FORMS["sort"], examples=examples), desk.briefly(), schema) or {}
     desk.gist = reply.get("gist", "")
     task = by_label.get(reply.get("kind", ""), tasks["answer"])
-    names_a_new_file = has_file_ending(desk.question) and not named_files(desk, desk.question)[0]
-    if task.name == "answer" and names_a_new_file and _wants_a_change(desk):  # it has only seen the first of two steps
+    if task.name == "answer" and _names_a_new_file(desk) and _wants_a_change(desk):  # it saw only the first step
         return tasks.get("write_file", task)
     return tasks.get("sum", tasks["answer"]) if desk.turns and _only_goes_on(desk, task) else task
 
@@ -54,8 +53,12 @@ def _only_goes_on(desk: Desk, task: Task) -> bool:
     return task.name == "change_file" and not _wants_a_change(desk)
 
 
+def _names_a_new_file(desk: Desk) -> bool:
+    return has_file_ending(desk.question) and not named_files(desk, desk.question)[0]
+
+
 def _wants_a_change(desk: Desk) -> bool:
-    return desk.classify(FORMS["wish"], clip(desk.question, 150)) == "change"
+    return desk.classify(FORMS["wish"]) == "change"
 
 
 def on_offer(desk: Desk) -> Iterator[Task]:

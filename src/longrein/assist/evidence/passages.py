@@ -30,15 +30,17 @@ def look(desk: Desk) -> None:
     own, query = _best(search(desk, desk.question)), ""
     if desk.turns or (strength(own) < STRONG and not desk.question.isascii()):
         query = desk.gist.partition(" ")[2]
-    if strength(own) < WEAK and "docs_search" in desk.offered and "second_search" not in desk.without:
+    if "second_search" in desk.without:
+        query = ""
+    elif strength(own) < WEAK and "docs_search" in desk.offered:
         words = desk.fill(FORMS["other words"], f"Question: {clip(desk.question, 150)}", _WORDS) or []
         query = " ".join([*words, query]).strip()
-    found = _best(search(desk, query)) if query and "second_search" not in desk.without else []
+    found = _best(search(desk, query)) if query else []
     other = [Match(each.passage, each.strength / 2) for each in found]  # the model's words are not the user's
-    taken_in_turn = (match for pair in zip_longest(own, other) for match in pair if match)
-    desk.matches = []
-    for match in taken_in_turn:
-        desk.matches += [match] * all(match.passage != each.passage for each in desk.matches)
+    first: dict[Source, Match] = {}
+    for match in (each for pair in zip_longest(own, other) for each in pair if each):
+        first.setdefault(match.passage, match)
+    desk.matches = list(first.values())
 
 
 def _best(matches: list[Match]) -> list[Match]:
@@ -55,7 +57,12 @@ def rivals_of(name: str, matches: Sequence[Match]) -> list[str]:
     """The other files that say much the same as this one, as two versions of a policy do."""
     own = [telling_terms(each.passage.text) for each in matches if each.passage.path == name]
     others = {each.passage.path: telling_terms(each.passage.text) for each in matches if each.passage.path != name}
-    return [path for path, terms in others.items() if any(len(terms & each) > 0.6 * len(terms | each) for each in own)]
+    return [path for path, terms in others.items() if any(are_alike(terms, each, 0.6) for each in own)]
+
+
+def are_alike(one: set[str], other: set[str], share: float) -> bool:
+    """Whether two texts have more than this share of their terms in common."""
+    return len(one & other) > share * len(one | other)
 
 
 def material_of(passages: Sequence[Source], tokens: int = PASSAGE_TOKENS) -> str:

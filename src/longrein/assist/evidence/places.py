@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from longrein.assist.desk import Desk
 from longrein.assist.evidence.file_names import named_files, short_names
-from longrein.assist.evidence.passages import excerpt, folder_of, is_table, look
+from longrein.assist.evidence.passages import are_alike, excerpt, folder_of, is_table, look
 from longrein.assist.evidence.tables import overview
 from longrein.assist.prompts import FORMS
 from longrein.core.messages import Source
@@ -79,7 +79,7 @@ def _is_a_series(desk: Desk, matched: list[Source], size: int) -> bool:
     ):
         return False
     pairs = combinations((telling_terms(each.text) for each in matched), 2)
-    return size <= _LARGE or any(len(one & other) > 0.4 * len(one | other) for one, other in pairs)
+    return size <= _LARGE or any(are_alike(one, other, 0.4) for one, other in pairs)
 
 
 def _listed(heading: str, places: list[Place]) -> str:

@@ -63,7 +63,7 @@ def _pick(desk: Desk, tools: Tools, request: str, summary_tokens: int = _SUMMARY
 def _pick_for_message(desk: Desk, tools: Tools) -> Tool[..., Any] | None:
     """The tool for what an email asks, if the user wants that carried out. The email then joins the request."""
     found = [each.passage for each in search(desk, desk.question) if each.passage.path.endswith(".eml")]
-    if not found or desk.classify(FORMS["message"], clip(desk.question, 150)) != "obey":
+    if not found or desk.classify(FORMS["message"]) != "obey":
         return None
     if tool := _pick(desk, tools, f"Request: {clip(found[0].text, 300)}"):
         desk.question = paragraphs(desk.question, material_of(found[:1], 300))

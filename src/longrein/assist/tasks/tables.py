@@ -6,6 +6,7 @@ from pathlib import Path
 from longrein.assist.checks.answers import not_done, read
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import named_files
+from longrein.assist.evidence.passages import is_table
 from longrein.assist.evidence.tables import Overview, View, overview, rows_named
 from longrein.assist.prompts import FORMS, REMARKS
 from longrein.assist.query import Asking
@@ -22,7 +23,7 @@ _CHARTS = ["bar", "line", "scatter", "pie"]
 
 def count(desk: Desk) -> str | None:
     present, absent = named_files(desk, desk.question)
-    named = [name for name in present if kind_of(Path(name), peek=False) or may_hold_tables(name)]
+    named = [name for name in present if is_table(name) or may_hold_tables(name)]
     if (present or absent) and not (named or desk.is_first_step):
         return None
     is_one_sheet = len(named) == 1 and kind_of(Path(named[0]), peek=False) not in ("", "sqlite")
@@ -32,7 +33,7 @@ def count(desk: Desk) -> str | None:
     page = desk.call("files_read", path=named[0])
     text = "" if page.data.get("more") else text_of(page.parts, numbered=False)
     whole = text if text_tokens(text) <= _SHORT_TOKENS else ""
-    how = desk.classify(FORMS["how"], clip(desk.question, 150))
+    how = desk.classify(FORMS["how"])
     if page.outcome == "ok" and (how != "reckon" or (whole and whole.count("\n") < _TOO_FEW_TO_COUNT)):
         return _read_off(desk, named[0], whole, how != "find" or None) or _queried(desk, named)
     return _queried(desk, named) or (_read_off(desk, named[0], whole, True) if page.outcome == "ok" else None)
