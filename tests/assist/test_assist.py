@@ -2,7 +2,7 @@
 
 import pytest
 from scripted_server import Say, call, error
-from small_model import ASKING, RUNNING, SUMS, TALKING, called, sorted_as
+from small_model import ASKING, ONE, RUNNING, SUMS, TALKING, called, sorted_as
 
 from longrein import Agent, ConfigError, Limits
 from longrein.core import events as ev
@@ -111,7 +111,7 @@ def test_a_document_that_does_not_say_is_not_made_up_for_by_a_query_on_a_stray_t
 
 def test_two_versions_of_a_document_are_both_read_and_thought_about(small, workspace):
     (workspace / "hall_draft.md").write_text("# The hall\nThe deposit is 800 euros. It seats 214 guests.\n")
-    small.says(sort=ASKING, where="hall_draft.md", read="950 euros.")
+    small.says(sort=ASKING, where="hall_draft.md", shape=ONE, read="950 euros.")
     Agent().run("How large is the deposit?")
     assert all(figure in small.asked("read")[0] for figure in ("800", "950"))
     assert small.thought_about() == ["read"]

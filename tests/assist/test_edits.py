@@ -1,9 +1,10 @@
 """A small model's changes to files: it points at lines, and code changes those and no others."""
 
 import pytest
-from small_model import ASKING, CHANGING, GIVEN, WRITING, called
+from small_model import ASKING, CHANGING, GIVEN, TALKING, WRITING, called
 
 from longrein import Agent
+from longrein.assist.prompts import FORMS
 
 LOANS = "day,flat,item\n2026-03-02,B12,ladder\n2026-03-09,C31,cordless drill\n"
 
@@ -38,6 +39,7 @@ def test_a_declined_edit_is_reported_as_not_done(small):
         ({"line": 3, "old": "2026-03-09,C31,cordless drill", "new": "2026-03-11,D40,ladder"}, "would lose"),
         ({"line": 3, "old": "hammer", "new": "ladder"}, "does not have"),
         ({"after": 3, "add": "2019-03-11,D40,ladder"}, "Nobody gave the figure 2019"),
+        ({"after": 3, "add": "D40 took the ladder on 11 March, put it with the loans"}, "the request itself"),
         ({"after": 3, "add": "D40,ladder"}, "just these columns: day,flat,item"),
         ({"after": 3, "add": "2026-03-11,D40,garden hose"}, "does not ask for"),
     ],
@@ -56,11 +58,42 @@ def test_a_line_is_added_and_a_line_is_removed(small, talk, loans):
     assert loans.read_text() == "day,flat,item\n2026-03-09,C31,cordless drill\n2026-03-11,D40,ladder\n"
 
 
+@pytest.mark.parametrize(
+    ("line", "after"), [(2, "Open:\n- gate\nDone:\n- roof\n"), (3, "Open:\n- roof\n- gate\nDone:\n")]
+)
+def test_a_line_is_moved_whole_if_the_request_speaks_of_it(small, talk, workspace, line, after):
+    (workspace / "jobs.txt").write_text("Open:\n- roof\n- gate\nDone:\n")
+    small.says(sort=CHANGING, edits=({"line": line, "move_after": 4},))
+    talk("The roof is mended, shift it in jobs.txt")
+    assert (workspace / "jobs.txt").read_text() == after
+
+
+def test_a_miscounted_line_is_taken_for_the_one_that_fits_the_request(small, talk, workspace):
+    (workspace / "fees.txt").write_text("Fees\nLadder: 12\nDrill: 12\n")
+    small.says(sort=CHANGING, edits=({"line": 1, "old": "12", "new": "15"},))
+    talk("The drill costs 15 now, in fees.txt")
+    assert (workspace / "fees.txt").read_text() == "Fees\nLadder: 12\nDrill: 15\n"
+
+
+def test_facts_about_something_else_are_not_written(small, talk, workspace):
+    small.says(sort=WRITING, where="hall.md", file_name={"path": "memo.txt"}, content="NOT FOUND")
+    assert "memo.txt is not written" in talk("Find the hall's deposit for weddings and put it in a memo").answer
+    assert not (workspace / "memo.txt").exists()
+
+
 def test_a_value_that_the_user_names_changes_wherever_it_is_in_the_line(small, talk, workspace):
     (workspace / "phones.txt").write_text("Repairs: 4410. Keys: 4410. Nights: 4499.\n")
     small.says(sort=CHANGING, edits=({"line": 1, "old": "4410", "new": "4520"},))
     talk("4410 is 4520 now, in phones.txt")
     assert (workspace / "phones.txt").read_text() == "Repairs: 4520. Keys: 4520. Nights: 4499.\n"
+
+
+@pytest.mark.parametrize(("message", "figure"), [("The hall's deposit is 900 now", "900"), ("Write 900 words", "950")])
+def test_talk_is_taken_for_a_change_only_if_it_speaks_of_a_file(small, talk, workspace, message, figure):
+    edits, wish = ({"line": 2, "old": "950", "new": "900"},), FORMS["wish"].choices["change"]
+    small.says(sort=TALKING, wish=wish, which_file="hall.md", edits=edits, talk="Very well.")
+    talk(message)
+    assert figure in (workspace / "hall.md").read_text()
 
 
 def test_with_no_file_in_sight_it_asks(small, talk):
@@ -74,6 +107,13 @@ def test_with_two_files_that_fit_it_asks(small, talk, workspace):
     result = talk("The deposit is 900 now")
     assert result.answer == "I have changed nothing. Do you mean hall.md or annex.md?"
     assert "files_edit" not in called(result)
+
+
+def test_a_choice_against_the_file_that_the_request_speaks_of_is_thought_about(small, talk, workspace):
+    (workspace / "minutes.md").write_text("We agreed on a deposit of 900 for the hall.\n")
+    small.says(sort=CHANGING, which_file=["minutes.md", "hall.md"], edits=({"line": 2, "old": "950", "new": "900"},))
+    assert talk("Put the deposit that we agreed on in the hall note").answer.startswith("Changed hall.md")
+    assert small.thought_about() == ["which_file", "edits"]
 
 
 def test_a_change_goes_to_the_file_just_talked_of(small, talk, workspace):

@@ -2,7 +2,7 @@
 
 import pytest
 from clerk import invoices
-from small_model import ASKING, WRITING
+from small_model import ASKING, SEVERAL, WRITING
 
 from longrein import Agent
 
@@ -33,6 +33,29 @@ def test_every_file_is_read_and_a_query_gives_the_total(ask, workspace):
     assert answer.startswith("total: 2803.5")
     assert "From the documents in bills/: 7 rows." in answer
     assert sorted(each.name for each in workspace.iterdir()) == ["bills", "hall.md"]
+
+
+def test_a_list_is_never_taken_from_one_document_of_a_series(ask, small):
+    ask("List each invoice fee", 3, "SELECT fee FROM files")
+    one = small.asked("where")[0].partition("Documents:\n")[2].partition(":")[0]
+    answer = ask("List each invoice fee", 3, "SELECT fee FROM files", where=one, shape=SEVERAL)
+    assert "From the documents in bills/: 3 rows." in answer
+
+
+def test_a_field_that_holds_the_samples_own_value_is_asked_for_again(ask, small):
+    fields = [({"name": "fee", "type": "number", "about": "100.50"},), FEE]
+    assert ask("Each invoice fee?", 3, "SELECT sum(fee) AS n FROM files", fields=fields).startswith("n: 601.5")
+    assert len(small.asked("fields")) == 2
+
+
+@pytest.mark.parametrize(("is_one_broken", "start"), [(False, "n: 3"), (True, "I found no row")])
+def test_a_document_that_is_silent_on_a_term_lacks_it_unless_one_was_not_read(ask, workspace, is_one_broken, start):
+    if is_one_broken:
+        (workspace / "bills").mkdir()
+        (workspace / "bills/scan.pdf").write_bytes(b"%PDF-1.4 cut off")
+    fields, query = (*FEE, {"name": "late", "type": "flag", "about": "A late fee"}), "SELECT count(*) AS n FROM files"
+    where = f"all {3 + is_one_broken} in bills"
+    assert ask("Each invoice fee?", 3, f"{query} WHERE NOT late", fields=fields, where=where).startswith(start)
 
 
 def test_the_values_can_go_on_to_a_file(ask, workspace):

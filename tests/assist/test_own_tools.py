@@ -5,6 +5,7 @@ from scripted_server import call
 from small_model import ORDER, QUESTION, called
 
 from longrein import Agent, tool
+from longrein.assist.prompts import FORMS
 
 
 @pytest.fixture
@@ -86,8 +87,17 @@ def test_an_email_joins_the_request_only_if_the_user_wants_it_carried_out(small,
     assert any("Please pay A-17 back." in asked for asked in small.asked("decide")) == is_read
 
 
-@pytest.mark.parametrize(("decided", "closed"), [("T1 T3", "T1 T3 T4"), ("T1 T2", "T1"), ("T4", "T4")])
-def test_a_change_that_picks_from_a_list_is_held_to_the_records_that_pass(small, ran, decided, closed):
+@pytest.mark.parametrize(
+    ("decided", "wanted", "closed"),
+    [
+        ("T1 T3", "one", "T1 T3 T4"),
+        ("T1 T2", "one", "T1"),
+        ("T4", "one", "T4"),
+        ("T9", "one", ""),
+        ("T4", "all", "T1 T3 T4"),
+    ],
+)
+def test_a_change_that_picks_from_a_list_is_held_to_the_records_that_pass(small, ran, decided, wanted, closed):
     @tool(read_only=True)
     def tickets():
         """The open tickets."""
@@ -99,11 +109,22 @@ def test_a_change_that_picks_from_a_list_is_held_to_the_records_that_pass(small,
 
     calls = tuple({"tool": "close", "arguments": {"ticket": key}} for key in decided.split())
     verdicts = {"T1": "9 > 7; passes", "T2": "2 < 7; fails", "T3": "30 > 7; passes", "T4": "8 > 7; passes"}
-    replies = {"fill": calls, "sift": {"requires": "days > 7"} | verdicts, "decide": {"finding": "", "calls": calls}}
+    draft = ({"tool": "close", "arguments": {"ticket": "T2"}},)
+    replies = {"fill": draft, "sift": {"requires": "days > 7"} | verdicts, "decide": {"finding": "", "calls": calls}}
+    replies["how_many"] = FORMS["how many"].choices[wanted]
     small.says(which_tool=picking("close"), effect=CHANGES, mood=ORDER, **replies)
-    Agent(tools=[tickets, close]).run("Close what is over a week old")
+    Agent(tools=[tickets, close]).run("Close what is over a week old, as T9 was")
     assert ran == closed.split()
     assert "T2" not in small.asked("decide")[0]
+
+
+def test_a_wrong_comparison_is_put_right(small, shop, ran):
+    sifts = [{"requires": "paid > 60", "A-17": said} for said in ("paid 140 < 60; fails", "paid 140 > 60; passes")]
+    replies = {"fill": tuple(refunds(("A-17", 140))["calls"]), "decide": refunds(("A-17", 140))}
+    small.says(which_tool=picking("refund"), effect=CHANGES, mood=ORDER, sift=sifts, **replies)
+    Agent(tools=shop).run("Refund in full any order of more than 60")
+    assert small.asked("sift")[1].endswith("Mind that 140 > 60.")
+    assert ran == [("A-17", 140)]
 
 
 def test_one_tool_is_found_among_fifty(small, shop):

@@ -7,6 +7,7 @@ import pytest
 from small_model import ASKING, CHARTING, ONE, SEVERAL, WRITING
 
 from longrein import Agent
+from longrein.assist.prompts import FORMS
 
 TOTALS = "SELECT town, sum(amount) AS total FROM sales GROUP BY town ORDER BY total DESC"
 LEEDS = "SELECT sum(amount) AS total FROM sales WHERE town = 'Leeds'"
@@ -40,7 +41,7 @@ def test_an_answer_gives_the_table_the_conditions_and_the_number_of_rows(ask, qu
 
 def test_a_query_that_ignores_a_named_value_is_not_answered_from(ask, small):
     everything = "SELECT sum(amount) FROM sales"
-    assert ask("What did Leeds take?", everything).startswith("I could not write a query that fits")
+    assert ask("What did Leeds take?", everything).startswith("I could not find that, since none of my queries")
     assert "names 'Leeds'" in small.asked("query")[1]
     assert ask("What did Leeds take?", everything, LEEDS).startswith("total: 71")
 
@@ -48,6 +49,27 @@ def test_a_query_that_ignores_a_named_value_is_not_answered_from(ask, small):
 @pytest.mark.parametrize(("shape", "start"), [(ONE, "town: Leeds; total: 71"), (SEVERAL, "| town | total |")])
 def test_rows_are_no_answer_to_a_question_for_one_name(ask, shape, start):
     assert ask("Best towns?", TOTALS, f"{TOTALS} LIMIT 1", shape=shape).startswith(start)
+
+
+def test_a_figure_in_prose_is_no_answer_and_the_query_is_asked_for_again(ask):
+    assert ask("What did Leeds take?", "Leeds took 500.", LEEDS).startswith("total: 71")
+
+
+@pytest.mark.parametrize(("verdict", "total"), [("unasked", 85), ("asked", 45)])
+def test_a_condition_that_nobody_asked_for_is_taken_out(ask, verdict, total):
+    query = "SELECT sum(amount) AS n FROM sales WHERE month(day) = 3 AND town = 'York'"
+    answer = ask("What did we take in March?", query, condition=FORMS["condition"].choices[verdict])
+    assert answer.startswith(f"n: {total}")
+    assert ("York" in answer) == (verdict == "asked")
+
+
+@pytest.mark.parametrize("condition", ["", " AND town = 'York'"])
+@pytest.mark.parametrize(("verdict", "total"), [("also", 85), ("only", 45)])
+def test_a_value_that_is_named_to_be_counted_in_filters_nothing(ask, condition, verdict, total):
+    march = "SELECT sum(amount) AS n FROM sales WHERE month(day) = 3"
+    queries = march + condition, f"{march} AND town = 'York'"
+    answer = ask("What did we take in March, with York?", *queries, aside=FORMS["aside"].choices[verdict])
+    assert answer.startswith(f"n: {total}")
 
 
 def test_no_row_is_the_answer_where_the_conditions_are_the_users(ask, small):
@@ -90,6 +112,15 @@ def test_code_joins_the_table_that_a_column_points_to(ask, small, workspace):
 
 def test_a_table_that_lacks_it_hands_over_to_the_documents(ask):
     assert ask("How many guests does the hall seat?", "NOT FOUND", read="214 guests.") == "214 guests."
+
+
+def test_the_choice_of_a_place_is_told_which_table_has_a_named_value(ask, small):
+    ask("What did Leeds take?", LEEDS)
+    assert small.asked("where")[0].endswith("sales has Leeds.")
+
+
+def test_a_document_that_lacks_it_hands_over_to_the_tables(ask):
+    assert ask("What deposit did Leeds take?", LEEDS, where="hall.md", which_table="sales").startswith("total: 71")
 
 
 def test_a_database_is_among_the_places(ask, workspace):

@@ -32,6 +32,10 @@ class Turn(Struct):
         return list(dict.fromkeys(self.opened or queried or (each.path for each in self.passages)))
 
     @property
+    def is_a_sum(self) -> bool:
+        return "=" in self.answer and not self.sql
+
+    @property
     def said(self) -> str:
         """The start of its answer, on one line, and a table's rows without their rules."""
         rows = (

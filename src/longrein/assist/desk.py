@@ -55,6 +55,7 @@ class Desk:
         self.gist = ""  # the request in the model's plain English
         self.place = ""  # the file or table that the model expects to hold the answer
         self.matches: list[Match] = []  # what a search for the request found
+        self.goes_on = False  # the request only wants the last answer worked out anew
         self.is_first_step = False  # what is found is for a change that follows, and is not the answer
         self.has_failed = False  # that step, and its answer says why
         self.facts: list[str] = []  # what has been found so far
@@ -69,7 +70,8 @@ class Desk:
         return int((self.run.window or 8192) * _ESTIMATE_SHARE) - 600
 
     def earlier(self, with_queries: bool = False) -> str:
-        return "\n".join(["Earlier:", *(turn.shown(with_queries) for turn in self.turns)]) if self.turns else ""
+        last = next((turn for turn in reversed(self.turns) if turn.sql and with_queries), None)
+        return "\n".join(["Earlier:", *(turn.shown(turn is last) for turn in self.turns)]) if self.turns else ""
 
     def requested(self, tokens: int = 300) -> str:
         """The request for a prompt, after the turns before it."""

@@ -6,8 +6,19 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.assist.checks.answers import not_done
-from longrein.assist.checks.queries import counting, how_it_was_got, ignored, mended, tables_in, tree_of, values_tested
+from longrein.assist.checks.answers import NOT_FOUND, not_done
+from longrein.assist.checks.queries import (
+    conditions_on_text,
+    counting,
+    drop,
+    how_it_was_got,
+    ignored,
+    mended,
+    tables_in,
+    tree_of,
+    values_tested,
+    worded,
+)
 from longrein.assist.desk import Desk
 from longrein.assist.evidence.tables import Overview, View
 from longrein.assist.evidence.values import Mention
@@ -17,15 +28,17 @@ from longrein.core.tokens import clip
 from longrein.guards.receipts.check import undated
 from longrein.kits.tables.schema_text import DIALECTS, written
 from longrein.kits.tables.tables import literal
+from longrein.machine.terms import searchable, telling_terms
 from longrein.machine.text import HAN, paragraphs
 
 _TRIES = (True, False, True)  # whether each is thought about
 _MOST_CLUES = 5
 _NO_ROW = ("I found no row that fits.", "没有找到符合条件的行。")
 _NO_FIT = (
-    "I could not write a query that fits the question. It helps to name the file and the column.",
-    "我没能写出对得上这个问题的查询。说出文件名和列名会有帮助。",
+    "I could not find that, since none of my queries fits the question. It helps to name the file and the column.",
+    "没有找到答案，我写的查询都对不上这个问题。说出文件名和列名会有帮助。",
 )
+_CLAUSE_END = re.compile(r"[,，;；。?？!！(（]|\. ")
 _QUERY = re.compile(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;|\n\n|\n(?=[A-Z][a-z])|\Z)",
     re.DOTALL,
@@ -60,10 +73,14 @@ class Asking(Struct, frozen=True):
         text, empty = self._prompt(), ""
         for attempt, thinks in enumerate(_TRIES):
             # Each try is asked for afresh, since with its failed query as a turn the model sends the same again.
-            said = _respelled(_query_in(desk.ask(form, paragraphs(text, remark), thinks)), engine)
-            if not said and not attempt:
-                return None
-            tried = self._tried(mended(said, self.shown, self._clues)) if said else Tried()
+            reply = desk.ask(form, paragraphs(text, remark), thinks)
+            if not (said := _respelled(_query_in(reply), engine)):
+                if not attempt and NOT_FOUND in reply.upper():
+                    return None
+                if attempt:
+                    break
+                continue  # after a thought it may answer in prose, with a figure that no query gave
+            tried = self._tried(self._without_unasked(mended(said, self.shown, self._clues)))
             if tried.answer:
                 return tried.answer
             empty = empty or tried.empty
@@ -121,6 +138,30 @@ class Asking(Struct, frozen=True):
         question += [REMARKS["only the rows"]] if desk.is_first_step else []
         return paragraphs("\n".join(tables), desk.earlier(with_queries=True), "\n".join(question))
 
+    def _without_unasked(self, sql: str) -> str:
+        """The query without the conditions that the model has added of its own, as it does from the values in view."""
+        desk, engine = self.desk, self.shown[0].engine
+        if not (tree := tree_of(sql, engine)) or "evidence" in desk.without:
+            return sql
+        known = searchable(" ".join([desk.earlier(with_queries=True), desk.question, desk.gist]))
+        clues, is_changed = {each.value for each in self._clues}, False
+        for condition in conditions_on_text(tree):
+            values = values_tested(condition)
+            text = f"{desk.briefly()}\nCondition: {clip(worded(desk, condition), 40)}"
+            if any(each in clues or searchable(each) in known for each in values):
+                is_unasked = len(values) == 1 and self._is_counted_in(values[0])
+            else:
+                is_unasked = desk.classify(FORMS["condition"], text) == "unasked"
+            if is_unasked:
+                is_changed |= drop(condition)
+        return tree.sql(engine) if is_changed else sql
+
+    def _is_counted_in(self, value: str) -> bool:
+        """Whether the request names the value only to say that its rows count like the rest."""
+        clauses = _CLAUSE_END.split(self.desk.question)
+        own = next((each for each in clauses[1:] if telling_terms(value) & telling_terms(each)), "").strip()
+        return bool(own) and self.desk.classify(FORMS["aside"], own) == "also"
+
     def _made_up(self, sql: str) -> str:
         """A value that the query tests for, and that is neither stored nor plainly the user's."""
         tested, clues = values_tested(tree_of(sql, self.shown[0].engine)), {each.value for each in self._clues}
@@ -135,7 +176,10 @@ class Asking(Struct, frozen=True):
         desk, tree = self.desk, tree_of(sql, self.shown[0].engine)
         if tree and not (used := tables_in(tree, self.seen.tables)):
             return REMARKS["no table"]
-        if tree and "evidence" not in desk.without and (value := ignored(tree, used, self._names, self.seen.mentions)):
+        value = (
+            ignored(tree, used, self._names, self.seen.mentions) if tree and "evidence" not in desk.without else None
+        )
+        if value and not self._is_counted_in(value.value):
             return REMARKS["ignores"].format(literal(value.value), written(value.column), written(value.table))
         has_several = len({tuple(row) for row in result["rows"]}) > 1 and not desk.is_first_step
         is_for_one = has_several and desk.classify(FORMS["shape"]) == "one"

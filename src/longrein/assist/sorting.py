@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from longrein.assist.conversation import Turn
 from longrein.assist.desk import Desk, form_of
-from longrein.assist.evidence.file_names import has_file_ending, named_files
+from longrein.assist.evidence.file_names import has_file_ending, is_spoken_of, likeliest_names, named_files
 from longrein.assist.prompts import FORMS, TASKS, Task
 from longrein.core.tokens import clip
 from longrein.formats.amounts import amounts_in
 from longrein.kits.guidance.skills import Skills
+from longrein.machine.terms import telling_terms
 
 _MOST_SKILLS, _GIST_CHARS = 12, 200
 Tasks = dict[str, Task]
@@ -18,10 +20,27 @@ Tasks = dict[str, Task]
 
 def put_the_thread_last(desk: Desk) -> None:
     """After a side question, a small model takes the request to be about that, and not about the turn before it."""
-    by_question = {" ".join(clip(turn.question, 15).split()): turn for turn in desk.turns}
-    if len(by_question) > 1:
-        turn = by_question[desk.choose(FORMS["thread"], desk.requested(150), list(by_question))]
-        desk.turns = [*(each for each in desk.turns if each is not turn), turn]
+    threads: list[list[Turn]] = []
+    for turn in desk.turns:
+        if threads and _follows(turn, threads[-1][-1]):
+            threads[-1].append(turn)
+        else:
+            threads.append([turn])
+    if len(threads) < 2:
+        return
+    asked = {term for term in telling_terms(desk.question) if not term.isdigit()}
+    akin = [thread for thread in threads if asked & telling_terms(" ".join(turn.question for turn in thread))]
+    by_question = {" ".join(clip(turn.question, 15).split()): thread for thread in threads for turn in thread}
+    meant = (
+        akin[0] if len(akin) == 1 else by_question[desk.choose(FORMS["thread"], desk.requested(150), [*by_question])]
+    )
+    desk.turns = [turn for thread in sorted(threads, key=lambda each: each is meant) for turn in thread]
+
+
+def _follows(turn: Turn, last: Turn) -> bool:
+    """Whether a turn is on the same matter as the one before: in the same file, or with two of its question's words."""
+    shared = telling_terms(last.question) & telling_terms(f"{turn.question} {turn.said}")
+    return len(shared) > 1 or (turn.is_a_sum == last.is_a_sum and not set(turn.files).isdisjoint(last.files))
 
 
 def task_for(desk: Desk, tasks: Tasks) -> Task:
@@ -40,21 +59,28 @@ def task_for(desk: Desk, tasks: Tasks) -> Task:
     task = by_label.get(reply.get("kind", ""), tasks["answer"])
     if task.name == "answer" and _names_a_new_file(desk) and _wants_a_change(desk):  # it saw only the first step
         return tasks.get("write_file", task)
-    return tasks.get("sum", tasks["answer"]) if desk.turns and _only_goes_on(desk, task) else task
+    if task.name == "talk" and _speaks_of_a_file(desk) and _wants_a_change(desk):
+        return tasks.get("change_file", task)
+    desk.goes_on = bool(desk.turns) and _only_goes_on(desk, task)
+    return tasks.get("sum", tasks["answer"]) if desk.goes_on else task
 
 
 def _only_goes_on(desk: Desk, task: Task) -> bool:
     """Whether a follow-up that was taken for this task only wants the last answer worked out anew."""
-    last = desk.turns[-1]
+    last, is_question = desk.turns[-1], desk.gist.startswith("Asks") and not desk.gist.startswith("Asks to")
     if task.name == "talk":  # in which the model would make up more of what the files gave
-        return bool(last.files) and desk.gist.startswith("Asks")
+        return bool(last.files) and is_question
     if task.name == "answer":
-        return "=" in last.answer and not last.sql and any(amounts_in(desk.question))
-    return task.name == "change_file" and not _wants_a_change(desk)
+        return last.is_a_sum and any(amounts_in(desk.question))
+    return task.name == "change_file" and (is_question or not _wants_a_change(desk))
 
 
 def _names_a_new_file(desk: Desk) -> bool:
     return has_file_ending(desk.question) and not named_files(desk, desk.question)[0]
+
+
+def _speaks_of_a_file(desk: Desk) -> bool:
+    return any(is_spoken_of(name, desk.question) for name in likeliest_names(desk, 2, least_shared=1))
 
 
 def _wants_a_change(desk: Desk) -> bool:

@@ -43,7 +43,7 @@ def posed(desk: Desk, material: str) -> str:
     question = clip(desk.question, desk.room // 2) + (f"（{rates}）" if rates else "")
     is_reminded = desk.is_in_chinese and "language" not in desk.without
     asked = f"问题：{question}\n{REMARKS['in chinese']}" if is_reminded else f"Question: {question}"
-    return paragraphs(clip(material, desk.room), desk.earlier(), asked)
+    return paragraphs(clip(material, desk.room), desk.earlier(), asked, REMARKS["anew"] if desk.goes_on else "")
 
 
 def _glosses(request: str) -> Iterator[str]:
@@ -80,7 +80,11 @@ def checked(desk: Desk, answer: str, material: str) -> str | None:
     if not worked:  # a date that no sum gives is most often one of the material's, in other words
         return None if figures else answer
     known += f"\n{worked}"
-    return worked if unbacked(undated(answer), known, thought) or new_moments(answer, known) else answer
+    if not (unbacked(undated(answer), known, thought) or new_moments(answer, known)):
+        return answer
+    # Of an answer that works out several figures, one sum may be only a step on the way.
+    is_its_result = len(set(figures)) <= 1 or worked.endswith(f" {figures[-1]}")
+    return worked if is_its_result else None
 
 
 def _plain_sum(figures: list[str], known: str, thought: str) -> str:

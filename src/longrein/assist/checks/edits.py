@@ -14,6 +14,7 @@ from longrein.guards.receipts.numbers import values_in
 from longrein.machine.terms import telling_terms
 
 Numbered = dict[int, str]
+_CODE_DIGITS = 5  # a number so long, such as a phone's, is the same thing wherever it stands
 _NUMBER = re.compile(r"(?m)^\d+\| ")  # of a line, as the model was shown it
 
 
@@ -28,7 +29,14 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     for edit in edits:
         if "add" in edit:
             added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
+            if desk.question.strip() in edit["add"]:
+                raise DoubtError(REMARKS["the request itself"])
             old = ""
+        elif "move_after" in edit:
+            if (number := edit["line"]) not in kept or not fit_of_lines(desk, lines)[number]:
+                raise DoubtError(REMARKS["unasked"].format(lines[number]))
+            added.setdefault(edit["move_after"], []).append(kept.pop(number))
+            continue
         elif "remove" in edit:
             del kept[_pointed_at(desk, kept, edit["line"], edit["remove"].strip())]
             continue
@@ -53,11 +61,24 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     ]
 
 
+def fit_of_lines(desk: Desk, lines: Numbered) -> dict[int, int]:
+    """How many of the user's words each line has: of the request, and of the turn that it goes on from."""
+    said = " ".join([desk.question, *(turn.question for turn in desk.turns[-1:])])
+    asked = telling_terms(said)
+
+    def fit(line: str) -> int:
+        cells = {cell for cell in re.findall(r"\w+", line) if len(cell) == 1 and not cell.isascii()}  # such as 猫
+        return len(asked & telling_terms(line) | {cell for cell in cells if cell in said})
+
+    return {number: 0 if line.startswith("#") else fit(line) for number, line in lines.items()}
+
+
 def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> str:
     """A remark on other lines that have what the request replaces, where nothing in it singles out the edited ones."""
     request = desk.question
     asked = (telling_terms(request) - telling_terms(name)) | set(re.findall(r"\d+", request))
-    for old in dict.fromkeys(each["old"] for each in edits if each.get("old") and each["old"] in request):
+    olds = dict.fromkeys(each["old"] for each in edits if each.get("old"))
+    for old in (each for each in olds if each in request or len(re.findall(r"\d", undated(each))) >= _CODE_DIGITS):
         marks = {
             n: asked & {*telling_terms(line), *re.findall(r"\d+", line)} for n, line in lines.items() if old in line
         }
@@ -93,11 +114,13 @@ def invented_figure(desk: Desk, new: str, old: str, around: str) -> str:
 def _pointed_at(desk: Desk, lines: Numbered, number: int, words: str) -> int:
     """The number of the line, which must have the words, and fit the request no worse than any other that has them."""
     holders = [each for each, line in lines.items() if words and words in line]
-    if number not in holders:
-        if len(holders) != 1:
-            raise DoubtError(REMARKS["not in the line"].format(number, words))
-        return holders[0]
     asked = telling_terms(desk.question)
+    if number not in holders:  # it loses count of lines, so the one that fits the conversation best will do
+        fits = fit_of_lines(desk, {each: lines[each] for each in holders})
+        best = [each for each in holders if fits[each] == max(fits.values())]
+        if len(best) != 1:
+            raise DoubtError(REMARKS["not in the line"].format(number, words, holders or "none"))
+        return best[0]
     own = asked & telling_terms(lines[number])
     if better := [each for each in holders if own < asked & telling_terms(lines[each]) and own - telling_terms(words)]:
         raise DoubtError(REMARKS["a better line"].format(better[0], number))

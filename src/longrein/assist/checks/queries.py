@@ -1,5 +1,6 @@
 """Reads a model's query, to see whether it heeds the question, and to say in code's words how it got its answer."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import sqlglot
@@ -33,8 +34,21 @@ def tables_in(tree: exp.Expr | None, views: Sequence[View]) -> list[View]:
 
 
 def values_tested(tree: exp.Expr | None) -> list[str]:
-    conditions = tree.find_all(exp.Where) if tree else ()
-    return [each.name.strip("%") for condition in conditions for each in condition.find_all(exp.Literal)]
+    literals = tree.find_all(exp.Literal) if tree else ()
+    return [each.name.strip("%") for each in literals if each.find_ancestor(exp.Where)]
+
+
+def conditions_on_text(tree: exp.Expr) -> list[exp.Expr]:
+    """Those that keep only the rows with certain words, and that stand beside another condition."""
+    joined = [each for each in tree.find_all(exp.EQ, exp.In) if isinstance(each.parent, exp.And)]
+    return [each for each in joined if any(char.isalpha() for value in values_tested(each) for char in value)]
+
+
+def drop(condition: exp.Expr) -> bool:
+    """Takes the condition out of its query, unless it is the last one."""
+    if isinstance(pair := condition.parent, exp.And):
+        pair.replace(pair.left if pair.right is condition else pair.right)
+    return isinstance(pair, exp.And)
 
 
 def mended(sql: str, views: Sequence[View], clues: Sequence[Mention]) -> str:
@@ -46,7 +60,8 @@ def mended(sql: str, views: Sequence[View], clues: Sequence[Mention]) -> str:
     names = {searchable(name): name for each in views for name in each.all_columns}
     for column in (each for each in tree.find_all(exp.Column) if each.name not in aliases):
         tested = column.parent.expression.name if isinstance(column.parent, exp.EQ) else ""
-        meant = names.get(searchable(column.name)) or holders.get(tested, column.name)
+        is_a_day = len(view.dates) == 1 and column.parent and re.search(r"'\d{4}-\d\d-", column.parent.sql())
+        meant = names.get(searchable(column.name)) or (view.dates[0] if is_a_day else holders.get(tested, column.name))
         if meant.casefold() != column.name.casefold():
             column.set("this", exp.to_identifier(meant, quoted=True))
     _add_joins(tree, view)
@@ -111,10 +126,10 @@ def how_it_was_got(desk: Desk, tree: exp.Expr, source: str, rows: str) -> str:
     """The tables, the number of rows, and the conditions on them."""
     kinds = (exp.Where, exp.Having, exp.If)
     outermost = [each for each in tree.find_all(*kinds) if not each.find_ancestor(*kinds)]
-    conditions = dict.fromkeys(_worded(desk, each.this) for each in outermost if not isinstance(each, exp.If))
-    parts = dict.fromkeys(_worded(desk, each.this) for each in outermost if isinstance(each, exp.If))
+    conditions = dict.fromkeys(worded(desk, each.this) for each in outermost if not isinstance(each, exp.If))
+    parts = dict.fromkeys(worded(desk, each.this) for each in outermost if isinstance(each, exp.If))
     where, split = (clip("; ".join(each), 200) for each in (conditions, parts))
-    ranked = next((_worded(desk, each.this) for each in tree.find_all(exp.Ordered) if tree.find(exp.Limit)), "")
+    ranked = next((worded(desk, each.this) for each in tree.find_all(exp.Ordered) if tree.find(exp.Limit)), "")
     english = f"From {source}" + (f": {rows} {'row' if rows == '1' else 'rows'}" if rows else "")
     english += (f" where {where}" if where else "") + (f", told apart by {split}" if split else "")
     english += f", ranked by {ranked}" if ranked else ""
@@ -124,10 +139,10 @@ def how_it_was_got(desk: Desk, tree: exp.Expr, source: str, rows: str) -> str:
     return desk.words(f"{english}.", f"{chinese}。")
 
 
-def _worded(desk: Desk, condition: exp.Expr) -> str:
+def worded(desk: Desk, condition: exp.Expr) -> str:
     if words := _RELATIONS.get(type(condition)):
-        return desk.words(*words).join(_worded(desk, side) for side in (condition.this, condition.expression))
+        return desk.words(*words).join(worded(desk, side) for side in (condition.this, condition.expression))
     if isinstance(condition, exp.Paren):
-        return f"({_worded(desk, condition.this)})"
+        return f"({worded(desk, condition.this)})"
     plain = condition.transform(lambda node: exp.var(node.name) if isinstance(node, exp.Column | exp.Literal) else node)
     return str(plain.transform(lambda node: node.this if isinstance(node, exp.Cast) else node).sql("duckdb"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from longrein.assist.desk import Desk
 from longrein.core.messages import text_of
@@ -47,6 +48,11 @@ def has_file_ending(text: str) -> bool:
     """Whether the text holds the ending of a file's name."""
     # A Chinese name runs into the words before it, so only its ending shows that a file is named.
     return bool(_ENDING.search(text))
+
+
+def is_spoken_of(path: str, text: str) -> bool:
+    """Whether the text has all the words of the file's name."""
+    return set() < telling_terms(Path(path).stem) <= telling_terms(text)
 
 
 def likeliest_names(desk: Desk, most: int, least_shared: int = 0) -> list[str]:

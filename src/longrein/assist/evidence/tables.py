@@ -46,6 +46,7 @@ class View(Struct, frozen=True):
     columns: list[str]
     text: str
     links: list[Link] = []
+    dates: list[str] = []  # the columns that hold them
 
     @property
     def all_columns(self) -> list[str]:
@@ -53,13 +54,26 @@ class View(Struct, frozen=True):
 
     @property
     def terms(self) -> set[str]:
-        return telling_terms(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", " ".join([self.name, self.source, *self.columns])))
+        return _terms_of(" ".join([self.name, self.source, *self.columns]))
 
 
 class Overview(Struct, frozen=True):
     tables: list[View] = []
     mentions: list[Mention] = []  # in the request
     hints: list[Mention] = []  # in the last answer, or else in the request's gist
+
+    def pointers(self, desk: Desk) -> str:
+        """Tells which tables have the values that the request names, or several of its words as their columns."""
+        asked = telling_terms(desk.question)
+        found = {view.name: [name for name in view.columns if asked & _terms_of(name)] for view in self.tables}
+        found = {table: columns for table, columns in found.items() if len(columns) > 1}
+        for each in self.mentions:
+            found.setdefault(each.table, []).append(each.value)
+        return " ".join(f"{table} has {', '.join(words[:3])}." for table, words in list(found.items())[:3])
+
+
+def _terms_of(names: str) -> set[str]:
+    return telling_terms(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", names))
 
 
 def overview(desk: Desk, named: Sequence[str] = ()) -> Overview:
@@ -148,6 +162,7 @@ def _widened(table: Table, tables: list[Table], values: Values, policy: SqlPolic
         _view(replace(table, columns=tuple(columns)), policy),
         columns=[each.name for each in table.columns],
         links=links,
+        dates=[each.name for each in table.columns if each.type.upper().startswith(("DATE", "TIMESTAMP"))],
     )
 
 

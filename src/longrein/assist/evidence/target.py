@@ -1,7 +1,9 @@
 """The file that a request wants changed: one that it or the conversation identifies."""
 
+from pathlib import Path
+
 from longrein.assist.desk import Desk
-from longrein.assist.evidence.file_names import likeliest_names, short_names
+from longrein.assist.evidence.file_names import is_spoken_of, likeliest_names, short_names
 from longrein.assist.evidence.passages import excerpt
 from longrein.assist.prompts import FORMS
 from longrein.formats.kinds import document_kind
@@ -24,10 +26,16 @@ def file_meant(desk: Desk, named: list[str]) -> str:
         *likeliest_names(desk, 3, least_shared=1),
     ]
     paths = [name for name in dict.fromkeys(likely) if document_kind(name) in ("", "word", "workbook", "html")][:5]
-    by_name = short_names(paths)
+    asked = telling_terms(f"{desk.question} {desk.gist}")
+    pointed_to = [path for path in paths if asked & telling_terms(f"{Path(path).stem} {about.get(path, '')}")]
+    by_name = short_names([path for path in paths if path in pointed_to or path in recent] or paths)
     listed = "\n".join(f"{name}: {about.get(path, '')}".removesuffix(": ") for name, path in by_name.items())
     text = paragraphs(listed, desk.briefly())
-    return by_name.get(desk.choose(FORMS["which file"], text, [*by_name, _NONE]), "") if paths else ""
+    chosen = desk.choose(FORMS["which file"], text, [*by_name, _NONE]) if paths else _NONE
+    spoken_of = [name for name in by_name if is_spoken_of(name, desk.question)]
+    if spoken_of and chosen not in spoken_of:  # one of the two is where the new facts come from
+        chosen = desk.fill(FORMS["which file"], text, {"type": "string", "enum": [chosen, *spoken_of]}, thinks=True)
+    return by_name.get(chosen, "")
 
 
 def twin_of(desk: Desk, name: str, lines: list[str]) -> str:

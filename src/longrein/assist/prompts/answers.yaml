@@ -74,6 +74,13 @@ solve:
   heeds_user: true
   examples:
     "Question: Ann has 12 pens and buys 3 packs of 8. How many has she now?": She has 12 + 3 × 8 = 36 pens.
+    ? |-
+      Earlier:
+      User: 8 guests at 35 each, and 50 for the cake. total?
+      Assistant: 8 × 35 + 50 = 330.
+
+      Question: two have cancelled and we are skipping the cake. and now?
+    : There are 8 - 2 = 6 guests and no cake, so the total is 6 × 35 = 210.
     "问题：每箱 46 件，三箱卖掉 19 件还剩多少？": 还剩 46 × 3 - 19 = 119 件。
 
 typed:

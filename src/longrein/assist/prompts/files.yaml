@@ -2,6 +2,7 @@
 
 which file:
   instructions: Name the file that the request wants changed, or "none of these".
+  opening: "Okay, in short. Which file only gives the new facts, and which is out of date:"
   most_tokens: 60
   examples:
     ? "a.md: # Plans\n通讯录.txt: 老王 5520 老李 7714\n\nRequest: 老王的电话换成 5521 了\n(Tells to update Wang's phone number.)"
@@ -22,6 +23,8 @@ edits:
     : '[{"line": 2, "old": "17:30", "new": "18:00"}]'
     ? "todo.md:\n1| - [ ] post letters\n2| - [ ] pay rent\n\nRequest: The rent is paid. Forget the letters, but I have to call Sam"
     : '[{"line": 2, "old": "[ ]", "new": "[x]"}, {"line": 1, "remove": "post letters"}, {"after": 2, "add": "- [ ] call Sam"}]'
+    ? "jobs.md:\n1| ## Open\n2| - roof\n3| - gate\n4| ## Done\n5| - boiler\n\nRequest: the roof is finished, shift it across"
+    : '[{"line": 2, "move_after": 5}]'
     ? "领用.csv:\n1| 日期,领用人,物品\n2| 2024-03-02,小吴,墨粉\n\nRequest: 小周 3 月 5 号领了订书机，记一下"
     : '[{"after": 2, "add": "2024-03-05,小周,订书机"}]'
 
@@ -38,11 +41,12 @@ file name:
 content:
   instructions: >-
     Write the content of the file that is asked for, in the request's language, and nothing else. Keep it short. Take
-    names and figures only from the request and the facts.
+    names and figures only from the request and the facts. If the facts are about something else, reply NOT FOUND.
   most_tokens: 1200
   heeds_user: true
   examples:
     "Facts:\n[须知.md] 年卡 1200 元，季卡 400 元。\n\nRequest: 把最便宜的卡和价格记到 卡.txt": 最便宜的是季卡，400 元。
+    "Facts:\n[hours.md] We open at 9. Ring 555-0101.\n\nRequest: put the ids of the late orders in late.txt": NOT FOUND
 
 command:
   instructions: >-
@@ -57,11 +61,13 @@ command:
 fields:
   instructions: >-
     List the fewest fields that must be copied from each document so that the request can be answered, as JSON. The name
-    of each document's file is known already.
+    of each document's file is known already. Whether a document says something is a flag, and text is only for names.
   opening: "Okay, in short. To answer that, I need from each document:"
   most_tokens: 200
   examples:
     ? "One of the documents:\nInvoice 114 from Acme Ltd. Issued 3 May 2024. Total due: 480.00\n\nRequest: what do the May invoices come to"
     : '[{"name": "issued", "type": "date", "about": "The day on which it was issued"}, {"name": "total", "type": "number", "about": "The total due"}]'
+    ? "One of the documents:\nLease of Flat 2. Tenant: Kim Larsen. Cats may be kept.\n\nRequest: 哪些租约写明不许养宠物"
+    : '[{"name": "tenant", "type": "text", "about": "The tenant"}, {"name": "pets_banned", "type": "flag", "about": "Whether it says that no pets may be kept"}]'
     ? "One of the documents:\n供货协议 供方：华星纸业 保修期两年。\n\nRequest: 哪几家的协议没有保修？"
     : '[{"name": "供方", "type": "text", "about": "供货的公司"}, {"name": "有保修", "type": "flag", "about": "是否约定了保修"}]'

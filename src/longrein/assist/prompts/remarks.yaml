@@ -17,14 +17,18 @@ ignores: The question names {}, which is in the column {} of {}, and the query i
 several rows: It gave several rows, but the question asks for one figure or name.
 
 wrong edits: "These edits are wrong: {}\n{}\nWrite them again."
-not in the line: Line {} does not have "{}".
+not in the line: 'Line {} does not have "{}". The lines that have it: {}.'
 twice in the line: '"{}" stands twice in line {}. Give more of the words around it.'
 a better line: Line {} fits the request better than line {}.
 invented: Nobody gave the figure {}.
 other columns: "The line must have just these columns: {}"
 elsewhere too: '"{}" is in line {} too. Add an edit for each line that the request covers.'
 unasked: The request does not ask for "{}".
+the request itself: That is the request itself. Add only the new entry, written like the other lines.
 lost: That would lose what line {} says. Add a new line after it.
 sifted: "{}, those that fit the request:"
+compared: Mind that {}.
 to pick: "Pick the {} for {} from:"
 goes on: Start from the last query. Keep what it selects and each of its conditions, unless the question changes them.
+closest: "The lines that have most of the user's words:"
+anew: Work out the same result as last time, with what has changed.

@@ -144,3 +144,4 @@ mood:
     Tell me whether the rent has been paid: question
     帮我看看工单关了没有: question
     The T5 ticket is no longer needed: order
+    库存里低于十件并且没停产的，都给补上货: order

@@ -48,6 +48,43 @@ shape:
     卖得最好的三样是什么: several
     average delivery time, skipping returns: one
 
+condition:
+  instructions: Say whether each request asks for the condition, in any words or language.
+  most_tokens: 12
+  choices:
+    unasked: The request does not speak of it
+    asked: The request means it
+  examples:
+    "Request: 三月卖了几单茶\n(Asks how many orders of tea were sold in March.)\nCondition: 付款 为 现金": unasked
+    "Request: 三月卖了几单果酱\n(Asks how many orders of jam were sold in March.)\nCondition: item 为 jam": asked
+    "Request: who still owes us for May\n(Asks who owes for May.)\nCondition: status is unpaid": asked
+    "Request: how many trips did Kim make\n(Asks how many trips Kim made.)\nCondition: status is completed": unasked
+    "Request: 领用表里领墨粉的有几个人\n(Asks how many people took toner.)\nCondition: 领用 为 未签字": unasked
+    "Request: total for the night runs out of Hull\n(Asks the total of night runs from Hull.)\nCondition: 班次 is 夜班": asked
+    "Request: mean weight of the US parcels\n(Asks the mean weight of US parcels.)\nCondition: origin is United States": asked
+    "Request: 哪几单是五月到期的\n(Asks which orders are due in May.)\nCondition: 客户 IN (Acme, 华星)": unasked
+    "Request: 借出去还没回来的梯子有几把\n(Asks how many ladders are still out.)\nCondition: 状态 为 未还": asked
+
+aside:
+  instructions: Say what each remark on a total does with the things that it names.
+  most_tokens: 12
+  choices:
+    also: Counts them in with the rest
+    without: Leaves them out
+    only: Picks them out
+  examples:
+    cancelled ones as well: also
+    只看现金的: only
+    退货的不算: without
+    作废的也一起算上: also
+    just the Leeds shop: only
+    skip the drafts: without
+    五月的茶卖了多少: only
+    including unpaid: also
+    how many were late: only
+    包括试用期的: also
+    what about jam: only
+
 query:
   instructions: >-
     Answer the question with one SQL query on the tables that it comes with, and nothing else. Heed every condition in
@@ -65,6 +102,7 @@ query:
     "The same tables.\n\nQuestion: 三月卖了几单茶？": SELECT count(*) FROM sales WHERE month(day) = 3 AND item = 'tea'
     ? "The same tables.\n\nQuestion: How many packs of jam went out in 2025?"
     : SELECT sum(packs) FROM sales WHERE year(day) = 2025 AND item = 'jam'
+    "The same tables.\n\nQuestion: 哪一单的包数最少": SELECT shop, day, packs FROM sales ORDER BY packs LIMIT 1
     ? "The same tables.\n\nQuestion: 果酱占销售额的百分之几？保留两位小数。"
     : SELECT round(100.0 * sum(CASE WHEN item = 'jam' THEN amount ELSE 0 END) / sum(amount), 2) FROM sales
     ? |-

@@ -119,6 +119,30 @@ sift:
     : >-
       {"requires": "towns has York, and taken < places", "V1": "towns has York, but 9 = 9; fails", "V2": "towns has only
       Hull; fails", "V3": "towns has York, 5 < 8; passes"}
+    ? |-
+      Request: 小周要个靠窗的工位，有空的就分给他
+
+      Pick the desk for assign_desk from:
+      desks():
+      {"desk":"D1","window":true,"user":"吴"}
+      {"desk":"D2","window":true,"user":"(empty)"}
+    : >-
+      {"requires": "window is true, and it is free, so user is empty", "D1": "window is true, but user is 吴; fails", "D2":
+      "window is true, user is empty; passes"}
+
+how many:
+  instructions: Say how many of the things that fit each request it wants acted on.
+  most_tokens: 12
+  choices:
+    all: Every one that fits
+    one: Just one of them
+  examples:
+    回复过而且一周没动静的工单都关了: all
+    小周要个靠窗的工位，有空的就分给他: one
+    Book us a room with a screen for Monday: one
+    chase whoever is over 30 days late: all
+    库存低于十件的，补上货: all
+    Put Sam's parcel on any van that has room: one
 
 decide:
   instructions: >-

@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import ndiff
 
 from longrein.assist.checks.answers import not_done
-from longrein.assist.checks.edits import DoubtError, Numbered, edited, invented_figure, passed_over
+from longrein.assist.checks.edits import DoubtError, Numbered, edited, fit_of_lines, invented_figure, passed_over
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import has_file_ending, named_files
 from longrein.assist.evidence.passages import search
@@ -22,7 +22,7 @@ from longrein.machine.terms import telling_terms
 from longrein.machine.text import paragraphs
 from longrein.tools.output import as_json
 
-_SHOWN_TOKENS, _MOST_EDITS = 550, 12
+_SHOWN_TOKENS, _MOST_EDITS, _MOST_POINTED_OUT = 550, 12, 3
 _TEXT: Json = {"type": "string"}
 _NEW = "new"
 
@@ -52,14 +52,17 @@ def _change_lines(desk: Desk, name: str, lines: Numbered, is_named: bool) -> str
     shown, before, remark = _likeliest(lines, f"{desk.question} {desk.earlier()}"), list(lines.values()), ""
     number = {"enum": list(shown) or [0]}
     shapes = [form_of(line=number, old=_TEXT, new=_TEXT), form_of(line=number, remove=_TEXT)]
-    shapes.append(form_of(after={"enum": [0, *shown]}, add=_TEXT))
+    shapes += [form_of(after={"enum": [0, *shown]}, add=_TEXT), form_of(line=number, move_after=number)]
     schema = {"type": "array", "items": {"anyOf": shapes}, "maxItems": _MOST_EDITS}
     listed = "\n".join([f"{name}:", *(f"{n}| {line}" for n, line in shown.items())])
     # Beside a day that the request gives, it would bring the wrong year in January.
     today = desk.today() if undated(listed) != listed and undated(desk.question) == desk.question else ""
-    text = paragraphs(desk.known(), listed, today, desk.requested())
+    fits = fit_of_lines(desk, shown)
+    best = [f"{n}| {line}" for n, line in shown.items() if fits[n] == max(fits.values()) > 1]
+    closest = "\n".join([REMARKS["closest"], *best]) if 0 < len(best) <= _MOST_POINTED_OUT < len(shown) else ""
+    text = paragraphs(desk.known(), listed, today, desk.requested(), closest)
     for is_first in (True, False):
-        edits = desk.fill(FORMS["edits"], paragraphs(text, remark), schema, thinks=True) or []
+        edits = desk.fill(FORMS["edits"], paragraphs(text, remark), schema, thinks=is_first) or []
         try:
             after = edited(desk, name, lines, edits, is_named)
             if is_first and (others := passed_over(desk, name, shown, edits)):

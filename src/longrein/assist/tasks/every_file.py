@@ -1,5 +1,6 @@
 """Answers a question about all the documents of a folder: extraction reads each, and a query does the rest."""
 
+import re
 from itertools import count
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from longrein.assist.evidence.passages import folder_of
 from longrein.assist.evidence.tables import Overview, View, overview
 from longrein.assist.prompts import FORMS
 from longrein.assist.query import Asking
+from longrein.assist.tasks.tables import count_instead
 from longrein.core.messages import Json, text_of
 from longrein.core.tokens import clip
 from longrein.kits.extraction.fields import FILE, escaped
@@ -38,9 +40,11 @@ def ask_every_file(desk: Desk) -> str | None:
     if not any(cell for row in result.data["rows"] for cell in row[1:]):
         return None
     source = desk.words(f"the documents in {folder}/", f"{folder}/ 里的各份文件")
-    seen = overview(desk, [out]) if out else Overview([_view(result.data, fields)])
+    seen = overview(desk, [out]) if out else Overview([_view(result.data, fields, folder)])
     rows = "" if out else _as_clause(result.data, fields)
     answer = Asking(desk, seen, seen.tables, rows, source).answer() if seen.tables else None
+    if desk.has_failed and (counted := count_instead(desk)):
+        return counted
     return answer and paragraphs(answer, "\n".join(result.data["summary"]))
 
 
@@ -48,27 +52,30 @@ def _fields(desk: Desk, sample: str) -> dict[str, Json]:
     start = clip(text_of(desk.call("files_read", path=sample).parts, numbered=False), _SAMPLE_TOKENS)
     field = form_of(name={"type": "string", "minLength": 1}, type={"enum": list(_TYPES)}, about={"type": "string"})
     schema = {"type": "array", "items": field, "minItems": 1, "maxItems": _MOST_FIELDS}
-    listed = (
-        desk.fill(FORMS["fields"], paragraphs(f"One of the documents:\n{start}", desk.briefly()), schema, True) or []
-    )
+    text = paragraphs(f"One of the documents:\n{start}", desk.briefly())
+    listed = desk.fill(FORMS["fields"], text, schema, thinks=True) or []
+    # A thought may run on to the sample's own values, which every other document would then be given.
+    if set(re.findall(r"\d+", str(listed))) - set(re.findall(r"\d+", desk.briefly())):
+        listed = desk.fill(FORMS["fields"], text, schema) or []
     return {name: each for each in listed if (name := each["name"].strip().lower()) != FILE}
 
 
-def _view(table: Json, fields: dict[str, Json]) -> View:
+def _view(table: Json, fields: dict[str, Json], folder: str) -> View:
     columns = [f"{FILE} TEXT"]
     for index, (name, field) in enumerate(fields.items(), 1):
-        values = list(dict.fromkeys(literal(clip(row[index], 15)) for row in table["rows"] if row[index]))[:4]
-        examples = f" [{', '.join(values)}]" if field["type"] in ("text", "date") else ""
+        first = next((literal(clip(row[index], 15)) for row in table["rows"] if row[index]), "")
+        examples = f" [{first}, …]" if first and field["type"] in ("text", "date") else ""  # it would test for several
         columns.append(f"{written(name)} {_TYPES[field['type']].partition('(')[0]}{examples}")
-    return View(_TABLE, "", "duckdb", [FILE, *fields], f"{_TABLE}({', '.join(columns)}) -- a row for each document")
+    text = f"{_TABLE}({', '.join(columns)}) -- a row for each document in {folder}/, all of which are meant"
+    return View(_TABLE, "", "duckdb", [FILE, *fields], text)
 
 
 def _as_clause(table: Json, fields: dict[str, Json]) -> str:
     kinds = ["text", *(each["type"] for each in fields.values())]
 
     def value(cell: str | None, kind: str) -> str:
-        if cell is None:
-            return f"NULL::{_TYPES[kind]}"
+        if cell is None:  # a document that is silent on a term does not have it
+            return "false" if kind == "flag" and table.get("read_all") else f"NULL::{_TYPES[kind]}"
         return f"DATE {literal(cell)}" if kind == "date" else literal(cell) if kind == "text" else cell
 
     rows = ", ".join(f"({', '.join(map(value, row, kinds))})" for row in table["rows"])

@@ -39,7 +39,7 @@ def use_own_tools(desk: Desk) -> str | None:
         readers, changers = [*readers, tool], [each for each in changers if each is not tool]
     is_order = changers and desk.classify(FORMS["mood"], clip(desk.question.partition("\n\n")[0], 150)) == "order"
     if is_order and tool in readers:  # it has named the first step
-        tool = _pick(desk, changers, desk.requested()) or tool
+        tool = _pick(desk, changers, f"{desk.requested()}\n({desk.gist})") or tool
     before = len(desk.facts)
     _gather(desk, tool, readers, bool(is_order))
     if is_order and (answer := _change(desk, tool, changers)):
@@ -104,8 +104,9 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: Tools) -> str:
         asked = telling_terms(f"{desk.question} {desk.gist}")
         tools = [tool for tool in tools if tool is wanted or tool.name.partition("_")[0] in asked]
     decided = calls_decided(desk, tools, thinks=bool(desk.facts) and not verdicts)
-    others = [call for call in decided if call.name != wanted.name]
-    decided = [*held_to(verdicts, [call for call in decided if call not in others]), *others] if verdicts else decided
+    if verdicts:
+        others = [call for call in decided if call.name != wanted.name]
+        decided = [*held_to(desk, verdicts, [call for call in decided if call not in others]), *others]
     calls, lacking = _without_invented(desk, decided)
     if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
         desk.question += f"\n({lacking}: {answer})"

@@ -39,6 +39,14 @@ def count(desk: Desk) -> str | None:
     return _queried(desk, named) or (_read_off(desk, named[0], whole, True) if page.outcome == "ok" else None)
 
 
+def count_instead(desk: Desk) -> str | None:
+    """The answer from a table, where other work has failed. None if this fails as well."""
+    desk.has_failed = False
+    answer = _queried(desk, [])
+    desk.has_failed = desk.has_failed or not answer
+    return None if desk.has_failed else answer
+
+
 def draw(desk: Desk) -> str | None:
     schema = form_of(kind={"enum": _CHARTS}, title={"type": "string"}, file={"type": "string"})
     if not desk.sql or not (wanted := desk.fill(FORMS["chart"], desk.requested(200), schema)):
@@ -57,11 +65,11 @@ def _queried(desk: Desk, named: Sequence[str]) -> str | None:
     if not (chosen := placed[0] if len(placed) == 1 else _chosen(desk, seen, placed)):
         return None
     answer = _from(desk, seen, chosen, named)
-    if (answer is None or desk.has_failed) and len(placed) < len(seen.tables):
-        second = _chosen(desk, seen, seen.tables)
-        if second and second.source != chosen.source:
-            desk.has_failed = False
-            return _from(desk, seen, second, named)
+    may_be_elsewhere = (answer is None or desk.has_failed) and len(placed) < len(seen.tables)
+    others = [view for view in seen.tables if view.source != chosen.source]
+    if may_be_elsewhere and (second := _chosen(desk, seen, others)):
+        desk.has_failed = False
+        return _from(desk, seen, second, named)
     return answer
 
 
@@ -80,8 +88,7 @@ def _chosen(desk: Desk, seen: Overview, views: Sequence[View]) -> View | None:
     if not views:
         return None
     lines = [f"{view.name}: {clip(', '.join(view.columns), 50)}" for view in views]
-    clues = dict.fromkeys(f"{each.value} is in {each.table}." for each in seen.mentions)
-    text = paragraphs("\n".join(lines), desk.requested(150), " ".join(list(clues)[:4]))
+    text = paragraphs("\n".join(lines), desk.requested(150) if desk.turns else desk.briefly(), seen.pointers(desk))
     name = desk.choose(FORMS["which table"], text, [*(view.name for view in views), "none"])
     return next((view for view in views if view.name == name), None)
 

@@ -1,6 +1,6 @@
 """Makes a new file: of a query's rows, of the last answer, or of what the model writes from the facts."""
 
-from longrein.assist.checks.answers import given, new_years, not_done, sums_checked, unbacked
+from longrein.assist.checks.answers import NOT_FOUND, given, new_years, not_done, sums_checked, unbacked
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import named_files, read_named_files
 from longrein.assist.prompts import FORMS, REMARKS
@@ -48,6 +48,8 @@ def _content(desk: Desk, path: str) -> str:
     is_checked = (desk.facts or desk.origin != "free") and "evidence" not in desk.without
     for thinks in (True, None) if desk.facts and not desk.sql else (None,):  # a query's result only needs copying
         content, known = sums_checked(desk, unfenced(desk.ask(FORMS["content"], text, thinks))), given(desk)
+        if NOT_FOUND in content:
+            break
         if not (is_checked and (unbacked(undated(content), known, desk.thought) or new_years(desk, content, known))):
             return content
     return ""

@@ -48,10 +48,11 @@ def output_of(table: Table, out: str, is_for_a_model: bool) -> Output:
     lines = [" | ".join("" if cell is None else str(cell) for cell in row) for row in (columns, *rows)]
     advice = (_QUERY.format(out.replace("'", "''")) if out else _SAVE) if is_for_a_model else ""
     summary = summary_of(table, out)
+    about = {"path": out, "summary": summary, "read_all": not (table.unread or table.partly_read)}
     return Output(
         paragraphs("\n".join(summary), "\n".join([*lines, more]) if is_for_a_model or not out else "", advice),
         kind="table",
-        data=table_data(columns, rows, more) | {"path": out, "summary": summary, "places": msgspec.to_builtins(places)},
+        data=table_data(columns, rows, more) | about | {"places": msgspec.to_builtins(places)},
         sources=list(dict.fromkeys(source for row in places for source in row if source)),
         notes=summary if is_for_a_model else (),  # or else they are the answer
     )
