@@ -51,6 +51,20 @@ def test_an_edit_in_doubt_is_sent_back_once_and_then_left(small, talk, loans, ed
     assert loans.read_text() == LOANS
 
 
+@pytest.mark.parametrize(
+    ("message", "new", "is_changed"),
+    [
+        ("D40 took the ladder on 11 March, note it in loans.csv", "2026-03-11,D40,ladder", False),
+        ("The ladder went on 11 March, fix loans.csv", "2026-03-11,B12,ladder", True),
+        ("The ladder went to D40 on 11 March and not to B12, fix loans.csv", "2026-03-11,D40,ladder", True),
+    ],
+)
+def test_a_new_record_never_overwrites_one_that_is_like_it(small, talk, loans, message, new, is_changed):
+    small.says(sort=CHANGING, edits=({"line": 2, "old": "2026-03-02,B12,ladder", "new": new},))
+    talk(message)
+    assert loans.read_text() == (LOANS.replace("2026-03-02,B12,ladder", new) if is_changed else LOANS)
+
+
 def test_a_line_is_added_and_a_line_is_removed(small, talk, loans):
     edits = ({"line": 2, "remove": "ladder"}, {"after": 3, "add": "2026-03-11,D40,ladder"})
     small.says(sort=CHANGING, which_file="loans.csv", edits=edits)
@@ -66,6 +80,13 @@ def test_a_line_is_moved_whole_if_the_request_speaks_of_it(small, talk, workspac
     small.says(sort=CHANGING, edits=({"line": line, "move_after": 4},))
     talk("The roof is mended, shift it in jobs.txt")
     assert (workspace / "jobs.txt").read_text() == after
+
+
+def test_a_line_that_has_none_of_the_users_words_is_not_changed_in_place_of_one_that_has(small, talk, workspace):
+    (workspace / "tools.txt").write_text("Ladder: out\nDrill: out\n")
+    small.says(sort=CHANGING, edits=[({"line": number, "old": "out", "new": "back"},) for number in (1, 2)])
+    talk("We have the drill again, mark it in tools.txt")
+    assert (workspace / "tools.txt").read_text() == "Ladder: out\nDrill: back\n"
 
 
 def test_a_miscounted_line_is_taken_for_the_one_that_fits_the_request(small, talk, workspace):

@@ -118,13 +118,34 @@ def test_a_change_that_picks_from_a_list_is_held_to_the_records_that_pass(small,
     assert "T2" not in small.asked("decide")[0]
 
 
-def test_a_wrong_comparison_is_put_right(small, shop, ran):
-    sifts = [{"requires": "paid > 60", "A-17": said} for said in ("paid 140 < 60; fails", "paid 140 > 60; passes")]
-    replies = {"fill": tuple(refunds(("A-17", 140))["calls"]), "decide": refunds(("A-17", 140))}
-    small.says(which_tool=picking("refund"), effect=CHANGES, mood=ORDER, sift=sifts, **replies)
-    Agent(tools=shop).run("Refund in full any order of more than 60")
-    assert small.asked("sift")[1].endswith("Mind that 140 > 60.")
-    assert ran == [("A-17", 140)]
+@pytest.mark.parametrize(
+    ("requires", "verdict", "is_refunded"),
+    [
+        ("paid > 60", "fails", True),
+        ("paid >= 60 and paid < 100", "passes", False),
+        ("paid > 60, and state is late", "fails", False),
+        ("paid > 200 or state is lost", "passes", True),
+    ],
+)
+def test_code_compares_the_numbers_by_which_a_record_is_picked(small, shop, ran, requires, verdict, is_refunded):
+    sift, decided = {"requires": requires, "A-17": f"paid is 140; {verdict}"}, refunds(("A-17", 140))
+    replies = {"fill": tuple(decided["calls"]), "sift": sift, "decide": decided, "report": "None."}
+    small.says(which_tool=picking("refund"), effect=CHANGES, mood=ORDER, **replies)
+    Agent(tools=shop).run("Refund in full any order that qualifies")
+    assert ran == [("A-17", 140)] * is_refunded
+
+
+@pytest.mark.parametrize(("more", "is_blocked"), [("", False), (" and block it", True)])
+def test_a_further_change_is_made_only_if_the_request_speaks_of_it(ordering, shop, ran, more, is_blocked):
+    def block_order(order: str):
+        """Stop an order."""
+        ran.append("blocked")
+
+    decided = refunds(("A-17", 140))
+    decided["calls"].append({"tool": "block_order", "arguments": {"order": "A-17"}})
+    ordering(decided)
+    Agent(tools=[*shop, block_order]).run(f"Refund A-17 in full{more}")
+    assert ran == [("A-17", 140), *["blocked"] * is_blocked]
 
 
 def test_one_tool_is_found_among_fifty(small, shop):

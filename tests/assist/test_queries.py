@@ -72,6 +72,16 @@ def test_a_value_that_is_named_to_be_counted_in_filters_nothing(ask, condition, 
     assert answer.startswith(f"n: {total}")
 
 
+@pytest.mark.parametrize(
+    ("ratio", "wanted", "result"),
+    [("100.0 * {}", "amount", "0.5"), ("100.0 * {}", "share", "50"), ("(100.0 * {}) * 100", "share", "50")],
+)
+def test_a_ratio_is_multiplied_by_100_only_for_a_percentage_and_only_once(ask, ratio, wanted, result):
+    query = f"SELECT {ratio.format('sum(amount) / 232')} AS n FROM sales"
+    answer = ask("What is our sum against the 232?", query, ratio=FORMS["ratio"].choices[wanted])
+    assert float(answer.split()[1]) == float(result)
+
+
 def test_no_row_is_the_answer_where_the_conditions_are_the_users(ask, small):
     answer = ask("Which sales were over 500?", "SELECT * FROM sales WHERE amount > 500", "SELECT * FROM sales")
     assert answer == "I found no row that fits.\n\nFrom sales.csv: 0 rows where amount > 500."

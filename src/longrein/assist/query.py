@@ -11,7 +11,9 @@ from longrein.assist.checks.queries import (
     conditions_on_text,
     counting,
     drop,
+    drop_the_100,
     how_it_was_got,
+    hundredfold,
     ignored,
     mended,
     tables_in,
@@ -87,7 +89,7 @@ class Asking(Struct, frozen=True):
             if not tried.problem:
                 break
             remark = REMARKS["wrong query"].format(said, clip(tried.problem, 120))
-        desk.has_failed = True
+        desk.has_failed = True  # sent on to the documents, it would work some figure out of them
         return paragraphs(desk.words(*_NO_ROW), empty) if empty else desk.words(*_NO_FIT)
 
     def _tried(self, sql: str) -> Tried:
@@ -139,7 +141,7 @@ class Asking(Struct, frozen=True):
         return paragraphs("\n".join(tables), desk.earlier(with_queries=True), "\n".join(question))
 
     def _without_unasked(self, sql: str) -> str:
-        """The query without the conditions that the model has added of its own, as it does from the values in view."""
+        """The query without what the model has added of its own: conditions on values in view, and a factor of 100."""
         desk, engine = self.desk, self.shown[0].engine
         if not (tree := tree_of(sql, engine)) or "evidence" in desk.without:
             return sql
@@ -154,6 +156,11 @@ class Asking(Struct, frozen=True):
                 is_unasked = desk.classify(FORMS["condition"], text) == "unasked"
             if is_unasked:
                 is_changed |= drop(condition)
+        for products in hundredfold(tree):  # the examples' percentage leaks into any ratio
+            is_an_amount = desk.classify(FORMS["ratio"], desk.briefly()) == "amount"
+            if is_an_amount or (len(products) == 2 and products[1].find_ancestor(type(products[0]))):
+                drop_the_100(products[0])
+                is_changed = True
         return tree.sql(engine) if is_changed else sql
 
     def _is_counted_in(self, value: str) -> bool:

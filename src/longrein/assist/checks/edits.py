@@ -26,6 +26,8 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     """The lines afterwards. Raises `DoubtError`. Only a file that the request names may get the model's own words."""
     kept, added = dict(lines), dict[int, list[str]]()
     around, known = "\n".join(lines.values()), telling_terms(f"{given(desk)} {desk.gist}")
+    if len(edits) == 1:
+        _refuse_a_stray_line(desk, lines, edits[0])
     for edit in edits:
         if "add" in edit:
             added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
@@ -48,6 +50,8 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
             new = kept[number].split("\n")
             if not is_named and _is_lost(lines[number], kept[number], known):
                 raise DoubtError(REMARKS["lost"].format(number))
+            if _is_another_record(lines[number], kept[number], desk.requested()):
+                raise DoubtError(REMARKS["another record"].format(number))
         if figure := invented_figure(desk, "\n".join(new), old, around):
             raise DoubtError(REMARKS["invented"].format(figure))
         words = {term for term in telling_terms("\n".join(new)) - telling_terms(around) if term.isalpha()}
@@ -88,6 +92,14 @@ def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -
     return ""
 
 
+def _refuse_a_stray_line(desk: Desk, lines: Numbered, edit: Json) -> None:
+    """Raises `DoubtError` if the line has none of the user's words, and another with the same old text has some."""
+    old = edit.get("old") or edit.get("remove")
+    fits = fit_of_lines(desk, {number: line for number, line in lines.items() if old and old in line})
+    if fits.get(edit.get("line", 0)) == 0 and any(fits.values()):
+        raise DoubtError(REMARKS["a better line"].format(max(fits, key=fits.__getitem__), edit["line"]))
+
+
 def _widths(lines: Iterable[str]) -> set[int]:
     return set(map(len, csv.reader(lines)))
 
@@ -96,6 +108,13 @@ def _is_lost(line: str, new: str, known: set[str]) -> bool:
     """Whether most of the line goes, though nobody has spoken of it. A model may overwrite where it should add."""
     terms = telling_terms(line)
     return len(terms - telling_terms(new) - known) > max(2, len(terms) // 2)
+
+
+def _is_another_record(row: str, new: str, said: str) -> bool:
+    """Whether a row's first cell and another are both replaced, though the user has given neither of the old ones."""
+    old_cells, new_cells = ([cell.strip() for cell in re.split(r"[,|\t]", each.strip("| "))] for each in (row, new))
+    gone = [cell not in new_cells and cell not in said for cell in old_cells]
+    return len(old_cells) == len(new_cells) > 2 and gone[0] and any(gone[1:])
 
 
 def invented_figure(desk: Desk, new: str, old: str, around: str) -> str:

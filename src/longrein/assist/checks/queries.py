@@ -51,6 +51,23 @@ def drop(condition: exp.Expr) -> bool:
     return isinstance(pair, exp.And)
 
 
+def hundredfold(tree: exp.Expr) -> list[list[exp.Mul]]:
+    """For each selected ratio that is multiplied by 100, the places where that is done."""
+    ratios = [each for select in tree.find_all(exp.Select) for each in select.expressions if each.find(exp.Div)]
+    found = (
+        [each for each in ratio.find_all(exp.Mul) if _is_100(each.left) or _is_100(each.right)] for ratio in ratios
+    )
+    return [each for each in found if each]
+
+
+def drop_the_100(product: exp.Mul) -> None:
+    product.replace(product.right if _is_100(product.left) else product.left)
+
+
+def _is_100(node: exp.Expr) -> bool:
+    return node.is_number and node.to_py() == 100
+
+
 def mended(sql: str, views: Sequence[View], clues: Sequence[Mention]) -> str:
     """The query with a small model's slips put right: a misnamed column, no join, no sum to rank groups by."""
     view, holders = views[0], {each.value: each.column for each in clues}

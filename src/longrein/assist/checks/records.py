@@ -1,8 +1,8 @@
 """Has the model check a list record by record, before a change picks from it."""
 
+import operator
 import re
 from contextlib import suppress
-from decimal import Decimal
 
 import msgspec
 
@@ -13,7 +13,8 @@ from longrein.machine.text import paragraphs
 
 _MOST_RECORDS = 25
 _VERDICT: Json = {"type": "string", "pattern": '^[^;"\\n]+; (passes|fails)$'}
-_COMPARISON = re.compile(r"(?<=[ =])(\d+(?:\.\d+)?) ([<>])=? (\d+(?:\.\d+)?)(?=[,;] )")
+_COMPARISON = re.compile(r"(\w+) ([<>]=?) (?:(-?\d+(?:\.\d+)?)|(\w+))")
+_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 Verdicts = dict[str, dict[str, bool]]  # whether each record passes, by the argument that it is for and its key
 
 
@@ -30,9 +31,8 @@ def sifted(desk: Desk, draft: ToolCall) -> Verdicts:
         text = paragraphs(known, desk.requested(), wanted + "\n" + desk.facts[at].replace('":null', '":"(empty)"'))
         schema = form_of(requires={"type": "string", "maxLength": 200}, **dict.fromkeys(records, _VERDICT))
         said = desk.fill(FORMS["sift"], text, schema) or {}
-        if slips := _corrected_comparisons(" ".join(said.values())):
-            said = desk.fill(FORMS["sift"], paragraphs(text, REMARKS["compared"].format(slips)), schema) or {}
-        verdicts[name] = {key: said.get(key, "").endswith("passes") for key in records}
+        requires = said.get("requires", "")
+        verdicts[name] = {key: _passes(line, requires, said.get(key, "")) for key, line in records.items()}
         kept += (passed := [line for key, line in records.items() if verdicts[name][key]])
         desk.facts[at] = "\n".join(
             [REMARKS["sifted"].format(desk.facts[at].partition(":\n")[0]), *(passed or ["none"])]
@@ -55,11 +55,15 @@ def held_to(desk: Desk, verdicts: Verdicts, calls: list[ToolCall]) -> list[ToolC
     return calls
 
 
-def _corrected_comparisons(text: str) -> str:
-    """What is true of each pair of numbers that the text puts in the wrong order."""
-    pairs = [(Decimal(left), sign, Decimal(right)) for left, sign, right in _COMPARISON.findall(text)]
-    wrong = [(left, right) for left, sign, right in pairs if (left > right if sign == "<" else left < right)]
-    return ", ".join(f"{left} {'>' if left > right else '<'} {right}" for left, right in wrong)
+def _passes(record: str, requires: str, verdict: str) -> bool:
+    """The model's verdict, but code makes each comparison of numbers in what is required."""
+    values, results = msgspec.json.decode(record), []
+    terms = re.split(r",? and |, ", requires.strip(" ."))
+    for found in filter(None, map(_COMPARISON.fullmatch, terms if " or " not in requires else ())):
+        left, right = values.get(found[1]), float(found[3]) if found[3] else values.get(found[4])
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            results.append(_SIGNS[found[2]](left, right))
+    return all(results) and (len(results) == len(terms) or verdict.endswith("passes"))
 
 
 def _by_key(fact: str) -> dict[str, str]:

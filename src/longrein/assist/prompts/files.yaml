@@ -66,8 +66,8 @@ fields:
   most_tokens: 200
   examples:
     ? "One of the documents:\nInvoice 114 from Acme Ltd. Issued 3 May 2024. Total due: 480.00\n\nRequest: what do the May invoices come to"
-    : '[{"name": "issued", "type": "date", "about": "The day on which it was issued"}, {"name": "total", "type": "number", "about": "The total due"}]'
+    : '[{"about": "The day on which it was issued", "type": "date", "name": "issued"}, {"about": "The total due", "type": "number", "name": "total"}]'
     ? "One of the documents:\nLease of Flat 2. Tenant: Kim Larsen. Cats may be kept.\n\nRequest: 哪些租约写明不许养宠物"
-    : '[{"name": "tenant", "type": "text", "about": "The tenant"}, {"name": "pets_banned", "type": "flag", "about": "Whether it says that no pets may be kept"}]'
+    : '[{"about": "The tenant", "type": "text", "name": "tenant"}, {"about": "Whether it says that no pets may be kept", "type": "flag", "name": "pets_banned"}]'
     ? "One of the documents:\n供货协议 供方：华星纸业 保修期两年。\n\nRequest: 哪几家的协议没有保修？"
-    : '[{"name": "供方", "type": "text", "about": "供货的公司"}, {"name": "有保修", "type": "flag", "about": "是否约定了保修"}]'
+    : '[{"about": "供货的公司", "type": "text", "name": "供方"}, {"about": "是否约定了保修", "type": "flag", "name": "有保修"}]'

@@ -25,9 +25,9 @@ other columns: "The line must have just these columns: {}"
 elsewhere too: '"{}" is in line {} too. Add an edit for each line that the request covers.'
 unasked: The request does not ask for "{}".
 the request itself: That is the request itself. Add only the new entry, written like the other lines.
+another record: The first cell of line {} must stay. Change only what is asked, or add a new line for a new entry.
 lost: That would lose what line {} says. Add a new line after it.
 sifted: "{}, those that fit the request:"
-compared: Mind that {}.
 to pick: "Pick the {} for {} from:"
 goes on: Start from the last query. Keep what it selects and each of its conditions, unless the question changes them.
 closest: "The lines that have most of the user's words:"

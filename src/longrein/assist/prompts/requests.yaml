@@ -100,6 +100,7 @@ origin:
     Remember that I take the bus: given
     看下房东的邮件，写个 通知.txt 告诉大家哪天停电: found
     写个 通知.txt，就说周五下午停电: given
+    新建 值班.txt，内容：3月9日上午8点，二楼前台: given
     Export those to Excel: last
     "create lunch.txt saying: team lunch, Friday 1pm, Oak Room": given
     把各家的报价汇总成 报价.csv: found

@@ -65,6 +65,21 @@ condition:
     "Request: 哪几单是五月到期的\n(Asks which orders are due in May.)\nCondition: 客户 IN (Acme, 华星)": unasked
     "Request: 借出去还没回来的梯子有几把\n(Asks how many ladders are still out.)\nCondition: 状态 为 未还": asked
 
+ratio:
+  instructions: Say what each request asks for.
+  most_tokens: 12
+  choices:
+    amount: An amount for each one
+    share: A share or a rate in percent
+  examples:
+    "Request: what did a pack cost on average, to 2 dp": amount
+    "Request: 果酱占销售额多少": share
+    "Request: how much were sales up on May": share
+    "Request: 平均每单几包，保留一位小数": amount
+    "Request: 退货率是多少": share
+    "Request: takings per shop": amount
+    "Request: what part of the trips were late": share
+
 aside:
   instructions: Say what each remark on a total does with the things that it names.
   most_tokens: 12

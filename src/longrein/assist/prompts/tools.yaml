@@ -53,6 +53,8 @@ effect:
     "area: Work out the area of a circle.": informs
     "find_van: Search for a free van.": informs
     "close_ticket: 关闭工单": changes
+    "notify_tenant: Tell a tenant by text message that the rent is due.": changes
+    "due_dates: Tell when each rent is due.": informs
 
 fill:
   instructions: >-

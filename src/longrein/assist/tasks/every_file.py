@@ -50,7 +50,8 @@ def ask_every_file(desk: Desk) -> str | None:
 
 def _fields(desk: Desk, sample: str) -> dict[str, Json]:
     start = clip(text_of(desk.call("files_read", path=sample).parts, numbered=False), _SAMPLE_TOKENS)
-    field = form_of(name={"type": "string", "minLength": 1}, type={"enum": list(_TYPES)}, about={"type": "string"})
+    # Asked for a name first, it gives one that it has just read in the sample.
+    field = form_of(about={"type": "string"}, type={"enum": list(_TYPES)}, name={"type": "string", "minLength": 1})
     schema = {"type": "array", "items": field, "minItems": 1, "maxItems": _MOST_FIELDS}
     text = paragraphs(f"One of the documents:\n{start}", desk.briefly())
     listed = desk.fill(FORMS["fields"], text, schema, thinks=True) or []

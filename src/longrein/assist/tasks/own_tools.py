@@ -101,12 +101,12 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: Tools) -> str:
     draft = calls_for(desk, [wanted], least=1) if desk.facts and wanted in tools else []
     verdicts = sifted(desk, draft[0]) if draft else {}
     if verdicts and all(any(each.values()) for each in verdicts.values()):  # no other way out is needed
-        asked = telling_terms(f"{desk.question} {desk.gist}")
-        tools = [tool for tool in tools if tool is wanted or tool.name.partition("_")[0] in asked]
+        tools = [tool for tool in tools if tool is wanted or _is_asked_for(desk, tool.name)]
     decided = calls_decided(desk, tools, thinks=bool(desk.facts) and not verdicts)
+    if own := [call for call in decided if call.name == wanted.name]:
+        decided = [call for call in decided if call in own or _is_asked_for(desk, call.name)]
     if verdicts:
-        others = [call for call in decided if call.name != wanted.name]
-        decided = [*held_to(desk, verdicts, [call for call in decided if call not in others]), *others]
+        decided = [*held_to(desk, verdicts, own), *(call for call in decided if call not in own)]
     calls, lacking = _without_invented(desk, decided)
     if lacking and (answer := desk.ask_user(_asking_for(desk, lacking))):
         desk.question += f"\n({lacking}: {answer})"
@@ -118,6 +118,11 @@ def _change(desk: Desk, wanted: Tool[..., Any], tools: Tools) -> str:
         f"- {done if result.outcome == 'ok' else failed}{written_call(call)} → {clip(result.text, 100)}"
         for call, result in zip(calls, make(desk, calls), strict=True)
     )
+
+
+def _is_asked_for(desk: Desk, name: str) -> bool:
+    """Whether the request has the verb with which a tool's name begins."""
+    return bool(telling_terms(name.partition("_")[0]) & telling_terms(f"{desk.question} {desk.gist}"))
 
 
 def _asking_for(desk: Desk, lacking: str) -> str:
