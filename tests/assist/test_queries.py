@@ -74,12 +74,23 @@ def test_a_value_that_is_named_to_be_counted_in_filters_nothing(ask, condition, 
 
 @pytest.mark.parametrize(
     ("ratio", "wanted", "result"),
-    [("100.0 * {}", "amount", "0.5"), ("100.0 * {}", "share", "50"), ("(100.0 * {}) * 100", "share", "50")],
+    [
+        ("100.0 * sum(amount) / count(town)", "amount", 35.5),
+        ("100.0 * sum(amount) / count(town)", "share", 3550),
+        ("100.0 * sum(amount) / sum(amount)", "amount", 100),
+        ("(100.0 * sum(amount) / sum(amount)) * 100", "share", 100),
+    ],
 )
 def test_a_ratio_is_multiplied_by_100_only_for_a_percentage_and_only_once(ask, ratio, wanted, result):
-    query = f"SELECT {ratio.format('sum(amount) / 232')} AS n FROM sales"
-    answer = ask("What is our sum against the 232?", query, ratio=FORMS["ratio"].choices[wanted])
-    assert float(answer.split()[1]) == float(result)
+    query = f"SELECT {ratio} AS n FROM sales WHERE town = 'Leeds'"
+    answer = ask("What is the ratio for Leeds?", query, ratio=FORMS["ratio"].choices[wanted])
+    assert float(answer.split()[1]) == result
+
+
+def test_another_value_is_not_taken_in_place_of_one_that_the_table_lacks(ask):
+    queries = [f"SELECT sum(amount) FROM sales WHERE town = '{town}' AND amount > 0" for town in ("HULL", "York")]
+    verdicts = [FORMS["condition"].choices["unasked"]]
+    assert ask("What did Hull take?", *queries, condition=verdicts).startswith("I found no row that fits.")
 
 
 def test_no_row_is_the_answer_where_the_conditions_are_the_users(ask, small):

@@ -15,6 +15,7 @@ from longrein.assist.checks.queries import (
     how_it_was_got,
     hundredfold,
     ignored,
+    is_of_two_columns,
     mended,
     tables_in,
     tree_of,
@@ -82,7 +83,10 @@ class Asking(Struct, frozen=True):
                 if attempt:
                     break
                 continue  # after a thought it may answer in prose, with a figure that no query gave
-            tried = self._tried(self._without_unasked(mended(said, self.shown, self._clues)))
+            asked_for = self._without_unasked(sql := mended(said, self.shown, self._clues))
+            if empty and asked_for != sql:  # it has only put other values in place of the one that is missing
+                break
+            tried = self._tried(asked_for)
             if tried.answer:
                 return tried.answer
             empty = empty or tried.empty
@@ -157,8 +161,10 @@ class Asking(Struct, frozen=True):
             if is_unasked:
                 is_changed |= drop(condition)
         for products in hundredfold(tree):  # the examples' percentage leaks into any ratio
-            is_an_amount = desk.classify(FORMS["ratio"], desk.briefly()) == "amount"
-            if is_an_amount or (len(products) == 2 and products[1].find_ancestor(type(products[0]))):
+            is_twice = len(products) == 2 and products[1].find_ancestor(type(products[0]))
+            if is_twice or (
+                is_of_two_columns(products[0]) and desk.classify(FORMS["ratio"], desk.gist or None) == "amount"
+            ):
                 drop_the_100(products[0])
                 is_changed = True
         return tree.sql(engine) if is_changed else sql

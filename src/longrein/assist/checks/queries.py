@@ -60,6 +60,13 @@ def hundredfold(tree: exp.Expr) -> list[list[exp.Mul]]:
     return [each for each in found if each]
 
 
+def is_of_two_columns(product: exp.Mul) -> bool:
+    """Whether its ratio divides one column by another, and so need not be a share."""
+    ratio = product.find_ancestor(exp.Div) or product.find(exp.Div)
+    sides = [{each.name for each in side.find_all(exp.Column)} for side in (ratio.left, ratio.right)] if ratio else []
+    return bool(sides) and all(sides) and sides[0].isdisjoint(sides[1])
+
+
 def drop_the_100(product: exp.Mul) -> None:
     product.replace(product.right if _is_100(product.left) else product.left)
 

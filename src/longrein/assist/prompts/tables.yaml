@@ -69,16 +69,16 @@ ratio:
   instructions: Say what each request asks for.
   most_tokens: 12
   choices:
-    amount: An amount for each one
-    share: A share or a rate in percent
+    amount: Average
+    share: Percentage
   examples:
-    "Request: what did a pack cost on average, to 2 dp": amount
-    "Request: 果酱占销售额多少": share
-    "Request: how much were sales up on May": share
-    "Request: 平均每单几包，保留一位小数": amount
-    "Request: 退货率是多少": share
-    "Request: takings per shop": amount
-    "Request: what part of the trips were late": share
+    Asks the average cost of a pack.: amount
+    Asks what percentage of the amount was refunded.: share
+    Asks the profit margin in May.: share
+    Asks how many packs there are per order.: amount
+    Asks the return rate.: share
+    Asks what one mile cost.: amount
+    Asks the share of jam in the takings.: share
 
 aside:
   instructions: Say what each remark on a total does with the things that it names.
