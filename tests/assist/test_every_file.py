@@ -2,7 +2,7 @@
 
 import pytest
 from clerk import invoices
-from small_model import ASKING, SEVERAL, WRITING
+from small_model import ASKING, RECKON, SEVERAL, WRITING
 
 from longrein import Agent
 
@@ -56,6 +56,15 @@ def test_a_document_that_is_silent_on_a_term_lacks_it_unless_one_was_not_read(as
     fields, query = (*FEE, {"name": "late", "type": "flag", "about": "A late fee"}), "SELECT count(*) AS n FROM files"
     where = f"all {3 + is_one_broken} in bills"
     assert ask("Each invoice fee?", 3, f"{query} WHERE NOT late", fields=fields, where=where).startswith(start)
+
+
+def test_a_question_on_an_extracted_workbook_is_not_shown_its_sheet_of_sources(small, workspace):
+    invoices(workspace / "bills", 5)
+    Agent().extract("bills", {"type": "object", "properties": {"fee": {"type": "number"}}}, out="bills.xlsx")
+    small.says(sort=ASKING, how=RECKON, query="SELECT sum(fee) AS n FROM bills_Table")
+    assert Agent().run("What is the sum of the fees in bills.xlsx?").answer.startswith("n: 1502.5")
+    [asked] = small.asked("query")
+    assert "Sources" not in asked and "bills.xlsx is the whole table" in asked
 
 
 def test_the_values_can_go_on_to_a_file(ask, workspace):

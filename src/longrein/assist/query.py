@@ -29,6 +29,7 @@ from longrein.assist.prompts import FORMS, REMARKS
 from longrein.core.messages import Json
 from longrein.core.tokens import clip
 from longrein.guards.receipts.check import undated
+from longrein.kits.extraction.fields import FILE
 from longrein.kits.tables.schema_text import DIALECTS, written
 from longrein.kits.tables.tables import literal
 from longrein.machine.terms import searchable, telling_terms
@@ -141,6 +142,9 @@ class Asking(Struct, frozen=True):
         question += [f"({desk.gist})"] if desk.gist and desk.is_in_chinese and not desk.turns else []
         question += [REMARKS["goes on"]] if self._goes_on else []
         question += list(clues)[:_MOST_CLUES]
+        view = self.shown[0]
+        if FILE in view.columns and view.source and view.source in desk.question:  # it would look in that column
+            question.append(REMARKS["whole table"].format(view.source, written(view.name)))
         question += [REMARKS["only the rows"]] if desk.is_first_step else []
         return paragraphs("\n".join(tables), desk.earlier(with_queries=True), "\n".join(question))
 

@@ -15,6 +15,7 @@ from longrein.core.abort import Aborted
 from longrein.core.errors import ToolError
 from longrein.core.tokens import clip, text_tokens
 from longrein.formats.worker_client import Worker
+from longrein.kits.extraction.table import SOURCE_COLUMNS
 from longrein.kits.tables import analyst_of
 from longrein.kits.tables.analyst import HINT_SECONDS, first_column
 from longrein.kits.tables.policy import SqlPolicy
@@ -105,6 +106,8 @@ def _looked_over(desk: Desk, named: Sequence[str]) -> Overview:
             ),
         )
         tables = analyst.in_view(catalog, desk.run, list(files) or likeliest)[0]
+        # An extraction's sheet of sources repeats its values as text, and a sum over that would be wrong.
+        tables = [each for each in tables if tuple(column.name for column in each.columns) != SOURCE_COLUMNS]
         tables.sort(key=lambda table: -len(asked & _view(table, analyst.policy).terms))
         # In one order whatever is asked, so that the server reads them only once.
         tables = sorted(tables[:_MOST_TABLES], key=lambda table: (table.source, table.name))

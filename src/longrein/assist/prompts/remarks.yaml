@@ -9,6 +9,7 @@ look further: Look up only what the request asks for and the facts do not have y
 
 named rows: "The rows that the question names:"
 some rows: These are the table's first and last rows, and those that the question names with their neighbours.
+whole table: "{} is the whole table {}."
 only the rows: Only select the rows and columns that are wanted. Another program saves or draws them.
 wrong query: "This query is wrong: {}\n{}\nWrite a different one."
 no table: It reads no table.

@@ -13,7 +13,7 @@ from longrein.core.words import say
 from longrein.kits.extraction.fields import FILE, NOTES, Cell, Field, Found, Value, found_from
 from longrein.machine.text import folded
 
-_SOURCE_COLUMNS = (FILE, "row", "field", "value", "where", "quotation", "note")
+SOURCE_COLUMNS = (FILE, "row", "field", "value", "where", "quotation", "note")
 _SIGNS = {"$": ("USD", "HKD", "TWD", "CAD", "AUD", "SGD"), "¥": ("CNY", "JPY")}  # what each may stand for
 
 
@@ -87,7 +87,7 @@ class Table:
 
     def sources(self) -> Iterator[Sequence[Any]]:
         """The header, and a row for each cell that has a place or a note. `row` is that in the first sheet."""
-        yield _SOURCE_COLUMNS
+        yield SOURCE_COLUMNS
         for number, (path, cells, *_) in enumerate(self, 2):
             for name, cell in cells.items():
                 if cell.quote or cell.note:
