@@ -1,7 +1,7 @@
 """A small model's changes to files: it points at lines, and code changes those and no others."""
 
 import pytest
-from small_model import ASKING, CHANGING, GIVEN, TALKING, WRITING, called
+from small_model import ASKING, CHANGING, GIVEN, RUNNING, TALKING, WRITING, called
 
 from longrein import Agent
 from longrein.assist.prompts import FORMS
@@ -176,3 +176,15 @@ def test_other_lines_with_the_old_value_are_pointed_out_unless_the_request_singl
     small.says(sort=CHANGING, edits=[(first,), (first, second)])
     talk(f"{request_}, in phones.txt")
     assert ("Repairs: 4520" in (workspace / "phones.txt").read_text()) == is_doubted
+
+
+def test_the_report_says_where_a_replaced_phone_number_still_stands(small, talk, workspace):
+    (workspace / "phones.txt").write_text("Keys: 555-4410\nRepairs: 555-4410\nPost: 555-4410\n")
+    small.says(sort=CHANGING, edits=({"line": 1, "old": "555-4410", "new": "555-4520"},))
+    assert talk("Keys are on 555-4520 now, in phones.txt").answer.endswith("Lines that still have 555-4410: 2.")
+
+
+def test_a_removal_that_is_no_command_is_tried_as_an_edit(small, talk, loans):
+    small.says(sort=RUNNING, command="NONE", edits=({"line": 2, "remove": "ladder"},))
+    talk("Delete the ladder from loans.csv")
+    assert loans.read_text() == "day,flat,item\n2026-03-09,C31,cordless drill\n"

@@ -108,3 +108,11 @@ def test_a_narrower_question_is_neither_a_change_nor_talk(small, talk, taken_for
     queries = ["SELECT sum(amount) FROM sales", "SELECT sum(amount) AS n FROM sales WHERE town = 'Leeds'"]
     small.says(sort=[ASKING, taken_for], wish="An answer", where="sales", query=queries, talk="n: 5")
     assert talk("What did we take?", "Leeds only").answer.startswith("n: 71")
+
+
+def test_a_follow_up_stays_with_the_table_that_has_its_words(small, talk, workspace):
+    (workspace / "fuel.csv").write_text("van,cost\nV1,9\n")
+    queries = ["SELECT count(*) FROM sales", "SELECT sum(amount) AS n FROM sales"]
+    small.says(sort=ASKING, where=["sales", "fuel"], query=queries)
+    assert talk("How many sales were there?", "And what amount in all?").answer.startswith("n: 96")
+    assert "fuel(" not in small.asked("query")[1]

@@ -55,14 +55,6 @@ def test_a_figure_in_prose_is_no_answer_and_the_query_is_asked_for_again(ask):
     assert ask("What did Leeds take?", "Leeds took 500.", LEEDS).startswith("total: 71")
 
 
-@pytest.mark.parametrize(("verdict", "total"), [("unasked", 85), ("asked", 45)])
-def test_a_condition_that_nobody_asked_for_is_taken_out(ask, verdict, total):
-    query = "SELECT sum(amount) AS n FROM sales WHERE month(day) = 3 AND town = 'York'"
-    answer = ask("What did we take in March?", query, condition=FORMS["condition"].choices[verdict])
-    assert answer.startswith(f"n: {total}")
-    assert ("York" in answer) == (verdict == "asked")
-
-
 @pytest.mark.parametrize("condition", ["", " AND town = 'York'"])
 @pytest.mark.parametrize(("verdict", "total"), [("also", 85), ("only", 45)])
 def test_a_value_that_is_named_to_be_counted_in_filters_nothing(ask, condition, verdict, total):
@@ -89,8 +81,7 @@ def test_a_ratio_is_multiplied_by_100_only_for_a_percentage_and_only_once(ask, r
 
 def test_another_value_is_not_taken_in_place_of_one_that_the_table_lacks(ask):
     queries = [f"SELECT sum(amount) FROM sales WHERE town = '{town}' AND amount > 0" for town in ("HULL", "York")]
-    verdicts = [FORMS["condition"].choices["unasked"]]
-    assert ask("What did Hull take?", *queries, condition=verdicts).startswith("I found no row that fits.")
+    assert ask("What did Hull take?", *queries).startswith("I found no row that fits.")
 
 
 def test_no_row_is_the_answer_where_the_conditions_are_the_users(ask, small):

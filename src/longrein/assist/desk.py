@@ -39,6 +39,10 @@ class Match(Struct, frozen=True):
     strength: float  # from 0 to 1: how much of the request it holds
 
 
+class Failure(str):
+    """An answer that only says why the work came to nothing. No later step may build on it."""
+
+
 class Pause(BaseException):
     """The work cannot go on before the loop has taken this step."""
 
@@ -57,7 +61,6 @@ class Desk:
         self.matches: list[Match] = []  # what a search for the request found
         self.goes_on = False  # the request only wants the last answer worked out anew
         self.is_first_step = False  # what is found is for a change that follows, and is not the answer
-        self.has_failed = False  # that step, and its answer says why
         self.facts: list[str] = []  # what has been found so far
         self.sql = ""  # the query that found them, if one did
         self.thought = ""  # behind the latest reply

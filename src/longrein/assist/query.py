@@ -20,9 +20,8 @@ from longrein.assist.checks.queries import (
     tables_in,
     tree_of,
     values_tested,
-    worded,
 )
-from longrein.assist.desk import Desk
+from longrein.assist.desk import Desk, Failure
 from longrein.assist.evidence.tables import Overview, View
 from longrein.assist.evidence.values import Mention
 from longrein.assist.prompts import FORMS, REMARKS
@@ -84,18 +83,15 @@ class Asking(Struct, frozen=True):
                 if attempt:
                     break
                 continue  # after a thought it may answer in prose, with a figure that no query gave
-            asked_for = self._without_unasked(sql := mended(said, self.shown, self._clues))
-            if empty and asked_for != sql:  # it has only put other values in place of the one that is missing
-                break
-            tried = self._tried(asked_for)
+            tried = self._tried(self._without_unasked(mended(said, self.shown, self._clues)))
             if tried.answer:
                 return tried.answer
             empty = empty or tried.empty
             if not tried.problem:
                 break
             remark = REMARKS["wrong query"].format(said, clip(tried.problem, 120))
-        desk.has_failed = True  # sent on to the documents, it would work some figure out of them
-        return paragraphs(desk.words(*_NO_ROW), empty) if empty else desk.words(*_NO_FIT)
+        # Not None, since sent on to the documents it would work some figure out of them.
+        return Failure(paragraphs(desk.words(*_NO_ROW), empty) if empty else desk.words(*_NO_FIT))
 
     def _tried(self, sql: str) -> Tried:
         desk = self.desk
@@ -149,29 +145,21 @@ class Asking(Struct, frozen=True):
         return paragraphs("\n".join(tables), desk.earlier(with_queries=True), "\n".join(question))
 
     def _without_unasked(self, sql: str) -> str:
-        """The query without what the model has added of its own: conditions on values in view, and a factor of 100."""
+        """The query without a filter on a value that is only to be counted in, and without a stray factor of 100."""
         desk, engine = self.desk, self.shown[0].engine
         if not (tree := tree_of(sql, engine)) or "evidence" in desk.without:
             return sql
-        known = searchable(" ".join([desk.earlier(with_queries=True), desk.question, desk.gist]))
-        clues, is_changed = {each.value for each in self._clues}, False
+        before = tree.copy()
         for condition in conditions_on_text(tree):
-            values = values_tested(condition)
-            text = f"{desk.briefly()}\nCondition: {clip(worded(desk, condition), 40)}"
-            if any(each in clues or searchable(each) in known for each in values):
-                is_unasked = len(values) == 1 and self._is_counted_in(values[0])
-            else:
-                is_unasked = desk.classify(FORMS["condition"], text) == "unasked"
-            if is_unasked:
-                is_changed |= drop(condition)
+            if len(values := values_tested(condition)) == 1 and self._is_counted_in(values[0]):
+                drop(condition)
         for products in hundredfold(tree):  # the examples' percentage leaks into any ratio
             is_twice = len(products) == 2 and products[1].find_ancestor(type(products[0]))
             if is_twice or (
                 is_of_two_columns(products[0]) and desk.classify(FORMS["ratio"], desk.gist or None) == "amount"
             ):
                 drop_the_100(products[0])
-                is_changed = True
-        return tree.sql(engine) if is_changed else sql
+        return sql if tree == before else tree.sql(engine)
 
     def _is_counted_in(self, value: str) -> bool:
         """Whether the request names the value only to say that its rows count like the rest."""
@@ -182,9 +170,12 @@ class Asking(Struct, frozen=True):
     def _made_up(self, sql: str) -> str:
         """A value that the query tests for, and that is neither stored nor plainly the user's."""
         tested, clues = values_tested(tree_of(sql, self.shown[0].engine)), {each.value for each in self._clues}
-        asked = self.desk.requested() if clues <= set(tested) else ""
+        asked = searchable(f"{self.desk.requested()} {self.desk.gist}") if clues <= set(tested) else ""
         stored = " ".join(view.text for view in self.shown)
-        return next((each for each in tested if not (each in asked or each in clues or literal(each) in stored)), "")
+        unknown = [each for each in tested if each not in clues and literal(each) not in stored]
+        if any(searchable(each) in asked and any(map(str.isalpha, each)) for each in unknown):
+            return ""  # the table lacks what the user named, and the model would only put another value in its place
+        return next((each for each in unknown if searchable(each) not in asked), "")
 
     def _whole(self, sql: str) -> str:
         return f"WITH {self.rows} " + re.sub(r"(?i)^WITH\b", ",", sql) if self.rows else sql

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from pkgutil import resolve_name
 
 from longrein.assist.checks.answers import nothing_found
-from longrein.assist.desk import Desk
+from longrein.assist.desk import Desk, Failure
 from longrein.assist.evidence.places import finders
 from longrein.assist.prompts import FORMS, REMARKS
 from longrein.assist.sorting import Tasks, on_offer, put_the_thread_last, task_for
@@ -19,7 +19,7 @@ from longrein.tools.output import as_json
 def answer_request(request: Request, run: Run, host: Host, without: Collection[str]) -> str:
     """The run's answer. Raises `Pause` for each step that the loop has to take first."""
     desk = Desk(request, run, host, without)
-    answer = _routed(desk)
+    answer = str(_routed(desk))
     if schema := run.state.output_schema:
         text = f"Request: {desk.question}\n\nWhat was found: {answer}\n\nSchema: {as_json(schema)}"
         return answer if (value := desk.fill(FORMS["typed"], text, schema)) is None else as_json(value)
@@ -40,7 +40,7 @@ def _routed(desk: Desk) -> str:
         return _first_answer(desk, tasks, [task.name, *task.otherwise]) or nothing_found(desk)
     desk.is_first_step = True
     found = _first_answer(desk, tasks, task.after) if not is_in_view else ""
-    if desk.has_failed or (found is None and any(name in tasks for name in task.after)):
+    if isinstance(found, Failure) or (found is None and any(name in tasks for name in task.after)):
         return paragraphs(
             found or nothing_found(desk), desk.words("So I have changed nothing.", "所以我没有做任何改动。")
         )

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
 from longrein.assist.checks.answers import given, new_years, unbacked
@@ -26,8 +27,7 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     """The lines afterwards. Raises `DoubtError`. Only a file that the request names may get the model's own words."""
     kept, added = dict(lines), dict[int, list[str]]()
     around, known = "\n".join(lines.values()), telling_terms(f"{given(desk)} {desk.gist}")
-    if len(edits) == 1:
-        _refuse_a_stray_line(desk, lines, edits[0])
+    pointed_at = {edit.get("line") for edit in edits}
     for edit in edits:
         if "add" in edit:
             added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
@@ -35,15 +35,15 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
                 raise DoubtError(REMARKS["the request itself"])
             old = ""
         elif "move_after" in edit:
-            if (number := edit["line"]) not in kept or not fit_of_lines(desk, lines)[number]:
+            if (number := edit["line"]) not in kept or not _users_words(desk, lines)[number]:
                 raise DoubtError(REMARKS["unasked"].format(lines[number]))
             added.setdefault(edit["move_after"], []).append(kept.pop(number))
             continue
         elif "remove" in edit:
-            del kept[_pointed_at(desk, kept, edit["line"], edit["remove"].strip())]
+            del kept[_line_meant(desk, kept, edit["line"], edit["remove"].strip(), pointed_at)]
             continue
         else:
-            old, number = edit["old"], _pointed_at(desk, kept, edit["line"], edit["old"])
+            old, number = edit["old"], _line_meant(desk, kept, edit["line"], edit["old"], pointed_at)
             if kept[number].count(old) > 1 and old not in desk.question:
                 raise DoubtError(REMARKS["twice in the line"].format(old, number))
             kept[number] = kept[number].replace(old, edit["new"])
@@ -65,16 +65,23 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     ]
 
 
-def fit_of_lines(desk: Desk, lines: Numbered) -> dict[int, int]:
-    """How many of the user's words each line has: of the request, and of the turn that it goes on from."""
+def best_fitting(desk: Desk, lines: Numbered, least: int = 0) -> list[int]:
+    """The lines that have most of the user's words, and at least so many."""
+    counts = {number: len(words) for number, words in _users_words(desk, lines).items()}
+    most = max([least, *counts.values()])
+    return [number for number, count in counts.items() if count == most]
+
+
+def _users_words(desk: Desk, lines: Numbered) -> dict[int, set[str]]:
+    """Those that each line has: of the request, and of the turn that it goes on from."""
     said = " ".join([desk.question, *(turn.question for turn in desk.turns[-1:])])
     asked = telling_terms(said)
 
-    def fit(line: str) -> int:
+    def words_in(line: str) -> set[str]:
         cells = {cell for cell in re.findall(r"\w+", line) if len(cell) == 1 and not cell.isascii()}  # such as 猫
-        return len(asked & telling_terms(line) | {cell for cell in cells if cell in said})
+        return asked & telling_terms(line) | {cell for cell in cells if cell in said}
 
-    return {number: 0 if line.startswith("#") else fit(line) for number, line in lines.items()}
+    return {number: set() if line.startswith("#") else words_in(line) for number, line in lines.items()}
 
 
 def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> str:
@@ -82,7 +89,7 @@ def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -
     request = desk.question
     asked = (telling_terms(request) - telling_terms(name)) | set(re.findall(r"\d+", request))
     olds = dict.fromkeys(each["old"] for each in edits if each.get("old"))
-    for old in (each for each in olds if each in request or len(re.findall(r"\d", undated(each))) >= _CODE_DIGITS):
+    for old in (each for each in olds if each in request or _codes_in(each)):
         marks = {
             n: asked & {*telling_terms(line), *re.findall(r"\d+", line)} for n, line in lines.items() if old in line
         }
@@ -92,12 +99,14 @@ def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -
     return ""
 
 
-def _refuse_a_stray_line(desk: Desk, lines: Numbered, edit: Json) -> None:
-    """Raises `DoubtError` if the line has none of the user's words, and another with the same old text has some."""
-    old = edit.get("old") or edit.get("remove")
-    fits = fit_of_lines(desk, {number: line for number, line in lines.items() if old and old in line})
-    if fits.get(edit.get("line", 0)) == 0 and any(fits.values()):
-        raise DoubtError(REMARKS["a better line"].format(max(fits, key=fits.__getitem__), edit["line"]))
+def still_standing(before: list[str], after: list[str]) -> dict[str, int]:
+    """The codes, such as a phone number, that were replaced in some lines, and how many lines still have each."""
+    old, new = (Counter(code for line in lines for code in set(_codes_in(line))) for lines in (before, after))
+    return {code: new[code] for code in old - new if new[code] and new - old}
+
+
+def _codes_in(text: str) -> list[str]:
+    return [each for each in re.findall(r"\d[\d-]+\d", undated(text)) if sum(map(str.isdigit, each)) >= _CODE_DIGITS]
 
 
 def _widths(lines: Iterable[str]) -> set[int]:
@@ -130,17 +139,14 @@ def invented_figure(desk: Desk, new: str, old: str, around: str) -> str:
     return ""
 
 
-def _pointed_at(desk: Desk, lines: Numbered, number: int, words: str) -> int:
-    """The number of the line, which must have the words, and fit the request no worse than any other that has them."""
-    holders = [each for each, line in lines.items() if words and words in line]
-    asked = telling_terms(desk.question)
+def _line_meant(desk: Desk, lines: Numbered, number: int, words: str, pointed_at: Collection[object]) -> int:
+    """The number of the line, which must have the words, and fit the request no worse than one that is left alone."""
+    holders = {each: line for each, line in lines.items() if words and words in line}
     if number not in holders:  # it loses count of lines, so the one that fits the conversation best will do
-        fits = fit_of_lines(desk, {each: lines[each] for each in holders})
-        best = [each for each in holders if fits[each] == max(fits.values())]
-        if len(best) != 1:
-            raise DoubtError(REMARKS["not in the line"].format(number, words, holders or "none"))
+        if len(best := best_fitting(desk, holders)) != 1:
+            raise DoubtError(REMARKS["not in the line"].format(number, words, list(holders) or "none"))
         return best[0]
-    own = asked & telling_terms(lines[number])
-    if better := [each for each in holders if own < asked & telling_terms(lines[each]) and own - telling_terms(words)]:
-        raise DoubtError(REMARKS["a better line"].format(better[0], number))
+    fits = _users_words(desk, holders)
+    if better := {each: line for each, line in holders.items() if fits[number] < fits[each] and each not in pointed_at}:
+        raise DoubtError(REMARKS["a better line"].format(best_fitting(desk, better)[0], number))
     return number

@@ -44,11 +44,10 @@ def conditions_on_text(tree: exp.Expr) -> list[exp.Expr]:
     return [each for each in joined if any(char.isalpha() for value in values_tested(each) for char in value)]
 
 
-def drop(condition: exp.Expr) -> bool:
+def drop(condition: exp.Expr) -> None:
     """Takes the condition out of its query, unless it is the last one."""
     if isinstance(pair := condition.parent, exp.And):
         pair.replace(pair.left if pair.right is condition else pair.right)
-    return isinstance(pair, exp.And)
 
 
 def hundredfold(tree: exp.Expr) -> list[list[exp.Mul]]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from longrein.assist.desk import Desk
 from longrein.assist.evidence.file_names import is_spoken_of, named_files, short_names
 from longrein.assist.evidence.passages import WEAK, are_alike, excerpt, folder_of, is_table, look
-from longrein.assist.evidence.tables import View, overview
+from longrein.assist.evidence.tables import Overview, View, overview
 from longrein.assist.prompts import FORMS
 from longrein.core.messages import Source
 from longrein.core.tokens import clip
@@ -48,6 +48,8 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
     places = [*tables, *documents, *(Place(source, tasks=(task, "look_up")) for source, task in others.items())]
     by_name = {place.name: place for place in reversed(places)}
     place = by_name[desk.choose(FORMS["where"], text, list(by_name))]
+    if place in tables and (kept := _table_of_the_thread(desk, seen, place.name)):
+        place = by_name[kept]
     desk.place = place.path
     series = {folder_of(each.path) for each in documents if "every_file" in each.tasks}
     if place.tasks == ("look_up",) and folder_of(place.path) in series and _is_for_a_list(desk):
@@ -56,6 +58,17 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
         return (*place.tasks, "count")  # only then, since a query on a stray table always gives some figure
     # A question on a stored value reads as general knowledge, to a model that has only seen the columns' names.
     return ("count", *place.tasks) if place.tasks[0] == "know" and seen.mentions else place.tasks
+
+
+def _table_of_the_thread(desk: Desk, seen: Overview, chosen: str) -> str:
+    """The table of the last answer, if more of the user's words are its names and values than the chosen one's."""
+    asked = telling_terms(desk.question)
+    fits = {
+        view.name: len(asked & view.terms) + sum(each.table == view.name for each in seen.mentions)
+        for view in seen.tables
+    }
+    last = [name for name in fits for turn in desk.turns[-1:] if name in turn.sql]
+    return next((name for name in last if fits[name] > fits[chosen]), "")
 
 
 def _is_for_a_list(desk: Desk) -> bool:

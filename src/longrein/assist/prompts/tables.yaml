@@ -48,23 +48,6 @@ shape:
     卖得最好的三样是什么: several
     average delivery time, skipping returns: one
 
-condition:
-  instructions: Say whether each request asks for the condition, in any words or language.
-  most_tokens: 12
-  choices:
-    unasked: The request does not speak of it
-    asked: The request means it
-  examples:
-    "Request: 三月卖了几单茶\n(Asks how many orders of tea were sold in March.)\nCondition: 付款 为 现金": unasked
-    "Request: 三月卖了几单果酱\n(Asks how many orders of jam were sold in March.)\nCondition: item 为 jam": asked
-    "Request: who still owes us for May\n(Asks who owes for May.)\nCondition: status is unpaid": asked
-    "Request: how many trips did Kim make\n(Asks how many trips Kim made.)\nCondition: status is completed": unasked
-    "Request: 领用表里领墨粉的有几个人\n(Asks how many people took toner.)\nCondition: 领用 为 未签字": unasked
-    "Request: total for the night runs out of Hull\n(Asks the total of night runs from Hull.)\nCondition: 班次 is 夜班": asked
-    "Request: mean weight of the US parcels\n(Asks the mean weight of US parcels.)\nCondition: origin is United States": asked
-    "Request: 哪几单是五月到期的\n(Asks which orders are due in May.)\nCondition: 客户 IN (Acme, 华星)": unasked
-    "Request: 借出去还没回来的梯子有几把\n(Asks how many ladders are still out.)\nCondition: 状态 为 未还": asked
-
 ratio:
   instructions: Say what each request asks for.
   most_tokens: 12

@@ -91,6 +91,7 @@ command:
   is_deed: true
   function: commands:run_command
   needs: [shell_run]
+  otherwise: [change_file]
 
 python:
   label: run Python

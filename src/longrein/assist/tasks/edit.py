@@ -5,7 +5,15 @@ from collections import Counter
 from difflib import ndiff
 
 from longrein.assist.checks.answers import not_done
-from longrein.assist.checks.edits import DoubtError, Numbered, edited, fit_of_lines, invented_figure, passed_over
+from longrein.assist.checks.edits import (
+    DoubtError,
+    Numbered,
+    best_fitting,
+    edited,
+    invented_figure,
+    passed_over,
+    still_standing,
+)
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import has_file_ending, named_files
 from longrein.assist.evidence.passages import search
@@ -57,8 +65,7 @@ def _change_lines(desk: Desk, name: str, lines: Numbered, is_named: bool) -> str
     listed = "\n".join([f"{name}:", *(f"{n}| {line}" for n, line in shown.items())])
     # Beside a day that the request gives, it would bring the wrong year in January.
     today = desk.today() if undated(listed) != listed and undated(desk.question) == desk.question else ""
-    fits = fit_of_lines(desk, shown)
-    best = [f"{n}| {line}" for n, line in shown.items() if fits[n] == max(fits.values()) > 1]
+    best = [f"{n}| {shown[n]}" for n in best_fitting(desk, shown, least=2)]
     closest = "\n".join([REMARKS["closest"], *best]) if 0 < len(best) <= _MOST_POINTED_OUT < len(shown) else ""
     text = paragraphs(desk.known(), listed, today, desk.requested(), closest)
     for is_first in (True, False):
@@ -81,9 +88,13 @@ def _change_lines(desk: Desk, name: str, lines: Numbered, is_named: bool) -> str
         result = desk.call("files_edit", path=name, **_smallest_edit(before, after))
     else:
         result = desk.call("files_write", path=name, content="\n".join(after) + "\n")
-    return (
-        _changed(desk, name, "\n".join(["```diff", *diff, "```"])) if result.outcome == "ok" else not_done(desk, result)
-    )
+    if result.outcome != "ok":
+        return not_done(desk, result)
+    left = [
+        desk.words(f"Lines that still have {code}: {count}.", f"还有 {count} 行仍是 {code}，没有改。")
+        for code, count in still_standing(before, after).items()
+    ]
+    return _changed(desk, name, paragraphs("\n".join(["```diff", *diff, "```"]), *left))
 
 
 def _likeliest(lines: Numbered, request: str) -> Numbered:

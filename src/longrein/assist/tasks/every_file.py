@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from longrein.assist.checks.answers import not_done
-from longrein.assist.desk import Desk, form_of
+from longrein.assist.desk import Desk, Failure, form_of
 from longrein.assist.evidence.passages import folder_of
 from longrein.assist.evidence.tables import Overview, View, overview
 from longrein.assist.prompts import FORMS
@@ -17,6 +17,7 @@ from longrein.kits.extraction.fields import FILE, escaped
 from longrein.kits.extraction.report import SHOWN_ROWS
 from longrein.kits.tables.schema_text import written
 from longrein.kits.tables.tables import literal
+from longrein.machine.language import in_chinese
 from longrein.machine.text import paragraphs
 
 _TYPES = {"text": "TEXT", "number": "DECIMAL(24, 4)", "date": "DATE", "flag": "BOOLEAN"}
@@ -43,9 +44,10 @@ def ask_every_file(desk: Desk) -> str | None:
     seen = overview(desk, [out]) if out else Overview([_view(result.data, fields, folder)])
     rows = "" if out else _as_clause(result.data, fields)
     answer = Asking(desk, seen, seen.tables, rows, source).answer() if seen.tables else None
-    if desk.has_failed and (counted := count_instead(desk)):
-        return counted
-    return answer and paragraphs(answer, "\n".join(result.data["summary"]))
+    summary = "\n".join(desk.words(each, in_chinese(each)) for each in result.data["summary"])
+    if isinstance(answer, Failure):
+        return count_instead(desk) or Failure(paragraphs(answer, summary))
+    return answer and paragraphs(answer, summary)
 
 
 def _fields(desk: Desk, sample: str) -> dict[str, Json]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from longrein.assist.checks.answers import not_done, read
-from longrein.assist.desk import Desk, form_of
+from longrein.assist.desk import Desk, Failure, form_of
 from longrein.assist.evidence.file_names import named_files
 from longrein.assist.evidence.passages import is_table
 from longrein.assist.evidence.tables import Overview, View, overview, rows_named
@@ -41,10 +41,7 @@ def count(desk: Desk) -> str | None:
 
 def count_instead(desk: Desk) -> str | None:
     """The answer from a table, where other work has failed. None if this fails as well."""
-    desk.has_failed = False
-    answer = _queried(desk, [])
-    desk.has_failed = desk.has_failed or not answer
-    return None if desk.has_failed else answer
+    return None if isinstance(answer := _queried(desk, []), Failure) else answer
 
 
 def draw(desk: Desk) -> str | None:
@@ -65,10 +62,9 @@ def _queried(desk: Desk, named: Sequence[str]) -> str | None:
     if not (chosen := placed[0] if len(placed) == 1 else _chosen(desk, seen, placed)):
         return None
     answer = _from(desk, seen, chosen, named)
-    may_be_elsewhere = (answer is None or desk.has_failed) and len(placed) < len(seen.tables)
+    may_be_elsewhere = isinstance(answer, Failure | None) and len(placed) < len(seen.tables)
     others = [view for view in seen.tables if view.source != chosen.source]
     if may_be_elsewhere and (second := _chosen(desk, seen, others)):
-        desk.has_failed = False
         return _from(desk, seen, second, named)
     return answer
 
