@@ -36,7 +36,7 @@ def test_a_declined_edit_is_reported_as_not_done(small):
 @pytest.mark.parametrize(
     ("edit", "doubt"),
     [
-        ({"line": 3, "old": "2026-03-09,C31,cordless drill", "new": "2026-03-11,D40,ladder"}, "would lose"),
+        ({"line": 3, "old": "2026-03-09,C31,cordless drill", "new": "2026-03-11,D40,ladder"}, "not speak of"),
         ({"line": 3, "old": "hammer", "new": "ladder"}, "does not have"),
         ({"after": 3, "add": "2019-03-11,D40,ladder"}, "Nobody gave the figure 2019"),
         ({"after": 3, "add": "D40 took the ladder on 11 March, put it with the loans"}, "the request itself"),
@@ -188,3 +188,25 @@ def test_a_removal_that_is_no_command_is_tried_as_an_edit(small, talk, loans):
     small.says(sort=RUNNING, command="NONE", edits=({"line": 2, "remove": "ladder"},))
     talk("Delete the ladder from loans.csv")
     assert loans.read_text() == "day,flat,item\n2026-03-09,C31,cordless drill\n"
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ({"line": 1, "old": "[x]", "new": "[ ]"},),
+        ({"line": 1, "remove": "post letters"}, {"after": 1, "add": "- [x] rent paid"}),
+    ],
+)
+def test_a_line_that_nobody_spoke_of_is_neither_changed_nor_removed(small, talk, workspace, edits):
+    (workspace / "jobs.md").write_text(before := "- [x] post letters\n- [ ] pay rent\n")
+    small.says(sort=CHANGING, edits=edits)
+    assert "is as it was" in talk("The rent is paid, tick it in jobs.md").answer
+    assert (workspace / "jobs.md").read_text() == before
+
+
+def test_a_line_is_not_overwritten_with_another_matter(small, talk, workspace):
+    (workspace / "jobs.md").write_text(line := "ladder: oil both hinges before winter storage\n")
+    small.says(sort=CHANGING, which_file="jobs.md", edits=({"line": 1, "old": line.strip(), "new": "ladder: paint"},))
+    talk("The ladder needs paint, put that with the jobs")
+    assert "would lose" in small.asked("edits")[1]
+    assert (workspace / "jobs.md").read_text() == line

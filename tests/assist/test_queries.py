@@ -55,15 +55,6 @@ def test_a_figure_in_prose_is_no_answer_and_the_query_is_asked_for_again(ask):
     assert ask("What did Leeds take?", "Leeds took 500.", LEEDS).startswith("total: 71")
 
 
-@pytest.mark.parametrize("condition", ["", " AND town = 'York'"])
-@pytest.mark.parametrize(("verdict", "total"), [("also", 85), ("only", 45)])
-def test_a_value_that_is_named_to_be_counted_in_filters_nothing(ask, condition, verdict, total):
-    march = "SELECT sum(amount) AS n FROM sales WHERE month(day) = 3"
-    queries = march + condition, f"{march} AND town = 'York'"
-    answer = ask("What did we take in March, with York?", *queries, aside=FORMS["aside"].choices[verdict])
-    assert answer.startswith(f"n: {total}")
-
-
 @pytest.mark.parametrize(
     ("ratio", "wanted", "result"),
     [
@@ -159,3 +150,8 @@ def test_rows_go_to_a_file_without_passing_through_the_model(ask, small, workspa
     ask("Export each town's takings", TOTALS, sort=WRITING, file_name={"path": "takings.csv"})
     assert (workspace / "takings.csv").read_text("utf-8-sig").splitlines() == ["town,total", "Leeds,71", "York,45"]
     assert small.asked("content") == []
+
+
+def test_a_value_that_is_part_of_a_stored_one_may_be_completed(ask):
+    queries = [f"SELECT sum(amount) AS n FROM sales WHERE town = '{town}' AND amount > 0" for town in ("Leed", "Leeds")]
+    assert ask("What did Leed take?", *queries).startswith("n: 71")

@@ -8,9 +8,7 @@ from msgspec.structs import replace
 
 from longrein.assist.checks.answers import NOT_FOUND, not_done
 from longrein.assist.checks.queries import (
-    conditions_on_text,
     counting,
-    drop,
     drop_the_100,
     how_it_was_got,
     hundredfold,
@@ -31,7 +29,7 @@ from longrein.guards.receipts.check import undated
 from longrein.kits.extraction.fields import FILE
 from longrein.kits.tables.schema_text import DIALECTS, written
 from longrein.kits.tables.tables import literal
-from longrein.machine.terms import searchable, telling_terms
+from longrein.machine.terms import searchable
 from longrein.machine.text import HAN, paragraphs
 
 _TRIES = (True, False, True)  # whether each is thought about
@@ -41,7 +39,6 @@ _NO_FIT = (
     "I could not find that, since none of my queries fits the question. It helps to name the file and the column.",
     "没有找到答案，我写的查询都对不上这个问题。说出文件名和列名会有帮助。",
 )
-_CLAUSE_END = re.compile(r"[,，;；。?？!！(（]|\. ")
 _QUERY = re.compile(
     r"```(?:sql\w*)?(.*?)(?:```|\Z)|\b((?:SELECT|WITH|INSERT|UPDATE|DELETE|DROP|ALTER)\s.*?)(?:;|\n\n|\n(?=[A-Z][a-z])|\Z)",
     re.DOTALL,
@@ -73,7 +70,7 @@ class Asking(Struct, frozen=True):
         desk, engine, remark = self.desk, self.shown[0].engine, ""
         # The examples would lead it to functions that another engine lacks.
         form = FORMS["query"] if engine == "duckdb" else replace(FORMS["query"], examples={})
-        text, empty = self._prompt(), ""
+        text, empty, last = self._prompt(), "", ""
         for attempt, thinks in enumerate(_TRIES):
             # Each try is asked for afresh, since with its failed query as a turn the model sends the same again.
             reply = desk.ask(form, paragraphs(text, remark), thinks)
@@ -83,7 +80,10 @@ class Asking(Struct, frozen=True):
                 if attempt:
                     break
                 continue  # after a thought it may answer in prose, with a figure that no query gave
-            tried = self._tried(self._without_unasked(mended(said, self.shown, self._clues)))
+            sql = self._without_stray_100(mended(said, self.shown, self._clues))
+            if empty and self._drops_a_named_value(last, sql):
+                break
+            tried, last = self._tried(sql), sql
             if tried.answer:
                 return tried.answer
             empty = empty or tried.empty
@@ -144,38 +144,34 @@ class Asking(Struct, frozen=True):
         question += [REMARKS["only the rows"]] if desk.is_first_step else []
         return paragraphs("\n".join(tables), desk.earlier(with_queries=True), "\n".join(question))
 
-    def _without_unasked(self, sql: str) -> str:
-        """The query without a filter on a value that is only to be counted in, and without a stray factor of 100."""
+    def _without_stray_100(self, sql: str) -> str:
+        """The query without a factor of 100, which leaks from the examples' percentage into any ratio."""
         desk, engine = self.desk, self.shown[0].engine
         if not (tree := tree_of(sql, engine)) or "evidence" in desk.without:
             return sql
-        before = tree.copy()
-        for condition in conditions_on_text(tree):
-            if len(values := values_tested(condition)) == 1 and self._is_counted_in(values[0]):
-                drop(condition)
-        for products in hundredfold(tree):  # the examples' percentage leaks into any ratio
+        for products in hundredfold(tree):
             is_twice = len(products) == 2 and products[1].find_ancestor(type(products[0]))
             if is_twice or (
                 is_of_two_columns(products[0]) and desk.classify(FORMS["ratio"], desk.gist or None) == "amount"
             ):
                 drop_the_100(products[0])
-        return sql if tree == before else tree.sql(engine)
+                sql = tree.sql(engine)
+        return sql
 
-    def _is_counted_in(self, value: str) -> bool:
-        """Whether the request names the value only to say that its rows count like the rest."""
-        clauses = _CLAUSE_END.split(self.desk.question)
-        own = next((each for each in clauses[1:] if telling_terms(value) & telling_terms(each)), "").strip()
-        return bool(own) and self.desk.classify(FORMS["aside"], own) == "also"
+    def _drops_a_named_value(self, last: str, sql: str) -> bool:
+        """Whether a query that follows one with no rows has only put other values in place of one of the user's."""
+        before, now = (values_tested(tree_of(each, self.shown[0].engine)) for each in (last, sql))
+        is_mended = any(each.value in now and each.value not in before for each in self._clues)
+        named = [searchable(each) for each in before if any(map(str.isalpha, each))]
+        asked, kept = searchable(self.desk.question), searchable(" ".join(now))
+        return not is_mended and any(each in asked and each not in kept for each in named)
 
     def _made_up(self, sql: str) -> str:
         """A value that the query tests for, and that is neither stored nor plainly the user's."""
         tested, clues = values_tested(tree_of(sql, self.shown[0].engine)), {each.value for each in self._clues}
-        asked = searchable(f"{self.desk.requested()} {self.desk.gist}") if clues <= set(tested) else ""
+        asked = self.desk.requested() if clues <= set(tested) else ""
         stored = " ".join(view.text for view in self.shown)
-        unknown = [each for each in tested if each not in clues and literal(each) not in stored]
-        if any(searchable(each) in asked and any(map(str.isalpha, each)) for each in unknown):
-            return ""  # the table lacks what the user named, and the model would only put another value in its place
-        return next((each for each in unknown if searchable(each) not in asked), "")
+        return next((each for each in tested if not (each in asked or each in clues or literal(each) in stored)), "")
 
     def _whole(self, sql: str) -> str:
         return f"WITH {self.rows} " + re.sub(r"(?i)^WITH\b", ",", sql) if self.rows else sql
@@ -187,7 +183,7 @@ class Asking(Struct, frozen=True):
         value = (
             ignored(tree, used, self._names, self.seen.mentions) if tree and "evidence" not in desk.without else None
         )
-        if value and not self._is_counted_in(value.value):
+        if value:
             return REMARKS["ignores"].format(literal(value.value), written(value.column), written(value.table))
         has_several = len({tuple(row) for row in result["rows"]}) > 1 and not desk.is_first_step
         is_for_one = has_several and desk.classify(FORMS["shape"]) == "one"

@@ -28,6 +28,7 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     kept, added = dict(lines), dict[int, list[str]]()
     around, known = "\n".join(lines.values()), telling_terms(f"{given(desk)} {desk.gist}")
     pointed_at = {edit.get("line") for edit in edits}
+    _refuse_lines_nobody_spoke_of(desk, name, lines, edits)
     for edit in edits:
         if "add" in edit:
             added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
@@ -65,6 +66,29 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     ]
 
 
+def _refuse_lines_nobody_spoke_of(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> None:
+    """Raises `DoubtError` if lines with none of the user's words are to go, or to change while another has some."""
+    changes = [
+        each
+        for each in edits
+        if "line" in each and each.get("old", each.get("remove", "")) in lines.get(each["line"], "")
+    ]
+    # A day or a month is in many lines by chance, and every gist begins with the same verb.
+    fits = {n: {w for w in words if len(w) > 2 or not w.isdigit()} for n, words in _users_words(desk, lines).items()}
+    gist = {term for term in telling_terms(desk.gist.partition(" ")[2]) if not term.isdigit()}
+    if not changes or any(fits[each["line"]] or gist & telling_terms(lines[each["line"]]) for each in changes):
+        return
+    if any("old" in each and each["old"] in desk.question for each in changes):
+        return
+    known = values_in(" ".join([desk.question, *lines.values()]))
+    brings_a_finding = any(
+        values_in(each.get("new", "")) - known for each in changes
+    )  # of which the user knows no more
+    is_another_meant = any(words - telling_terms(name) for words in fits.values()) and not brings_a_finding
+    if is_another_meant or any("remove" in each for each in changes):
+        raise DoubtError(REMARKS["not spoken of"].format(changes[0]["line"]))
+
+
 def best_fitting(desk: Desk, lines: Numbered, least: int = 0) -> list[int]:
     """The lines that have most of the user's words, and at least so many."""
     counts = {number: len(words) for number, words in _users_words(desk, lines).items()}
@@ -100,13 +124,13 @@ def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -
 
 
 def still_standing(before: list[str], after: list[str]) -> dict[str, int]:
-    """The codes, such as a phone number, that were replaced in some lines, and how many lines still have each."""
-    old, new = (Counter(code for line in lines for code in set(_codes_in(line))) for lines in (before, after))
+    """The numbers, such as an extension, that were replaced in some lines, and how many lines still have each."""
+    old, new = (Counter(code for line in lines for code in set(_codes_in(line, 3))) for lines in (before, after))
     return {code: new[code] for code in old - new if new[code] and new - old}
 
 
-def _codes_in(text: str) -> list[str]:
-    return [each for each in re.findall(r"\d[\d-]+\d", undated(text)) if sum(map(str.isdigit, each)) >= _CODE_DIGITS]
+def _codes_in(text: str, digits: int = _CODE_DIGITS) -> list[str]:
+    return [each for each in re.findall(r"\d[\d-]+\d", undated(text)) if sum(map(str.isdigit, each)) >= digits]
 
 
 def _widths(lines: Iterable[str]) -> set[int]:

@@ -38,18 +38,6 @@ def values_tested(tree: exp.Expr | None) -> list[str]:
     return [each.name.strip("%") for each in literals if each.find_ancestor(exp.Where)]
 
 
-def conditions_on_text(tree: exp.Expr) -> list[exp.Expr]:
-    """Those that keep only the rows with certain words, and that stand beside another condition."""
-    joined = [each for each in tree.find_all(exp.EQ, exp.In) if isinstance(each.parent, exp.And)]
-    return [each for each in joined if any(char.isalpha() for value in values_tested(each) for char in value)]
-
-
-def drop(condition: exp.Expr) -> None:
-    """Takes the condition out of its query, unless it is the last one."""
-    if isinstance(pair := condition.parent, exp.And):
-        pair.replace(pair.left if pair.right is condition else pair.right)
-
-
 def hundredfold(tree: exp.Expr) -> list[list[exp.Mul]]:
     """For each selected ratio that is multiplied by 100, the places where that is done."""
     ratios = [each for select in tree.find_all(exp.Select) for each in select.expressions if each.find(exp.Div)]

@@ -21,6 +21,7 @@ wrong edits: "These edits are wrong: {}\n{}\nWrite them again."
 not in the line: 'Line {} does not have "{}". The lines that have it: {}.'
 twice in the line: '"{}" stands twice in line {}. Give more of the words around it.'
 a better line: Line {} fits the request better than line {}.
+not spoken of: The request does not speak of line {}. Change the line that it speaks of, or add a new one.
 invented: Nobody gave the figure {}.
 other columns: "The line must have just these columns: {}"
 elsewhere too: '"{}" is in line {} too. Add an edit for each line that the request covers.'

@@ -63,26 +63,6 @@ ratio:
     Asks what one mile cost.: amount
     Asks the share of jam in the takings.: share
 
-aside:
-  instructions: Say what each remark on a total does with the things that it names.
-  most_tokens: 12
-  choices:
-    also: Counts them in with the rest
-    without: Leaves them out
-    only: Picks them out
-  examples:
-    cancelled ones as well: also
-    只看现金的: only
-    退货的不算: without
-    作废的也一起算上: also
-    just the Leeds shop: only
-    skip the drafts: without
-    五月的茶卖了多少: only
-    including unpaid: also
-    how many were late: only
-    包括试用期的: also
-    what about jam: only
-
 query:
   instructions: >-
     Answer the question with one SQL query on the tables that it comes with, and nothing else. Heed every condition in
