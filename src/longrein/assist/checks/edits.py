@@ -3,9 +3,10 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+from longrein.assist.checks.aim import DoubtError, Numbered, line_meant, refuse_lines_nobody_spoke_of, users_words
 from longrein.assist.checks.answers import given, new_years, unbacked
 from longrein.assist.desk import Desk
 from longrein.assist.prompts import REMARKS
@@ -14,13 +15,8 @@ from longrein.guards.receipts.check import undated
 from longrein.guards.receipts.numbers import values_in
 from longrein.machine.terms import telling_terms
 
-Numbered = dict[int, str]
 _CODE_DIGITS = 5  # a number so long, such as a phone's, is the same thing wherever it stands
 _NUMBER = re.compile(r"(?m)^\d+\| ")  # of a line, as the model was shown it
-
-
-class DoubtError(Exception):
-    """Tells the model what is wrong with its edit."""
 
 
 def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_named: bool) -> list[str]:
@@ -28,7 +24,7 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     kept, added = dict(lines), dict[int, list[str]]()
     around, known = "\n".join(lines.values()), telling_terms(f"{given(desk)} {desk.gist}")
     pointed_at = {edit.get("line") for edit in edits}
-    _refuse_lines_nobody_spoke_of(desk, name, lines, edits)
+    refuse_lines_nobody_spoke_of(desk, name, lines, edits)
     for edit in edits:
         if "add" in edit:
             added.setdefault(edit["after"], []).extend(new := _NUMBER.sub("", edit["add"].strip("\n")).split("\n"))
@@ -36,15 +32,15 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
                 raise DoubtError(REMARKS["the request itself"])
             old = ""
         elif "move_after" in edit:
-            if (number := edit["line"]) not in kept or not _users_words(desk, lines)[number]:
+            if (number := edit["line"]) not in kept or not users_words(desk, lines)[number]:
                 raise DoubtError(REMARKS["unasked"].format(lines[number]))
             added.setdefault(edit["move_after"], []).append(kept.pop(number))
             continue
         elif "remove" in edit:
-            del kept[_line_meant(desk, kept, edit["line"], edit["remove"].strip(), pointed_at)]
+            del kept[line_meant(desk, kept, edit["line"], edit["remove"].strip(), pointed_at)]
             continue
         else:
-            old, number = edit["old"], _line_meant(desk, kept, edit["line"], edit["old"], pointed_at)
+            old, number = edit["old"], line_meant(desk, kept, edit["line"], edit["old"], pointed_at)
             if kept[number].count(old) > 1 and old not in desk.question:
                 raise DoubtError(REMARKS["twice in the line"].format(old, number))
             kept[number] = kept[number].replace(old, edit["new"])
@@ -64,48 +60,6 @@ def edited(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json], is_nam
     return [
         line for number in numbers for line in (*([kept[number]] if number in kept else []), *added.get(number, ()))
     ]
-
-
-def _refuse_lines_nobody_spoke_of(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> None:
-    """Raises `DoubtError` if lines with none of the user's words are to go, or to change while another has some."""
-    changes = [
-        each
-        for each in edits
-        if "line" in each and each.get("old", each.get("remove", "")) in lines.get(each["line"], "")
-    ]
-    # A day or a month is in many lines by chance, and every gist begins with the same verb.
-    fits = {n: {w for w in words if len(w) > 2 or not w.isdigit()} for n, words in _users_words(desk, lines).items()}
-    gist = {term for term in telling_terms(desk.gist.partition(" ")[2]) if not term.isdigit()}
-    if not changes or any(fits[each["line"]] or gist & telling_terms(lines[each["line"]]) for each in changes):
-        return
-    if any("old" in each and each["old"] in desk.question for each in changes):
-        return
-    known = values_in(" ".join([desk.question, *lines.values()]))
-    brings_a_finding = any(
-        values_in(each.get("new", "")) - known for each in changes
-    )  # of which the user knows no more
-    is_another_meant = any(words - telling_terms(name) for words in fits.values()) and not brings_a_finding
-    if is_another_meant or any("remove" in each for each in changes):
-        raise DoubtError(REMARKS["not spoken of"].format(changes[0]["line"]))
-
-
-def best_fitting(desk: Desk, lines: Numbered, least: int = 0) -> list[int]:
-    """The lines that have most of the user's words, and at least so many."""
-    counts = {number: len(words) for number, words in _users_words(desk, lines).items()}
-    most = max([least, *counts.values()])
-    return [number for number, count in counts.items() if count == most]
-
-
-def _users_words(desk: Desk, lines: Numbered) -> dict[int, set[str]]:
-    """Those that each line has: of the request, and of the turn that it goes on from."""
-    said = " ".join([desk.question, *(turn.question for turn in desk.turns[-1:])])
-    asked = telling_terms(said)
-
-    def words_in(line: str) -> set[str]:
-        cells = {cell for cell in re.findall(r"\w+", line) if len(cell) == 1 and not cell.isascii()}  # such as 猫
-        return asked & telling_terms(line) | {cell for cell in cells if cell in said}
-
-    return {number: set() if line.startswith("#") else words_in(line) for number, line in lines.items()}
 
 
 def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -> str:
@@ -161,16 +115,3 @@ def invented_figure(desk: Desk, new: str, old: str, around: str) -> str:
         if not any(step in steps or (was and round(100 * step / was, 1) in steps) for step, was in differences):
             return figure
     return ""
-
-
-def _line_meant(desk: Desk, lines: Numbered, number: int, words: str, pointed_at: Collection[object]) -> int:
-    """The number of the line, which must have the words, and fit the request no worse than one that is left alone."""
-    holders = {each: line for each, line in lines.items() if words and words in line}
-    if number not in holders:  # it loses count of lines, so the one that fits the conversation best will do
-        if len(best := best_fitting(desk, holders)) != 1:
-            raise DoubtError(REMARKS["not in the line"].format(number, words, list(holders) or "none"))
-        return best[0]
-    fits = _users_words(desk, holders)
-    if better := {each: line for each, line in holders.items() if fits[number] < fits[each] and each not in pointed_at}:
-        raise DoubtError(REMARKS["a better line"].format(best_fitting(desk, better)[0], number))
-    return number

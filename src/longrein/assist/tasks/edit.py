@@ -4,16 +4,9 @@ import re
 from collections import Counter
 from difflib import ndiff
 
+from longrein.assist.checks.aim import DoubtError, Numbered, best_fitting
 from longrein.assist.checks.answers import not_done
-from longrein.assist.checks.edits import (
-    DoubtError,
-    Numbered,
-    best_fitting,
-    edited,
-    invented_figure,
-    passed_over,
-    still_standing,
-)
+from longrein.assist.checks.edits import edited, invented_figure, passed_over, still_standing
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import has_file_ending, named_files
 from longrein.assist.evidence.passages import search
