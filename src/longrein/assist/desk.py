@@ -72,6 +72,15 @@ class Desk:
         """How many tokens of evidence one question may bring."""
         return int((self.run.window or 8192) * _ESTIMATE_SHARE) - 600
 
+    @property
+    def gist_without_verb(self) -> str:
+        """Every gist begins with Asks, Tells or the like, which says nothing of the matter."""
+        return self.gist.partition(" ")[2]
+
+    def has_just_queried(self, table: str) -> bool:
+        """Whether the last answer came from that table."""
+        return any(table in turn.sql for turn in self.turns[-1:])
+
     def earlier(self, with_queries: bool = False) -> str:
         last = next((turn for turn in reversed(self.turns) if turn.sql and with_queries), None)
         return "\n".join(["Earlier:", *(turn.shown(turn is last) for turn in self.turns)]) if self.turns else ""

@@ -124,11 +124,6 @@ class Asking(Struct, frozen=True):
         named = (*self.seen.mentions, *self.seen.hints)
         return [each for each in named if each.table in self._names and each.column in columns]
 
-    @property
-    def _goes_on(self) -> bool:
-        """Whether the last answer came from the same table."""
-        return any(self.shown[0].name in turn.sql for turn in self.desk.turns[-1:])
-
     def _prompt(self) -> str:
         desk = self.desk
         clues = dict.fromkeys(f"There is {written(each.column)} = {literal(each.value)}." for each in self._clues)
@@ -136,7 +131,7 @@ class Asking(Struct, frozen=True):
         tables += [desk.today()] if undated(desk.question) == desk.question else []  # or it tests for today as well
         question = [f"Question: {clip(desk.question, 400)}"]
         question += [f"({desk.gist})"] if desk.gist and desk.is_in_chinese and not desk.turns else []
-        question += [REMARKS["goes on"]] if self._goes_on else []
+        question += [REMARKS["goes on"]] if desk.has_just_queried(self.shown[0].name) else []
         question += list(clues)[:_MOST_CLUES]
         view = self.shown[0]
         if FILE in view.columns and view.source and view.source in desk.question:  # it would look in that column

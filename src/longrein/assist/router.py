@@ -19,7 +19,7 @@ from longrein.tools.output import as_json
 def answer_request(request: Request, run: Run, host: Host, without: Collection[str]) -> str:
     """The run's answer. Raises `Pause` for each step that the loop has to take first."""
     desk = Desk(request, run, host, without)
-    answer = str(_routed(desk))
+    answer = str(_routed(desk))  # the log takes no `Failure`
     if schema := run.state.output_schema:
         text = f"Request: {desk.question}\n\nWhat was found: {answer}\n\nSchema: {as_json(schema)}"
         return answer if (value := desk.fill(FORMS["typed"], text, schema)) is None else as_json(value)

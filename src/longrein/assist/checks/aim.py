@@ -20,9 +20,9 @@ def refuse_lines_nobody_spoke_of(desk: Desk, name: str, lines: Numbered, edits: 
     """Raises `DoubtError` if only lines with none of the user's words are to change, while another has some."""
     olds = {each["line"]: old for each in edits if (old := each.get("old") or each.get("remove"))}
     olds = {number: old for number, old in olds.items() if old in lines.get(number, "")}
-    # A day or a month is in many lines by chance, and every gist begins with the same verb.
+    # A day or a month is in many lines by chance.
     fits = {n: {w for w in words if len(w) > 2 or not w.isdigit()} for n, words in users_words(desk, lines).items()}
-    gist = {term for term in telling_terms(desk.gist.partition(" ")[2]) if not term.isdigit()}
+    gist = {term for term in telling_terms(desk.gist_without_verb) if not term.isdigit()}
     if not olds or any(fits[n] or old in desk.question or gist & telling_terms(lines[n]) for n, old in olds.items()):
         return
     # A user who wants a figure brought over from another file need not know the line.

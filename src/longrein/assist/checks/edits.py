@@ -80,7 +80,7 @@ def passed_over(desk: Desk, name: str, lines: Numbered, edits: Sequence[Json]) -
 def still_standing(before: list[str], after: list[str]) -> dict[str, int]:
     """The numbers, such as an extension, that were replaced in some lines, and how many lines still have each."""
     old, new = (Counter(code for line in lines for code in set(_codes_in(line, 3))) for lines in (before, after))
-    return {code: new[code] for code in old - new if new[code] and new - old}
+    return {code: new[code] for code in old - new if new[code]} if new - old else {}
 
 
 def _codes_in(text: str, digits: int = _CODE_DIGITS) -> list[str]:

@@ -29,7 +29,7 @@ def look(desk: Desk) -> None:
     """Finds what matches the request: in its own words and, if those are not enough, in the model's."""
     own, query = _best(search(desk, desk.question)), ""
     if desk.turns or (strength(own) < STRONG and not desk.question.isascii()):
-        query = desk.gist.partition(" ")[2]
+        query = desk.gist_without_verb
     if "second_search" in desk.without:
         query = ""
     elif strength(own) < WEAK and "docs_search" in desk.offered:

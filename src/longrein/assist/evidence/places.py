@@ -38,7 +38,7 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
         return ("count", "look_up") if any(map(is_table, present)) else ("look_up", "count")
     look(desk)
     seen = overview(desk)
-    queried = [view for view in seen.tables if desk.goes_on and view.name in desk.turns[-1].sql]
+    queried = [view for view in seen.tables if desk.goes_on and desk.has_just_queried(view.name)]
     if queried:
         desk.place = max(queried, key=lambda view: len(view.links)).name
         return ("count",)
@@ -67,8 +67,7 @@ def _table_of_the_thread(desk: Desk, seen: Overview, chosen: str) -> str:
         view.name: len(asked & view.terms) + sum(each.table == view.name for each in seen.mentions)
         for view in seen.tables
     }
-    last = [name for name in fits for turn in desk.turns[-1:] if name in turn.sql]
-    return next((name for name in last if fits[name] > fits[chosen]), "")
+    return next((name for name in fits if desk.has_just_queried(name) and fits[name] > fits[chosen]), "")
 
 
 def _is_for_a_list(desk: Desk) -> bool:

@@ -44,7 +44,7 @@ def ask_every_file(desk: Desk) -> str | None:
     seen = overview(desk, [out]) if out else Overview([_view(result.data, fields, folder)])
     rows = "" if out else _as_clause(result.data, fields)
     answer = Asking(desk, seen, seen.tables, rows, source).answer() if seen.tables else None
-    summary = "\n".join(desk.words(each, in_chinese(each)) for each in result.data["summary"])
+    summary = "\n".join(map(in_chinese if desk.is_in_chinese else str, result.data["summary"]))
     if isinstance(answer, Failure):
         return count_instead(desk) or Failure(paragraphs(answer, summary))
     return answer and paragraphs(answer, summary)
