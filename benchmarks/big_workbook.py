@@ -13,7 +13,8 @@ from big_csv import CITIES, LONGREIN, timed
 
 CALAMINE_ALONE = """
 from python_calamine import CalamineWorkbook
-print(len(CalamineWorkbook.from_path("workspace/sales.xlsx").get_sheet_by_index(0).to_python()))
+book = CalamineWorkbook.from_path("workspace/sales.xlsx")
+print(len(book.get_sheet_by_index(0, load_merged_cells=False).to_python()))
 """
 
 

@@ -81,7 +81,7 @@ def test_exported_text_stays_text(use, workspace):
     assert (workspace / "out.csv").read_text(
         "utf-8"
     ) == "\ufeff'=名,n,id,day,code\n'=1+1,-5,320502199001011234,2026-03-05,007\n"
-    rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0).to_python()
+    rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert rows[1] == ["=1+1", -5, "320502199001011234", date(2026, 3, 5), "007"]
     assert b"<f>" not in zipfile.ZipFile("out.xlsx").read("xl/worksheets/sheet1.xml")
 
