@@ -1,8 +1,10 @@
 import pytest
+from pdf_files import at, write
 from PIL import Image, ImageDraw, ImageFont
 
 from longrein.core.errors import ToolError
 from longrein.formats.pdf import ocr, reading
+from longrein.formats.worker_client import Worker
 from longrein.machine.extras import has_extra
 
 needs_ocr = pytest.mark.skipif(not has_extra("ocr"), reason="needs the ocr extra")
@@ -63,3 +65,44 @@ def test_without_the_extra_the_install_command_is_given(tmp_path, monkeypatch):
     monkeypatch.setattr(ocr, "has_extra", lambda extra: False)
     with pytest.raises(ToolError, match=r"longrein\[ocr\]"):
         ocr.read(tmp_path / "a.png")
+
+
+@needs_ocr
+def test_a_typed_letter_is_no_table(tmp_path):
+    picture, font = Image.new("RGB", (1150, 220), "white"), ImageFont.load_default(24)
+    for row, text in enumerate(
+        ["We are sorry to hear that your order came so", "late and will send you a new one at our cost."]
+    ):
+        for column, letter in enumerate(text):
+            spot = (50 + 16 * column + 12 * text[:column].count(" "), 80 + 32 * row)
+            ImageDraw.Draw(picture).text(spot, letter, "black", font, anchor="ms")
+    picture.save(tmp_path / "a.png")
+    blocks = ocr.read(tmp_path / "a.png").blocks
+    assert "your order" in blocks[0].text
+    assert not any(block.cells for block in blocks)
+
+
+@needs_ocr
+def test_a_scanners_poor_text_gives_way_to_the_picture(tmp_path):
+    pixels = statement().convert("L").tobytes().hex()
+    scan = f"q 595 0 0 221 0 600 cm BI /W 700 /H 260 /BPC 8 /CS /G /F /AHx ID {pixels}> EI Q 3 Tr "
+    document = reading.read(write(tmp_path, scan + at(40, 760, "Item Rece1ved Sp0nt SaIary 9OO.OO Re~nt 45O.0O")))
+    assert [block.cells for block in document.blocks] == ROWS
+
+
+@needs_ocr
+@pytest.mark.parametrize("tool", ["files_search", "docs_search"])
+def test_a_scan_is_searched_after_the_files_that_are_quick_to_read(use, workspace, monkeypatch, tool):
+    statement().save(workspace / "a.pdf")
+    write(workspace, at(72, 700, "Salary is paid monthly."))
+    finished, call = [], Worker.call
+
+    def watched(worker, function, **arguments):
+        finished.append(call(worker, function, **arguments))
+        return finished[-1]
+
+    monkeypatch.setattr(Worker, "call", watched)
+    found = str(use(tool, query="salary"))
+    assert finished == [False, True, True]
+    assert "a.pdf" in found
+    assert "made.pdf" in found

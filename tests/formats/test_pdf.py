@@ -1,70 +1,12 @@
-from pathlib import Path
-
 import pytest
+from pdf_files import PICTURE, at, grid, line, stack, texts, write
 from PIL import Image
 
 from longrein.core.errors import ToolError
-from longrein.formats.document import Document
 from longrein.formats.pdf import reading
+from longrein.formats.pdf.direction import in_reading_order
+from longrein.formats.pdf.garbage import is_garbage
 from longrein.formats.pdf.pages import page_picture
-
-LATIN = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
-PICTURE = "q 595 0 0 842 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID ee> EI Q "
-
-
-def song(encoding: str) -> str:
-    ordering = "Identity" if encoding == "Identity-H" else "GB1"
-    name = "Unknown" if encoding == "Identity-H" else "STSong-Light"
-    return (
-        f"<</Type/Font/Subtype/Type0/BaseFont/{name}/Encoding/{encoding}/DescendantFonts[<</Type/Font"
-        f"/Subtype/CIDFontType0/BaseFont/{name}/CIDSystemInfo<</Registry(Adobe)/Ordering({ordering})/Supplement 2>>"
-        f"/FontDescriptor<</Type/FontDescriptor/FontName/{name}/Flags 4>>/W[1 95 500]>>]>>"
-    )
-
-
-def at(x: float, y: float, text: str, size: float = 10) -> str:
-    shown = f"/L {size} Tf ({text})" if text.isascii() else f"/C {size} Tf <{text.encode('utf-16-be').hex()}>"
-    return f"BT {x} {y} Td {shown} Tj ET\n"
-
-
-def stack(x: float, y: float, *lines: str) -> str:
-    return "".join(at(x, y - 13 * index, line) for index, line in enumerate(lines))
-
-
-def grid(xs: list[int], y: float, *rows: str) -> str:
-    cells = [
-        (x, y - 18 * index, cell) for index, row in enumerate(rows) for x, cell in zip(xs, row.split("|"), strict=True)
-    ]
-    return "".join(at(*cell) for cell in cells if cell[2])
-
-
-def line(x0: float, y0: float, x1: float, y1: float) -> str:
-    return f"{x0} {y0} m {x1} {y1} l S\n"
-
-
-def write(
-    folder: Path, *pages: str, notes: tuple[str, ...] = (), turn: int = 0, cmap: str = "UniGB-UCS2-H", trailer: str = ""
-) -> Path:
-    marks = " ".join(f"{3 + index} 0 R" for index in range(len(notes)))
-    first = 3 + len(notes)
-    kids = " ".join(f"{first + 2 * index} 0 R" for index in range(len(pages)))
-    objects = [
-        f"<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[{marks}]/DA(/Helv 10 Tf 0 g)>>>>",
-        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]/MediaBox[0 0 595 842]/Rotate {turn}>>",
-        *(f"<</Type/Annot/F 4{note}>>" for note in notes),
-    ]
-    for content in pages:
-        fonts = f"/Resources<</Font<</L{LATIN}/C{song(cmap)}>>>>"
-        objects.append(f"<</Type/Page/Parent 2 0 R{fonts}/Annots[{marks}]/Contents {len(objects) + 2} 0 R>>")
-        objects.append(f"<</Length {len(content)}>>stream\n{content}\nendstream")
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
-    path = folder / "made.pdf"
-    path.write_text(f"%PDF-1.7\n{body}trailer<</Root 1 0 R{trailer}>>\n%%EOF")
-    return path
-
-
-def texts(document: Document) -> list[str]:
-    return [block.text for block in document.blocks]
 
 
 @pytest.fixture
@@ -240,3 +182,115 @@ def test_cells_centred_beside_a_wrapped_one_share_its_row(read):
     page = grid([72, 180, 280], 700, "Time|Details|Out") + at(72, 680, "2024-05-01") + at(72, 668, "10:22:01")
     page += at(180, 674, "Tea") + at(280, 674, "3.00")
     assert texts(read(page))[1:] == ["| 2024-05-01 10:22:01 | Tea | 3.00 |"]
+
+
+def ruled(xs, ys):
+    return "".join([*(line(xs[0], y, xs[-1], y) for y in ys), *(line(x, ys[0], x, ys[-1]) for x in xs)])
+
+
+@pytest.mark.parametrize(
+    "pieces", [("1,250,300.", "50"), ("1,250,300", ".50"), ("1,250,3", "00.50"), ("1,250,300.5", "0")]
+)
+def test_an_amount_that_wraps_in_its_cell_is_one_amount(read, pieces):
+    page = (
+        ruled([70, 170, 232], [712, 694, 660]) + grid([75, 175], 700, "Item|Cost", "Crane|") + stack(175, 682, *pieces)
+    )
+    assert read(page).blocks[1].cells == ("Crane", "1,250,300.50")
+
+
+def test_labels_with_no_rules_between_them_stay_on_their_own_rows(read):
+    page = ruled([70, 170, 270], [712, 694, 640]) + line(170, 676, 270, 676) + line(170, 658, 270, 658)
+    page += grid([75, 175], 700, "Item|Cost", "Pay|10", "Rent|20", "Fuel|30")
+    assert texts(read(page))[1:] == ["| Pay | 10 |", "| Rent | 20 |", "| Fuel | 30 |"]
+
+
+def test_a_header_that_stands_apart_keeps_its_columns_beside_serial_numbers(read):
+    page = grid([110, 300, 400], 740, "Depot|Pay|Fuel") + grid([72, 100, 300, 400], 695, "1.|Hull|40|7", "2.|York|30|9")
+    assert [block.cells for block in read(page).blocks][:2] == [("", "Depot", "Pay", "Fuel"), ("1.", "Hull", "40", "7")]
+
+
+FEE = at(72, 700, "The fee is 900.")
+
+
+@pytest.mark.parametrize(
+    "unseen",
+    [
+        "q 1 g " + at(72, 680, "It is 100.") + "Q ",
+        "q 3 Tr " + at(72, 680, "It is 100.") + "Q ",
+        "q /None gs " + at(72, 680, "It is 100.") + "Q ",
+        at(72, 680, "It is 100.") + "70 676 90 14 re f ",
+        "70 676 90 14 re f " + at(72, 680, "It is 100."),
+        at(72, 680, "It is 100.") + "q 90 0 0 14 70 676 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID ff> EI Q ",
+        at(700, 680, "It is 100."),
+    ],
+)
+def test_text_that_nobody_can_see_is_left_out_and_that_is_said(read, unseen):
+    document = read(unseen + FEE)
+    assert texts(document) == ["The fee is 900."]
+    assert document.gaps == ["Text that is covered or invisible on page 1 was left out."]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "60 690 200 24 re f 1 g " + FEE,
+        PICTURE + "1 g " + FEE + at(72, 400, "x" * 50),
+        FEE + "/Half gs 1 1 0 rg 60 690 200 24 re f",
+        FEE + "0 0 20 20 re W n 1 g 0 0 595 842 re f",
+        FEE + "60 690 200 24 re 62 692 196 20 re f*",
+        "1 g 1 Tr " + FEE,
+    ],
+)
+def test_text_on_a_dark_ground_or_under_a_highlight_is_seen(read, page):
+    assert texts(read(page))[0] == "The fee is 900."
+
+
+@pytest.mark.parametrize("old", [at(72, 700, "Fee 86000 net"), at(72, 700, "Fee") + at(92, 700, "86000 net")])
+def test_a_figure_that_was_painted_over_gives_way_to_the_new_one(read, old):
+    assert texts(read(old + "q 1 g 91 696 30 14 re f Q " + at(92, 700, "79000"))) == ["Fee 79000 net"]
+
+
+@pytest.mark.parametrize("paint", ["0.8 g", "/Half gs 1 0 0 rg", "0.7 0.7 -0.7 0.7 500 100 cm"])
+def test_a_watermark_stays_out_of_the_table_and_is_named_once(read, paint):
+    pages = [
+        grid([72, 200], 700, "Item|Cost", f"{each}|3", "Tea|4") + f"{paint} " + at(180, 670, "DRAFT", 30)
+        for each in "AB"
+    ]
+    rows = ["| Item | Cost |", "| A | 3 |", "| Tea | 4 |", "| B | 3 |", "| Tea | 4 |"]
+    assert texts(read(*pages)) == [*rows, "[watermark: DRAFT]"]
+
+
+@pytest.mark.parametrize(
+    ("printed", "meant"),
+    [
+        ("ח״ש 4,800 תוריכש", "שכירות 4,800 ש״ח"),
+        ("The word for rent is תוריכש ימד today", "The word for rent is דמי שכירות today"),
+        ("(Acme Ltd) תרבח םע הזוחה", "החוזה עם חברת (Acme Ltd)"),
+        ("\ufeaa\ufed8\ufecb", "عقد"),
+    ],
+)
+def test_text_that_runs_from_right_to_left_is_in_the_order_of_reading(printed, meant):
+    assert in_reading_order(printed) == meant
+
+
+LEASE = "The tenant pays for water and power at the end of each month, and either side may end the lease in writing."
+
+
+@pytest.mark.parametrize(
+    ("text", "is_scanned", "is_garbled"),
+    [
+        (LEASE, True, False),
+        ("承租人應於每月底前繳納水電費用，雙方均得以書面通知終止租約。", False, False),
+        (
+            "Strč prst skrz krk, řekl nájemce, a zaplatil vodu i elektřinu vždy na konci každého měsíce převodem",
+            False,
+            False,
+        ),
+        ("".join(chr(ord(each) + 3) if each.isalpha() else each for each in LEASE), False, True),
+        ("".join(chr(0x7280 + ord(each) % 26) for each in LEASE[:30]) + "应符合下列规定", False, True),
+        ("承租人应于每月底前缴纳水电费用，双方均可书面通知".encode("gbk").decode("latin-1"), False, True),
+        ("Tlie ten狂nt pays f0r water and p0wer at the end of each m0nth, in fuII.", True, True),
+    ],
+)
+def test_a_garbled_text_is_told_from_a_sound_one(text, is_scanned, is_garbled):
+    assert is_garbage(text, is_scanned) == is_garbled

@@ -14,7 +14,7 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.machine import disk
 
-_FORMAT = 2  # raise it when a file would be read differently
+_FORMAT = 3  # raise it when a file would be read differently
 _SOURCE = "source"  # holds the path of the file that its folder was made from
 _ENTRIES = "[0-9a-f]" * 20
 _SWEEP_SECONDS = 3600

@@ -1,10 +1,12 @@
 """A document as every reader gives it: blocks of text in reading order, each knowing its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 DOCUMENT_FILE, TEXT_FILE = "document.json", "text"  # its two forms in the cache
+_UNMARKED = ("clause", "footnote", "sheet", "watermark")  # places that the text itself shows
 
 
 class Block(Struct, frozen=True, omit_defaults=True):
@@ -17,6 +19,7 @@ class Block(Struct, frozen=True, omit_defaults=True):
     cells: tuple[str, ...] = ()  # of a table's row, one for each column of its grid
     address: str = ""  # of the first cell of a sheet's row
     is_recognised: bool = False  # read from a picture, so it may hold mistakes
+    last_page: int = 0  # of one whose last sentence runs on past its page
 
 
 class Document(Struct, omit_defaults=True):
@@ -34,17 +37,32 @@ class Document(Struct, omit_defaults=True):
                 yield f"[{self.page_name.capitalize()} {block.page}]", block
             if block.is_recognised and not (is_recognised and block.page == page):
                 yield "[Recognised from a picture, so it may hold mistakes]", block
-            if block.place != place and block.place and not block.place.startswith(("clause", "footnote", "sheet")):
+            if block.place != place and block.place and not block.place.startswith(_UNMARKED):
                 yield f"[{block.place[0].upper()}{block.place[1:]}]", block
             page, is_recognised, place = block.page, block.is_recognised, block.place
             yield f"{block.address}: {block.text}" if block.address else block.text, block
+
+    def take_in(self, inner: "Document", place: str) -> None:
+        """Adds a document that this one holds, such as an attachment. Its own places come after `place`."""
+        for block in inner.blocks:
+            page = f"{inner.page_name} {block.page}" if block.page and inner.page_name != "line" else ""
+            self.blocks.append(replace(block, page=0, last_page=0, place=within(place, page, block.place)))
+        self.gaps += [f"In the {place}: {gap}" if place else gap for gap in inner.gaps]
 
     def where(self, first: Block, last: Block) -> str:
         """The place of a stretch of blocks, in words."""
         name, pages = self.page_name, ""
         if first.page:
-            pages = f"{name} {first.page}" if last.page <= first.page else f"{name}s {first.page}-{last.page}"
-        return ", ".join(filter(None, [pages, first.place]))
+            end = last.last_page or last.page
+            pages = f"{name} {first.page}" if end <= first.page else f"{name}s {first.page}-{end}"
+        return within(pages, last.place if last.place.startswith(f"{first.place}, ") else first.place)
+
+
+ReadInner = Callable[[str, bytes], Document]  # gets the name and the content of a file inside another
+
+
+def within(*places: str) -> str:
+    return ", ".join(place for place in places if place)
 
 
 def row(cells: Sequence[str], page: int = 0, place: str = "") -> Block:

@@ -7,15 +7,14 @@ from typing import Any
 from msgspec import Struct
 from pypdfium2 import raw
 
-from longrein.formats.pdf.geometry import Frame, Stroke, Word
+from longrein.formats.pdf.geometry import Frame, Rectangle, Stroke, Word
 
-_Rectangle = tuple[float, float, float, float]  # left, bottom, right, top
 _BOXES = ("☑", "☐")
 
 
 class Annotations(Struct):
-    values: list[tuple[_Rectangle, str]] = []
-    comments: list[tuple[_Rectangle, str]] = []
+    values: list[tuple[Rectangle, str]] = []
+    comments: list[tuple[Rectangle, str]] = []
     strokes: list[Stroke] = []
     has_attachment: bool = False
 

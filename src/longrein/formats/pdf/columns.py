@@ -67,6 +67,8 @@ def _are_columns(left: list[list[Box]], right: list[list[Box]], size: float) -> 
             return False
     if sum(_first_text(each, size) is not each[-1] for each in left) > 0.4 * len(left):
         return False
+    if len(left) < 4 and _is_a_typed_space(left, right, size):
+        return False
     tops = [side[0] for side in sides]
     if abs(tops[0].top - tops[1].top) < 1 and all(top.width < 6 * size and top.height < 1.1 * size for top in tops):
         return False  # a table's header
@@ -74,6 +76,12 @@ def _are_columns(left: list[list[Box]], right: list[list[Box]], size: float) -> 
     if all(sum(bool(_SENTENCE.search(text)) for text in side) >= 0.3 * len(side) for side in texts):
         return True
     return len(left) > 2 and all(median(part.width for part in side) > 12 * size for side in sides)
+
+
+def _is_a_typed_space(left: list[list[Box]], right: list[list[Box]], size: float) -> bool:
+    """Whether the gutter on a scan is so narrow that spaces which happen to line up would explain it."""
+    is_scanned = any(isinstance(each[0], Line) and not each[0].words[0].is_exact for each in left)
+    return is_scanned and min(each[0].left for each in right) - max(each[-1].right for each in left) < 1.3 * size
 
 
 def _first_text(parts: list[Box], size: float) -> Box:

@@ -7,17 +7,19 @@ from typing import Any
 from msgspec import Struct
 from pypdfium2 import PdfMatrix, raw
 
-from longrein.formats.pdf.geometry import Frame, Point, Stroke, Word
+from longrein.formats.pdf.geometry import Frame, Point, Rectangle, Stroke, Word
+from longrein.formats.pdf.paint import UNMOVED, Paint
 
 _MOST_SEGMENTS = 20_000  # beyond that it is a map or a plot
 _MOST_BOXES = 300
 
 
 class Drawing(Struct):
+    paint: Paint
     strokes: list[Stroke] = []
-    pictures: list[tuple[float, float, float, float]] = []  # left, bottom, right, top
-    squares: list[tuple[float, float, float, float]] = []  # of the size of a box to tick
-    patches: list[tuple[float, float, float, float]] = []  # the same with no outline: a box only if it has a tick
+    pictures: list[Rectangle] = []
+    squares: list[Rectangle] = []  # of the size of a box to tick
+    patches: list[Rectangle] = []  # the same with no outline: a box only if it has a tick
     ticks: list[Point] = []  # the centres of small shapes with slanted sides
     segments: int = 0
     curves: int = 0
@@ -38,35 +40,42 @@ class Drawing(Struct):
             is_ticked = inside or self._is_ticked((left, bottom, right, top))
             words.append(Word(box.left, box.top, box.right, box.bottom, "☑" if is_ticked else "☐", is_exact=False))
 
-    def _is_ticked(self, square: tuple[float, float, float, float]) -> bool:
+    def _is_ticked(self, square: Rectangle) -> bool:
         left, bottom, right, top = square
         return any(left < x < right and bottom < y < top for x, y in self.ticks)
 
 
 def drawing_of(page: Any) -> Drawing:
-    drawing = Drawing()
+    drawing = Drawing(Paint(page))
     for index in range(raw.FPDFPage_CountObjects(page.raw)):
-        _add(drawing, raw.FPDFPage_GetObject(page.raw, index), PdfMatrix())
+        _add(drawing, raw.FPDFPage_GetObject(page.raw, index), UNMOVED, is_opaque=True)
     return drawing
 
 
-def _add(drawing: Drawing, thing: Any, outer: Any) -> None:
+def _add(drawing: Drawing, thing: Any, outer: Any, is_opaque: bool) -> None:
     kind = raw.FPDFPageObj_GetType(thing)
     if kind == raw.FPDF_PAGEOBJ_TEXT:
+        drawing.paint.add_text(thing, outer)
         return
+    is_opaque = is_opaque and not raw.FPDFPageObj_HasTransparency(thing)
     own = raw.FS_MATRIX()
     raw.FPDFPageObj_GetMatrix(thing, own)
     matrix = PdfMatrix.from_raw(own).multiply(outer)
     if kind == raw.FPDF_PAGEOBJ_FORM:
         for index in range(raw.FPDFFormObj_CountObjects(thing)):
-            _add(drawing, raw.FPDFFormObj_GetObject(thing, index), matrix)
+            _add(drawing, raw.FPDFFormObj_GetObject(thing, index), matrix, is_opaque)
     elif kind == raw.FPDF_PAGEOBJ_IMAGE:
         drawing.pictures.append(matrix.on_rect(0, 0, 1, 1))
+        drawing.paint.add_picture(thing, drawing.pictures[-1], is_opaque)
     elif kind == raw.FPDF_PAGEOBJ_PATH and drawing.segments < _MOST_SEGMENTS:
-        _add_path(drawing, thing, matrix)
+        if filled := _add_path(drawing, thing, matrix):
+            drawing.paint.add_fill(thing, filled, is_opaque)
+    else:
+        drawing.paint.add_unknown(thing, outer)
 
 
-def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
+def _add_path(drawing: Drawing, path: Any, matrix: Any) -> list[list[Point]]:
+    """Gives its outlines if it is filled."""
     fill, is_stroked, x, y = c_int(), c_int(), c_float(), c_float()
     raw.FPDFPath_GetDrawMode(path, fill, is_stroked)
     outlines: list[list[Point]] = []
@@ -91,6 +100,7 @@ def _add_path(drawing: Drawing, path: Any, matrix: Any) -> None:
             drawing.strokes += _bar(outline)
         if len(outline) > 1:
             _add_mark(drawing, outline, bool(is_stroked.value))
+    return outlines if fill.value else []
 
 
 def _add_rounded_box(drawing: Drawing, points: list[Point], is_stroked: bool) -> None:

@@ -5,6 +5,7 @@ import math
 from msgspec import Struct
 
 Point = tuple[float, float]
+Rectangle = tuple[float, float, float, float]  # left, bottom, right and top, in the file's own coordinates
 Stroke = tuple[Point, Point]  # a straight line, in the file's own coordinates
 
 
@@ -41,6 +42,7 @@ class Word(Box):
     text: str
     follows_space: bool = False
     is_struck: bool = False
+    is_faint: bool = False  # it stands out little from what is behind it
     is_exact: bool = True  # false where the box is an estimate, as for a form's value or recognised text
     comments: tuple[str, ...] = ()
 
@@ -51,6 +53,20 @@ class Word(Box):
 
 class Table(Box):
     rows: list[list[str]]
+    is_ruled: bool = False
+    merged: set[tuple[int, int]] = set()  # the row and column of each cell that is one with the cell above it
+
+    def drop_first(self, count: int) -> None:
+        del self.rows[:count]
+        self.merged = {(row - count, column) for row, column in self.merged if row > count}
+
+    def rows_merged_with(self, row: int, column: int) -> range:
+        first = last = row
+        while (first, column) in self.merged:
+            first -= 1
+        while (last + 1, column) in self.merged:
+            last += 1
+        return range(first, last + 1)
 
 
 class Rule(Struct, order=True):
@@ -59,6 +75,17 @@ class Rule(Struct, order=True):
     at: float
     start: float
     end: float
+
+
+class Page(Struct):
+    number: int
+    paper: Box
+    words: list[Word]
+    across: list[Rule] = []
+    down: list[Rule] = []
+    is_recognised: bool = False
+    asides: list[list[Word]] = []  # the words that run in each other direction
+    slanted: list[list[Word]] = []  # the same, where that is along no edge of the paper
 
 
 class Frame:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -9,77 +10,103 @@ from msgspec.structs import replace
 from longrein.formats.document import Block, row
 from longrein.formats.numerals import number_of
 from longrein.formats.pdf.columns import regions_of
-from longrein.formats.pdf.geometry import Rule, Table, Word
+from longrein.formats.pdf.flow import Item, PageItems, Paragraph, Rows, flow_of
+from longrein.formats.pdf.furniture import Parts, parts_of
+from longrein.formats.pdf.geometry import Page, Rule, Table, Word
 from longrein.formats.pdf.grids import ruled_tables
-from longrein.formats.pdf.lines import MARKER, Line, text_of
+from longrein.formats.pdf.lines import MARKER, Line
 from longrein.formats.pdf.paragraphs import paragraphs_of, runs_over
 from longrein.formats.pdf.tables import TableFinder
+from longrein.formats.pdf.watermarks import take_watermarks
 
 _NAMED_CLAUSE = re.compile(r"第\s*(\d{1,7}|[零〇一二三四五六七八九十百千]{1,7})\s*条|(?:Article|Clause|Section) (\d+)")
 _NUMBER = re.compile(r"\d{1,2}(\.\d{1,2})*(?=[.、．]?\s*[^\d\s.])")
 
 
-class Layout:
-    """Takes the pages one by one. Headings are known only at the end, by their size among all the text."""
+def blocks_of(pages: Sequence[Page]) -> list[Block]:
+    """The pages as one flow. Headings are known by their size among all the text."""
+    sizes = Counter[float]()
+    for word in (word for page in pages for word in page.words if not word.is_faint):
+        sizes[round(word.height * 2) / 2] += len(word.text)
+    body, tables = max(sizes, key=sizes.__getitem__, default=10), TableFinder()
+    watermarks = take_watermarks(pages, body)
+    flow = flow_of(_items_of(*each, tables) for each in zip(pages, parts_of(pages, body), strict=True))
+    blocks = list(_placed(list(_sized_blocks(flow)), body))
+    return [*blocks, *(Block(f"[watermark: {text}]", place="watermark") for text in watermarks)]
 
-    def __init__(self) -> None:
-        self._blocks: list[tuple[Block, float]] = []  # each with the size of its type, or 0 if it is no heading
-        self._sizes: Counter[float] = Counter()
-        self._tables = TableFinder()
 
-    def add(self, page: int, words: list[Word], rules: tuple[list[Rule], list[Rule]], is_recognised: bool) -> None:
-        for word in words:
-            self._sizes[round(word.height * 2) / 2] += len(word.text)
-        for item in self._items(words, *rules):
-            if isinstance(item, Table):
-                self._blocks += [(replace(row(cells, page), is_recognised=is_recognised), 0) for cells in item.rows]
-            elif text := text_of(item):
-                size = round(item[0].height * 2) / 2 if len(text) <= 120 and len(item) <= 3 else 0
-                self._blocks.append((Block(text, page=page, is_recognised=is_recognised), size))
+def _items_of(page: Page, parts: Parts, tables: TableFinder) -> PageItems:
+    def items(words: list[Word], across: list[Rule], down: list[Rule], finder: TableFinder) -> list[Item]:
+        return [
+            Rows(each, page.number, page.is_recognised)
+            if isinstance(each, Table)
+            else Paragraph.of(each, page.number, page.is_recognised)
+            for each in _laid_out(words, across, down, finder)
+        ]
 
-    def add_aside(self, page: int, words: list[Word]) -> None:
-        """Adds text that stands outside the flow, such as a watermark. However large, it is no heading."""
-        for item in self._items(words, [], []):
-            if isinstance(item, Table):
-                self._blocks += [(row(cells, page), 0) for cells in item.rows]
-            elif text := text_of(item):
-                self._blocks.append((Block(text, page=page), 0))
+    def running(texts: list[str], place: str) -> list[Item]:
+        return [Paragraph(text, page.number, place=place, is_recognised=page.is_recognised) for text in texts]
 
-    def blocks(self) -> list[Block]:
-        body = max(self._sizes, key=lambda size: self._sizes[size], default=0)
-        sizes = sorted({size for block, size in self._blocks if _is_heading(block, size, body)}, reverse=True)
-        blocks, clause, clause_level = [], "", 0
-        for block, size in self._blocks:
-            level = min(sizes.index(size) + 1, 6) if _is_heading(block, size, body) else 0
-            if number := _clause_begun(block.text, level, clause):
-                clause, clause_level = number, level
-            elif (level and (not clause_level or level <= clause_level)) or re.match(r"第\w+章|附件", block.text):
-                clause = ""
-            blocks.append(replace(block, level=level, place=f"clause {clause}" if clause else ""))
-        return blocks
+    tables.turn_page()
+    body = items([word for line in parts.body for word in line.words], page.across, page.down, tables)
+    asides = [each for words in (*page.asides, *page.slanted) for each in items(words, [], [], TableFinder())]
+    asides = [replace(each, lines=[]) if isinstance(each, Paragraph) else each for each in asides]
+    return PageItems(body, running(parts.heads, "header"), [*asides, *running(parts.feet, "footer")])
 
-    def _items(self, words: list[Word], across: list[Rule], down: list[Rule]) -> list[list[Line] | Table]:
-        items: list[list[Line] | Table] = []
-        for region in regions_of(*ruled_tables(words, across, down)):
-            flow: list[Line | Table] = []
-            for are_lines, group in groupby(region, lambda item: isinstance(item, Line)):
-                if are_lines:
-                    flow += self._tables.among([item for item in group if isinstance(item, Line)], across)
-                else:
-                    flow += group
-            found: list[list[Line] | Table] = []
-            for are_lines, group in groupby(flow, lambda item: isinstance(item, Line)):
-                if are_lines:
-                    found += paragraphs_of([item for item in group if isinstance(item, Line)])
-                else:
-                    found += [item for item in group if isinstance(item, Table)]
-            if items and found:
-                last, first = items[-1], found[0]
-                if isinstance(last, list) and isinstance(first, list) and runs_over(last, first[0]):
-                    last += first
-                    del found[0]
-            items += found
-        return items
+
+def _laid_out(words: list[Word], across: list[Rule], down: list[Rule], tables: TableFinder) -> list[list[Line] | Table]:
+    items: list[list[Line] | Table] = []
+    for region in regions_of(*ruled_tables(words, across, down)):
+        flow: list[Line | Table] = []
+        for are_lines, group in groupby(region, lambda item: isinstance(item, Line)):
+            if are_lines:
+                flow += tables.among([item for item in group if isinstance(item, Line)], across)
+            else:
+                flow += group
+        found: list[list[Line] | Table] = []
+        for are_lines, group in groupby(flow, lambda item: isinstance(item, Line)):
+            if are_lines:
+                found += paragraphs_of([item for item in group if isinstance(item, Line)])
+            else:
+                found += [item for item in group if isinstance(item, Table)]
+        if items and found:
+            last, first = items[-1], found[0]
+            if isinstance(last, list) and isinstance(first, list) and runs_over(last, first[0]):
+                last += first
+                del found[0]
+        items += found
+    return items
+
+
+def _sized_blocks(flow: list[Item]) -> Iterator[tuple[Block, float]]:
+    """Each block with the size of its type, or 0 if it cannot be a heading."""
+    for item in flow:
+        if isinstance(item, Rows):
+            yield from (
+                (replace(row(cells, item.page), is_recognised=item.is_recognised), 0) for cells in item.table.rows
+            )
+        elif item.text:
+            is_short = len(item.text) <= 120 and 0 < len(item.lines) <= 3
+            block = Block(
+                item.text, page=item.page, place=item.place, is_recognised=item.is_recognised, last_page=item.last_page
+            )
+            yield block, round(item.lines[0].height * 2) / 2 if is_short else 0
+
+
+def _placed(sized: list[tuple[Block, float]], body: float) -> Iterator[Block]:
+    """The blocks with their headings' levels, and the clauses that they are in."""
+    sizes = sorted({size for block, size in sized if _is_heading(block, size, body)}, reverse=True)
+    clause, clause_level = "", 0
+    for block, size in sized:
+        if block.place:
+            yield block
+            continue
+        level = min(sizes.index(size) + 1, 6) if _is_heading(block, size, body) else 0
+        if number := _clause_begun(block.text, level, clause):
+            clause, clause_level = number, level
+        elif (level and (not clause_level or level <= clause_level)) or re.match(r"第\w+章|附件", block.text):
+            clause = ""
+        yield replace(block, level=level, place=f"clause {clause}" if clause else "")
 
 
 def _is_heading(block: Block, size: float, body: float) -> bool:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 
+from longrein.formats.pdf.direction import in_reading_order
 from longrein.formats.pdf.geometry import Box, Word
 
 CHINESE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
@@ -17,7 +19,9 @@ MARKER = re.compile(
     r"|\d{1,3}[、．)）](?!\d)|\d{1,3}\.(?!\d)|[a-zA-Z][.)](\s|$)|(Article|Clause|Section) \d+[.:]?( [A-Z]|$)"
     rf"|\d{{1,2}}(\.\d{{1,2}})+\.?\s*($|[A-Z“\"]|(?![万亿元倍个米吨天年％，。、）])[{CHINESE}])"
 )
+_LEFT, _RIGHT = attrgetter("left"), attrgetter("right")
 _IS_CHINESE = re.compile(f"[{CHINESE}]").match
+_FIELD = re.compile(f"[{CHINESE} /、]{{1,20}}[:：]")
 _KEEPS_HYPHEN = re.compile(r"(\b(non|self|well|third|half|long|short|full|part|one|two)|\w-\w+|ty)-$", re.I)
 
 
@@ -28,21 +32,24 @@ class Line(Box, dict=True):
 
     @classmethod
     def of(cls, words: list[Word]) -> "Line":
-        words = sorted(words, key=lambda word: word.left)
-        usual = max(words, key=lambda word: word.width * word.height**2)
-        return cls(words[0].left, usual.top, max(word.right for word in words), usual.bottom, words)
+        if len(words) == 1:
+            return cls(words[0].left, words[0].top, words[0].right, words[0].bottom, words)
+        words = sorted(words, key=_LEFT)
+        usual = max(words, key=lambda word: (word.right - word.left) * (word.bottom - word.top) ** 2)
+        return cls(words[0].left, usual.top, max(map(_RIGHT, words)), usual.bottom, words)
 
     def spans(self, gap: float = 0.8, jump: float = math.inf) -> list["Line"]:
         """Its parts between wide gaps, measured in the size of the type. `jump` is for a gap with no space in it."""
-        groups, right = [[self.words[0]]], self.words[0].right
+        groups, right, height = [[self.words[0]]], self.words[0].right, self.height
         for word in self.words[1:]:
             least = gap if word.follows_space else min(gap, jump)
             if not word.is_exact:  # OCR leaves the spaces of a sentence inside its pieces
                 least *= 0.75
-            if word.left - right > least * self.height:
+            if word.left - right > least * height:
                 groups.append([])
             groups[-1].append(word)
-            right = max(right, word.right)
+            if word.right > right:
+                right = word.right
         return [self] if len(groups) == 1 else [Line.of(group) for group in groups]
 
     @cached_property
@@ -52,6 +59,8 @@ class Line(Box, dict=True):
         for (is_struck, sign), group in groupby(self.words, lambda word: (word.is_struck, self._script(word))):
             text = ""
             for word in group:
+                if sign and before and not text and word.left - before.right > self.height:
+                    sign = ""  # it only stands higher or lower than its neighbour
                 if before and _is_spaced(before, word):
                     text += " "
                 text += word.text
@@ -64,7 +73,7 @@ class Line(Box, dict=True):
                 if before and inner[-1].isdigit() and self._digit_follows(before):
                     inner = f"{sign}({inner[1:]})"
             parts.append(f"~~{inner}~~" if is_struck else inner)
-        return "".join(parts).strip()
+        return in_reading_order("".join(parts).strip())
 
     def _script(self, word: Word) -> str:
         if word.height > 0.9 * self.height or not word.is_exact or len(word.text) > 12:
@@ -82,8 +91,10 @@ class Line(Box, dict=True):
 def lines_of(words: Sequence[Word]) -> list[Line]:
     groups: list[list[Word]] = []
     tallest = None
-    for word in sorted(words, key=lambda word: word.middle):
-        if tallest and word.middle - tallest.middle < _reach(word, tallest):
+    for word in sorted(words, key=lambda word: word.top + word.bottom):
+        if tallest and word.top == tallest.top and word.bottom == tallest.bottom:  # as most words are
+            groups[-1].append(word)
+        elif tallest and word.middle - tallest.middle < _reach(word, tallest):
             groups[-1].append(word)
             if word.height > 1.05 * tallest.height:
                 tallest = word
@@ -96,9 +107,9 @@ def lines_of(words: Sequence[Word]) -> list[Line]:
 def text_of(lines: Sequence[Line]) -> str:
     """The lines as one, followed by the comments on them."""
     comments = [comment for line in lines for word in line.words for comment in word.comments]
-    text = ""
+    text, are_fields = "", all(_FIELD.match(line.text) for line in lines)
     for line in lines:
-        text = joined(text, line.text)
+        text = f"{text} {line.text}" if are_fields else joined(text, line.text)
     return " ".join([text, *comments]).strip()
 
 

@@ -10,9 +10,10 @@ from typing import Any
 
 from longrein.core.errors import ToolError
 from longrein.core.words import say
+from longrein.formats import scans
 from longrein.formats.document import Document
-from longrein.formats.pdf.geometry import Rule, Word, joined_rules
-from longrein.formats.pdf.layout import Layout
+from longrein.formats.pdf.geometry import Box, Page, Rule, Word, joined_rules
+from longrein.formats.pdf.layout import blocks_of
 from longrein.machine.extras import has_extra, missing
 
 MOST_PAGES = 50
@@ -25,16 +26,17 @@ _Rules = tuple[list[Rule], list[Rule]]
 def read(path: Path) -> Document:
     if not has_extra("ocr"):
         raise ToolError(missing("ocr", "it is a picture, and reading one"))
+    scans.check_wanted()
     from PIL import Image, UnidentifiedImageError
 
-    layout, gaps = Layout(), []
+    pages, gaps = [], []
     try:
         with Image.open(path, formats=("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF")) as file:
             count = getattr(file, "n_frames", 1) if file.format == "TIFF" else 1
             for index in range(min(count, MOST_PAGES)):
                 file.seek(index)
                 picture = _prepared(file)
-                layout.add(index + 1, *recognise(picture, min(picture.size) / 595), is_recognised=True)
+                pages.append(recognise(picture, min(picture.size) / 595, index + 1))
     except Image.DecompressionBombError:
         raise ToolError("it has too many pixels; save a smaller copy") from None
     except (UnidentifiedImageError, OSError, SyntaxError, EOFError) as error:
@@ -43,7 +45,7 @@ def read(path: Path) -> Document:
         raise ToolError(say("not-a-picture")) from None
     if count > MOST_PAGES:
         gaps.append(f"The pages after page {MOST_PAGES} were not read: {LIMIT}")
-    return Document(layout.blocks(), gaps=gaps)
+    return Document(blocks_of(pages), gaps=gaps)
 
 
 def scale_for(width: float, height: float) -> float:
@@ -51,17 +53,17 @@ def scale_for(width: float, height: float) -> float:
     return min(math.sqrt(_PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
 
 
-def recognise(picture: Any, pixels_per_point: float) -> tuple[list[Word], _Rules]:
+def recognise(picture: Any, pixels_per_point: float, number: int) -> Page:
     """The text and the ruled lines in a picture, as they stand once it is upright and level."""
     import cv2
     import numpy
 
     if min(picture.size) < 8:  # too thin for a letter, and the engine would enlarge it without bound
-        return [], ([], [])
+        return Page(number, Box(0, 0, 0, 0), [])
     pixels = cv2.cvtColor(numpy.asarray(picture.convert("RGB")), cv2.COLOR_RGB2BGR)
     pixels, found = _upright(pixels)
     if not found:
-        return [], ([], [])
+        return Page(number, Box(0, 0, 0, 0), [])
     longest = sorted((corners for corners, _, _ in found), key=lambda corners: -math.dist(corners[0], corners[1]))
     slopes = [corners[1] - corners[0] for corners in longest[: len(longest) // 3 + 1]]
     skew = median(math.degrees(math.atan2(down, along)) for along, down in slopes)
@@ -75,7 +77,8 @@ def recognise(picture: Any, pixels_per_point: float) -> tuple[list[Word], _Rules
     for word in (part for piece in pieces for part in _divided(piece, grey, ink)):
         left, top, right, bottom = (edge / pixels_per_point for edge in (word.left, word.top, word.right, word.bottom))
         words.append(Word(left, top, right, bottom, word.text, is_exact=False))
-    return words, _rules(ink, median(piece.height for piece in pieces), pixels_per_point)
+    rules = _rules(ink, median(piece.height for piece in pieces), pixels_per_point)
+    return Page(number, Box(0, 0, width / pixels_per_point, height / pixels_per_point), words, *rules, True)
 
 
 def _divided(piece: Word, grey: Any, ink: Any) -> list[Word]:

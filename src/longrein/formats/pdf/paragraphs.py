@@ -30,10 +30,22 @@ def paragraphs_of(lines: list[Line]) -> list[list[Line]]:
 
 def runs_over(paragraph: list[Line], line: Line) -> bool:
     """Whether a paragraph at the foot of a column goes on with this line at the head of the next."""
+    return line.top <= paragraph[-1].top and _is_cut_off(paragraph[-1], line, max(each.right for each in paragraph))
+
+
+def runs_on(paragraph: list[Line], line: Line, margin: float) -> bool:
+    """Whether a page's last paragraph goes on with this line at the head of the next. `margin` is its right one."""
     last = paragraph[-1]
-    if line.top > last.top or _ENDED.search(last.text) or MARKER.match(line.text) or not _same_size(last, line):
+    if _LABEL.match(line.text) and _LABEL.match(last.text):
         return False
-    return _is_full(last, line, max(each.right for each in paragraph))
+    is_prose = len(paragraph) > 1 or last.width > 20 * last.height or line.text[:1].islower()
+    return is_prose and len(last.spans(3)) == 1 and _is_cut_off(last, line, margin)
+
+
+def _is_cut_off(last: Line, line: Line, right: float) -> bool:
+    if _ENDED.search(last.text) or MARKER.match(line.text) or not _same_size(last, line):
+        return False
+    return _is_full(last, line, right)
 
 
 def _evenly_spaced(lines: list[Line]) -> list[list[Line]]:
@@ -75,6 +87,8 @@ def _is_full(line: Line, following: Line, right: float) -> bool:
     first = following.words[0]
     piece = _UNBREAKABLE.match(first.text)
     needed = first.width * len(piece[0]) / len(first.text) if piece else 0
+    if first.text[:1].islower() and line.words[-1].text[-1:].islower() and line.width > 20 * line.height:
+        needed = max(needed, 0.15 * line.width)  # in the middle of a sentence, lines may be more ragged
     return line.width > 7.5 * line.height and line.right + needed + 1.6 * line.height > right
 
 

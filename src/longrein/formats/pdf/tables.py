@@ -25,6 +25,10 @@ class TableFinder:
 
     def __init__(self) -> None:
         self._earlier: list[Box] = []
+        self._is_page_top = False
+
+    def turn_page(self) -> None:
+        self._is_page_top = True
 
     def among(self, lines: list[Line], rules: list[Rule]) -> list[Line | Table]:
         writes_spaces = any(word.follows_space and word.is_exact for line in lines for word in line.words)
@@ -40,7 +44,7 @@ class TableFinder:
             else:
                 end = max(end, start + 1)
                 items += lines[start:end]
-            start = end
+            start, self._is_page_top = end, self._is_page_top and not rows and start < 3
         return items
 
     def _rows(self, lines: list[Line], spans: list[list[Line]], rules: list[Rule]) -> list[list[str]]:
@@ -48,7 +52,8 @@ class TableFinder:
         if not full:
             return []
         columns = _columns(full + [each for each in spans if len(each) == 1])
-        if len(self._earlier) > len(columns) and _fit(columns, self._earlier) and _has_figure(full[0]):
+        is_short = len(self._earlier) > len(columns) > 2 or (self._is_page_top and len(full) == 1)
+        if is_short and _fit(columns, self._earlier) and _has_figure(full[0]):
             columns = self._earlier
         elif len(full) < 2 or len(columns) < 2 or _is_stretched_prose(full):
             return []
@@ -124,12 +129,14 @@ def _end_of_run(lines: list[Line], spans: list[list[Line]], start: int) -> int:
         first += 1
     if len(spans[first]) < 2:
         return start
-    end, last, step = first + 1, spans[first], 0.0
+    end, last, step, has_figures = first + 1, spans[first], 0.0, _has_figure(spans[first])
     for index in range(first + 1, len(lines)):
         line, above = lines[index], lines[index - 1]
         distance = line.middle - above.middle
         is_wrapped = distance < 1.7 * line.height and (line.left > last[0].right or distance < 0.9 * step)
-        if distance > 3.6 * line.height or not 0.65 < line.height / above.height < 1.5:
+        is_under_header = len(spans[index]) >= len(last) > 2 and not has_figures and _has_figure(spans[index][1:])
+        has_figures = has_figures or _has_figure(spans[index])
+        if distance > (6 if is_under_header else 3.6) * line.height or not 0.65 < line.height / above.height < 1.5:
             break
         if len(spans[index]) > 1:
             # A header under a pair of labels, such as an account's name and number, begins a table of its own.
@@ -179,12 +186,16 @@ def _columns(rows: list[list[Line]]) -> list[Box]:
 
 def _fit(columns: list[Box], earlier: list[Box]) -> bool:
     met = [[index for index, other in enumerate(earlier) if _overlap(column, other) > 0] for column in columns]
-    return len(columns) > 2 and all(len(each) == 1 for each in met) and len({each[0] for each in met}) == len(met)
+    return all(len(each) == 1 for each in met) and len({each[0] for each in met}) == len(met)
 
 
 def _is_stretched_prose(rows: list[list[Line]]) -> bool:
-    """Whether the gaps are only the wide spaces of justified lines, which do not line up."""
+    """Whether the gaps are only wide spaces: a typewriter's, or those of justified lines, which do not line up."""
     gaps = [(after.left - before.right) / after.height for row in rows for before, after in pairwise(row)]
+    later = [span.text for row in rows for span in row[1:]]
+    are_words = len(later) > 2 * len(rows) and sum(text[:1].islower() for text in later) > 0.6 * len(later)
+    if are_words and median(gaps) < 1.8:
+        return True
     if max(gaps) > 2:
         return False
     for above, row in pairwise(rows):

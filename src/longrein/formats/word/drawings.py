@@ -5,7 +5,7 @@ from longrein.formats.charts import chart_blocks
 from longrein.formats.package import Element, R, name_of
 from longrein.formats.word.package import Package, integer
 
-MIN_PICTURE_AREA = 1_800_000**2  # 5 cm square. What is smaller is a logo or an ornament
+_CM = 360_000
 
 
 def text_boxes(drawing: Element) -> list[Element]:
@@ -39,9 +39,14 @@ def contents(drawing: Element, package: Package, part: str) -> tuple[list[tuple[
         lines += [(place, cells) for cells in found]
     if not unread and next(drawing.iter("{*}blip", "{*}imagedata"), None) is not None:
         size = next(drawing.iter("{*}extent"), None)
-        if size is None or integer(size.get("cx")) * integer(size.get("cy")) >= MIN_PICTURE_AREA:
+        if size is None or _may_hold_text(integer(size.get("cx")), integer(size.get("cy"))):
             unread = "A picture"
         for properties in drawing.iter("{*}docPr"):
             if description := properties.get("descr"):
                 lines.append(("picture", [f"[picture: {description}]"]))
     return lines, unread
+
+
+def _may_hold_text(width: int, height: int) -> bool:
+    """Whether a picture is more than a logo, an ornament or a rule. A screenshot of a few lines is only a strip."""
+    return width * height >= (5 * _CM) ** 2 or (width >= 7 * _CM and height >= 0.4 * _CM)
