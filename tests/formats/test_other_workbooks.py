@@ -69,4 +69,5 @@ def test_the_same_in_the_records_of_an_xlsb_file():
         "xl/styles.bin": styles,
         "xl/one.bin": record(0, struct.pack("<I", 2)) + cells,
     }
-    assert shown_cells(zipped(parts)) == {"表": {(2, 0): 3, (2, 1): "#REF!"}}
+    shown = shown_cells(zipped(parts))["表"]
+    assert (shown.formats, shown.errors) == ({(2, 0): "000"}, {(2, 1): "#REF!"})

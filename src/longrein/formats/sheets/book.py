@@ -6,8 +6,8 @@ from functools import cached_property
 from longrein.formats.package import Element, OfficePackage, R
 
 DAMAGED = "it is damaged, locked with a password, or no workbook"
-_BUILT_IN_FORMATS = {2: "0.00", 9: "0%", 10: "0.00%", 49: "@"}
-_BUILT_IN_FORMATS |= dict.fromkeys([*range(14, 18), 22, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd")
+BUILT_IN_FORMATS = {2: "0.00", 9: "0%", 10: "0.00%", 49: "@"}
+BUILT_IN_FORMATS |= dict.fromkeys([*range(14, 18), 22, *range(27, 32), 36, *range(50, 55), 57, 58], "yyyy-mm-dd")
 
 
 class Book(OfficePackage):
@@ -29,7 +29,7 @@ class Book(OfficePackage):
         if styles is None:
             return []
         own = {int(each.get("numFmtId")): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-        codes = _BUILT_IN_FORMATS | own
+        codes = BUILT_IN_FORMATS | own
         return [codes.get(int(style.get("numFmtId", 0)), "") for style in styles.iterfind("{*}cellXfs/{*}xf")]
 
     def elements(self, name: str) -> list[Element]:

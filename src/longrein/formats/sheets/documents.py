@@ -16,7 +16,7 @@ def grids_in_document(document: Document) -> Iterator[Grid]:
     above: list[Block] = []
     for is_table, alike in groupby(document.blocks, key=lambda block: bool(block.cells)):
         if not is_table:
-            above = [block for block in alike if block.place not in ("header", "footer")]
+            above = [block for block in alike if block.place not in ("header", "footer", "watermark")]
         elif runs and not above:  # only the furniture of a page is between them
             runs[-1][1].extend(alike)
         else:

@@ -16,6 +16,7 @@ from longrein.formats.sheets.grid import Grid, Position, address, area_of, cell_
 from longrein.formats.sheets.inserting import Insertion
 from longrein.formats.sheets.reading import grids_as_saved
 from longrein.formats.sheets.recalculating import Place, bring_up_to_date, untrusted_formulas
+from longrein.formats.sheets.shown import currency_of
 from longrein.formats.sheets.worksheet import Value, Worksheet, position_in
 from longrein.machine.text import folded, well_formed
 
@@ -128,6 +129,8 @@ def _typed(given: Given, number_format: str, replaces_text: bool) -> Value:
         with suppress(ValueError):
             padded = re.sub(r"[-/](\d\d?)", lambda part: f"-{part[1]:0>2}", given, count=2)
             return datetime.fromisoformat(padded).replace(tzinfo=None)
+    if not replaces_text and _NUMBER.fullmatch(bare := given.replace(currency_of(number_format), "", 1).strip()):
+        given = bare
     if _NUMBER.fullmatch(given) and number_format != "@" and not replaces_text:
         number = float(given.replace(",", "").removesuffix("%"))
         if not given.endswith("%") or "%" in number_format:

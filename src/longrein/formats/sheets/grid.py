@@ -33,6 +33,8 @@ class Grid(Struct):
     merges: list[Area] = []
     marks: Marks = "typed"
     notes: list[str] = []
+    comments: dict[Position, str] = {}
+    gaps: list[str] = []  # the notes on what its rows do not hold
     title: str = ""  # where it has one from outside, as a table in a document does
     later_rows: Iterable[Row] = ()  # of a file that is too long to hold at once
 

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cache, partial
 from pathlib import Path
@@ -15,11 +16,13 @@ from longrein.core.words import say
 from longrein.formats.sheets.book import DAMAGED, Book
 from longrein.formats.sheets.formulas import recalculated
 from longrein.formats.sheets.grid import Area, Grid, Position, Row, address, cell_at, listed
-from longrein.formats.sheets.other_formats import Shown, shown_cells
+from longrein.formats.sheets.other_formats import shown_cells
+from longrein.formats.sheets.shown import Shown, as_shown
+from longrein.formats.sheets.strays import take_strays, with_strays_moved
 from longrein.formats.sheets.unseen import Unseen
 
 _ROWS_AT_ONCE = 1000
-_MOST_CELLS_NAMED = 10
+_MOST_CELLS_NAMED, _COMMENT_CHARS = 10, 120
 _WRITERS: dict[type, Callable[[Any], str]] = {
     float: "%.15G".__mod__,  # all that a spreadsheet itself keeps
     date: date.isoformat,
@@ -37,7 +40,8 @@ def grids_in_workbook(path: Path) -> Iterator[Grid]:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
             # Unpacking the sheet a second time takes a tenth as long as reading it, and can use another core.
             unseen = Background(partial(Unseen, book, about.name)) if book and about.name in book.sheets else None
-            grid = _grid(values, about.name)
+            moved = with_strays_moved(book, about.name) if book and unseen else None
+            grid = _without_strays(*moved, about.name) if moved else _grid(values, about.name)
             if about.visible != calamine.SheetVisibleEnum.Visible:
                 grid.notes.append(say("hidden-sheet"))
             if unseen:
@@ -62,12 +66,33 @@ def _opened(data: bytes) -> calamine.CalamineWorkbook:
 
 
 def _grid(values: calamine.CalamineWorkbook, name: str) -> Grid:
-    sheet = values.get_sheet_by_name(name)
+    try:
+        sheet = values.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:
+        sheet = values.get_sheet_by_name(name, load_merged_cells=False)
     cells, rows = sheet.to_python(skip_empty_area=False), list[Row]()
+    strays = take_strays(cells)
     for start in range(0, len(cells), _ROWS_AT_ONCE):
         columns = map(_as_texts, zip(*cells[start : start + _ROWS_AT_ONCE], strict=True))
         rows += map(list, zip(*columns, strict=True))
-    return Grid(name, rows, [Area(*start, *end) for start, end in sheet.merged_cell_ranges or []])
+    grid = Grid(name, rows)
+    with suppress(calamine.CalamineError):
+        grid.merges = [Area(*start, *end) for start, end in sheet.merged_cell_ranges]
+    _name_strays(grid, zip(strays, _as_texts([*strays.values(), ""]), strict=False))
+    return grid
+
+
+def _without_strays(data: bytes, strays: list[Position], name: str) -> Grid:
+    grid = _grid(_opened(data), name)
+    values = grid.rows.pop() if len(grid.rows) > 1 and not any(grid.rows[-2]) else []
+    _name_strays(grid, zip(strays, values, strict=False))
+    return grid
+
+
+def _name_strays(grid: Grid, strays: Iterable[tuple[Position, str]]) -> None:
+    if far := [f"{address(at)}: {value}" for at, value in strays if value.strip()]:
+        grid.gaps.append(say("stray-cells", listed(far)))
+        grid.notes += grid.gaps
 
 
 def _as_texts(column: Sequence[Any]) -> Iterable[str]:
@@ -79,42 +104,46 @@ def _as_texts(column: Sequence[Any]) -> Iterable[str]:
 
 
 def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]) -> None:
-    errors, unsaved = unseen.errors(), unseen.unsaved_formulas()
+    shown, unsaved = unseen.shown(), unseen.unsaved_formulas()
     fresh = worked_out() if unsaved else None
     if fresh:
         values, fresh_errors = _grid(_opened(fresh), grid.name).rows, Unseen(Book(fresh), grid.name).errors()
         for row, column in unsaved:
             grid.put((row, column), cell_at(values[row], column) if row < len(values) else "")
-        errors |= {position: fresh_errors[position] for position in unsaved if position in fresh_errors}
+        shown.errors |= {position: fresh_errors[position] for position in unsaved if position in fresh_errors}
         grid.notes.append(say("formulas-worked-out", _named(unsaved)))
     elif unsaved:
         for position in unsaved:
             grid.put(position, "")
         grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(unsaved)}.")
-    for position, text in unseen.as_displayed().items():
+    for position, text in unseen.months().items():
         grid.put(position, text)
-    _put_errors(grid, errors)
-    if hidden := unseen.hidden_rows():
-        grid.notes.append(say("hidden-rows", listed(hidden)))
+    _show(grid, shown)
 
 
 def _complete_other(grid: Grid, shown_by_sheet: Callable[[], dict[str, Shown]]) -> None:
     try:
-        shown = shown_by_sheet().get(grid.name, {})
+        shown = shown_by_sheet().get(grid.name, Shown())
     except Exception:  # the values have been read, and a second reader may fail on a file in any way
         grid.notes.append("Its formats could not be read, so an empty cell may be an error, and a code may lack zeros.")
-        return
-    for (row, column), width in shown.items():
-        if isinstance(width, int) and row < len(grid.rows) and (code := cell_at(grid.rows[row], column)).isdigit():
-            grid.put((row, column), code.zfill(width))
-    _put_errors(grid, {position: error for position, error in shown.items() if isinstance(error, str)})
+    else:
+        _show(grid, shown)
 
 
-def _put_errors(grid: Grid, errors: dict[Position, str]) -> None:
-    for position, text in errors.items():
+def _show(grid: Grid, shown: Shown) -> None:
+    for (row, column), code in shown.formats.items():
+        if row < len(grid.rows) and (number := cell_at(grid.rows[row], column)):
+            grid.rows[row][column] = as_shown(number, code)
+    for position, text in shown.errors.items():
         grid.put(position, text)
-    if errors:
-        grid.notes.append(say("error-cells", _named(sorted(errors))))
+    grid.merges = grid.merges or shown.merges
+    grid.comments = {at: " ".join(text.split()) for at, text in sorted(shown.comments.items()) if text.strip()}
+    if shown.errors:
+        grid.notes.append(say("error-cells", _named(sorted(shown.errors))))
+    if shown.hidden_rows:
+        grid.notes.append(say("hidden-rows", listed(list(map(str, shown.hidden_rows)))))
+    if comments := [f"{address(at)}: {text[:_COMMENT_CHARS]}" for at, text in grid.comments.items()]:
+        grid.notes.append(say("cell-comments", listed(comments, _MOST_CELLS_NAMED)))
 
 
 def _named(positions: list[Position]) -> str:

@@ -1,17 +1,21 @@
 """What calamine does not tell of an .xlsx sheet. The XML is searched, since parsing it takes ten times as long."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from longrein.formats.sheets.book import Book
 from longrein.formats.sheets.grid import Position, position_of
+from longrein.formats.sheets.shown import Shown, tells
 
+_IS_NO_NUMBER = re.compile(rb'[^>]* t="(?!n")')
 _WITHOUT_A_VALUE = rb"<(?:/f|f [^>]*/)>\s*(?:<v ?/>|<v></v>)?\s*</c>"
 
 
 class Unseen:
     def __init__(self, book: Book, sheet: str) -> None:
-        self._book, self._xml = book, book.content(book.sheets[sheet])
+        self._book, self._part = book, book.sheets[sheet]
+        self._xml = book.content(self._part)
         if prefix := re.search(rb"<(\w+:)worksheet\b", self._xml[:2000]):
             self._xml = self._xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
 
@@ -27,22 +31,38 @@ class Unseen:
         found = self._cells(_WITHOUT_A_VALUE)
         return [position for position, cell in found if b't="str"' not in cell or b"<v" not in cell]
 
-    def as_displayed(self) -> dict[Position, str]:
-        """Numbers whose format is part of their meaning: the code 007, and the month 2025.10."""
-        codes, displayed = self._book.number_formats, {}
-        if padded := [b"%d" % style for style, code in enumerate(codes) if re.fullmatch("0{3,}", code)]:
-            for position, cell in self._cells(rb' s="(?:%b)"[^>]*><v>\d+<' % b"|".join(padded)):
-                displayed[position] = _value(cell).zfill(len(self._format_of(cell)))
-        if any(code.startswith("0.00") for code in codes):
-            for position, cell in self._cells(rb"<v>(?:19|20)\d\d\.(?:1|0999999\d+|1000000\d+)<"):
-                if re.match(r"0\.00(?![0%])", self._format_of(cell)):
-                    displayed[position] = f"{float(_value(cell)):.2f}"
-        return displayed
+    def shown(self) -> Shown:
+        return Shown(self.errors(), self._telling_formats(), self._comments(), self._hidden_rows())
 
-    def hidden_rows(self) -> list[str]:
+    def months(self) -> dict[Position, str]:
+        """Months such as 2025.10, which only their format tells from 2025.1."""
+        if not any(code.startswith("0.00") for code in self._book.number_formats):
+            return {}
+        found = self._cells(rb"<v>(?:19|20)\d\d\.(?:1|0999999\d+|1000000\d+)<")
+        return {
+            at: f"{float(_value(cell)):.2f}" for at, cell in found if re.match(r"0\.00(?![0%])", self._format_of(cell))
+        }
+
+    def _telling_formats(self) -> dict[Position, str]:
+        styles = [b"%d" % style for style, code in enumerate(self._book.number_formats) if tells(code)]
+        cells = self._cells(rb' s="(?:%b)"[^>]*(?<!/)>' % b"|".join(styles)) if styles else ()
+        return {position: self._format_of(cell) for position, cell in cells if not _IS_NO_NUMBER.match(cell)}
+
+    def _comments(self) -> dict[Position, str]:
+        """A thread takes the place of the note that Excel writes beside it for older programs."""
+        found: dict[Position, str] = {}
+        for kind, tag, piece in (("comments", "comment", "{*}t"), ("threadedComment", "threadedComment", "{*}text")):
+            root, texts = self._book.root(self._book.linked(self._part, kind)), defaultdict(list)
+            for each in () if root is None else root.iter("{*}" + tag):
+                if position := position_of(each.get("ref", "")):
+                    texts[position].append("".join(run.text or "" for run in each.iter(piece)))
+            found |= {position: "; ".join(each) for position, each in texts.items()}
+        return found
+
+    def _hidden_rows(self) -> list[int]:
         found = re.finditer(rb'hidden="(?:1|true)"', self._xml)
         tags = (self._xml[self._xml.rfind(b"<", 0, each.start()) : self._xml.find(b">", each.end())] for each in found)
-        return [row[1].decode() for tag in tags if (row := re.match(rb'<row\b.*? r="(\d+)".*[^/]$', tag))]
+        return [int(row[1]) for tag in tags if (row := re.match(rb'<row\b.*? r="(\d+)".*[^/]$', tag))]
 
     def _cells(self, pattern: bytes) -> Iterator[tuple[Position, bytes]]:
         """The cells in which the pattern is found."""

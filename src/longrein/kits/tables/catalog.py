@@ -20,7 +20,7 @@ from longrein.machine.text import folded
 from longrein.machine.workspace import Workspace
 
 _MANIFEST = "tables.json"
-_VERSION = 6  # raise it when a file's tables would come out differently
+_VERSION = 7  # raise it when a file's tables would come out differently
 _STEPS = {
     "import": f"{__package__}.importing.files:import_file",
     "grid": f"{__package__}.importing.files:import_grid",

@@ -18,7 +18,7 @@ from longrein.formats.sheets.grid import Row, letters
 from longrein.kits.tables.engines import duck, sqlite
 from longrein.kits.tables.importing import delimited, records
 from longrein.kits.tables.importing.body import bodies_of
-from longrein.kits.tables.importing.loading import TABLE, IrregularError, has_total_at_an_end, load
+from longrein.kits.tables.importing.loading import TABLE, IrregularError, load, may_hold_a_total
 from longrein.kits.tables.importing.outline import outline_of
 from longrein.kits.tables.importing.sources import grids_of
 from longrein.kits.tables.importing.staging import Staged, in_batches, stage
@@ -99,7 +99,7 @@ def _plain_table(path: Path, target: Path, scratch: Path) -> Table | None:
             staged.is_laid_out = True
             with closing(duck.connect(target)) as db:
                 table = _loaded_into(db, staged, target)
-                return None if has_total_at_an_end(db, table) else table
+                return None if may_hold_a_total(db, table) else table
     return None
 
 

@@ -6,7 +6,7 @@ does not fit joins the evidence and the inference is made again, so that none is
 
 import csv
 import math
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import duckdb
@@ -22,7 +22,7 @@ from longrein.kits.tables.importing.staging import Staged
 from longrein.kits.tables.tables import SAMPLED_ROWS, Table, as_written, literal, quoted
 
 TABLE = "data"
-_MOST_ROUNDS = 12
+_MOST_ROUNDS, _TOWERING = 12, 10
 
 
 class IrregularError(ToolError):
@@ -58,11 +58,29 @@ def load(db: duckdb.DuckDBPyConnection, staged: Staged) -> Loaded:
     return Loaded(notes, currency, [column.name for column, each in zip(columns, readings, strict=True) if each.words])
 
 
-def has_total_at_an_end(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
-    """Whether the first or the last row has half of some column's sum, as a total of the others would."""
+def may_hold_a_total(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
     names = [quoted(column.name) for column in table.columns if column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))]
-    if not names or not table.rows:
-        return False
+    return bool(names and table.rows) and (_has_total_at_an_end(db, table, names) or _has_a_subtotal(db, names))
+
+
+def _has_a_subtotal(db: duckdb.DuckDBPyConnection, names: list[str]) -> bool:
+    """Whether an amount towers over its column, and is the sum of the rows right above it or below it."""
+    towers = ", ".join(f"max(abs({name})) > {_TOWERING} * avg(abs({name}))" for name in names)
+    for name in compress(names, db.execute(f"SELECT {towers} FROM {TABLE}").fetchall()[0]):
+        sql = f"""
+            WITH sums AS (SELECT {name} AS own, sum({name}) OVER (ORDER BY {PLACE}) AS reached FROM {numbered(TABLE)}),
+            largest AS (FROM sums ORDER BY abs(own) DESC NULLS LAST LIMIT 3)
+            SELECT count(*) FROM largest AS one, (SELECT reached FROM sums UNION ALL SELECT 0) AS other
+            WHERE abs(other.reached - one.reached + 2 * one.own) < 1e-4
+                OR abs(other.reached - one.reached - one.own) < 1e-4
+        """
+        if db.execute(sql).fetchall()[0][0]:
+            return True
+    return False
+
+
+def _has_total_at_an_end(db: duckdb.DuckDBPyConnection, table: Table, names: list[str]) -> bool:
+    """Whether the first or the last row has half of some column's sum, as a total of the others would."""
     [sums] = db.execute(f"SELECT {', '.join(f'sum({name})' for name in names)} FROM {TABLE}").fetchall()
     at_the_ends = f"SELECT {', '.join(names)} FROM {numbered(TABLE)} WHERE {PLACE} IN (1, {table.rows})"
     ends = db.execute(at_the_ends).fetchall()

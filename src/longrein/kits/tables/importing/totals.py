@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Literal
 
+from longrein.formats.amounts import amounts_in
 from longrein.kits.tables.importing.cells import filled, is_value, is_word
 from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
@@ -144,12 +145,21 @@ def _sign(rows: Rows, index: int, column: int, label: str) -> Sign | None:
         is_dated = any(is_value(row[each]) for each in rows.columns("date"))
         return "worded" if is_remark and (is_dated or len(label) > 2) else "sure"
     if _PERHAPS.search(label):
+        if _words_an_amount(rows, index, column):
+            return None
         is_misplaced = rows.kinds[column] in ("date", "amount", "code") and is_word(label)
         others = [each for each in rows.columns("text", "date") if each != column]
         is_last = rows.aside.issuperset(range(index + 1, len(rows.cells)))
         stands_alone = is_last and label.lower() in ("total", "totals") and others and not any(row[at] for at in others)
         return "sure" if is_misplaced or stands_alone else "worded"
     return "whole" if _WHOLE.fullmatch(label) else None
+
+
+def _words_an_amount(rows: Rows, index: int, column: int) -> bool:
+    """Whether the cell is an amount in words, as 共计59万元 is, among others, and its row has labels of its own."""
+    row, others = rows.cells[index], [each[column] for each in rows.sample if each[column]]
+    is_among_amounts = 2 * sum(any(amounts_in(cell)) for cell in others[:20]) > len(others[:20])
+    return is_among_amounts and any(amounts_in(row[column])) and column > 0 and all(row[:column])
 
 
 def _statistics(rows: Rows) -> dict[int, Callable[[list[float]], float]]:

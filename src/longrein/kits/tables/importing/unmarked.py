@@ -1,7 +1,9 @@
 """Totals that only arithmetic shows, such as a province above its towns. 10, 20 and 30 may be an accident, so a row is
 set aside only if too many digits agree for that, or it lacks labels too. Otherwise it stays, and is named."""
 
+from bisect import bisect
 from collections.abc import Collection, Mapping
+from heapq import nlargest
 from itertools import pairwise, permutations
 
 from longrein.kits.tables.importing.cells import filled, is_word
@@ -9,7 +11,7 @@ from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
 
 _MOST_ROWS_SEARCHED = 5000
-_FIRST_ROWS = 1000
+_LONG_RUN, _LARGEST_TRIED, _SLACK = 1000, 3, 1e-4
 _MOST_COLUMNS_SEARCHED = 8
 
 Runs = dict[int, range]  # by row, the run of rows that it sums up
@@ -85,13 +87,29 @@ def note_running_totals(rows: Rows, amounts: Amounts) -> None:
 
 
 def _is_worth_searching(rows: Rows, amounts: Amounts) -> bool:
-    """Whether the table is short, or begins with a group and its total. A search of any other would be slow."""
+    """Whether the table is short, or one of its largest amounts sums up its neighbours. A search would be slow."""
     if len(rows.cells) <= _MOST_ROWS_SEARCHED:
         return True
-    first = [index for index in range(_FIRST_ROWS) if index not in rows.aside]
-    sums = Sums({column: each[:_FIRST_ROWS] for column, each in amounts.items()}, set(range(_FIRST_ROWS)) - set(first))
-    runs = (run for is_below in (True, False) for run in _runs(sums, first, is_below).values())
-    return any(run.start <= min(first) + 2 and sums.count(run) > 1 for run in runs)
+    sums = Sums(amounts, rows.aside)
+    for column in list(amounts)[:_MOST_COLUMNS_SEARCHED]:
+        before = sums.before[column]
+        for index in (each for each in _largest(amounts[column], _LARGEST_TRIED) if each not in rows.aside):
+            amount = amounts[column][index]
+            above = _reaches(before[: max(index - 1, 0)], before[index] - amount)
+            if amount and (above or _reaches(before[index + 3 :], before[index + 1] + amount)):
+                return True
+    return False
+
+
+def _largest(amounts: list[float], count: int) -> list[int]:
+    """Where they are, whatever their signs."""
+    sizes = list(map(abs, amounts))
+    return nlargest(count, range(len(sizes)), key=sizes.__getitem__)
+
+
+def _reaches(sums: list[float], wanted: float) -> bool:
+    ordered = sorted(sums)  # which they nearly are
+    return bisect(ordered, wanted - _SLACK) < bisect(ordered, wanted + _SLACK)
 
 
 def _runs(sums: Sums, kept: list[int], is_below: bool) -> Runs:
@@ -99,12 +117,14 @@ def _runs(sums: Sums, kept: list[int], is_below: bool) -> Runs:
     runs: Runs = {}
     for column in list(sums.amounts)[:_MOST_COLUMNS_SEARCHED]:
         before, reached = sums.before[column], dict[float, int]()
+        # Among gains and losses some long run adds up to anything, so only a large amount may sum up one.
+        large = set(_largest(sums.amounts[column], 2 * len(before) // _LONG_RUN))
         for index in reversed(kept) if is_below else kept:
             amount = sums.amounts[column][index]
             wanted = before[index + 1] + amount if is_below else before[index] - amount
             if amount and index not in runs and (edge := reached.get(round(wanted, 4))) is not None:
                 run = range(index + 1, edge) if is_below else range(edge, index)
-                if len(run) <= 1000 and sums.evidence(index, run):
+                if (len(run) <= _LONG_RUN or index in large) and sums.evidence(index, run):
                     runs[index] = run
             reached[round(before[index + 1] if is_below else before[index], 4)] = index + 1 if is_below else index
     return runs
