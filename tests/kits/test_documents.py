@@ -116,7 +116,7 @@ def test_what_cannot_be_read_is_named_everywhere_and_stops_nothing_else(use, cli
     found = use("docs_search", query="hotels")
     assert paths(found) == ["travel.md"]
     for told in (" ".join(found["not_searched"]), use("files_search", query="hotels"), cli("index").out):
-        assert "old.doc: the .doc format cannot be read" in told
+        assert "old.doc: it is damaged" in told
         assert "huge.pdf: it is over 200 MB" in told
         assert "broken.pdf: " in told
 

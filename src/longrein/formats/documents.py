@@ -1,9 +1,10 @@
 """Gives kits a file as a document. It is read in a worker process, and kept until the file changes."""
 
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import msgspec
 
@@ -18,6 +19,9 @@ from longrein.formats.worker_client import Worker
 from longrein.machine.extras import has_extra
 from longrein.machine.settings import CACHE_FOLDER
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 MAX_BYTES = 200_000_000
 READING_SECONDS = 45
 
@@ -26,11 +30,16 @@ class TooSlowError(ToolError):
     pass
 
 
+class _PutOffError(Exception):
+    pass
+
+
 class Documents:
     """Reads any number of files with one worker process. Use it in a `with`."""
 
     def __init__(self, home: Path) -> None:
         self._cache, self._worker = Cache(home / CACHE_FOLDER), Worker(Abort())
+        self._puts_scans_off = False
 
     def __enter__(self) -> Self:
         return self
@@ -40,6 +49,17 @@ class Documents:
 
     def close(self) -> None:
         self._worker.close()
+
+    def scans_last(self, items: Iterable[T], work: Callable[[T], R]) -> Iterator[tuple[T, R]]:
+        """Does the work for each item in turn. One whose file needs recognition waits until the others are done."""
+        later, self._puts_scans_off = [], True
+        for item in items:
+            try:
+                yield item, work(item)
+            except _PutOffError:
+                later.append(item)
+        self._puts_scans_off = False
+        yield from ((item, work(item)) for item in later)
 
     def read(self, file: Path, abort: Abort | None = None) -> Document:
         """The file as a document. Raises `ToolError` with the cause, as a clause."""
@@ -59,7 +79,9 @@ class Documents:
         def make(folder: Path, path: str) -> None:
             if file.stat().st_size > MAX_BYTES:
                 raise ToolError(f"it is over {MAX_BYTES // 10**6} MB, the limit for a document")
-            self._worker.call("longrein.formats.reading:save_document", path=path, folder=str(folder))
+            arguments = {"path": path, "folder": str(folder), "puts_scans_off": self._puts_scans_off}
+            if not self._worker.call("longrein.formats.reading:save_document", **arguments):
+                raise _PutOffError
 
         self._worker.abort = abort or Abort().within(READING_SECONDS)
         try:
@@ -98,15 +120,12 @@ def picture_of_page(file: Path, page: int) -> bytes:
 
 def is_converted(file: Path) -> bool:
     """Whether the file tools show text that is made from the file, and not the file's own."""
-    kind = document_kind(file.name)
-    if kind in ("", "html"):
-        return kind_of(file) in GRIDS
-    return kind_of(file) in GRIDS if kind == "workbook" else file.suffix.lower() != ".rtf"
+    return document_kind(file.name) not in ("", "html", "workbook") or kind_of(file) in GRIDS
 
 
 def reading_version(name: str) -> str:
     """A text that changes when a file of this name would be read differently, as when an extra is installed."""
-    return f"4 {_extras()}" if document_kind(name) else "1"
+    return f"5 {_extras()}" if document_kind(name) else "1"
 
 
 @cache

@@ -9,12 +9,12 @@ from pathlib import Path
 from longrein.core.errors import ToolError
 from longrein.machine.workspace import NOISE, Workspace
 
-WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods")
+WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods", "et")
 GRIDS = ("xlsx", "markup")  # the kinds, going by first bytes, that are shown as sheets
 _KINDS = {"csv": "csv", "tsv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
 _KINDS |= dict.fromkeys(("sqlite", "sqlite3", "db"), "sqlite") | {ending: ending for ending in WORKBOOKS}
 _MARKUP = re.compile(rb"(?i)[\xef\xbb\xbf\xff\xfe\s]*(<([?!]|html|body|meta|style|table|div|[\w:]*workb)|mime-v)")
-_HOLD_TABLES = ("pdf", "word", "slides", "html")
+_HOLD_TABLES = ("pdf", "word", "slides", "html", "older", "ofd", "archive")
 
 
 def kind_of(path: Path, peek: bool = True) -> str:
@@ -51,10 +51,13 @@ _DOCUMENTS = {
     "pdf": "pdf",
     "word": "docx docm dotx",
     "slides": "pptx pptm ppsx",
-    "mail": "eml mht mhtml",
+    "mail": "eml msg mht mhtml",
     "html": "html htm xhtml",
     "picture": "png jpg jpeg tif tiff bmp webp",
-    "old": "doc dot ppt pps wps dps rtf odt odp msg pages ofd caj xps epub heic",
+    "older": "doc dot ppt pps wps dps rtf odt odp epub",
+    "ofd": "ofd",
+    "archive": "zip",
+    "unreadable": "pages numbers caj xps heic wpd vsd vsdx mobi djvu rar 7z",
 }
 _DOCUMENT_KINDS = {ending: kind for kind, endings in _DOCUMENTS.items() for ending in endings.split()}
 

@@ -1,8 +1,7 @@
-"""Reads an e-mail (.eml) or a web archive (.mht), with forwarded messages and attachments."""
+"""Reads an e-mail (.eml, .msg) or a web archive (.mht), with forwarded messages and attachments."""
 
 import mimetypes
 import re
-from collections.abc import Callable
 from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -10,14 +9,11 @@ from email.message import Message
 from email.policy import Compat32
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from longrein.core.errors import ToolError
 from longrein.formats import html
-from longrein.formats.document import Block, Document
+from longrein.formats.document import Block, Document, ReadInner, within
 from longrein.machine.encoding import as_text, decode
 
-ReadAttachment = Callable[[str, bytes], Document]
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date")
 _ENCODED_WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")
@@ -31,14 +27,17 @@ class _Policy(Compat32):
         return value if value.isascii() else as_text(value.encode("utf-8", "surrogateescape"))
 
 
-def read(path: Path, read_attachment: ReadAttachment) -> Document:
+def read(path: Path, read_attachment: ReadInner) -> Document:
     """An e-mail as a document. `read_attachment` gets each name and content, and its `ToolError` becomes a gap."""
     data = path.read_bytes()
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ToolError("it is in Outlook's own format; save it as .eml")
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = as_text(data).encode()
-    message = _parsed(data)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        from longrein.formats.outlook import message_in
+
+        message = message_in(data)
+    else:
+        message = _parsed(data)
     if not any(name in message for name in (*_HEADERS, "Subject", "Content-Type")):
         raise ToolError("it has no mail headers, so it is damaged or is not an e-mail")
     reader = _Reader(read_attachment)
@@ -97,12 +96,8 @@ def _is_body(part: Message) -> bool:
     return is_text and part.get_content_disposition() != "attachment" and not _file_name(part)
 
 
-def _within(*places: str) -> str:
-    return ", ".join(place for place in places if place)
-
-
 class _Reader:
-    def __init__(self, read_attachment: ReadAttachment) -> None:
+    def __init__(self, read_attachment: ReadInner) -> None:
         self.document = Document()
         self._read_attachment = read_attachment
 
@@ -124,13 +119,13 @@ class _Reader:
             self.document.gaps.append("The message is encrypted or sealed with a signature, and was not read.")
         elif kind == "message/delivery-status":
             fields = [field for child in children for field in child.items()]
-            self._add(Document([Block(f"{name}: {_words(value)}") for name, value in fields]), place)
+            self.document.take_in(Document([Block(f"{name}: {_words(value)}") for name, value in fields]), place)
         elif kind.startswith("message/"):
             for child in children:
                 if not child.keys() and str(part["Content-Transfer-Encoding"]).lower() == "base64":
                     child["Content-Transfer-Encoding"] = "base64"  # against the standard, but some programs do it
                     child = _parsed(_content(child))
-                self.message(child, _within(place, "forwarded message"))
+                self.message(child, within(place, "forwarded message"))
         elif kind == "multipart/alternative":
             self._alternatives(children, place)
         elif children:
@@ -169,9 +164,9 @@ class _Reader:
         elif is_html:
             page = html.document_of(text)
             self.document.title = self.document.title or page.title
-            self._add(page, place)
+            self.document.take_in(page, place)
         else:
-            self._add(Document(_plain_blocks(part, text)), place)
+            self.document.take_in(Document(_plain_blocks(part, text)), place)
 
     def _attachment(self, part: Message, place: str) -> None:
         name = _file_name(part) or "unnamed"
@@ -179,12 +174,6 @@ class _Reader:
             name += mimetypes.guess_extension(part.get_content_type()) or ""
         self.document.blocks.append(Block(f"Attachment: {name}", place=place))
         try:
-            self._add(self._read_attachment(name, _content(part)), _within(place, f"attachment {name}"))
+            self.document.take_in(self._read_attachment(name, _content(part)), within(place, f"attachment {name}"))
         except ToolError as error:
             self.document.gaps.append(f"The attachment {name} was not read: {str(error).rstrip('.')}.")
-
-    def _add(self, inner: Document, place: str) -> None:
-        for block in inner.blocks:
-            page = f"{inner.page_name} {block.page}" if block.page else ""
-            self.document.blocks.append(replace(block, page=0, place=_within(place, page, block.place)))
-        self.document.gaps += [f"In the {place}: {gap}" if place else gap for gap in inner.gaps]

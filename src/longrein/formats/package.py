@@ -70,6 +70,16 @@ class OfficePackage:
         except (*ZIP_ERRORS, KeyError):
             raise ToolError(self._damage) from None
 
+    def size_of(self, part: str) -> int:
+        return self._zip.getinfo(self.names[part]).file_size
+
+    def start_of(self, part: str) -> bytes:
+        try:
+            with self._zip.open(self.names[part]) as file:
+                return file.read(4096)
+        except ZIP_ERRORS:
+            raise ToolError(self._damage) from None
+
     def root(self, part: str) -> Element:
         """A part's XML, with the Strict format's namespaces made the usual ones. None if there is no such part."""
         if part not in self._roots and part in self.names:

@@ -10,7 +10,8 @@ from longrein.core.tokens import clip
 from longrein.machine.terms import telling_terms
 from longrein.machine.text import folded
 
-_TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx|xlsx?|pptx"
+_TEXT_ENDINGS = "txt|md|csv|tsv|log|json|jsonl|ya?ml|toml|ini|conf|cfg|xml|html?|py|sql|env|pdf|docx?|xlsx?|pptx?"
+_TEXT_ENDINGS += "|rtf|od[tps]|epub|msg|ofd|wps|et|dps|zip"
 _PATH = re.compile(
     rf"(?<![\w./:@-])(?:(?:~|\.\.)?/[\w.-]+/[\w./-]*\w|[\w./-]*\w\.(?:{_TEXT_ENDINGS}))(?![\w-])",
     re.ASCII | re.IGNORECASE,

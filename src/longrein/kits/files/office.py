@@ -11,7 +11,7 @@ from longrein.tools.kit import Host
 MADE_FROM_MARKDOWN = (".docx", ".pptx", ".xlsx")
 _WRITE_MARKDOWN = "Write Markdown to a .docx, .pptx or .md name instead."
 _MOST_PICTURE_BYTES = 15_000_000
-_OTHER_BINARY_ENDINGS = (".zip", ".gif", ".parquet", ".sqlite", ".sqlite3")
+_OTHER_BINARY_ENDINGS = (".msg", ".zip", ".gif", ".parquet", ".sqlite", ".sqlite3")
 
 
 def check_takes_text(file: Path, name: str) -> None:

@@ -26,7 +26,7 @@ async function previewOf(path) {
     return h("img.picture", { src: URL.createObjectURL(blob), alt: path });
   }
   const found = await get(`previews/${pathOf(path)}`);
-  const isProse = ["md", "docx", "pptx", "pdf"].includes(ending);
+  const isProse = /^(md|docx?|pptx?|pdf|rtf|od[tp]|epub|ofd|wps|dps)$/.test(ending);
   return [
     found.notes.map((note) => h("p.note", spoken(note))),
     found.table ? table(found.table.columns, found.table.rows) : isProse ? prose(found.text) : h("pre", found.text),
