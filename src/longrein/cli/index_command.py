@@ -36,10 +36,10 @@ def index(spec: Spec, as_json: bool) -> int:
     except ToolError as error:
         raise LongreinError(str(error)) from error
     if as_json:
-        unread = [{"path": file.path, "cause": file.problem} for file in coverage.files.values() if file.problem]
-        write_json({"files": len(coverage.files), "passages": passages, "unread": unread}, sys.stdout)
+        unread = [{"path": path, "cause": cause} for path, cause in sorted(coverage.unread.items())]
+        write_json({"files": coverage.count, "passages": passages, "unread": unread}, sys.stdout)
     else:
-        print(f"Indexed {counted(len(coverage.files), 'file')} as {counted(passages, 'passage')}.")
+        print(f"Indexed {counted(coverage.count, 'file')} as {counted(passages, 'passage')}.")
         for problem in coverage.problems():
             print(one_line(say("not-read-in-full", problem)))
     return 0

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -16,21 +17,27 @@ from msgspec.structs import astuple
 from longrein.core.errors import ToolError
 from longrein.formats.documents import reading_version
 from longrein.formats.passages import Passage
+from longrein.kits.documents.spellings import spelled_terms
 from longrein.machine.settings import CACHE_FOLDER
-from longrein.machine.terms import terms_of
+from longrein.machine.simplified import simplified
+from longrein.machine.terms import searchable, terms_of
 from longrein.models.embedding import Embedder
 from longrein.store.sqlite import use_write_ahead_log
 from longrein.tools.kit import Host
 
 T = TypeVar("T")
 
-_FORMAT = 2  # raise it when files would be cut or split into terms differently
+_FORMAT = 4  # raise it when files would be cut or split into terms differently
 _ROOT = "root"  # holds the path of the workspace
 _BUSY_SECONDS = 30
+_SIGNS = re.compile(r"[\W_]+")
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS files (
         path TEXT PRIMARY KEY, stamp TEXT NOT NULL, title TEXT NOT NULL, problem TEXT NOT NULL
     ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS files_in_trouble ON files (problem) WHERE problem != '';
+    CREATE TABLE IF NOT EXISTS names (name BLOB NOT NULL, path TEXT NOT NULL, PRIMARY KEY (name, path)) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS agreed (survey BLOB PRIMARY KEY, files INTEGER NOT NULL);
     CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, body BLOB NOT NULL);
     CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
     CREATE TABLE IF NOT EXISTS vectors (
@@ -76,6 +83,31 @@ class Index:
     def files(self) -> dict[str, Indexed]:
         return {row[0]: Indexed(*row) for row in self.db.execute("SELECT * FROM files")}
 
+    def problems(self) -> dict[str, str]:
+        return dict(self.db.execute("SELECT path, problem FROM files WHERE problem != ''"))
+
+    def named_in(self, text: str) -> set[str]:
+        """The files whose whole name the text holds. A name that many files share says nothing."""
+        sql = "SELECT min(path), max(path) FROM names WHERE instr(?, name) GROUP BY name HAVING count(*) < 3 LIMIT 10"
+        return {path for pair in self.db.execute(sql, (_spaced(text).encode(),)) for path in pair}
+
+    def count_as_of(self, survey: bytes) -> int | None:
+        """How many files it has of a workspace that it is known to agree with."""
+        row = self.db.execute("SELECT files FROM agreed WHERE survey = ?", (survey,)).fetchone()
+        return row[0] if row else None
+
+    def version(self) -> int:
+        """A number that changes whenever another connection has changed the index."""
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+
+    def agree(self, survey: bytes, files: int, version: int) -> None:
+        """Notes until its next change that it agrees with the workspace, unless it has changed since `version`."""
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            if self.version() == version:
+                self.db.execute("DELETE FROM agreed")
+                self.db.execute("INSERT INTO agreed VALUES (?, ?)", (survey, files))
+
     def stamp_of(self, path: str) -> str:
         return next((stamp for (stamp,) in self.db.execute("SELECT stamp FROM files WHERE path = ?", (path,))), "")
 
@@ -87,15 +119,27 @@ class Index:
         row = self.db.execute("SELECT path, body FROM passages WHERE id = ?", (key,)).fetchone()
         return (row[0], _decode(row[1])) if row else None
 
-    def change(self, gone: Iterable[str], added: Sequence[tuple[Indexed, list[Passage]]]) -> None:
+    def passages_of(self, file: Indexed) -> list[Passage] | None:
+        """Those of this version of the file. None if another process has dropped or moved it meanwhile."""
+        passages = list(self.passages_in(file.path).values())
+        return passages if self.stamp_of(file.path) == file.stamp else None
+
+    def change(self, gone: Iterable[Indexed], added: Sequence[tuple[Indexed, list[Passage]]]) -> None:
         """Changes the index in one transaction, so that a kill leaves each file whole or absent."""
         split = [[_terms(file, passage) for passage in passages] for file, passages in added]
         with self.db:
             self.db.execute("BEGIN IMMEDIATE")
-            for path in (*gone, *(file.path for file, _ in added)):
-                self._remove(path)
+            self.db.execute("DELETE FROM agreed")
+            # Another process may have put a newer version in the place of one that is gone.
+            for file in (
+                *(each for each in gone if self.stamp_of(each.path) == each.stamp),
+                *(each for each, _ in added),
+            ):
+                self._remove(file.path)
             for (file, passages), terms in zip(added, split, strict=True):
                 self.db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", astuple(file))
+                if name := _name_of(file.path):
+                    self.db.execute("INSERT INTO names VALUES (?, ?)", (name, file.path))
                 for passage, columns in zip(passages, terms, strict=True):
                     body = msgspec.json.encode(passage)
                     key = self.db.execute("INSERT INTO passages VALUES (NULL, ?, ?)", (file.path, body)).lastrowid
@@ -128,7 +172,7 @@ class Index:
     def purge(self, files: Collection[Path]) -> None:
         """Leaves no word of these files, nor of any that has gone or changed, in the index's own files."""
         known = self.files().values()
-        self.change([each.path for each in known if self.root / each.path in files or not self._is_current(each)], ())
+        self.change([each for each in known if self.root / each.path in files or not self._is_current(each)], ())
         self.db.executescript("INSERT INTO terms (terms) VALUES ('optimize'); PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _is_current(self, file: Indexed) -> bool:
@@ -143,6 +187,7 @@ class Index:
                 sql = "INSERT INTO terms (terms, rowid, title, heading, text) VALUES ('delete', ?, ?, ?, ?)"
                 self.db.execute(sql, (key, *_terms(Indexed(*row), passage)))
             self.db.execute("DELETE FROM passages WHERE path = ?", (path,))
+            self.db.execute("DELETE FROM names WHERE name = ? AND path = ?", (_name_of(path), path))
 
 
 def stamp_of(facts: os.stat_result, name: str) -> str:
@@ -181,9 +226,27 @@ def with_index(host: Host, work: Callable[[Index], T]) -> T:
     raise AssertionError("the last try returns or raises")
 
 
+def indexed_terms(text: str) -> list[str]:
+    return [*terms_of(simplified(text)), *spelled_terms(text)]
+
+
+def _name_of(path: str) -> bytes:
+    """A file's name as a text would have it. Empty if it is too short to tell."""
+    stem = path.rpartition("/")[2].rpartition(".")[0].partition("(")[0]
+    name = _spaced(stem) if stem.isascii() else _spaced(stem).strip()
+    return name.encode() if len(stem.encode()) > 4 else b""
+
+
+def _spaced(text: str) -> str:
+    return f" {_SIGNS.sub(' ', simplified(searchable(text))).strip()} "
+
+
 def _terms(file: Indexed, passage: Passage) -> list[str]:
     title = f"{os.path.splitext(file.path)[0]} {file.title}"
-    return [
-        " ".join(dict.fromkeys(terms_of(title))),
-        *(" ".join(terms_of(text)) for text in (passage.heading, passage.text)),
-    ]
+    clauses = spelled_terms(passage.where) if "clause" in passage.where else []
+    columns = (
+        dict.fromkeys(indexed_terms(title)),
+        [*indexed_terms(passage.heading), *clauses],
+        indexed_terms(passage.text),
+    )
+    return list(map(" ".join, columns))

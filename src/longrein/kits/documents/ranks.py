@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
-from itertools import accumulate, islice
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,21 +14,27 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
+from longrein.formats.numerals import CHINESE_DIGITS, CHINESE_UNITS
 from longrein.formats.passages import Passage
-from longrein.kits.documents.index import Index, Indexed, with_index
+from longrein.kits.documents.index import Index, indexed_terms, with_index
+from longrein.kits.documents.spellings import spelled_terms
+from longrein.kits.documents.survey import Survey
 from longrein.kits.documents.upkeep import Coverage, refresh
-from longrein.machine.terms import query_terms, searchable, terms_of
+from longrein.machine.simplified import simplified
+from longrein.machine.terms import query_terms
 from longrein.models.embedding_choice import ready_embedder
 from longrein.tools.kit import Host
 
-_SIGNS = re.compile(r"[\W_]+")
-_CANDIDATES = 60
+_PIECE = re.compile(f"[\\d{CHINESE_DIGITS}{CHINESE_UNITS}年月日第条]")
+_CANDIDATES, _FIRST_ROWS = 60, 150
 _MOST_SCORED = 15_000  # passages; beyond that, only those with one of the rarer terms are looked at
 _COLUMN_WEIGHTS = "3, 1, 1"  # title, heading, text
 _MEANING_SHARE = 0.5
 _NAMED_SHARE = 0.35  # for a document whose title is in the question
 _REFERRED_SHARE = 0.35  # for one whose title is in the best passage
 _SAME_FILE_SHARE = 0.8  # what each further passage of a file keeps of its score
+_COPY_SHARE = 0.3  # the same, for each further copy of a passage
+_MOST_COPIES, _MOST_SPELLED = 20, 16
 _EMBEDDING_SECONDS = 5
 
 
@@ -37,6 +43,11 @@ class Hit(Struct):
     passage: Passage
     score: float
     strength: float = 0  # from 0 to 1: how much of the question it holds, rare words counting most
+
+    @property
+    def wording(self) -> str:
+        """What a copy of its passage has in common with it."""
+        return "".join(self.passage.text.split())
 
     def for_model(self) -> Json:
         passage = self.passage
@@ -50,47 +61,56 @@ class Hit(Struct):
 
 def find(host: Host, question: str, limit: int, patience: Abort) -> tuple[list[Hit], Coverage]:
     def work(index: Index) -> tuple[list[Hit], Coverage]:
-        coverage = refresh(index, host, patience, question)
-        hits = _Search(index, host, question, coverage.files).best(limit, patience)
-        for path, file in coverage.files.items():
-            if file.problem and host.workspace.is_private(host.workspace.root / path):
-                coverage.files[path] = replace(file, problem="")  # the words of a problem may come from the file
+        with ThreadPoolExecutor(1) as pool:  # among many files, the look at each takes as long as the search
+            looking, search = pool.submit(Survey, host.workspace), _Search(index, host, question)
+        survey = looking.result()
+        was_current = index.count_as_of(survey.digest) is not None and index.version() == search.version
+        coverage = refresh(index, host, patience, question, survey)
+        hits = (search if was_current else _Search(index, host, question)).best(limit, patience)
+        for path in [path for path in coverage.unread if host.workspace.is_private(host.workspace.root / path)]:
+            del coverage.unread[path]  # the words of a problem may come from the file
         return hits, coverage
 
     return with_index(host, work)
 
 
 class _Search:
-    def __init__(self, index: Index, host: Host, question: str, files: dict[str, Indexed]) -> None:
-        self._index, self._host, self._question, self._files = index, host, question, files
-        self._size, self._seen = index.size(), dict[str, bool]()
-        counted = "SELECT doc FROM frequencies WHERE term = ?"
-        self._counts = {
-            term: sum(n for (n,) in index.db.execute(counted, (_plain(term),))) for term in query_terms(question)
-        }
+    def __init__(self, index: Index, host: Host, question: str) -> None:
+        self._index, self._host, self._question = index, host, question
+        self.version, self._size, self._seen = index.version(), index.size(), dict[str, bool]()
+        self._counts = {term: self._count(term) for term in query_terms(simplified(question))}
+        self._spelled = {term: n for term in spelled_terms(question[:2000])[:_MOST_SPELLED] if (n := self._count(term))}
+        self._counts |= self._spelled
+        self._scored = self._by_words()
 
     def best(self, limit: int, patience: Abort) -> list[Hit]:
-        hits = self._hits(self._by_words())
+        hits = self._hits(self._scored)
         for key, hit in self._hits(self._by_meaning(patience)).items():
             hits.setdefault(key, replace(hit, score=0)).score += _MEANING_SHARE * hit.score
-        self._favour(hits, self._titled_in(self._question), _NAMED_SHARE)
+        self._favour(hits, named := self._index.named_in(self._question), _NAMED_SHARE)
         if top := max(hits.values(), key=lambda hit: hit.score, default=None):
-            self._favour(
-                hits, self._titled_in(top.passage.text) - {top.path} - self._titled_in(self._question), _REFERRED_SHARE
-            )
-        taken = Counter[str]()
+            self._favour(hits, self._index.named_in(top.passage.text) - {top.path} - named, _REFERRED_SHARE)
+        taken, copies = Counter[str](), Counter[str]()
         for hit in sorted(hits.values(), key=lambda hit: -hit.score):
-            hit.score *= _SAME_FILE_SHARE ** taken[hit.path]
+            hit.score *= _SAME_FILE_SHARE ** taken[hit.path] * (
+                _COPY_SHARE ** copies[hit.wording] if hit.path not in named else 1
+            )
             taken[hit.path] += 1
+            copies[hit.wording] += 1
         best = sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
         return [replace(hit, strength=self._strength(hit)) for hit in best]
 
+    def _count(self, term: str) -> int:
+        return sum(n for (n,) in self._index.db.execute("SELECT doc FROM frequencies WHERE term = ?", (_plain(term),)))
+
     def _hits(self, scored: Iterable[tuple[int, float]]) -> dict[int, Hit]:
         """The best passages that may be shown, with scores from 0 to 1."""
-        hits: dict[int, Hit] = {}
+        hits, copies = dict[int, Hit](), Counter[str]()
         for key, score in scored:
-            if (found := self._index.passage(key)) and self._may_show(found[0]):
-                hits[key] = Hit(*found, score)
+            if (found := self._index.passage(key)) and copies[(hit := Hit(*found, score)).wording] < _MOST_COPIES:
+                if self._may_show(hit.path):
+                    hits[key] = hit
+                    copies[hit.wording] += 1
                 if len(hits) == _CANDIDATES:
                     break
         most = max((hit.score for hit in hits.values()), default=0) or 1
@@ -106,10 +126,20 @@ class _Search:
         if self._size > _MOST_SCORED and len(rare) < len(present):
             telling = [term for term in present[len(rare) :] if self._counts[term] < self._size / 4][:12]
             wanted = f"({_any_of(rare)}) AND ({_any_of([*rare, *telling])})" if telling else _any_of(rare)
-        sql = (
-            f"SELECT rowid, -bm25(terms, {_COLUMN_WEIGHTS}) AS score FROM terms WHERE terms MATCH ? ORDER BY score DESC"
-        )
-        return self._index.db.execute(sql, (wanted,)).fetchall()
+        if self._spelled:
+            # A whole number, date or code has to outweigh its pieces, and a term counts each time it is asked for.
+            pieces = sum(bool(_PIECE.search(term)) for term in self._counts.keys() - self._spelled.keys())
+            wanted = f"({wanted}) OR {_any_of([*self._spelled] * (1 + pieces // len(self._spelled)))}"
+        return chain(first := self._ranked(wanted, 0, _FIRST_ROWS), self._rest(wanted, len(first)))
+
+    def _ranked(self, wanted: str, skipped: int, most: int) -> list[tuple[int, float]]:
+        scores = f"SELECT rowid, -bm25(terms, {_COLUMN_WEIGHTS}) AS score FROM terms WHERE terms MATCH ?"
+        return self._index.db.execute(f"{scores} ORDER BY score DESC LIMIT ?, ?", (wanted, skipped, most)).fetchall()
+
+    def _rest(self, wanted: str, taken: int) -> Iterator[tuple[int, float]]:
+        """Needed only where most of the first are copies, or may not be shown."""
+        if taken == _FIRST_ROWS:
+            yield from self._ranked(wanted, taken, -1)
 
     def _by_meaning(self, patience: Abort) -> Iterable[tuple[int, float]]:
         if (embedder := ready_embedder(self._host.settings)) is None:
@@ -118,21 +148,6 @@ class _Search:
         while not in_passing.is_due and self._index.embed_missing(embedder, 64):
             pass
         return embedder.nearest(self._question, self._index.vectors(embedder.name), _CANDIDATES).items()
-
-    def _titled_in(self, text: str) -> set[str]:
-        """The files whose whole title the text holds. A title that many files share says nothing."""
-        haystack = _spaced(text)
-        named = [paths for title, paths in self._titles.items() if len(paths) < 3 and title in haystack]
-        return {path for paths in named[:10] for path in paths}
-
-    @cached_property
-    def _titles(self) -> dict[str, list[str]]:
-        titles: dict[str, list[str]] = {}
-        for path in self._files:
-            stem = path.rpartition("/")[2].rpartition(".")[0].partition("(")[0]
-            if len(stem.encode()) > 4:
-                titles.setdefault(_spaced(stem) if stem.isascii() else _spaced(stem).strip(), []).append(path)
-        return titles
 
     def _favour(self, hits: dict[int, Hit], paths: set[str], share: float) -> None:
         for path in filter(self._may_show, paths):
@@ -144,7 +159,7 @@ class _Search:
                     hit.score += share
 
     def _strength(self, hit: Hit) -> float:
-        held = set(terms_of(f"{hit.path} {hit.passage.heading} {hit.passage.text}"))
+        held = set(indexed_terms(f"{hit.path} {hit.passage.heading} {hit.passage.text}"))
         weights = {term: math.log(1 + (self._size + 1) / (count + 1)) for term, count in self._counts.items()}
         return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
 
@@ -168,7 +183,3 @@ def _plain(term: str) -> str:
     """A term as the full-text table holds it, which is without the accents of Latin letters."""
     bare = "".join(letter for letter in unicodedata.normalize("NFD", term) if not unicodedata.combining(letter))
     return bare if bare.isascii() else term
-
-
-def _spaced(text: str) -> str:
-    return f" {_SIGNS.sub(' ', searchable(text)).strip()} "

@@ -10,16 +10,17 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
+from longrein.core.tokens import first_of
 from longrein.core.words import say
 from longrein.formats.documents import Documents, TooSlowError
 from longrein.formats.kinds import document_kind, kind_of
 from longrein.formats.passages import MOST_ROWS, Passage, passages_of, title_of
-from longrein.kits.documents.index import Index, Indexed, stamp_of
-from longrein.machine.encoding import os_text
+from longrein.kits.documents.index import Index, Indexed
+from longrein.kits.documents.survey import Present, Survey
 from longrein.machine.extras import has_extra
 from longrein.machine.keys import KeyMask
 from longrein.machine.terms import telling_terms, terms_of
-from longrein.machine.workspace import NOISE, Workspace
+from longrein.machine.workspace import Workspace
 from longrein.tools.kit import Host
 
 FILE_SECONDS = 900
@@ -27,20 +28,19 @@ _MOST_PICTURES_IN_PASSING = 30
 _BATCH_PASSAGES = 500
 _SLOW_SECONDS = 10
 _TOO_SLOW = "reading it takes too long for a question to wait. Run longrein index once."
-_SKIPPED_PREFIXES = (".", "~$")  # settings, and the lock files of Office
 
 
 class Coverage(Struct):
     """What a search covers."""
 
-    files: dict[str, Indexed]
-    waiting: int = 0  # files that are not indexed yet
+    count: int
+    unread: dict[str, str]  # what could not be read of a file, and why
+    waiting: list[str] = []  # files that are not indexed yet
 
     def problems(self) -> list[str]:
         """What could not be read, documents first, since other files are often many and seldom the point."""
-        troubled = [file for file in self.files.values() if file.problem]
-        troubled.sort(key=lambda file: (document_kind(file.path) in ("", "picture"), file.path))
-        return [f"{file.path}: {file.problem}" for file in troubled]
+        paths = sorted(self.unread, key=lambda path: (document_kind(path) in ("", "picture"), path))
+        return [f"{path}: {self.unread[path]}" for path in paths]
 
     def remarks(self, most: int) -> list[str]:
         problems = self.problems()
@@ -48,14 +48,33 @@ class Coverage(Struct):
         if len(problems) > most:
             remarks.append(f"{len(problems) - most:,} more files were not searched in full. longrein index lists them.")
         if self.waiting:
-            done = f"{len(self.files):,} of {len(self.files) + self.waiting:,}"
+            done = f"{self.count:,} of {self.count + len(self.waiting):,}"
+            remarks.insert(0, say("not-indexed-yet", first_of(self.waiting, most)))
             remarks.insert(0, f"Only {done} files are indexed so far. Ask again to go on, or run longrein index.")
         return remarks
 
 
-def refresh(index: Index, host: Host, abort: Abort, question: str | None = None) -> Coverage:
+def refresh(
+    index: Index, host: Host, abort: Abort, question: str | None = None, survey: Survey | None = None
+) -> Coverage:
     """Reads what is new or changed. For a question it starts with the likeliest files, and leaves out slow ones."""
-    known, present = _own_files(index, host.workspace), _present(host.workspace)
+    workspace, survey, waiting = host.workspace, survey or Survey(host.workspace), []
+    if question is None or (count := index.count_as_of(survey.digest)) is None:
+        present, version = survey.present(), index.version()
+        files = own_files(index, workspace)
+        if _update(index, host, abort, question, files, present):
+            version, files = index.version(), own_files(index, workspace)
+        count, waiting = len(files), sorted(present.keys() - files.keys())
+        if not waiting and all(file.stamp == present.get(path, ("",))[0] for path, file in files.items()):
+            index.agree(survey.digest, count, version)
+    unread = {path: problem for path, problem in index.problems().items() if _is_own(path, workspace)}
+    return Coverage(count, unread, waiting)
+
+
+def _update(
+    index: Index, host: Host, abort: Abort, question: str | None, known: dict[str, Indexed], present: Present
+) -> bool:
+    """Tells whether there was anything to do."""
     stale = {
         path: file
         for path, file in known.items()
@@ -63,40 +82,45 @@ def refresh(index: Index, host: Host, abort: Abort, question: str | None = None)
     }
     wanted = [path for path in present if path in stale or path not in known]
     if not (stale or wanted):
-        return Coverage(known)
+        return False
     moved = {_identity(file.stamp): file for path, file in stale.items() if path not in present}
     renamed = [(path, moved[key]) for path in wanted if (key := _identity(present[path][0])) in moved]
     kept = [
-        (replace(old, path=path, stamp=present[path][0]), list(index.passages_in(old.path).values()))
+        (replace(old, path=path, stamp=present[path][0]), passages)
         for path, old in renamed
         if os.path.splitext(path)[1] == os.path.splitext(old.path)[1]
+        and (passages := index.passages_of(old)) is not None
     ]
-    index.change(stale, kept)  # first, so that no old text is found even if there is no time to read the new
+    index.change(stale.values(), kept)  # first, so that no old text is found even if there is no time to read the new
     unread = set(wanted) - {file.path for file, _ in kept}
     queue, batch = _in_order(unread, question), list[tuple[Indexed, list[Passage]]]()
     with Documents(host.settings.home) as documents:
-        for done, path in enumerate(queue):
-            host.progress("Indexing", done, len(queue))
-            if abort.is_due:
-                break
+
+        def read(path: str) -> tuple[Indexed, list[Passage]] | None:
             stamp, location = present[path]
-            if index.stamp_of(path) != stamp and (
-                read := _read(Indexed(path, stamp), Path(location), documents, abort)
-            ):
-                batch.append(read)  # unless another process was quicker
+            is_wanted = not abort.is_due and index.stamp_of(path) != stamp  # another process may have been quicker
+            return _read(Indexed(path, stamp), Path(location), documents, abort) if is_wanted else None
+
+        for done, (_, file) in enumerate(documents.scans_last(queue, read), 1):
+            host.progress("Indexing", done, len(queue))
+            if abort.is_due and not file:
+                break
+            batch += [file] if file else []
             if sum(len(passages) + 1 for _, passages in batch) >= _BATCH_PASSAGES:
                 index.change((), batch)
                 batch = []
     index.change((), batch)
     host.progress("Indexing", len(queue), len(queue))
-    files = _own_files(index, host.workspace)
-    return Coverage(files, len(present.keys() - files.keys()))
+    return True
 
 
-def _own_files(index: Index, workspace: Workspace) -> dict[str, Indexed]:
+def own_files(index: Index, workspace: Workspace) -> dict[str, Indexed]:
     """The indexed files that are this user's to see, since an index that is shared has everyone's attachments."""
-    top = os.path.join(workspace.root, "")
-    return {path: file for path, file in index.files().items() if not workspace.boundary.keeps_out(top + path)}
+    return {path: file for path, file in index.files().items() if _is_own(path, workspace)}
+
+
+def _is_own(path: str, workspace: Workspace) -> bool:
+    return not workspace.boundary.keeps_out(f"{workspace.root}{os.sep}{path}")
 
 
 def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> tuple[Indexed, list[Passage]] | None:
@@ -119,22 +143,6 @@ def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> 
         document.gaps = [f"Only its first {MOST_ROWS:,} rows are indexed. Query it as a table for the rest."]
         del document.blocks[MOST_ROWS:]
     return replace(file, title=title_of(document)[:200], problem=" ".join(document.gaps)), list(passages_of(document))
-
-
-def _present(workspace: Workspace) -> dict[str, tuple[str, str]]:
-    """Each visible file's stamp and location, by its name."""
-    found, start = {}, len(os.path.join(workspace.root, ""))
-    for entry in workspace.walk(skipping=lambda name: name in NOISE or name.startswith(_SKIPPED_PREFIXES)):
-        try:
-            if not entry.is_file() or workspace.hides(entry):
-                continue
-            if entry.is_symlink():
-                workspace.locate(entry.path)
-            facts = entry.stat()
-        except (ToolError, OSError):
-            continue
-        found[os_text(entry.path[start:]).replace(os.sep, "/")] = (stamp_of(facts, entry.name), entry.path)
-    return found
 
 
 def _identity(stamp: str) -> str:

@@ -13,8 +13,8 @@ from longrein.formats.documents import text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import pieces
 from longrein.formats.markdown import tokens_of
-from longrein.kits.documents.index import with_index
-from longrein.kits.documents.upkeep import refresh
+from longrein.kits.documents.index import Index, with_index
+from longrein.kits.documents.upkeep import own_files, refresh
 from longrein.kits.tables import first_rows
 from longrein.server.api import Routes
 from longrein.service.service import Service
@@ -76,5 +76,9 @@ def _is_drawn(field: str, value: object) -> bool:
 def get_index(service: Service) -> Indexed:
     """Index for a few seconds, and tell what a search covers. Ask again while some files are `waiting`."""
     host = service.runner.host
-    coverage = with_index(host, lambda index: refresh(index, host, Abort().within(_INDEXING_SECONDS), ""))
-    return Indexed({path: file.problem for path, file in coverage.files.items()}, coverage.waiting)
+
+    def covered(index: Index) -> Indexed:
+        waiting = refresh(index, host, Abort().within(_INDEXING_SECONDS), "").waiting
+        return Indexed({path: file.problem for path, file in own_files(index, host.workspace).items()}, len(waiting))
+
+    return with_index(host, covered)
