@@ -1,7 +1,8 @@
 """Which of the passages that a model was shown its answer rests on, and whether its quotations are in them."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from longrein.core.events import Receipt
 from longrein.core.messages import Lines, Source
 from longrein.core.run import Run
-from longrein.guards.receipts.check import Evidence
+from longrein.guards.receipts.check import USER, Evidence, number_receipts, undated
 from longrein.machine.patterns import lazy_pattern
 from longrein.machine.terms import searchable, telling_terms, terms_of
 
@@ -18,6 +19,7 @@ NOTHING_FOUND = ("I could not find that in your files.", "没有在你的文件�
 _LEAST_SHARE = 0.25  # of an answer's own terms, for one with no figure to count as taken from a passage
 _SHORTEST_QUOTE = 15  # bytes of letters: three English words, or five Chinese characters
 _KEPT_CHARS = 2000
+_SENTENCE_END = lazy_pattern(r"[。！？；;\n]|[.!?] ")
 _ASKS_FOR_A_QUOTE = lazy_pattern(r"(?i)quot|exact|verbatim|word|\bsays?\b|原文|原话|引用|怎么[说写]")
 _QUOTE = lazy_pattern(r'“([^“”\n]+)”|「([^「」\n]+)」|"([^"\n]+)"|^> ?(.+)$', re.MULTILINE)
 
@@ -75,16 +77,53 @@ def _covering(answer: str, question: str, terms: dict[Source, set[str]]) -> list
     added = said - asked - {term for source in passages for term in terms_of(f"{source.path} {source.where}")}
     left, chosen = set(added if len(added) > 1 or any(map(str.isdigit, added)) else said | asked), list[Source]()
     needed = max(1.0, _LEAST_SHARE * min(len(left), 20))
+    named = _named_in(answer, passages) or _named_in(question, passages)
     while len(chosen) < MOST_CITED:
-        best = max(passages, key=lambda source: (len(terms[source] & left), len(terms[source] & asked)))
+        # Another party's contract may have more of the answer's words than the one that it speaks of.
+        own = [source for source in passages if source.path in named and _adds(terms[source] & left, needed)]
+        best = max(own or passages, key=lambda source: (len(terms[source] & left), len(terms[source] & asked)))
         gained = terms[best] & left
-        has_figure = any(term.isdigit() and len(term) > 1 for term in gained)
         is_named = PurePosixPath(best.path).name in answer and not chosen
-        if not gained or not (len(gained) >= needed or has_figure or is_named):
+        if not gained or not (_adds(gained, needed) or is_named):
+            break
+        if chosen and named and best.path not in named and not _adds(gained, math.inf):
             break
         chosen.append(best)
         left -= gained
     return chosen
+
+
+def _adds(terms: set[str], needed: float) -> bool:
+    """Whether they are so many, or one is a figure."""
+    return len(terms) >= needed or any(term.isdigit() and len(term) > 1 for term in terms)
+
+
+def _named_in(text: str, passages: Iterable[Source]) -> set[str]:
+    """The files that the text names. A name that is also an ordinary word, as notes is, needs its ending."""
+    said, stems = searchable(text), {}
+    for path in {each.path for each in passages}:
+        name = PurePosixPath(searchable(path))
+        is_telling = len(name.stem) > 3 and not (name.stem.isascii() and name.stem.isalpha())
+        if name.name in said or (is_telling and name.stem in said):
+            stems[path] = name.stem
+    return {
+        path for path, stem in stems.items() if not any(stem != other and stem in other for other in stems.values())
+    }
+
+
+def misplaced_figures(run: Run) -> set[str]:
+    """The answer's figures that stand beside the name of one file, and that only some other file's passages have."""
+    passages, misplaced = [source for _, source in passages_in_view(run) if source.text], set[str]()
+    if len({each.path for each in passages}) < 2:
+        return misplaced
+    for sentence in _SENTENCE_END.split(run.state.answer[:4000]):
+        if len(named := _named_in(sentence, passages)) == 1 and "=" not in sentence:
+            own = [Evidence("own", f"{each.path} {each.where} {each.text}") for each in passages if each.path in named]
+            others = [Evidence("other", each.text) for each in passages if each.path not in named]
+            receipts = list(number_receipts(undated(sentence), [*own, Evidence(USER, run.state.input), *others]))
+            if all(each.source != "own" for each in receipts):  # or it compares that file with another
+                misplaced |= {each.text for each in receipts if each.source == "other"}
+    return misplaced
 
 
 def quote_receipts(answer: str, run: Run, others: Sequence[Evidence]) -> Iterator[Receipt]:

@@ -15,7 +15,7 @@ from longrein.guards.receipts.check import (
     link_receipts,
     sources_in,
 )
-from longrein.guards.receipts.citations import cited, quote_receipts
+from longrein.guards.receipts.citations import cited, misplaced_figures, quote_receipts
 from longrein.guards.receipts.claims import change_receipts
 from longrein.machine.terms import telling_terms
 from longrein.tools.registry import Registry
@@ -39,7 +39,8 @@ class Receipts(Struct, frozen=True):
         sources = sources_in(run.conversation, run.conversation.prefix.instructions, self.registry)
         receipts = [*link_receipts(state.answer, sources)]
         if _should_rest_on_data(run, sources):
-            figures = figure_receipts(state.answer, sources)
+            figures, misplaced = list(figure_receipts(state.answer, sources)), misplaced_figures(run)
+            figures = [Receipt("number", each.text, "") if each.text in misplaced else each for each in figures]
             receipts += [each for each in figures if each.source] if _may_be_from_a_picture(run) else figures
         receipts += change_receipts(state.answer, run, self.registry)
         return (*receipts, *quote_receipts(state.answer, run, sources))
