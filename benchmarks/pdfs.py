@@ -23,7 +23,7 @@ OWN_SOURCE = Path(__file__).parents[1] / "src"
 
 
 def seconds(*jobs: tuple[Path, list[Path]]) -> list[float]:
-    """The processor's time for each source to read its files, with no recognition. The least of three, taken in turn."""
+    """The processor's time for each source to read its files, with no recognition. The least of three."""
 
     def once(source: Path, files: list[Path]) -> float:
         command, environment = [sys.executable, "-c", READ, *map(str, files)], os.environ | {"PYTHONPATH": str(source)}
