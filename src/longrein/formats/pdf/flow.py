@@ -10,7 +10,7 @@ from longrein.formats.pdf.furniture import unnumbered
 from longrein.formats.pdf.geometry import Table
 from longrein.formats.pdf.lines import Line, joined, text_of
 from longrein.formats.pdf.paragraphs import runs_on
-from longrein.formats.pdf.tables import is_amount, is_figure
+from longrein.formats.pdf.tables import is_amount, is_figure, is_sum
 
 _MOST_REPEATED = 12  # paragraphs above or below a table, on each of its pages
 _MOST_HEADER_ROWS = 4
@@ -124,8 +124,7 @@ def _join_tables(before: Table, after: Table, opening: Table) -> bool:
 
 
 def _is_the_same_header(row: list[str], other: list[str]) -> bool:
-    has_amounts = any(is_amount(cell) and not re.fullmatch(r"(19|20)\d\d", cell) for cell in row)
-    return not has_amounts and list(map(unnumbered, row)) == list(map(unnumbered, other))
+    return not any(map(is_sum, row)) and list(map(unnumbered, row)) == list(map(unnumbered, other))
 
 
 def _carry_labels(before: Table, after: Table) -> None:

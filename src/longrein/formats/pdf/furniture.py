@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from longrein.formats.pdf.geometry import Page
 from longrein.formats.pdf.lines import Line, lines_of
-from longrein.formats.pdf.tables import is_amount
+from longrein.formats.pdf.tables import is_sum
 
 _MARGIN_SHARE, _LEAST_MARGIN, _NUMBER_SHARE = 0.12, 75, 0.2  # of the page's height, and in points
 _OUTER_LINES = 6
@@ -88,7 +88,7 @@ def _find_bare_numbers(pages: Sequence[Page], edges: list[list[_Edge]]) -> None:
             spans = ["".join(span.text.split()) for span in edge.line.spans(1.5)]
             for at in {0, len(spans) - 1}:
                 rest = spans[:at] + spans[at + 1 :]
-                if (number := _BARE_NUMBER.fullmatch(spans[at])) and len(rest) < 3 and not any(map(_is_sum, rest)):
+                if (number := _BARE_NUMBER.fullmatch(spans[at])) and len(rest) < 3 and not any(map(is_sum, rest)):
                     ahead = int(number[1]) - page.number
                     found.setdefault((edge.is_head, ahead), []).append((page, edge, "".join(rest)))
     for (_, ahead), alike in found.items():
@@ -109,7 +109,7 @@ def _is_in_margin(edge: _Edge, page: Page, body_size: float) -> bool:
         is_prose = edge.text.endswith((".", "。", ",", "，")) and len(edge.line.spans(1.5)) == 1
         return edge.depth < max(_NUMBER_SHARE * page.paper.height, _LEAST_MARGIN) and not is_prose
     spans = edge.line.spans()
-    is_a_row = len(spans) > 1 and (any(_is_sum(span.text) for span in spans) or _may_be_a_header(edge, spans, page))
+    is_a_row = len(spans) > 1 and (any(is_sum(span.text) for span in spans) or _may_be_a_header(edge, spans, page))
     is_near = edge.depth < max(_MARGIN_SHARE * page.paper.height, _LEAST_MARGIN)
     return is_near and not is_a_row and edge.line.height < 1.13 * body_size
 
@@ -119,12 +119,8 @@ def _may_be_a_header(edge: _Edge, spans: list[Line], page: Page) -> bool:
     line = edge.line
     near = [word for word in page.words if 0.6 < abs(word.middle - line.middle) / line.height < 2.6]
     inner = [word for word in near if (word.middle > line.middle) == edge.is_head]
-    inner = inner or (near if any(_is_sum(word.text) and not word.text.isdigit() for word in near) else [])
+    inner = inner or (near if any(is_sum(word.text) and not word.text.isdigit() for word in near) else [])
     return bool(inner) and len(Line.of(inner).spans()) > 1 and not re.search("[:：]", spans[0].text)
-
-
-def _is_sum(text: str) -> bool:
-    return is_amount(text) and not re.fullmatch(r"(19|20)\d\d", text)
 
 
 def _is_in_a_grid(line: Line, page: Page) -> bool:

@@ -20,6 +20,11 @@ def is_amount(text: str) -> bool:
     return is_figure(text) and not re.search(r"\d[:/-]|\d{7}$", text)
 
 
+def is_sum(text: str) -> bool:
+    """An amount that cannot be a year, and so is in no header."""
+    return is_amount(text) and not re.fullmatch(r"(19|20)\d\d", text)
+
+
 class TableFinder:
     """Finds them among lines. It keeps the last one's columns, since a table may go on without its header."""
 
@@ -166,7 +171,7 @@ def _columns(rows: list[list[Line]]) -> list[Box]:
                 column.left, column.right = min(column.left, span.left), max(column.right, span.right)
                 column.top, column.bottom = min(column.top, span.top), max(column.bottom, span.bottom)
     columns.sort(key=lambda column: column.left)
-    if any(is_amount(span.text) and not re.fullmatch(r"(19|20)\d\d", span.text) for span in rows[0]):
+    if any(is_sum(span.text) for span in rows[0]):
         return columns  # there is no header
     # A heading set to the left and figures set to the right need not overlap.
     header_bottom = max(span.bottom for span in rows[0])

@@ -10,7 +10,7 @@ from typing import Any
 from longrein.formats.sheets.book import Book
 from longrein.formats.sheets.grid import Position, area_of, column_of, letters
 
-STRAYS_GAP = 2  # rows between the last of the sheet and the one to which they are moved
+_GAP = 2  # rows between the last of the sheet and the one to which they are moved
 _CHEAP_CELLS, _SMALL_BYTES = 500_000, 2_000_000
 _MOST_STRAYS, _FAR_ROWS, _FAR_COLUMNS = 50, 1000, 100
 _CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*? r="([A-Z]+)(\d+)"[^>]*(?<!/)>.*?</(?:\w+:)?c>', re.DOTALL)
@@ -30,7 +30,7 @@ def with_strays_moved(book: Book, sheet: str) -> tuple[bytes, list[Position]] | 
         return None
     edges = [0, *(edge for each in strays for edge in cells[each].span()), len(xml)]
     kept = b"".join(xml[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    row = bottom + STRAYS_GAP + 1
+    row = bottom + _GAP + 1
     moved = (
         re.sub(rb' r="\w+"', f' r="{letters(at)}{row}"'.encode(), cells[each][0], count=1)
         for at, each in enumerate(strays)

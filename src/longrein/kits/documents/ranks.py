@@ -5,13 +5,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, chain, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from longrein.core.abort import Abort
+from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.formats.numerals import CHINESE_DIGITS, CHINESE_UNITS
@@ -61,8 +60,8 @@ class Hit(Struct):
 
 def find(host: Host, question: str, limit: int, patience: Abort) -> tuple[list[Hit], Coverage]:
     def work(index: Index) -> tuple[list[Hit], Coverage]:
-        with ThreadPoolExecutor(1) as pool:  # among many files, the look at each takes as long as the search
-            looking, search = pool.submit(Survey, host.workspace), _Search(index, host, question)
+        looking = Background(lambda: Survey(host.workspace))  # among many files, this takes as long as the search
+        search = _Search(index, host, question)
         survey = looking.result()
         was_current = index.count_as_of(survey.digest) is not None and index.version() == search.version
         coverage = refresh(index, host, patience, question, survey)
