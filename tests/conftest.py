@@ -16,6 +16,7 @@ from small_model import SmallModel
 from longrein import Agent, tool
 from longrein.engine.assembly import assemble
 from longrein.engine.spec import Spec
+from longrein.formats import libreoffice
 from longrein.guards import retry
 from longrein.machine.sandbox import bubblewrap
 from longrein.tools.execution import execute
@@ -136,6 +137,32 @@ def sandbox():
     if (problem := bubblewrap.problem()) and not os.environ.get("REQUIRE_PROGRAMS"):
         pytest.skip(problem)
     assert problem is None
+
+
+@pytest.fixture
+def office(tmp_path_factory):
+    """Has LibreOffice open files and save them in a format, with every formula worked out anew. Gives the new paths."""
+    if not (program := libreoffice.program()) and not os.environ.get("REQUIRE_PROGRAMS"):
+        pytest.skip("LibreOffice is not installed")
+
+    def convert(ending, *paths):
+        folder = tmp_path_factory.mktemp("office")
+        (folder / "user").mkdir()
+        (folder / "user/registrymodifications.xcu").write_text(
+            '<oor:items xmlns:oor="http://openoffice.org/2001/registry">'
+            '<item oor:path="/org.openoffice.Office.Calc/Formula/Load">'
+            '<prop oor:name="OOXMLRecalcMode"><value>0</value></prop></item></oor:items>'
+        )
+        command = [program, f"-env:UserInstallation={folder.as_uri()}", "--headless", "--convert-to", ending]
+        subprocess.run([*command, "--outdir", folder, *paths], capture_output=True, check=True, timeout=150)
+        return [folder / Path(path).with_suffix(f".{ending.partition(':')[0]}").name for path in paths]
+
+    return convert
+
+
+@pytest.fixture
+def no_office(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PATH", str(tmp_path_factory.mktemp("empty")))
 
 
 @pytest.fixture

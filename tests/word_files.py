@@ -3,8 +3,12 @@
 import io
 import zipfile
 
+from lxml import etree
+
 SCHEMAS = "http://schemas.openxmlformats.org"
 LINKS = f"{SCHEMAS}/officeDocument/2006/relationships"
+PACKAGE = f"{SCHEMAS}/package/2006"
+DOCUMENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 NAMESPACES = {
     "w": f"{SCHEMAS}/wordprocessingml/2006/main",
     "r": LINKS,
@@ -23,7 +27,16 @@ def word_file(body: str, is_strict: bool = False, **parts: str) -> bytes:
     links = "".join(f'<Relationship Id="{name}" Type="{LINKS}/{name}" Target="{name}.xml"/>' for name in parts)
     members = {f"word/{name}.xml": f"<w:{name} {declared}>{xml}</w:{name}>" for name, xml in parts.items()}
     members["word/document.xml"] = f"<w:document {declared}><w:body>{body}</w:body></w:document>"
-    members["word/_rels/document.xml.rels"] = f"<Relationships>{links}</Relationships>"
+    members["word/_rels/document.xml.rels"] = f'<Relationships xmlns="{PACKAGE}/relationships">{links}</Relationships>'
+    members["_rels/.rels"] = (
+        f'<Relationships xmlns="{PACKAGE}/relationships">'
+        f'<Relationship Id="main" Type="{LINKS}/officeDocument" Target="word/document.xml"/></Relationships>'
+    )
+    members["[Content_Types].xml"] = (
+        f'<Types xmlns="{PACKAGE}/content-types"><Default Extension="xml" ContentType="application/xml"/>'
+        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        f'<Override PartName="/word/document.xml" ContentType="{DOCUMENT_TYPE}"/></Types>'
+    )
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w") as archive:
         for name, xml in members.items():
@@ -93,3 +106,25 @@ EMPTY_BOXES = [
 NOTE_MARK = r('<w:footnoteReference w:id="5"/>', RAISED)
 NOTE = f'<w:footnote w:id="5">{p(" Before tax.")}</w:footnote>'
 HEADED = '<w:sectPr><w:headerReference r:id="header"/><w:headerReference r:id="first"/></w:sectPr>'
+
+
+def resolved(data: bytes, accept: bool, part: str = "word/document.xml") -> list[str]:
+    """The paragraphs once every tracked change is accepted, or rejected. It shares no code with Longrein."""
+    root, w = etree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read(part)), {"w": NAMESPACES["w"]}
+    gone, paragraphs, carried = "w:del" if accept else "w:ins", [], ""
+    for paragraph in root.xpath(f"//w:p[not(ancestor::w:tr[w:trPr/{gone}])]", namespaces=w):
+        nodes = paragraph.xpath(
+            f".//w:r[not(ancestor::{gone})]/*[self::w:t or self::w:delText or self::w:tab]", namespaces=w
+        )
+        carried += "".join(node.text or "\t" for node in nodes)
+        if paragraph.xpath(f"w:pPr/w:rPr/{gone}", namespaces=w):
+            assert paragraph.xpath("following-sibling::w:p|following-sibling::w:tbl|ancestor::w:sdt", namespaces=w), (
+                "Word cannot remove a story's last mark"
+            )
+        else:
+            paragraphs.append(carried)
+            carried = ""
+    assert not root.xpath("//w:del//w:t | //w:delText[not(ancestor::w:del)] | //w:r/w:r | //w:ins/w:ins", namespaces=w)
+    ids = root.xpath("//w:ins/@w:id | //w:del/@w:id", namespaces=w)
+    assert len(set(map(int, ids))) == len(ids)
+    return paragraphs

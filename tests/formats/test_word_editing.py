@@ -80,7 +80,7 @@ def made(*runs):
     ],
 )
 def test_text_copied_from_the_reader_is_changed(old, new, pairs):
-    assert edited(CONTRACT, old, new, False)[1] == pairs
+    assert edited(CONTRACT, old, new, False).pairs == pairs
 
 
 @pytest.mark.parametrize(
@@ -103,15 +103,15 @@ def test_a_refusal_says_what_to_do(old, new, advice):
 
 
 def test_new_text_takes_the_format_of_what_it_replaces():
-    data, _ = edited(
+    data = edited(
         made("租金为", "3,0", "00元，", "按月", "支付"), "租金为3,000元，按月", "租金为4,000元，按季度", False
-    )
+    ).data
     runs = docx.Document(io.BytesIO(data)).paragraphs[0].runs
     assert [run.text for run in runs] == ["租金为", "4,0", "00元，", "按季度", "支付"]
 
 
 def test_a_split_paragraph_keeps_its_style_and_formats():
-    data, _ = edited(made("One. Two ", "bold", "."), "One. Two", "One.\nTwo", False)
+    data = edited(made("One. Two ", "bold", "."), "One. Two", "One.\nTwo", False).data
     first, second = docx.Document(io.BytesIO(data)).paragraphs
     assert first.text == "One."
     assert second.style.name == "Quote"
@@ -119,28 +119,28 @@ def test_a_split_paragraph_keeps_its_style_and_formats():
 
 
 def test_every_occurrence_can_be_changed():
-    assert edited(made("a c", "at, a cat"), "cat", "dog", True)[1] == [("a cat, a cat", "a dog, a dog")]
+    assert edited(made("a c", "at, a cat"), "cat", "dog", True).pairs == [("a cat, a cat", "a dog, a dog")]
 
 
 def test_other_members_stay_and_the_result_is_repeatable():
-    data, _ = edited(CONTRACT, "Before", "After", False)
+    data = edited(CONTRACT, "Before", "After", False).data
     before, after = members(CONTRACT), members(data)
     assert [name for name in before if before[name] != after[name]] == ["word/footnotes.xml"]
-    assert edited(CONTRACT, "Before", "After", False)[0] == data
+    assert edited(CONTRACT, "Before", "After", False).data == data
 
 
 def test_both_copies_of_a_text_box_change():
-    data, _ = edited(CONTRACT, "500", "600", False)
+    data = edited(CONTRACT, "500", "600", False).data
     assert members(data)["word/document.xml"].count(b"Deposit 600") == 2
 
 
 @pytest.mark.parametrize("box", EMPTY_BOXES, ids=["symbol", "font", "private", "field", "control"])
 def test_a_box_can_be_ticked(box):
-    assert edited(word_file(p(box, "同意")), "☐同意", "☑同意", False)[1] == [("☐同意", "☑同意")]
+    assert edited(word_file(p(box, "同意")), "☐同意", "☑同意", False).pairs == [("☐同意", "☑同意")]
 
 
 def test_a_strict_file_stays_strict():
-    data, _ = edited(word_file(p("old"), is_strict=True), "old", "new", False)
+    data = edited(word_file(p("old"), is_strict=True), "old", "new", False).data
     assert b"purl.oclc.org/ooxml/wordprocessingml" in members(data)["word/document.xml"]
 
 
@@ -151,7 +151,7 @@ def test_a_protected_document_is_left_alone():
 
 
 def test_a_match_does_not_run_over_a_space_between_words():
-    assert edited(made("10 0 and 100"), "100", "200", True)[1] == [("10 0 and 100", "10 0 and 200")]
+    assert edited(made("10 0 and 100"), "100", "200", True).pairs == [("10 0 and 100", "10 0 and 200")]
 
 
 def test_paragraphs_match_only_if_they_are_neighbours():

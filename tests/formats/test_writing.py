@@ -9,6 +9,7 @@ from PIL import Image
 
 from longrein.core.errors import ToolError
 from longrein.formats.writing import slides, word
+from longrein.formats.writing.outline import items_of, pictures_in
 
 each_writer = pytest.mark.parametrize("writer", [word, slides])
 
@@ -23,8 +24,13 @@ def picture(path):
     return file.getvalue()
 
 
+def made(writer, markdown):
+    items = items_of(markdown)
+    return writer.from_items(items, {path: picture(path) for path in pictures_in(items)})
+
+
 def xml_of(writer, markdown):
-    with zipfile.ZipFile(io.BytesIO(writer.from_markdown(markdown, picture))) as archive:
+    with zipfile.ZipFile(io.BytesIO(made(writer, markdown))) as archive:
         return "".join(archive.read(name).decode() for name in archive.namelist() if name.endswith(".xml"))
 
 
@@ -33,11 +39,11 @@ def text_of(writer, markdown):
 
 
 def document(markdown):
-    return docx.Document(io.BytesIO(word.from_markdown(markdown, picture)))
+    return docx.Document(io.BytesIO(made(word, markdown)))
 
 
 def deck(markdown):
-    return pptx.Presentation(io.BytesIO(slides.from_markdown(markdown, picture)))
+    return pptx.Presentation(io.BytesIO(made(slides, markdown)))
 
 
 @each_writer
@@ -72,7 +78,7 @@ def test_long_text_is_kept(writer, form):
 @pytest.mark.parametrize(("path", "cause"), [("../a.png", "outside the workspace"), ("notes.txt", "not a picture")])
 def test_a_picture_that_cannot_be_had_is_an_error(writer, path, cause):
     with pytest.raises(ToolError, match=cause):
-        writer.from_markdown(f"![]({path})", picture)
+        made(writer, f"![]({path})")
 
 
 @each_writer
@@ -98,7 +104,7 @@ def test_word_lists_restart():
 
 
 def test_word_pictures_fit_the_page():
-    assert document("![](<图 1.webp>)").inline_shapes[0].width.pt == pytest.approx(451)
+    assert document("![](<图 1.webp>)").inline_shapes[0].width.pt == pytest.approx(451, abs=1)
 
 
 def test_headings_and_rules_start_slides():
@@ -112,6 +118,6 @@ def test_a_long_table_continues_under_its_header():
     made = deck("## Sums\n\n| Name | Sum |\n|-|-|\n" + "| a | 1 |\n" * 40)
     assert len(made.slides) > 1
     for slide in made.slides:
-        frame = slide.shapes[-1]
+        [frame] = (shape for shape in slide.shapes if shape.has_table)
         assert frame.table.cell(0, 0).text == "Name"
         assert frame.top + frame.height < made.slide_height

@@ -16,6 +16,7 @@ from scripted_server import call
 from longrein import ToolError
 from longrein.cli.tables import result_table
 from longrein.core.messages import table_data
+from longrein.formats.writing import chart_picture
 from longrein.kits.tables import charts
 from longrein.kits.tables.engines.query import Rows
 
@@ -48,7 +49,7 @@ def test_chinese_labels_have_a_font_or_that_is_said(monkeypatch):
     def draw():
         return charts.draw(Rows(["城市", "n"], [("苏州", 1)]), "bar", "", "out.png")
 
-    if not charts._font_for("苏")[1]:
+    if not chart_picture._font_for("苏")[1]:
         assert draw() == {"rows": 1}  # a missing glyph would have warned
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
     with pytest.warns(UserWarning, match="Glyph"):

@@ -204,7 +204,7 @@ def test_a_picture_in_a_document_must_be_in_the_workspace(use):
         use("files_write", path="a.docx", content="![x](../../photo.png)")
 
 
-@pytest.mark.parametrize("name", ["a.pdf", "a.doc", "a.png"])
+@pytest.mark.parametrize("name", ["a.ofd", "a.doc", "a.png"])
 def test_text_is_not_written_under_a_binary_name(use, workspace, name):
     with pytest.raises(ToolError, match="not a text file"):
         use("files_write", path=name, content="text")

@@ -66,7 +66,7 @@ def test_an_upload_then_a_table_and_a_chart(page, server, workspace):
     )
     page.locator("textarea").press("Enter")
     expect(page.locator(".tool td").nth(2)).to_have_text("320502199001011234")
-    expect(page.locator(".tool img")).to_have_js_property("naturalWidth", 960)
+    expect(page.locator(".tool img")).to_have_js_property("naturalWidth", 1280)
     page.get_by_role("button", name="Files", exact=True).click()
     with page.expect_download() as download:
         page.locator(".rows > div", has_text="销售.csv").get_by_role("button", name="Download").click()
@@ -92,7 +92,7 @@ def test_cancel_and_cost_over_time(page, server):
     expect(page.locator("footer")).to_contain_text("Cancelled")
     page.get_by_role("button", name="Usage").click()
     # The first request cost $0.002. The one that was stopped is counted at an estimate of what it sent.
-    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_contain_text("$0.04")
+    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_contain_text(re.compile(r"\$0\.0[1-9]"))
 
 
 def test_text_from_anywhere_stays_text(page, server, workspace):

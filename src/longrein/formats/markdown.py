@@ -19,6 +19,10 @@ BARE_ADDRESS = "linkify"  # the `markup` of a link that was written as its addre
 # Chinese belongs to an address only where it starts a part of it, since no space need follow one.
 _ADDRESS = re.compile(r"://(?:[!#-&*-;=?-Z_a-z~]|\([\w%,.-]*\)|(?<=[/=#])[\u3400-\u9fff]+)+", re.ASCII)
 _BAR = re.compile(r"(?<!\\)\|")
+_DESTINATION = re.compile(r"[:/#]|\.[A-Za-z]")
+_CLOSING_MARKS = tuple(",;:)]、，。；：）】")
+_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁潘蒋蔡杜叶苏魏"
+_MASKED_NAME = re.compile(rf"[{_SURNAMES}]\*\*(?!\*)")
 _Rule = Callable[["StateInline", bool], bool]
 
 
@@ -51,6 +55,9 @@ def _parser() -> "MarkdownIt":
 
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 200}).enable(["table", "strikethrough"])
     parser.disable("reference")  # it swallows lines such as "[1]: 合同"
+    is_safe = parser.validateLink
+    # What follows [注1] in round brackets is mostly words, which a link would hide.
+    parser.validateLink = lambda url: is_safe(url) and bool(_DESTINATION.search(url))  # type: ignore[method-assign]
     parser.inline.ruler.at("emphasis", _lenient(emphasis.tokenize))
     parser.inline.ruler.at("strikethrough", _lenient(strikethrough.tokenize))
     parser.inline.ruler.before("escape", "address", _address)
@@ -58,23 +65,47 @@ def _parser() -> "MarkdownIt":
 
 
 def _lenient(rule: _Rule) -> _Rule:
-    """The rule, changed to let marks open and close beside Chinese, and to keep the stars of `3*4*5`."""
+    """The rule, changed to let marks open and close beside Chinese, and to keep those that are part of the text."""
 
     def tokenize(state: "StateInline", silent: bool) -> bool:
         start, count = state.pos, len(state.delimiters)
         if not rule(state, silent):
             return False
-        mark = state.src[start]
+        marks = state.src[start : state.pos]
         before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+        is_text = _is_text(marks, before, after) or _masks_a_name(state, start)
         for delimiter in state.delimiters[count:]:
-            if mark == "*" and before in "0123456789)" and after in "0123456789(":
+            if is_text:
                 delimiter.open = delimiter.close = False
             # CommonMark wants a space beside punctuation at the edge of bold text, and Chinese has no spaces.
-            elif mark != "_" and state.pos - start > 1 and (is_wide(before) or is_wide(after)):
+            elif marks[0] != "_" and len(marks) > 1 and (is_wide(before) or is_wide(after)):
                 delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+            if after in _CLOSING_MARKS or (marks == "*" and before.isalnum()):
+                delimiter.open = False
         return True
 
     return tokenize
+
+
+def _is_text(marks: str, before: str, after: str) -> bool:
+    """Whether stars or underscores are those of 3*4*5, 30cm*40cm, 138****5678, a blank to fill in or `__init__`."""
+    if marks[0] != "*":
+        return marks.startswith("__")
+    is_a_product = before in "0123456789)" and after in "0123456789("
+    return (
+        is_a_product or len(marks) > 3 or (marks == "*" and (before + after).isascii() and (before + after).isalnum())
+    )
+
+
+def _masks_a_name(state: "StateInline", start: int) -> bool:
+    """Whether two stars follow a surname and close nothing, as do the stars next before or after them: 王**和李**."""
+    if not (start and _MASKED_NAME.match(state.src, start - 1)):
+        return False
+    earlier = [each for each in state.delimiters[:-2] if each.length == 2]
+    if sum(each.open or each.close for each in earlier) // 2 % 2:
+        return False
+    is_second = bool(earlier) and not (earlier[-1].open or earlier[-1].close)
+    return is_second or bool(_MASKED_NAME.match(state.src, max(state.src.find("*", state.pos) - 1, state.pos)))
 
 
 def _address(state: "StateInline", silent: bool) -> bool:

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from copy import copy
+from itertools import count
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
@@ -22,6 +23,8 @@ STRICT_NAMESPACES = {
     f"http://purl.oclc.org/ooxml/{area}/{name}".encode(): f"http://schemas.openxmlformats.org/{area}/2006/{name}".encode()
     for area, name in (("wordprocessingml", "main"), ("spreadsheetml", "main"), ("officeDocument", "relationships"))
 }
+_LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
+_TYPES = "[content_types].xml"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
@@ -59,6 +62,8 @@ class OfficePackage:
         self._roots: dict[str, Element] = {}
         self._links: dict[str, dict[str, tuple[str, str]]] = {}
         self._strict_parts: set[str] = set()
+        self._added: dict[str, bytes] = {}
+        self._amended: set[str] = set()
 
     @property
     def unpacked_bytes(self) -> int:
@@ -66,7 +71,7 @@ class OfficePackage:
 
     def content(self, part: str) -> bytes:
         try:
-            return self._zip.read(self.names[part])
+            return self._added.get(part) or self._zip.read(self.names[part])
         except (*ZIP_ERRORS, KeyError):
             raise ToolError(self._damage) from None
 
@@ -97,8 +102,7 @@ class OfficePackage:
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the target of each of a part's relationships, by id."""
         if part not in self._links:
-            folder, leaf = posixpath.split(part)
-            root = self.root(posixpath.join(folder, "_rels", f"{leaf}.rels"))
+            folder, root = posixpath.dirname(part), self.root(_links_part(part))
             self._links[part] = {}
             for link in [] if root is None else root.iterchildren("{*}Relationship"):
                 target = link.get("Target", "")
@@ -113,14 +117,60 @@ class OfficePackage:
     def linked(self, part: str, kind: str) -> str:
         return next((target for each, target in self.links(part).values() if each == kind), "")
 
-    def saved(self, changed_roots: Collection[Element], without: Collection[str] = ()) -> bytes:
+    def amended(self, part: str) -> Element:
+        """A part's XML, to be changed. It is written anew when the file is saved."""
+        self._amended.add(part)
+        return self.root(part)
+
+    def add_part(self, pattern: str, content_type: str, content: bytes) -> str:
+        """Adds a part, and gives its name. In `pattern`, {} stands for whatever number makes that free."""
+        part = next(name for name in map(pattern.format, count(1)) if name not in self.names)
+        self.names[part], self._added[part] = part, content
+        types = self.amended(_TYPES)
+        etree.SubElement(types, types.tag.replace("}Types", "}Override"), PartName=f"/{part}", ContentType=content_type)
+        return part
+
+    def set_main_type(self, content_type: str) -> None:
+        """Says what kind of file it is, such as a document and no template."""
+        for each in self.amended(_TYPES):
+            if each.get("ContentType", "").endswith(".main+xml"):
+                each.set("ContentType", content_type)
+
+    def link(self, part: str, kind: str, target: str, is_external: bool = False) -> str:
+        """Adds a relationship to a part, or to an address. Gives its id."""
+        if (holder := _links_part(part)) not in self.names:
+            self.names[holder], self._added[holder] = holder, f'<Relationships xmlns="{_LINKS}"/>'.encode()
+        key = next(each for each in map("rId{}".format, count(1)) if each not in self.links(part))
+        written = target if is_external else posixpath.relpath(target, posixpath.dirname(part) or ".")
+        attributes = {"Id": key, "Type": f"{R[1:-1]}/{kind}", "Target": written}
+        attributes |= {"TargetMode": "External"} if is_external else {}
+        etree.SubElement(self.amended(holder), f"{{{_LINKS}}}Relationship", attributes)
+        self._links[part][key] = (kind, target)
+        return key
+
+    def unlink(self, part: str, key: str) -> None:
+        holder = self.amended(_links_part(part))
+        holder[:] = [each for each in holder if each.get("Id") != key]
+        self.links(part).pop(key, None)
+
+    def remove_linked(self, part: str, kind: str) -> None:
+        """Removes the parts of that kind which hang on this one."""
+        for key, (_, target) in [each for each in self.links(part).items() if each[1][0] == kind]:
+            self.unlink(part, key)
+            self.names.pop(target, None)
+            types = self.amended(_TYPES)
+            types[:] = [each for each in types if each.get("PartName", "").lower() != f"/{target}"]
+
+    def saved(self, changed_roots: Collection[Element] = ()) -> bytes:
         """The file with these parts written anew. Members keep their order and dates, so the result is repeatable."""
         output = io.BytesIO()
         with zipfile.ZipFile(output, "w") as archive:
             for part, name in self.names.items():
-                if part not in without:
-                    is_changed = self._roots.get(part) in changed_roots
-                    content = self._written(part) if is_changed else self.content(part)
+                is_changed = part in self._amended or self._roots.get(part) in changed_roots
+                content = self._written(part) if is_changed else self.content(part)
+                if part in self._added:
+                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+                else:
                     archive.writestr(copy(self._zip.getinfo(name)), content)
         return output.getvalue()
 
@@ -130,3 +180,8 @@ class OfficePackage:
             for strict, usual in STRICT_NAMESPACES.items():
                 content = content.replace(usual, strict)
         return content
+
+
+def _links_part(part: str) -> str:
+    folder, leaf = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{leaf}.rels")

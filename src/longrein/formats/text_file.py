@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import takewhile
 from operator import eq
 
@@ -70,7 +71,7 @@ def _narrowed(text: str, start: int, end: int, new: str, usual: str) -> tuple[in
     return start + sum(map(len, old[:head])), end - sum(map(len, old[len(old) - tail :])), middle
 
 
-def shared_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
     """How many lines are alike at the start, and how many of the rest at the end."""
     head = sum(takewhile(bool, map(eq, old, new)))
     return head, sum(takewhile(bool, map(eq, reversed(old[head:]), reversed(new[head:]))))

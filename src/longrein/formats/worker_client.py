@@ -1,5 +1,7 @@
 """One worker process for one tool call. It starts on first use, and is killed at the end or when time runs out."""
 
+import os
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -16,17 +18,20 @@ _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 class Worker:
-    def __init__(self, abort: Abort) -> None:
+    """With `scratch`, its temporary files go there, so that none is left behind if it is killed."""
+
+    def __init__(self, abort: Abort, scratch: str = "") -> None:
         self.abort = abort
+        self._variables = {"TMPDIR": scratch} if scratch else {}
         self._process: subprocess.Popen[bytes] | None = None
 
     def warm_up(self) -> None:
         """Starts it early, so that it loads DuckDB while this process loads the parser."""
-        self._process = self._process or _started("duckdb")
+        self._process = self._process or _started(self._variables, "duckdb")
 
     def call(self, function: str, **arguments: Any) -> Any:
         """Calls a function, named MODULE:NAME, in the worker. Raises `ToolError` or `Aborted`."""
-        process = self._process = self._process or _started()
+        process = self._process = self._process or _started(self._variables)
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
             process.stdin.write(msgspec.json.encode({"function": function, **arguments}) + b"\n")
@@ -42,6 +47,9 @@ class Worker:
     def close(self) -> None:
         if process := self._process:
             self._process = None
+            if sys.platform != "win32":  # with any program that it has started
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
             process.kill()
             with suppress(OSError), process:  # closes its pipes, and waits
                 pass
@@ -53,7 +61,7 @@ class Worker:
         self.close()
 
 
-def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
+def _started(variables: dict[str, str], *preloaded: str) -> "subprocess.Popen[bytes]":
     # -P keeps a duckdb.py in the current folder from being imported.
     return subprocess.Popen(
         [
@@ -66,6 +74,6 @@ def _started(*preloaded: str) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=python_variables() | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"},
+        env=python_variables() | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"} | variables,
         start_new_session=True,
     )

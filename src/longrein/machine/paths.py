@@ -7,12 +7,16 @@ from pathlib import Path
 from longrein.core.errors import ToolError
 from longrein.machine.workspace import Workspace
 
+_QUOTES = ('""', "''", "``", "“”", "《》")
+
 
 def plain_path(workspace: Workspace, path: str) -> str:
     """The path without the quotes, backslashes and "workspace/" that models add, unless the file really has them."""
     if "\0" in path or len(path) > 1000 or os.path.exists(os.path.join(workspace.root, path)):
         return path
-    path = path.strip().strip("\"'`“”《》").replace("\\", "/")
+    path = path.strip().replace("\\", "/")
+    while len(path) > 1 and path[0] + path[-1] in _QUOTES:
+        path = path[1:-1]
     if os.path.exists(os.path.join(workspace.root, path)) or Path(path).is_relative_to(workspace.root):
         return path
     return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)

@@ -1,6 +1,9 @@
 """A change to a file that a built-in tool works out first, shows for approval, and then makes."""
 
+import getpass
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +11,14 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
 from longrein.core.words import say
-from longrein.machine.paths import stamp_of
+from longrein.machine.paths import plain_path, stamp_of
 from longrein.machine.secrets import MASK
+from longrein.machine.settings import Setting
 from longrein.tools.kit import Host
-from longrein.tools.saving import save
+from longrein.tools.saving import check_is_closed, save
 from longrein.tools.traits import MAX_FILE_BYTES
+
+AUTHOR = Setting("LONGREIN_AUTHOR", "Your name on tracked changes and comments. Default: that of your account")
 
 
 class Edit(NamedTuple):
@@ -24,10 +30,36 @@ class Edit(NamedTuple):
     data: bytes
     before: str  # the text that the person who approves it is shown
     after: str
+    notes: Sequence[str] = ()
+
+
+def author_of(host: Host, run: Run | None) -> str:
+    """The name that goes on a tracked change: the run's user, or else the owner."""
+    name = (run.state.user if run else "") or host.settings.text(AUTHOR)
+    with suppress(ImportError, KeyError):
+        import pwd
+
+        name = name or pwd.getpwuid(os.getuid()).pw_gecos.partition(",")[0]
+    with suppress(OSError, KeyError):
+        name = name or getpass.getuser()
+    return "".join(filter(str.isprintable, name)) or "Author"
+
+
+def source_file(host: Host, path: str, run: Run | None, beside: Path | None = None) -> Path:
+    """A file that something is made from. It is looked for in `beside`, and then from the workspace's top."""
+    is_beside = beside is not None and os.path.isfile(beside / path)
+    file = host.workspace.locate(str(beside / path) if beside and is_beside else plain_path(host.workspace, path))
+    if not os.path.isfile(file):
+        raise ToolError(f"There is no file {path} in the workspace.")
+    if file.stat().st_size > 5 * MAX_FILE_BYTES:
+        raise ToolError(f"{path} is over {5 * MAX_FILE_BYTES // 10**6} MB, the most that a file can be made from.")
+    host.admit(file, run)
+    return file
 
 
 def content_of(host: Host, file: Path, name: str, run: Run | None) -> bytes:
     host.admit(file, run)
+    check_is_closed(file, name)
     try:
         if not file.is_file():
             raise ToolError(f"{name} is not an ordinary file.")
@@ -55,7 +87,7 @@ def carry_out(host: Host, plan: Edit, run: Run | None, abort: Abort) -> str:
             raise ToolError(_changed_meanwhile(plan.name))
 
     save(host.workspace, plan.file, plan.data, run, abort, check_unchanged)
-    done = say("file-created" if plan.old is None else "file-changed", plan.name)
+    done = " ".join([say("file-created" if plan.old is None else "file-changed", plan.name), *plan.notes])
     if plan.after.count(MASK) > plan.before.count(MASK):
         return f"{done} It holds {MASK} as you wrote it. If that stood for a key, tell the user to put the key in."
     return done

@@ -3,7 +3,8 @@
 import inspect
 import math
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from longrein.core.abort import Abort, Aborted, Background, StillRunningError, Suspended
@@ -45,6 +46,17 @@ def execute(
             f"{tool.name} failed with {type(error).__name__}: {error}\n"
             "Correct the arguments if they are the cause; otherwise try another way, or tell the user."
         ) from error
+
+
+@contextmanager
+def in_time(run: Run | None, otherwise: str) -> Iterator[None]:
+    """Turns the end of a tool's own time into an error for the model, and lets a cancel through."""
+    try:
+        yield
+    except Aborted:
+        if run:
+            run.abort.check()
+        raise ToolTimeoutError(otherwise) from None
 
 
 def note_bug(tool: str, error: BaseException, run: Run | None, call_id: str) -> None:

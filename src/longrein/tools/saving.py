@@ -1,5 +1,6 @@
 """How a built-in tool puts a file in the workspace: whole, in undo's view, and never over a version it has not seen."""
 
+import os
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
@@ -7,10 +8,21 @@ from pathlib import Path
 from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine.atomic import write_atomically
 from longrein.machine.disk import check_room
 from longrein.machine.workspace import Workspace
 from longrein.tools.execution import ToolTimeoutError
+
+
+def check_is_closed(file: Path, name: str) -> None:
+    """Refuses a file that is open in Office, WPS or LibreOffice, whose next save would undo the change."""
+    owners = [f"~${file.name}", f".~lock.{file.name}#"]
+    if file.suffix.lower().startswith((".doc", ".dot", ".rtf", ".wps")):  # Word drops up to two letters of a long name
+        owners.append(f"~${file.name[min(max(len(file.stem) - 6, 0), 2) :]}")
+    for owner in owners if os.path.lexists(file) else ():
+        if os.path.lexists(file.with_name(owner)):
+            raise ToolError(say("open-in-office", name, owner))
 
 
 def save(
@@ -22,6 +34,7 @@ def save(
     check: Callable[[], None] = lambda: None,
 ) -> None:
     """Puts the file in the workspace. `check` is called at the last moment, and may raise `ToolError`."""
+    check_is_closed(file, workspace.name_of(file))
     check_room(workspace, file, len(data) if isinstance(data, bytes) else data.stat().st_size)
     witness = run.witness if run else None
     if witness:

@@ -71,3 +71,38 @@ fields:
     : '[{"about": "The tenant", "type": "text", "name": "tenant"}, {"about": "Whether it says that no pets may be kept", "type": "flag", "name": "pets_banned"}]'
     ? "One of the documents:\n供货协议 供方：华星纸业 保修期两年。\n\nRequest: 哪几家的协议没有保修？"
     : '[{"about": "供货的公司", "type": "text", "name": "供方"}, {"about": "是否约定了保修", "type": "flag", "name": "有保修"}]'
+
+versions:
+  instructions: Name the earlier and the later version of the document that the request wants compared.
+  most_tokens: 100
+  examples:
+    "Files: 须知.md, 协议-对方回稿.docx, 协议.docx\n\nRequest: 对方改了协议的哪些地方": '{"earlier":"协议.docx","later":"协议-对方回稿.docx"}'
+    "Files: terms-2025.pdf, terms-2024.pdf, menu.pdf\n\nRequest: what's new in terms-2025.pdf against last year's": '{"earlier":"terms-2024.pdf","later":"terms-2025.pdf"}'
+
+letters:
+  instructions: >-
+    Name the template, the table that has a row for each file to be made, the folder for those files, and their format.
+    If the request gives no folder, choose a short name.
+  most_tokens: 120
+  examples:
+    "Files: guests.csv, costs.csv, invite.docx\n\nRequest: everyone on the guest list needs the invitation": '{"template":"invite.docx","table":"guests.csv","folder":"invitations","format":"same as the template"}'
+    "Files: 证书.docx, 须知.docx, 学员.xlsx\n\nRequest: 给每个学员出一份证书，要 PDF，放到 结业 里": '{"template":"证书.docx","table":"学员.xlsx","folder":"结业","format":"PDF"}'
+
+marked copy:
+  instructions: Say how each request wants the differences.
+  most_tokens: 12
+  choices:
+    file: As a saved file, marked up
+    list: Only told
+  examples:
+    what did they change in the lease: list
+    比一下两版，出一份带修订的给我: file
+    两份报价有什么不一样: list
+    Put the changes in diff.docx: file
+
+addressee:
+  instructions: Of these blanks in a letter, name the one that says who it is for.
+  most_tokens: 30
+  examples:
+    "date, guest, seats": '"guest"'
+    "编号, 课程, 学员": '"学员"'

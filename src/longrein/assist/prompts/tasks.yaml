@@ -106,6 +106,19 @@ chart:
   needs: [chart]
   after: [count]
 
+compare:
+  label: compare two versions of a document
+  function: office:compare
+  needs: [docs_compare]
+  otherwise: [answer]
+
+fill:
+  label: fill a template for each row
+  is_deed: true
+  function: office:fill
+  needs: [docs_fill]
+  otherwise: [write_file]
+
 # It stands for one task a skill, with the skill's description as the example.
 skill:
   label: follow the skill {}

@@ -1,36 +1,34 @@
-"""Sets cells and adds rows in an .xlsx file. Parts that need no change are kept byte for byte."""
+"""Sets cells, and adds rows and charts, in an .xlsx file. Parts that need no change are kept byte for byte."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
 
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.formats.package import MAX_UNPACKED_BYTES, Element, name_of
-from longrein.formats.sheets.book import Book, is_date_format, is_on
-from longrein.formats.sheets.formulas import as_stored
-from longrein.formats.sheets.grid import Grid, Position, address, area_of, cell_at, listed, position_of
+from longrein.formats.sheets.additions import add_chart
+from longrein.formats.sheets.book import Book
+from longrein.formats.sheets.charts import Chart
+from longrein.formats.sheets.dependents import Place
+from longrein.formats.sheets.entries import Entries, Given, kind_near
+from longrein.formats.sheets.grid import Area, Grid, Position, cell_at, listed, position_of
 from longrein.formats.sheets.inserting import Insertion
 from longrein.formats.sheets.reading import grids_as_saved
-from longrein.formats.sheets.recalculating import Place, bring_up_to_date, untrusted_formulas
-from longrein.formats.sheets.shown import currency_of
-from longrein.formats.sheets.worksheet import Value, Worksheet, position_in
-from longrein.machine.text import folded, well_formed
+from longrein.formats.sheets.recalculating import bring_up_to_date, untrusted_formulas
+from longrein.formats.sheets.totals import totals_leaving_out
+from longrein.formats.sheets.worksheet import Worksheet, position_in
+from longrein.machine.text import folded
 
-Given = str | float | bool | None
-
-MOST_CELL_CHARS = 32_767
-_MOST_RESULTS_SHOWN = 20
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14}|[1-9]\d{0,2}(,\d{3}){1,4})(\.\d+)?%?", re.ASCII)
+_MOST_RESULTS_SHOWN, _MOST_NAMED = 20, 10
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
 
 
 class NewRows(Struct, frozen=True):
     values: Sequence[Sequence[Given]]
     corner: Position  # of the first value
+    are_first: bool = False  # they go right below the table's headings
+    have_headings: bool = False  # they start a table, and the first of them names its columns
 
 
 class Change(Struct, frozen=True):
@@ -61,7 +59,7 @@ def sheet_named(book: Book, name: str) -> str:
         return next(iter(book.sheets))
     if found := [each for each in book.sheets if folded(each).strip() == folded(name).strip()]:
         return found[0]
-    problem = f"it has no sheet {name}" if name else "it has several sheets"
+    problem = f"it has no sheet {name}, which new_sheet would add" if name else "it has several sheets"
     raise ToolError(f"{problem}. Give one of these as sheet: {', '.join(book.sheets)}")
 
 
@@ -72,103 +70,69 @@ def edited(data: bytes, name: str, cells: Mapping[str, Given], rows: NewRows | N
     sheet = next(each for each in sheets if each.name == name)
     grids, untrusted = grids_as_saved(data), untrusted_formulas(data, sheets)
     before = {cell: _shown(grids[each.name], cell) for each in sheets for cell in each.formulas()}
-    touched, parts = list[Element](), list[Element]()
-    for text, given in cells.items():
-        if not (position := position_of(text)):
-            raise ToolError(f"{text} is no cell's address. Give one such as B3")
-        before.setdefault(cell := _writable(sheet, position), _shown(grids[name], cell))
-        touched.append(_set(sheet, cell, given, like=cell))
+    entries, touched, parts = Entries(sheet), list[Element](), list[Element]()
+    wanted = {_position(text): given for text, given in cells.items()}
+    kinds = {position: kind_near(sheet, grids[name], position) for position in wanted}
+    before |= {cell: _shown(grids[name], cell) for cell in map(sheet.find, wanted) if cell is not None}
+    touched += [entries.put(position, given, kinds[position]) for position, given in wanted.items()]
+    as_text = entries.left_as_text
     if rows:
-        _check_unprotected(sheet, None)
-        parts = Insertion(sheet, rows.corner[0], len(rows.values)).carry_out(sheets)
-        touched += _fill(sheet, rows)
-    changed, unknown = bring_up_to_date(
-        _saved(book, sheets, parts), sheets, [(sheet, cell) for cell in touched], untrusted - set(touched)
-    )
-    result = _saved(book, sheets, parts)
-    grids, following = grids_as_saved(result), [place for place in changed if place[1] not in touched]
-    places = [*((sheet, cell) for cell in touched), *following[:_MOST_RESULTS_SHOWN]]
+        parts, added, more_text = _add_rows(sheet, sheets, grids[name], rows)
+        touched, as_text = touched + added, as_text + more_text
+    places = [(sheet, cell) for cell in touched]
+    changed, unknown = bring_up_to_date(_saved(book, sheets, parts), sheets, places, untrusted - set(touched))
+    result, set_cells = _saved(book, sheets, parts), set(touched)
+    grids, following = grids_as_saved(result), [place for place in changed if place[1] not in set_cells]
     changes = [
-        Change(_named(each, sheet), before.get(each[1], ""), _shown(grids[each[0].name], each[1])) for each in places
+        Change(_named(each, sheet), before.get(each[1], ""), _shown(grids[each[0].name], each[1]))
+        for each in [*places, *following[:_MOST_RESULTS_SHOWN]]
     ]
-    notes = _notes(book, [_named(place, sheet) for place in unknown], len(following) - _MOST_RESULTS_SHOWN)
+    new = [place for place in places if not before.get(place[1]) and (rows or place[1].find("{*}f") is None)]
+    concerns = {
+        "These formulas do not take in what is new, and may need to: {}.": totals_leaving_out(sheet, sheets, new),
+        "These are text among numbers, which sums leave out: {}.": [(sheet, cell) for cell in as_text],
+        "These formulas get their values when the workbook is next opened: {}.": unknown,
+    }
+    unshown = len(following) - _MOST_RESULTS_SHOWN
+    notes = [f"{unshown:,} more formulas have new values."] if unshown > 0 else []
+    for note, concerned in concerns.items():
+        notes += [note.format(listed([_named(each, sheet) for each in concerned], _MOST_NAMED))] if concerned else []
+    if any("pivotcache" in part for part in book.names):
+        notes.append("Its pivot tables show the change once they are refreshed.")
     return result, Edited([change for change in changes if change.before != change.after], notes)
 
 
-def _fill(sheet: Worksheet, rows: NewRows) -> list[Element]:
-    """Gives the new cells that hold something. One that is given no value keeps the formula that was copied to it."""
+def with_chart(data: bytes, name: str, chart: Chart, area: Area) -> bytes:
+    sheet = Worksheet(book := opened(data), name)
+    add_chart(sheet, grids_as_saved(data)[name], chart, area)
+    return book.saved([sheet.root] if sheet.is_changed else [])
+
+
+def _position(text: str) -> Position:
+    if not (position := position_of(text)):
+        raise ToolError(f"{text} is no cell's address. Give one such as B3")
+    return position
+
+
+def _add_rows(
+    sheet: Worksheet, sheets: Sequence[Worksheet], grid: Grid, rows: NewRows
+) -> tuple[list[Element], list[Element], list[Element]]:
+    """Gives the other parts that changed, the new cells that hold something, and those that are left as text."""
+    if sheet.is_protected:
+        raise sheet.protection_error()
     top, left = rows.corner
+    insertion = Insertion(sheet, top, len(rows.values), rows.are_first)
+    columns = range(left, left + max(map(len, rows.values)))
+    kinds = {column: kind_near(sheet, grid, (insertion.model, column)) for column in columns}
+    parts, entries = insertion.carry_out(sheets), Entries(sheet)
     for index, values in enumerate(rows.values, top):
         for column, given in enumerate(values, left):
-            if given not in (None, ""):
-                _set(sheet, _writable(sheet, (index, column)), given, like=sheet.find((top - 1, column)))
-    return [cell for index in range(top, top + len(rows.values)) for cell in sheet.row(index) if len(cell)]
-
-
-def _set(sheet: Worksheet, cell: Element, given: Given, like: Element) -> Element:
-    if isinstance(given, str) and len(given) > MOST_CELL_CHARS:
-        raise ToolError(f"{cell.get('r')} would have over {MOST_CELL_CHARS:,} characters, more than a cell holds")
-    if isinstance(given, str) and given.startswith("=") and _format_of(sheet, cell) != "@":
-        sheet.set_formula(cell, as_stored(well_formed(given)))
-    else:
-        is_text = like is not None and like.get("t") in ("s", "inlineStr")
-        sheet.set_value(cell, _typed(given, _format_of(sheet, cell), is_text))
-    return cell
-
-
-def _typed(given: Given, number_format: str, replaces_text: bool) -> Value:
-    """A value as a spreadsheet takes it when it is typed, except that digits stay text where text was."""
-    if not isinstance(given, str):
-        if isinstance(given, float) and not math.isfinite(given):
-            raise ToolError(f"{given} is no number that a cell can hold")
-        is_an_id = isinstance(given, int) and abs(given) >= 10**15  # which a spreadsheet would round
-        return str(given) if is_an_id else given
-    if given.startswith("'"):
-        return well_formed(given[1:])
-    if is_date_format(number_format) and re.match(r"\d{4}[-/]\d\d?[-/]\d", given):
-        with suppress(ValueError):
-            padded = re.sub(r"[-/](\d\d?)", lambda part: f"-{part[1]:0>2}", given, count=2)
-            return datetime.fromisoformat(padded).replace(tzinfo=None)
-    if not replaces_text and _NUMBER.fullmatch(bare := given.replace(currency_of(number_format), "", 1).strip()):
-        given = bare
-    if _NUMBER.fullmatch(given) and number_format != "@" and not replaces_text:
-        number = float(given.replace(",", "").removesuffix("%"))
-        if not given.endswith("%") or "%" in number_format:
-            return number / 100 if given.endswith("%") else number
-    return well_formed(given) or None
-
-
-def _writable(sheet: Worksheet, position: Position) -> Element:
-    name = address(position)
-    for area in sheet.areas("{*}mergeCells/*"):
-        if area.holds(*position) and position != area[:2]:
-            raise ToolError(f"{name} is hidden under a merged cell. Set {address(area[:2])} instead")
-    if any(area.holds(*position) and area[:2] != area[2:] for area in sheet.areas("{*}sheetData/*/*/{*}f")):
-        raise ToolError(f"{name} is part of an array formula, which can only be changed whole")
-    for table in sheet.linked("table"):
-        extent = area_of(table.get("ref"))
-        if extent and extent.holds(*position) and position[0] == extent.top and table.get("headerRowCount") != "0":
-            raise ToolError(f"{name} names a column of the table {table.get('name')}. Rename it in Excel")
-    cell = sheet.cell(position)
-    _check_unprotected(sheet, cell)
-    return cell
-
-
-def _check_unprotected(sheet: Worksheet, cell: Element) -> None:
-    """Refuses a change to a protected cell or, with None, to a protected sheet."""
-    protection = sheet.root.find("{*}sheetProtection")
-    if protection is None or not is_on(protection, "sheet"):
-        return
-    styles = sheet.book.root(sheet.book.linked(sheet.book.main, "styles"))
-    path = f"{{*}}cellXfs/{{*}}xf[{int(cell.get('s', 0)) + 1 if cell is not None else 1}]/{{*}}protection"
-    lock = None if styles is None or cell is None else styles.find(path)
-    if lock is None or lock.get("locked") not in ("0", "false"):
-        raise ToolError(f"the sheet {sheet.name} is protected. Ask the user to unprotect it")
-
-
-def _format_of(sheet: Worksheet, cell: Element) -> str:
-    style, codes = int(cell.get("s", 0)), sheet.book.number_formats
-    return codes[style] if style < len(codes) else ""
+            if given not in (None, ""):  # or it keeps the formula that was copied to it
+                entries.put((index, column), given, kinds[column])
+    for cell in sheet.row(top) if rows.have_headings else ():
+        sheet.book.set_bold(cell)
+    added = [cell for index in range(top, top + len(rows.values)) for cell in sheet.row(index) if len(cell)]
+    return parts, added, entries.left_as_text
 
 
 def _saved(book: Book, sheets: Sequence[Worksheet], parts: Sequence[Element]) -> bytes:
@@ -181,31 +145,18 @@ def _saved(book: Book, sheets: Sequence[Worksheet], parts: Sequence[Element]) ->
     for sheet in sheets:
         if sheet.is_changed:
             sheet.fit_dimension()
-    changed = [main, *parts, *(sheet.root for sheet in sheets if sheet.is_changed)]
-    order = book.linked(book.main, "calcChain")
-    for part in [part for part in book.names if part.endswith(("workbook.xml.rels", "types].xml"))] if order else ():
-        changed.append(root := book.root(part))
-        root[:] = [each for each in root if "calcChain" not in each.get("Type", each.get("ContentType", ""))]
-    return book.saved(changed, without=[order])
+    book.remove_linked(book.main, "calcChain")
+    return book.saved([main, *parts, *(sheet.root for sheet in sheets if sheet.is_changed)])
 
 
 def _shown(grid: Grid, cell: Element) -> str:
     row, column = position_in(cell)
     value = cell.findtext("{*}v") if cell.get("t") == "e" else None
     value = value or (cell_at(grid.rows[row], column) if row < len(grid.rows) else "")
-    formula = (cell.findtext("{*}f") or "").replace("_xlfn.", "")
+    formula = re.sub(r"_xl(fn|ws|pm)\.", "", cell.findtext("{*}f") or "")
     return f"={formula} → {value or '?'}" if formula else str(value)
 
 
 def _named(place: Place, home: Worksheet) -> str:
     sheet, cell = place
     return str(cell.get("r")) if sheet is home else f"{sheet.name}!{cell.get('r')}"
-
-
-def _notes(book: Book, unknown: list[str], unshown: int) -> list[str]:
-    notes = [f"{unshown:,} more formulas have new values."] if unshown > 0 else []
-    if unknown:
-        notes.append(f"These formulas get their values when the workbook is next opened: {listed(unknown, 10)}.")
-    if any("pivotcache" in part for part in book.names):
-        notes.append("Its pivot tables show the change once they are refreshed.")
-    return notes

@@ -1,22 +1,10 @@
-"""Checks, rewrites and works out formulas."""
+"""Finds and moves the ranges in a formula."""
 
 import re
 from collections.abc import Callable, Iterator
 
-from longrein.core.errors import ToolError
 from longrein.formats.sheets.grid import Area, area_of, column_of, letters
 
-# They fetch from the network, or start a program, as soon as the workbook is opened.
-_REACHING_OUT = re.compile(
-    r"\b(WEBSERVICE|IMAGE|IMPORT\w+|RTD|DDE|CALL|REGISTER(\.ID)?|EXEC|STOCKHISTORY|PY)\s*\(|\||\][^!()+*/,&\[\]]*!|\\",
-    re.IGNORECASE,
-)
-# In a file, Excel knows its newer functions only by a prefix.
-_NEWER = re.compile(
-    r"(?<![\w.])(XLOOKUP|XMATCH|IFS|IFNA|MAXIFS|MINIFS|CONCAT|TEXTJOIN|TEXTBEFORE|TEXTAFTER|SWITCH|DAYS|XOR|"
-    r"ISOWEEKNUM|NUMBERVALUE|(?:STDEV|VAR)\.[SP]|RANK\.(?:EQ|AVG)|(?:PERCENTILE|QUARTILE)\.(?:INC|EXC))\(",
-    re.IGNORECASE,
-)
 _CELL, _COLUMN, _ROW = r"\$?[A-Za-z]{1,3}\$?\d+", r"\$?[A-Za-z]{1,3}", r"\$?\d+"
 _PIECE = re.compile(
     rf"""(?:"[^"]*")+ | (?<![\w.$])(?:(?P<sheet>(?:'[^']*')+|(?:\[\d+\])?[\w.]+(?::[\w.]+)?)!)?
@@ -24,31 +12,6 @@ _PIECE = re.compile(
     | \[(?:[^\[\]]|\[[^\[\]]*\])*\]""",
     re.VERBOSE,
 )
-
-
-def recalculated(data: bytes) -> bytes | None:
-    """The workbook with every formula's value worked out, or None if that cannot be done, as for a circle."""
-    import formualizer
-
-    try:
-        return bytes(formualizer.recalculate_xlsx_bytes(data)["bytes"])
-    except OSError:
-        return None
-
-
-def as_stored(formula: str) -> str:
-    """A new formula as a file holds it. Raises `ToolError` if it would not open, or would reach outside."""
-    import formualizer
-
-    pieces = re.split(r'("[^"]*")', formula.removeprefix("="))
-    if _REACHING_OUT.search("".join(pieces[::2])):
-        raise ToolError(f"{formula} would reach outside the workbook when it is opened")
-    try:
-        formualizer.parse(formula)
-    except (formualizer.ParserError, formualizer.TokenizerError):
-        raise ToolError(f"{formula} is no formula. For text that starts with =, put an apostrophe first") from None
-    pieces[::2] = [_NEWER.sub(lambda name: f"_xlfn.{name[0].upper()}", piece) for piece in pieces[::2]]
-    return "".join(pieces)
 
 
 def with_ranges(formula: str, change: Callable[[str, str], str]) -> str:
@@ -68,10 +31,9 @@ def areas_in(formula: str) -> Iterator[tuple[str, Area]]:
             yield _sheet_of(piece), area
 
 
-def has_unseen_inputs(formula: str) -> bool:
-    """Whether it reads cells that its ranges do not show: by a name, a table or a computed address."""
-    rest = _PIECE.sub(lambda piece: "table" if piece[0].startswith("[") else " ", formula)
-    return bool(re.search(r"(?i)(?<![\w.#])(?!TRUE\b|FALSE\b)[^\W\d][\w.]*+(?!\()|\b(INDIRECT|OFFSET)\(", rest))
+def names_in(formula: str) -> set[str]:
+    """The words that may be defined names or tables, folded."""
+    return set(re.findall(r"[^\W\d][\w.]*", _PIECE.sub(" ", formula).casefold()))
 
 
 def copied(formula: str, down: int, across: int = 0) -> str:

@@ -1,7 +1,8 @@
 """A sheet as every reader gives it: cells and their merges, at the addresses that a spreadsheet shows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ Position = tuple[int, int]  # a row and a column, from 0
 Marks = Literal["point", "comma", "unknown", "typed"]
 
 LAST_ROW, LAST_COLUMN = 1_048_575, 16_383
+MOST_CELL_CHARS = 32_767
 _MOST_LISTED = 50
 
 
@@ -23,6 +25,9 @@ class Area(NamedTuple):
 
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
+
+    def positions(self) -> Iterator[Position]:
+        return product(range(self.top, self.bottom + 1), range(self.left, self.right + 1))
 
 
 class Grid(Struct):

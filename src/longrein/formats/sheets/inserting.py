@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from functools import partial
 
 from longrein.core.errors import ToolError
 from longrein.formats.package import Element, name_of
 from longrein.formats.sheets.formulas import areas_in, copied, with_ranges
 from longrein.formats.sheets.grid import LAST_ROW, address, area_of
-from longrein.formats.sheets.worksheet import Worksheet, position_in
+from longrein.formats.sheets.totals import with_terms_added
+from longrein.formats.sheets.worksheet import Worksheet, holds_number, position_in
 
 _HOLD_FORMULAS = ("f", "formula", "formula1", "formula2")
 
 
 class Insertion:
-    """`count` new rows, of which the first gets the index `at`."""
+    """`count` new rows, of which the first gets the index `at`.
 
-    def __init__(self, sheet: Worksheet, at: int, count: int) -> None:
+    They join the rows above them, unless they come first in a table or a section. `model` is the row that they copy.
+    """
+
+    def __init__(self, sheet: Worksheet, at: int, count: int, are_first: bool = False) -> None:
         self._sheet, self._at, self._count = sheet, at, count
+        self._are_first = are_first or (self._has_figures(at) and not self._has_figures(at - 1))
+        self.model = at if self._are_first else at - 1
 
     def carry_out(self, sheets: Sequence[Worksheet]) -> list[Element]:
         """Inserts the rows, and gives the other parts that this has changed."""
@@ -28,10 +32,15 @@ class Insertion:
             self._move_formulas(sheet)
         self._move_rows()
         self._move_areas()
-        self._copy_row_above()
-        for above, below in continued:  # or a running balance would skip the new rows
-            below.text = copied(above.text, self._count + 1)
+        self._copy_model()
+        for source, cell in continued:  # or a running balance would skip the new rows
+            for row in range(position_in(cell)[0], self._at if self._are_first else position_in(cell)[0] - 1, -1):
+                self._copy_formula(source, self._sheet.cell((row, position_in(cell)[1])))
         return [*self._move_tables(), *self._move_drawings(), *self._move_references()]
+
+    def _has_figures(self, index: int) -> bool:
+        """Whether a row has a number that is no formula's."""
+        return any(holds_number(cell) and cell.find("{*}f") is None for cell in self._sheet.rows.get(index, ()))
 
     def _check(self) -> None:
         sheet, at = self._sheet, self._at
@@ -49,56 +58,77 @@ class Insertion:
         for anchor in sheet.root.iterfind(".//{*}anchor/{*}from/{*}row"):
             if int(anchor.text) >= at:
                 raise ToolError(f"the control or object in row {int(anchor.text) + 1} cannot be moved down")
-        if any(area.top < at <= area.bottom for area in sheet.areas("{*}sheetData/*/*/{*}f")):
+        if any(area.top < at <= area.bottom and not cell.get("cm") for cell, area in sheet.arrays().items()):
             raise ToolError("the rows would split an array formula")
 
     def _filled_down_past(self) -> list[tuple[Element, Element]]:
-        """Each formula right above the new rows whose copy is right below them, with that copy."""
-        row, pairs = self._sheet.rows.get(self._at - 1), []
-        for above in row.iterfind("*/{*}f") if row is not None else ():
-            cell = self._sheet.find((self._at, position_in(above.getparent())[1]))
-            below = None if cell is None else cell.find("{*}f")
-            if below is not None and above.text and below.text == copied(above.text, 1):
-                is_before_the_gap = all(area.bottom < self._at for _, area in areas_in(above.text))
-                if is_before_the_gap:
-                    pairs.append((above, below))
+        """Each cell right below the new rows that starts or continues a running figure, after one with its pattern."""
+        pairs = []
+        for cell in self._sheet.rows.get(self._at, ()):
+            column, step = position_in(cell)[1], 1 if self._are_first else -1
+            source = self._sheet.find((self._at + step, column))
+            formula, own = None if source is None else source.findtext("{*}f"), cell.findtext("{*}f")
+            if not (formula and own):
+                continue
+            areas = [area for sheet, area in areas_in(formula) if not sheet]
+            if self._are_first:
+                if own != copied(formula, -1) and (self._at, column, self._at, column) in areas:
+                    pairs.append((source, cell))
+            elif own == copied(formula, 1) and all(area.bottom < self._at for area in areas):
+                pairs.append((source, cell))
         return pairs
 
-    def _moved(self, text: str, grows: bool) -> str:
-        """A range after the insertion. With `grows`, one that ends right above the new rows takes them in."""
+    def _moved(self, text: str, grows: bool = True, is_sliding: bool = False) -> str:
+        """A range after the insertion. With `grows`, one that the new rows join takes them in.
+
+        In a formula that is filled down, only an end that is fixed with $ does so: the others follow its own row.
+        """
         first, _, last = text.partition(":")
         if not (area := area_of(text)) or not re.search(r"\d", text):
             return text
         is_a_column = area.top < area.bottom or area.left == area.right
-        takes_them_in = grows and is_a_column and area.bottom == self._at - 1
-        top = area.top + self._count if area.top >= self._at else area.top
-        bottom = min(LAST_ROW, area.bottom + self._count) if area.bottom >= self._at or takes_them_in else area.bottom
+        joined, edge = (first, area.top) if self._are_first else (last or first, area.bottom)
+        is_joined = grows and is_a_column and edge == self.model and not (is_sliding and not re.search(r"\$\d", joined))
+        top = area.top + self._count if area.top >= self._at and not (is_joined and last) else area.top
+        bottom = min(LAST_ROW, area.bottom + self._count) if area.bottom >= self._at or is_joined else area.bottom
         first = re.sub(r"\d+", str(top + 1), first)
         return f"{first}:{re.sub('[0-9]+', str(bottom + 1), last)}" if last else first
 
-    def _move_in(self, element: Element, home: str, is_in_row_above: bool = False) -> bool:
+    def _move_in(self, element: Element, home: str, grows: bool = True, is_sliding: bool = False) -> bool:
         """Moves the ranges of a formula that stands on the sheet `home`, and says whether any has moved."""
 
         def moved(sheet: str, text: str) -> str:
-            if (sheet or home).casefold() != self._sheet.name.casefold():
-                return text
-            # A running total in the row above ends at its own row, and must go on doing so.
-            return self._moved(text, grows=not is_in_row_above or bool(re.search(r"\$\d+$", text)))
+            is_here = (sheet or home).casefold() == self._sheet.name.casefold()
+            return self._moved(text, grows, is_sliding) if is_here else text
 
         before = element.text or ""
         element.text = with_ranges(before, moved) or None
         return bool((element.text or "") != before)
 
     def _move_formulas(self, sheet: Worksheet) -> None:
+        is_home, new_rows = sheet is self._sheet, range(self._at, self._at + self._count)
         for element in sheet.root.iter(*(f"{{*}}{name}" for name in _HOLD_FORMULAS)):
-            parent = element.getparent()
-            is_above = sheet is self._sheet and name_of(parent) == "c" and position_in(parent)[0] == self._at - 1
-            sheet.is_changed |= self._move_in(element, sheet.name, is_above)
+            is_sliding = is_home and name_of(element.getparent()) == "c" and self._slides(element)
+            sheet.is_changed |= self._move_in(element, sheet.name, is_sliding=is_sliding)
+            if is_home and element.text and not is_sliding and self._reads_model(element):
+                element.text = with_terms_added(element.text, new_rows)
         for link in sheet.root.iterfind("{*}hyperlinks/*[@location]"):
             holder = sheet.element("f")
             holder.text = link.get("location")
-            sheet.is_changed |= self._move_in(holder, sheet.name, is_in_row_above=True)
+            sheet.is_changed |= self._move_in(holder, sheet.name, grows=False)
             link.set("location", holder.text or "")
+
+    def _slides(self, formula: Element) -> bool:
+        """Whether the formula belongs to its own row, as a running total or a moving average does."""
+        row = position_in(cell := formula.getparent())[0]
+        ends = [area.bottom for sheet, area in areas_in(formula.text or "") if not sheet]
+        is_running = row in ends and bool(re.search(r"\$\d+:\$?[A-Z]+\d", formula.text))
+        return is_running or (bool(ends) and self._sheet.is_filled_down(cell))
+
+    def _reads_model(self, formula: Element) -> bool:
+        """Whether a formula, which has been moved, reads the model row, and that row holds data and no subtotal."""
+        row = self.model + self._count * self._are_first
+        return any(area.top == row for _, area in areas_in(formula.text)) and self._has_figures(self.model)
 
     def _move_rows(self) -> None:
         sheet = self._sheet
@@ -117,29 +147,26 @@ class Insertion:
         for element in self._sheet.root.iterfind(".//*[@ref]"):
             grows = name_of(element) not in ("mergeCell", "hyperlink", "f")
             element.set("ref", self._moved(element.get("ref"), grows))
-        moved = partial(self._moved, grows=True)
         for element in self._sheet.root.iterfind(".//*[@sqref]"):
             if name_of(element) != "selection":
-                element.set("sqref", " ".join(map(moved, element.get("sqref").split())))
+                element.set("sqref", " ".join(map(self._moved, element.get("sqref").split())))
         for element in self._sheet.root.iter("{*}sqref"):
-            element.text = " ".join(map(moved, element.text.split()))
+            element.text = " ".join(map(self._moved, element.text.split()))
 
-    def _copy_row_above(self) -> None:
-        """Gives the new rows the height, styles, merges and formulas of the row above."""
-        sheet, model = self._sheet, self._sheet.rows.get(self._at - 1)
-        if model is None:
+    def _copy_model(self) -> None:
+        """Gives the new rows the height, styles, merges and formulas of the row that they join."""
+        sheet, source = self._sheet, self.model + self._count * self._are_first
+        if (model := sheet.rows.get(source)) is None:
             return
-        merges = [each for each in sheet.areas("{*}mergeCells/*") if each.top == each.bottom == self._at - 1]
+        merges = [each for each in sheet.areas("{*}mergeCells/*") if each.top == each.bottom == source]
         for index in range(self._at, self._at + self._count):
             row = sheet.row(index)
             row.attrib.update({key: text for key, text in model.attrib.items() if key not in ("r", "hidden")})
-            for above in model.iterchildren("{*}c"):
-                row.append(cell := deepcopy(above))
-                cell.set("r", address((index, position_in(above)[1])))
-                if formula := self._formula_of_column(above):
-                    sheet.set_formula(cell, copied(formula, index - self._at + 1))
-                else:
-                    sheet.set_value(cell, None)
+            for old in model.iterchildren("{*}c"):
+                row.append(cell := sheet.element("c", r=address((index, position_in(old)[1]))))
+                cell.attrib.update({"s": old.get("s")} if old.get("s") else {})
+                if self._has_formula_of_column(old):
+                    self._copy_formula(old, cell)
             for each in merges:
                 holder = sheet.root.find("{*}mergeCells")
                 holder.append(
@@ -147,13 +174,18 @@ class Insertion:
                 )
                 holder.set("count", str(len(holder)))
 
-    def _formula_of_column(self, cell: Element) -> str:
-        """The cell's formula, unless it is a lone one, with neither a formula nor a heading above it."""
-        formula, earlier = cell.find("{*}f"), self._sheet.find((self._at - 2, position_in(cell)[1]))
-        if formula is None or formula.get("ref") or earlier is None:
-            return ""
-        is_filled_down = earlier.find("{*}f") is not None or earlier.get("t") in ("s", "inlineStr")
-        return (formula.text or "") if is_filled_down else ""
+    def _has_formula_of_column(self, cell: Element) -> bool:
+        """Whether the cell has a formula, and no lone one: the table's next cell has one too, or is its heading."""
+        (row, column), formula = position_in(cell), cell.find("{*}f")
+        further = self._sheet.find((row + 1 if self._are_first else row - 1, column))
+        if formula is None or ":" in formula.get("ref", "") or further is None:
+            return False
+        is_under_heading = not self._are_first and further.get("t") in ("s", "inlineStr")
+        return further.find("{*}f") is not None or is_under_heading
+
+    def _copy_formula(self, source: Element, cell: Element) -> None:
+        formula, down = source.find("{*}f"), position_in(cell)[0] - position_in(source)[0]
+        self._sheet.set_formula(cell, copied(formula.text or "", down), formula.get("t") == "array")
 
     def _move_tables(self) -> Iterator[Element]:
         for table in self._sheet.linked("table"):
@@ -176,14 +208,14 @@ class Insertion:
         """Moves the ranges in defined names, charts and the sources of pivot tables."""
         book = self._sheet.book
         for name in book.elements("definedName"):
-            self._move_in(name, "", is_in_row_above=name.get("name").endswith("Print_Titles"))
+            self._move_in(name, "", grows=not name.get("name").endswith("Print_Titles"))
         for part in book.names:
             if re.search(r"/(chart(ex)?|pivotcachedefinition)\d*\.xml$", part):
                 root = book.root(part)
                 moved = [self._move_in(formula, "") for formula in root.iter("{*}f")]
                 for source in root.iterfind(".//{*}worksheetSource[@ref]"):
                     if source.get("sheet") == self._sheet.name:
-                        source.set("ref", self._moved(source.get("ref"), grows=True))
+                        source.set("ref", self._moved(source.get("ref")))
                         moved.append(True)
                 if any(moved):
                     yield root

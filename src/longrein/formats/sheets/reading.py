@@ -14,7 +14,7 @@ from longrein.core.abort import Background
 from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.formats.sheets.book import DAMAGED, Book
-from longrein.formats.sheets.formulas import recalculated
+from longrein.formats.sheets.engine import recalculated
 from longrein.formats.sheets.grid import Area, Grid, Position, Row, address, cell_at, listed
 from longrein.formats.sheets.other_formats import shown_cells
 from longrein.formats.sheets.shown import Shown, as_shown
@@ -106,16 +106,19 @@ def _as_texts(column: Sequence[Any]) -> Iterable[str]:
 def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]) -> None:
     shown, unsaved = unseen.shown(), unseen.unsaved_formulas()
     fresh = worked_out() if unsaved else None
+    done: list[Position] = []
+    for position in unsaved:
+        grid.put(position, "")
     if fresh:
-        values, fresh_errors = _grid(_opened(fresh), grid.name).rows, Unseen(Book(fresh), grid.name).errors()
-        for row, column in unsaved:
+        values, after = _grid(_opened(fresh), grid.name).rows, Unseen(Book(fresh), grid.name)
+        done, errors = sorted(set(unsaved) & set(after.formulas())), after.errors()
+        for row, column in done:
             grid.put((row, column), cell_at(values[row], column) if row < len(values) else "")
-        shown.errors |= {position: fresh_errors[position] for position in unsaved if position in fresh_errors}
-        grid.notes.append(say("formulas-worked-out", _named(unsaved)))
-    elif unsaved:
-        for position in unsaved:
-            grid.put(position, "")
-        grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(unsaved)}.")
+        shown.errors |= {position: errors[position] for position in done if position in errors}
+    if done:
+        grid.notes.append(say("formulas-worked-out", _named(done)))
+    if left := sorted(set(unsaved) - set(done)):
+        grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(left)}.")
     for position, text in unseen.months().items():
         grid.put(position, text)
     _show(grid, shown)

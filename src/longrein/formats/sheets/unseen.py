@@ -22,12 +22,15 @@ class Unseen:
     def errors(self) -> dict[Position, str]:
         return {position: _value(cell) for position, cell in self._cells(rb'"e"[ >]') if b' t="e"' in cell}
 
+    def formulas(self) -> list[Position]:
+        return [position for position, _ in self._cells(rb"<f[ >]")]
+
     def unsaved_formulas(self) -> list[Position]:
         """The formulas with no true saved value: none at all, or 0 in a file that asks for a recalculation."""
         if b"</f>" not in self._xml:
             return []
         if self._book.says("calcPr", "fullCalcOnLoad") and not re.search(rb"</f><v>(?!0?</v>)", self._xml):
-            return [position for position, _ in self._cells(rb"<f[ >]")]
+            return self.formulas()
         found = self._cells(_WITHOUT_A_VALUE)
         return [position for position, cell in found if b't="str"' not in cell or b"<v" not in cell]
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from longrein.core.errors import ToolError
 from longrein.formats.package import Element, name_of
-from longrein.formats.sheets.book import Book
+from longrein.formats.sheets.book import Book, is_on
 from longrein.formats.sheets.formulas import copied
 from longrein.formats.sheets.grid import Area, Position, address, area_of, position_of
 
@@ -46,6 +47,13 @@ class Worksheet:
             _give_addresses(row)
         self._spell_out_shared_formulas()
 
+    @property
+    def is_protected(self) -> bool:
+        return any(is_on(each, "sheet") for each in self.root.iterchildren("{*}sheetProtection"))
+
+    def protection_error(self) -> ToolError:
+        return ToolError(f"the sheet {self.name} is protected. Ask the user to unprotect it")
+
     def find(self, position: Position) -> Element:
         """The cell, or None."""
         row = self.rows.get(position[0])
@@ -73,7 +81,10 @@ class Worksheet:
     def row(self, index: int) -> Element:
         if index not in self.rows:
             row = self.element("row", r=str(index + 1))
-            self._data.insert(bisect(sorted(self.rows), index), row)
+            if index - 1 in self.rows:
+                self.rows[index - 1].addnext(row)
+            else:
+                self._data.insert(bisect(sorted(self.rows), index), row)
             self.rows[index] = row
         return self.rows[index]
 
@@ -85,11 +96,20 @@ class Worksheet:
         found = {}
         for formula in self._data.iter("{*}f"):
             found[formula.getparent()] = formula.text or ""
-            if area := area_of(formula.get("ref", "")):
-                rows = [self.rows[index] for index in range(area.top, area.bottom + 1) if index in self.rows]
-                cells = (cell for row in rows for cell in row.iterchildren("{*}c"))
-                found |= {cell: formula.text or "" for cell in cells if area.holds(*position_in(cell))}
+            if formula.get("ref"):
+                found |= dict.fromkeys(self._array_cells(formula), formula.text or "")
         return found
+
+    def arrays(self) -> dict[Element, Area]:
+        """The area of each array formula, by its first cell."""
+        formulas = self._data.iter("{*}f")
+        return {each.getparent(): area for each in formulas if (area := area_of(each.get("ref", "")))}
+
+    def is_filled_down(self, cell: Element) -> bool:
+        """Whether the formula above or below the cell is its own, but for the numbers of rows."""
+        (row, column), shape = position_in(cell), re.sub(r"\d", "", cell.findtext("{*}f") or "")
+        neighbours = (each for each in map(self.find, [(row - 1, column), (row + 1, column)]) if each is not None)
+        return any(re.sub(r"\d", "", each.findtext("{*}f") or "-") == shape for each in neighbours)
 
     def areas(self, path: str) -> list[Area]:
         return [area for each in self.root.iterfind(path) if (area := area_of(each.get("ref", "")))]
@@ -114,9 +134,28 @@ class Worksheet:
         elif value is not None:
             self.save(cell, Saved("n", f"{value:.15G}"))
 
-    def set_formula(self, cell: Element, formula: str) -> None:
+    def set_formula(self, cell: Element, formula: str, is_array: bool = False) -> None:
         self._empty(cell)
-        etree.SubElement(cell, f"{self._namespace}f").text = formula
+        attributes = {"t": "array", "ref": cell.get("r")} if is_array else {}
+        etree.SubElement(cell, f"{self._namespace}f", attributes).text = formula
+        if is_array:
+            cell.set("cm", self.book.spill_mark)
+
+    def spill(self, cell: Element, area: Area) -> None:
+        """Makes the array formula of a cell cover that area, in place of its old one. The other cells are emptied."""
+        formula = cell.find("{*}f")
+        for old in self._array_cells(formula):
+            if old is not cell:
+                self.save(old, None)
+        formula.set("ref", address(area[:2]) + (f":{address(area[2:])}" if area[:2] != area[2:] else ""))
+        for position in area.positions():
+            self.cell(position)
+
+    def _array_cells(self, formula: Element) -> list[Element]:
+        if not (area := area_of(formula.get("ref", ""))):
+            return []
+        rows = [self.rows[index] for index in range(area.top, area.bottom + 1) if index in self.rows]
+        return [cell for row in rows for cell in row.iterchildren("{*}c") if area.holds(*position_in(cell))]
 
     def save(self, cell: Element, saved: Saved | None) -> None:
         """Sets the cell's stored value, and leaves its formula."""
@@ -137,6 +176,8 @@ class Worksheet:
 
     def _empty(self, cell: Element) -> None:
         self.is_changed = True
+        for spilled in self._array_cells(cell[0]) if cell.get("cm") and len(cell) else ():
+            self.save(spilled, None)
         cell[:] = []
         for attribute in ("t", "cm", "vm"):
             cell.attrib.pop(attribute, None)
@@ -162,6 +203,12 @@ def saved_in(cell: Element) -> Saved | None:
     if text is None or (not text and cell.get("t") != "str"):
         return None
     return Saved(cell.get("t", "n"), text)
+
+
+def holds_number(cell: Element) -> bool:
+    """Whether the cell, which may be None, has a number as its value."""
+    saved = saved_in(cell)
+    return saved is not None and saved.kind == "n"
 
 
 def _give_addresses(row: Element) -> None:

@@ -1,59 +1,111 @@
-"""Collects changes to a Word file's XML, and makes them together."""
+"""Collects changes to a Word file's XML, and makes them together, tracked or not."""
 
-import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import groupby
 
 from lxml import etree
 
 from longrein.core.errors import ToolError
 from longrein.formats.package import Element, W, find, name_of, value
-from longrein.formats.word.package import integer
 from longrein.formats.word.pieces import Piece
+from longrein.formats.word.runs import (
+    lift,
+    neighbour,
+    paragraph_like,
+    put_after,
+    row_like,
+    run_like,
+    shell,
+    split_at,
+    text_nodes,
+)
 from longrein.formats.word.styles import font_of
 from longrein.formats.word.symbols import FONTS
+from longrein.formats.word.tracking import DELETED, INSERTED, Tracker
 
-SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+Character = tuple[Piece, int]
+
 TICKS = {"☐": "0", "□": "0", "☑": "1", "☒": "1", "✓": "1", "√": "1", "■": "1"}
-NOT_INHERITED = ("sectPr", "ins", "del", "moveFrom", "moveTo", "pPrChange", "rPrChange", "pageBreakBefore")
 ATTACHED = {"drawing", "pict", "object", "sectPr", "footnoteRef", "endnoteRef", "vMerge"}
 ATTACHED |= {"footnoteReference", "endnoteReference", "commentReference"}
+_KEPT, _MARKER = "kept", "marker"
 
 
 class Changes:
-    def __init__(self) -> None:
-        self._characters: dict[Piece, list[str]] = {}
+    """With `is_backward`, the file is the newer one: what is taken out is marked as inserted, and the reverse."""
+
+    def __init__(self, tracker: Tracker | None, is_backward: bool = False) -> None:
+        self.tracker = tracker
+        self.touched: list[Element] = []
+        self._out, self._in = (INSERTED, DELETED) if is_backward else (DELETED, INSERTED)
+        self._gone = defaultdict[Piece, set[int]](set)
+        self._added: dict[Piece, defaultdict[int, list[Element]]] = {}  # texts and markers, by the offset after them
+        self._endings: list[tuple[Element, str]] = []
         self._additions: list[tuple[Element, Element, bool]] = []  # the neighbour, what is new, and if it goes after
         self._removals: list[Element] = []
-        self._touched: list[Element] = []
 
-    def characters(self, piece: Piece) -> list[str]:
-        """What is to stand for each character of a piece, to be changed in place."""
-        if piece not in self._characters:
-            self._characters[piece] = list(piece.text)
-            self._touch(piece.node)
-        return self._characters[piece]
+    def delete(self, characters: Sequence[Character]) -> None:
+        for piece, offset in characters:
+            self._additions_to(piece)
+            self._gone[piece].add(offset)
+
+    def insert(self, piece: Piece, offset: int, text: str) -> None:
+        self._additions_to(piece)[offset].append(text)
+
+    def overwrite(self, characters: Sequence[Character], text: str) -> None:
+        """The text takes the format of the first letter; or, if tracked, of the last, so as to follow all that goes."""
+        self.delete(characters)
+        letters = [(piece, offset) for piece, offset in characters if not piece.text[offset].isspace()] or characters
+        piece, offset = letters[-1] if self.tracker else letters[0]
+        while offset in self._gone[piece] and self.tracker:
+            offset += 1
+        self.insert(piece, offset, text)
+
+    def surround(self, first: Character, last: Character, opening: Element, closing: list[Element]) -> None:
+        """Puts markers around some text and the changes to it."""
+        self._additions_to(first[0], is_a_change=False)[first[1]].insert(0, opening)
+        self._additions_to(last[0], is_a_change=False)[last[1] + 1].extend(closing)
+
+    def text_of(self, pieces: Sequence[Piece]) -> str:
+        """What the pieces will say."""
+        return "".join(part for piece in pieces for state, part in self._parts(piece) if state in (_KEPT, self._in))
+
+    def is_changed(self, piece: Piece) -> bool:
+        return piece in self._added
+
+    def forget(self, pieces: Sequence[Piece]) -> None:
+        for piece in pieces:
+            self._added.pop(piece, None)
+            self._gone.pop(piece, None)
 
     def append(self, paragraph: Element, text: str) -> None:
         if paragraph is None:
             raise ToolError("That cell is merged with another. Put the text in the first of the merged cells.")
         self._touch(paragraph)
-        paragraph.append(_run_like(paragraph, text))
+        self._endings.append((paragraph, text))
 
-    def add_paragraphs(self, neighbour: Element, texts: list[str], is_after: bool) -> None:
+    def add(self, beside: Element, new: Element, is_after: bool) -> None:
+        self._touch(beside)
+        self._additions.append((beside, new, is_after))
+
+    def add_paragraphs(self, beside: Element, texts: list[str], is_after: bool) -> None:
         for text in reversed(texts) if is_after else texts:
-            self._touch(neighbour)
-            self._additions.append((neighbour, _paragraph_like(neighbour, text), is_after))
+            self._touch(beside)
+            self.add(beside, paragraph_like(beside, text), is_after)
 
-    def add_rows(self, neighbour: Element, before: list[str], after: list[str]) -> None:
+    def add_rows(self, beside: Element, before: list[str], after: list[str]) -> None:
         for texts, is_after in ((before, False), (after[::-1], True)):
             for text in texts:
-                self._touch(neighbour)
-                self._additions.append((neighbour, _row_like(neighbour, text), is_after))
+                self._touch(beside)
+                self.add(beside, row_like(beside, text), is_after)
 
     def remove(self, element: Element) -> None:
         self._touch(element)
         steps = [each.get(W + "fldCharType") for each in element.iter(W + "fldChar")]
-        if steps.count("begin") != steps.count("end") or any(name_of(each) in ATTACHED for each in element.iter()):
+        held = {name_of(each) for each in element.iter()} & ({"sectPr", "vMerge"} if self.tracker else ATTACHED)
+        if steps.count("begin") != steps.count("end") or held:
             raise ToolError(
                 "That paragraph or row holds a note, a comment, a picture, a merged cell or a section's end. "
                 "Change its words, or remove it in Word."
@@ -62,122 +114,102 @@ class Changes:
 
     def apply(self) -> set[Element]:
         """Makes the changes, and returns the roots of the parts that they are in."""
-        roots = {element.getroottree().getroot() for element in self._touched}
-        ancestors = dict.fromkeys(each for element in self._touched for each in element.iterancestors())
-        for neighbour, element, is_after in self._additions:
-            if is_after:
-                neighbour.addnext(element)
-            else:
-                neighbour.addprevious(element)
-        for piece, characters in self._characters.items():
-            _write(piece, "".join(characters))
+        roots = {each.getroottree().getroot() for each in (*self.touched, *(piece.node for piece in self._added))}
+        ancestors = dict.fromkeys(each for element in self.touched for each in element.iterancestors())
+        for paragraph, text in self._endings:
+            paragraph.append(run := run_like(paragraph, text))
+            if self.tracker:
+                self.tracker.mark_run(run, self._in)
+        for addition in self._additions:
+            self._add(*addition)
+        for piece in self._added:
+            self._write(piece)
         for element in self._removals:
-            _remove(element)
+            if self.tracker:
+                self.tracker.mark_block(element, self._out)
+            else:
+                _remove(element)
         for ancestor in ancestors:
             if name_of(ancestor) == "sdt":
                 _release(ancestor)
         for ancestor in ancestors:
             if name_of(ancestor) == "AlternateContent":
                 _copy_to_fallback(ancestor)
+        if self.tracker:
+            self.tracker.finish()
         return roots
 
     def _touch(self, element: Element) -> None:
         if element is None:
             raise ToolError("That text belongs to a chart or a diagram, which cannot be edited here. Use Word.")
-        self._touched.append(element)
+        self.touched.append(element)
 
+    def _additions_to(self, piece: Piece, is_a_change: bool = True) -> defaultdict[int, list[Element]]:
+        if is_a_change and piece not in self._added:
+            self._touch(piece.node)
+        return self._added.setdefault(piece, defaultdict(list))
 
-def _write(piece: Piece, text: str) -> None:
-    node = piece.node
-    if name_of(node).lower() == "checkbox":
-        _tick(node, text)
-        return
-    run = node.getparent()
-    is_symbol = name_of(node) == "sym" or font_of(find(run, "rPr")).lower() in FONTS
-    nodes = _text_nodes(text)
-    if name_of(node) not in ("t", "sym") and piece.text in text:  # a break or a tab that only gains a neighbour
-        head, _, tail = text.partition(piece.text)
-        nodes = [*_text_nodes(head), deepcopy(node), *_text_nodes(tail)]
-    position = run.index(node)
-    run[position : position + 1] = nodes
-    if is_symbol:  # the text is Unicode now
-        etree.strip_elements(run, W + "rFonts")
-    for each in nodes:
-        if each.tag == W + "p":
-            _split_at(each)
+    def _add(self, beside: Element, new: Element, is_after: bool) -> None:
+        is_a_next_paragraph = is_after and new.tag == W + "p"
+        if is_a_next_paragraph:
+            put_after(beside, new)
+        elif is_after:
+            beside.addnext(new)
+        else:
+            beside.addprevious(new)
+        if self.tracker and is_a_next_paragraph:
+            self.tracker.mark_run(new[-1], self._in)
+            self.tracker.mark_end(beside, self._in)
+        elif self.tracker:
+            self.tracker.mark_block(new, self._in)
 
+    def _parts(self, piece: Piece) -> Iterator[tuple[str, Element]]:
+        """Each character and marker that the piece has or gains, after what becomes of it."""
+        added, gone = self._added.get(piece, dict[int, list[Element]]()), self._gone.get(piece, ())
+        for offset in range(len(piece.text) + 1):
+            yield from ((self._in if isinstance(each, str) else _MARKER, each) for each in added.get(offset, ()))
+            if offset < len(piece.text):
+                yield self._out if offset in gone else _KEPT, piece.text[offset]
 
-def _text_nodes(text: str) -> list[Element]:
-    """The elements for a text. An empty paragraph stands where the paragraph is to be split."""
-    nodes = []
-    for part in filter(None, re.split("([\t\n])", text)):
-        node = etree.Element(W + {"\t": "tab", "\n": "p"}.get(part, "t"))
-        if node.tag == W + "t":
-            node.text = part
-            node.set(SPACE, "preserve")
-        nodes.append(node)
-    return nodes
-
-
-def _split_at(marker: Element) -> None:
-    parent, moving = marker.getparent(), list(marker.itersiblings())
-    parent.remove(marker)
-    while True:
-        if name_of(parent) not in ("r", "p", "hyperlink", "smartTag"):
-            raise ToolError("A paragraph cannot be split inside a field or a tracked change. Keep it on one line.")
-        rest = _shell(parent)
-        rest.extend(moving)
-        if name_of(parent) == "p":
-            break
-        moving = [rest, *parent.itersiblings()]
-        parent = parent.getparent()
-    if (section := find(parent, "pPr/sectPr")) is not None:
-        find(rest, "pPr").append(section)
-    parent.addnext(rest)
-
-
-def _shell(element: Element) -> Element:
-    """An empty element with another's formatting."""
-    shell = etree.Element(element.tag, element.attrib if name_of(element) in ("hyperlink", "smartTag") else {})
-    shell.extend(deepcopy(child) for child in element if name_of(child) in ("pPr", "rPr", "tcPr", "trPr", "tblPrEx"))
-    etree.strip_elements(shell, *(W + name for name in NOT_INHERITED))
-    return shell
-
-
-def _run_like(paragraph: Element, text: str) -> Element:
-    """A run in the format that most of a paragraph has."""
-    runs = [run for run in paragraph.iterchildren(W + "r") if run.findtext(W + "t")]
-    model = max(runs, key=lambda run: len(run.findtext(W + "t")), default=find(paragraph, "pPr"))
-    run = etree.Element(W + "r")
-    if model is not None:
-        run.extend(_shell(model).findall(W + "rPr"))
-    etree.strip_elements(run, W + "vertAlign", W + "strike", W + "dstrike", W + "vanish")
-    run.extend(_text_nodes(text))
-    return run
-
-
-def _paragraph_like(model: Element, text: str) -> Element:
-    paragraph = _shell(model)
-    paragraph.append(_run_like(model, text))
-    return paragraph
-
-
-def _row_like(model: Element, text: str) -> Element:
-    texts = [cell.strip() for cell in text.strip().removeprefix("|").removesuffix("|").split("|")]
-    row = _shell(model)
-    etree.strip_elements(row, W + "tblHeader")
-    column = integer(value(model, "trPr/gridBefore"))
-    used = set()
-    for cell in model.iterchildren(W + "tc"):
-        if find(cell, "tcPr/vMerge") is not None or find(cell, "p") is None:
-            raise ToolError("A row cannot be added beside cells that are merged downwards. Add it in Word.")
-        row.append(_shell(cell))
-        row[-1].append(_paragraph_like(find(cell, "p"), "".join(texts[column : column + 1])))
-        used.add(column)
-        column += integer(value(cell, "tcPr/gridSpan"), 1)
-    if len(texts) < column or any(text for index, text in enumerate(texts) if index not in used):
-        raise ToolError("A new row needs the same cells as the row next to it, with a bar between each two.")
-    return row
+    def _write(self, piece: Piece) -> None:
+        node, run = piece.node, piece.node.getparent()
+        if name_of(node).lower() == "checkbox":
+            if self.tracker:
+                raise ToolError("A tick cannot be recorded as a tracked change. Tick the box in Word.")
+            _tick(node, self.text_of([piece]))
+            return
+        tracker = None if self.tracker and self.tracker.is_own_insertion(node) else self.tracker
+        is_letters, parts = name_of(node) in ("t", "instrText"), list(self._parts(piece))
+        if not tracker:
+            joins = _KEPT if is_letters else self._in
+            parts = [(joins if state == self._in else state, part) for state, part in parts if state != self._out]
+        if name_of(node) == "sym" or font_of(find(run, "rPr")).lower() in FONTS:  # the text is Unicode now
+            etree.strip_elements(run, W + "rFonts")
+        placed, splits = list[tuple[str, Element]](), []
+        for state, alike in groupby(parts, lambda each: each[0]):
+            nodes = [part for _, part in alike]
+            if state != _MARKER:
+                is_text = is_letters or state == self._in
+                nodes = (
+                    text_nodes("".join(nodes), name_of(node) if is_letters else "t") if is_text else [deepcopy(node)]
+                )
+            splits += [each for each in nodes if each.tag == W + "p"]
+            if tracker and state in (INSERTED, DELETED) and nodes:
+                (own_run := shell(run)).extend(nodes)
+                nodes = [own_run]
+            placed += [(state, each) for each in nodes]
+        position = run.index(node)
+        run[position : position + 1] = [each for _, each in placed]
+        for state, each in placed:
+            if state == _MARKER:
+                lift(each, ("r", "ins", "moveTo"))
+            elif tracker and each.tag == W + "r":
+                lift(each, ("r",))
+                tracker.mark_run(each, state)
+        for marker in splits:
+            first, _ = split_at(marker)
+            if self.tracker:
+                self.tracker.mark_end(first, self._in)
 
 
 def _remove(element: Element) -> None:
@@ -185,8 +217,7 @@ def _remove(element: Element) -> None:
     if element.tag == W + "tr" and len(parent.findall(W + "tr")) <= 1:
         raise ToolError("A table's last row cannot be removed here. Empty its cells, or remove the table in Word.")
     bookmarks = list(element.iter(W + "bookmarkStart", W + "bookmarkEnd"))
-    following = next(element.itersiblings(W + "p", W + "tbl"), None)
-    previous = next(element.itersiblings(W + "p", W + "tbl", preceding=True), None)
+    following, previous = neighbour(element), neighbour(element, is_before=True)
     # A cell, a note or a header must end with a paragraph, and two tables with none between them become one.
     if element.tag == W + "p" and not any(each is not None and each.tag == W + "p" for each in (previous, following)):
         element[:] = [*element.findall(W + "pPr"), *bookmarks]

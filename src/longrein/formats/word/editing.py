@@ -3,33 +3,43 @@
 import re
 from difflib import SequenceMatcher, get_close_matches
 
+from msgspec import Struct
+
 from longrein.core.errors import ToolError
-from longrein.formats.package import W
+from longrein.formats.word.changes import Changes
 from longrein.formats.word.layout import Layout
-from longrein.formats.word.matching import occurrences, spots_near
-from longrein.formats.word.package import OFF, Package
+from longrein.formats.word.matching import Spot, occurrences, spots_near
+from longrein.formats.word.package import Package
 from longrein.formats.word.pieces import Line
+from longrein.formats.word.protection import check_is_unsigned, check_may_change, demands_tracking
+from longrein.formats.word.references import follow_changes
 from longrein.formats.word.revision import Revision
+from longrein.formats.word.tracking import Tracker, revisers
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 HEADING_SIGNS = re.compile(r"^#{1,9} ", re.MULTILINE)
 MAX_QUOTED = 300
 
 
-def edited(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, list[tuple[str, str]]]:
-    """The file with `old` changed to `new`, and each changed paragraph or row before and after.
+class Edited(Struct, frozen=True):
+    data: bytes
+    pairs: list[tuple[str, str]]  # each changed paragraph or row before and after, from reading the new file
+    is_tracked: bool
 
-    The pairs come from reading the new file, so they show what happened and not what was meant.
-    """
+
+def edited(
+    data: bytes, old: str, new: str, replace_all: bool, author: str = "", track: bool = False, comment: str = ""
+) -> Edited:
+    """The file with `old` changed to `new`. That is tracked if it is asked for, or the document calls for it."""
     if not old.strip():
         raise ToolError("The text to replace is empty. To add a paragraph, give the one before it, and then both.")
-    if NOT_IN_XML.search(new):
+    if NOT_IN_XML.search(new + comment):
         raise ToolError("The new text has a control character, which a Word file cannot hold. Leave it out.")
     try:
         layout = Layout(Package(data))
     except ToolError as error:
         raise ToolError(f"The file cannot be edited: {error}.") from None
-    _check_is_unlocked(layout.package)
+    check_is_unsigned(layout.package)
     spots = spots_near(layout.lines, old)
     spans = occurrences(spots, old)
     if not spans:
@@ -44,26 +54,36 @@ def edited(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, l
             f"The text occurs {len(counted)} times, first in {examples}. "
             "Give more of the words around it, or set replace_all to change every one."
         )
-    revision = Revision(spots, is_about_spaces=old.split() == new.split())
-    for span in spans:
-        revision.replace(span, new)
-    result = layout.package.saved(revision.changes.apply())
+
+    def collected(tracker: Tracker | None) -> Changes:
+        revision = Revision(spots, Changes(tracker), is_about_spaces=old.split() == new.split())
+        for span in spans if old != new else ():
+            revision.replace(span, new)
+        return revision.changes
+
+    tracker = Tracker(layout.package, author)
+    changes = collected(tracker if track or comment or demands_tracking(layout.package) else None)
+    if not changes.tracker and any(map(revisers, changes.touched)):  # or it would pass for part of someone's proposal
+        changes = collected(tracker)
+    check_may_change(layout, changes.touched, bool(comment))
+    follow_changes(layout, changes)
+    if comment:
+        _comment(layout.package, [spots[at] for at in (counted or spans)[0]], changes, tracker, comment)
+    result = layout.package.saved(changes.apply())
     pairs = _differences(layout.lines, Layout(Package(result)).lines)
     if not pairs:
         raise ToolError(
             "Nothing would change. Give new words: automatic numbers, formatting and marks such as [^1] "
             "can be changed only in Word."
         )
-    return result, pairs
+    return Edited(result, pairs, bool(changes.tracker and changes.touched))
 
 
-def _check_is_unlocked(package: Package) -> None:
-    if any(name.startswith("_xmlsignatures/") for name in package.names):
-        raise ToolError("The document is digitally signed, and an edit would void that. Edit an unsigned copy.")
-    for protection in package.children("settings", "documentProtection"):
-        is_enforced = protection.get(W + "enforcement", "0") not in OFF
-        if is_enforced and protection.get(W + "edit") in ("readOnly", "comments", "trackedChanges"):
-            raise ToolError("The document is protected against editing. Turn off Restrict Editing in Word first.")
+def _comment(package: Package, spots: list[Spot], changes: Changes, tracker: Tracker, text: str) -> None:
+    own = [(spot.piece, spot.offset) for spot in spots if spot.piece.is_in_a_run and "deleted" not in spot.piece.look]
+    if not own or package.part_of(own[0][0].node) != package.main:
+        raise ToolError("A comment can only stand on words in the body of the document.")
+    changes.surround(own[0], own[-1], *tracker.comment(text))
 
 
 def _absence(lines: list[Line], old: str) -> str:

@@ -1,27 +1,20 @@
 """What is inside a paragraph: runs, fields, boxes, links, tracked changes and equations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from longrein.formats.equations import linear
 from longrein.formats.package import Element, R, W, find, name_of, value
 from longrein.formats.word.package import Package, is_on
-from longrein.formats.word.pieces import Kind, Piece
+from longrein.formats.word.pieces import Field, Kind, Piece
 from longrein.formats.word.styles import Styles, font_of, look_of
 from longrein.formats.word.symbols import UNKNOWN, in_unicode
 
 TRACKED = {"ins": "inserted", "moveTo": "inserted", "del": "deleted", "moveFrom": "deleted"}
 CHARACTERS = {"tab": "\t", "ptab": "\t", "br": " ", "cr": " ", "noBreakHyphen": "-"}
-SELF_UPDATING = ("PAGE", "NUMPAGES", "SECTIONPAGES", "DATE", "TIME", "STYLEREF")
+KEEP_THEIR_TEXT = ("", "HYPERLINK", "FORMTEXT")  # of fields. Word overwrites that of any other
 # These come out as empty marks, for the layout to deal with.
 ANCHORS = ("footnoteReference", "endnoteReference", "commentReference", "lastRenderedPageBreak")
 DRAWINGS = ("drawing", "pict", "object")
-
-
-@dataclass
-class Field:
-    code: str = ""
-    is_in_result: bool = False
 
 
 class Inline:
@@ -71,11 +64,12 @@ class Inline:
                 yield from self._children(base, look, font)
         elif name == "fldChar":
             yield from self._field_step(node, look)
-        elif name in ("instrText", "delInstrText"):
+        elif name == "instrText":
             for field in self._fields[-1:]:
                 field.code += node.text or ""
+                field.nodes.append(node)
         elif name == "fldSimple":
-            self._fields.append(Field(node.get(W + "instr", ""), is_in_result=True))
+            self._fields.append(Field(node.get(W + "instr", ""), is_in_result=True, nodes=[node]))
             yield from self._children(node, look, font)
             del self._fields[-1:]
         elif name == "sdt" and (box := find(node, "sdtPr/checkbox")) is not None:
@@ -96,10 +90,10 @@ class Inline:
         origin = ""
         if "deleted" in look:
             origin = "a tracked deletion"
-        elif any(field.code.strip().upper().partition(" ")[0] in SELF_UPDATING for field in self._fields):
+        elif any(field.name not in KEEP_THEIR_TEXT for field in self._fields):
             origin = "a field that Word fills in by itself"
         kind: Kind = "fixed" if origin else "text"
-        yield Piece(text, kind, self._paragraph, node, look, origin)
+        yield Piece(text, kind, self._paragraph, node, look, origin, tuple(self._fields))
 
     def _field_step(self, node: Element, look: tuple[str, ...]) -> Iterator[Piece]:
         step = node.get(W + "fldCharType")

@@ -17,6 +17,7 @@ class Numbering:
         self._schemes = {each.get(W + "abstractNumId"): each for each in package.children("numbering", "abstractNum")}
         self._counts: dict[Element, dict[int, int]] = defaultdict(dict)  # lists of one scheme count together
         self._begun: set[tuple[str, int]] = set()
+        self.last_level: Element = None  # that of the latest label, which has its indents
 
     def next_label(self, paragraph: Element) -> tuple[str, str]:
         """Counts a paragraph. Gives its number or bullet, and a name for its level of its list; or two empty texts."""
@@ -39,7 +40,7 @@ class Numbering:
         def start_of(depth: int) -> int:
             return restarts.get(depth, integer(value(levels.get(depth), "start")))
 
-        counts = self._counts[scheme]
+        counts, self.last_level = self._counts[scheme], levels[depth]
         for each in range(depth + 1):
             if each in restarts and (list_id, each) not in self._begun:
                 self._begun.add((list_id, each))

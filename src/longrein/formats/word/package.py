@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from longrein.core.errors import ToolError
 from longrein.formats.package import MAX_UNPACKED_BYTES, Element, OfficePackage, W, find, name_of, value
 
+DOCUMENT_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 OFF = ("0", "false", "off")
 CURE = "open it in Word and save it as .docx"
 DAMAGED = "it is damaged or incomplete; try Open and Repair in Word, or get another copy"
@@ -43,6 +44,21 @@ class Package(OfficePackage):
         self.main = self.linked("", "officeDocument") or "word/document.xml"
         if find(self.root(self.main), "body") is None:
             raise ToolError("it is a zip with no Word document inside; check that its name has the right ending")
+
+    def story_parts(self) -> list[str]:
+        """The parts that hold text."""
+        kinds = ("header", "footer", "footnotes", "endnotes", "comments")
+        return [
+            self.main,
+            *(part for kind, part in self.links(self.main).values() if kind in kinds and part in self.names),
+        ]
+
+    def stories(self) -> list[Element]:
+        return [self.root(part) for part in self.story_parts()]
+
+    def part_of(self, element: Element) -> str:
+        root = element.getroottree().getroot()
+        return next(part for part in self.story_parts() if self.root(part) is root)
 
     def children(self, kind: str, name: str) -> list[Element]:
         """The elements of one name at the top of the styles, numbering, settings, notes or comments."""

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal
 
 from longrein.formats.equations import grouped
-from longrein.formats.package import Element
+from longrein.formats.package import Element, name_of
 
 # Text can be edited. A label is an automatic number, a mark is added by the reader, and a bar starts a cell.
 Kind = Literal["text", "fixed", "label", "mark", "bar"]
@@ -18,6 +18,17 @@ WRAPPINGS = {
 }
 
 
+@dataclass(eq=False)
+class Field:
+    code: str = ""
+    is_in_result: bool = False
+    nodes: list[Element] = field(default_factory=list)  # that hold its code
+
+    @property
+    def name(self) -> str:
+        return "".join(self.code.upper().split()[:1])
+
+
 @dataclass(eq=False, slots=True)
 class Piece:
     text: str
@@ -26,6 +37,12 @@ class Piece:
     node: Element = None  # that holds the text
     look: tuple[str, ...] = ()  # such as "inserted" or "superscript", outermost first
     origin: str = ""  # of fixed text, such as "an equation"
+    fields: tuple[Field, ...] = ()  # whose result it is part of, outermost first
+
+    @property
+    def is_in_a_run(self) -> bool:
+        """Whether it is characters of the file's own, and no mark, box or equation."""
+        return self.kind != "mark" and self.node is not None and name_of(self.node).lower() != "checkbox"
 
 
 @dataclass(eq=False)

@@ -5,19 +5,20 @@ from difflib import SequenceMatcher
 from itertools import accumulate, groupby
 
 from longrein.core.errors import ToolError
-from longrein.formats.package import Element
+from longrein.formats.differences import WORD, is_slight, stretches
+from longrein.formats.package import Element, W
 from longrein.formats.word.changes import Changes
 from longrein.formats.word.matching import Spot, is_aside
 
 READERS_MARK = r"\[\^[^\]\s]+\]|\[(?:deleted|inserted|hidden): |\[comment by [^\]]*\]|~~"
-TOKEN = re.compile(rf"{READERS_MARK}|[A-Za-z]+|\d+|\s+|.")
+TOKEN = re.compile(f"{READERS_MARK}|{WORD}")
 SPLIT_LIKENESS = 0.7
 COUNTER = r"(?:\d+|[零〇一二三四五六七八九十百]+|[①-⒛]|\b(?:[a-zA-Z]|[ivxl]+|[IVXL]+)\b)"
 
 
 class Revision:
-    def __init__(self, spots: list[Spot], is_about_spaces: bool) -> None:
-        self.changes = Changes()
+    def __init__(self, spots: list[Spot], changes: Changes, is_about_spaces: bool) -> None:
+        self.changes = changes
         self._spots = spots
         self._is_about_spaces = is_about_spaces
 
@@ -90,10 +91,15 @@ class Revision:
     def _rewrite_words(self, old: list[int], new: str, paragraph: Element) -> None:
         old_tokens, new_tokens = TOKEN.findall(self._text(old)), TOKEN.findall(new)
         starts = [0, *accumulate(map(len, old_tokens))]
-        matcher = SequenceMatcher(None, self._keys(old_tokens), self._keys(new_tokens), autojunk=len(old) > 5000)
-        for action, old_start, old_stop, new_start, new_stop in matcher.get_opcodes():
-            if action == "equal":
-                continue
+
+        def joins(start: int, stop: int) -> bool:
+            between = old[starts[start] : starts[stop]]
+            is_plain = all(self._spots[at].piece.kind == "text" for at in between)
+            return bool(self.changes.tracker) and is_plain and is_slight(self._text(between))
+
+        for old_start, old_stop, new_start, new_stop in stretches(
+            self._keys(old_tokens), self._keys(new_tokens), joins
+        ):
             start, stop, text = starts[old_start], starts[old_stop], "".join(new_tokens[new_start:new_stop])
             if mark := re.search(READERS_MARK, text):
                 raise ToolError(f'"{mark[0]}" is a mark that the reader adds. Leave marks in place, and add none.')
@@ -110,15 +116,13 @@ class Revision:
                 self.changes.append(paragraph, text)
 
     def _overwrite(self, spots: list[Spot], text: str) -> None:
-        """Leaves the characters alone that the old and the new start or end with."""
+        """Leaves the characters alone that the old and the new start or end with, unless a person is to read it."""
         was = "".join(spot.character for spot in spots)
-        room = max(min(len(was), len(text)) - 1, 0)
+        room = 0 if self.changes.tracker else max(min(len(was), len(text)) - 1, 0)
         head = next((at for at in range(room) if was[at] != text[at]), room)
         tail = next((at for at in range(room - head) if was[-1 - at] != text[-1 - at]), room - head)
         spots, text = spots[head : len(spots) - tail], text[head : len(text) - tail]
-        taker = next((spot for spot in spots if not spot.character.isspace()), spots[0])
-        for spot in spots:
-            self.changes.characters(spot.piece)[spot.offset] = text if spot is taker else ""
+        self.changes.overwrite([(spot.piece, spot.offset) for spot in spots], text)
 
     def _insert(self, at: int, text: str, is_leading: bool) -> None:
         """Puts text before a spot, in the format of the neighbour that belongs to the match."""
@@ -126,11 +130,13 @@ class Revision:
         previous, following = (self._neighbour(index, anchor) for index in (at - 1, at))
         if previous and any(look.endswith("script") for look in previous.piece.look) and not text.isdigit():
             previous = None
+        ends_a_link = _is_in_a_link(previous) and not _is_in_a_link(following)
+        if ends_a_link and not re.match(r"[/.-]?[A-Za-z0-9]", text) and "\n" not in text:
+            previous = None  # new words are no part of it
         if following and (is_leading or not previous):
-            characters = self.changes.characters(following.piece)
-            characters[following.offset] = text + characters[following.offset]
+            self.changes.insert(following.piece, following.offset, text)
         elif previous:
-            self.changes.characters(previous.piece)[previous.offset] += text
+            self.changes.insert(previous.piece, previous.offset + 1, text)
         elif self._is_edge(at - 1, 1) and not is_leading and "\n" not in text:
             self.changes.append(anchor.piece.paragraph, text)
         else:
@@ -177,6 +183,13 @@ class Revision:
 
     def _text(self, old: list[int]) -> str:
         return "".join(self._spots[at].character for at in old)
+
+
+def _is_in_a_link(spot: Spot | None) -> bool:
+    if not spot:
+        return False
+    is_in_field = any(field.name == "HYPERLINK" for field in spot.piece.fields)
+    return is_in_field or next(spot.piece.node.iterancestors(W + "hyperlink"), None) is not None
 
 
 def _likeness(first: str, second: str) -> float:

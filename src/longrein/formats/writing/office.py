@@ -2,15 +2,19 @@
 
 import io
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from longrein.core.errors import ToolError
 from longrein.formats.markdown import columns_of
+from longrein.formats.package import OfficePackage
+from longrein.formats.sheets.charts import COLOURS
 from longrein.formats.writing.outline import Span, plain
 
 LATIN_FONT, CHINESE_FONT, CODE_FONT = "Calibri", "Microsoft YaHei", "Consolas"
-DARK, ACCENT, PALE, GREY = "1F3864", "2F5597", "EEF2F8", "595959"
+DARK, ACCENT, PALE, GREY = "1F3864", COLOURS[0], "EEF2F8", "595959"
+_LINK = "3F8AE0"  # it can be read on white, and on a cover
 _LEFTOVERS = ("thumbnail", "extended-properties", "printerSettings", "customXml", "stylesWithEffects")
 
 
@@ -44,11 +48,24 @@ def column_widths(rows: list[list[list[Span]]], total: float) -> list[float]:
     return [total * need / sum(needs) for need in needs]
 
 
+def opened_by(library: Callable[[io.BytesIO], Any], template: OfficePackage) -> Any:
+    """A user's template as python-docx or python-pptx has it, without its properties."""
+    template.remove_linked("", "core-properties")
+    try:
+        return library(io.BytesIO(template.saved()))
+    except (KeyError, ValueError):
+        raise ToolError("it is in the Strict format, or lacks a part. Save it again in Office's usual format") from None
+
+
 def disown_template(package: Any, main_part: Any, title: str) -> None:
-    """Removes the author, dates and thumbnail of the library's template."""
-    for links in (package._rels if hasattr(package, "_rels") else package.rels, main_part.rels):
+    """Removes the author, dates and thumbnail of the file that this one was made from."""
+    for links, xml in (
+        (package._rels if hasattr(package, "_rels") else package.rels, b""),
+        (main_part.rels, main_part.blob),
+    ):
         for key in [key for key, link in links.items() if link.reltype.endswith(_LEFTOVERS)]:
-            links.pop(key)
+            if f'"{key}"'.encode() not in xml:
+                links.pop(key)
     about = package.core_properties
     about.author = about.last_modified_by = about.comments = ""
     about.title = title[:255]
@@ -61,6 +78,6 @@ def restyle_theme(part: Any) -> None:
     text = theme.blob.decode()
     text = re.sub('(<a:latin typeface=")[^"]*', rf"\g<1>{LATIN_FONT}", text)
     text = re.sub('(<a:(?:ea|font script="Hans") typeface=")[^"]*', rf"\g<1>{CHINESE_FONT}", text)
-    for name, colour in (("dk2", DARK), ("accent1", ACCENT), ("hlink", ACCENT)):
+    for name, colour in [("dk2", DARK), ("hlink", _LINK), *((f"accent{n}", COLOURS[n - 1]) for n in range(1, 7))]:
         text = re.sub(rf'(<a:{name}>\s*<a:srgbClr val=")\w+', rf"\g<1>{colour}", text)
     theme._blob = text.encode()  # neither library has a way to edit a theme

@@ -1,5 +1,7 @@
 """Markdown as a flat list of paragraphs, tables and pictures, which is the shape that Office files have."""
 
+import csv
+import io
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -8,7 +10,11 @@ from urllib.parse import unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
+from longrein.core.errors import ToolError
 from longrein.formats.markdown import tokens_of
+from longrein.formats.sheets.charts import Chart, chart_asked
+from longrein.formats.sheets.typed_value import typed_value
+from longrein.formats.writing.charts import Figures, figures_of
 from longrein.machine.text import well_formed
 
 
@@ -37,6 +43,12 @@ class Item(Struct, frozen=True):
     rows: list[list[list[Span]]] = []
     alignments: list[str] = []  # of each column: "left", "center" or "right"
     widths: list[float] = []  # of each column in points, once the table is laid out
+    chart: Chart | None = None  # that the table is shown as
+
+    @property
+    def figures(self) -> Figures:
+        assert self.chart
+        return figures_of(self.chart, [[plain(cell).strip() for cell in row] for row in self.rows])
 
 
 def plain(spans: list[Span]) -> str:
@@ -49,6 +61,41 @@ def items_of(markdown: str) -> list[Item]:
     return list(_items(SyntaxTreeNode(tokens_of(markdown, _fit_for_xml)), Item("text")))
 
 
+def pictures_in(items: list[Item]) -> set[str]:
+    """The paths of the pictures."""
+    spans = (
+        span for item in items for each in (item.spans, *(cell for row in item.rows for cell in row)) for span in each
+    )
+    return {span.image for span in spans if span.image}
+
+
+def rows_of_csv(text: str) -> list[list[str]]:
+    first = (text := text.lstrip("\ufeff\r\n")).partition("\n")[0]
+    try:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",\t;|", key=first.count), strict=True)
+        rows = [[cell.strip(" ") for cell in row] for row in reader]
+    except csv.Error as error:
+        raise ToolError(f"The content is not CSV ({error}). Give CSV, or tables in Markdown.") from None
+    if not any(map(any, rows)):
+        raise ToolError("The content is empty. Give CSV, or tables in Markdown.")
+    return rows
+
+
+def _chart(words: str, content: str, setting: Item) -> Item:
+    tables = [item.rows for item in items_of(content) if item.kind == "table"]
+    rows = tables[0] if tables else [[[Span(cell)] for cell in row] for row in rows_of_csv(content) if row]
+    if len(set(map(len, rows))) > 1:
+        raise ToolError("A chart's rows must all have as many cells. Put a number that has a comma in double quotes.")
+    return replace(setting, kind="table", rows=rows, alignments=["left"] * len(rows[0]), chart=chart_asked(words))
+
+
+def _alignment(style: str, column: list[str]) -> str:
+    """That of a table's column. Where none is given, amounts go to the right."""
+    values = [typed_value(text)[0] for text in column if text.strip("-—/ ")]
+    are_amounts = bool(values) and all(isinstance(each, float) for each in values)
+    return style.rpartition(":")[2] or ("right" if are_amounts else "left")
+
+
 def _items(parent: Any, setting: Item) -> Iterator[Item]:
     for node in parent.children:
         match node.type:
@@ -59,6 +106,8 @@ def _items(parent: Any, setting: Item) -> Iterator[Item]:
                 yield from _paragraph([span for span in spans if span.image], setting)
             case "paragraph":
                 yield from _paragraph(list(_spans(node)), setting)
+            case "fence" if node.info.lower().split()[:1] == ["chart"]:
+                yield _chart(_fit_for_xml(node.info).strip()[len("chart") :], _fit_for_xml(node.content), setting)
             case "fence" | "code_block":
                 yield replace(setting, kind="code", spans=[Span(node.content.rstrip("\n"))])
             case "hr":
@@ -70,7 +119,9 @@ def _items(parent: Any, setting: Item) -> Iterator[Item]:
             case "table":
                 lines = [line for section in node.children for line in section.children]
                 rows = [[list(_spans(cell)) for cell in line.children] for line in lines]
-                alignments = [cell.attrs.get("style", "left").split(":")[-1] for cell in lines[0].children]
+                columns = ([plain(row[index]) for row in rows[1:]] if index else [] for index in range(len(rows[0])))
+                styles = (cell.attrs.get("style", "") for cell in lines[0].children)
+                alignments = list(map(_alignment, styles, columns))
                 yield replace(setting, kind="table", rows=rows, alignments=alignments)
 
 

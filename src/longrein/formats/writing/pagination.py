@@ -1,7 +1,7 @@
 """Shares items among slides. No font is at hand to measure, so sizes are estimated on the safe side, in points."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,11 +10,34 @@ from longrein.formats.markdown import is_wide
 from longrein.formats.writing.office import Picture, column_widths, fitted
 from longrein.formats.writing.outline import Item, Span, plain
 
-WIDTH, HEIGHT = 960, 540
-LEFT, TOP, BODY_WIDTH, BODY_HEIGHT = 56, 116, 848, 384
 INDENT, LEVELS, SPACING, CELL_MARGIN, CAPTION_SIZE = 28, 9, 9, 8, 14
 _LINE = 1.32  # times the font's size, as in Microsoft YaHei
 _MOST_COLUMNS = 10
+
+
+class Frame(Struct, frozen=True):
+    """Where a slide's body goes, and the size of its text."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    size: int
+
+    def size_of(self, item: Item) -> int:
+        if item.kind == "table":
+            return min(self.size, 16 if len(item.alignments) <= self.width / 140 else 12)
+        if item.kind == "code":
+            return min(self.size, 14)
+        return self.size if item.depth < 2 else round(self.size * 0.82)
+
+    def text_width(self, item: Item) -> float:
+        width = self.width - INDENT * (min(item.depth, LEVELS) + 1)
+        return width * 0.9 if item.kind == "code" else width
+
+    def height_of(self, item: Item) -> float:
+        padding = 2 * CELL_MARGIN if item.kind == "code" else 0
+        return text_height(plain(item.spans), self.size_of(item), self.text_width(item)) + SPACING + padding
 
 
 class Placed(Struct):
@@ -24,21 +47,14 @@ class Placed(Struct):
 
 
 class Page(Struct):
+    frame: Frame
     title: list[Span]
     is_cover: bool = False
     body: list[Placed] = []
 
     @property
     def room(self) -> float:
-        return BODY_HEIGHT - sum(placed.height for placed in self.body)
-
-
-def size_of(item: Item) -> int:
-    if item.kind == "table":
-        return 16 if len(item.alignments) <= 6 else 12
-    if item.kind == "code":
-        return 14
-    return 22 if item.depth < 2 else 18
+        return self.frame.height - sum(placed.height for placed in self.body)
 
 
 def line_ends(text: str, size: float, width: float) -> list[int]:
@@ -77,7 +93,7 @@ def row_height(cells: list[list[Span]], widths: list[float], size: int) -> float
     return max(text_height(plain(cell), size, width - 2 * CELL_MARGIN) for cell, width in pairs) + CELL_MARGIN
 
 
-def pages_of(items: list[Item], picture: Callable[[str], bytes]) -> list[Page]:
+def pages_of(items: list[Item], pictures: Mapping[str, bytes], frame: Frame) -> list[Page]:
     sections: list[tuple[Item | None, list[Item]]] = [(None, [])]
     for item in items:
         if item.kind == "rule":
@@ -91,59 +107,54 @@ def pages_of(items: list[Item], picture: Callable[[str], bytes]) -> list[Page]:
         if not heading and not body:
             continue
         title = heading.spans if heading else []
-        title, rest = _cut(title, line_ends(plain(title), 20, BODY_WIDTH)[:2][-1])
+        title, rest = _cut(title, line_ends(plain(title), 20, frame.width)[:2][-1])
         if rest:  # too long for a title
             body.insert(0, Item("heading", rest))
         if heading and heading.level == 1 and (not pages or not body):
             is_subtitle = all(item.kind == "text" and not item.depth for item in body)
-            is_subtitle = is_subtitle and sum(_height(item) for item in body) < 160
-            pages.append(Page(title, True, [Placed(item, 0) for item in body] if is_subtitle else []))
+            is_subtitle = is_subtitle and sum(frame.height_of(item) for item in body) < 160
+            pages.append(Page(frame, title, True, [Placed(item, 0) for item in body] if is_subtitle else []))
             if is_subtitle:
                 continue
-        pages.append(Page(title))
+        pages.append(Page(frame, title))
         for item in body:
-            _place(pages, item, picture)
-    return pages or [Page([], True)]
+            _place(pages, item, pictures)
+    return pages or [Page(frame, [], True)]
 
 
-def _place(pages: list[Page], item: Item, picture: Callable[[str], bytes]) -> None:
+def _place(pages: list[Page], item: Item, pictures: Mapping[str, bytes]) -> None:
     if item.kind == "picture":
-        _place_picture(pages, item, picture)
+        _place_picture(pages, item, pictures)
+    elif item.chart:
+        if pages[-1].room < pages[-1].frame.height * 0.6:
+            _turn(pages)
+        pages[-1].body.append(Placed(item, pages[-1].room))
     elif item.kind == "table":
         for table in _narrow_tables(item):
             _place_table(pages, table)
         for span in (span for cells in item.rows for cell in cells for span in cell if span.image):
-            _place_picture(pages, Item("picture", [span]), picture)  # a slide's cell cannot hold one
+            _place_picture(pages, Item("picture", [span]), pictures)  # a slide's cell cannot hold one
     else:
         _place_text(pages, item)
 
 
 def _turn(pages: list[Page]) -> None:
     if pages[-1].body:
-        pages.append(Page(pages[-1].title))
-
-
-def _text_width(item: Item) -> float:
-    width = BODY_WIDTH - INDENT * (min(item.depth, LEVELS) + 1)
-    return width * 0.9 if item.kind == "code" else width
-
-
-def _height(item: Item) -> float:
-    padding = 2 * CELL_MARGIN if item.kind == "code" else 0
-    return text_height(plain(item.spans), size_of(item), _text_width(item)) + SPACING + padding
+        pages.append(Page(pages[-1].frame, pages[-1].title))
 
 
 def _place_text(pages: list[Page], item: Item) -> None:
-    size, height = size_of(item), _height(item)
+    frame = pages[-1].frame
+    size, height = frame.size_of(item), frame.height_of(item)
     needed = height + 80 if item.kind == "heading" else height  # a heading stays with what follows it
-    if needed > pages[-1].room and (height < BODY_HEIGHT / 2 or pages[-1].room < BODY_HEIGHT / 3):
+    if needed > pages[-1].room and (height < frame.height / 2 or pages[-1].room < frame.height / 3):
         _turn(pages)
-    ends, done, spans = line_ends(plain(item.spans), size, _text_width(item)), 0, item.spans
+    ends, done, spans = line_ends(plain(item.spans), size, frame.text_width(item)), 0, item.spans
     while True:
         count = max(int((pages[-1].room - SPACING - 2 * CELL_MARGIN) / (size * _LINE)), 1)
         if count >= len(ends) or height <= pages[-1].room:
             last = replace(item, spans=spans)
-            pages[-1].body.append(Placed(last, _height(last)))
+            pages[-1].body.append(Placed(last, frame.height_of(last)))
             return
         head, spans = _cut(spans, ends[count - 1] - done)
         done, ends = ends[count - 1], ends[count:]
@@ -163,17 +174,17 @@ def _cut(spans: list[Span], at: int) -> tuple[list[Span], list[Span]]:
     return head, tail
 
 
-def _place_picture(pages: list[Page], item: Item, picture: Callable[[str], bytes]) -> None:
-    span = item.spans[0]
-    caption = text_height(span.text, CAPTION_SIZE, BODY_WIDTH) if span.text else 0
+def _place_picture(pages: list[Page], item: Item, pictures: Mapping[str, bytes]) -> None:
+    span, frame = item.spans[0], pages[-1].frame
+    caption = text_height(span.text, CAPTION_SIZE, frame.width) if span.text else 0
     if caption > 60:
-        _place_picture(pages, replace(item, spans=[replace(span, text="")]), picture)
+        _place_picture(pages, replace(item, spans=[replace(span, text="")]), pictures)
         _place_text(pages, Item("text", [Span(span.text)]))
         return
-    if pages[-1].room < BODY_HEIGHT * 0.6:
+    if pages[-1].room < frame.height * 0.6:
         _turn(pages)
     margin = caption + 2 * SPACING
-    image = fitted(span.image, picture(span.image), BODY_WIDTH, pages[-1].room - margin)
+    image = fitted(span.image, pictures[span.image], frame.width, pages[-1].room - margin)
     pages[-1].body.append(Placed(item, image.height + margin, image))
 
 
@@ -186,7 +197,8 @@ def _narrow_tables(table: Item) -> Iterator[Item]:
 
 
 def _place_table(pages: list[Page], table: Item) -> None:
-    widths, size = column_widths(table.rows, BODY_WIDTH), size_of(table)
+    frame = pages[-1].frame
+    widths, size = column_widths(table.rows, frame.width), frame.size_of(table)
     header, *rows = [part for cells in table.rows for part in _short_rows(cells, widths, size)]
     header_height = row_height(header, widths, size) + 2 * SPACING
     placed = None

@@ -8,13 +8,12 @@ from decimal import Decimal
 from typing import Any, TextIO
 
 from longrein.core.errors import ToolError
-from longrein.formats.sheets.grid import LAST_ROW
+from longrein.formats.sheets.grid import LAST_ROW, MOST_CELL_CHARS
 
 Rows = Iterable[Sequence[Any]]  # the first is the header
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠")
 _MOST_DIGITS = 15  # a spreadsheet rounds a longer number
-_MOST_CELL_CHARS = 32_767
 
 
 def write_rows(path: str, sheets: Mapping[str, Rows]) -> None:
@@ -57,7 +56,7 @@ def _write_workbook(path: str, sheets: Mapping[str, Rows]) -> None:
                         sheet.write_number(line, column, float(cell))
                     elif isinstance(cell, date) and cell.year > 1900:
                         sheet.write_datetime(line, column, cell, moment if isinstance(cell, datetime) else day)
-                    elif len(str(cell)) > _MOST_CELL_CHARS:
+                    elif len(str(cell)) > MOST_CELL_CHARS:
                         raise ToolError(f"A cell in row {line} is too long for a workbook. Save to .csv instead.")
                     elif cell is not None:
                         sheet.write_string(line, column, str(cell), None if line else bold)

@@ -3,10 +3,13 @@
 from typing import Any
 
 from longrein.formats.writing.office import restyle_theme
-from longrein.formats.writing.pagination import BODY_HEIGHT, BODY_WIDTH, HEIGHT, INDENT, LEFT, SPACING, TOP, WIDTH
+from longrein.formats.writing.pagination import INDENT, SPACING, Frame
 
 COVER, CONTENT, TITLE_ONLY = "Title Slide", "Title and Content", "Title Only"
 TITLE_SIZE, TITLE_HEIGHT, COVER_SIZE, COVER_HEIGHT = 30, 72, 44, 170
+WIDTH, HEIGHT = 960, 540
+LEFT, TOP, BODY_WIDTH, BODY_HEIGHT = 56, 116, 848, 384
+FRAME = Frame(LEFT, TOP, BODY_WIDTH, BODY_HEIGHT, 22)
 _FONTS = '<a:latin typeface="+mn-lt"/><a:ea typeface="+mn-ea"/>'
 
 

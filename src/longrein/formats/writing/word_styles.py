@@ -1,10 +1,16 @@
 """An empty A4 Word document with the styles that the writer uses."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from longrein.formats.writing.office import ACCENT, CHINESE_FONT, CODE_FONT, DARK, GREY, LATIN_FONT, PALE, restyle_theme
 
-TEXT_WIDTH, TEXT_HEIGHT = 451, 697  # in points, inside the margins
+_NO_INDENT = '<w:ind w:firstLineChars="0" w:firstLine="0"/>'
+
+
+class Canvas(NamedTuple):
+    document: Any  # python-docx's
+    styles: dict[str, str]  # the id that stands for each of the names in `style_xml`
+    ending: list[Any]  # what is to follow the new text
 
 
 def element(xml: str) -> Any:
@@ -14,7 +20,7 @@ def element(xml: str) -> Any:
     return parse_xml(f"<w:body {nsdecls('w')}>{xml}</w:body>")[0]
 
 
-def blank_document() -> Any:
+def blank_canvas() -> Canvas:
     import docx
     from docx.shared import Mm, Pt
 
@@ -23,7 +29,7 @@ def blank_document() -> Any:
     section.page_width, section.page_height = Mm(210), Mm(297)
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Pt(72)
     styles = document.styles.element
-    styles[:] = [element(xml) for xml in _styles()]
+    styles[:] = [element(xml) for xml in style_xml()]
     document.part.numbering_part.element[:] = []
     # Without this, Word opens the file in compatibility mode.
     document.settings.element[:] = [
@@ -37,7 +43,7 @@ def blank_document() -> Any:
     restyle_theme(document.part)
     footer: Any = section.footer.paragraphs[0]
     footer._p.append(element('<w:fldSimple w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'))
-    return document
+    return Canvas(document, {each.name_val: each.styleId for each in styles[1:]}, [])
 
 
 def _fonts(latin: str) -> str:
@@ -59,7 +65,7 @@ def _paragraph(name: str, layout: str, letters: str = "") -> str:
     return _style("paragraph", name, body)
 
 
-def _styles() -> list[str]:
+def style_xml() -> list[str]:
     letters = f'{_fonts(LATIN_FONT)}<w:sz w:val="22"/><w:lang w:val="en-US" w:eastAsia="zh-CN"/>'
     shade = f'<w:shd w:val="clear" w:color="auto" w:fill="{PALE}"/>'
     sides = ("top", "left", "bottom", "right", "insideH", "insideV")
@@ -67,7 +73,8 @@ def _styles() -> list[str]:
     headings = [
         _paragraph(
             f"heading {level}",
-            f'<w:keepNext/><w:keepLines/><w:spacing w:before="280" w:after="120"/><w:outlineLvl w:val="{level - 1}"/>',
+            f'<w:keepNext/><w:keepLines/><w:spacing w:before="280" w:after="120"/>{_NO_INDENT}'
+            f'<w:outlineLvl w:val="{level - 1}"/>',
             f"{_fonts(LATIN_FONT)}<w:b/>{_look(DARK, points)}",
         )
         for level, points in enumerate((20, 15, 13, 12, 11, 11), 1)
@@ -78,12 +85,24 @@ def _styles() -> list[str]:
         '<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/><w:qFormat/>'
         f"<w:pPr><w:widowControl/></w:pPr><w:rPr>{letters}</w:rPr></w:style>",
         *headings,
-        _paragraph("List Paragraph", '<w:spacing w:after="70"/>'),
-        _paragraph("Table Text", '<w:spacing w:before="50" w:after="50"/>', '<w:sz w:val="20"/>'),
-        _paragraph("Figure", '<w:spacing w:before="120" w:after="60"/><w:jc w:val="center"/>'),
-        _paragraph("caption", '<w:jc w:val="center"/>', _look(GREY, 9)),
+        _paragraph("List Paragraph", f'<w:spacing w:after="70"/>{_NO_INDENT}'),
+        _paragraph(
+            "Table Text",
+            f'<w:spacing w:before="50" w:after="50" w:line="264" w:lineRule="auto"/>{_NO_INDENT}',
+            '<w:sz w:val="20"/>',
+        ),
+        _paragraph(
+            "Figure",
+            f'<w:spacing w:before="120" w:after="60" w:line="240" w:lineRule="auto"/>{_NO_INDENT}'
+            '<w:jc w:val="center"/>',
+        ),
+        _paragraph("caption", f'{_NO_INDENT}<w:jc w:val="center"/>', _look(GREY, 9)),
         _paragraph("footer", '<w:jc w:val="center"/>', _look(GREY, 9)),
-        _paragraph("Code", f'{shade}<w:spacing w:line="240" w:lineRule="auto"/>', _fonts(CODE_FONT) + _look(DARK, 9.5)),
+        _paragraph(
+            "Code",
+            f'{shade}<w:spacing w:line="240" w:lineRule="auto"/>{_NO_INDENT}',
+            _fonts(CODE_FONT) + _look(DARK, 9.5),
+        ),
         _paragraph("Rule", '<w:pBdr><w:bottom w:val="single" w:sz="6" w:color="BFC7D5"/></w:pBdr>'),
         _paragraph(
             "Quote",

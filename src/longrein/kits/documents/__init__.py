@@ -1,5 +1,6 @@
-"""Answers from a folder of documents, with the page that each came from."""
+"""Searches documents, giving the page that each passage came from; compares two; and shows their pages."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -8,9 +9,12 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Source
 from longrein.core.run import Run
+from longrein.kits.documents.comparison import Comparer
+from longrein.kits.documents.viewing import Viewer
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.output import Output
 from longrein.tools.tool import Tool
+from longrein.tools.traits import always
 
 MOST_PASSAGES = 20
 PATIENCE_SECONDS = 25  # how long a question waits for files to be indexed
@@ -53,8 +57,18 @@ class Library(Struct, frozen=True):
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
-    library = Library(host)
-    return [Tool(library.docs_search, read_only=True, sees_workspace=True, is_relevant=library.has_files)]
+    library, comparer, viewer = Library(host), Comparer(host), Viewer(host)
+    saving = partial(Tool, sees_workspace=True, tells_changes=always)
+    return [
+        Tool(library.docs_search, read_only=True, sees_workspace=True, is_relevant=library.has_files),
+        saving(
+            comparer.docs_compare,
+            changes_workspace=comparer.target,
+            action=comparer.action,
+            is_relevant=comparer.has_two_files,
+        ),
+        saving(viewer.docs_view, changes_workspace=viewer.target, action=viewer.action),
+    ]
 
 
 _RULE = "To answer from their documents, call docs_search, and name the file and place that you used."

@@ -6,6 +6,7 @@ from typing import Any
 from longrein.kits.files.editing import Editing
 from longrein.kits.files.reading import Files
 from longrein.kits.files.searching import Searching
+from longrein.tools.edits import AUTHOR
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.tool import Tool
 from longrein.tools.traits import always
@@ -25,4 +26,4 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
 
 
 _RULE = "The user's files are in your workspace, and you can read them with files_read."
-kit = Kit("files", tools=_tools, sections=[rule_for("files_read", _RULE)])
+kit = Kit("files", tools=_tools, sections=[rule_for("files_read", _RULE)], settings=[AUTHOR])

@@ -14,18 +14,19 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.formats.documents import text_form
 from longrein.formats.kinds import document_kind
+from longrein.formats.runnable import could_be_run
 from longrein.formats.text_file import LINE_END, TextFile
 from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.masked_text import MaskedText
 from longrein.kits.files.near_names import resolve_file
-from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_takes_text, edited_word_file, from_markdown
-from longrein.kits.files.runnable import could_be_run
+from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_fits, check_takes_text, from_markdown
 from longrein.machine.encoding import Encoding, assumption, encoding_of
 from longrein.machine.paths import writable_path
 from longrein.machine.secrets import MASK
 from longrein.machine.text import well_formed
 from longrein.tools.edits import (
     Edit,
+    author_of,
     carry_out,
     check_unchanged_since_seen,
     content_of,
@@ -36,13 +37,24 @@ from longrein.tools.edits import (
 from longrein.tools.kit import Host
 from longrein.tools.traits import MAX_FILE_BYTES, Action
 
+_PREVIEW_SECONDS = 60
+
 
 class Editing(Struct, frozen=True):
     host: Host
 
-    def files_write(self, path: str, content: str, run: Run | None, abort: Abort) -> str:
+    def files_write(
+        self,
+        path: str,
+        content: Annotated[
+            str, "Markdown for .docx, .pptx, .xlsx or .pdf. A block ```chart bar|line|pie TITLE takes CSV"
+        ],
+        run: Run | None,
+        abort: Abort,
+        template: Annotated[str, "The user's .docx or .pptx whose look it gets"] = "",
+    ) -> str:
         """Create a file, or replace all of one."""
-        return carry_out(self.host, self._write(path, content, run=run), run, abort)
+        return carry_out(self.host, self._write(path, content, template, run=run, abort=abort), run, abort)
 
     def files_edit(
         self,
@@ -53,14 +65,16 @@ class Editing(Struct, frozen=True):
         abort: Abort,
         replace_all: bool = False,
         encoding: Encoding = "",
+        track: Annotated[bool, "In Word, as a tracked change"] = False,
+        comment: Annotated[str, "In Word. For a comment alone, let new be old"] = "",
     ) -> str:
         """Change part of a file."""
-        plan = self._edit(path, old, new, replace_all, encoding, run=run)
+        plan = self._edit(path, old, new, replace_all, encoding, track, comment, run=run)
         assumed = "" if encoding else assumption(encoding_of(plan.old or b""))
         return f"{carry_out(self.host, plan, run, abort)} {assumed}".rstrip()
 
     def write_action(self, arguments: Json, run: Run) -> Action:
-        return _action(self._write(**arguments, run=run))
+        return _action(self._write(**arguments, run=run, abort=run.abort.within(_PREVIEW_SECONDS)))
 
     def edit_action(self, arguments: Json, run: Run) -> Action:
         return _action(self._edit(**arguments, run=run))
@@ -68,8 +82,8 @@ class Editing(Struct, frozen=True):
     def target(self, arguments: Json) -> Path:
         return writable_path(self.host.workspace, arguments["path"])
 
-    def _write(self, path: str, content: str, *, run: Run | None) -> Edit:
-        file = writable_path(self.host.workspace, path)
+    def _write(self, path: str, content: str, template: str = "", *, run: Run | None, abort: Abort) -> Edit:
+        check_fits(template, file := writable_path(self.host.workspace, path))
         name, content = self.host.workspace.name_of(file), well_formed(content)
         data = content_of(self.host, file, name, run) if os.path.lexists(file) else None
         if data is not None:
@@ -78,7 +92,8 @@ class Editing(Struct, frozen=True):
             if data is not None and MASK in content and _shows_a_mask(file, name, self.host):
                 raise mask_over_key(name)
             before = "" if data is None else "(all that the document holds now)\n"
-            return within_limit(Edit(file, name, data, from_markdown(content, file, self.host, run), before, content))
+            made, notes = from_markdown(content, file, template, self.host, run, abort)
+            return within_limit(Edit(file, name, data, made, before, content, notes))
         check_takes_text(file, name)
         if data is None:
             return within_limit(Edit(file, name, None, content.encode(), "", content))
@@ -87,7 +102,16 @@ class Editing(Struct, frozen=True):
         return _text_edit(file, old, seen, [(0, len(seen.text))], content.lstrip("\ufeff"))
 
     def _edit(
-        self, path: str, old: str, new: str, replace_all: bool = False, encoding: str = "", *, run: Run | None
+        self,
+        path: str,
+        old: str,
+        new: str,
+        replace_all: bool = False,
+        encoding: str = "",
+        track: bool = False,
+        comment: str = "",
+        *,
+        run: Run | None,
     ) -> Edit:
         file, guessed = resolve_file(self.host.workspace, path)
         name = self.host.workspace.name_of(file)
@@ -100,8 +124,16 @@ class Editing(Struct, frozen=True):
             old, new = (_without_line_numbers(well_formed(each)) for each in (old, new))
             if MASK in old and _shows_a_mask(file, name, self.host):
                 raise mask_over_key(name)
-            return within_limit(Edit(file, name, data, *edited_word_file(data, old, new, replace_all)))
+            from longrein.formats.word.editing import edited
+
+            author = author_of(self.host, run)
+            done = edited(data, old, new, replace_all, author, track, well_formed(comment).strip())
+            before, after = ("".join(f"{pair[side]}\n" for pair in done.pairs) for side in (0, 1))
+            notes = [say("is-tracked", author)] if done.is_tracked else []
+            return within_limit(Edit(file, name, data, done.data, before, after, notes))
         check_takes_text(file, name)
+        if track or comment:
+            raise ToolError(f"Only a Word file takes tracked changes and comments, and {name} is none.")
         text = _as_text(name, data, encoding)
         seen = MaskedText(name, text.text, self.host.secrets)
         if seen.hidden_in(old) != old:  # the user has told the model the key

@@ -1,16 +1,20 @@
-"""Makes and changes Office files, and keeps text from being written under any other binary name."""
+"""Makes Office files and PDFs, and keeps text from being written under any other binary name."""
 
-import os
+import tempfile
 from pathlib import Path
 
+from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
 from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.worker_client import Worker
+from longrein.tools.edits import source_file
+from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 
-MADE_FROM_MARKDOWN = (".docx", ".pptx", ".xlsx")
-_WRITE_MARKDOWN = "Write Markdown to a .docx, .pptx or .md name instead."
-_MOST_PICTURE_BYTES = 15_000_000
+MADE_FROM_MARKDOWN = (".docx", ".pptx", ".xlsx", ".pdf")
+_WRITE_MARKDOWN = "Write Markdown to a .docx, .pptx, .pdf or .md name instead."
+_TEMPLATES = {".docx": (".docx", ".dotx"), ".pdf": (".docx", ".dotx"), ".pptx": (".pptx", ".potx")}
 _OTHER_BINARY_ENDINGS = (".msg", ".zip", ".gif", ".parquet", ".sqlite", ".sqlite3")
 
 
@@ -25,28 +29,44 @@ def check_takes_text(file: Path, name: str) -> None:
         )
 
 
-def from_markdown(markdown: str, file: Path, host: Host, run: Run | None) -> bytes:
-    from longrein.formats.writing import slides, word, workbook
+def from_markdown(
+    markdown: str, file: Path, template: str, host: Host, run: Run | None, abort: Abort
+) -> tuple[bytes, list[str]]:
+    """The new file, and what there is to tell of it."""
+    from longrein.formats.writing.outline import items_of, pictures_in
 
-    if file.suffix.lower() == ".xlsx":
-        return workbook.from_text(markdown)
+    ending, name = file.suffix.lower(), host.workspace.name_of(file)
+    if ending == ".xlsx":
+        from longrein.formats.writing.workbook import from_text
 
-    def picture(path: str) -> bytes:
-        """The content of a picture beside the new file, or at the workspace's top."""
-        beside = file.parent / path
-        found = host.workspace.locate(str(beside) if os.path.isfile(beside) else path)
-        if not os.path.isfile(found) or found.stat().st_size > _MOST_PICTURE_BYTES:
-            raise ToolError(f"The picture {path} must be a workspace file of up to {_MOST_PICTURE_BYTES // 10**6} MB.")
-        host.admit(found, run)
-        return found.read_bytes()
+        return from_text(markdown)
+    items = items_of(markdown)
+    pictures = {path: source_file(host, path, run, file.parent).read_bytes() for path in pictures_in(items)}
+    look = source_file(host, template, run).read_bytes() if template else None
+    try:
+        if ending == ".pdf":
+            return _pdf(markdown, pictures, look, run, abort), []
+        from longrein.formats.writing.making import office_file
 
-    write = word.from_markdown if file.suffix.lower() == ".docx" else slides.from_markdown
-    return write(markdown, picture)
+        return office_file(items, ending, pictures, look), []
+    except ToolError as error:
+        raise type(error)(
+            f"{name} was not made{f' from {template}' if template else ''}: {str(error).rstrip('.')}."
+        ) from None
 
 
-def edited_word_file(data: bytes, old: str, new: str, replace_all: bool) -> tuple[bytes, str, str]:
-    """The new file, and the paragraphs that change, before and after."""
-    from longrein.formats.word.editing import edited
+def check_fits(template: str, file: Path) -> None:
+    endings = _TEMPLATES.get(file.suffix.lower(), ())
+    if template and not template.lower().endswith(endings):
+        raise ToolError(
+            f"Its template must be a {' or '.join(endings)} file."
+            if endings
+            else "Only a .docx, .pptx or .pdf file takes a template."
+        )
 
-    changed, paragraphs = edited(data, old, new, replace_all)
-    return changed, "".join(f"{before}\n" for before, _ in paragraphs), "".join(f"{after}\n" for _, after in paragraphs)
+
+def _pdf(markdown: str, pictures: dict[str, bytes], template: bytes | None, run: Run | None, abort: Abort) -> bytes:
+    with tempfile.TemporaryDirectory() as folder, in_time(run, "it takes too long"), Worker(abort, folder) as worker:
+        arguments = {"markdown": markdown, "pictures": pictures, "template": template, "target": f"{folder}/made.pdf"}
+        worker.call("longrein.formats.writing.making:write_pdf", **arguments)
+        return Path(folder, "made.pdf").read_bytes()

@@ -1,10 +1,11 @@
-"""SQL over the workspace's tables and a PostgreSQL server, under fixed rules; and changes to workbooks."""
+"""SQL over the workspace's tables and a PostgreSQL server, under fixed rules; changes to workbooks; and letters."""
 
 from functools import partial
 from typing import Any
 
 from longrein.core.abort import Abort
 from longrein.kits.tables.analyst import Analyst
+from longrein.kits.tables.letters import SECONDS, Letters
 from longrein.kits.tables.settings import DATES, MAX_ROWS, TABLES, URL, sql_policy
 from longrein.kits.tables.sheets import Sheets
 from longrein.kits.tables.tables import literal
@@ -29,7 +30,7 @@ def analyst_of(host: Host) -> Analyst:
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
     sql = Sql(analyst_of(host))
-    sheets = Sheets(host)
+    sheets, letters = Sheets(host), Letters(host)
     on_data = partial(Tool, sees_workspace=True, is_relevant=sql.analyst.has_data)
     return [
         on_data(sql.sql_schema, read_only=True, description=f"{sql.sql_schema.__doc__} {_IN_PYTHON}"),
@@ -43,6 +44,15 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
             changes_workspace=sheets.target,
             tells_changes=always,
             action=sheets.action,
+        ),
+        Tool(
+            letters.docs_fill,
+            sees_workspace=True,
+            is_relevant=letters.has_table,
+            changes_workspace=letters.target,
+            tells_changes=always,
+            action=letters.action,
+            timeout=SECONDS,
         ),
     ]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from longrein.core.abort import Abort, Aborted
+from longrein.core.abort import Abort
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, table_data
 from longrein.core.run import Run
@@ -18,7 +18,7 @@ from longrein.machine.keys import without_keys
 from longrein.machine.paths import writable_path
 from longrein.machine.secrets import MASK
 from longrein.tools.edits import Edit, carry_out, check_unchanged_since_seen, content_of, mask_over_key, within_limit
-from longrein.tools.execution import ToolTimeoutError
+from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
 from longrein.tools.traits import Action
@@ -42,9 +42,12 @@ class Sheets(Struct, frozen=True):
         sheet: str = "",
         rows: Annotated[list[list[Given]] | None, "New rows of the table. null keeps a column's formula"] = None,
         after_row: Annotated[int, Meta(ge=0, description="Where they go, if not at its end, above its totals")] = 0,
+        new_sheet: bool = False,
+        chart: Annotated[str, 'Such as "bar A1:C9 Sales". Or line, pie, scatter'] = "",
     ) -> Output:
-        """Set cells or add rows in an .xlsx workbook, keeping all else."""
-        edit, report = self._planned(path, run, abort, cells=cells, sheet=sheet, rows=rows, after_row=after_row)
+        """Set cells, or add rows, a sheet or a chart, in an .xlsx workbook, keeping all else."""
+        change = {"cells": cells, "sheet": sheet, "rows": rows, "after_row": after_row}
+        edit, report = self._planned(path, run, abort, **change, new_sheet=new_sheet, chart=chart)
         done = carry_out(self.host, edit, run, abort)
         changes = [[each["cell"], each["before"], each["after"]] for each in report["changes"]]
         lines = [
@@ -82,7 +85,7 @@ class Sheets(Struct, frozen=True):
     def _planned(self, path: str, run: Run | None, abort: Abort, **change: Any) -> tuple[Edit, Json]:
         require_extra("data", "Changing a workbook", ToolError)
         count = len(change.get("cells") or ()) + sum(max(1, len(row)) for row in change.get("rows") or ())
-        if not 0 < count <= MOST_CELLS:
+        if count > MOST_CELLS or not (count or change.get("new_sheet") or change.get("chart")):
             raise ToolError(f"Give cells or rows, with up to {MOST_CELLS:,} cells in all.")
         file = self.target({"path": path})
         name = self.host.workspace.name_of(file)
@@ -92,17 +95,14 @@ class Sheets(Struct, frozen=True):
             raise ToolError(f"{name} is text. Use files_edit.")
         data = content_of(self.host, file, name, run)
         check_unchanged_since_seen(file, name, run)
-        with tempfile.TemporaryDirectory() as folder, Worker(abort) as worker:
+        late = f"It timed out, so {name} was not changed."
+        with tempfile.TemporaryDirectory() as folder, in_time(run, late), Worker(abort) as worker:
             draft = Path(folder, "draft.xlsx")
             draft.write_bytes(data)
             try:
                 report = worker.call(f"{__package__}.sheet_changes:edit", path=str(draft), **change)
             except ToolError as error:
                 raise ToolError(f"{name} was not changed: {str(error).rstrip('.')}.") from None
-            except Aborted:
-                if run:
-                    run.abort.check()
-                raise ToolTimeoutError(f"It timed out, so {name} was not changed.") from None
             for change in report["changes"]:
                 seen = without_keys(self.host.secrets.redact(change["before"]))
                 if MASK in change["after"] and seen != change["before"]:

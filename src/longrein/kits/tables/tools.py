@@ -75,7 +75,7 @@ class Sql(Struct, frozen=True):
         abort: Abort,
         kind: Literal["bar", "line", "scatter", "pie"] = "bar",
         title: str = "",
-        path: Annotated[str, "Ends in .png"] = "",
+        path: Annotated[str, "Ends in .png; or, to be editable, .xlsx or .pptx"] = "",
         encoding: Encoding = "",
     ) -> Output:
         """Draw a chart of a query's rows into the workspace."""
@@ -90,7 +90,8 @@ class Sql(Struct, frozen=True):
         stem = re.sub(r"\W+", "-", arguments.get("title", ""))[:40].strip("-") or "chart"
         names = (f"{stem}-{number}.png" if number > 1 else f"{stem}.png" for number in range(1, 10**6))
         root = self.analyst.workspace.root
-        return self._target(arguments.get("path") or next(n for n in names if not os.path.lexists(root / n)), ".png")
+        path = arguments.get("path") or next(name for name in names if not os.path.lexists(root / name))
+        return self._target(path, ".png", ".xlsx", ".pptx")
 
     def export_action(self, arguments: Json, run: Run) -> Action:
         return self._action(self.export_target(arguments), arguments)
@@ -118,10 +119,10 @@ class Sql(Struct, frozen=True):
             output = replace(self.analyst, encoding=encoding).run(sql, run, abort, use, path=str(made), **arguments)
             save(self.analyst.workspace, file, made, run, abort)
             data = {"path": name}
-            if run and use == "chart":  # the file may be drawn over, or undone
+            if run and made.suffix == ".png":  # the file may be drawn over, or undone
                 data["picture"] = run.journal.store.keep_picture(
                     run.session_id, name, made.read_bytes(), "image/png"
                 ).digest
         notes = [*output.notes, *filter(None, [output.value.get("note")])]
-        kind = "image" if use == "chart" else "file"
+        kind = "image" if made.suffix == ".png" else "file"
         return replace(output, value={"path": name} | output.value, kind=kind, data=data, notes=notes)

@@ -24,6 +24,7 @@ class Body(Struct):
     batches: Iterable[list[Row]]  # its notes are whole only when these have been read
     notes: list[str] = []
     area: Area = Area(0, 0, 0, 0)  # of its rows of data, on the sheet
+    aside: dict[int, Row] = {}  # the rows below its header that are no data, by their index on the sheet
 
 
 def bodies_of(grid: Grid) -> Iterator[Body]:
@@ -61,7 +62,8 @@ def _body(block: Block, later: Iterator[Row] | None, is_saved_as_text: bool) -> 
     last = next((index for index in reversed(range(len(rows.cells))) if index not in rows.aside), -1)
     area = Area(below.top, block.left, below.top + last, block.left + rows.width - 1)
     batches = chain([data], later_batches(later) if later else ())
-    return Body(header.title, names if header.cells or rows.sections else [], batches, notes, area)
+    aside = {below.top + index: rows.cells[index] for index in rows.aside}
+    return Body(header.title, names if header.cells or rows.sections else [], batches, notes, area, aside)
 
 
 def _sort(rows: Rows, above: Sequence[Row], merges: Sequence[Area], title: str | None) -> None:
