@@ -11,7 +11,7 @@ from PIL import Image
 from scripted_server import call
 from small_model import CHANGING
 
-from longrein import Agent, ToolError
+from longrein import Agent, ToolError, UndoError
 
 
 def write_book(path="t.xlsx", extra=lambda book, sheet: None):
@@ -190,6 +190,10 @@ def test_the_approval_shows_each_cell_and_undo_restores_the_bytes(acting, worksp
     assert (workspace / "t.xlsx").read_bytes() == before
     agent.decide(result.approvals[0].id, "approve")
     assert opened().active["C4"].value == 8
+    (workspace / "~$t.xlsx").touch()
+    with pytest.raises(UndoError, match="is open in Office"):
+        agent.undo(result.run_id)
+    (workspace / "~$t.xlsx").unlink()
     agent.undo(result.run_id)
     assert (workspace / "t.xlsx").read_bytes() == before
 

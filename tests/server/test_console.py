@@ -1,5 +1,6 @@
 """The console in a real browser."""
 
+import re
 import threading
 
 import pytest

@@ -32,5 +32,13 @@ def writable_path(workspace: Workspace, path: str) -> Path:
     return file
 
 
+def office_lock_of(file: Path) -> str:
+    """The name of the file that Office, WPS or LibreOffice keeps beside one that it has open. Empty if none."""
+    names = [f"~${file.name}", f".~lock.{file.name}#"]
+    if file.suffix.lower().startswith((".doc", ".dot", ".rtf", ".wps")):  # Word drops up to two letters of a long name
+        names.append(f"~${file.name[min(max(len(file.stem) - 6, 0), 2) :]}")
+    return next((name for name in names if os.path.isfile(file) and os.path.lexists(file.with_name(name))), "")
+
+
 def stamp_of(found: os.stat_result) -> str:
     return f"{found.st_size} {found.st_mtime_ns}"

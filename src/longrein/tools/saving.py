@@ -1,6 +1,5 @@
 """How a built-in tool puts a file in the workspace: whole, in undo's view, and never over a version it has not seen."""
 
-import os
 from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
@@ -11,18 +10,15 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.machine.atomic import write_atomically
 from longrein.machine.disk import check_room
+from longrein.machine.paths import office_lock_of
 from longrein.machine.workspace import Workspace
 from longrein.tools.execution import ToolTimeoutError
 
 
 def check_is_closed(file: Path, name: str) -> None:
     """Refuses a file that is open in Office, WPS or LibreOffice, whose next save would undo the change."""
-    owners = [f"~${file.name}", f".~lock.{file.name}#"]
-    if file.suffix.lower().startswith((".doc", ".dot", ".rtf", ".wps")):  # Word drops up to two letters of a long name
-        owners.append(f"~${file.name[min(max(len(file.stem) - 6, 0), 2) :]}")
-    for owner in owners if os.path.lexists(file) else ():
-        if os.path.lexists(file.with_name(owner)):
-            raise ToolError(say("open-in-office", name, owner))
+    if owner := office_lock_of(file):
+        raise ToolError(say("open-in-office", name, owner))
 
 
 def save(

@@ -15,6 +15,7 @@ from longrein.core.tokens import first_of
 from longrein.core.words import say
 from longrein.guards.undo.copies import copy_out
 from longrein.guards.undo.entries import alike, entry_named, is_direct, is_lost, moves_in, path_named
+from longrein.machine.paths import office_lock_of
 from longrein.machine.workspace import Workspace
 from longrein.store.copies import Copies
 
@@ -53,6 +54,9 @@ def restore(
         raise UndoError(f"Nothing was undone: {first_of(gone, 10)} has no copy, and is no longer where the run put it.")
     arrived = set(moves.values())
     changes = [change for change in changes if change.path not in arrived]
+    for change in () if force else changes:
+        if lock := office_lock_of(path_named(root, change.path)):
+            raise UndoError(say("open-in-office", change.path, lock))
     conflicts = [each.path for each in changes if _conflicts(each, root, now, doubtful)]
     if conflicts and not force:
         raise UndoError(_refusal(conflicts, interrupted=any(event.late and event.changes for event in log)))
