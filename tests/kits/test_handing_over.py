@@ -16,7 +16,7 @@ from docx.shared import Pt
 from PIL import Image
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
 from scripted_server import call
-from small_model import sorted_as
+from small_model import ASKING, WRITING, called
 from word_files import p, r, resolved, table, word_file
 
 from longrein import Agent, ToolError
@@ -311,7 +311,7 @@ def test_a_small_model_compares(small):
     for name, clauses in (("甲.docx", OLD), ("乙.docx", NEW)):
         Path(name).write_bytes(word_file("".join(map(p, clauses))))
     versions = {"earlier": "甲.docx", "later": "乙.docx"}
-    small.says(sort=sorted_as("compare"), versions=versions, marked_copy="As a saved file, marked up")
+    small.says(sort=ASKING, versions=versions, differences="save the differences as a file")
     answer = Agent().run("这两版合同差在哪里？给我一份修订版").answer
     assert "修改 2 处" in answer
     assert "~~72,900~~ **88,000**" in answer
@@ -320,7 +320,14 @@ def test_a_small_model_compares(small):
 
 def test_a_small_model_fills(small, debts):
     letters = {"template": "letter.docx", "table": "debts.xlsx", "folder": "信", "format": "PDF"}
-    small.says(sort=sorted_as("fill"), letters=letters, addressee="name")
+    small.says(sort=WRITING, how_many_files="mail merge", letters=letters)
     answer = Agent().run("给每个欠款的客户写一封催款信").answer
     assert "第 4 行（缺）：缺少 Amount。" in answer
     assert len(list(Path("信").glob("*.docx"))) == 3
+
+
+def test_a_small_model_compares_no_documents_that_the_request_is_not_about(small):
+    for name, clauses in (("lease-1.docx", OLD), ("lease-2.docx", NEW)):
+        Path(name).write_bytes(word_file("".join(map(p, clauses))))
+    small.says(sort=ASKING, differences="list the differences between versions")
+    assert "docs_compare" not in called(Agent().run("Compare 3.8 and 3.11"))

@@ -60,6 +60,7 @@ class Desk:
         self.place = ""  # the file or table that the model expects to hold the answer
         self.matches: list[Match] = []  # what a search for the request found
         self.goes_on = False  # the request only wants the last answer worked out anew
+        self.differences = "other"  # or how the request wants those of two versions: "told" or "saved"
         self.is_first_step = False  # what is found is for a change that follows, and is not the answer
         self.facts: list[str] = []  # what has been found so far
         self.sql = ""  # the query that found them, if one did

@@ -9,6 +9,7 @@ from longrein.assist.conversation import Turn
 from longrein.assist.desk import Desk, form_of
 from longrein.assist.evidence.file_names import has_file_ending, is_spoken_of, likeliest_names, named_files
 from longrein.assist.prompts import FORMS, TASKS, Task
+from longrein.assist.tasks.office import office_task
 from longrein.core.tokens import clip
 from longrein.formats.amounts import amounts_in
 from longrein.kits.guidance.skills import Skills
@@ -57,6 +58,8 @@ def task_for(desk: Desk, tasks: Tasks) -> Task:
     reply = desk.fill(replace(FORMS["sort"], examples=examples), desk.briefly(), schema) or {}
     desk.gist = reply.get("gist", "")
     task = by_label.get(reply.get("kind", ""), tasks["answer"])
+    if task.name in ("answer", "write_file", "change_file", "talk") and (name := office_task(desk)) in tasks:
+        return tasks[name]
     if task.name == "answer" and _names_a_new_file(desk) and _wants_a_change(desk):  # it saw only the first step
         return tasks.get("write_file", task)
     if task.name == "talk" and _speaks_of_a_file(desk) and _wants_a_change(desk):

@@ -88,21 +88,35 @@ letters:
     "Files: guests.csv, costs.csv, invite.docx\n\nRequest: everyone on the guest list needs the invitation": '{"template":"invite.docx","table":"guests.csv","folder":"invitations","format":"same as the template"}'
     "Files: 证书.docx, 须知.docx, 学员.xlsx\n\nRequest: 给每个学员出一份证书，要 PDF，放到 结业 里": '{"template":"证书.docx","table":"学员.xlsx","folder":"结业","format":"PDF"}'
 
-marked copy:
-  instructions: Say how each request wants the differences.
-  most_tokens: 12
+differences:
+  instructions: Say what each request wants.
+  most_tokens: 16
   choices:
-    file: As a saved file, marked up
-    list: Only told
+    told: list the differences between versions
+    saved: save the differences as a file
+    other: look up or edit something
   examples:
-    what did they change in the lease: list
-    比一下两版，出一份带修订的给我: file
-    两份报价有什么不一样: list
-    Put the changes in diff.docx: file
+    "Request: what did they change in the agreement": told
+    "Request: change the fee in the agreement to 40": other
+    "Request: 比一下两版，出一份带修订的给我": saved
+    "Request: 哪家的报价更低，差多少": other
+    "Request: 新的须知和去年那份有什么不一样": told
+    "Request: how did turnover change from May to June": other
+    "Request: Put the changes from draft 1 to draft 2 in changes.docx": saved
+    "Request: compare the warranties that the three suppliers offer": other
+    "Request: 最新版里押金是多少": other
 
-addressee:
-  instructions: Of these blanks in a letter, name the one that says who it is for.
-  most_tokens: 30
+how many files:
+  instructions: "Say whether each request is a mail merge: a template filled in once for each person or row."
+  most_tokens: 16
+  choices:
+    each: mail merge
+    other: something else
   examples:
-    "date, guest, seats": '"guest"'
-    "编号, 课程, 学员": '"学员"'
+    "Request: everyone on the guest list needs the invitation, with their own name in": each
+    "Request: list every guest who has not replied in chase.txt": other
+    "Request: 给学员们把证书出一下": each
+    "Request: 每个学员交了多少钱": other
+    "Request: merge the two lists into one workbook": other
+    "Request: fill in the claim form from trips.csv": each
+    "Request: 给全体员工写一份放假通知": other

@@ -38,8 +38,6 @@ sort:
     "Request: 报价单里 A4 纸调到 18": "change_file: Tells to update the quotation: A4 paper is now 18."
     "Request: stick 'ring the bank' on my to-do": "change_file: Tells to update the to-do list with ringing the bank."
     "Request: Use Python to shuffle 1 to 10": "python: Wants Python run to shuffle numbers."
-    "Request: 对方发回来的协议跟我们的原稿比，动了哪些地方": "compare: Wants two versions of the agreement compared."
-    "Request: everyone on the guest list needs the invitation, with their own name in": "fill: Tells to fill the invitation template for each guest."
     "Request: Throw away the old tmp files": "command: Tells to delete the tmp files."
     ? "User: 8 guests at 35 each, total?\nAssistant: 8 × 35 = 280.\nRequest: two have cancelled. and now?"
     : "sum: Gives figures, and wants the total for the remaining guests worked out."

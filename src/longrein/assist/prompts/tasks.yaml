@@ -106,14 +106,13 @@ chart:
   needs: [chart]
   after: [count]
 
+# These two are no choice: among so many, a small model misses them. `sorting.py` asks about each by itself.
 compare:
-  label: compare two versions of a document
   function: office:compare
   needs: [docs_compare]
   otherwise: [answer]
 
 fill:
-  label: fill a template for each row
   is_deed: true
   function: office:fill
   needs: [docs_fill]

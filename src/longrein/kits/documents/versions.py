@@ -4,6 +4,7 @@ from itertools import groupby
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.core.words import say
 from longrein.formats.comparing import Difference, by_clause, differences
@@ -41,7 +42,7 @@ def compare(old: object, new: object, author: str, marks: bool) -> Comparison:
             notes += [
                 say("not-compared", version.name, what) for what in dict.fromkeys(each[0] for each in layout.unread)
             ]
-        blocks.append(by_clause(_blocks_of(layout) if version.word_file else version.document.blocks))
+        blocks.append(by_clause(_blocks_of(layout) if version.word_file else _placed(version.document)))
     found = differences(*blocks)
     if not marks:
         return Comparison(found, notes)
@@ -50,6 +51,16 @@ def compare(old: object, new: object, author: str, marks: bool) -> Comparison:
     second.set_main_type(DOCUMENT_TYPE)
     marked, unplaced = redline(first, second, author)
     return Comparison(found, notes + [say("removed-without-place", text[:200]) for text in unplaced], marked)
+
+
+def _placed(document: Document) -> list[Block]:
+    """Its blocks. What it counts, if not pages, is a place where they have no clause."""
+    if document.page_name == "page":
+        return document.blocks
+    return [
+        replace(block, page=0, place=block.place or document.where(block, block))
+        for block in by_clause(document.blocks)
+    ]
 
 
 def _blocks_of(layout: Layout) -> list[Block]:
