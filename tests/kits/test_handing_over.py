@@ -149,7 +149,7 @@ def test_a_template_that_would_leave_a_hole_makes_nothing(use, text, out, said):
 
 def test_letters_that_replace_files_ask_first_and_are_undone_together(acting):
     Path("t.md").write_text("Dear **{{姓名}}**: {{尺寸}}")
-    Path("rows.csv").write_text("姓名,尺寸\n张*三,*大*\n李四,小\n", "gbk")
+    Path("rows.csv").write_text('姓名,尺寸\n张*三\u3000,*大*\n李四,"小\n号"\n', "gbk")
     Path("李四.docx").write_text("mine")
     agent, result = acting(call("docs_fill", template="t.md", table="rows.csv", out="{{姓名}}.docx"))
     assert result.approvals[0].preview == "-李四.docx\n+张-三.docx\n+李四.docx"

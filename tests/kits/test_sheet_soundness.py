@@ -48,6 +48,25 @@ def test_a_total_that_does_not_follow_is_named(use, total, said):
     assert re.search(said, use("sheet_edit", path="t.xlsx", rows=[["new", 4, 10]]))
 
 
+def test_a_block_of_sums_by_name_takes_in_a_row(use):
+    def summary(book, sheet):
+        for row, name in enumerate("ab", 1):
+            sheet.write_row(f"F{row}", [name, f"=SUMIF(A2:A4,F{row},B2:B4)", f"=SUMIF($A$2:$A$4,F{row},$B$2:$B$4)"])
+
+    write([*COSTS], extra=summary)
+    assert re.search("do not take in.*G1, H1, G2, H2", use("sheet_edit", path="t.xlsx", cells={"A5": "a", "B5": 9}))
+    sums = ['=SUMIF(B2:B4,">1")', '=SUMIF(B2:B4,">2")']
+    write([row[:2] for row in COSTS], extra=lambda book, sheet: sheet.write_column("A8", sums))
+    use("sheet_edit", path="t.xlsx", rows=[["x", 9]], after_row=4)
+    assert [cell.value for cell in sheet_of(data_only=True)["A"]][8:] == [14, 12]
+
+
+def test_a_row_above_the_only_one_leaves_its_formula(use):
+    write([*COSTS[:2], ["Total", None, None, "=SUM(D2:D2)"]])
+    use("sheet_edit", path="t.xlsx", rows=[["new", 4, 10]], after_row=1)
+    assert [cell.value for cell in sheet_of()["D"]][1:] == ["=B2*C2", "=B3*C3", "=SUM(D2:D3)"]
+
+
 def test_running_figures_start_at_a_new_first_row(use):
     rows = [["a", 5, "=B2", "=SUM($B$2:B2)"], ["b", 3, "=C2+B3", "=SUM($B$2:B3)"], ["c", 1, "=C3+B4", "=SUM($B$2:B4)"]]
     write([["what", "n", "balance", "so far"], *rows])

@@ -72,7 +72,8 @@ class Insertion:
                 continue
             areas = [area for sheet, area in areas_in(formula) if not sheet]
             if self._are_first:
-                if own != copied(formula, -1) and (self._at, column, self._at, column) in areas:
+                is_running = (self._at, column, self._at, column) in areas and self._has_figures(self._at + 1)
+                if is_running and own != copied(formula, -1):
                     pairs.append((source, cell))
             elif own == copied(formula, 1) and all(area.bottom < self._at for area in areas):
                 pairs.append((source, cell))
@@ -107,8 +108,9 @@ class Insertion:
 
     def _move_formulas(self, sheet: Worksheet) -> None:
         is_home, new_rows = sheet is self._sheet, range(self._at, self._at + self._count)
+        sliding = set(filter(self._slides, sheet.root.iterfind("{*}sheetData/*/*/{*}f"))) if is_home else set()
         for element in sheet.root.iter(*(f"{{*}}{name}" for name in _HOLD_FORMULAS)):
-            is_sliding = is_home and name_of(element.getparent()) == "c" and self._slides(element)
+            is_sliding = element in sliding
             sheet.is_changed |= self._move_in(element, sheet.name, is_sliding=is_sliding)
             if is_home and element.text and not is_sliding and self._reads_model(element):
                 element.text = with_terms_added(element.text, new_rows)
@@ -121,9 +123,11 @@ class Insertion:
     def _slides(self, formula: Element) -> bool:
         """Whether the formula belongs to its own row, as a running total or a moving average does."""
         row = position_in(cell := formula.getparent())[0]
-        ends = [area.bottom for sheet, area in areas_in(formula.text or "") if not sheet]
-        is_running = row in ends and bool(re.search(r"\$\d+:\$?[A-Z]+\d", formula.text))
-        return is_running or (bool(ends) and self._sheet.is_filled_down(cell))
+        areas = [area for sheet, area in areas_in(formula.text or "") if not sheet]
+        if not any(self.model in (area.top, area.bottom) for area in areas):
+            return False  # it makes no difference
+        is_running = any(area.bottom == row for area in areas) and re.search(r"\$\d+:\$?[A-Z]+\d", formula.text)
+        return bool(is_running) or self._sheet.is_filled_down(cell)
 
     def _reads_model(self, formula: Element) -> bool:
         """Whether a formula, which has been moved, reads the model row, and that row holds data and no subtotal."""

@@ -10,6 +10,7 @@ from longrein.formats.sheets.grid import address, position_of
 from longrein.formats.sheets.worksheet import Worksheet, holds_number, position_in
 
 _CELL = r"\$?[A-Z]{1,3}\$?\d+"
+_FIXED_RANGE = re.compile(r"\$\d+:\$?[A-Z]+\$\d")
 _LISTED_SUM = re.compile(rf"\+?{_CELL}(?:\s*\+\s*{_CELL})+|SUM\({_CELL}(?:\s*,\s*{_CELL})+\)")
 
 
@@ -39,6 +40,7 @@ def totals_leaving_out(sheet: Worksheet, sheets: Sequence[Worksheet], new: Seque
             own = {area for area in areas if area.left == column}
             is_several = len(own) > 1 or any(area.top < area.bottom for area in own)
             if is_several and any(area.holds(row, column) for area in own for row in beside[column]):
-                found += [] if home.is_filled_down(cell) else [(home, cell)]
+                is_a_total = _FIXED_RANGE.search(formula) or not home.is_filled_down(cell)
+                found += [(home, cell)] if is_a_total else []
     following = {*new, *dependents(formulas, new)} if found else set()
     return [place for place in dict.fromkeys(found) if place not in following]

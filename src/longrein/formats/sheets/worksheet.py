@@ -106,10 +106,10 @@ class Worksheet:
         return {each.getparent(): area for each in formulas if (area := area_of(each.get("ref", "")))}
 
     def is_filled_down(self, cell: Element) -> bool:
-        """Whether the formula above or below the cell is its own, but for the numbers of rows."""
-        (row, column), shape = position_in(cell), re.sub(r"\d", "", cell.findtext("{*}f") or "")
-        neighbours = (each for each in map(self.find, [(row - 1, column), (row + 1, column)]) if each is not None)
-        return any(re.sub(r"\d", "", each.findtext("{*}f") or "-") == shape for each in neighbours)
+        """Whether the formula above or below the cell is a copy of its own."""
+        (row, column), formula = position_in(cell), cell.findtext("{*}f") or ""
+        neighbours = ((step, self.find((row + step, column))) for step in (-1, 1))
+        return any(each is not None and each.findtext("{*}f") == copied(formula, step) for step, each in neighbours)
 
     def areas(self, path: str) -> list[Area]:
         return [area for each in self.root.iterfind(path) if (area := area_of(each.get("ref", "")))]

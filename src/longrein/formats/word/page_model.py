@@ -3,7 +3,7 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,17 @@ from longrein.formats.fonts import fonts_for
 from longrein.formats.markdown import columns_of
 from longrein.formats.package import Element, R, W, find, name_of, value
 from longrein.formats.typesetting import typeset
+from longrein.formats.word.appearance import (
+    SIDES,
+    TWIPS,
+    Holders,
+    border_of,
+    colour_of,
+    first_setting,
+    is_set,
+    look_of_paragraph,
+    page_of,
+)
 from longrein.formats.word.inline import DRAWINGS, Inline
 from longrein.formats.word.numbering import Numbering
 from longrein.formats.word.package import OFF, Package, integer, is_on, within
@@ -20,12 +31,8 @@ from longrein.formats.word.pieces import Piece
 from longrein.formats.word.styles import Styles
 from longrein.machine.text import has_chinese, is_mostly_chinese
 
-Holders = Sequence[Element]  # of properties, the one that decides first
-
-_TWIPS, _EMUS = 20, 12700  # in a point
-_LINE, _CHINESE_LINE = 1.22, 1.4  # times the font's size
+_EMUS = 12700  # in a point
 _LONG_CELL_CHARS = 400
-_SIDES = ("top", "left", "bottom", "right")
 
 
 class NeedsOfficeError(ToolError):
@@ -49,13 +56,13 @@ class _PageModel:
         self._defaults = [each for holder in package.children("styles", "docDefaults") for each in holder]
         self._part, self._inline = package.main, Inline(package, package.main, self._styles)
         self._section = find(package.root(package.main), "body/sectPr")
-        self._page = _page_of(self._section)
-        self._setting = cache(_setting)
+        self._page = page_of(self._section)
+        self._setting = cache(first_setting)
 
     def described(self) -> Json:
         root = self._package.root(self._package.main)
         sections = list(root.iter(W + "sectPr"))
-        if len(sections) > 1 or integer(_setting((self._section,), "cols", "num"), 1) > 1:
+        if len(sections) > 1 or integer(first_setting((self._section,), "cols", "num"), 1) > 1:
             raise NeedsOfficeError("several sections or columns")
         body = list(self._blocks(find(root, "body"), ()))
         text = "".join(each.text or "" for each in root.iter(W + "t"))
@@ -84,7 +91,7 @@ class _PageModel:
         pieces = [piece for piece in self._inline.pieces(paragraph, ()) if "hidden" not in piece.look]
         text, (label, _) = "".join(piece.text for piece in pieces), self._numbering.next_label(paragraph)
         own = (paragraph, *([self._numbering.last_level] if label else ()), *styles)
-        size = integer(_setting((find(paragraph, "pPr"), *styles), "rPr/sz"), 20) / 2
+        size = integer(first_setting((find(paragraph, "pPr"), *styles), "rPr/sz"), 20) / 2
         groups: list[list[Json]] = [[]]
         for piece in pieces:
             if piece.node is not None and piece.node.get(W + "type") == "page" and not outer:
@@ -92,12 +99,12 @@ class _PageModel:
             else:
                 groups[-1] += self._spans(piece, styles, has_chinese(text), own)
         size = max((span.get("size", 0) for spans in groups for span in spans), default=0) or size
-        look = _look_of_paragraph(own, size, has_chinese(text + label))
+        look = look_of_paragraph(own, size, has_chinese(text + label))
         if label:
             width = -look["first"] if -look["first"] > size * 0.5 * columns_of(label) else 0
             letters = self._letters((find(paragraph, "pPr"), *styles), has_chinese(label))
             groups[0].insert(0, letters | {"kind": "label", "text": f"{label}\xa0", "width": width})
-        if not outer and _is_on(own, "pPr/pageBreakBefore"):
+        if not outer and is_set(own, "pPr/pageBreakBefore"):
             yield {"kind": "break"}
         level = 0 if outer or not text.strip() else self._styles.heading_level(paragraph)
         for index, spans in enumerate(groups):
@@ -138,7 +145,7 @@ class _PageModel:
 
     def _letters(self, holders: Holders, is_in_chinese: bool) -> Json:
         def setting(name: str, attribute: str = "val") -> str | None:
-            nearest = _setting(holders[:1], f"rPr/{name}", attribute)
+            nearest = first_setting(holders[:1], f"rPr/{name}", attribute)
             return nearest if nearest is not None else self._setting(holders[1:], f"rPr/{name}", attribute)
 
         fonts = fonts_for(setting("rFonts", "ascii") or "", setting("rFonts", "eastAsia") or "", is_in_chinese)
@@ -146,8 +153,8 @@ class _PageModel:
         look: Json = {key: setting(name) not in (None, "none", *OFF) for key, name in switches.items()}
         return look | {
             "size": integer(setting("sz"), 20) / 2,
-            "colour": _colour(setting("color")) or "000000",
-            "fill": _colour(setting("shd", "fill")),
+            "colour": colour_of(setting("color")) or "000000",
+            "fill": colour_of(setting("shd", "fill")),
             "script": setting("vertAlign"),
             "fonts": fonts.families,
             "thicken": look["bold"] and is_in_chinese and not fonts.has_bold_chinese,
@@ -190,17 +197,17 @@ class _PageModel:
 
     def _table(self, table: Element) -> Json:
         styles = self._styles.chain(value(table, "tblPr/tblStyle"))
-        widths = [integer(each.get(W + "w")) / _TWIPS for each in table.iterfind(f"{W}tblGrid/*[@{W}w]")]
+        widths = [integer(each.get(W + "w")) / TWIPS for each in table.iterfind(f"{W}tblGrid/*[@{W}w]")]
         rows, described = list(within(table, "tr")), {"head": list[Json](), "cells": list[Json]()}
         above: dict[int, Json] = {}
         for index, row in enumerate(rows):
             firsts = [each for style in styles for each in style.iterfind(f"{W}tblStylePr[@{W}type='firstRow']")]
-            is_heading = not index and _setting((table,), "tblPr/tblLook", "firstRow") not in OFF
+            is_heading = not index and first_setting((table,), "tblPr/tblLook", "firstRow") not in OFF
             outer, column = (table, *(firsts if is_heading else ()), *styles), 0
             for cell in within(row, "tc"):
                 across = integer(value(cell, "tcPr/gridSpan"), 1)
                 edges = (not index, not column, index == len(rows) - 1, column + across >= len(widths))
-                if _setting((cell,), "tcPr/vMerge") in ("", "continue") and column in above:
+                if first_setting((cell,), "tcPr/vMerge") in ("", "continue") and column in above:
                     above[column]["down"] += 1
                 else:
                     above[column] = self._cell(cell, outer, edges) | {"across": across, "down": 1}
@@ -214,71 +221,13 @@ class _PageModel:
 
     def _cell(self, cell: Element, outer: Holders, edges: tuple[bool, ...]) -> Json:
         borders = {}
-        for side, is_edge, inner in zip(_SIDES, edges, ("insideH", "insideV") * 2, strict=True):
-            own = _border((cell, *outer), f"tcPr/tcBorders/{side}")
-            borders[side] = own or _border(outer, f"tblPr/tblBorders/{side if is_edge else inner}")
+        for side, is_edge, inner in zip(SIDES, edges, ("insideH", "insideV") * 2, strict=True):
+            own = border_of((cell, *outer), f"tcPr/tcBorders/{side}")
+            borders[side] = own or border_of(outer, f"tblPr/tblBorders/{side if is_edge else inner}")
         return {
             "blocks": list(self._blocks(cell, outer)),
-            "fill": _colour(_setting((cell, *outer), "tcPr/shd", "fill")),
+            "fill": colour_of(first_setting((cell, *outer), "tcPr/shd", "fill")),
             "anchor": {"center": "center", "bottom": "bottom"}.get(value(cell, "tcPr/vAlign"), "top"),
             "borders": borders,
             "is_long": sum(map(len, cell.itertext())) > _LONG_CELL_CHARS,
         }
-
-
-def _setting(holders: Holders, path: str, attribute: str = "val") -> str | None:
-    """The first value that a holder gives. It is empty for a switch that is just there."""
-    for holder in holders:
-        if (found := find(holder, path)) is not None and (attribute == "val" or W + attribute in found.attrib):
-            return str(found.get(W + attribute, ""))
-    return None
-
-
-def _is_on(holders: Holders, path: str) -> bool:
-    return _setting(holders, path) not in (None, *OFF)
-
-
-def _colour(code: str | None) -> str:
-    return code if code and re.fullmatch("[0-9A-Fa-f]{6}", code) else ""
-
-
-def _border(holders: Holders, path: str) -> Json | None:
-    if _setting(holders, path) in (None, "nil", "none"):
-        return None
-    colour = _colour(_setting(holders, path, "color")) or "000000"
-    return {"width": max(integer(_setting(holders, path, "sz")), 2) / 8, "colour": colour}
-
-
-def _page_of(section: Element) -> dict[str, float]:
-    usual = {"top": 1440, "left": 1440, "bottom": 1440, "right": 1440, "header": 720, "footer": 720}
-    lengths = {name: abs(integer(_setting((section,), "pgMar", name), each)) for name, each in usual.items()}
-    lengths |= {
-        "width": integer(_setting((section,), "pgSz", "w"), 11906),
-        "height": integer(_setting((section,), "pgSz", "h"), 16838),
-    }
-    return {name: length / _TWIPS for name, length in lengths.items()}
-
-
-def _look_of_paragraph(holders: Holders, size: float, is_in_chinese: bool) -> Json:
-    def length(name: str, attribute: str) -> float:
-        characters = integer(_setting(holders, f"pPr/{name}", f"{attribute}Chars")) if name == "ind" else 0
-        return characters * size / 100 or integer(_setting(holders, f"pPr/{name}", attribute)) / _TWIPS
-
-    natural, rule = size * (_CHINESE_LINE if is_in_chinese else _LINE), _setting(holders, "pPr/spacing", "lineRule")
-    line = length("spacing", "line")
-    height = line if rule == "exact" else max(line, natural) if rule == "atLeast" else natural * (line / 12 or 1)
-    align = _setting(holders, "pPr/jc") or "left"
-    return {
-        "kind": "paragraph",
-        "size": size,
-        "height": height,
-        "align": {"end": "right", "distribute": "both"}.get(align, align),
-        "before": length("spacing", "before"),
-        "after": length("spacing", "after"),
-        "left": length("ind", "left") or length("ind", "start"),
-        "right": length("ind", "right"),
-        "first": -length("ind", "hanging") or length("ind", "firstLine"),
-        "keeps": _is_on(holders, "pPr/keepNext"),
-        "fill": _colour(_setting(holders, "pPr/shd", "fill")),
-        "borders": {side: border for side in _SIDES if (border := _border(holders, f"pPr/pBdr/{side}"))},
-    }

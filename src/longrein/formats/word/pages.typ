@@ -1,4 +1,4 @@
-// Sets the pages that `word/page_model.py` describes. All text comes as JSON strings, and so is never markup.
+// Sets the pages that `page_model.py` describes. All text comes as JSON strings, and so is never markup.
 #let model = json(bytes(sys.inputs.model))
 #let pt(length) = length * 1pt
 #let paint(code) = if code != "" { rgb(code) }

@@ -1,5 +1,6 @@
 """What the worker process does to fill a template from a table."""
 
+import csv
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,7 +23,7 @@ Values = dict[str, str]  # by what stands between the braces
 
 MOST_ROWS = 2000
 _ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!)")
-_NOT_IN_A_NAME = re.compile(r'[\\/:*?"<>|\x00-\x1f\x7f]+')
+_NOT_IN_A_NAME = re.compile(r'[\\/:*?"<>|]+')
 _MOST_NAME_BYTES = 120  # of one value
 
 
@@ -65,13 +66,15 @@ def merge(folder: str, names: list[str], out: str, sheet: str, makes: bool) -> J
     return {"letters": letters, "lacking": lacking, "notes": notes}
 
 
-def _tables(file: Path, name: str, sheet: str) -> list[tuple[Grid, Body]]:
+def _tables(file: Path, name: str, sheet: str, is_strict: bool = True) -> list[tuple[Grid, Body]]:
     try:
-        grids = list(grids_of(file, is_strict=False))
+        grids = list(grids_of(file, is_strict))
         chosen = [grid for grid in grids if not (sheet and grid.name) or _key(grid.name) == _key(sheet)]
         if not chosen:
             raise ToolError(f"it has no sheet {sheet}, only {listed([grid.name for grid in grids])}")
         return [(grid, body) for grid in chosen for body in bodies_of(grid)]
+    except csv.Error:
+        return _tables(file, name, sheet, is_strict=False)
     except ToolError as error:
         raise ToolError(say("cannot-read", name, error)) from None
 
@@ -158,15 +161,16 @@ def _rows(file: Path, grid: Grid, body: Body) -> Iterator[tuple[int, Row, bool]]
 
 def _free_name(out: str, values: Values, taken: set[str]) -> str:
     """The row's file name. One that an earlier row has gets a number."""
-    fit = {
-        need: _NOT_IN_A_NAME.sub("-", text).encode()[:_MOST_NAME_BYTES].decode(errors="ignore")
-        for need, text in values.items()
-    }
-    stem, _, ending = with_values(out, {need: text.strip(" .~") or "-" for need, text in fit.items()}).rpartition(".")
+    stem, _, ending = with_values(out, {need: _fit_for_name(text) for need, text in values.items()}).rpartition(".")
     options = (f"{stem}-{number}.{ending}" if number > 1 else f"{stem}.{ending}" for number in count(1))
     name = next(each for each in options if folded(each) not in taken)
     taken.add(folded(name))
     return name
+
+
+def _fit_for_name(text: str) -> str:
+    shown = _NOT_IN_A_NAME.sub("-", "".join(filter(str.isprintable, " ".join(text.split()))))
+    return shown.encode()[:_MOST_NAME_BYTES].decode(errors="ignore").strip(" .~") or "-"
 
 
 def _as_pdfs(contents: list[bytes], template: str) -> list[bytes]:
