@@ -104,7 +104,7 @@ def test_word_lists_restart():
 
 
 def test_word_pictures_fit_the_page():
-    assert document("![](<图 1.webp>)").inline_shapes[0].width.pt == pytest.approx(451, abs=1)
+    assert document("![](<图 1.webp>)").inline_shapes[0].width.pt == pytest.approx(451.3)
 
 
 def test_headings_and_rules_start_slides():

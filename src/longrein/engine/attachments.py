@@ -10,7 +10,6 @@ import tempfile
 import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -26,7 +25,7 @@ from longrein.machine import attachment_owners
 from longrein.machine.atomic import write_atomically
 from longrein.machine.encoding import assumption, os_text
 from longrein.machine.homes import digest_of
-from longrein.machine.paths import writable_path
+from longrein.machine.paths import numbered_names, writable_path
 from longrein.machine.pictures import is_picture, scaled_down
 from longrein.tools.kit import Host
 
@@ -124,9 +123,8 @@ def _copied(file: Path, host: Host, origins: list[str]) -> str:
         raise ToolError(f"{workspace.name_of(folder)} is a link, so a copy there could not be kept from other users")
     if user:
         attachment_owners.claim(folder, user)
-    for number in count(1):
-        stem = file.stem if number == 1 else f"{file.stem}-{number}"
-        target = folder / f"{stem}{file.suffix}"
+    for name in numbered_names(file.stem, file.suffix):
+        target = folder / name
         if not (os.path.lexists(target) or host.boundary.keeps_out(str(target))):
             writable_path(workspace, str(target))
             if not user:

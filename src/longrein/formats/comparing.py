@@ -162,11 +162,6 @@ def _figures(text: str) -> Iterator[tuple[object, str]]:
         )
         if not is_a_word:
             sign = "-" if any(each < 0 for each in amount.readings.values()) else ""
-            unit = (
-                "%"
-                if amount.out_of == 100
-                else f" {amount.currency}"
-                if amount.currency and shown[-1].isdigit()
-                else ""
-            )
+            currency = f" {amount.currency}" if amount.currency and shown[-1].isdigit() else ""
+            unit = "%" if amount.out_of == 100 else currency
             yield (frozenset(amount.readings.values()), amount.currency, amount.out_of), sign + shown + unit

@@ -13,7 +13,7 @@ from longrein.formats.package import OfficePackage
 ENDINGS = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm")
 _USUAL_PLACES = ("/Applications/LibreOffice.app/Contents/MacOS", r"C:\Program Files\LibreOffice\program")
 _FILTERS = {"d": "MS Word 2007 XML", "p": "Impress MS PowerPoint 2007 XML", "x": "Calc MS Excel 2007 XML"}
-_AT_ONCE = 200  # it drops the rest of a longer list without a word
+_AT_ONCE = 200  # files, since a command's length has a limit
 _SAFE = {"BlockUntrustedRefererLinks": "true", "DisableMacrosExecution": "true"}
 _PROFILE = '<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor:items>'.format(
     "".join(

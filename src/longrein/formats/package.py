@@ -17,6 +17,7 @@ from longrein.core.errors import ToolError
 Element: TypeAlias = Any  # lxml has no types
 
 MAX_UNPACKED_BYTES = 500_000_000
+EMUS = 12700  # in a point
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 STRICT_NAMESPACES = {
@@ -68,6 +69,10 @@ class OfficePackage:
     @property
     def unpacked_bytes(self) -> int:
         return sum(member.file_size for member in self._zip.infolist())
+
+    @property
+    def is_signed(self) -> bool:
+        return any(part.startswith("_xmlsignatures/") for part in self.names)
 
     def content(self, part: str) -> bytes:
         try:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 
 from longrein.core.errors import ToolError
@@ -30,6 +32,12 @@ def writable_path(workspace: Workspace, path: str) -> Path:
     if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
         raise ToolError("A file's name cannot hold a line break or a control character.")
     return file
+
+
+def numbered_names(stem: str, ending: str) -> Iterator[str]:
+    """The names to try in turn for a new file: a.png, a-2.png, a-3.png and so on."""
+    yield f"{stem}{ending}"
+    yield from (f"{stem}-{number}{ending}" for number in count(2))
 
 
 def office_lock_of(file: Path) -> str:

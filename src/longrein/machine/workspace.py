@@ -143,6 +143,10 @@ class Workspace:
                 elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in NOISE):
                     folders.append(entry.path)
 
+    def has_several_files(self) -> bool:
+        files = self.files()
+        return bool(next(files, None) and next(files, None))
+
     def file_names(self) -> list[str]:
         return [
             os_text(str(file)[len(self._inside) :]).replace(os.sep, "/") for file in islice(self.files(), MOST_WALKED)

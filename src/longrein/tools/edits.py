@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from longrein.machine.secrets import MASK
 from longrein.machine.settings import Setting
 from longrein.tools.kit import Host
 from longrein.tools.saving import check_is_closed, save
-from longrein.tools.traits import MAX_FILE_BYTES
+from longrein.tools.traits import MAX_FILE_BYTES, Action
 
+_MOST_SOURCE_BYTES, _MOST_PICTURE_BYTES = 100_000_000, 15_000_000
 AUTHOR = Setting("LONGREIN_AUTHOR", "Your name on tracked changes and comments. Default: that of your account")
 
 
@@ -33,6 +34,15 @@ class Edit(NamedTuple):
     notes: Sequence[str] = ()
 
 
+def saving_action(host: Host, tool: str, file: Path | None, preview: str) -> Action:
+    """For a tool that reads some files, and may save what it makes of them as `file`."""
+    if file is None:
+        return Action("", title=say("call-tool", tool), preview=preview, grant=tool)
+    name, exists = host.workspace.name_of(file), os.path.lexists(file)
+    title = say("replace-from-files" if exists else "create-from-files", name)
+    return Action(name, asks=exists, title=title, preview=preview, grant=f"changes to {file}")
+
+
 def author_of(host: Host, run: Run | None) -> str:
     """The name that goes on a tracked change: the run's user, or else the owner."""
     name = (run.state.user if run else "") or host.settings.text(AUTHOR)
@@ -45,16 +55,25 @@ def author_of(host: Host, run: Run | None) -> str:
     return "".join(filter(str.isprintable, name)) or "Author"
 
 
-def source_file(host: Host, path: str, run: Run | None, beside: Path | None = None) -> Path:
-    """A file that something is made from. It is looked for in `beside`, and then from the workspace's top."""
-    is_beside = beside is not None and os.path.isfile(beside / path)
-    file = host.workspace.locate(str(beside / path) if beside and is_beside else plain_path(host.workspace, path))
+def source_file(host: Host, path: str, run: Run | None, most_bytes: int = _MOST_SOURCE_BYTES) -> Path:
+    """A file that something is made from."""
+    file = host.workspace.locate(plain_path(host.workspace, path))
     if not os.path.isfile(file):
         raise ToolError(f"There is no file {path} in the workspace.")
-    if file.stat().st_size > 5 * MAX_FILE_BYTES:
-        raise ToolError(f"{path} is over {5 * MAX_FILE_BYTES // 10**6} MB, the most that a file can be made from.")
+    if file.stat().st_size > most_bytes:
+        raise ToolError(f"{file.name} is over {most_bytes // 10**6} MB, the most that a file can be made from.")
     host.admit(file, run)
     return file
+
+
+def pictures_for(host: Host, document: Path, paths: Iterable[str], run: Run | None) -> dict[str, bytes]:
+    """The content of each picture, which is looked for beside the document and then from the workspace's top."""
+    pictures = {}
+    for path in paths:
+        beside = document.parent / path
+        found = source_file(host, str(beside) if os.path.isfile(beside) else path, run, _MOST_PICTURE_BYTES)
+        pictures[path] = found.read_bytes()
+    return pictures
 
 
 def content_of(host: Host, file: Path, name: str, run: Run | None) -> bytes:

@@ -1,7 +1,6 @@
 """Answers a question about all the documents of a folder: extraction reads each, and a query does the rest."""
 
 import re
-from itertools import count
 from pathlib import Path
 
 from longrein.assist.checks.answers import not_done
@@ -18,6 +17,7 @@ from longrein.kits.extraction.report import SHOWN_ROWS
 from longrein.kits.tables.schema_text import written
 from longrein.kits.tables.tables import literal
 from longrein.machine.language import in_chinese
+from longrein.machine.paths import numbered_names
 from longrein.machine.text import paragraphs
 
 _TYPES = {"text": "TEXT", "number": "DECIMAL(24, 4)", "date": "DATE", "flag": "BOOLEAN"}
@@ -87,5 +87,5 @@ def _as_clause(table: Json, fields: dict[str, Json]) -> str:
 
 def _free_name(desk: Desk, folder: str) -> str:
     stem = Path(folder).name or "documents"
-    names = (f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv" for number in count(1))
+    names = numbered_names(stem, ".csv")
     return next(name for name in names if not (desk.workspace.root / name).exists())

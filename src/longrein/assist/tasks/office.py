@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, combinations, count
+from itertools import chain, combinations
 from pathlib import Path
 
 from longrein.assist.checks.answers import not_done
@@ -18,6 +18,7 @@ from longrein.formats.kinds import document_kind, kind_of
 from longrein.formats.placeholders import PLACEHOLDER
 from longrein.machine.encoding import decode
 from longrein.machine.language import in_chinese
+from longrein.machine.paths import numbered_names
 from longrein.machine.terms import telling_terms
 from longrein.machine.text import paragraphs
 
@@ -120,7 +121,7 @@ def _marked_copy(desk: Desk, later: str, named: list[str]) -> str:
     if desk.differences != "saved":
         return ""
     stem = str(Path(later).with_suffix("")) + desk.words("-compared", "-对比")
-    free = (f"{stem}-{number}.docx" if number > 1 else f"{stem}.docx" for number in count(1))
+    free = numbered_names(stem, ".docx")
     return str(desk.look("free name", lambda: next(each for each in free if not (desk.workspace.root / each).exists())))
 
 

@@ -18,12 +18,13 @@ def displayed(data: bytes, name: str) -> dict[Position, str]:
     if not book or name not in book.sheets:
         return {}
     engine, found = formualizer.Workbook(), {}
+    days_lacking = _DAYS_TO_1904 if book.says("workbookPr", "date1904") else 0
     engine.add_sheet("S")
     engine.set_formula("S", 1, 3, "=TEXT(A1,B1)")
     for cell in (cell for row in Worksheet(book, name).rows.values() for cell in row if holds_number(cell)):
         number, code = float(cell.findtext("{*}v")), book.format_of(cell)
         if re.search("[0#ydh]", code) and "General" not in code and not _SYSTEM_FORMAT.search(code):
-            number += _DAYS_TO_1904 if is_date_format(code) and book.says("workbookPr", "date1904") else 0
+            number += days_lacking if is_date_format(code) else 0
             engine.set_value("S", 1, 1, number)
             engine.set_value("S", 1, 2, _simplified(code))
             if isinstance(text := engine.evaluate_cell("S", 1, 3), str):

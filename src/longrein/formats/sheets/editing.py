@@ -49,7 +49,7 @@ def opened(data: bytes) -> Book:
         raise ToolError("only an .xlsx or .xlsm workbook with no password can be changed. Save it as one in Excel")
     if book.unpacked_bytes > MAX_UNPACKED_BYTES // 5:
         raise ToolError(f"it unpacks to over {MAX_UNPACKED_BYTES // 5_000_000} MB")
-    if any(part.startswith("_xmlsignatures/") for part in book.names):
+    if book.is_signed:
         raise ToolError("it is digitally signed, and a change would void the signature")
     return book
 

@@ -11,7 +11,7 @@ from longrein.formats.package import Element
 from longrein.formats.sheets.book import is_date_format, is_on
 from longrein.formats.sheets.grid import MOST_CELL_CHARS, Area, Grid, Position, address, area_of, cell_at
 from longrein.formats.sheets.shown import currency_of
-from longrein.formats.sheets.typed_formula import Surroundings, as_stored, reads_itself
+from longrein.formats.sheets.typed_formula import Surroundings, as_stored
 from longrein.formats.sheets.typed_value import typed_value
 from longrein.formats.sheets.worksheet import Value, Worksheet
 from longrein.machine.text import well_formed
@@ -69,10 +69,7 @@ class Entries:
         table = next((table.get("displayName") for area, table in self._tables if area.holds(*position)), "")
         has_macros = bool(book.linked(book.main, "vbaProject"))
         around = Surroundings(list(book.sheets), sheet.name, position, book.named_ranges, table, has_macros)
-        stored = as_stored(formula, around)
-        if complaint := reads_itself(stored, around):
-            raise ToolError(complaint)
-        sheet.set_formula(cell, *stored)
+        sheet.set_formula(cell, *as_stored(formula, around))
 
     def _writable(self, position: Position) -> Element:
         name = address(position)

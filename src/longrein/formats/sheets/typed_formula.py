@@ -58,7 +58,8 @@ def as_stored(formula: str, around: Surroundings) -> Stored:
     for node in _nodes(tree):
         if problem := _problem(node, bound, around):
             raise ToolError(f"{formula} {problem}")
-    return Stored(_spelled(tokens, bound, around), _needs_array(tree, around, takes_range=False))
+    _check_reads_other_cells(text := _spelled(tokens, bound, around), around)
+    return Stored(text, _needs_array(tree, around, takes_range=False))
 
 
 def _children(node: Node) -> list[Node]:
@@ -99,13 +100,11 @@ def _problem_with_reference(text: str, bound: set[str], around: Surroundings) ->
     return ""
 
 
-def reads_itself(stored: Stored, around: Surroundings) -> str:
-    """A complaint if the formula needs the value of its own cell."""
-    valued = re.sub(r"(?i)\b(ROWS?|COLUMNS?|CELL|OFFSET|INDEX)\([^()]*", "", stored.text)  # these take only its address
+def _check_reads_other_cells(formula: str, around: Surroundings) -> None:
+    valued = re.sub(r"(?i)\b(ROWS?|COLUMNS?|CELL|OFFSET|INDEX)\([^()]*", "", formula)  # these take only an address
     for sheet, area in areas_in(valued):
         if sheet.casefold() in ("", around.sheet.casefold()) and area.holds(*around.position):
-            return f"={stored.text} would be in {address(around.position)}, and so read its own cell"
-    return ""
+            raise ToolError(f"={formula} would be in {address(around.position)}, and so read its own cell")
 
 
 def _needs_array(node: Node, around: Surroundings, takes_range: bool) -> bool:

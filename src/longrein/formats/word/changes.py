@@ -86,20 +86,16 @@ class Changes:
         self._touch(paragraph)
         self._endings.append((paragraph, text))
 
-    def add(self, beside: Element, new: Element, is_after: bool) -> None:
-        self._touch(beside)
-        self._additions.append((beside, new, is_after))
-
     def add_paragraphs(self, beside: Element, texts: list[str], is_after: bool) -> None:
         for text in reversed(texts) if is_after else texts:
             self._touch(beside)
-            self.add(beside, paragraph_like(beside, text), is_after)
+            self._additions.append((beside, paragraph_like(beside, text), is_after))
 
     def add_rows(self, beside: Element, before: list[str], after: list[str]) -> None:
         for texts, is_after in ((before, False), (after[::-1], True)):
             for text in texts:
                 self._touch(beside)
-                self.add(beside, row_like(beside, text), is_after)
+                self._additions.append((beside, row_like(beside, text), is_after))
 
     def remove(self, element: Element) -> None:
         self._touch(element)
@@ -207,7 +203,7 @@ class Changes:
                 lift(each, ("r",))
                 tracker.mark_run(each, state)
         for marker in splits:
-            first, _ = split_at(marker)
+            first = split_at(marker)
             if self.tracker:
                 self.tracker.mark_end(first, self._in)
 

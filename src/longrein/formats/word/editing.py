@@ -14,7 +14,7 @@ from longrein.formats.word.pieces import Line
 from longrein.formats.word.protection import check_is_unsigned, check_may_change, demands_tracking
 from longrein.formats.word.references import follow_changes
 from longrein.formats.word.revision import Revision
-from longrein.formats.word.tracking import Tracker, revisers
+from longrein.formats.word.tracking import Tracker, is_revised
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 HEADING_SIGNS = re.compile(r"^#{1,9} ", re.MULTILINE)
@@ -63,8 +63,8 @@ def edited(
 
     tracker = Tracker(layout.package, author)
     changes = collected(tracker if track or comment or demands_tracking(layout.package) else None)
-    if not changes.tracker and any(map(revisers, changes.touched)):  # or it would pass for part of someone's proposal
-        changes = collected(tracker)
+    if not changes.tracker and any(map(is_revised, changes.touched)):
+        changes = collected(tracker)  # or it would pass for part of someone's proposal
     check_may_change(layout, changes.touched, bool(comment))
     follow_changes(layout, changes)
     if comment:

@@ -11,7 +11,7 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.formats.fonts import fonts_for
 from longrein.formats.markdown import columns_of
-from longrein.formats.package import Element, R, W, find, name_of, value
+from longrein.formats.package import EMUS, Element, R, W, find, name_of, value
 from longrein.formats.typesetting import typeset
 from longrein.formats.word.appearance import (
     SIDES,
@@ -27,11 +27,10 @@ from longrein.formats.word.appearance import (
 from longrein.formats.word.inline import DRAWINGS, Inline
 from longrein.formats.word.numbering import Numbering
 from longrein.formats.word.package import OFF, Package, integer, is_on, within
-from longrein.formats.word.pieces import Piece
+from longrein.formats.word.pieces import Piece, text_of
 from longrein.formats.word.styles import Styles
 from longrein.machine.text import has_chinese, is_mostly_chinese
 
-_EMUS = 12700  # in a point
 _LONG_CELL_CHARS = 400
 
 
@@ -89,7 +88,7 @@ class _PageModel:
     def _paragraph(self, paragraph: Element, outer: Holders) -> Iterator[Json]:
         styles = (*self._styles.of_paragraph(paragraph), *outer, *self._defaults)
         pieces = [piece for piece in self._inline.pieces(paragraph, ()) if "hidden" not in piece.look]
-        text, (label, _) = "".join(piece.text for piece in pieces), self._numbering.next_label(paragraph)
+        text, (label, _) = text_of(pieces), self._numbering.next_label(paragraph)
         own = (paragraph, *([self._numbering.last_level] if label else ()), *styles)
         size = integer(first_setting((find(paragraph, "pPr"), *styles), "rPr/sz"), 20) / 2
         groups: list[list[Json]] = [[]]
@@ -179,7 +178,7 @@ class _PageModel:
                 kept.convert("RGB" if is_a_photo else "RGBA").save(file, "JPEG" if is_a_photo else "PNG", quality=92)
         except OSError:
             raise NeedsOfficeError("a picture that is no PNG or JPEG") from None
-        width, height = (integer(find(frame, "extent").get(each)) / _EMUS for each in ("cx", "cy"))
+        width, height = (integer(find(frame, "extent").get(each)) / EMUS for each in ("cx", "cy"))
         placed = {"kind": "picture", "file": file.name, "width": width, "height": height, "x": None}
         return placed | (self._floating(frame, width) if find(frame, "wrapNone") is not None else {})
 
@@ -191,17 +190,17 @@ class _PageModel:
             else (page["left"], page["width"] - page["right"])
         )
         share = {"center": 0.5, "right": 1}.get(across.findtext("{*}align"), 0)
-        x = start + share * (end - start - width) + integer(across.findtext("{*}posOffset")) / _EMUS
+        x = start + share * (end - start - width) + integer(across.findtext("{*}posOffset")) / EMUS
         top = {"page": 0, "margin": page["top"]}.get(down.get("relativeFrom"))
-        return {"x": x, "y": (top or 0) + integer(down.findtext("{*}posOffset")) / _EMUS, "from_page": top is not None}
+        return {"x": x, "y": (top or 0) + integer(down.findtext("{*}posOffset")) / EMUS, "from_page": top is not None}
 
     def _table(self, table: Element) -> Json:
         styles = self._styles.chain(value(table, "tblPr/tblStyle"))
         widths = [integer(each.get(W + "w")) / TWIPS for each in table.iterfind(f"{W}tblGrid/*[@{W}w]")]
         rows, described = list(within(table, "tr")), {"head": list[Json](), "cells": list[Json]()}
+        firsts = [each for style in styles for each in style.iterfind(f"{W}tblStylePr[@{W}type='firstRow']")]
         above: dict[int, Json] = {}
         for index, row in enumerate(rows):
-            firsts = [each for style in styles for each in style.iterfind(f"{W}tblStylePr[@{W}type='firstRow']")]
             is_heading = not index and first_setting((table,), "tblPr/tblLook", "firstRow") not in OFF
             outer, column = (table, *(firsts if is_heading else ()), *styles), 0
             for cell in within(row, "tc"):

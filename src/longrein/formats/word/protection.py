@@ -11,7 +11,7 @@ _CURE = "Turn off Restrict Editing in Word first."
 
 
 def check_is_unsigned(package: Package) -> None:
-    if any(name.startswith("_xmlsignatures/") for name in package.names):
+    if package.is_signed:
         raise ToolError("The document is digitally signed, and an edit would void that. Edit an unsigned copy.")
 
 

@@ -24,7 +24,7 @@ _LEFT_BEHIND += " commentRangeEnd bookmarkStart bookmarkEnd permStart permEnd se
 def redline(old: Package, new: Package, author: str) -> tuple[bytes, list[str]]:
     """The marked file, and each removed text that has no place in it. Neither file may have tracked changes."""
     marker = _Marker(old, new, author)
-    marker.compare(*(list(within(find(each.root(each.main), "body"), "p", "tbl")) for each in (old, new)))
+    marker.compare(*(_blocks(find(each.root(each.main), "body")) for each in (old, new)))
     unplaced = []
     for olds, news in zip(_side_stories(old), _side_stories(new), strict=True):
         for first, second in paired([marker.text(each) for each in olds], [marker.text(each) for each in news]):

@@ -85,16 +85,7 @@ def _follow_link(package: Package, holder: Element, shown: list[Piece], changes:
     target = found[1] if found else "" if isinstance(holder, Field) else package.target(part, holder.get(R + "id"))
     if not (target.startswith(("http", "mailto:")) and len(old) == len(new) == 1 and old != new):
         return
-    scheme = (
-        ""
-        if "://" in new[0]
-        else "mailto:"
-        if "@" in new[0]
-        else "http://"
-        if target.startswith("http:")
-        else "https://"
-    )
-    address = scheme + new[0].replace('"', "%22")
+    address = _with_scheme(new[0], target).replace('"', "%22")
     if found and holder.nodes[0].tag == W + "instrText":
         code = [Piece(node.text or "", "text", node=node) for node in holder.nodes]
         changes.overwrite(characters_of(code)[found.start(1) : found.end(1)], address)
@@ -111,6 +102,14 @@ def _follow_link(package: Package, holder: Element, shown: list[Piece], changes:
         element.set(W + "instr", holder.code.replace(target, address))
     else:
         relink(package, part, element, address)
+
+
+def _with_scheme(address: str, old_target: str) -> str:
+    if "://" in address:
+        return address
+    if "@" in address:
+        return f"mailto:{address}"
+    return f"http://{address}" if old_target.startswith("http:") else f"https://{address}"
 
 
 def relink(package: Package, part: str, link: Element, address: str) -> None:

@@ -49,8 +49,8 @@ def lift(node: Element, out_of: Collection[str]) -> None:
                 half.getparent().remove(half)
 
 
-def split_at(marker: Element) -> tuple[Element, Element]:
-    """Splits a paragraph where the marker is. Gives its halves."""
+def split_at(marker: Element) -> Element:
+    """Splits a paragraph where the marker is. Gives its first half."""
     lift(marker, ("r", "hyperlink", "smartTag", "ins"))
     if name_of(first := marker.getparent()) != "p":
         raise ToolError("A paragraph cannot be split inside a field or moved text. Keep it on one line.")
@@ -58,7 +58,7 @@ def split_at(marker: Element) -> tuple[Element, Element]:
     second.extend(list(marker.itersiblings()))
     first.remove(marker)
     put_after(first, second)
-    return first, second
+    return first
 
 
 def put_after(first: Element, second: Element) -> None:

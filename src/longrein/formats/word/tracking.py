@@ -107,10 +107,10 @@ def _is_last(block: Element) -> bool:
     return neighbour(block) is None
 
 
-def revisers(element: Element) -> set[str]:
-    """Who has a tracked change around the element, or in it."""
+def is_revised(element: Element) -> bool:
+    """Whether there is a tracked change around the element, or in it."""
     tags = [W + name for name in REVISIONS]
-    return {each.get(W + "author", "") for each in (*element.iterancestors(*tags), *element.iter(*tags))}
+    return bool([*element.iterancestors(*tags), *element.iter(*tags)])
 
 
 def drop_comments(package: Package) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from longrein.formats.package import EMUS
 from longrein.formats.writing.office import restyle_theme
 from longrein.formats.writing.pagination import INDENT, SPACING, Frame
 
@@ -22,7 +23,7 @@ def element(xml: str) -> Any:
 
 def box(*points: float) -> list[int]:
     """A box, with its lengths in the unit of Office files."""
-    return [round(length * 12700) for length in points]
+    return [round(length * EMUS) for length in points]
 
 
 def move(shape: Any, *points: float) -> None:

@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple
 
 from longrein.core.errors import ToolError
-from longrein.formats.package import OfficePackage
+from longrein.formats.package import EMUS, OfficePackage
 from longrein.formats.writing.office import opened_by
 from longrein.formats.writing.pagination import Frame
 
-_EMUS = 12700  # in a point
 _TITLES, _BODIES, FOOTERS = ("title", "ctrTitle"), ("body", "obj", "subTitle"), ("dt", "ftr", "sldNum")
 _DECK = "application/vnd.openxmlformats-officedocument.presentationml.presentation.main+xml"
 _INSET = 7.2  # of a placeholder's text, in points
@@ -77,7 +76,7 @@ def layouts_of(deck: Any) -> Layouts:
 
 def frame_of(layout: Any) -> Frame:
     body = body_of(layout)
-    left, top, width, height = (each / _EMUS for each in (body.left, body.top, body.width, body.height))
+    left, top, width, height = (each / EMUS for each in (body.left, body.top, body.width, body.height))
     size = min(text_size(layout, body), 22, round(width / 36))
     return Frame(left + _INSET, top + _INSET / 2, width - 2 * _INSET, height - _INSET, size)
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from longrein.formats.package import R, W
+from longrein.formats.package import EMUS, R, W
+from longrein.formats.word.appearance import page_of
 from longrein.formats.writing.charts import chart_data, dress
 from longrein.formats.writing.office import column_widths, disown_template, fitted
 from longrein.formats.writing.outline import Item, Listing, Span, plain
@@ -44,22 +45,10 @@ class _Writer:
         self._end = element("<w:p/>")  # a search for the body's end would grow with it
         body = self.document.element.body
         body.insert(len(body) - len(body.findall(W + "sectPr")), self._end)
-        later = (each for block in self._ending for each in block.iter(W + "sectPr"))
-        page = next(later, None)
-        page = body.get_or_add_sectPr() if page is None else page
-        lengths = (
-            page.page_width,
-            page.left_margin,
-            page.right_margin,
-            page.page_height,
-            page.top_margin,
-            page.bottom_margin,
-        )
-        width, left, right, height, top, bottom = (
-            usual if each is None else abs(each.pt)
-            for each, usual in zip(lengths, (595, 72, 72, 842, 72, 72), strict=True)
-        )
-        self._width, self._height = width - left - right, height - top - bottom
+        sections = (each for block in self._ending for each in block.iter(W + "sectPr"))
+        page = page_of(next(sections, body.sectPr))
+        self._width = page["width"] - page["left"] - page["right"]
+        self._height = page["height"] - page["top"] - page["bottom"]
 
     def end(self) -> None:
         for block in self._ending:
@@ -168,7 +157,7 @@ class _Writer:
         )
         space.get_or_add_externalData().rId = part.relate_to(book, RELATIONSHIP_TYPE.PACKAGE)
         part._blob = etree.tostring(space, encoding="UTF-8", standalone=True)
-        link, width = self.document.part.relate_to(part, RELATIONSHIP_TYPE.CHART), round(self._width * 12700)
+        link, width = self.document.part.relate_to(part, RELATIONSHIP_TYPE.CHART), round(self._width * EMUS)
         number = self.document.part.next_id
         paragraph.add_run()._r.append(
             parse_xml(

@@ -24,7 +24,7 @@ from longrein.formats.sheets.grid import (
     cell_at,
     listed,
 )
-from longrein.formats.sheets.typed_formula import Stored, Surroundings, as_stored, reads_itself
+from longrein.formats.sheets.typed_formula import Stored, Surroundings, as_stored
 from longrein.formats.sheets.typed_value import typed_value
 from longrein.formats.sheets.worksheet import Worksheet
 from longrein.formats.writing.charts import figures_of
@@ -53,15 +53,15 @@ class _Sheet(Struct):
 
 def from_text(text: str) -> tuple[bytes, list[str]]:
     """The file, and what there is to tell of its formulas."""
-    is_fenced = text.lstrip().startswith("```") and not text.lstrip().lower().startswith("```chart")
-    items = items_of(unfenced(text) if is_fenced else text) if "|" in text or "```chart" in text else []
-    return _made(
-        _sheets_of(items) or [_Sheet("", rows_of_csv(unfenced(text) if is_fenced else text))], has_extra("data")
-    )
+    if text.lstrip().startswith("```") and not text.lstrip().lower().startswith("```chart"):
+        text = unfenced(text)
+    items = items_of(text) if "|" in text or "```chart" in text else []
+    return _made(_sheets_of(items) or [_Sheet("", rows_of_csv(text))], has_formulas=has_extra("data"))
 
 
-def from_items(items: list[Item], has_formulas: bool) -> tuple[bytes, list[str]]:
-    return _made(_sheets_of(items), has_formulas)
+def from_items(items: list[Item]) -> bytes:
+    """A workbook of data, in which nothing becomes a formula."""
+    return _made(_sheets_of(items), has_formulas=False)[0]
 
 
 def _sheets_of(items: list[Item]) -> list[_Sheet]:
@@ -113,10 +113,7 @@ def _formula(text: str, around: Surroundings, is_allowed: bool) -> Stored:
     """Only one that works on the workbook's cells is taken for a formula, since the text may be from anywhere."""
     if not (is_allowed and any(areas_in(text))) or "HYPERLINK" in text.upper():
         raise ToolError(text[:60])
-    stored = as_stored(text, around)
-    if complaint := reads_itself(stored, around):
-        raise ToolError(complaint)
-    return stored
+    return as_stored(text, around)
 
 
 def _results(data: bytes, formulas: list[tuple[str, Position]]) -> Iterator[str]:

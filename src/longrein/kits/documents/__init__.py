@@ -65,7 +65,7 @@ def _tools(host: Host) -> list[Tool[..., Any]]:
             comparer.docs_compare,
             changes_workspace=comparer.target,
             action=comparer.action,
-            is_relevant=comparer.has_two_files,
+            is_relevant=host.workspace.has_several_files,
         ),
         saving(viewer.docs_view, changes_workspace=viewer.target, action=viewer.action),
     ]

@@ -1,6 +1,5 @@
 """The tool that compares two versions of a document."""
 
-import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +16,7 @@ from longrein.formats.documents import Documents
 from longrein.formats.kinds import document_kind
 from longrein.formats.worker_client import Worker
 from longrein.machine.paths import writable_path
-from longrein.tools.edits import author_of, source_file
+from longrein.tools.edits import author_of, saving_action, source_file
 from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -91,15 +90,7 @@ class Comparer(Struct, frozen=True):
 
     def action(self, arguments: Json, run: Run) -> Action:
         preview = f"{arguments['old']} → {arguments['new']}"
-        if (file := self.target(arguments)) is None:
-            return Action("", title=say("call-tool", "docs_compare"), preview=preview, grant="docs_compare")
-        name, exists = self.host.workspace.name_of(file), os.path.lexists(file)
-        title = say("replace-from-files" if exists else "create-from-files", name)
-        return Action(name, asks=exists, title=title, preview=preview, grant=f"changes to {file}")
-
-    def has_two_files(self) -> bool:
-        files = self.host.workspace.files()
-        return bool(next(files, None) and next(files, None))
+        return saving_action(self.host, "docs_compare", self.target(arguments), preview)
 
     def _version(self, path: str, run: Run | None, abort: Abort) -> "Version":
         from longrein.formats.word.package import Package

@@ -1,6 +1,5 @@
 """The tool that shows how a document's pages look."""
 
-import os
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.formats.worker_client import Worker
 from longrein.machine.paths import writable_path
-from longrein.tools.edits import source_file
+from longrein.tools.edits import saving_action, source_file
 from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -68,11 +67,4 @@ class Viewer(Struct, frozen=True):
         return file
 
     def action(self, arguments: Json, run: Run) -> Action:
-        file = self.target(arguments)
-        name, exists = self.host.workspace.name_of(file) if file else "", bool(file and os.path.lexists(file))
-        title = (
-            say("replace-from-files" if exists else "create-from-files", name)
-            if file
-            else say("call-tool", "docs_view")
-        )
-        return Action(name, asks=exists, title=title, preview=arguments["path"], grant=f"changes to {file}")
+        return saving_action(self.host, "docs_view", self.target(arguments), arguments["path"])

@@ -1,7 +1,6 @@
 """Puts the same fields to every file, and makes a table in which each cell has its page and quotation."""
 
 import math
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +14,7 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.machine.extras import require_extra
 from longrein.machine.paths import writable_path
+from longrein.tools.edits import saving_action
 from longrein.tools.kit import Host, Kit, rule_for
 from longrein.tools.output import Output
 from longrein.tools.tool import Tool
@@ -72,23 +72,15 @@ class Door:
             action=self._action,
             piece=self._piece,
             timeout=math.inf,
-            is_relevant=self._has_several_files,
+            is_relevant=self._host.workspace.has_several_files,
         )
 
     def _action(self, arguments: Json, run: Run) -> Action:
-        file, preview = self.target(arguments), "\n".join([*arguments["paths"], "", *arguments["fields"]])
-        if file is None:
-            return Action("", title=say("call-tool", "docs_extract"), preview=preview, grant="docs_extract")
-        name, exists = self._host.workspace.name_of(file), os.path.lexists(file)
-        title = say("replace-from-files" if exists else "create-from-files", name)
-        return Action(name, asks=exists, title=title, preview=preview, grant=f"changes to {file}")
+        preview = "\n".join([*arguments["paths"], "", *arguments["fields"]])
+        return saving_action(self._host, "docs_extract", self.target(arguments), preview)
 
     def _piece(self, arguments: Json, run: Run, ask: Ask) -> Json:
         return self._extractor.piece(arguments, run, ask)
-
-    def _has_several_files(self) -> bool:
-        files = self._host.workspace.files()
-        return bool(next(files, None) and next(files, None))
 
     @cached_property
     def _extractor(self) -> "Extractor":

@@ -8,7 +8,7 @@ from longrein.core.errors import ToolError
 from longrein.core.run import Run
 from longrein.formats.kinds import document_kind, kind_of
 from longrein.formats.worker_client import Worker
-from longrein.tools.edits import source_file
+from longrein.tools.edits import pictures_for, source_file
 from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 
@@ -41,7 +41,7 @@ def from_markdown(
 
         return from_text(markdown)
     items = items_of(markdown)
-    pictures = {path: source_file(host, path, run, file.parent).read_bytes() for path in pictures_in(items)}
+    pictures = pictures_for(host, file, pictures_in(items), run)
     look = source_file(host, template, run).read_bytes() if template else None
     try:
         if ending == ".pdf":

@@ -23,7 +23,7 @@ def draw(result: Rows, kind: str, title: str, path: str) -> dict[str, Any]:
         return {"rows": len(rows)} | ({"note": note} if lacking else {})
     table = [[[Span(text)] for text in row] for row in _side_by_side(result.columns, rows)]
     if path.endswith(".xlsx"):
-        made, _ = workbook.from_items([Item("table", rows=table, chart=Chart(kind, title))], has_formulas=False)
+        made = workbook.from_items([Item("table", rows=table, chart=Chart(kind, title))])
     else:
         made = slides.from_items(
             [Item("heading", [Span(title)], level=2), Item("table", rows=table, chart=Chart(kind))], {}

@@ -22,7 +22,7 @@ from longrein.formats.worker_client import Worker
 from longrein.machine.encoding import decode
 from longrein.machine.extras import require_extra
 from longrein.machine.paths import plain_path, writable_path
-from longrein.tools.edits import source_file
+from longrein.tools.edits import pictures_for, source_file
 from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -121,10 +121,9 @@ class Letters(Struct, frozen=True):
                 raise ToolError("out would replace the template or the table. Give it another folder.")
             yield Path(folder), report | {"sources": names}, files
 
-    def _as_word_file(self, markdown: str, beside: Path, run: Run | None) -> bytes:
+    def _as_word_file(self, markdown: str, template: Path, run: Run | None) -> bytes:
         from longrein.formats.writing import word
         from longrein.formats.writing.outline import items_of, pictures_in
 
         items = items_of(markdown)
-        pictures = {path: source_file(self.host, path, run, beside.parent).read_bytes() for path in pictures_in(items)}
-        return word.from_items(items, pictures)
+        return word.from_items(items, pictures_for(self.host, template, pictures_in(items), run))

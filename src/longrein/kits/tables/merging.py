@@ -17,6 +17,7 @@ from longrein.formats.sheets.grid import Grid, Row, cell_at, listed
 from longrein.kits.tables.importing.body import Body, bodies_of
 from longrein.kits.tables.importing.sources import grids_of
 from longrein.machine.encoding import decode
+from longrein.machine.paths import numbered_names
 from longrein.machine.text import folded
 
 Values = dict[str, str]  # by what stands between the braces
@@ -43,9 +44,10 @@ def merge(folder: str, names: list[str], out: str, sheet: str, makes: bool) -> J
         raise ToolError(f"{names[0]} cannot be filled: {error}.") from None
     needs = list(dict.fromkeys([*names_in(out), *template.needs]))
     grid, body = _fitting(tables, needs, names)
+    columns = {need: _columns(body, need)[0] for need in needs}
     letters, contents, lacking, taken = list[Json](), list[bytes](), list[str](), set[str]()
     for number, cells, is_data in _rows(table, grid, body):
-        values = {need: cell_at(cells, _columns(body, need)[0]).strip() for need in needs}
+        values = {need: cell_at(cells, column).strip() for need, column in columns.items()}
         holes = [need for need, text in values.items() if _ERROR.fullmatch(text) or not (text or need[-1] in "?？")]
         try:
             if holes:
@@ -162,7 +164,7 @@ def _rows(file: Path, grid: Grid, body: Body) -> Iterator[tuple[int, Row, bool]]
 def _free_name(out: str, values: Values, taken: set[str]) -> str:
     """The row's file name. One that an earlier row has gets a number."""
     stem, _, ending = with_values(out, {need: _fit_for_name(text) for need, text in values.items()}).rpartition(".")
-    options = (f"{stem}-{number}.{ending}" if number > 1 else f"{stem}.{ending}" for number in count(1))
+    options = numbered_names(stem, f".{ending}")
     name = next(each for each in options if folded(each) not in taken)
     taken.add(folded(name))
     return name

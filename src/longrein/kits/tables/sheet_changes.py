@@ -40,7 +40,8 @@ def edit(
     if new_rows and bodies:
         count = len(new_rows.values)
         notes.append(f"{count} {'row is' if count == 1 else 'rows are'} added after row {new_rows.corner[0]}.")
-    if edited and (stale := list(_stale_totals(data, result, sheet, bodies, new_rows))):
+    followed = [body for body in bodies if grid and any(map(any, grid.rows[body.area.bottom + 1 :][:_ROWS_OF_TOTALS]))]
+    if edited and followed and (stale := list(_stale_totals(data, result, sheet, followed, new_rows))):
         notes.append(f"These totals are typed figures, and do not take in the change: {listed(stale)}.")
     if chart:
         result = editing.with_chart(result, sheet, *_chart(chart))
@@ -79,7 +80,7 @@ def _stale_totals(
 ) -> Iterator[str]:
     """The typed figures below a table that were the sum of their column, and no longer are."""
     at, count = (rows.corner[0], len(rows.values)) if rows else (0, 0)
-    before, after = (grids_as_saved(each)[sheet] for each in (old, new)) if bodies else (Grid("", []),) * 2
+    before, after = (grids_as_saved(each)[sheet] for each in (old, new))
     formulas = set(Unseen(editing.opened(new), sheet).formulas())
     for area in (body.area for body in bodies):
         for row, column in Area(area.bottom + 1, area.left, area.bottom + _ROWS_OF_TOTALS, area.right).positions():

@@ -16,7 +16,7 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.kits.tables.analyst import Analyst
 from longrein.machine.encoding import Encoding
-from longrein.machine.paths import writable_path
+from longrein.machine.paths import numbered_names, writable_path
 from longrein.tools.output import Output, as_json
 from longrein.tools.paging import page_length
 from longrein.tools.saving import save
@@ -88,7 +88,7 @@ class Sql(Struct, frozen=True):
     def chart_target(self, arguments: Json) -> Path:
         """Where the chart goes. Without a path, that is a name from the title which no file has yet."""
         stem = re.sub(r"\W+", "-", arguments.get("title", ""))[:40].strip("-") or "chart"
-        names = (f"{stem}-{number}.png" if number > 1 else f"{stem}.png" for number in range(1, 10**6))
+        names = numbered_names(stem, ".png")
         root = self.analyst.workspace.root
         path = arguments.get("path") or next(name for name in names if not os.path.lexists(root / name))
         return self._target(path, ".png", ".xlsx", ".pptx")

@@ -17,6 +17,7 @@ from longrein.core.words import say
 from longrein.engine.flow import OutageError
 from longrein.kits.memory.memory import Memory
 from longrein.machine.atomic import write_atomically
+from longrein.machine.paths import numbered_names
 from longrein.machine.terms import terms_of
 from longrein.machine.text import is_mostly_chinese
 from longrein.service.digest.items import Item
@@ -96,9 +97,7 @@ class Digest(Struct):
     def write_report(self) -> tuple[Path | None, int]:
         """Writes all that no report has yet, whichever run summarised it. An earlier report is never changed."""
         root, stored = self.reader.host.workspace.root, self.reader.digested.unreported(self.reader.workspace)
-        names = (
-            self.folder / (f"{date.today()}-{number}.md" if number > 1 else f"{date.today()}.md") for number in count(1)
-        )
+        names = (self.folder / name for name in numbered_names(str(date.today()), ".md"))
         if not stored and not (self.failures and not (self.folder / f"{date.today()}.md").exists()):
             return None, 0
         entries = [msgspec.json.decode(entry, type=DigestEntry) for entry in stored.values()]
