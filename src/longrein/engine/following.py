@@ -1,6 +1,8 @@
 """Carries a stored run on, or decides for it, whether or not another thread or process is working on it."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from longrein.core import events as ev
@@ -13,9 +15,13 @@ from longrein.engine.runner import Runner
 from longrein.guards.approvals import check_arguments, checked_decision
 
 
-def follow(runner: Runner, run_id: str, output: Any, abort: Abort, listener: Listener) -> Result:
+def from_now(runner: Runner, run_id: str, output: Any) -> Callable[[Abort, Listener], Result]:
+    """The work of following a run. It may start later, on another thread, and still misses no event after this call."""
+    return partial(_follow, runner, run_id, output, runner.store.read_run(run_id)[-1].seq)
+
+
+def _follow(runner: Runner, run_id: str, output: Any, told: int, abort: Abort, listener: Listener) -> Result:
     """Carries the run on. While another holds it, tells of its events, and takes it up should they die."""
-    told = runner.store.read_run(run_id)[-1].seq
 
     def catch_up(before: int = 2**62) -> None:
         nonlocal told
@@ -54,8 +60,9 @@ def decide(
     except SessionBusyError:
         if (state := runner.state_of(run_id)).status != "running":
             raise
+    follow = from_now(runner, run_id, output)
     runner.store.decisions.post(checked_decision(decided, state, runner.host.tools))
-    return follow(runner, run_id, output, abort, listener)
+    return follow(abort, listener)
 
 
 def record_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided, *_: object) -> Result:

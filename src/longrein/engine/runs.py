@@ -166,7 +166,7 @@ class Runs(Generic[Deps, Typed]):
         return partial(runner.for_session(session, asked.user).start, asked, session)
 
     def _following(self, run_id: str, output: Any, deps: Any) -> Work:
-        return partial(following.follow, self._with(deps).for_run(run_id), run_id, output)
+        return following.from_now(self._with(deps).for_run(run_id), run_id, output)
 
     def _deciding(
         self, approval_id: str, decision: Decision, output: Any, resume: bool = True, deps: Any = None, **details: Any
