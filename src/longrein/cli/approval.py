@@ -10,6 +10,7 @@ from longrein.core.events import ApprovalDecided
 from longrein.core.words import say
 from longrein.engine.asking import MAX_REASON_CHARS, answer_to, decision_on
 from longrein.engine.result import Approval, Question
+from longrein.formats.diffs import body_of
 from longrein.machine.language import spoken
 from longrein.machine.patterns import lazy_pattern
 
@@ -29,12 +30,20 @@ def can_ask() -> bool:
 def described(approval: Approval) -> Iterator[tuple[str, str]]:
     """Lines and their styles. The bar keeps any line of a command from passing for one of Longrein's."""
     yield f"? {spoken(one_line(approval.title))}", "bold red" if approval.kind == "danger" else "bold yellow"
-    lines = spelled_out(approval.preview).split("\n")
-    is_diff = approval.kind == "diff"
-    for line in lines[2:] if is_diff else lines:
-        yield f"│ {line}", _DIFF_STYLES.get(line[:1], "") if is_diff else ""
+    lines = (
+        list(diff_lines(approval.preview))
+        if approval.kind == "diff"
+        else [(each, "") for each in spelled_out(approval.preview).split("\n")]
+    )
+    yield from ((f"│ {line}", style) for line, style in lines)
     if len(lines) > 20:
         yield f"? {one_line(approval.title)} ({len(lines):,} lines above)", "bold yellow"
+
+
+def diff_lines(diff: str) -> Iterator[tuple[str, str]]:
+    for line in spelled_out(body_of(diff)).split("\n"):
+        is_a_heading = line.startswith("@@ ") and line[3:4] != "-"
+        yield spoken(line[3:-3]) if is_a_heading else line, _DIFF_STYLES.get(line[:1], "")
 
 
 def ask_person(approval: Approval) -> ApprovalDecided:

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from longrein.cli import turn
+from longrein.cli.approval import diff_lines
 from longrein.cli.first_run import found_here
 from longrein.cli.keyboard import typing_held
 from longrein.cli.live_view import show, show_result, watch
@@ -33,6 +34,7 @@ from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
 from longrein.engine.result import Result
 from longrein.engine.runner import Runner
+from longrein.engine.session_diff import session_diff
 from longrein.engine.spec import Spec
 from longrein.engine.transcript import transcript
 from longrein.guards.private_answers import note_export
@@ -56,6 +58,7 @@ class Chat:
         self._commands: dict[str, tuple[Callable[[str], None], str]] = {
             "/reset": (self._reset, say("chat.reset")),
             "/sessions": (self._sessions, say("chat.sessions")),
+            "/diff": (self._diff, say("chat.diff")),
             "/undo": (self._undo, say("chat.undo")),
             "/redo": (self._redo, say("chat.redo")),
             "/fork": (self._fork, say("chat.fork")),
@@ -123,6 +126,13 @@ class Chat:
         with suppress(LongreinError):  # a workflow cannot be steered
             return bool(run_id and self._agent.steer(run_id, line))
         return False
+
+    def _diff(self, _: str) -> None:
+        abort = Abort()
+        with ctrl_c_calls(abort.cancel):
+            diff = session_diff(self._agent, self._session, abort)
+        for line, style in diff_lines(diff) if diff else [(spoken(say("nothing-changed")), "dim")]:
+            self._console.print(Text(line, style), overflow="fold")
 
     def _undo(self, option: str) -> None:
         if (run_id := self._latest(self._agent.store.changes.latest_standing)) is None:

@@ -12,6 +12,7 @@ from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import build_agent, load_settings, without_tools
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import LongreinError, ModelError
+from longrein.core.ids import new_id
 from longrein.core.messages import Message, Reply, ToolSpec
 from longrein.core.protocols import Model, Request
 from longrein.core.words import say
@@ -22,7 +23,9 @@ from longrein.guards.retry import ask_once
 from longrein.machine.extras import has_extra, missing
 from longrein.machine.language import speaks_chinese, spoken
 from longrein.machine.sandbox import bubblewrap
+from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.settings import Settings
+from longrein.machine.workspace import Workspace
 from longrein.models.choice import models_folder
 from longrein.models.local.build import gains_from_a_build
 from longrein.models.local.engines import best_engine
@@ -68,6 +71,7 @@ def doctor(spec: Spec, as_json: bool) -> int:
 
 def _all_checks(spec: Spec) -> Iterator[Check]:
     models: list[Model] = []
+    workspace = None
     try:
         settings = load_settings()
         yield from (Check("settings", "warn", text) for text in settings.notes)
@@ -84,7 +88,7 @@ def _all_checks(spec: Spec) -> Iterator[Check]:
         if model.name.partition("/")[0] == "local":
             yield _engine(settings)
         yield from _model_checks(model, spec)
-    yield _sandbox()
+    yield _sandbox(workspace)
 
 
 def _engine(settings: Settings) -> Check:
@@ -159,10 +163,12 @@ def _window(model: Model, abort: Abort) -> Check:
     return Check("window", "ok", say("window-tokens", f"{profile.window:,}"))
 
 
-def _sandbox() -> Check:
+def _sandbox(workspace: Workspace | None) -> Check:
     if problem := bubblewrap.problem():
         return Check("sandbox", "warn", say("no-sandbox", problem))
     if not bubblewrap.is_watched():
         detail = "A command's changes cannot be told from other programs' (that needs Linux 5.5), so undo keeps both."
         return Check("sandbox", "warn", f"{say('sandbox-works')} {detail}")
+    if workspace and not bubblewrap.takes_overlay(workspace, Overlay.of_run(workspace.boundary.home, new_id())):
+        return Check("sandbox", "warn", f"{say('sandbox-works')} {say('no-overlay')}")
     return Check("sandbox", "ok", say("sandbox-works"))

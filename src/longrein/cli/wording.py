@@ -15,6 +15,7 @@ from longrein.guards.undo.restore import Undo
 from longrein.machine.language import spoken
 
 _PLACE = re.compile(r"\b(page|slide|clause|line)s? [\d.-]+|^sheet .+")
+_MOST_PRINTED = 12
 _PLAN_MARKS = {"pending": "☐", "in_progress": "▶", "done": "☑", "dropped": "☒"}
 
 
@@ -38,13 +39,15 @@ class Narrator:
             case ev.ModelReplied():
                 self.open_calls |= {call.id: call for call in event.calls}
             case ev.ToolFinished() if call := self.open_calls.pop(event.call_id, None):
-                activity.text, ok = "", event.outcome == "ok"
+                activity.text, ok = "", event.outcome == "ok" and not event.data.get("exit_code")
                 sql = call.arguments.get("sql")
                 shown = call_text(call, without="sql") if sql else call_text(call)
                 style = "dim" if ok else "yellow"
                 yield Line(f"{'✓' if ok else '✗'} {shown} → {spoken(_result_text(event))}", style, clipped=ok)
                 if sql:  # whole, since the answer is only as right as its query
                     yield Line(one_line(str(sql)), style, indent=2)
+                if len(printed := _printed_lines(event)) > 1 or not ok:
+                    yield from (Line(f"  {line}", clipped=True) for line in printed[-_MOST_PRINTED:])
                 for note in [note for note in event.notes if note not in self._noted]:
                     self._noted.add(note)
                     yield Line(one_line(note), indent=2)
@@ -89,13 +92,18 @@ class Narrator:
                 yield Line(say("stopping", event.reason), "yellow")
 
 
+def _printed_lines(result: ev.ToolFinished) -> list[str]:
+    """The end of what a command printed."""
+    output = str(result.data.get("output", "")) if "exit_code" in result.data else ""
+    return [printable(line).expandtabs(4).rstrip() for line in output.splitlines() if line.strip()]
+
+
 def _result_text(result: ev.ToolFinished) -> str:
     if result.kind == "passages":
         return counted(len(result.sources), "passage")
     if "exit_code" in result.data:
-        last_line = one_line(str(result.data.get("output", "")).strip().rpartition("\n")[2], 120)
-        code = result.data["exit_code"]
-        return last_line if last_line and not code else f"exit {code} {last_line}".strip()
+        printed, code = _printed_lines(result), result.data["exit_code"]
+        return one_line(printed[0], 120) if len(printed) == 1 and not code else say("exit-status", code)
     places = [source.where for source in result.sources if source.lines and source.where]
     if places:  # a file was read, and its first words would say less
         return _place_text(places[0] if len(places) == 1 else f"{places[0]} … {places[-1]}")

@@ -60,6 +60,7 @@ class Conversation(Struct):
     plan: tuple[ev.PlanItem, ...] = ()
     answered_by: set[str] = set()  # every tool that has given a result
     stamps: dict[str, str] = {}  # of each file, when the model last had it in view
+    made: dict[str, ev.Entry] = {}  # the files that the session has made, as it last left them
     recognised: dict[str, str] = {}  # pictures' text, by digest
     warned: set[str] = set()  # the kinds of warning that the user has had
     has_outside_child: bool = False  # one that may have passed on a stranger's words
@@ -171,6 +172,7 @@ class Conversation(Struct):
                 self._decided(event)
             case ev.Forked():
                 self.grants.clear()
+                self.made.clear()
             case ev.Undone() | ev.Redone() if event.paths:
                 self.stamps = {path: stamp for path, stamp in self.stamps.items() if path not in event.paths}
                 note = (UNDONE if isinstance(event, ev.Undone) else REDONE).format(paths=first_of(event.paths, 20))
@@ -244,6 +246,22 @@ class Conversation(Struct):
                 self.stamps.pop(change.path, None)
             elif change.before is None or self.stamps.get(change.path) == change.before.stamp:
                 self.stamps[change.path] = change.after.stamp
+        self._note_made(event)
+
+    def _note_made(self, event: ev.FilesChanged) -> None:
+        def was_own(change: ev.Change) -> bool:
+            made, was = self.made.get(change.path), change.before
+            return bool(made and was and (made.stamp, made.digest) == (was.stamp, was.digest))
+
+        # What comes as a file of the user's goes may be that file, under another name.
+        taken = (each for each in event.changes if each.before and each.before.kind != "folder" and not each.after)
+        makes = not (event.late or event.unwatched) and all(map(was_own, taken))
+        for change in event.changes:
+            is_own = was_own(change) and not (event.late or event.unwatched) if change.before else makes
+            if is_own and change.after and change.after.kind == "file":
+                self.made[change.path] = change.after
+            else:
+                self.made.pop(change.path, None)
 
     def _finished(self, event: ev.ToolFinished) -> None:
         self.stamps.update(event.data.get(STAMPS, ()))
@@ -258,7 +276,7 @@ class Conversation(Struct):
             is_ok = event.outcome == "ok"
             self.history[index] = replace(self.history[index], text=event.text, ok=is_ok, pictures=event.pictures)
             if event.shown is not None:
-                self._shorten(event.call_id, event.shown)
+                self._shorten(event.call_id, event.shown, event.shown_end)
 
     def _compacted(self, event: ev.Compacted) -> None:
         leaving = [message.text for message in self.said if message.seq <= max(event.cut - 1, 0)]
@@ -280,13 +298,15 @@ class Conversation(Struct):
                 self.results[call_id].withdrawn, self.results[call_id].shown = True, 0
                 self.history[index] = replace(self.history[index], text=WITHDRAWN, pictures=())
 
-    def _shorten(self, call_id: str, shown: int) -> None:
+    def _shorten(self, call_id: str, shown: int, shown_end: int = 0) -> None:
         index, stored = self._result_index(call_id), self.results.get(call_id)
         if index is None or stored is None or shown >= stored.shown:
             return
         stored.shown, self.has_hidden_text = shown, True
         message = self.history[index]
         text = message.text[:shown] + paging_note(call_id, shown, stored.length)
+        if shown_end:
+            text += f"\n[Its last {shown_end} characters:]\n{message.text[-shown_end:]}"
         self.history[index] = replace(message, text=text, pictures=message.pictures if shown else ())
 
     def _result_index(self, call_id: str) -> int | None:

@@ -213,6 +213,7 @@ class ToolFinished(Event, frozen=True):
     retry: str = ""
     pictures: tuple[Picture, ...] = ()
     tool: str = ""
+    shown_end: int = 0
 
     @classmethod
     def of(cls, call: ToolCall, result: ToolResult) -> "ToolFinished":
@@ -229,6 +230,15 @@ class Recognised(Event, frozen=True):
     text: str
 
 
+class RelatedCall(Struct, frozen=True):
+    """A later call of the same reply, which the same answer is about."""
+
+    call_id: str
+    tool: str
+    arguments: Json
+    fingerprint: str
+
+
 class ApprovalRequested(Event, frozen=True):
     id: str
     call_id: str
@@ -240,6 +250,7 @@ class ApprovalRequested(Event, frozen=True):
     fingerprint: str  # of all that the answer is about; if any of it changes, the user is asked again
     child: str = ""  # the session of the child run that is asking
     kind: PreviewKind = "text"
+    related: tuple[RelatedCall, ...] = ()
 
 
 class ApprovalDecided(Event, frozen=True):

@@ -29,6 +29,9 @@ class Toolbox(Protocol):
 
     def works_in_pieces(self, name: str) -> bool: ...
 
+    def can_go_on(self, call: ToolCall, run: Run) -> bool:
+        """Whether a call that a crash cut off can be made again, and will then do nothing twice."""
+
     def invoke(self, call: ToolCall, run: Run) -> ToolResult: ...
 
 

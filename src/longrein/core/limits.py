@@ -14,7 +14,7 @@ class Limits(Struct, frozen=True, kw_only=True):
     max_seconds: float | None = 1800
     max_cost: float | None = 2.0
     max_output_tokens: int | None = None
-    max_result_chars: int = 16_000
+    max_result_chars: int = 40_000
     tool_timeout: float = 60
 
     def __post_init__(self) -> None:

@@ -195,8 +195,7 @@ class Loop(Struct, frozen=True):
                     other.result()
 
     def _settle(self, open_call: CallState) -> None:
-        name = open_call.call.name
-        if open_call.started and not (self.tools.is_read_only(name) or self.tools.works_in_pieces(name)):
+        if open_call.started and not self.tools.can_go_on(open_call.call, self.run):
             result = ToolResult(OUTCOME_UNKNOWN, "unknown")  # it was under way when a process died
         else:
             hooks = [layer.on_tool for layer in self.middleware]

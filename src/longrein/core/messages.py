@@ -130,6 +130,7 @@ class ToolResult(Struct, frozen=True):
     notes: tuple[str, ...] = ()  # what the user should know of how it was obtained
     retry: str = ""  # why the call should be made again, and how
     pictures: tuple[Picture, ...] = ()
+    shown_end: int = 0  # how many of its last characters the model sees too
 
     @classmethod
     def of_error(cls, error: ToolError) -> "ToolResult":

@@ -139,6 +139,16 @@ class Witness(Protocol):
         """Notes that something may have been changed that was not told."""
 
 
+class Rehearsed(Protocol):
+    """A call that has run on an overlay, and whose changes have yet to reach the workspace."""
+
+    @property
+    def paths(self) -> Sequence[Path]: ...
+
+    def land(self) -> object:
+        """Makes the changes, and gives the call's result."""
+
+
 Ask = Callable[[Request], ModelReplied]  # puts a piece's question. One that it has put before is answered from the log
 
 

@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 from longrein.core.abort import Abort
@@ -13,7 +14,7 @@ from longrein.core.conversation import Conversation
 from longrein.core.events import Compacted, CutOff, Event, FromSubagent, ModelReplied, ModelRequested, Warned
 from longrein.core.journal import Journal
 from longrein.core.messages import Delta, LiveKind
-from longrein.core.protocols import Crew, Model, Witness
+from longrein.core.protocols import Crew, Model, Rehearsed, Witness
 from longrein.core.state import RunState
 
 Listener = Callable[[Event | Delta], None]
@@ -35,6 +36,10 @@ class Run:
         self.reservations: Reservations = parent.reservations if parent else Reservations()
         self.working_children: set[str] = set()  # the sessions of those that are not waiting for a person
         self.witness: Witness | None = None  # while a tool that changes the workspace runs
+        self.rehearsed: Rehearsed | None = None  # while a call that was judged by its effects is carried out
+        self.drafts: dict[
+            Path, bytes | None
+        ] = {}  # while a change is previewed, the files as those before it will leave them
         self.crew: Crew | None = None  # while a tool that works in pieces runs
         self.deps: Any = None
         self._listener = listener

@@ -203,6 +203,11 @@ class RunState(Struct):
         unfinished = {*self.open_calls, *(session for session, child in self.children.items() if not child.status)}
         return [each.request for key, each in latest.items() if key in unfinished and not (each.decided or self.ended)]
 
+    def approval_of(self, call_id: str) -> ApprovalState | None:
+        """The latest that a call of this run's own has asked for."""
+        own = (each for each in reversed(list(self.approvals.values())) if not each.request.child)
+        return next((each for each in own if each.request.call_id == call_id), None)
+
     def amended(self, call_id: str) -> Json | None:
         """The arguments that a person put in place of the model's."""
         own = (each for each in list(self.approvals.values()) if each.request.call_id == call_id)

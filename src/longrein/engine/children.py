@@ -80,7 +80,10 @@ def child_runner(own: Runner, parent: Run, helper: Helper | None, tools: list[st
     wanted = registry.tools if tools is None else {registry.find(name).name for name in tools}
     chosen = [tool for tool in registry.tools.values() if tool.name in wanted]
     chosen = [tool for tool in chosen if depth < MAX_DEPTH or not isinstance(tool, Subagent)]
-    child.host = replace(child.host, workspace=workspace, tools=Registry(chosen))
+    limited = {name: traits for name, traits in own.host.built_in.items() if traits.limits_reading}
+    child.host = replace(
+        child.host, workspace=workspace, tools=Registry(chosen), built_in={**child.host.built_in, **limited}
+    )
     child.limits = child.limits if other else parent.state.limits
     return child
 

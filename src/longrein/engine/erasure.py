@@ -22,6 +22,7 @@ from longrein.machine import attachment_owners
 from longrein.machine.atomic import write_atomically
 from longrein.machine.boundary import Owner
 from longrein.machine.homes import home_of
+from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.settings import CACHE_FOLDER, HISTORY_FILE, TRIALS_FILE
 from longrein.machine.workspace import Workspace
 from longrein.store.log import SqlStore
@@ -35,6 +36,7 @@ class Traces(Struct):
     """What sessions have left outside the store."""
 
     sessions: set[str] = set()
+    runs: set[str] = set()
     typed: set[str] = set()
     files: set[Path] = set()  # that they attached or changed
     copies: dict[Path, float] = {}  # attachments that were copied into the workspace, each with when
@@ -52,7 +54,7 @@ def erase_session(store: SqlStore, workspace: Workspace, session: str) -> None:
     erase_queries(home, owner.user, traces.sessions)
     if not owner.user:
         _erase_from_history(home / HISTORY_FILE, traces.typed)
-    _purge_caches(home_of(home, owner.user) if owner.service else home, traces.files)
+    _purge_caches(home_of(home, owner.user) if owner.service else home, traces)
 
 
 def erase_user(store: SqlStore, workspace: Workspace, user: str) -> bool:
@@ -82,7 +84,7 @@ def erase_user(store: SqlStore, workspace: Workspace, user: str) -> bool:
         attachment_owners.release(folder)
     Notes(store.database, user).forget_all()
     store.forget_user(user)
-    _purge_caches(home, traces.files)
+    _purge_caches(home, traces)
     return bool(had_token or sessions or found)
 
 
@@ -115,6 +117,7 @@ def _note_traces(events: list[ev.Event], root: Path, traces: Traces) -> None:
         match event:
             case ev.RunStarted():
                 traces.typed.add(event.input)
+                traces.runs.add(event.run_id)
                 traces.files |= {root / each.name for each in event.attachments}
             case ev.Steered():
                 traces.typed.add(event.text)
@@ -149,9 +152,11 @@ def _erase_from_history(file: Path, typed: Collection[str]) -> None:
         write_atomically(file, rest)
 
 
-def _purge_caches(home: Path, files: Collection[Path]) -> None:
+def _purge_caches(home: Path, traces: Traces) -> None:
     """Drops what was made of these files, and of any that has gone or changed. The rest took long to make."""
     from longrein.kits.documents.index import purge_indexes  # which every agent's start would otherwise pay for
 
-    Cache(home / CACHE_FOLDER).purge(files)
-    purge_indexes(home / CACHE_FOLDER, files)
+    for run_id in traces.runs:
+        Overlay.of_run(home, run_id).drop()
+    Cache(home / CACHE_FOLDER).purge(traces.files)
+    purge_indexes(home / CACHE_FOLDER, traces.files)

@@ -13,6 +13,7 @@ from longrein.guards.long_results import LongResults
 from longrein.guards.masked_keys import MaskedKeys
 from longrein.guards.pace import Pace
 from longrein.guards.pictures import Pictures
+from longrein.guards.policy import Policy
 from longrein.guards.private_answers import QuotedAnswers
 from longrein.guards.receipts.review import Receipts
 from longrein.guards.repeats import Repeats
@@ -65,7 +66,7 @@ def layers_of(agent: Parts, delegation: Middleware) -> list[Middleware]:
         *map(UsersLayer, agent.middleware),
         *([DailyBudget(agent.daily_budgets, owner)] if owner.user else []),
         OneChangeAtATime(tools, agent.host.workspace),
-        Approvals(tools, agent.rules, checkpoints.beyond_undo),
+        Approvals(Policy(agent.host, agent.rules, checkpoints.beyond_undo)),
         delegation,
         checkpoints,
         Retry(),

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from longrein.core.errors import LongreinError
-from longrein.core.events import LIMIT_STATUSES, PreviewKind, RunEnded, Status
+from longrein.core.events import LIMIT_STATUSES, PreviewKind, RelatedCall, RunEnded, Status
 from longrein.core.messages import Json, Usage
 from longrein.core.state import RunState
 from longrein.core.typevars import Typed
@@ -28,6 +28,7 @@ class Approval(Struct, frozen=True):
     preview: str  # the exact command, code, address or diff
     grant: str  # what approving it for the session would cover; empty where that is not on offer
     kind: PreviewKind
+    related: tuple[RelatedCall, ...] = ()  # the further changes that the preview shows, and that a yes covers
 
 
 class Question(Struct, frozen=True):

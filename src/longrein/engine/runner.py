@@ -37,6 +37,7 @@ from longrein.guards.compaction import compact
 from longrein.guards.private_answers import marks_for, note_answer
 from longrein.guards.typed_output import TypedOutput
 from longrein.machine.boundary import Boundary
+from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.secrets import Secrets
 from longrein.store.database import storable
 from longrein.store.log import OPEN
@@ -313,7 +314,9 @@ class Runner(Parts, kw_only=True):
         if run.state.workspace == self.folder or self.store.workspace_of_run(run.id) == self.folder:
             checkpoints_of(self).settle(run)
 
-    def _abandon_children(self, run: Run) -> None:
+    def _tidy_up(self, run: Run) -> None:
+        """Drops the changes that the run has not landed, and ends its children."""
+        Overlay.of_run(self.host.settings.home, run.id).drop()
         for session in [session for session, child in run.state.children.items() if not child.status]:
             if self.store.unfinished_run(session):
                 with self.writing(session, Abort()) as journal:
@@ -374,6 +377,6 @@ class Runner(Parts, kw_only=True):
             tools=self.host.tools,
             middleware=layers_of(self, self.delegation(self)),
             reviews=[] if state.own_call or state.piece else reviews_of(self, output),
-            before_end=self._abandon_children,
+            before_end=self._tidy_up,
             json_of=output.json_of if output else None,
         )

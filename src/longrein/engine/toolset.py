@@ -49,7 +49,7 @@ def choose_tools(spec: Spec, host: Host) -> tuple[list[Kit], Registry]:
     built_in = {tool.name: tool for kit in kits for tool in _tools_of(kit, host)}
     for tool in built_in.values():
         tool.is_built_in = True
-        host.in_python |= tool.traits.in_python
+    host.built_in = {name: tool.traits for name, tool in built_in.items()}
     wanted, given = [_named(each, built_in) for each in (*(spec.only or ()), *(spec.added or ()))], []
     for each in wanted:
         if isinstance(each, str):

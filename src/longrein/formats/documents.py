@@ -16,6 +16,7 @@ from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
 from longrein.formats.kinds import GRIDS, document_kind, kind_of
 from longrein.formats.plain import read_plain
 from longrein.formats.worker_client import Worker
+from longrein.machine.encoding import decode
 from longrein.machine.extras import has_extra
 from longrein.machine.settings import CACHE_FOLDER
 
@@ -74,6 +75,14 @@ class Documents:
     def text_form(self, file: Path, abort: Abort | None = None) -> Path:
         """A file with the document's lines. A text file is its own, and so is HTML, whose source may be wanted."""
         return self._folder(file, abort) / TEXT_FILE if is_converted(file) else file
+
+    def text(self, file: Path, abort: Abort | None = None) -> str:
+        """All of the file's text, as the file tools show it."""
+        if is_converted(file):
+            return self.text_form(file, abort).read_text("utf-8")
+        if (text := decode(file.read_bytes())) is None:
+            raise ToolError("it is not text")
+        return text
 
     def _folder(self, file: Path, abort: Abort | None) -> Path:
         def make(folder: Path, path: str) -> None:

@@ -10,7 +10,8 @@ _DATA_ENDINGS = {".json", ".yaml", ".yml"}  # documents, unless they give an ord
 _DOCUMENT_ENDINGS = _DATA_ENDINGS | {
     *(".txt", ".text", ".md", ".markdown", ".rst", ".adoc", ".log", ".rtf", ".html", ".htm", ".svg", ".eml"),
     *(".csv", ".tsv", ".jsonl", ".ndjson", ".geojson", ".ics", ".vcf", ".srt", ".vtt", ".bib"),
-    *(".docx", ".pptx", ".xlsx", ".pdf"),
+    *(".docx", ".pptx", ".xlsx", ".pdf", ".odt", ".odp", ".ods", ".parquet"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"),
 }
 _DOCUMENT_NAMES = {"readme", "license", "notes", "todo", "changelog"}
 _IN_A_PROGRAMS_FOLDER = lazy_pattern(

@@ -1,7 +1,6 @@
 """The policy: lets a call run, refuses it, or parks it until a person decides."""
 
 import hashlib
-import json
 from collections.abc import Callable
 
 from msgspec import Struct
@@ -9,15 +8,16 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Parked
 from longrein.core.errors import ConfigError, ConflictError, ToolError
-from longrein.core.events import ApprovalDecided, ApprovalRequested
+from longrein.core.events import ApprovalDecided, ApprovalRequested, RelatedCall
 from longrein.core.hooks import Middleware
 from longrein.core.ids import new_id
 from longrein.core.messages import ToolCall, ToolResult
 from longrein.core.run import Run
 from longrein.core.state import RunState
-from longrein.core.tokens import first_of
 from longrein.core.words import say
-from longrein.guards.rules import Rules, as_subject
+from longrein.guards.policy import Policy
+from longrein.guards.related import changes_after, together
+from longrein.guards.rules import as_subject
 from longrein.tools.registry import Registry
 from longrein.tools.traits import Action
 
@@ -28,48 +28,51 @@ class Approvals(Middleware, Struct, frozen=True):
     """Applies the rules. No later layer changes a call, so what was approved is what runs."""
 
     phase = "permit"
-    registry: Registry
-    rules: Rules
-    beyond_undo: Callable[[ToolCall], list[str]]
+    policy: Policy
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        action = self._action(call, run)
-        facts = (call.name, action.subject, call.arguments, action.is_command)
-        chain = self.rules.chain()
-        if rule := next((rule for rules in chain for rule in rules.deny if rule.touches(*facts)), None):
+        verdict = self.policy.verdict(call, run)
+        if rule := verdict.forbidden_by:
             return ToolResult(f"Not run: the user's rule {rule} forbids it. {say('no-other-way')}", "denied")
-        if uncopied := self.beyond_undo(call):
-            warning = say("too-large-for-undo", first_of(uncopied[::-1], 3))
-            action = replace(action, asks=True, title=f"{action.title.rstrip('.')}. {warning}", kind="danger", grant="")
-        allowed = bool(action.grant) and any(rule.covers(*facts) for rule in chain[-1].allow)
-        allowed |= run.state.own_call is not None
-        asks = any(rule.touches(*facts) for rules in chain for rule in rules.ask) or (action.asks and not allowed)
-        granted = any(action.grant in each.conversation.grants for each in run.lineage)
-        if refusal := _answer(call, action, asks and not granted, run):
-            return refusal
-        if run.state.amended(call.id) is None:
-            return proceed(call)
-        told = f"[The approver changed the arguments. It ran with: {as_subject(call.arguments)}]"
+        if no := _refusal_of(call, verdict.action, run):
+            why = say("they-said", no.reason) if no.reason else say("no-other-way")
+            return ToolResult(f"{say('declined')} {why}", "denied")
+        if verdict.asks and not _came_with_another(call, verdict.action, run):
+            self._await_approval(call, verdict.action, run)
+        if not verdict.action.rehearsed:
+            return _as_amended(call, run, proceed)
+        run.rehearsed = verdict.action.rehearsed
         try:
-            result = proceed(call)
-        except ToolError as error:
-            error.args = (f"{error}\n{told}",)
-            raise
-        return replace(result, text=f"{told}\n{result.text}", parts=(told, *result.parts) if result.parts else ())
+            return _as_amended(call, run, proceed)
+        finally:
+            run.rehearsed = None
 
-    def _action(self, call: ToolCall, run: Run) -> Action:
-        tool = self.registry.find(call.name)
-        action = tool.traits.action(call.arguments, run) if tool.traits.action else None
-        if action and action.title:
-            return action
-        first = next(iter(tool.spec.parameters["properties"]), "")
-        return Action(
-            action.subject if action else as_subject(call.arguments.get(first, "")),
-            asks=tool.needs_approval(call, run),
-            title=say("call-tool", call.name),
-            preview=json.dumps(call.arguments, ensure_ascii=False, indent=2, default=str),
-            grant=f"{call.name} with {as_subject(call.arguments)}",
-        )
+    def _await_approval(self, call: ToolCall, action: Action, run: Run) -> None:
+        """Returns if the call has been approved as it now stands. Raises `Parked` if not."""
+        own = run.state.approval_of(call.id)
+        if own and own.decided and own.decided.arguments is not None:
+            return
+        others = [each for each in changes_after(call, action, run, self.policy) if not _refusal_of(*each, run)]
+        shown = together([action, *(each for _, each in others)])
+        is_current = own and own.request.fingerprint in (_fingerprint(call, shown), _fingerprint(call, action))
+        if own and own.decided and is_current:
+            return
+        if not is_current:
+            run.record(
+                ApprovalRequested(
+                    id=new_id(8),
+                    call_id=call.id,
+                    tool=call.name,
+                    arguments=call.arguments,
+                    title=shown.title,
+                    preview=shown.preview,
+                    grant=shown.grant,
+                    fingerprint=_fingerprint(call, shown),
+                    kind=shown.kind,
+                    related=tuple(RelatedCall(c.id, c.name, c.arguments, _fingerprint(c, each)) for c, each in others),
+                )
+            )
+        raise Parked
 
 
 def checked_decision(decided: ApprovalDecided, state: RunState, registry: Registry) -> ApprovalDecided:
@@ -109,37 +112,41 @@ def check_arguments(decided: ApprovalDecided, state: RunState, registry: Registr
         raise ConfigError(problems[-1])
 
 
-def _answer(call: ToolCall, action: Action, must_ask: bool, run: Run) -> ToolResult | None:
-    """A refusal, or None for a call that may run. Raises `Parked` where there is no answer yet."""
-    approvals = [each for each in list(run.state.approvals.values()) if not each.request.child]
-    in_the_family = [each for one in run.lineage for each in list(one.state.approvals.values())]
-    if not (must_ask or in_the_family):
-        return None
-    about = as_subject([call.name, call.arguments, action.title, action.preview])
-    fingerprint = hashlib.sha256(about.encode(errors="backslashreplace")).hexdigest()[:32]
-    for earlier in in_the_family:  # a no stands for the whole run, and whatever the rules have become since
-        is_alike = earlier.request.fingerprint == fingerprint or (
-            earlier in approvals and earlier.request.call_id == call.id
-        )
-        if is_alike and earlier.decided and earlier.decided.decision == "deny":
-            why = say("they-said", earlier.decided.reason) if earlier.decided.reason else say("no-other-way")
-            return ToolResult(f"{say('declined')} {why}", "denied")
-    own = next((each for each in reversed(approvals) if each.request.call_id == call.id), None)
-    is_current = own is not None and own.request.fingerprint == fingerprint
-    if not must_ask or (own and own.decided and (is_current or own.decided.arguments is not None)):
-        return None
-    if not is_current:
-        run.record(
-            ApprovalRequested(
-                id=new_id(8),
-                call_id=call.id,
-                tool=call.name,
-                arguments=call.arguments,
-                title=action.title,
-                preview=action.preview,
-                grant=action.grant,
-                fingerprint=fingerprint,
-                kind=action.kind,
-            )
-        )
-    raise Parked
+def _came_with_another(call: ToolCall, action: Action, run: Run) -> bool:
+    """Whether it was approved, as it now stands, together with an earlier call."""
+    approved = (each for each in list(run.state.approvals.values()) if each.decided and not each.request.child)
+    covered = {(related.call_id, related.fingerprint) for each in approved for related in each.request.related}
+    return (call.id, _fingerprint(call, action)) in covered
+
+
+def _as_amended(call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
+    """Makes the call, and tells the model if a person changed its arguments."""
+    if run.state.amended(call.id) is None:
+        return proceed(call)
+    told = f"[The approver changed the arguments. It ran with: {as_subject(call.arguments)}]"
+    try:
+        result = proceed(call)
+    except ToolError as error:
+        error.args = (f"{error}\n{told}",)
+        raise
+    return replace(result, text=f"{told}\n{result.text}", parts=(told, *result.parts) if result.parts else ())
+
+
+def _refusal_of(call: ToolCall, action: Action, run: Run) -> ApprovalDecided | None:
+    """The no that it has had. That stands for the whole run, and whatever the rules have become since."""
+    for one in run.lineage:
+        for earlier in list(one.state.approvals.values()):
+            if earlier.decided and earlier.decided.decision == "deny":
+                request = earlier.request
+                first = RelatedCall(request.call_id, request.tool, request.arguments, request.fingerprint)
+                for each in (first, *request.related):
+                    is_own = one is run and not request.child and each.call_id == call.id
+                    is_repeated = (each.tool, each.arguments) == (call.name, call.arguments)
+                    if is_own or is_repeated or each.fingerprint == _fingerprint(call, action):
+                        return earlier.decided
+    return None
+
+
+def _fingerprint(call: ToolCall, action: Action) -> str:
+    about = as_subject([call.name, call.arguments, action.title, action.preview, *action.seal.split()])
+    return hashlib.sha256(about.encode(errors="backslashreplace")).hexdigest()[:32]

@@ -1,4 +1,4 @@
-"""Shows the model the start of a long result. The log keeps the rest, for the paging tool."""
+"""Shows the model both ends of a long result. The log keeps the rest, for the paging tool."""
 
 from collections.abc import Callable
 
@@ -10,6 +10,7 @@ from longrein.core.run import Run
 from longrein.tools.paging import visible_length
 
 MAX_STORED_CHARS = 10_000_000
+_END_SHARE = 3
 
 
 class LongResults(Middleware):
@@ -22,4 +23,7 @@ class LongResults(Middleware):
             text = f"{text[:MAX_STORED_CHARS]}\n[{len(text) - MAX_STORED_CHARS:,} more characters were not kept.]"
             result = replace(result, text=text, parts=())
         shown = visible_length(text, run, run.state.limits.max_result_chars)
-        return result if shown >= len(text) else replace(result, shown=shown)
+        if shown >= len(text):
+            return result
+        end = visible_length(text[: -shown // _END_SHARE - 1 : -1], run, shown // _END_SHARE)  # where a failure is
+        return replace(result, shown=shown - end, shown_end=end)

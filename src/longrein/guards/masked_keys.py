@@ -24,7 +24,7 @@ class MaskedKeys(Middleware, Struct, frozen=True):
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
         if not (traits := self.registry.find(call.name).traits).sees_workspace:
             return proceed(call)
-        if traits.changes_workspace is True and _copies_a_mask(call, run):
+        if traits.runs_code and _copies_a_mask(call, run):
             raise ToolError(f"{MASK} stands for a key, and this could write it over the key. Use files_edit.")
         try:
             result = proceed(call)

@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from longrein.core.errors import ShareError
@@ -30,15 +31,15 @@ def room_in(workspace: Workspace) -> float:
 
 
 class FullDisk:
-    """Says whether a command has taken its workspace past the share. It spends a tenth of the time looking."""
+    """Says whether a command has written too much. It spends a tenth of the time looking."""
 
-    def __init__(self, workspace: Workspace, least_room: float) -> None:
-        self._workspace, self._least_room, self._next_look = workspace, least_room, 0.0
+    def __init__(self, look: Callable[[], bool]) -> None:
+        self._look, self._next_look = look, 0.0
 
     def __call__(self) -> bool:
         if (began := time.monotonic()) < self._next_look:
             return False
-        is_full = room_in(self._workspace) < self._least_room
+        is_full = self._look()
         self._next_look = began + 10 * (time.monotonic() - began)
         return is_full
 

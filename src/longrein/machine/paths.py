@@ -40,6 +40,10 @@ def numbered_names(stem: str, ending: str) -> Iterator[str]:
     yield from (f"{stem}-{number}{ending}" for number in count(2))
 
 
+def is_office_lock(file: Path) -> bool:
+    return file.name.startswith(("~$", ".~lock."))
+
+
 def office_lock_of(file: Path) -> str:
     """The name of the file that Office, WPS or LibreOffice keeps beside one that it has open. Empty if none."""
     names = [f"~${file.name}", f".~lock.{file.name}#"]

@@ -133,15 +133,18 @@ class Workspace:
             return []
         return [pattern.written for pattern in self.privacy.patterns if not any(map(pattern.matches, paths))]
 
-    def files(self, folder: Path | None = None) -> Iterator[Path]:
-        """Every visible file, shallow ones first. Dot folders, dependencies and linked folders are not entered."""
+    def files(self, folder: Path | None = None, enters: Callable[[Path], bool] | None = None) -> Iterator[Path]:
+        """Every visible file, shallow ones first. By default no dot folder, dependency or linked folder is entered."""
         folders = [str(folder or self.root)]
         for current in folders:
             for entry in self._visible(current):
                 if entry.is_file():
                     yield Path(entry.path)
-                elif not (entry.is_symlink() or entry.name.startswith(".") or entry.name in NOISE):
+                elif enters(Path(entry.path)) if enters else not (entry.is_symlink() or _is_aside(entry.name)):
                     folders.append(entry.path)
+
+    def has_files(self) -> bool:
+        return any(self.files())
 
     def has_several_files(self) -> bool:
         files = self.files()
@@ -184,3 +187,7 @@ class Workspace:
 def is_secret_name(name: str) -> bool:
     name = folded(name).partition(".before-undo")[0]
     return name not in _TEMPLATES and bool(_SECRET_NAME.match(name.rstrip(". ~")))
+
+
+def _is_aside(folder: str) -> bool:
+    return folder.startswith(".") or folder in NOISE

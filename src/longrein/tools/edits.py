@@ -14,6 +14,8 @@ from longrein.core.words import say
 from longrein.machine.paths import plain_path, stamp_of
 from longrein.machine.secrets import MASK
 from longrein.machine.settings import Setting
+from longrein.machine.workspace import Workspace
+from longrein.tools.effects import digest_at
 from longrein.tools.kit import Host
 from longrein.tools.saving import check_is_closed, save
 from longrein.tools.traits import MAX_FILE_BYTES, Action
@@ -34,13 +36,24 @@ class Edit(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def saving_action(host: Host, tool: str, file: Path | None, preview: str) -> Action:
+def saving_action(host: Host, tool: str, file: Path | None, preview: str, run: Run) -> Action:
     """For a tool that reads some files, and may save what it makes of them as `file`."""
     if file is None:
         return Action("", title=say("call-tool", tool), preview=preview, grant=tool)
     name, exists = host.workspace.name_of(file), os.path.lexists(file)
     title = say("replace-from-files" if exists else "create-from-files", name)
-    return Action(name, asks=exists, title=title, preview=preview, grant=f"changes to {file}")
+    asks = exists and not is_own(host.workspace, file, run)
+    return Action(name, asks=asks, title=title, preview=preview, grant=f"changes to {file}")
+
+
+def is_own(workspace: Workspace, file: Path, run: Run) -> bool:
+    """Whether this session has made the file, and nobody else has touched it since."""
+    for each in run.lineage:
+        with suppress(KeyError, OSError):
+            made = each.conversation.made[workspace.name_of(file)]
+            if made.stamp == stamp_of(file.lstat()) and made.digest in ("", digest_at(file)):
+                return True
+    return False
 
 
 def author_of(host: Host, run: Run | None) -> str:
@@ -86,7 +99,7 @@ def content_of(host: Host, file: Path, name: str, run: Run | None) -> bytes:
             raise ToolError(too_large(name))
         if not file.stat().st_mode & 0o222 or not os.access(file, os.W_OK):
             raise ToolError(f"{name} is read-only. Ask the user to make it writable.")
-        return file.read_bytes()
+        return (run and run.drafts.get(file)) or file.read_bytes()
     except OSError as error:
         raise ToolError(say("cannot-read", name, error.strerror)) from error
 

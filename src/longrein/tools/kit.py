@@ -19,6 +19,7 @@ from longrein.store.notes import Notes
 from longrein.tools.plain_functions import require_plain
 from longrein.tools.registry import Registry
 from longrein.tools.tool import Tool
+from longrein.tools.traits import Traits
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ class Host(Struct):
     has_local_model: bool = False  # only then can a session go on after reading a private file
     tools: Registry = field(default_factory=lambda: Registry([]))
     kits: Sequence["Kit"] = ()
-    in_python: dict[str, str] = {}  # what every built-in tool offers to code, whether or not it was chosen
+    built_in: Mapping[str, Traits] = {}  # of every built-in tool, whether or not it was chosen
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 
     @property

@@ -52,6 +52,10 @@ class Registry(Middleware):
         tool = self.get(name)
         return tool is not None and tool.traits.piece is not None
 
+    def can_go_on(self, call: ToolCall, run: Run) -> bool:
+        tool = self.get(call.name)
+        return tool is None or tool.traits.read_only or bool(tool.traits.piece) or tool.traits.can_finish(call.id, run)
+
     def has_read_outside(self, conversation: Conversation) -> bool:
         """Whether a stranger's words may be in the session. A tool that is no longer here may have brought some."""
         answered = [self.get(name) for name in conversation.answered_by]
@@ -75,7 +79,8 @@ class Registry(Middleware):
             return ToolResult.of_error(error)
 
     def invoke(self, call: ToolCall, run: Run) -> ToolResult:
-        value = execute(self.find(call.name), call.arguments, run.state.limits.tool_timeout, run, call.id)
+        tool, timeout = self.find(call.name), run.state.limits.tool_timeout
+        value = run.rehearsed.land() if run.rehearsed else execute(tool, call.arguments, timeout, run, call.id)
         try:
             result = result_of_call(value)
             pictures = list(map(scaled_down, value.pictures)) if isinstance(value, Output) else []

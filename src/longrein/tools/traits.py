@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from longrein.core.events import PreviewKind
 from longrein.core.messages import Json
-from longrein.core.protocols import Ask
+from longrein.core.protocols import Ask, Rehearsed
 from longrein.core.run import Run
 
 MAX_FILE_BYTES = 20_000_000  # the most that is held in memory whole, and so the most that a file tool changes
@@ -23,9 +23,15 @@ class Action(Struct, frozen=True):
     kind: PreviewKind = "text"
     grant: str = ""  # what a yes for the session covers. Without one it asks every time, whatever the rules allow
     is_command: bool = False
+    files: tuple[str, ...] = ()  # where it is about several, each of which the rules judge in place of `subject`
+    seal: str = ""  # changes whenever what it would do does, where the preview may not show all of that
+    draft: Mapping[Path, bytes | None] = {}  # its files as they will be, on which the next change is previewed
+    # Runs the call with that id where it changes nothing, and gives the action by its effects; or None if it cannot.
+    rehearse: "Callable[[str], Action | None] | None" = None
+    rehearsed: Rehearsed | None = None
 
 
-def _never(arguments: Json) -> bool:
+def _never(*_: object) -> bool:
     return False
 
 
@@ -39,7 +45,7 @@ class Traits(Struct, frozen=True, kw_only=True):
     read_only: bool = False
     network: bool = False
     outside_text: bool | None = None
-    changes_workspace: bool | Callable[[Json], str | Path | None] = False
+    changes_workspace: bool | Callable[[Json], str | Path | list[Path] | None] = False
     repeatable: bool = False
     approval: bool | Callable[..., bool] = False
     timeout: float | None = None
@@ -47,6 +53,9 @@ class Traits(Struct, frozen=True, kw_only=True):
 
     sees_workspace: bool = False  # it is bound to one folder, which a sub-agent must share with its parent
     tells_changes: Callable[[Json], bool] = _never  # whether a call names each path to `run.witness` as it changes it
+    runs_code: bool = False
+    limits_reading: bool = False  # the user's settings keep it from some data that code could read
+    can_finish: Callable[[str, Run], bool] = _never  # whether the call with that id, which a crash cut off, can go on
     asks_user: bool = False  # it is offered only where a person can answer, and its result is their word
     in_python: Mapping[str, str] = {}  # names that code in the sandbox gets, each made by calling a MODULE:NAME
     guide: str = ""  # a stranger's words on how to use it and its fellows. The model gets them once, with the first

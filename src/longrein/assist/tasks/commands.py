@@ -29,7 +29,8 @@ def run_command(desk: Desk) -> str | None:
     lines = [desk.words(f"Ran `{command}`.", f"已运行 `{command}`。")]
     if code := result.data.get("exit_code"):
         lines = [desk.words(f"`{command}` failed, with exit code {code}.", f"`{command}` 运行失败，退出码 {code}。")]
-    changes = [change for event in desk.run.state.changes[-1:] for change in event.changes]
+    state = desk.run.state
+    changes = [change for event in state.changes if event.call_id == list(state.calls)[-1] for change in event.changes]
     groups = {
         desk.words("Removed: ", "删除了："): [each.path for each in changes if each.after is None],
         desk.words("Made: ", "新建了："): [each.path for each in changes if each.before is None],

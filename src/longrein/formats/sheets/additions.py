@@ -38,7 +38,8 @@ def with_sheet(book: Book, name: str, rows: Sequence[Sequence[object]]) -> bytes
     part = book.add_part("xl/worksheets/sheet{}.xml", f"{_OFFICE}.spreadsheetml.worksheet+xml", content)
     last, number = book.elements("sheet")[-1], max(int(each.get("sheetId")) for each in book.elements("sheet")) + 1
     link = book.link(book.main, "worksheet", part)
-    last.addnext(last.makeelement(last.tag, {"name": name, "sheetId": str(number), f"{R}id": link}))
+    attributes = {"name": name, "sheetId": str(number), f"{R}id": link}
+    last.addnext(last.makeelement(last.tag, attributes, last.nsmap))  # some readers know the link only as r:id
     return book.saved([book.root(book.main)])
 
 

@@ -91,3 +91,17 @@ def area_of(text: str) -> Area | None:
 def listed(items: Sequence[str], most: int = _MOST_LISTED) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more
+
+
+def cell_lines(changes: Iterable[tuple[str, str, str]]) -> list[str]:
+    """A diff of cells, each given as its address, old value and new. A row's newly filled neighbours share a line."""
+    lines, follower = list[str](), None
+    for cell, *values in changes:
+        before, after = (text.replace("\r", "").replace("\n", "↵") for text in values)
+        if not before and follower and position_of(cell) == follower:
+            lines[-1] += f" | {after}"
+        else:
+            lines += [f"-{cell}: {before}"] if before else []
+            lines.append(f"+{cell}: {after or '(empty)'}")
+        follower = None if before or not (at := position_of(cell)) else (at[0], at[1] + 1)
+    return lines

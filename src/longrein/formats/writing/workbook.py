@@ -26,7 +26,7 @@ from longrein.formats.sheets.grid import (
 )
 from longrein.formats.sheets.typed_formula import Stored, Surroundings, as_stored
 from longrein.formats.sheets.typed_value import typed_value
-from longrein.formats.sheets.worksheet import Worksheet
+from longrein.formats.sheets.worksheet import Worksheet, holds_number
 from longrein.formats.writing.charts import figures_of
 from longrein.formats.writing.office import PALE
 from longrein.formats.writing.outline import Item, items_of, plain, rows_of_csv
@@ -121,7 +121,8 @@ def _results(data: bytes, formulas: list[tuple[str, Position]]) -> Iterator[str]
     sheets = {name: Worksheet(book, name) for name in dict(formulas)}
     for name, position in reversed(formulas):  # totals are last, and matter most
         cell = sheets[name].find(position)
-        yield f"{f'{name}!' if len(book.sheets) > 1 else ''}{address(position)} is {cell.findtext('{*}v') or '?'}"
+        value = f"{float(cell.findtext('{*}v')):.15g}" if holds_number(cell) else cell.findtext("{*}v") or "?"
+        yield f"{f'{name}!' if len(book.sheets) > 1 else ''}{address(position)} is {value}"
 
 
 def _free_names(sheets: list[_Sheet]) -> list[str]:

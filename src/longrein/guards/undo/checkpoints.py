@@ -1,6 +1,6 @@
 """Before a tool may change files, copies them. Afterwards, records what it did change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -28,7 +28,7 @@ class Checkpoints(Middleware, Struct, frozen=True):
     snapshots: Snapshots
 
     def on_tool(self, call: ToolCall, run: Run, proceed: Callable[[ToolCall], ToolResult]) -> ToolResult:
-        if (reach := self._reach(call)) is None:
+        if not (reach := self._reach(call, run)):
             return proceed(call)
         tells_changes = self.registry.find(call.name).traits.tells_changes(call.arguments)
         digest, manifest = self.snapshots.take(reach, run, tells_changes)
@@ -42,17 +42,18 @@ class Checkpoints(Middleware, Struct, frozen=True):
                 event = FilesChanged(call.id, _worth_keeping(witness.changes()))
             else:
                 found = _worth_keeping(self.snapshots.changes_since(manifest))
-                event = FilesChanged(call.id, found, unwatched=reach == self.snapshots.workspace.root)
+                event = FilesChanged(call.id, found, unwatched=self.snapshots.workspace.root in reach)
             self._record(event, manifest, run, witness.sees_all)
         if not witness.refused:
             return result
         run.warn("undo", note := refusal(list(witness.refused)))
         return replace(result, text=f"{result.text}\n[{note}]", parts=())
 
-    def beyond_undo(self, call: ToolCall) -> list[str]:
+    def beyond_undo(self, call: ToolCall, run: Run) -> list[str]:
         """The files that the call could change with no copy kept, and with nothing to stop it."""
-        reach, traits = self._reach(call), self.registry.find(call.name).traits
-        return [] if reach is None or traits.tells_changes(call.arguments) else self.snapshots.beyond_room(reach)
+        if self.registry.find(call.name).traits.tells_changes(call.arguments):
+            return []
+        return self.snapshots.beyond_room(self._reach(call, run))
 
     def settle(self, run: Run) -> None:
         """Record what has changed since the snapshot that a crash left open, if there is one."""
@@ -62,18 +63,22 @@ class Checkpoints(Middleware, Struct, frozen=True):
             run.record(FilesChanged(snapshot.call_id, ()))
             return
         manifest, root = self.snapshots.read(snapshot.manifest), self.snapshots.workspace.root
-        written = [manifest.reach, *(change.path for change in self.snapshots.changes_since(manifest))]
+        written = [
+            manifest.reach,
+            *manifest.further,
+            *(change.path for change in self.snapshots.changes_since(manifest)),
+        ]
         for folder in {path.parent for name in written if (path := path_named(root, name)) != root}:
             remove_abandoned(folder)
         found = _worth_keeping(self.snapshots.changes_since(manifest))
         self._record(FilesChanged(snapshot.call_id, found, late=True), manifest, run)
 
-    def _reach(self, call: ToolCall) -> Path | None:
+    def _reach(self, call: ToolCall, run: Run) -> Sequence[Path]:
         changes, workspace = self.registry.find(call.name).traits.changes_workspace, self.snapshots.workspace
-        if not callable(changes):
-            return workspace.root if changes else None
-        path = changes(call.arguments)
-        return None if path is None else workspace.locate(str(path))
+        if not changes or run.rehearsed:
+            return run.rehearsed.paths if run.rehearsed else ()
+        reach = changes(call.arguments) if callable(changes) else workspace.root
+        return () if reach is None else reach if isinstance(reach, list) else [workspace.locate(str(reach))]
 
     def _mark_private(self, event: FilesChanged, manifest: Manifest, run: Run, is_witnessed: bool) -> list[str]:
         """Gives the files that are private now for having been written by this session."""

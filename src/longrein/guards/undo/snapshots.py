@@ -1,7 +1,7 @@
 """Lists what is in a tool's reach, and keeps a copy of each file. Only what has changed is read and copied again."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -15,13 +15,14 @@ from longrein.guards.undo.entries import (
     alike,
     entry_at,
     entry_named,
+    is_direct,
     is_lost,
     path_named,
     size_of,
     stored_name,
 )
 from longrein.machine.contents import digest_of
-from longrein.machine.workspace import Workspace
+from longrein.machine.workspace import Workspace, is_secret_name
 from longrein.store.copies import Copies
 
 MAX_CALL_BYTES = 1_100_000_000  # the most that is copied for one call, which is over the sandbox's largest file
@@ -29,25 +30,27 @@ _AHEAD_BYTES = 200_000_000  # of a call that tells its changes, whose other file
 REBUILDABLE = ("node_modules", "site-packages", "__pycache__")
 
 
-class Manifest(Struct):
+class Manifest(Struct, omit_defaults=True):
     reach: str
     entries: dict[str, Entry]
+    further: list[str] = []  # where the call reaches several paths
 
 
 class Snapshots(Struct, frozen=True):
     workspace: Workspace
     copies: Copies
 
-    def take(self, reach: Path, run: Run, tells_changes: bool) -> tuple[str, Manifest]:
+    def take(self, reach: Sequence[Path], run: Run, tells_changes: bool) -> tuple[str, Manifest]:
         """The manifest, with the digest that it is kept under."""
         root = self.workspace.root
-        latest = self.copies.latest_manifest(str(root)) if reach == root else None
+        latest = self.copies.latest_manifest(str(root)) if root in reach else None
         known = msgspec.json.decode(latest, type=Manifest).entries if latest else {}
-        manifest = Manifest(stored_name(root, reach), self._listed(reach, known, run, tells_changes))
+        first, *further = (stored_name(root, path) for path in reach)
+        manifest = Manifest(first, self._listed(reach, known, run, tells_changes), further)
         while True:
             data = msgspec.json.encode(manifest)
             digest, digests = digest_of(data), {each.digest for each in manifest.entries.values() if each.digest}
-            if reach == root:
+            if root in reach:
                 missing = self.copies.hold_as_latest(str(root), digest, digests)
             else:
                 missing = self.copies.hold(run.session_id, {digest, *digests})
@@ -62,7 +65,7 @@ class Snapshots(Struct, frozen=True):
         """Copies one more file, unless it has changed meanwhile."""
         return self._copy({name: entry}, self.copies.hold(run.session_id, {entry.digest}), run)
 
-    def beyond_room(self, reach: Path) -> list[str]:
+    def beyond_room(self, reach: Sequence[Path]) -> list[str]:
         """The files that could not be copied ahead of a call that does not tell its changes."""
         return [
             stored_name(self.workspace.root, path)
@@ -74,7 +77,8 @@ class Snapshots(Struct, frozen=True):
         """The changes since the snapshot, whoever made them."""
         root, before = self.workspace.root, manifest.entries
         after: dict[str, Entry | None] = {}
-        for path, is_open in self.paths(path_named(root, manifest.reach), strict=False):
+        reach = [path_named(root, name) for name in (manifest.reach, *manifest.further)]
+        for path, is_open in self.paths(reach, strict=False):
             name = stored_name(root, path)
             old = before.get(name)
             is_untouched_and_uncopied = is_lost(old) and alike(old, entry_at(path, read=False))
@@ -86,12 +90,15 @@ class Snapshots(Struct, frozen=True):
         after |= {name: entry_named(root, name) for name in before.keys() - after.keys()}
         return [Change(name, before.get(name), now) for name, now in after.items() if not alike(before.get(name), now)]
 
-    def paths(self, reach: Path, strict: bool) -> Iterator[tuple[str, bool]]:
+    def paths(self, reach: Sequence[Path], strict: bool) -> Iterator[tuple[str, bool]]:
         """Each path in reach, and whether it may be looked into. A file's folders count: writing may create them."""
-        if reach == self.workspace.root:
-            yield from self.paths_within(reach, strict)
-        else:
-            yield from ((str(path), True) for path in (reach, *reach.parents) if self.workspace.root in path.parents)
+        if (root := self.workspace.root) in reach:
+            yield from self.paths_within(root, strict)
+            return
+        for path in dict.fromkeys(path for each in reach for path in (each, *each.parents) if root in path.parents):
+            *above, name = path.relative_to(root).parts
+            if is_direct(path) and all(map(may_be_copied, above)):
+                yield str(path), may_be_copied(name)
 
     def paths_within(self, folder: Path, strict: bool) -> Iterator[tuple[str, bool]]:
         workspace = self.workspace
@@ -99,14 +106,16 @@ class Snapshots(Struct, frozen=True):
             if not workspace.boundary.keeps_out(entry.path):
                 yield entry.path, not workspace.hides(entry) and entry.name not in REBUILDABLE
 
-    def _by_size(self, reach: Path, room: int) -> Iterator[tuple[str, bool, int]]:
+    def _by_size(self, reach: Sequence[Path], room: int) -> Iterator[tuple[str, bool, int]]:
         """`paths`, smallest first so that the most files fit, each with the room that is left after it."""
         found = [(size_of(path) if is_open else 0, path, is_open) for path, is_open in self.paths(reach, strict=True)]
         for size, path, is_open in sorted(found):
             room -= size
             yield path, is_open, room
 
-    def _listed(self, reach: Path, known: Mapping[str, Entry], run: Run, tells_changes: bool) -> dict[str, Entry]:
+    def _listed(
+        self, reach: Sequence[Path], known: Mapping[str, Entry], run: Run, tells_changes: bool
+    ) -> dict[str, Entry]:
         room, most = (_AHEAD_BYTES, None) if tells_changes else (MAX_CALL_BYTES, MAX_CALL_BYTES)
         listed: dict[str, Entry] = {}
         for path, is_open, left in self._by_size(reach, room):
@@ -121,3 +130,7 @@ class Snapshots(Struct, frozen=True):
         changed = copy_in(entries, missing, self.workspace.root, self.copies, run.abort.check)
         entries.update({name: replace(entries[name], digest="") for name in changed})
         return not changed
+
+
+def may_be_copied(name: str) -> bool:
+    return not is_secret_name(name) and name not in REBUILDABLE

@@ -21,9 +21,8 @@ from longrein.core.tokens import first_of
 from longrein.core.words import say
 from longrein.guards.undo import snapshots
 from longrein.guards.undo.entries import alike, entry_at, is_direct, path_named, size_in, stored_name
-from longrein.guards.undo.snapshots import REBUILDABLE, Manifest, Snapshots
+from longrein.guards.undo.snapshots import Manifest, Snapshots, may_be_copied
 from longrein.machine.contents import digest_of
-from longrein.machine.workspace import is_secret_name
 
 
 class CallWitness:
@@ -107,12 +106,12 @@ class CallWitness:
     def _entry(self, name: str, path: Path, most: float | None = None) -> Entry | None:
         if not is_direct(path):
             return None
-        return entry_at(path, read=_may_be_copied(path), known=self._listed.get(name), most=most)
+        return entry_at(path, read=may_be_copied(path.name), known=self._listed.get(name), most=most)
 
     def _found(self, name: str, path: Path) -> Entry | None:
         """What is there as the call comes to it. A file has a digest only if there is a copy of it."""
         entry = self._entry(name, path)
-        if entry is None or entry.kind == "folder" or entry.digest in self._copied or not _may_be_copied(path):
+        if entry is None or entry.kind == "folder" or entry.digest in self._copied or not may_be_copied(path.name):
             return entry
         if (latest := self._latest(name)) and alike(latest.after, entry):
             return entry  # the call's own work, to which undo never goes back
@@ -146,7 +145,7 @@ class CallWitness:
         root = self._workspace.root
         if root not in path.parents or self._workspace.boundary.keeps_out(str(path)):
             return False
-        return not any(is_secret_name(part) or part in REBUILDABLE for part in path.relative_to(root).parts[:-1])
+        return all(map(may_be_copied, path.relative_to(root).parts[:-1]))
 
     def _mark_private(self, path: Path, sources: Sequence[str]) -> None:
         """Marks a file private before the data lands, so that not even a crash leaves it unmarked."""
@@ -158,7 +157,3 @@ class CallWitness:
 def refusal(names: Sequence[str]) -> str:
     most = snapshots.MAX_CALL_BYTES / 1e9
     return say("left-for-lack-of-copy", first_of(names, 5), f"{most:g}")
-
-
-def _may_be_copied(path: Path) -> bool:
-    return not is_secret_name(path.name) and path.name not in REBUILDABLE

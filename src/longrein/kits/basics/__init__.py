@@ -33,7 +33,7 @@ def delegate(task: Assignment, tools: Annotated[list[str] | None, "Give it only 
 calculator = Kit(
     "calculator",
     tools=[Tool(calculate, read_only=True, only_restates=_is_a_bare_number)],
-    sections=[rule_for("calculate", "Do all arithmetic with calculate.")],
+    sections=[rule_for("calculate", "Do no arithmetic in your head: use calculate.")],
 )
 clock = Kit("clock", tools=[time_now])
 questions = Kit("questions", tools=[asking])

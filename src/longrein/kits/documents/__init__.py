@@ -31,7 +31,10 @@ class Library(Struct, frozen=True):
         abort: Abort,
         limit: Annotated[int, Meta(ge=1)] = 5,
     ) -> Output:
-        """Find the passages of the user's documents that answer a question, each with its file and page."""
+        """Find the passages of the user's documents that answer a question, each with its file and page.
+
+        It gives only the best few, so never count with it.
+        """
         from longrein.kits.documents.ranks import find
 
         if not query.strip():
@@ -52,15 +55,12 @@ class Library(Struct, frozen=True):
             notes=remarks,
         )
 
-    def has_files(self) -> bool:
-        return any(self.host.workspace.files())
-
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
     library, comparer, viewer = Library(host), Comparer(host), Viewer(host)
     saving = partial(Tool, sees_workspace=True, tells_changes=always)
     return [
-        Tool(library.docs_search, read_only=True, sees_workspace=True, is_relevant=library.has_files),
+        Tool(library.docs_search, read_only=True, sees_workspace=True, is_relevant=host.workspace.has_files),
         saving(
             comparer.docs_compare,
             changes_workspace=comparer.target,

@@ -90,7 +90,7 @@ class Comparer(Struct, frozen=True):
 
     def action(self, arguments: Json, run: Run) -> Action:
         preview = f"{arguments['old']} → {arguments['new']}"
-        return saving_action(self.host, "docs_compare", self.target(arguments), preview)
+        return saving_action(self.host, "docs_compare", self.target(arguments), preview, run)
 
     def _version(self, path: str, run: Run | None, abort: Abort) -> "Version":
         from longrein.formats.word.package import Package

@@ -67,4 +67,4 @@ class Viewer(Struct, frozen=True):
         return file
 
     def action(self, arguments: Json, run: Run) -> Action:
-        return saving_action(self.host, "docs_view", self.target(arguments), arguments["path"])
+        return saving_action(self.host, "docs_view", self.target(arguments), arguments["path"], run)

@@ -47,7 +47,10 @@ class Door:
         out: Annotated[str, "The table to save, as .csv or .xlsx"] = "",
         rows: Annotated[bool, "One row for each item in a file, such as an invoice's lines"] = False,
     ) -> Output:
-        """Copy the same fields from every one of many documents into a table, each file read by itself."""
+        """Copy the same fields from every one of many documents into a table, each file read by itself.
+
+        A model reads each one, and each value is checked against its text. What is not stated stays empty.
+        """
         if run is None:
             raise ToolError("It can only be called from within a run.")
         order = self._extractor.order_of(fields, rows, self._is_fresh)
@@ -77,7 +80,7 @@ class Door:
 
     def _action(self, arguments: Json, run: Run) -> Action:
         preview = "\n".join([*arguments["paths"], "", *arguments["fields"]])
-        return saving_action(self._host, "docs_extract", self.target(arguments), preview)
+        return saving_action(self._host, "docs_extract", self.target(arguments), preview, run)
 
     def _piece(self, arguments: Json, run: Run, ask: Ask) -> Json:
         return self._extractor.piece(arguments, run, ask)

@@ -12,11 +12,11 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.core.words import say
+from longrein.formats.diffs import unified_diff
 from longrein.formats.documents import text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.runnable import could_be_run
 from longrein.formats.text_file import LINE_END, TextFile
-from longrein.kits.files.diffs import unified_diff
 from longrein.kits.files.masked_text import MaskedText
 from longrein.kits.files.near_names import resolve_file
 from longrein.kits.files.office import MADE_FROM_MARKDOWN, check_fits, check_takes_text, from_markdown
@@ -30,6 +30,7 @@ from longrein.tools.edits import (
     carry_out,
     check_unchanged_since_seen,
     content_of,
+    is_own,
     mask_over_key,
     too_large,
     within_limit,
@@ -53,13 +54,13 @@ class Editing(Struct, frozen=True):
         abort: Abort,
         template: Annotated[str, "The user's .docx or .pptx whose look it gets"] = "",
     ) -> str:
-        """Create a file, or replace all of one."""
+        """Create a file, or replace all of one. Use it for reports, slides and new workbooks."""
         return carry_out(self.host, self._write(path, content, template, run=run, abort=abort), run, abort)
 
     def files_edit(
         self,
         path: str,
-        old: Annotated[str, "The exact text to replace"],
+        old: Annotated[str, "The exact text to replace, which must occur once"],
         new: str,
         run: Run | None,
         abort: Abort,
@@ -68,16 +69,16 @@ class Editing(Struct, frozen=True):
         track: Annotated[bool, "In Word, as a tracked change"] = False,
         comment: Annotated[str, "In Word. For a comment alone, let new be old"] = "",
     ) -> str:
-        """Change part of a file."""
+        """Replace a passage in a text or Word file, keeping all else."""
         plan = self._edit(path, old, new, replace_all, encoding, track, comment, run=run)
         assumed = "" if encoding else assumption(encoding_of(plan.old or b""))
         return f"{carry_out(self.host, plan, run, abort)} {assumed}".rstrip()
 
     def write_action(self, arguments: Json, run: Run) -> Action:
-        return _action(self._write(**arguments, run=run, abort=run.abort.within(_PREVIEW_SECONDS)))
+        return self._action(self._write(**arguments, run=run, abort=run.abort.within(_PREVIEW_SECONDS)), run)
 
     def edit_action(self, arguments: Json, run: Run) -> Action:
-        return _action(self._edit(**arguments, run=run))
+        return self._action(self._edit(**arguments, run=run), run)
 
     def target(self, arguments: Json) -> Path:
         return writable_path(self.host.workspace, arguments["path"])
@@ -156,18 +157,21 @@ class Editing(Struct, frozen=True):
             raise ToolError(too_large(name))
         return _text_edit(file, text, seen, spans, well_formed(new))
 
-
-def _action(plan: Edit) -> Action:
-    is_new = plan.old is None
-    loses_a_key = plan.after.count(MASK) < plan.before.count(MASK)
-    return Action(
-        plan.name,
-        asks=could_be_run(plan.name, plan.after) if is_new else plan.old != plan.data,
-        title=say("create-file" if is_new else "change-file-removing-key" if loses_a_key else "change-file", plan.name),
-        kind="diff",
-        preview=unified_diff(plan.name, plan.before, plan.after),
-        grant=f"changes to {plan.file}",
-    )
+    def _action(self, plan: Edit, run: Run) -> Action:
+        is_new = plan.old is None
+        is_free = (is_new or is_own(self.host.workspace, plan.file, run)) and not could_be_run(plan.name, plan.after)
+        loses_a_key = plan.after.count(MASK) < plan.before.count(MASK)
+        return Action(
+            plan.name,
+            asks=plan.old != plan.data and not is_free,
+            title=say(
+                "create-file" if is_new else "change-file-removing-key" if loses_a_key else "change-file", plan.name
+            ),
+            kind="diff",
+            preview=unified_diff(plan.name, plan.before, plan.after),
+            grant=f"changes to {plan.file}",
+            draft={plan.file: plan.data},
+        )
 
 
 def _text_edit(file: Path, old: TextFile, seen: MaskedText, spans: list[tuple[int, int]], new: str) -> Edit:

@@ -19,7 +19,7 @@ from longrein.formats.kinds import document_kind
 from longrein.formats.lines import file_encoding, pieces
 from longrein.kits.files.near_names import resolve_file
 from longrein.machine.encoding import Encoding, assumption, checked_encoding
-from longrein.machine.paths import plain_path, stamp_of
+from longrein.machine.paths import is_office_lock, plain_path, stamp_of
 from longrein.machine.pictures import scaled_down
 from longrein.machine.workspace import Workspace
 from longrein.tools.kit import Host
@@ -27,7 +27,8 @@ from longrein.tools.output import Output
 from longrein.tools.paging import page_length
 from longrein.tools.traits import Action
 
-PAGE_CHARS = 12_000
+PAGE_CHARS, PAGE_LINES = 40_000, 1000
+COMPACT_PAGE_CHARS, COMPACT_PAGE_LINES = 12_000, 200
 MOST_LISTED = 200
 
 Positive = Annotated[int, Meta(ge=1)]
@@ -41,7 +42,7 @@ class Files(Struct, frozen=True):
         return self.host.workspace
 
     def files_list(self, subdir: str = "") -> str:
-        """List the user's files."""
+        """List the user's files with their sizes, subfolders' too. Of over 200, only the top level."""
         folder = self.folder(subdir)
         files = list(islice(self.workspace.files(folder), MOST_LISTED + 1))
         if len(files) <= MOST_LISTED:
@@ -61,11 +62,11 @@ class Files(Struct, frozen=True):
         path: str,
         run: Run | None,
         start_line: int = 1,
-        max_lines: Positive = 200,
+        max_lines: Positive = PAGE_LINES,
         start_column: int = 1,
         encoding: Encoding = "",
     ) -> Output:
-        """Read one of the user's files."""
+        """Read a file as numbered lines: text, PDF, Office, mail, zip or a scan. A long one comes in pages."""
         file, guessed = resolve_file(self.workspace, path)
         name = self.workspace.name_of(file)
         self.host.admit(file, run)
@@ -99,6 +100,7 @@ class Files(Struct, frozen=True):
     ) -> Output:
         stamp = stamp_of(file.stat())  # before the read, so that a change during it is not missed
         first, skip = max(1, start_line), max(0, start_column - 1)
+        max_lines = min(max_lines, COMPACT_PAGE_LINES) if _is_compact(run) else max_lines
         text, assumed = text_form(file, name, self.host.settings.home), ""
         if is_converted(file):
             encoding = "utf-8"
@@ -143,14 +145,20 @@ class Files(Struct, frozen=True):
 
     def _entry(self, path: Path) -> str:
         name = self.workspace.name_of(path)
-        return f"{name}/" if path.is_dir() else f"{name} ({_size(path.stat().st_size)})"
+        if path.is_dir():
+            return f"{name}/"
+        return f"{name} ({'a lock file of Office' if is_office_lock(path) else _size(path.stat().st_size)})"
+
+
+def _is_compact(run: Run | None) -> bool:
+    return bool(run and run.conversation.prefix.compact)
 
 
 def _page(heading: list[str], read: Lines, skip: int, more: bool, run: Run | None) -> list[Part]:
     """As many of the lines as the model has room for, and where to go on."""
     first, lines = read.first, read.lines
     text = text_of([*heading, read]) + "\n"
-    room = page_length(text, run, PAGE_CHARS)
+    room = page_length(text, run, COMPACT_PAGE_CHARS if _is_compact(run) else PAGE_CHARS)
     whole = text.count("\n", 0, room) - len(heading)
     if whole >= len(lines) and not more:
         return [read]

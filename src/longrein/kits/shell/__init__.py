@@ -9,7 +9,8 @@ from longrein.tools.tool import Tool
 
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
-    running, command = Running(host), partial(Tool, changes_workspace=True, sees_workspace=True)
+    running = Running(host)
+    command = partial(Tool, changes_workspace=True, sees_workspace=True, runs_code=True, can_finish=running.can_finish)
     return [
         command(running.shell_run, action=running.shell_action, tells_changes=running.shell_tells_changes),
         command(running.python_run, action=running.python_action, tells_changes=running.python_tells_changes),

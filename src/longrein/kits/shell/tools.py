@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
@@ -15,6 +17,7 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.kits.shell.failures import sandbox_cause
 from longrein.machine import disk
+from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.settings import CACHE_FOLDER
 from longrein.tools.execution import ToolTimeoutError
 from longrein.tools.kit import Host
@@ -27,23 +30,8 @@ if TYPE_CHECKING:
 MAX_CODE_BYTES = 100_000  # Linux takes no longer argument
 MAX_SECONDS = 3600
 _OWN_VARIABLE = re.compile(r"^LONGREIN_|API_?KEY$|^LM_API_TOKEN$", re.IGNORECASE)
-
-# As at Python's prompt, the value of a last expression is shown: models often leave out print().
-_SHOWING_THE_LAST_VALUE = """\
-import ast, linecache, pkgutil, sys, traceback
-code, given = sys.argv.pop(), [sys.argv.pop().split("=") for _ in sys.argv[1:]]
-linecache.cache["<code>"] = (len(code), None, code.splitlines(True), "<code>")
-sys.modules["__main__"] = main = type(sys)("__main__")
-try:
-    vars(main).update({name: pkgutil.resolve_name(maker)() for name, maker in given})
-    body = compile(code, "<code>", "exec", ast.PyCF_ONLY_AST).body
-    last = [body.pop()] if body and isinstance(body[-1], ast.Expr) else []
-    exec(compile(ast.Module(body, []), "<code>", "exec"), vars(main))
-    exec(compile(ast.Interactive(last), "<code>", "single"), vars(main))
-except Exception as error:
-    traceback.print_exception(error.with_traceback(error.__traceback__.tb_next))
-    sys.exit(1)
-"""
+_INTERPRETER = Path(__file__).with_name("interpreter.py")
+_FOREIGN_OWNER = "Value too large for defined data type"  # an overlay cannot change what another account owns
 
 
 class Running(Struct, frozen=True):
@@ -57,7 +45,7 @@ class Running(Struct, frozen=True):
         timeout: Annotated[float, Meta(ge=0, le=MAX_SECONDS, description="Seconds")] = 0,
         outside: Annotated[bool, "Leave the sandbox, to commit, install or push. The user is asked"] = False,
     ) -> Output:
-        """Run a shell command in the workspace, in a sandbox with no network."""
+        """Run a shell command in the workspace, with no network. It has the project's .venv, and git can read."""
         from longrein.machine.sandbox import bubblewrap
 
         if timeout:
@@ -70,18 +58,20 @@ class Running(Struct, frozen=True):
         return _reported(self._unconfined(_checked(command), abort), run, f"This command ran unconfined: {problem}.")
 
     def python_run(self, code: str, run: Run | None, abort: Abort) -> Output:
-        """Run Python in the workspace, with no network. Print what you need to see."""
+        """Run Python in the workspace, with no network and no state between calls. Print what you need to see.
+
+        documents[path] is any file's text. It has python-docx, python-pptx and pypdf.
+        """
         from longrein.machine.sandbox import bubblewrap
 
         if not bubblewrap.problem():
-            offered = self.host.in_python.items()
-            given = [f"{name}={maker}" for name, maker in offered if re.search(rf"(?<![\w.]){name}\b", code)]
-            return self._confined([sys.executable, "-c", _SHOWING_THE_LAST_VALUE, *given, _checked(code)], run, abort)
+            return self._confined(self._in_python(_checked(code)), run, abort)
+        from longrein.formats.documents import Documents
         from longrein.machine.sandbox.monty import run_in_monty
 
-        outcome = run_in_monty(
-            _checked(code), self.host.workspace, _sees_private(run), abort, run.witness if run else None
-        )
+        with Documents(self.host.settings.home) as documents:
+            witness, workspace = run.witness if run else None, self.host.workspace
+            outcome = run_in_monty(_checked(code), workspace, _sees_private(run), abort, witness, documents.text)
         return _reported(outcome, run, "This ran in Monty, a subset of Python with few modules.")
 
     def shell_tells_changes(self, arguments: Json) -> bool:
@@ -109,22 +99,64 @@ class Running(Struct, frozen=True):
             title = say("run-unconfined", problem)
             return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
         title, grant = say("run-command"), say("grant-command", command)
-        return Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
+        action = Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
+        return self._rehearsable(action, _in_a_shell(command), arguments, run)
 
     def python_action(self, arguments: Json, run: Run) -> Action:
         code = _checked(arguments["code"])
-        return Action(code, asks=True, title=say("run-python"), preview=code, grant=f"the Python code {code}")
+        action = Action(code, asks=True, title=say("run-python"), preview=code, grant=f"the Python code {code}")
+        return self._rehearsable(action, self._in_python(code), arguments, run)
+
+    def can_finish(self, call_id: str, run: Run) -> bool:
+        from longrein.kits.shell.rehearsal import Rehearsal
+
+        return Rehearsal(self.host, run, call_id, run.state.calls[call_id].arguments).is_landing
+
+    def _rehearsable(self, action: Action, command: list[str], arguments: Json, run: Run) -> Action:
+        from longrein.kits.shell.rehearsal import Rehearsal
+        from longrein.machine.sandbox import bubblewrap
+
+        def rehearse(call_id: str) -> Action | None:
+            perform = partial(self._on_overlay, command, arguments.get("timeout") or run.state.limits.tool_timeout, run)
+            return Rehearsal(self.host, run, call_id, arguments).action(action, perform, is_atomic="code" in arguments)
+
+        return replace(action, rehearse=rehearse) if bubblewrap.is_watched() else action
+
+    def _in_python(self, code: str) -> list[str]:
+        offered = {name: maker for traits in self.host.built_in.values() for name, maker in traits.in_python.items()}
+        given = [f"{name}={maker}" for name, maker in offered.items() if re.search(rf"(?<![\w.]){name}\b", code)]
+        return [sys.executable, "-P", str(_INTERPRETER), *given, code]
+
+    def _on_overlay(self, command: list[str], seconds: float, run: Run, overlay: Overlay) -> Output | None:
+        outcome = self._outcome(command, run, run.abort.within(seconds), overlay)
+        is_too_large = outcome.is_full and not self.host.boundary.is_guest
+        if not overlay.was_mounted or is_too_large or _FOREIGN_OWNER in str(outcome.stderr):
+            run.abort.check()
+            return None
+        try:
+            return self._explained(outcome, run)
+        except ToolError as error:
+            error.args = (f"No file was changed. {error}",)
+            raise
 
     def _confined(self, command: list[str], run: Run | None, abort: Abort) -> Output:
+        return self._explained(self._outcome(command, run, abort), run)
+
+    def _outcome(self, command: list[str], run: Run | None, abort: Abort, overlay: Overlay | None = None) -> "Outcome":
         from longrein.machine.sandbox import bubblewrap, covers
 
         sight, cache = covers.Sight(self.host.workspace, _sees_private(run)), self.host.settings.home / CACHE_FOLDER
-        outcome = bubblewrap.run_confined(command, sight, cache / "histories", abort, run.witness if run else None)
-        has_failed_to_write = outcome.exit_code and disk.room_in(sight.workspace) < disk.BLOCK_BYTES
+        return bubblewrap.run_confined(
+            command, sight, cache / "histories", abort, run.witness if run else None, overlay
+        )
+
+    def _explained(self, outcome: "Outcome", run: Run | None) -> Output:
+        workspace = self.host.workspace
         if outcome.is_full:
-            raise ToolError(f"It was stopped. {disk.full(sight.workspace)}")
-        cause = sandbox_cause(f"{outcome.stderr}\n{outcome.stdout}") if outcome.exit_code else ""
-        cause = disk.full(sight.workspace) if has_failed_to_write else cause
+            raise ToolError(f"It was stopped. {disk.full(workspace)}")
+        cause = sandbox_cause(outcome, workspace.root)
+        if outcome.exit_code and disk.room_in(workspace) < disk.BLOCK_BYTES:
+            cause = disk.full(workspace)
         output = _reported(outcome, run, cause)
         return replace(output, data=output.data | {"needs_outside": True}) if "outside=true" in cause else output
 

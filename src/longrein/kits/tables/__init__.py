@@ -30,11 +30,16 @@ def analyst_of(host: Host) -> Analyst:
 
 def _tools(host: Host) -> list[Tool[..., Any]]:
     sql = Sql(analyst_of(host))
-    sheets, letters = Sheets(host), Letters(host)
+    sheets, letters = Sheets(host, sql.analyst), Letters(host)
     on_data = partial(Tool, sees_workspace=True, is_relevant=sql.analyst.has_data)
     return [
         on_data(sql.sql_schema, read_only=True, description=f"{sql.sql_schema.__doc__} {_IN_PYTHON}"),
-        on_data(sql.sql_query, read_only=True, in_python={"tables": f"{__name__}.frames:Tables"}),
+        on_data(
+            sql.sql_query,
+            read_only=True,
+            in_python={"tables": f"{__name__}.frames:Tables"},
+            limits_reading=bool(sql.analyst.policy.allowed or sql.analyst.policy.dates),
+        ),
         on_data(sql.sql_export, changes_workspace=sql.export_target, tells_changes=always, action=sql.export_action),
         on_data(sql.chart, changes_workspace=sql.chart_target, tells_changes=always, action=sql.chart_action),
         Tool(

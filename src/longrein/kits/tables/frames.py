@@ -18,6 +18,11 @@ class Tables(Mapping[str, Any]):
     """A pandas DataFrame for each table, by its name in SQL. A file is read only when it is asked for."""
 
     def __init__(self) -> None:
+        import pandas
+
+        # By default it prints six digits of a number, and leaves out a table's middle columns.
+        pandas.set_option("display.float_format", "{:.15g}".format, "display.max_columns", None, "display.width", 1000)
+        pandas.set_option("display.max_rows", 200, "display.max_colwidth", 200)
         self._catalog = Catalog(Workspace(Path.cwd()), "", Path(tempfile.mkdtemp()), Worker(Abort()))
 
     def __getitem__(self, name: str) -> Any:

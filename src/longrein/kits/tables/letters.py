@@ -22,7 +22,7 @@ from longrein.formats.worker_client import Worker
 from longrein.machine.encoding import decode
 from longrein.machine.extras import require_extra
 from longrein.machine.paths import plain_path, writable_path
-from longrein.tools.edits import pictures_for, source_file
+from longrein.tools.edits import is_own, pictures_for, source_file
 from longrein.tools.execution import in_time
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -47,10 +47,11 @@ class Letters(Struct, frozen=True):
         run: Run | None,
         abort: Abort,
         sheet: str = "",
+        rows: Annotated[list[int] | None, "Only these, by their numbers in the sheet"] = None,
     ) -> Output:
-        """Make one file for each row of a table, such as a letter, from a template."""
+        """Make one file for each row of a table, such as a letter, from a template. It names the rows it skips."""
         workspace = self.host.workspace
-        with self._worked(template, table, out, run, abort, sheet, makes=True) as (folder, report, files):
+        with self._worked(template, table, out, run, abort, sheet, rows, makes=True) as (folder, report, files):
             for file in files:
                 check_is_closed(file, workspace.name_of(file))
             for number, file in enumerate(files):
@@ -58,8 +59,8 @@ class Letters(Struct, frozen=True):
         names, lacking = [workspace.name_of(file) for file in files], report["lacking"]
         made = say("files-made", len(names), listed(names, _MOST_NAMED))
         notes = [*([say("rows-not-made", len(lacking))] if lacking else []), *lacking, *report["notes"]]
-        rows = [[each["row"], name] for each, name in zip(report["letters"], names, strict=True)]
-        data = table_data(["row", "file"], rows[:200]) | {"summary": [made, *notes[:_MOST_NAMED]]}
+        made_from = [[each["row"], name] for each, name in zip(report["letters"], names, strict=True)]
+        data = table_data(["row", "file"], made_from[:200]) | {"summary": [made, *notes[:_MOST_NAMED]]}
         return Output(
             "\n".join([made, *notes]), kind="table", data=data, sources=report["sources"], notes=notes[:_MOST_NAMED]
         )
@@ -73,6 +74,7 @@ class Letters(Struct, frozen=True):
         abort, workspace = run.abort.within(SECONDS), self.host.workspace
         with self._worked(**arguments, run=run, abort=abort, makes=False) as (_, report, files):
             names = {workspace.name_of(file): os.path.lexists(file) for file in files}
+        replaces_others = any(os.path.lexists(file) and not is_own(workspace, file, run) for file in files)
         replaced = [name for name, exists in names.items() if exists]
         lines = [
             *(f"-{name}" for name in replaced),
@@ -82,7 +84,7 @@ class Letters(Struct, frozen=True):
         subject = workspace.name_of(writable_path(workspace, arguments["out"]))
         return Action(
             subject,
-            asks=bool(replaced) or any(could_be_run(name, "") for name in names),
+            asks=replaces_others or any(could_be_run(name, "") for name in names),
             title=say("fill-template", len(names), arguments["template"], len(replaced)),
             kind="diff",
             preview="\n".join(lines),
@@ -94,24 +96,33 @@ class Letters(Struct, frozen=True):
 
     @contextmanager
     def _worked(
-        self, template: str, table: str, out: str, run: Run | None, abort: Abort, sheet: str = "", *, makes: bool
+        self,
+        template: str,
+        table: str,
+        out: str,
+        run: Run | None,
+        abort: Abort,
+        sheet: str = "",
+        rows: list[int] | None = None,
+        *,
+        makes: bool,
     ) -> Iterator[tuple[Path, Json, list[Path]]]:
         """A folder, in which the files are if it `makes` them; the worker's report; and where each file is to go."""
         workspace, sources = self.host.workspace, [source_file(self.host, each, run) for each in (template, table)]
-        form, rows = sources
+        form, data = sources
         names, out = [workspace.name_of(each) for each in sources], plain_path(workspace, out)
         if not (endings := _ENDINGS.get(form.suffix.lower())):
             raise ToolError(f"{names[0]} is no template. Give a .docx, .dotx, .md or .txt file, or a PDF form.")
         if not out.lower().endswith(endings):
             raise ToolError(f"out must end in {' or '.join(endings)}, as in letters/{{{{name}}}}{endings[0]}.")
-        if kind_of(rows) not in ("csv", "xlsx", "markup"):
+        if kind_of(data) not in ("csv", "xlsx", "markup"):
             raise ToolError(f"{names[1]} is no table. Give a CSV file or a workbook.")
-        if kind_of(rows) != "csv":
+        if kind_of(data) != "csv":
             require_extra("data", "Reading a workbook", ToolError)
         with tempfile.TemporaryDirectory() as folder, in_time(run, "It timed out, so no file was made."):
-            order: dict[str, Any] = {"folder": folder, "names": names, "out": out, "sheet": sheet}
+            order: dict[str, Any] = {"folder": folder, "names": names, "out": out, "sheet": sheet, "rows": rows}
             Path(folder, f"template{form.suffix.lower()}").write_bytes(content := form.read_bytes())
-            Path(folder, f"table{rows.suffix.lower()}").write_bytes(rows.read_bytes())
+            Path(folder, f"table{data.suffix.lower()}").write_bytes(data.read_bytes())
             if form.suffix.lower() in _TEXT and not out.lower().endswith(_TEXT):
                 Path(folder, "template.docx").write_bytes(self._as_word_file(decode(content) or "", form, run))
             with Worker(abort, folder) as worker:

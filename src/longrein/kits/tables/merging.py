@@ -34,7 +34,7 @@ class Template(NamedTuple):
     notes: list[str]
 
 
-def merge(folder: str, names: list[str], out: str, sheet: str, makes: bool) -> Json:
+def merge(folder: str, names: list[str], out: str, sheet: str, rows: list[int] | None, makes: bool) -> Json:
     """Gives each letter's row and name, and what other rows lack. With `makes`, writes made0, made1 and so on."""
     form, table = min(Path(folder).glob("template.*")), next(Path(folder).glob("table.*"))
     tables = _tables(table, names[1], sheet)
@@ -46,7 +46,10 @@ def merge(folder: str, names: list[str], out: str, sheet: str, makes: bool) -> J
     grid, body = _fitting(tables, needs, names)
     columns = {need: _columns(body, need)[0] for need in needs}
     letters, contents, lacking, taken = list[Json](), list[bytes](), list[str](), set[str]()
-    for number, cells, is_data in _rows(table, grid, body):
+    chosen = [each for each in _rows(table, grid, body) if not rows or each[0] in rows]
+    if absent := sorted(set(rows or ()) - {number for number, _, is_data in chosen if is_data}):
+        raise ToolError(f"No file was made: {names[1]} has no data in row {listed(list(map(str, absent)))}.")
+    for number, cells, is_data in chosen:
         values = {need: cell_at(cells, column).strip() for need, column in columns.items()}
         holes = [need for need, text in values.items() if _ERROR.fullmatch(text) or not (text or need[-1] in "?？")]
         try:

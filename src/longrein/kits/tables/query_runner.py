@@ -14,12 +14,12 @@ _MOST_CELL_CHARS = 2000
 _ENGINES = {"duckdb": "duck", "sqlite": "sqlite", "postgres": "postgres"}
 
 
-def first_rows(result: Rows, most: int) -> dict[str, Any]:
-    rows = [[_plain(cell) for cell in row] for row in islice(result.rows, most + 1)]
+def first_rows(result: Rows, most: int, cell_chars: int = _MOST_CELL_CHARS) -> dict[str, Any]:
+    rows = [[_plain(cell, cell_chars) for cell in row] for row in islice(result.rows, most + 1)]
     return {"columns": result.columns, "rows": rows[:most], "more": len(rows) > most}
 
 
-def _plain(cell: Any) -> Any:
+def _plain(cell: Any, most_chars: int) -> Any:
     match cell:
         case Decimal() if cell.is_finite():
             text = f"{cell:f}"
@@ -31,7 +31,7 @@ def _plain(cell: Any) -> Any:
         case bytes() | memoryview():
             return f"({len(cell):,} bytes)"
     text = str(cell)
-    return text if len(text) <= _MOST_CELL_CHARS else f"{text[:_MOST_CELL_CHARS]}… ({len(text):,} characters)"
+    return text if len(text) <= most_chars else f"{text[:most_chars]}… ({len(text):,} characters)"
 
 
 def run_query(query: Any, use: str, **arguments: Any) -> Any:

@@ -45,7 +45,11 @@ def table_text(table: Table, policy: SqlPolicy, examples: int, types: bool) -> s
     if rule:
         facts.append(f"needs a range of at most {rule.days} days on {rule.column}")
     name = table.inner if table.engine == "postgres" and "." in table.name else written(table.name, table.engine)
-    notes = "".join(f"\n  {note}" for note in table.notes if examples > 1)
+    spelled = [each for each in table.columns if each.spellings and not rule]
+    doubts = [
+        f"{each.name} spells a value in several ways: {', '.join(map(literal, each.spellings))}." for each in spelled
+    ]
+    notes = "".join(f"\n  {note}" for note in (*table.notes, *doubts) if examples > 1)
     return " -- ".join(filter(None, [f"{name}({columns})", ", ".join(facts)])) + notes
 
 

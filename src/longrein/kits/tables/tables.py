@@ -1,11 +1,12 @@
 """What is known of a table, whichever engine holds it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from longrein.machine.keys import without_keys
 
@@ -23,6 +24,7 @@ class Column(Struct, frozen=True):
     refers_to: str = ""  # table.column
     examples: tuple[str, ...] = ()  # of text, the commonest; of dates, the first and the last
     is_guessed: bool = False  # of `refers_to`
+    spellings: tuple[str, ...] = ()  # of one value, which differ only in case or spaces
 
     @property
     def is_text(self) -> bool:
@@ -59,10 +61,18 @@ def examples_of(values: Iterable[Any]) -> tuple[str, ...]:
 
 
 def sampled(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> tuple[Column, ...]:
-    return tuple(
-        Column(each.name, each.type, each.is_key, each.refers_to, each.examples or examples_of(r[index] for r in rows))
-        for index, each in enumerate(columns)
-    )
+    found = []
+    for index, column in enumerate(columns):
+        values = [row[index] for row in rows]
+        found.append(replace(column, examples=column.examples or examples_of(values), spellings=_spellings(values)))
+    return tuple(found)
+
+
+def _spellings(values: Sequence[Any]) -> tuple[str, ...]:
+    alike = defaultdict[str, dict[str, None]](dict)
+    for value in (each for each in values if isinstance(each, str) and len(each) <= _EXAMPLE_CHARS):
+        alike["".join(value.casefold().split())][without_keys(value)] = None
+    return next((tuple(each)[:3] for each in alike.values() if len(each) > 1), ())
 
 
 def as_written(column: str) -> str:

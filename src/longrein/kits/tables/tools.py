@@ -17,6 +17,7 @@ from longrein.core.words import say
 from longrein.kits.tables.analyst import Analyst
 from longrein.machine.encoding import Encoding
 from longrein.machine.paths import numbered_names, writable_path
+from longrein.tools.edits import is_own
 from longrein.tools.output import Output, as_json
 from longrein.tools.paging import page_length
 from longrein.tools.saving import save
@@ -25,7 +26,7 @@ from longrein.tools.traits import Action
 SCHEMA_TOKENS = 3000
 COMPACT_SCHEMA_TOKENS = 600
 COMPACT_ROWS = 20
-_RESULT_CHARS = 12_000
+_RESULT_CHARS = 30_000
 
 
 class Sql(Struct, frozen=True):
@@ -43,7 +44,10 @@ class Sql(Struct, frozen=True):
         return replace(self.analyst, encoding=encoding).schema(run, abort, tokens, table)
 
     def sql_query(self, sql: str, run: Run | None, abort: Abort, encoding: Encoding = "") -> Output:
-        """Run one SELECT on the user's data. A data file is a table, named without its ending."""
+        """Run one SELECT on the user's data. A data file is a table, named without its ending.
+
+        Titles and totals are set aside, and amounts and dates typed. It shows up to 200 rows.
+        """
         most = self.analyst.policy.max_rows
         most = min(most, COMPACT_ROWS) if run and run.conversation.prefix.compact else most
         output = replace(self.analyst, encoding=encoding).run(sql, run, abort, "rows", most=most)
@@ -94,15 +98,16 @@ class Sql(Struct, frozen=True):
         return self._target(path, ".png", ".xlsx", ".pptx")
 
     def export_action(self, arguments: Json, run: Run) -> Action:
-        return self._action(self.export_target(arguments), arguments)
+        return self._action(self.export_target(arguments), arguments, run)
 
     def chart_action(self, arguments: Json, run: Run) -> Action:
-        return self._action(self.chart_target(arguments), arguments)
+        return self._action(self.chart_target(arguments), arguments, run)
 
-    def _action(self, file: Path, arguments: Json) -> Action:
+    def _action(self, file: Path, arguments: Json, run: Run) -> Action:
         name, exists = self.analyst.workspace.name_of(file), os.path.lexists(file)
         title = say("replace-from-query" if exists else "create-from-query", name)
-        return Action(name, asks=exists, title=title, preview=arguments["sql"], grant=f"changes to {file}")
+        asks = exists and not is_own(self.analyst.workspace, file, run)
+        return Action(name, asks=asks, title=title, preview=arguments["sql"], grant=f"changes to {file}")
 
     def _target(self, path: str, *endings: str) -> Path:
         file = writable_path(self.analyst.workspace, path)

@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -18,8 +19,10 @@ from longrein.machine import disk
 from longrein.machine.atomic import write_atomically
 from longrein.machine.own_code import find_program
 from longrein.machine.sandbox import history, programs
-from longrein.machine.sandbox.covers import Covers, Sight, covers_for
+from longrein.machine.sandbox.covers import Covers, Repository, Sight, covers_for
+from longrein.machine.sandbox.overlay import MOST_BYTES, Overlay
 from longrein.machine.sandbox.process import Outcome, run_process
+from longrein.machine.workspace import Workspace
 
 MEMORY_BYTES = 2 * 1024**3
 FILE_BYTES = 1024**3
@@ -28,6 +31,7 @@ PROCESSES = 512
 
 _ISOLATION = ("--unshare-all", "--new-session", "--die-with-parent", "--cap-drop", "ALL")
 _COVERING = Path(__file__).with_name("covering.py")
+_STAND_INS = "/run/longrein"
 _MOST_OWN_COVERS = 100  # bubblewrap takes longer over each mount than over the one before
 _APPARMOR_CURE = (
     "AppArmor blocks it, as on Ubuntu 24.04. Run: sudo apt install apparmor-profiles && "
@@ -51,23 +55,41 @@ def is_watched() -> bool:
     return not problem() and _can_watch(_program())
 
 
-def run_confined(command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None) -> Outcome:
-    """Runs a command in the sandbox. `cache` is for copies of repositories."""
+def run_confined(
+    command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None, overlay: Overlay | None
+) -> Outcome:
+    """Runs a command in the sandbox. `cache` is for copies of repositories. An `overlay` takes all that it writes."""
     workspace, room = sight.workspace, disk.room_in(sight.workspace)
     with tempfile.TemporaryDirectory() as scratch:
-        launcher, mounts = _mounts(sight, Path(scratch), cache, abort)
+        launcher, mounts = _mounts(sight, Path(scratch), cache, abort, overlay)
         limited = _limited(command, int(min(FILE_BYTES, max(0, room))))
         if workspace.boundary.is_guest:
             launcher, mounts = _without_links(launcher, mounts, Path(scratch))
         wrapped = [*launcher, *_opening(_program()), *mounts, "--chdir", str(workspace.root), *limited]
-        is_full = disk.FullDisk(workspace, min(0, room)) if workspace.boundary.is_guest else bool
+        is_full: Callable[[], bool] = bool
+        if overlay:
+            most = min(max(0, room), MOST_BYTES, shutil.disk_usage(overlay.folder).free / 2)
+            is_full = disk.FullDisk(lambda: disk.bytes_in(overlay.upper) > most)
+        elif workspace.boundary.is_guest:
+            is_full = disk.FullDisk(lambda: disk.room_in(workspace) < min(0, room))
+        environment = programs.environment(workspace)
+        environment["PATH"] = f"{_STAND_INS}:{environment['PATH']}"
         # bwrap itself gets the clean environment: after --clearenv the old one is still in /proc/1/environ.
-        start = partial(run_process, wrapped, workspace.root, programs.environment(workspace), is_full=is_full)
+        start = partial(run_process, wrapped, workspace.root, environment, is_full=is_full)
         if not (witness and is_watched()):
             return start(abort)
         from longrein.machine.sandbox.watch import watched
 
         return watched(start, witness, abort)
+
+
+def takes_overlay(workspace: Workspace, overlay: Overlay) -> bool:
+    overlay.make_afresh(workspace.root)
+    try:
+        run_confined(["true"], Sight(workspace, True), overlay.folder, Abort().within(20), None, overlay)
+        return overlay.was_mounted
+    finally:
+        overlay.drop()
 
 
 def _without_links(launcher: list[str], options: list[str], scratch: Path) -> tuple[list[str], list[str]]:
@@ -81,26 +103,29 @@ def _without_links(launcher: list[str], options: list[str], scratch: Path) -> tu
     return [*opening_it, *launcher], [*options, "--seccomp", "9"]
 
 
-def _mounts(sight: Sight, scratch: Path, cache: Path, abort: Abort) -> tuple[list[str], list[str]]:
+def _mounts(
+    sight: Sight, scratch: Path, cache: Path, abort: Abort, overlay: Overlay | None
+) -> tuple[list[str], list[str]]:
     """What has to be started in front of bubblewrap, if anything, and bubblewrap's options for all that is seen."""
     workspace, covers, launcher = sight.workspace, covers_for(sight), list[str]()
     readable, empty = programs.readable(workspace), scratch / "empty"
     empty.touch()
     emptied = [*map(str, programs.closed(workspace, readable)), *covers.frozen]
-    if len(covers.files) + len(covers.folders) > _MOST_OWN_COVERS:
+    if overlay or len(covers.files) + len(covers.folders) > _MOST_OWN_COVERS:
         (scratch / "covered").write_bytes(os.fsencode("\0".join([*covers.files, *covers.folders])))
-        launcher = [sys.executable, "-I", "-S", str(_COVERING), str(scratch), str(scratch / "covered")]
+        launcher = [sys.executable, "-I", "-S", str(_COVERING), str(scratch), str(overlay.folder if overlay else "")]
     else:
         emptied += [*covers.files, *covers.folders]
     folders = [path for path in emptied if os.path.isdir(path)]
     mounts = [(path, ["--tmpfs", path] if path in folders else ["--ro-bind", str(empty), path]) for path in emptied]
     mounts += [(path, ["--ro-bind-try", path, path]) for path in (*readable, *covers.read_only)]
     mounts += [(path, ["--bind", path, path]) for path in (str(workspace.root), *covers.pinned)]
-    mounts += [(path, _history(Path(path), sight, covers, cache, abort)) for path in covers.repositories]
+    for repository in covers.repositories:
+        mounts.append((str(repository.folder), _history(repository, sight, covers, cache, abort)))
     ordered = [part for _, mount in sorted(mounts, key=lambda each: each[0].count("/")) for part in mount]
     # Last, since the workspace or a toolchain may have to be mounted within a folder that is emptied.
     sealed = [part for path in (*folders, "/dev", "/") for part in ("--remount-ro", path)]
-    return launcher, [*_names(scratch), *ordered, *sealed]
+    return launcher, [*_names(scratch), *_unzip(scratch, workspace), *ordered, *sealed]
 
 
 def _program() -> str:
@@ -129,25 +154,35 @@ def _names(scratch: Path) -> list[str]:
     return [part for file in files for part in ("--ro-bind", str(scratch / file), f"/etc/{file}")]
 
 
-def _history(repository: Path, sight: Sight, covers: Covers, cache: Path, abort: Abort) -> list[str]:
+def _unzip(scratch: Path, workspace: Workspace) -> list[str]:
+    if not (unzip := shutil.which("unzip", path=programs.environment(workspace)["PATH"])):
+        return []
+    command = shlex.join([sys.executable, "-P", "-m", f"{__package__}.zip_names", unzip])
+    (scratch / "unzip").write_bytes(os.fsencode(f'#!/bin/sh\nexec {command} "$@"\n'))
+    (scratch / "unzip").chmod(0o755)
+    return ["--ro-bind", str(scratch / "unzip"), f"{_STAND_INS}/unzip"]
+
+
+def _history(repository: Repository, sight: Sight, covers: Covers, cache: Path, abort: Abort) -> list[str]:
     """The mounts that show a repository's history. If git cannot say what it holds, none of that is shown."""
-    viewer = (str(repository), sight.hides_private, sight.workspace.boundary.user)
+    viewer, objects = (str(repository.own), sight.hides_private, sight.workspace.boundary.user), repository.objects
     view = cache / hashlib.sha256(ascii(viewer).encode()).hexdigest()[:16]
-    mounts = [*_system(), *history.mounts_of(repository, repository / "objects"), "--bind", str(view), str(view)]
+    mounts = [*_system(), *history.mounts_of(repository, objects), "--bind", str(view), str(view)]
     # Git makes a pack among its own objects first, so it gets a folder for that, and borrows the repository's.
     mounts += ["--setenv", "GIT_OBJECT_DIRECTORY", str(view / "bench")]
 
     def git(arguments: list[str], given: bytes) -> bytes:
-        command = [*_opening(_program()), *mounts, "git", f"--git-dir={repository}", *arguments]
+        command = [*_opening(_program()), *mounts, "git", f"--git-dir={repository.own}", *arguments]
         seconds = min(abort.seconds_left, 10**6)
         return subprocess.run(
             command, input=given, env=programs.environment(), capture_output=True, check=True, timeout=seconds
         ).stdout
 
-    has_covers = any(path.startswith(f"{repository.parent}/") for path in (*covers.files, *covers.folders))
+    has_covers = any(path.startswith(f"{repository.top}/") for path in (*covers.files, *covers.folders))
+    has_covers |= repository.is_worktree  # the other checkouts' files are out of bounds, staged or not
     try:
         view.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(view / "bench/info/alternates", os.fsencode(repository / "objects"))
+        write_atomically(view / "bench/info/alternates", os.fsencode(objects))
         return history.mounts_of(repository, history.visible_objects(repository, sight, has_covers, view, git, abort))
     except (OSError, subprocess.SubprocessError):
         return history.mounts_of(repository, None)

@@ -1,38 +1,49 @@
-"""A program that makes many paths look empty, and then starts bubblewrap, which takes only a few thousand itself.
+"""A program that lays an overlay on the workspace, makes many paths look empty, and then starts bubblewrap.
 
-Usage: covering.py SCRATCH LIST COMMAND...  The covers are in a namespace of its own, and the sandbox cannot lift them.
+Bubblewrap takes only a few thousand covers itself, and before 0.11 no overlay. These are in a namespace of their own,
+and the sandbox cannot lift them.
+
+Usage: covering.py SCRATCH OVERLAY COMMAND...  It starts in the workspace, and covers the paths in SCRATCH/covered.
 """
 
 import ctypes
 import os
 import sys
-from pathlib import Path
 
 _NEW_USERS, _NEW_MOUNTS = 0x10000000, 0x20000
 _READ_ONLY, _REMOUNT, _BIND = 1, 32, 4096
 _KEPT_FLAGS = os.ST_NOSUID | os.ST_NODEV | os.ST_NOEXEC  # a remount may not drop these
 
 
-def main(scratch: str, listed: str, *command: str) -> None:
+def main(scratch: str, overlay: str, *command: str) -> None:
     libc, user, group = ctypes.CDLL(None, use_errno=True), os.getuid(), os.getgid()
 
     def checked(result: int, what: str) -> None:
         if result:
-            sys.exit(f"The sandbox cannot hide the private files: {what}: {os.strerror(ctypes.get_errno())}")
+            sys.exit(f"The sandbox cannot be set up: {what}: {os.strerror(ctypes.get_errno())}")
 
-    def mount(empty: str, target: str, flags: int) -> None:
-        checked(libc.mount(os.fsencode(empty), os.fsencode(target), None, ctypes.c_ulong(flags), None), "mount")
+    def mount(source: str, target: str, flags: int, options: bytes | None = None) -> None:
+        kind = options and b"overlay"
+        checked(libc.mount(os.fsencode(source), os.fsencode(target), kind, ctypes.c_ulong(flags), options), "mount")
 
     checked(libc.unshare(_NEW_USERS | _NEW_MOUNTS), "unshare")
     for name, text in {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}.items():
-        Path("/proc/self", name).write_text(text)
+        with open(f"/proc/self/{name}", "w") as setting:
+            setting.write(text)
+    if overlay:
+        # By descriptor, since a path may hold a comma. Unless it is volatile, its end flushes the whole disk.
+        layers = {"lower": ".", "upper": f"{overlay}/upper", "work": f"{overlay}/work"}
+        options = [f"{layer}dir=/proc/self/fd/{os.open(path, os.O_PATH)}" for layer, path in layers.items()]
+        mount("overlay", workspace := os.getcwd(), 0, ",".join([*options, "userxattr", "volatile"]).encode())
+        os.chdir(workspace)
+        os.mkdir(f"{overlay}/mounted")
     file, folder = f"{scratch}/empty", f"{scratch}/empty-folder"
     os.mkdir(folder)
     for empty in (file, folder):
         mount(empty, empty, _BIND)
         mount(empty, empty, _BIND | _REMOUNT | _READ_ONLY | os.statvfs(empty).f_flag & _KEPT_FLAGS)
-    for path in os.fsdecode(Path(listed).read_bytes()).split("\0"):
-        if os.path.lexists(path):
+    with open(f"{scratch}/covered", "rb") as listed:
+        for path in filter(os.path.lexists, os.fsdecode(listed.read()).split("\0")):
             mount(folder if os.path.isdir(path) else file, path, _BIND)
     os.execv(command[0], command)
 

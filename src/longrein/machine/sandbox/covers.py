@@ -13,12 +13,26 @@ from longrein.machine.workspace import Workspace, is_secret_name
 _MOST_FROZEN = 1000  # each entry takes a mount
 
 
+class Repository(Struct, frozen=True):
+    folder: Path  # with its objects and refs
+    own: Path  # with the HEAD and index of this checkout. For a worktree, it lies within `folder`
+    top: Path
+
+    @property
+    def objects(self) -> Path:
+        return self.folder / "objects"
+
+    @property
+    def is_worktree(self) -> bool:
+        return self.own != self.folder
+
+
 class Covers(Struct):
     files: list[str] = []  # which look empty, and cannot be changed
     folders: list[str] = []
     read_only: list[str] = []
     pinned: list[str] = []  # folders that cannot be renamed, since what is in them is covered for its path
-    repositories: list[str] = []
+    repositories: list[Repository] = []
     frozen: list[str] = []  # folders in which only the pinned entries are seen
 
 
@@ -61,12 +75,16 @@ def covers_for(sight: Sight) -> Covers:
         elif (
             entry.name.endswith(".git") and os.path.isdir(f"{entry.path}/objects") and not sight.is_private(entry.path)
         ):
-            covers.repositories.append(entry.path)
+            top = Path(entry.path).parent if entry.name == ".git" else workspace.root
+            covers.repositories.append(Repository(Path(entry.path), Path(entry.path), top))
+        elif entry.name == ".git" and (worktree := _worktree_at(Path(entry.path), workspace)):
+            covers.repositories.append(worktree)
+            covers.read_only.append(entry.path)
         elif is_secret_name(entry.name) or not (entry.is_dir() or entry.is_file()):  # a socket leads out
             covered[entry.path] = False
         elif sight.is_private(entry.path):
             covered[entry.path] = not sight.is_private(f"{workspace.root}/any folder/{entry.name}")
-    closed, pinned = {*covered, *covers.repositories}, set[str]()
+    closed, pinned = {*covered, *(str(each.folder) for each in covers.repositories)}, set[str]()
 
     def folders_above(path: str) -> list[str]:
         return with_folders(path)[len(workspace.root.parts) : -1]
@@ -81,9 +99,26 @@ def covers_for(sight: Sight) -> Covers:
             pinned.update(folders_above(path))
     if workspace.boundary.shares_attachments_in(workspace.root):
         _freeze(f"{workspace.root}/{attachment_owners.FOLDER}", covers, closed, pinned)
-    covers.repositories = [each for each in covers.repositories if closed.isdisjoint(with_folders(each)[:-1])]
+    covers.repositories = [
+        each for each in covers.repositories if closed.isdisjoint(with_folders(str(each.folder))[:-1])
+    ]
     covers.pinned = sorted(each for each in pinned if set(covers.read_only).isdisjoint(with_folders(each)))
     return covers
+
+
+def _worktree_at(pointer: Path, workspace: Workspace) -> Repository | None:
+    """The owner's repository, if the workspace is a worktree of it. It must point back: a file may point anywhere."""
+    with suppress(OSError, ValueError):
+        if pointer.parent == workspace.root and not workspace.boundary.user:
+            own = (workspace.root / os.fsdecode(pointer.read_bytes().strip().removeprefix(b"gitdir: "))).resolve()
+            points_back = (own / os.fsdecode((own / "gitdir").read_bytes().strip())).resolve() == pointer
+            if points_back and own.parent.name == "worktrees" and not own.is_relative_to(workspace.root):
+                return (
+                    None
+                    if workspace.root.is_relative_to(own.parents[1])
+                    else Repository(own.parents[1], own, workspace.root)
+                )
+    return None
 
 
 def _freeze(folder: str, covers: Covers, closed: set[str], pinned: set[str]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from longrein.core.abort import Abort
 from longrein.machine.encoding import os_text
-from longrein.machine.sandbox.covers import Sight
+from longrein.machine.sandbox.covers import Repository, Sight
 from longrein.machine.turns import turn_at
 
 # What git needs to show a history. The rest (submodules, LFS, patches of a rebase) may hold any file's text.
@@ -24,17 +24,24 @@ _EMPTY_BLOB = zlib.compress(b"blob 0\0")
 Git = Callable[[list[str], bytes], bytes]
 
 
-def mounts_of(repository: Path, objects: Path | None) -> list[str]:
+def mounts_of(repository: Repository, objects: Path | None) -> list[str]:
     """A repository's mounts, read-only so that no hook can be planted. Without `objects`, there is no history."""
-    mounts = ["--tmpfs", str(repository)]
-    parts = {repository / part: repository / part for part in _PARTS} | {repository / "objects": objects}
+    mounts = ["--tmpfs", str(repository.folder)]
+    parts = {part: part for part in _parts_of(repository)} | {repository.objects: objects}
     for target, source in parts.items():
         if source and not source.is_symlink():
             mounts += ["--ro-bind-try", str(source), str(target)]
-    return [*mounts, "--remount-ro", str(repository)]
+    return [*mounts, "--remount-ro", str(repository.folder)]
 
 
-def visible_objects(repository: Path, sight: Sight, has_covers: bool, view: Path, git: Git, abort: Abort) -> Path:
+def _parts_of(repository: Repository) -> list[Path]:
+    if not repository.is_worktree:
+        return [repository.folder / part for part in _PARTS]
+    shared = [repository.folder / part for part in ("packed-refs", "shallow", "refs", "info")]
+    return [*shared, *(repository.own / part for part in (*_PARTS, "commondir"))]
+
+
+def visible_objects(repository: Repository, sight: Sight, has_covers: bool, view: Path, git: Git, abort: Abort) -> Path:
     """The folder of objects to show: the repository's own if nothing needs hiding, or else a copy in `view`."""
     with turn_at(view, abort):
         state = _state(repository, sight, has_covers)
@@ -48,19 +55,18 @@ def visible_objects(repository: Path, sight: Sight, has_covers: bool, view: Path
             else:
                 _clear(view)
             (view / state).touch()
-        return view / "objects" if (view / "objects").exists() else repository / "objects"
+        return view / "objects" if (view / "objects").exists() else repository.objects
 
 
-def _state(repository: Path, sight: Sight, has_covers: bool) -> str:
-    files = [repository / part for part in _PARTS] + sorted((repository / "refs").rglob("*"))
+def _state(repository: Repository, sight: Sight, has_covers: bool) -> str:
+    files = _parts_of(repository) + sorted((repository.folder / "refs").rglob("*"))
     stamps = [(str(file), (found := file.stat()).st_size, found.st_mtime_ns) for file in files if file.exists()]
     return "state-" + hashlib.sha256(ascii((stamps, sight.rules, has_covers)).encode()).hexdigest()[:16]
 
 
-def _forbidden(repository: Path, sight: Sight, git: Git) -> set[str]:
+def _forbidden(repository: Repository, sight: Sight, git: Git) -> set[str]:
     """The ids of every version of each withheld file, under its earlier names too."""
-    top = repository.parent if repository.name == ".git" else sight.workspace.root
-    prefix = "" if top == sight.workspace.root else f"{sight.workspace.name_of(top)}/"
+    prefix = "" if repository.top == sight.workspace.root else f"{sight.workspace.name_of(repository.top)}/"
     withheld: dict[str, bool] = {}
     versions = list(_versions(git))
     for _, *names in versions:  # newest first

@@ -1,9 +1,10 @@
 """Python where there is no bubblewrap. Monty interprets a subset of it, and reaches only what its host hands over."""
 
 import os
+import re
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -23,7 +24,15 @@ FILE_BYTES = 100_000_000
 ROOT = PurePosixPath("/workspace")
 
 
-def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abort, witness: Witness | None) -> Outcome:
+def run_in_monty(
+    code: str,
+    workspace: Workspace,
+    sees_private: bool,
+    abort: Abort,
+    witness: Witness | None,
+    text_of: Callable[[Path], str],
+) -> Outcome:
+    """Runs the code. `text_of` is what `documents[path]` gives for a file."""
     outcome, ended = Outcome(), threading.Event()
     limits: monty.ResourceLimits = {"max_memory": MEMORY_BYTES, "max_suspensions": 10**7}
     limits["max_feed_duration_secs"] = max(0.0, abort.seconds_left) + 1  # in case Longrein is killed first
@@ -46,7 +55,11 @@ def run_in_monty(code: str, workspace: Workspace, sees_private: bool, abort: Abo
     ):
         threading.Thread(target=stop_when_due, args=(session.worker_pid,), daemon=True).start()
         try:
-            value = session.feed_run(code, print_callback=printed, cwd=str(ROOT), os=files)
+            # Monty has no classes with square brackets, so they become a call.
+            calling = re.sub(r"(?<![\w.])documents\[((?:[^][]|\[[^][]*\])+)\]", r"_text_of(str(\1))", code)
+            calling = code if re.search(r"(?<![\w.])documents\s*=[^=]", code) else calling
+            lookup = {"_text_of": lambda path: text_of(files.real(PurePosixPath(path)))}
+            value = session.feed_run(calling, external_lookup=lookup, print_callback=printed, cwd=str(ROOT), os=files)
             last_line = code.strip().rpartition("\n")[2]
             if value is not None and ".write" not in last_line:  # a count of bytes written is no result
                 printed("stdout", f"{value!r}\n")
@@ -83,7 +96,7 @@ class _Files:
         try:
             self._check_change(name.removeprefix("Path."), path, args[1:])
             with self._witnessed(name.removeprefix("Path."), path, args[1:]):
-                return self._answer(name.removeprefix("Path."), path, self._real(path), args[1:], kwargs)
+                return self._answer(name.removeprefix("Path."), path, self.real(path), args[1:], kwargs)
         except ToolError as error:
             if name in ("Path.exists", "Path.is_file", "Path.is_dir"):
                 return False
@@ -98,20 +111,20 @@ class _Files:
         elif name not in ("rename", "unlink", "rmdir"):
             return
         for each in (path, *map(PurePosixPath, args[:1] if name == "rename" else ())):
-            self._workspace.check_changeable(self._real(each))
+            self._workspace.check_changeable(self.real(each))
 
     @contextmanager
     def _witnessed(self, name: str, path: PurePosixPath, args: tuple[Any, ...]) -> Iterator[None]:
         if not (witness := self._witness):
             yield
             return
-        real, paths = self._real(path), list[Path]()
+        real, paths = self.real(path), list[Path]()
         if name.startswith(("write_", "append_")) or (name == "open" and args[0][0] != "r"):
             paths += witness.changing(real, writes=True)
         elif name == "rename":
-            paths += witness.changing(self._real(PurePosixPath(args[0])), source=self._real(path.parent) / path.name)
+            paths += witness.changing(self.real(PurePosixPath(args[0])), source=self.real(path.parent) / path.name)
         elif name in ("unlink", "rmdir"):
-            paths += witness.changing(self._real(path.parent) / path.name)
+            paths += witness.changing(self.real(path.parent) / path.name)
         elif name == "mkdir":
             paths += [
                 each for folder in (real, *real.parents) if not folder.exists() for each in witness.changing(folder)
@@ -125,7 +138,7 @@ class _Files:
             case "exists" | "is_file" | "is_dir" | "mkdir" | "rmdir":
                 return getattr(real, name)(**options)
             case "unlink":
-                return (self._real(path.parent) / path.name).unlink()  # a link, and not its target
+                return (self.real(path.parent) / path.name).unlink()  # a link, and not its target
             case "is_symlink":
                 return False
             case "resolve" | "absolute":
@@ -138,7 +151,7 @@ class _Files:
                     return monty.StatResult.dir_stat(mtime=found.st_mtime)
                 return monty.StatResult.file_stat(size=found.st_size, mtime=found.st_mtime)
             case "rename" if real.is_file():  # a folder could carry a hidden file out from under its name
-                (self._real(path.parent) / path.name).rename(self._real(PurePosixPath(args[0])))
+                (self.real(path.parent) / path.name).rename(self.real(PurePosixPath(args[0])))
                 return None
             case "open":
                 real.open(args[0][0] + "b").close()
@@ -154,7 +167,7 @@ class _Files:
                 return len(args[0])
         return monty.NOT_HANDLED
 
-    def _real(self, path: PurePosixPath) -> Path:
+    def real(self, path: PurePosixPath) -> Path:
         real = self._workspace.locate(f"./{path.relative_to(ROOT)}" if path.is_relative_to(ROOT) else str(path))
         if not self._sees_private and self._workspace.is_private(real):
             raise ToolError(f"Cannot access {path}: it is private.")

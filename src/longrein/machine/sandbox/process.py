@@ -7,6 +7,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,7 @@ from msgspec import Struct, field
 from longrein.core.abort import Abort, Aborted
 from longrein.machine.encoding import as_text
 
-KEPT_BYTES = 32 * 1024  # from each end of each stream
+KEPT_BYTES = 1024 * 1024  # from each end of each stream
 MAX_OUTPUT_BYTES = 20_000_000
 _POLL_SECONDS = 0.02
 
@@ -48,7 +49,7 @@ class Outcome(Struct):
     stdout: Captured = field(default_factory=Captured)
     stderr: Captured = field(default_factory=Captured)
     exit_code: int | None = None  # None where it was stopped
-    is_full: bool = False  # it was stopped for passing its user's share of the disk
+    is_full: bool = False  # it was stopped for writing too much
 
     @property
     def is_flooded(self) -> bool:
@@ -114,9 +115,10 @@ def _drain(pipe: IO[bytes], output: Captured) -> None:
 
 
 def _decoded(data: bytes) -> str:
-    """Decodes each line by itself, since one program may write UTF-8 and the next GBK."""
+    """Decodes each stretch of lines by itself, since one program may write UTF-8 and the next GBK."""
     if b"\0" in data:  # UTF-16, whose line ends cannot be found as bytes, or the list from `find -print0`
         text = as_text(data).replace("\0", "\n")
     else:
-        text = "".join(as_text(line, declared="gb18030") for line in data.splitlines(keepends=True))
+        stretches = groupby(data.splitlines(keepends=True), lambda line: line.decode(errors="ignore").encode() == line)
+        text = "".join(as_text(b"".join(lines), declared="gb18030") for _, lines in stretches)
     return text.replace("\r\n", "\n")

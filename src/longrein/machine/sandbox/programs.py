@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from glob import glob
 from pathlib import Path
 
 from longrein.machine import own_code
@@ -13,6 +14,7 @@ from longrein.machine.workspace import Workspace
 SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/matplotlibrc"),
+    *("/etc/libreoffice", "/etc/papersize", *glob("/opt/libreoffice*")),
 )
 _SOURCES = ("/usr/src", "/usr/local/src")  # where containers keep applications, and no program
 _SYSTEMS_OWN = re.compile(r"/usr(/local)?(/(include|share|lib\w*))?|.*/s?bin")
@@ -35,7 +37,10 @@ def environment(workspace: Workspace | None = None) -> dict[str, str]:
         "MPLBACKEND": "Agg",
         "RUSTUP_HOME": str(_rustup()),
     }
-    return variables | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    variables |= {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    if workspace and (own_environment := _projects_environment(workspace)):
+        variables["VIRTUAL_ENV"] = str(own_environment)
+    return variables
 
 
 def readable(workspace: Workspace) -> list[str]:
@@ -76,13 +81,29 @@ def closed(workspace: Workspace, shown: Iterable[str]) -> list[Path]:
 
 
 def _users_folders(workspace: Workspace) -> list[Path]:
-    """The folders of the active environment, and those that the user has added to the path."""
-    active = [f"{os.environ[name]}/bin" for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
+    """The folders of the project's environment and the active one, and those that the user has added to the path."""
+    active = [f"{each}/bin" for each in [_projects_environment(workspace)] if each]
+    active += [f"{os.environ[name]}/bin" for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
     listed = [each for each in (*active, *os.environ.get("PATH", "").split(os.pathsep)) if os.path.isabs(each)]
     added = [Path(each) for each in listed if not re.fullmatch(r"(/usr(/local)?)?/s?bin/?|/mnt/[a-z]/.*", each)]
     return [
         each for each in added if each.is_dir() and _is_harmless(each, workspace) and not _is_anothers(each, workspace)
     ]
+
+
+def repository_above(root: Path) -> Path | None:
+    return next((each for each in root.parents if (each / ".git").exists()), None)
+
+
+def _projects_environment(workspace: Workspace) -> Path | None:
+    """The virtual environment in the workspace or else, for its owner, at the top of its repository."""
+    top = None if workspace.boundary.user or (workspace.root / ".git").exists() else repository_above(workspace.root)
+    for found in (folder / name for folder in (workspace.root, top) if folder for name in (".venv", "venv")):
+        if (found / "pyvenv.cfg").is_file() and (
+            found / "bin"
+        ).resolve() == found / "bin":  # a link could lead anywhere
+            return found
+    return None
 
 
 def _is_anothers(path: Path, workspace: Workspace) -> bool:

@@ -56,7 +56,9 @@ export class ApprovalCard extends Ask {
     const isDiff = kind === "diff";
     const lines = preview.replace(INVISIBLE, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`).split("\n");
     const look = (line) => (isDiff && { "+": ".added", "-": ".removed", "@": ".hunk" }[line[0]]) || "";
-    const shown = h("pre.diff", { tabindex: 0 }, lines.slice(isDiff ? 2 : 0).map((line) => h(look(line), line || " ")));
+    const worded = (line) => (isDiff && /^@@ [^-]/.test(line) ? spoken(line.slice(3, -3)) : line || " ");
+    const body = lines.slice(isDiff && preview.startsWith("--- ") ? 2 : 0);
+    const shown = h("pre.diff", { tabindex: 0 }, body.map((line) => h(look(line), worded(line))));
     this.node = h("section.approval", h("h3", spoken(title)), this.asker, shown, this.actions);
   }
 }

@@ -80,7 +80,7 @@ class RunList(Struct):
     runs: list[RunSummary]
 
 
-class OpenApproval(Approval, frozen=True):
+class OpenApproval(Approval, frozen=True, kw_only=True):
     run_id: str
     session_id: str
 

@@ -2,10 +2,12 @@
 
 import re
 
+from longrein.core.words import say
 from longrein.formats.text_file import LINE_END, shared_ends
 from longrein.machine.text import well_formed
 
 _CONTEXT = 3
+_MOST_LINES, _LINE_CHARS = 2000, 2000
 _MOST_COMPARED = 3000  # lines; difflib's time can grow with their square
 
 
@@ -39,3 +41,21 @@ def _lines(text: str) -> list[str]:
 
 def _range(start: int, length: int) -> str:
     return f"{start + 1 if length else start},{length}"
+
+
+def heading(text: str) -> str:
+    """A line of Longrein's own in a diff. No file's line can pass for one, since each of those has a sign in front."""
+    return f"@@ {text} @@"
+
+
+def body_of(diff: str) -> str:
+    """The diff without the two lines that name its file, if it has them."""
+    return diff.split("\n", 2)[2] if diff.startswith("--- ") and diff.count("\n") > 1 else diff
+
+
+def first_lines(lines: list[str]) -> list[str]:
+    """As much of a diff as anyone could read, and how much more there is."""
+    shown = [
+        line if len(line) <= _LINE_CHARS else f"{line[:_LINE_CHARS]} [… {len(line):,}]" for line in lines[:_MOST_LINES]
+    ]
+    return [*shown, heading(say("more-lines", f"{len(lines) - _MOST_LINES:,}"))] if len(lines) > _MOST_LINES else shown
