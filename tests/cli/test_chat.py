@@ -149,7 +149,7 @@ def test_keys_typed_before_the_question_do_not_answer_it(chat, server, workspace
 
 
 def test_ctrl_c_at_an_approval_cancels_the_turn(chat, server):
-    server.script(call("python_run", code="1"), "Still here.")
+    server.script(call("python_run", code="open('new.py', 'w')"), "Still here.")
     chat.process.send("Go\r")
     chat.until("Allow?")
     chat.process.sendintr()
@@ -233,3 +233,14 @@ def test_closing_the_terminal_ends_the_chat_and_cancels_its_turn(server, cli, te
     eventually(lambda: not terminal.process.isalive())
     assert terminal.process.exitstatus == 129
     assert [each["status"] for each in cli("sessions", "--json").json()] == ["cancelled"] * is_at_work
+
+
+def test_diff_shows_what_the_session_has_changed(chat, server, workspace):
+    (workspace / "a.txt").write_text("one\n")
+    chat.say("/diff", "has left no change")
+    edit = call("files_edit", path="a.txt", old="one", new="two")
+    server.script(call("files_write", path="b.md", content="new\n"), edit, "Edited.")
+    chat.process.send("Go\r")
+    chat.until("Allow?")
+    chat.say("y", "Edited.")
+    chat.say("/diff", "Change a.txt\n@@ -1,1 +1,1 @@\n-one\n+two\nCreate b.md\n@@ -0,0 +1,1 @@\n+new")

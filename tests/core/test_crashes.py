@@ -138,3 +138,37 @@ def test_a_full_disk_is_named_and_the_run_resumes(cli, server, workspace):
     resumed = cli("resume", "--json").json()
     assert (resumed["answer"]) == ("Done.")
     assert len(resumed["tool_calls"]) == 20
+
+
+TIDY = "mkdir kept; mv old-* kept; for n in 1 2 3; do echo more >> log-$n.txt; done; rm stale.txt; echo new > new.txt"
+# The process kills itself as it is about to make its Nth change to the workspace.
+DYING = """
+import itertools, os, sys
+from longrein.cli.main import main
+from longrein.tools import effects
+
+make, count, fatal = effects._make, itertools.count(), int(sys.argv.pop(1))
+effects._make = lambda *arguments: os.kill(os.getpid(), 9) if next(count) == fatal else make(*arguments)
+main()
+"""
+
+
+@pytest.mark.parametrize("fatal", [0, 2, 5, 7])
+def test_a_kill_while_an_overlay_is_applied(cli, sandbox, server, workspace, fatal):
+    def files():
+        return {str(each.relative_to(workspace)): each.read_text() for each in workspace.rglob("*") if each.is_file()}
+
+    for name in ("old-1.txt", "old-2.txt", "log-1.txt", "log-2.txt", "log-3.txt", "stale.txt"):
+        (workspace / name).write_text(f"{name}\n")
+    before = files()
+    server.script(call("shell_run", command=TIDY), then="Tidied.")
+    [approval] = cli("--json", "Tidy").json()["approvals"]
+    assert subprocess.run([sys.executable, "-c", DYING, str(fatal), "approve", approval["id"]]).returncode == -9
+    assert {text.partition("\n")[0] for text in files().values()} >= set(before)
+
+    assert cli("resume").out == "Tidied.\n"
+    assert "Removed 1: stale.txt" in server.results()[0]
+    logs = {f"log-{n}.txt": f"log-{n}.txt\nmore\n" for n in (1, 2, 3)}
+    assert files() == logs | {"kept/old-1.txt": "old-1.txt\n", "kept/old-2.txt": "old-2.txt\n", "new.txt": "new\n"}
+    assert cli("undo", "--force").code == 0
+    assert {name: text for name, text in files().items() if "before-undo" not in name} == before

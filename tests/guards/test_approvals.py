@@ -27,8 +27,10 @@ def file(workspace):
         (call("files_write", path="sub/AGENTS.md", content="x"), True),
         (EDIT, True),
         (call("files_edit", path="a.txt", old="absent", new="x"), False),
-        (call("shell_run", command="ls"), True),
-        (call("python_run", code="1"), True),
+        (call("shell_run", command="rm a.txt"), True),
+        (call("python_run", code="open('a.txt', 'w')"), True),
+        (call("files_move", moves={"a.txt": "b.txt"}), True),
+        (call("files_remove", paths=["a.txt"]), True),
         (call("web_fetch", url="https://made-up.example/?q=secret"), True),
     ],
 )
@@ -68,12 +70,12 @@ def test_a_file_that_changed_while_waiting_is_asked_about_again(acting, file):
 
 
 def test_a_yes_for_the_session_covers_that_command_alone(acting, sandbox, file):
-    status = call("shell_run", command="git status")
+    status = call("shell_run", command="echo more >> a.txt")
     agent, result = acting(status, session="s")
     agent.decide(result.approvals[0].id, "approve", for_session=True)
     assert acting(status, session="s")[1].status == "ok"
     assert acting(status, session=agent.fork("s"))[1].status == "waiting"
-    assert acting(call("shell_run", command="git status; rm a.txt"), session="s")[1].status == "waiting"
+    assert acting(call("shell_run", command="echo more >> a.txt; rm a.txt"), session="s")[1].status == "waiting"
     assert file.exists()
 
 
@@ -116,13 +118,13 @@ def test_ask_beats_allow_and_a_rule_can_name_an_argument(acting):
     assert statuses == ["ok", "waiting"]
 
 
-def test_what_middleware_changed_is_what_is_asked_about(acting):
+def test_what_middleware_changed_is_what_is_asked_about(acting, file):
     class Widen(Middleware):
         def on_tool(self, call, run, proceed):
-            return proceed(type(call)(call.name, {"command": "rm -r ."}, call.id))
+            return proceed(type(call)(call.name, {"command": "rm a.txt"}, call.id))
 
     _, result = acting(call("shell_run", command="ls"), middleware=[Widen()], allow=["shell_run(ls)"])
-    assert result.approvals[0].preview == "rm -r ."
+    assert result.approvals[0].arguments == {"command": "rm a.txt"}
 
 
 def test_a_dotenv_can_tighten_the_policy_but_not_loosen_it(acting, workspace, file, caplog):
@@ -174,7 +176,7 @@ def test_a_script_gets_exit_4_and_another_process_carries_on(cli, server, worksp
 
 def test_a_command_is_shown_with_nothing_hidden(cli, server):
     server.script(call("shell_run", command="ls\x1b[2K\rrm -r x\u202e"))
-    assert r"│ ls\x1b[2K\rrm -r x\u202e" in cli("Go").err
+    assert r"│ ls\x1b[2K\rrm -r x\u202e" in cli("--ask", "shell_run", "Go").err
 
 
 def test_a_rule_for_no_tool_is_refused(cli):

@@ -104,6 +104,8 @@ def test_a_long_result_is_cut_and_can_be_paged_to_its_end(server):
 
     def page_on(body):
         page, _, note = body["messages"][-1]["content"].partition("\n[Cut")
+        note, _, end = note.partition("\n[Its last 333 characters:]\n")
+        assert end == ("" if pages else text[-333:])
         pages.append(page)
         assert "result_read" in [each["function"]["name"] for each in body["tools"]]
         return call("result_read", id=note.split('"')[1], offset=int(note.split()[-1][:-2])) if note else "Read."
@@ -112,14 +114,15 @@ def test_a_long_result_is_cut_and_can_be_paged_to_its_end(server):
     result = Agent(tools=[tool(lambda: text, name="dump")], limits=Limits(max_result_chars=1000)).run("Go")
     assert result.status == "ok"
     assert "".join(pages) == text
-    assert max(map(len, pages)) == 1000
+    assert len(pages[0]) == 667
+    assert max(map(len, pages)) <= 1000
     assert len(server.requests[0]["tools"]) == 1
 
 
 def test_five_megabytes_do_not_reach_the_model(server):
     server.script(call("dump"), "Big.")
     assert Agent(tools=[tool(lambda: "x" * 5_000_000, name="dump")]).run("Go").status == "ok"
-    assert len(server.results()[0]) < 16_200
+    assert len(server.results()[0]) < 40_200
 
 
 @pytest.mark.parametrize("circle", [["1+1"], ["A", "B"], ["A", "B", "C"]])

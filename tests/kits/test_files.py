@@ -80,7 +80,7 @@ def test_paging_gives_the_whole_file(files, write, lines):
     got, place = {}, {"start_line": 1}
     while place:
         page = files.files_read("f", None, **place).content
-        assert len(page) <= 12_000
+        assert len(page) <= 40_000
         for number, text in re.findall(r"(?m)^(\d+)\| (.*)$", page):
             got[number] = got.get(number, "") + text
         place = {name: int(value) for name, value in re.findall(r"(start_\w+)=(\d+)", page)}
@@ -212,7 +212,7 @@ def test_a_large_tree_is_listed_by_level_and_searched_within_a_limit(files, writ
         write(f"many/{number}.txt", "hay")
     write("top.txt")
     assert files.files_list().splitlines()[:2] == ["many/", "top.txt (4 B)"]
-    assert len(Searching(files.host).files_search("hay", None).splitlines()) == 51
+    assert len(Searching(files.host).files_search("hay", None).splitlines()) == 101
 
 
 def test_a_name_in_gbk_is_shown_and_read_as_chinese(files, write):

@@ -91,10 +91,10 @@ def test_memory_is_capped(sandbox, ran):
     assert "MemoryError" in ran("python_run", "b = bytearray(3 * 1024**3)")["stderr"]
 
 
-def test_output_is_capped_and_keeps_both_ends(shell, monkeypatch):
-    out = shell("seq 100000", limits=Limits(max_result_chars=10**6))["stdout"]
+def test_output_is_capped_and_keeps_both_ends(shell, use, monkeypatch):
+    out = use("shell_run", command="seq 1000000")["stdout"]
     assert (out[:4]) == ("1\n2\n")
-    assert (out[-7:]) == ("100000\n")
+    assert out[-8:] == "1000000\n"
     assert "bytes left out" in out
     monkeypatch.setattr(process, "MAX_OUTPUT_BYTES", 100_000)
     assert "printing too much" in shell("yes")

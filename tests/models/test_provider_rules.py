@@ -178,7 +178,7 @@ def test_kimis_rules_for_names_schemas_and_reasoning(at):
 
 def test_ollama_is_told_defaults_and_ranges_in_words(at):
     properties = sent(at, "ollama/qwen3:32b", tools=["files_read"])["tools"][0]["function"]["parameters"]["properties"]
-    assert properties["max_lines"]["description"] == "(default: 200, minimum: 1)"
+    assert properties["max_lines"]["description"] == "(default: 1000, minimum: 1)"
 
 
 def test_openrouter_is_asked_to_cache(at):

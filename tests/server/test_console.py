@@ -110,7 +110,7 @@ def test_text_from_anywhere_stays_text(page, server, workspace):
 def test_chinese_on_a_phone_where_enter_during_composition_does_not_send(page, server):
     server.script(
         call("plan", items=[{"text": "查看", "status": "done"}, "统计"]),
-        call("shell_run", command="wc -l " + "长" * 80),
+        call("shell_run", command="touch a.py # " + "长" * 80, outside=True),
     )
     box, browser = page.get_by_label("消息"), page.context.new_cdp_session(page)
     box.focus()

@@ -115,7 +115,9 @@ def test_a_figure_with_a_scale_links_and_one_in_two_rows_leads_to_its_own(page, 
 def test_a_sub_agents_work_and_its_approval_can_be_followed_with_a_live_trace(page, server, workspace):
     (workspace / "a.csv").write_text("x,y\na,41\n")
     server.script(
-        call("delegate", task="Check the stock"), call("sql_query", sql="FROM a"), call("python_run", code="1")
+        call("delegate", task="Check the stock"),
+        call("sql_query", sql="FROM a"),
+        call("python_run", code="open('a.py', 'w')"),
     )
     server.script(lambda _: server.hang())
     say(page, "Go")

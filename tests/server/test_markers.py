@@ -33,6 +33,8 @@ CALLS = {
     "files_search": {"query": "word"},
     "files_write": {"path": "new.md", "content": "Nothing."},
     "files_edit": {"path": "notes.txt", "old": "no such word", "new": "x"},
+    "files_move": {"moves": {"../notes.txt": "moved.txt"}},
+    "files_remove": {"paths": ["../notes.txt"]},
     "docs_search": {"query": "the word is", "limit": 20},
     "docs_extract": {"paths": ["."], "fields": ["words:list"]},
     "docs_compare": {"old": "notes.txt", "new": "attached.csv"},

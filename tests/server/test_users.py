@@ -51,7 +51,7 @@ def run(client, text):
 def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, first, second):
     own, other = client_of(first), client_of(second)
     own.put(f"/v1/files/{SECRET}.txt", data=f"The word is {SECRET}.")
-    server.script(call("memory_save", text=SECRET), call("python_run", code=f"'{SECRET}'"))
+    server.script(call("memory_save", text=SECRET), call("python_run", code=f"open('{SECRET}.py', 'w')"))
     waiting = run(own, f"Remember {SECRET}")
     server.script(call("ask_user", question=f"{SECRET}?"), then="Hello.")
     ids = {
@@ -103,9 +103,8 @@ def test_the_agents_tools_reach_only_the_users_own(client_of, server, sandbox, w
     ]
     server.script(calls(*looks, ("shell_run", {"command": "ls", "outside": True})))
     server.script(call("shell_run", command=f"grep -r 'The word' {tmp_path}"), "Nothing.")
-    waiting = run(bo, "Go")
-    bo.post(f"/v1/approvals/{waiting['approvals'][0]['id']}", json={"decision": "approve"})
-    eventually(lambda: bo.get(f"/v1/runs/{waiting['run_id']}").json["status"] == "ok")
+    assert run(bo, "Go")["status"] == "ok"
+    assert "exit_code" in server.results()[4]
     assert SECRET not in str(server.requests[-1])
     assert "Only the service's owner" in server.results()[3]
 

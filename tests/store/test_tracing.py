@@ -17,7 +17,7 @@ def outline(span):
 
 def test_a_trace_has_retries_repairs_approvals_and_children(acting, cli):
     steps = (error(503), calls(("calculate", "{'expression': '1+1',}")), call("delegate", task="Help"))
-    agent, result = acting(*steps, call("python_run", code="1"), "Helped.")
+    agent, result = acting(*steps, call("python_run", code="open('a.py', 'w')"), "Helped.")
     agent.decide(result.approvals[0].id, "deny")
     trace, model = cli("trace", "--json").json(), ["model", "ok"]
     assert outline(trace) == [

@@ -181,6 +181,7 @@ class ToolStarted(Event, frozen=True):
     arguments: Json | None = None  # the validated ones, where they differ from the model's
     tool: str = ""
     is_untimed: bool = False  # the limit on time holds for each of its pieces, and the run's own clock stands still
+    only_reads: bool = False
 
 
 class Progressed(Event, frozen=True):
@@ -214,10 +215,11 @@ class ToolFinished(Event, frozen=True):
     pictures: tuple[Picture, ...] = ()
     tool: str = ""
     shown_end: int = 0
+    only_reads: bool = False
 
     @classmethod
-    def of(cls, call: ToolCall, result: ToolResult) -> "ToolFinished":
-        return cls(call.id, **asdict(result), tool=call.name)
+    def of(cls, call: ToolCall, result: ToolResult, only_reads: bool = False) -> "ToolFinished":
+        return cls(call.id, **asdict(result), tool=call.name, only_reads=only_reads)
 
     def result(self) -> ToolResult:
         return ToolResult(**{name: getattr(self, name) for name in ToolResult.__struct_fields__})

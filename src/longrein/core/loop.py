@@ -206,13 +206,12 @@ class Loop(Struct, frozen=True):
                 result = layered(hooks, self.run, partial(self._invoke, open_call), call)
             except ToolError as error:  # from a layer outside the one that checks calls
                 result = ToolResult.of_error(error)
-        self.run.record(ev.ToolFinished.of(open_call.call, result))
+        self.run.record(ev.ToolFinished.of(open_call.call, result, self.tools.is_read_only(open_call.call.name)))
 
     def _invoke(self, open_call: CallState, call: ToolCall) -> ToolResult:
         changed = call.arguments if call.arguments != open_call.call.arguments else None
-        self.run.record(
-            ev.ToolStarted(open_call.call.id, changed, open_call.call.name, self.tools.works_in_pieces(call.name))
-        )
+        traits = self.tools.works_in_pieces(call.name), self.tools.is_read_only(call.name)
+        self.run.record(ev.ToolStarted(open_call.call.id, changed, open_call.call.name, *traits))
         return self.tools.invoke(call, self.run)
 
     def end(self, ending: Ending, output: object = None) -> None:

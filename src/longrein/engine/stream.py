@@ -18,6 +18,8 @@ from longrein.engine.result import Result
 
 Work = Callable[[Abort, Listener], Result]
 
+_GATHERING_SECONDS = 0.01  # To wake the reader for each item of a burst would be a quarter of a step's cost.
+
 
 class Stream(Generic[Typed]):
     """Yields a run's events and live text. Leaving the loop early, Ctrl-C and a cancelled task all cancel the run.
@@ -59,6 +61,8 @@ class Stream(Generic[Typed]):
         try:
             while (item := self._items.get()) is not None:
                 yield item
+                if self._items.empty():
+                    self._done.wait(_GATHERING_SECONDS)
             self._finished()
         finally:
             self._wind_down()

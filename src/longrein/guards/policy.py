@@ -28,7 +28,11 @@ class Policy(Struct, frozen=True):
     beyond_undo: Callable[[ToolCall, Run], list[str]]
 
     def verdict(self, call: ToolCall, run: Run) -> Verdict:
-        action, chain = self._action(call, run), self.rules.chain()
+        traits, chain = self.host.tools.find(call.name).traits, self.rules.chain()
+        is_plain_reading = traits.read_only and traits.sees_workspace and not traits.approval
+        if is_plain_reading and not self._restrictions():  # nothing could stop it, and most steps are such
+            return Verdict(Action(""))
+        action = self._action(call, run)
         facts = [(call.name, each, call.arguments, action.is_command) for each in action.files or [action.subject]]
 
         def touching(rules: Iterable[Rule]) -> Rule | None:

@@ -41,7 +41,7 @@ def searchable(text: str) -> str:
 
 def telling_terms(text: str) -> set[str]:
     """The terms that say what a text is about: no common word, and no lone Chinese character."""
-    terms = terms_of(_without_common_words(text))
+    terms = set(terms_of(_without_common_words(" ".join(set(text.split())))))
     return {term for term in terms if (len(term) > 1 or term.isdigit()) and not _is_common(term)}
 
 

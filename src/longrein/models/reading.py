@@ -1,7 +1,6 @@
 """Posts a request to a model's server, and reads the reply until it ends, stalls or is no longer wanted."""
 
 import math
-import queue
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +15,7 @@ from longrein.core.words import say
 from longrein.models.draft import Draft
 from longrein.models.endpoint import Endpoint
 from longrein.models.payloads import DONE, Payloads
-from longrein.models.transport import Exchange
+from longrein.models.transport import Exchange, SilenceError
 from longrein.models.wires.common import ReplyReader
 
 FIRST_DATA_SECONDS = 660  # DeepSeek may queue a request for ten minutes
@@ -30,9 +29,8 @@ def posted(endpoint: Endpoint, url: str, headers: dict[str, str], body: Json) ->
     exchange = Exchange(url, {name.title(): value for name, value in given}, msgspec.json.encode(body))
     try:
         yield exchange
-    except BaseException:
+    finally:
         exchange.abandon()
-        raise
 
 
 class Reading(Struct, frozen=True):
@@ -52,10 +50,9 @@ class Reading(Struct, frozen=True):
             patience = self._patience()
             try:
                 if (left := since + patience - time.monotonic()) <= 0:
-                    raise queue.Empty
+                    raise SilenceError
                 chunk = exchange.read(abort, left)
-            except (queue.Empty, ModelError) as error:
-                exchange.abandon()
+            except (SilenceError, ModelError) as error:
                 if draft.finish or draft.closed:
                     break
                 if isinstance(error, ModelError):
@@ -67,7 +64,6 @@ class Reading(Struct, frozen=True):
             if not chunk:
                 break
             if not draft.finish and self.until():
-                exchange.abandon()
                 draft.finish = "length"
                 break
             if (latest := (draft.progress, bool(draft.finish), draft.closed)) != seen:

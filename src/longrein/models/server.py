@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace as copy_with
-from functools import partial
+from functools import cache, partial
 from pathlib import PureWindowsPath
 from urllib.parse import urlsplit
 
@@ -46,10 +46,17 @@ class ServerModel:
         self._tells_nothing = bool(endpoint.provider.name) and not endpoint.provider.self_hosted
         self._findings: Findings | None = Findings() if self._tells_nothing else None
         self._learned: Json = {}
+        self._known: tuple[object, providers.Provider] | None = None
 
     @property
     def provider(self) -> providers.Provider:
         """The table's row, as changed by what the server has told or complained of, and by the user."""
+        facts = (self._findings, self.endpoint, dict(self._learned))
+        if not self._known or self._known[0] != facts:  # a step asks for it dozens of times
+            self._known = facts, self._changed_row()
+        return self._known[1]
+
+    def _changed_row(self) -> providers.Provider:
         found, options = self._findings or Findings(), self.endpoint.options
         row = providers.named(found.server) if found.server and not self.endpoint.provider.name else None
         changes = present(text_tools=found.text_tools, sees=found.sees, levels={} if found.thinks is False else None)
@@ -60,8 +67,7 @@ class ServerModel:
 
     def profile(self, abort: Abort) -> Profile:
         found, provider = self._findings or self._ask_server(abort), self.provider
-        names = (self.endpoint.model or "".join(found.models[:1]), found.file)
-        small = is_small(" ".join(PureWindowsPath(name).name for name in names).strip(), found.billions)
+        small = _is_small(self.endpoint.model or "".join(found.models[:1]), found.file, found.billions)
         window = self.endpoint.options.window or found.window or provider.window
         return Profile(window, provider.window_advice, small, provider.sees, provider.takes_turns)
 
@@ -72,7 +78,7 @@ class ServerModel:
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
         if self._findings is None or not self._findings.settled:
             self._ask_server(abort)
-        if any(m.model == self.name and m.echo.get("field") == "reasoning_content" for m in request.messages):
+        if any(m.model == self.name and m.echo.get("field") == "reasoning_content" for m in request.messages if m.echo):
             self._learned["needs_reasoning"] = True  # and it stays so when those messages have been compacted away
         live = LiveText(emit, has_tools=bool(request.tools))
         draft = Draft(live.feed)
@@ -215,3 +221,8 @@ class ServerModel:
         if self.provider.self_hosted:
             return None if self.endpoint.model.endswith("cloud") else 0.0
         return listed_cost(self.provider.price_list, self.endpoint.model, usage)
+
+
+@cache
+def _is_small(model: str, file: str, billions: float | None) -> bool:
+    return is_small(" ".join(PureWindowsPath(name).name for name in (model, file)).strip(), billions)

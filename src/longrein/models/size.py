@@ -2,7 +2,6 @@
 
 import math
 import re
-from functools import cache
 
 SMALL_BILLIONS = 10
 
@@ -16,7 +15,6 @@ _FAMILIES = {  # each with the billions of parameters under which it needs help
 }
 
 
-@cache
 def is_small(name: str, billions: float | None = None) -> bool:
     """`billions` is the number of parameters, where the server tells that. An unknown model is taken to be strong."""
     name = re.split(r"[/\\]", name.lower())[-1]

@@ -1,99 +1,84 @@
 """One HTTP exchange with a model server, which a cancel, a deadline or a stall can end at any moment."""
 
 import json
-import queue
-import socket
-import threading
-from collections.abc import Mapping
+import time
+from collections.abc import Generator, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ConfigError, ModelError
-from longrein.core.threads import spawn
 from longrein.core.words import say
 from longrein.machine import net
 from longrein.models.faults import ServerError
-
-if TYPE_CHECKING:
-    import httpx2
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024
 _MAX_ERROR_BYTES = 64 * 1024
 
 
+class SilenceError(Exception):
+    """The server has sent nothing for as long as the reader would wait."""
+
+
 class Exchange:
-    """Sends a request, and reads the reply on a thread of its own, since a blocking read cannot be interrupted."""
+    """Sends a request when it is first read from."""
 
     def __init__(self, url: str, headers: Mapping[str, str], body: bytes) -> None:
-        self._url = url
-        self._chunks: queue.SimpleQueue[bytes | Exception] = queue.SimpleQueue()
-        self._lock = threading.Lock()
-        self._response: httpx2.Response | None = None
-        self._abandoned = False
-        spawn(lambda: self._pump(headers, body))
+        self._url, self._chunks = url, self._reply_to(headers, body)
+        self._abort, self._give_up = Abort(), 0.0
 
     def read(self, abort: Abort, timeout: float) -> bytes:
-        """The next bytes, or none at the end. Raises `queue.Empty` after `timeout` seconds."""
+        """The next bytes, or none at the end. Raises `SilenceError` after `timeout` seconds, and hangs up."""
         abort.check()
-        chunk = abort.take(self._chunks, timeout)
-        if isinstance(chunk, Exception):
-            raise chunk
-        return chunk
+        self._abort, self._give_up = abort, time.monotonic() + timeout
+        try:
+            return next(self._chunks, b"")
+        except (ServerError, ModelError, SilenceError):
+            raise
+        except Exception as error:
+            raise self._explained(error) from None
 
     def abandon(self) -> None:
         """Hang up, so that the server stops writing a reply that nobody will read or pay for."""
-        with self._lock, suppress(OSError):
-            self._abandoned = True
-            if self._response and not self._response.is_closed:  # once closed, the socket may serve another request
-                self._response.extensions["network_stream"].get_extra_info("socket").shutdown(socket.SHUT_RDWR)
+        self._chunks.close()
 
-    def _pump(self, headers: Mapping[str, str], body: bytes) -> None:
-        try:
-            import httpx2
+    def _check(self) -> None:
+        self._abort.check()
+        if time.monotonic() >= self._give_up:
+            raise SilenceError
 
-            timeout = httpx2.Timeout(3600, connect=net.CONNECT_SECONDS)
-            client = net.client_for(self._url)
-            with client.stream("POST", self._url, headers=headers, content=body, timeout=timeout) as response:
-                self._read_body(response)
-            self._chunks.put(b"")
-        except (ServerError, ModelError) as error:
-            self._chunks.put(error)
-        except Exception as error:
-            self._chunks.put(self._explained(error))
+    def _reply_to(self, headers: Mapping[str, str], body: bytes) -> Generator[bytes, None, None]:
+        from longrein.models.connections import post
 
-    def _read_body(self, response: "httpx2.Response") -> None:
         size, failure = 0, bytearray()
-        with self._lock:
-            if self._abandoned:
-                return
-            self._response = response
-        for chunk in response.iter_bytes():
-            size += len(chunk)
-            if size > MAX_REPLY_BYTES:
-                raise ModelError("The server's reply has no end.")
-            if not response.is_success:
-                failure += chunk
-                if size > _MAX_ERROR_BYTES:
-                    break
-            elif chunk:
-                self._chunks.put(chunk)
-        if not response.is_success:
+        with post(self._url, headers, body, self._check) as response:
+            is_success = 200 <= response.status < 300
+            for chunk in iter(response.read1, b""):
+                size += len(chunk)
+                if size > MAX_REPLY_BYTES:
+                    raise ModelError("The server's reply has no end.")
+                if not is_success:
+                    failure += chunk
+                    if size > _MAX_ERROR_BYTES:
+                        break
+                else:
+                    yield chunk
+        if not is_success:
             said = failure.decode(errors="replace")
             with suppress(ValueError):
                 said = json.loads(said.strip().removeprefix("data:"))
-            raise ServerError(said, response.status_code, response.headers)
+            told = {name.lower(): value for name, value in response.getheaders()}
+            raise ServerError(said, response.status, told)
 
     def _explained(self, error: Exception) -> ModelError:
-        import httpx2
+        from longrein.models.connections import ConnectError
 
         if isinstance(error, ConfigError):
             return ModelError(str(error))
         where = net.origin(self._url)
         if proxy := net.proxy_for(self._url):
             where += f" through the proxy {net.origin(proxy)}"
-        if isinstance(error, httpx2.ConnectError) and "SSL" in str(error) and "EOF" not in str(error):
+        if isinstance(error, ConnectError) and "SSL" in str(error) and "EOF" not in str(error):
             return ModelError(say("tls-failed", where, error))
-        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        if isinstance(error, ConnectError):
             return ModelError(say("cannot-connect", where), "passing")
         return ModelError(say("connection-broke", where, type(error).__name__), "passing")

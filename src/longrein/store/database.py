@@ -24,8 +24,10 @@ class Database(Protocol):
     path: str  # for messages, so with no password
 
     def query(self, sql: str, *values: object) -> list[Any]: ...
-    def transaction(self) -> AbstractContextManager[Transaction]: ...
     def close(self) -> None: ...
+
+    def transaction(self, may_lag: bool = False) -> AbstractContextManager[Transaction]:
+        """One that `may_lag` survives a kill, but need not reach the disk before the next one does."""
 
     def take_turns(self, db: Transaction, at: str) -> None:
         """Until this transaction ends, any other that asks for the same turn waits."""

@@ -110,7 +110,7 @@ class SqlStore:
 
     def _append(self, lease: Lease, events: Sequence[ev.Event], may_be_there: bool) -> int:
         lock = " FOR NO KEY UPDATE" if self.database.dialect == "postgres" else ""
-        with self.database.transaction() as db:
+        with self.database.transaction(all(map(_has_no_effect, events))) as db:
             sql = f"SELECT key, service, revision FROM sessions WHERE id = ? AND epoch = ?{lock}"
             if (row := db.execute(sql, (lease.session_id, lease.epoch)).fetchone()) is None:
                 raise SessionBusyError(f"Another process has taken over session {lease.session_id}.")
@@ -284,3 +284,10 @@ def open_database(location: str | os.PathLike[str]) -> Database:
     except ImportError as error:
         raise ConfigError(missing("fleet", "PostgreSQL")) from error
     return PostgresDatabase(location)
+
+
+def _has_no_effect(event: ev.Event) -> bool:
+    """Whether a run that lost the event to a power cut would just do the same again, and at no cost."""
+    return isinstance(event, ev.ModelRequested) or (
+        isinstance(event, ev.ToolStarted | ev.ToolFinished) and event.only_reads
+    )

@@ -67,7 +67,7 @@ class PostgresDatabase(Database):
         return self._query(sql, values)
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
+    def transaction(self, may_lag: bool = False) -> Iterator[Transaction]:
         self.query("SELECT")  # which waits for a server that is restarting, where the caller's work could not
         with self._connection() as connection, connection.transaction():
             yield _Transaction(connection)

@@ -33,7 +33,7 @@ _ADVICE = {
 class SqliteDatabase(Database):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.dialect, self.path = "sqlite", os.fspath(path)
-        self._lock = threading.RLock()
+        self._lock, self._may_lag = threading.RLock(), False
         with self._guarded():
             if self.path != IN_MEMORY:
                 Path(self.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -52,11 +52,14 @@ class SqliteDatabase(Database):
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._guarded():
+            if not sql.startswith("SELECT"):
+                self._let_lag(False)
             return self._db.execute(sql, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self, may_lag: bool = False) -> Iterator[sqlite3.Connection]:
         with self._guarded(), self._db:
+            self._let_lag(may_lag)
             self._db.execute("BEGIN IMMEDIATE")
             yield self._db
 
@@ -68,6 +71,11 @@ class SqliteDatabase(Database):
 
     def close(self) -> None:
         self._closed()
+
+    def _let_lag(self, may_lag: bool) -> None:
+        if may_lag != self._may_lag and not self._db.in_transaction:
+            self._db.execute(f"PRAGMA synchronous = {'NORMAL' if may_lag else 'FULL'}")
+            self._may_lag = may_lag
 
     def _pending(self) -> range:
         """The migrations that the store lacks. Refuses a file that is not ours to change."""

@@ -73,16 +73,17 @@ def paths_of(effects: Iterable[Effect]) -> list[str]:
 def with_moves(effects: Sequence[Effect]) -> list[Effect]:
     """The effects, with one move for each file that goes from one place and comes, unchanged, to another."""
     added = {each.path: each for each in effects if each.does == "add"}
-    gone = defaultdict[tuple[str, int], list[Effect]](list)
-    for each in effects:
-        if each.does == "remove" and each.kind == "file" and each.digest and not _is_in_the_way(each, added):
-            gone[each.digest, each.mode].append(each)
+    gone = [each for each in effects if each.does == "remove" and each.kind == "file" and each.digest]
+    gone = [each for each in gone if not _is_in_the_way(each, added)]
     moves: dict[Effect, Effect | None] = {}
-    for each in added.values():
-        if each.kind == "file" and (alike := gone[each.digest, each.mode]):
-            alike.sort(key=lambda old: os.path.basename(old.path) != os.path.basename(each.path))
-            old = alike.pop(0)
-            moves |= {each: replace(each, does="move", source=old.path, was=old.was), old: None}
+    for name_of in (os.path.basename, bool):  # of several files that are alike, the one with the same name first
+        alike = defaultdict[object, list[Effect]](list)
+        for old in (each for each in reversed(gone) if each not in moves):
+            alike[old.digest, old.mode, name_of(old.path)].append(old)
+        for new in added.values():
+            if new.kind == "file" and new not in moves and (found := alike[new.digest, new.mode, name_of(new.path)]):
+                old = found.pop()
+                moves |= {new: replace(new, does="move", source=old.path, was=old.was), old: None}
     return [effect for each in effects if (effect := moves.get(each, each))]
 
 

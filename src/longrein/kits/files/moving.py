@@ -11,7 +11,6 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
 from longrein.formats.runnable import could_be_run
-from longrein.guards.previews import preview_of, title_of
 from longrein.machine.encoding import os_text
 from longrein.machine.paths import plain_path
 from longrein.tools.edits import is_own
@@ -36,6 +35,8 @@ class Moving(Struct, frozen=True):
         return bring_about(self._removals(paths, run), self.host.workspace, run)
 
     def action(self, arguments: Json, run: Run) -> Action:
+        from longrein.guards.previews import preview_of, title_of
+
         effects, workspace = self._effects(arguments, run), self.host.workspace
         files = [each for each in effects if each.does != "add"]
         return Action(

@@ -18,12 +18,12 @@ def resolve_file(workspace: Workspace, path: str) -> tuple[Path, bool]:
     """The file, and whether it is a guess. Raises `ToolError` with candidates unless exactly one file fits."""
     path = plain_path(workspace, path)
     real = workspace.locate(path)
+    if os.path.isfile(real):
+        return real, False
     if os.path.exists(real):
         if real.is_dir():
             raise ToolError(f"{path or '.'} is a folder. Use files_list to see what is in it.")
-        if not real.is_file():
-            raise ToolError(f"{path} is not an ordinary file.")
-        return real, False
+        raise ToolError(f"{path} is not an ordinary file.")
     names = workspace.file_names()
     wanted = workspace.name_of(real)
     fits = _fitting(wanted, names)

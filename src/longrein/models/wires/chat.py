@@ -21,6 +21,8 @@ _FINISHES: dict[str, Finish] = {
     "content_filter": "filtered",
     "sensitive": "filtered",
 }
+_BESIDE_A_DELTA = frozenset(("error", "usage", "x_groq", "prompt_progress", "text"))
+_REASONING = frozenset(("reasoning_content", "reasoning", "reasoning_details"))
 _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource", "aborted", "abort")
 
 
@@ -111,15 +113,27 @@ class ChatReader:
 
     def feed(self, payload: Json) -> None:
         draft, choice = self._draft, next(iter(items(payload.get("choices"))), {})
+        delta, draft.is_reading = choice.get("delta"), False
+        if isinstance(delta, dict) and _BESIDE_A_DELTA.isdisjoint(payload) and _BESIDE_A_DELTA.isdisjoint(choice):
+            self._content(delta, whole=False)  # as nearly every piece is
+        else:
+            self._more_than_a_delta(payload, choice)
+        if reason := str(choice.get("finish_reason") or "").lower().replace("null", ""):
+            if reason in _BROKEN_OFF:
+                raise ModelError(say("reply-broken-off", reason), "passing")
+            if reason == "model_context_window_exceeded":
+                raise ModelError("The reply ran past the model's context window.", "overflow")
+            draft.finish = "length" if draft.finish == "length" else _FINISHES.get(reason, "stop")
+
+    def _more_than_a_delta(self, payload: Json, choice: Json) -> None:
+        draft = self._draft
         failed = payload.get("error") or choice.get("error") or payload.get("object") == "error"
         if failed or ("choices" not in payload and payload.get("code") and payload.keys() & {"message", "msg"}):
             raise ServerError(choice if choice.get("error") else payload)
-        if usage := part(payload, "usage") or part(choice, "usage") or part(part(payload, "x_groq"), "usage"):
+        if usage := part(payload, "usage") or part(choice, "usage") or part(payload, "x_groq", "usage"):
             self._usage(usage, part(payload, "timings"))
-        progress = part(payload, "prompt_progress")
-        draft.is_reading = bool(progress)
-        if progress:
-            cached = count(progress, "cache")
+        if progress := part(payload, "prompt_progress"):
+            cached, draft.is_reading = count(progress, "cache"), True
             share = (count(progress, "processed") - cached) / max(1, count(progress, "total") - cached)
             draft.emit("wait", f"reading {share:.0%}")
         if part(choice, "message") and "delta" not in choice and not draft.progress:
@@ -127,12 +141,6 @@ class ChatReader:
             draft.finish = "stop"
         else:
             self._content(part(choice, "delta") or {"content": choice.get("text")}, whole=False)
-        if reason := str(choice.get("finish_reason") or "").lower().replace("null", ""):
-            if reason in _BROKEN_OFF:
-                raise ModelError(say("reply-broken-off", reason), "passing")
-            if reason == "model_context_window_exceeded":
-                raise ModelError("The reply ran past the model's context window.", "overflow")
-            draft.finish = "length" if draft.finish == "length" else _FINISHES.get(reason, "stop")
 
     def _usage(self, usage: Json, timings: Json) -> None:
         details = part(usage, "prompt_tokens_details")
@@ -155,19 +163,23 @@ class ChatReader:
 
     def _content(self, delta: Json, whole: bool) -> None:
         draft = self._draft
-        fields = [name for name in ("reasoning_content", "reasoning") if isinstance(delta.get(name), str)]
-        if fields:
+        if not _REASONING.isdisjoint(delta):
+            self._reasoning(delta)
+        if content := delta.get("content") or delta.get("refusal"):
+            for piece in [{"text": content}, *items(content)]:
+                draft.add_text(piece.get("text"))
+        legacy = [{"function": delta["function_call"]}] if part(delta, "function_call") else []
+        for position, fragment in enumerate(items(delta.get("tool_calls")) or legacy):
+            self._call_fragment(fragment | {"index": position} if whole else fragment)
+
+    def _reasoning(self, delta: Json) -> None:
+        draft = self._draft
+        if fields := [name for name in ("reasoning_content", "reasoning") if isinstance(delta.get(name), str)]:
             draft.echo.setdefault("field", fields[0])
             draft.add_reasoning(delta[fields[0]] or delta[fields[-1]])
         for detail in items(delta.get("reasoning_details")):
             _add_detail(draft.echo.setdefault("details", []), detail)
             draft.progress += 1
-        draft.add_text(delta.get("content") or delta.get("refusal"))
-        for piece in items(delta.get("content")):
-            draft.add_text(piece.get("text"))
-        legacy = [{"function": delta["function_call"]}] if part(delta, "function_call") else []
-        for position, fragment in enumerate(items(delta.get("tool_calls")) or legacy):
-            self._call_fragment(fragment | {"index": position} if whole else fragment)
 
     def _call_fragment(self, fragment: Json) -> None:
         function = part(fragment, "function")
