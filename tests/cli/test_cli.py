@@ -209,8 +209,8 @@ def test_a_mistyped_command_is_pointed_out(cli):
     ("command", "shown"),
     [
         ("echo 43", "→ 43\n"),
-        ("seq 42 43", "→ exit 0\n  42\n  43\n"),
-        ("echo no; exit 3", '✗ shell_run(command="echo no; exit 3") → exit 3\n  no\n'),
+        ("seq 42 43", "→ exit 0\n│ 42\n│ 43\n"),
+        ("echo no; exit 3", '✗ shell_run(command="echo no; exit 3") → exit 3\n│ no\n'),
     ],
 )
 def test_a_commands_line_shows_how_it_ended(server, cli, sandbox, command, shown):

@@ -106,7 +106,9 @@ def test_what_lands_is_what_was_shown_from_one_run_of_the_code(acting, workspace
 def test_landing_gives_what_the_command_itself_would_and_undo_takes_it_back(acting, workspace, tmp_path, seed):
     rng, names = random.Random(seed), ["a.txt", "b.txt", "hr", "hr/pay.csv", "hr/x", "d", "d/e", "d/e/f.txt"]
     forms = ["echo {n} >> {a}", "rm -rf {a}", "mkdir -p {a}", "mv -T {a} {b}", "cp -rT {a} {b}", "chmod 700 {a}"]
-    steps = [rng.choice(forms).format(a=rng.choice(names), b=rng.choice(names), n=n) for n in range(14)]
+    # What a copy of a folder into itself leaves depends on the order of its entries.
+    pairs = [(a, b) for a in names for b in names if not b.startswith(f"{a}/")]
+    steps = [rng.choice(forms).format(a=a, b=b, n=n) for n, (a, b) in enumerate(rng.choices(pairs, k=14))]
     write(workspace / "d/e/f.txt", "deep\n")
     before, plain = tree(workspace), shutil.copytree(workspace, tmp_path / "plain")
     subprocess.run("; ".join(steps), shell=True, cwd=plain, capture_output=True)

@@ -87,3 +87,12 @@ def test_a_certificate_that_nobody_vouches_for_is_refused(server, relay, tls, mo
     monkeypatch.delenv("SSL_CERT_FILE")
     assert "CERTIFICATE_VERIFY_FAILED" in Agent(tools=[]).run("Hi").error
     assert server.requests == []
+
+
+def test_idle_connections_are_bounded_however_many_servers_are_called():
+    pool, lines = connections._Pool(), [connections._Line(socket.socket(), None) for _ in range(100)]
+    for number, line in enumerate(lines):
+        pool.keep(number, line)
+    assert [line.socket.fileno() >= 0 for line in lines] == [False] * 68 + [True] * 32
+    for line in lines:
+        line.socket.close()

@@ -47,7 +47,7 @@ class Narrator:
                 if sql:  # whole, since the answer is only as right as its query
                     yield Line(one_line(str(sql)), style, indent=2)
                 if len(printed := _printed_lines(event)) > 1 or not ok:
-                    yield from (Line(f"  {line}", clipped=True) for line in printed[-_MOST_PRINTED:])
+                    yield from (Line(f"│ {line}", clipped=True) for line in printed[-_MOST_PRINTED:])
                 for note in [note for note in event.notes if note not in self._noted]:
                     self._noted.add(note)
                     yield Line(one_line(note), indent=2)

@@ -9,8 +9,8 @@ import io
 import selectors
 import socket
 import ssl
+import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -69,7 +69,31 @@ class _Line(io.RawIOBase):
             self.check()
 
 
-_idle = defaultdict[tuple[str, str, str | None], list[_Line]](list)
+class _Pool:
+    """The lines that are idle, of all servers together, so that their number is bounded however many are called."""
+
+    def __init__(self) -> None:
+        self._idle: list[tuple[object, _Line]] = []
+        self._lock = threading.Lock()
+
+    def take(self, server: object) -> _Line | None:
+        with self._lock:
+            for entry in [each for each in reversed(self._idle) if each[0] == server]:
+                self._idle.remove(entry)
+                if entry[1].is_usable():
+                    return entry[1]
+                entry[1].socket.close()
+        return None
+
+    def keep(self, server: object, line: _Line) -> None:
+        line.idle_since = time.monotonic()
+        with self._lock:
+            self._idle.append((server, line))
+            if len(self._idle) > _MOST_IDLE:
+                self._idle.pop(0)[1].socket.close()
+
+
+_pool = _Pool()
 
 
 @contextmanager
@@ -82,17 +106,16 @@ def post(url: str, headers: Mapping[str, str], body: bytes, check: Check) -> Ite
     sent = {"Host": host, "User-Agent": "longrein", "Accept": "*/*", **headers, **_login(parts, "Authorization")}
     if proxy and _is_relayed(parts, proxy):
         target, sent = f"http://{host}{target}", sent | _login(urlsplit(proxy), "Proxy-Authorization")
-    idle = _idle[parts.scheme, host, proxy]
-    line, is_kept = _reused(idle) or _opened(parts, proxy, check), False
+    server = parts.scheme, host, proxy
+    line, is_kept = _pool.take(server) or _opened(parts, proxy, check), False
     try:
         connection = http.client.HTTPConnection(host)
         connection.sock, line.check = line, check
         connection.request("POST", target, body, {name: value.encode() for name, value in sent.items()})
         yield (response := connection.getresponse())
-        is_kept = (response.isclosed() or response.length == 0) and not response.will_close and len(idle) < _MOST_IDLE
+        is_kept = (response.isclosed() or response.length == 0) and not response.will_close
     finally:
-        line.idle_since = time.monotonic()
-        idle.append(line) if is_kept else line.socket.close()
+        _pool.keep(server, line) if is_kept else line.socket.close()
 
 
 def _login(address: SplitResult, header: str) -> dict[str, str]:
@@ -103,14 +126,6 @@ def _login(address: SplitResult, header: str) -> dict[str, str]:
 def _is_relayed(address: SplitResult, proxy: str) -> bool:
     """Whether the proxy is sent the request itself, and not asked for a tunnel, which many give only to port 443."""
     return address.scheme == "http" and proxy.startswith("http")
-
-
-def _reused(idle: list[_Line]) -> _Line | None:
-    with suppress(IndexError):
-        while not (line := idle.pop()).is_usable():
-            line.socket.close()
-        return line
-    return None
 
 
 def _opened(address: SplitResult, proxy: str | None, check: Check) -> _Line:
