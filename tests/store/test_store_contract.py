@@ -122,7 +122,7 @@ def test_a_sqlite_store_is_copied_whole(location, acting, cli, file, tmp_path):
         call("delegate", task="x"),
         test_approvals.EDIT,
         "Ok.",
-        call("python_run", code="1"),
+        call("python_run", code="open('run.sh', 'w')"),
     )
     old, result = acting(*steps, session="s", store=tmp_path / "old.db", allow=["files_edit"])
     assert [cli("copy-store", str(tmp_path / "old.db")).code for _ in range(2)] == [0, 2]
