@@ -37,9 +37,7 @@ class Run:
         self.working_children: set[str] = set()  # the sessions of those that are not waiting for a person
         self.witness: Witness | None = None  # while a tool that changes the workspace runs
         self.rehearsed: Rehearsed | None = None  # while a call that was judged by its effects is carried out
-        self.drafts: dict[
-            Path, bytes | None
-        ] = {}  # while a change is previewed, the files as those before it will leave them
+        self.drafts: dict[Path, bytes | None] = {}  # for a preview: files as the changes before it will leave them
         self.crew: Crew | None = None  # while a tool that works in pieces runs
         self.deps: Any = None
         self._listener = listener

@@ -8,11 +8,11 @@ from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.formats.document import Block, Document, ReadInner
 from longrein.formats.package import ZIP_ERRORS
-from longrein.machine.encoding import as_text
+from longrein.machine.sandbox.zip_names import IS_UTF8, names_encoding
 from longrein.machine.workspace import is_secret_name
 
 MOST_FILES, MOST_BYTES = 1000, 200_000_000
-_IS_LOCKED, _IS_UTF8 = 0x1, 0x800
+_IS_LOCKED = 0x1
 _MOST_GAPS = 20
 
 
@@ -52,13 +52,11 @@ def read(path: Path, read_inner: ReadInner, allowance: Allowance) -> Document:
 
 def _members(archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, str]]:
     """Its files and their names, without those that macOS and Office leave behind."""
-    files = [each for each in archive.infolist() if not each.is_dir()]
-    # Windows writes names in the system's encoding, and does not say which. Together they are long enough to tell.
-    unmarked = [each for each in files if not each.flag_bits & _IS_UTF8]
-    names = as_text(b"\n".join(each.orig_filename.replace("\n", " ").encode("cp437") for each in unmarked)).split("\n")
-    decoded = dict(zip(unmarked, names, strict=False))
-    for member in files:
-        path = PurePosixPath(decoded.get(member, member.filename).replace("\\", "/"))
+    encoding = names_encoding(archive) or "utf-8"
+    for member in (each for each in archive.infolist() if not each.is_dir()):
+        written = member.orig_filename
+        name = member.filename if member.flag_bits & IS_UTF8 else written.encode("cp437").decode(encoding, "replace")
+        path = PurePosixPath(name.replace("\\", "/"))
         if not ("__MACOSX" in path.parts or path.name.startswith(("._", "~$", ".DS_Store", "Thumbs.db"))):
             yield member, " ".join(str(path).split())
 

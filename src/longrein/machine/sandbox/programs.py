@@ -99,9 +99,8 @@ def _projects_environment(workspace: Workspace) -> Path | None:
     """The virtual environment in the workspace or else, for its owner, at the top of its repository."""
     top = None if workspace.boundary.user or (workspace.root / ".git").exists() else repository_above(workspace.root)
     for found in (folder / name for folder in (workspace.root, top) if folder for name in (".venv", "venv")):
-        if (found / "pyvenv.cfg").is_file() and (
-            found / "bin"
-        ).resolve() == found / "bin":  # a link could lead anywhere
+        is_linked = (found / "bin").resolve() != found / "bin"  # a link could lead anywhere
+        if (found / "pyvenv.cfg").is_file() and not is_linked:
             return found
     return None
 

@@ -13,12 +13,12 @@ from typing import Any
 
 from longrein.machine.encoding import encoding_of
 
-_IS_UTF8 = 0x800
+IS_UTF8 = 0x800
 
 
 def names_encoding(archive: zipfile.ZipFile) -> str | None:
-    """That of the names which state none. None if there is no such name."""
-    unstated = [each.orig_filename for each in archive.infolist() if not each.flag_bits & _IS_UTF8]
+    """That of the names which state none, as Windows writes them. Together they are long enough to tell."""
+    unstated = [each.orig_filename for each in archive.infolist() if not each.flag_bits & IS_UTF8]
     odd = [name.encode("cp437") for name in unstated if not name.isascii()]
     return encoding_of(b"\n".join(odd)) if odd else None
 
