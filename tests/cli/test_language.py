@@ -24,7 +24,7 @@ def test_the_code_and_the_catalogue_have_the_same_ids():
     assert set(re.findall(r'rows\.(?:note|set_aside)\(\w+, f?"([^"]+)"', code)) - set(catalogue()) == set()
     nouns = re.findall(r"""counted\(.*?, ["']([\w -]+)["']\)""", code)
     assert {f"count.{noun}{plural}" for noun in nouns for plural in ("", "s")} - set(catalogue()) == set()
-    made_up = ("name.", "foreign.", "count.", "status.", "share-of.")
+    made_up = ("routine.", "name.", "foreign.", "count.", "status.", "share-of.")
     assert [id for id in catalogue() if not id.startswith(made_up) and not re.search(f"[\"']{id}[\"']", code)] == []
 
 

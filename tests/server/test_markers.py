@@ -49,6 +49,7 @@ CALLS = {
     "python_run": {"code": f"import os; os.system({EVERYTHING!r})"},
     "memory_save": {"text": "The word is out"},
     "memory_search": {"query": "word"},
+    "routine": {"do": "list"},
     "skill_read": {"name": "words"},
     "delegate": {"task": 'Do: [["files_search", {"query": "word"}], ["memory_search", {"query": "word"}]]'},
     "plan": {"items": [{"text": "Look", "status": "done"}]},

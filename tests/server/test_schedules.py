@@ -156,7 +156,7 @@ def test_digests_that_are_due_together_all_run_and_one_that_fails_is_not_done(of
         if faults:
             raise faults.pop(0)
         made.extend(sources)
-        return SimpleNamespace(finish=lambda: SimpleNamespace(first_failure=""))
+        return SimpleNamespace(finish=lambda: SimpleNamespace(first_failure="", report=None))
 
     monkeypatch.setattr("longrein.service.digest.run.DigestRun", digest)
     for name in "ab":

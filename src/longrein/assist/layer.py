@@ -17,7 +17,7 @@ from longrein.tools.kit import Host
 
 WITHOUT = Setting("LONGREIN_WITHOUT", "Parts of the help for [small models](small-models.md) to switch off")
 PARTS = ("choice", "follow_up", "second_search", "evidence", "send_back", "clues", "glosses", "language")
-_FIRST_QUESTIONS = {"thread 1", "which tool 1", "sort 1"}
+_FIRST_QUESTIONS = {"routine 1", "thread 1", "which tool 1", "sort 1"}
 _REPLY_TOKENS = 1536  # a small model that loses its way writes until its window is full
 
 

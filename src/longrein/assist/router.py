@@ -9,6 +9,7 @@ from longrein.assist.evidence.places import finders
 from longrein.assist.prompts import FORMS, REMARKS
 from longrein.assist.sorting import Tasks, on_offer, put_the_thread_last, task_for
 from longrein.assist.tasks.own_tools import use_own_tools
+from longrein.assist.tasks.routines import see_to_routines
 from longrein.core.protocols import Request
 from longrein.core.run import Run
 from longrein.machine.text import paragraphs
@@ -28,6 +29,8 @@ def answer_request(request: Request, run: Run, host: Host, without: Collection[s
 
 def _routed(desk: Desk) -> str:
     is_in_view, tasks = _take_attachments(desk), {task.name: task for task in on_offer(desk)}
+    if (answer := see_to_routines(desk)) is not None:
+        return answer
     put_the_thread_last(desk)
     if (answer := use_own_tools(desk)) is not None:
         return answer

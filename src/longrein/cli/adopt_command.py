@@ -47,8 +47,8 @@ def adopt(folder: str, spec: Spec) -> int:
 
 def _move_in_temporal(store: SqlStore, old: str, new: str, schedules: Iterable[Schedule]) -> None:
     """Moves the schedules in Temporal, which knows each by its workspace."""
-    before, after = (scheduler_of(load_settings(), store, folder) for folder in (old, new))
     for schedule in schedules:
-        if schedule.job:
+        if schedule.job and schedule.fired_at is None:
+            before, after = (scheduler_of(load_settings(), store, folder, schedule) for folder in (old, new))
             after.add_schedule(schedule.name, schedule.job)
             before.remove_schedule(schedule.name)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 from rich.cells import set_cell_size
 
+from longrein.channels import tried
 from longrein.cli.flags import agent_options, command, json_option
 from longrein.cli.output import one_line, write_json
 from longrein.cli.wiring import build_agent, load_settings, without_tools
@@ -55,7 +56,7 @@ class Check(NamedTuple):
 @agent_options
 @json_option
 def doctor(spec: Spec, as_json: bool) -> int:
-    """Try each configured model and the sandbox, and say what to change. It makes three small requests a model."""
+    """Try each model and channel, and the sandbox, and say what to change. It makes three small requests a model."""
     checks = []
     for check in _all_checks(spec):
         checks.append(check)
@@ -71,7 +72,7 @@ def doctor(spec: Spec, as_json: bool) -> int:
 
 def _all_checks(spec: Spec) -> Iterator[Check]:
     models: list[Model] = []
-    workspace = None
+    workspace = settings = None
     try:
         settings = load_settings()
         yield from (Check("settings", "warn", text) for text in settings.notes)
@@ -85,10 +86,12 @@ def _all_checks(spec: Spec) -> Iterator[Check]:
         yield Check("settings", "fail", str(error))
     for model in models:
         yield Check("model", "ok", say("model-is-local" if model.is_local else "model-is-remote", model.name))
-        if model.name.partition("/")[0] == "local":
+        if settings and model.name.partition("/")[0] == "local":
             yield _engine(settings)
         yield from _model_checks(model, spec)
     yield _sandbox(workspace)
+    if settings:
+        yield from (Check(name, "ok" if is_ok else "fail", detail) for name, is_ok, detail in tried(settings))
 
 
 def _engine(settings: Settings) -> Check:

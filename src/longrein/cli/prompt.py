@@ -15,6 +15,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from longrein.cli.mentions import completions
 from longrein.cli.output import secrets
 from longrein.machine.language import spoken
+from longrein.machine.places import with_handles
 from longrein.machine.workspace import Workspace
 
 
@@ -22,7 +23,7 @@ class _History(FileHistory):
     def store_string(self, string: str) -> None:
         with suppress(OSError):  # a chat is worth more than its history
             Path(str(self.filename)).touch(mode=0o600)
-            super().store_string(secrets.redact(string))
+            super().store_string(secrets.redact(with_handles(string)[0]))
 
     def load_history_strings(self) -> Iterable[str]:
         with suppress(OSError):

@@ -3,12 +3,13 @@
 import click
 
 from longrein import server
+from longrein.channels import bot_of, start
 from longrein.cli.flags import agent_options, command
 from longrein.cli.output import warnings
-from longrein.cli.wiring import build_agent, tell_of_renamed, with_a_model
+from longrein.cli.wiring import build_agent, load_settings, tell_of_renamed, with_a_model
 from longrein.engine.spec import Spec
 from longrein.server.app import app_for
-from longrein.service.settings import TOKEN
+from longrein.service.settings import CHANNELS, TOKEN
 
 
 @command()
@@ -17,13 +18,26 @@ from longrein.service.settings import TOKEN
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A name that it is reached by.")
 @click.option("--workers", type=click.IntRange(min=1), default=256, metavar="N", help="Runs at once.")
 @click.option("--queue", type=click.IntRange(min=0), default=1000, metavar="N", help="Runs that may wait.")
+@click.option(
+    "--channel",
+    "channels",
+    multiple=True,
+    type=click.Choice(CHANNELS),
+    metavar="NAME",
+    help="Also be a bot in feishu, dingtalk, wecom or telegram.",
+)
 @agent_options
-def serve(port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int, spec: Spec) -> int:
+def serve(
+    port: int, host: str, hosts: tuple[str, ...], workers: int, queue: int, channels: tuple[str, ...], spec: Spec
+) -> int:
     """Serve the agent over HTTP, with a web console."""
 
     warnings.shows_bugs = True
+    bots = [bot_of(name, load_settings()) for name in dict.fromkeys(channels)]
     agent = build_agent(spec := with_a_model(spec))
     tell_of_renamed(agent.store, agent.folder, "note", "schedule", "session")
     app, is_secret = app_for(agent, None, [*hosts, host], workers, queue), agent.host.settings.find(TOKEN)
+    for bot in bots:
+        start(bot, app.extensions["longrein"])
     server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))
     return 0

@@ -11,10 +11,12 @@ from longrein.cli.flags import store_options
 from longrein.cli.output import note, one_line, write_json
 from longrein.cli.wiring import open_store, workspace_of
 from longrein.cli.wording import cost_text
+from longrein.core.errors import ConfigError
 from longrein.core.words import say
+from longrein.engine.asking import checked_user
 from longrein.engine.spec import Spec
 from longrein.machine.encoding import os_text
-from longrein.service.users import add_user, remove_user
+from longrein.service.users import add_user, link_account, remove_user
 
 users = Group("users", help="Issue and revoke tokens for the service's users.")
 
@@ -46,17 +48,40 @@ def remove(name: str, erase: bool, spec: Spec, as_json: bool) -> None:
         note(say("data-kept"))
 
 
+@users.command()
+@click.argument("words", nargs=-1, metavar="NAME CHANNEL:ID", type=os_text)
+@click.option("--owner", "is_owner", is_flag=True, help="In place of NAME: it is yours, and gets the served workspace.")
+@store_options
+def link(words: tuple[str, ...], is_owner: bool, spec: Spec, as_json: bool) -> None:
+    """Let a chat account talk to the bot, as that user."""
+    if len(words) != 2 - is_owner:
+        raise click.UsageError(say("link-usage"))
+    link_account(open_store(spec), "" if is_owner else checked_user(words[0]), words[-1])
+
+
+@users.command()
+@click.argument("account", metavar="CHANNEL:ID", type=os_text)
+@store_options
+def unlink(account: str, spec: Spec, as_json: bool) -> None:
+    """Make a chat account a stranger again."""
+    if not open_store(spec).users.unlink(account):
+        raise ConfigError(say("account-not-linked", account))
+
+
 @users.command("list")
 @store_options
 def list_users(spec: Spec, as_json: bool) -> None:
     """List the users, with what each has spent today."""
     store = open_store(spec)
-    listed = [(user, store.spending.today(user.name)) for user in store.users.all()]
+    listed = [(user, store.spending.today(user.name), store.users.accounts_of(user.name)) for user in store.users.all()]
     if as_json:
-        write_json([asdict(user) | {"spent_today": spent} for user, spent in listed], sys.stdout)
+        write_json([asdict(user) | {"spent_today": spent, "accounts": own} for user, spent, own in listed], sys.stdout)
         return
-    for user, spent in listed:
+    for user, spent, accounts in listed:
         budget = "" if user.daily_budget is None else f" of {cost_text(user.daily_budget)}"
-        print(one_line(f"{user.name} · added {date.fromtimestamp(user.added_at)} · {cost_text(spent)}{budget} today"))
+        facts = [user.name, f"added {date.fromtimestamp(user.added_at)}", f"{cost_text(spent)}{budget} today"]
+        print(one_line(" · ".join([*facts, *accounts])))
+    if owners := store.users.accounts_of(""):
+        note(say("owners-accounts", ", ".join(owners)))
     if not listed:
         note("There are no users. To add one: longrein users add NAME")

@@ -1,5 +1,6 @@
 """Settings, the store and agents, for commands. Whatever keys they hold are kept off the terminal."""
 
+from functools import partial
 from itertools import chain
 
 from longrein.cli.activity import activity
@@ -15,10 +16,12 @@ from longrein.engine.own_agent import with_own_agent
 from longrein.engine.runner import Runner
 from longrein.engine.spec import Spec
 from longrein.engine.toolset import with_tools_loaded
+from longrein.machine.boundary import Boundary
 from longrein.machine.settings import TRIALS_FILE, Settings
 from longrein.machine.workspace import Workspace
 from longrein.models.choice import names_a_model
 from longrein.store.log import SqlStore
+from longrein.tools.routines import Routines
 
 
 def load_settings() -> Settings:
@@ -68,8 +71,14 @@ def build_agent(spec: Spec) -> Runner:
     helpers_of(agent)  # so that one which cannot reach its model is refused now
     if fetched:  # the local model is being set up, and search by meaning comes with it
         sentence_model(load_settings())
-    agent.host.progress = activity.update
+    agent.host.progress, agent.host.routines.of = activity.update, partial(_routines_of, agent)
     return agent
+
+
+def _routines_of(agent: Runner, boundary: Boundary) -> Routines:
+    from longrein.service import routines
+
+    return routines.Routines.of(agent, boundary)
 
 
 def without_a_model(spec: Spec) -> Spec:

@@ -12,7 +12,7 @@ from longrein.core.messages import Delta
 from longrein.core.run import Listener
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
-from longrein.guards.approvals import check_arguments, checked_decision
+from longrein.guards.approvals import check_arguments
 
 
 def from_now(runner: Runner, run_id: str, output: Any) -> Callable[[Abort, Listener], Result]:
@@ -61,7 +61,7 @@ def decide(
         if (state := runner.state_of(run_id)).status != "running":
             raise
     follow = from_now(runner, run_id, output)
-    runner.store.decisions.post(checked_decision(decided, state, runner.host.tools))
+    runner.store.decisions.post(runner.checked(decided, state))
     return follow(abort, listener)
 
 
@@ -69,7 +69,7 @@ def record_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided, *_
     """Stores a decision, and leaves the run where it is."""
     state = runner.state_of(run_id)
     check_arguments(decided, state, runner.host.tools)
-    runner.store.decisions.post(checked_decision(runner.secrets.scrubbed(decided), state, runner.host.tools))
+    runner.store.decisions.post(runner.checked(runner.secrets.scrubbed(decided), state))
     with suppress(SessionBusyError):  # whoever holds the run takes it in
         log_decisions(runner, run_id, may_queue=False)
     return result_of(runner.state_of(run_id), runner.store.session_of(run_id))

@@ -37,6 +37,7 @@ from longrein.guards.compaction import compact
 from longrein.guards.private_answers import marks_for, note_answer
 from longrein.guards.typed_output import TypedOutput
 from longrein.machine.boundary import Boundary
+from longrein.machine.places import with_handles
 from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.secrets import Secrets
 from longrein.store.database import storable
@@ -132,10 +133,11 @@ class Runner(Parts, kw_only=True):
         if asked.history and journal.conversation.history:
             raise ConfigError(f"Session {journal.session_id} has its own history. Give history or session, not both.")
         if asked.history:
-            journal.append("", [ev.Seeded(asked.history)])
+            turns = tuple(replace(turn, text=self.heard(turn.text, journal.session_id)) for turn in asked.history)
+            journal.append("", [ev.Seeded(turns)])
         output = asked.output or self.output
         return ev.RunStarted(
-            asked.text,
+            asked.text if asked.parent else self.heard(asked.text, journal.session_id),
             asked.limits or self.limits,
             output_schema=output.schema if output else None,
             has_agents_output=output is not None and output is self.output,
@@ -156,6 +158,19 @@ class Runner(Parts, kw_only=True):
             attachments=tuple(attached.texts),
             pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
         )
+
+    def heard(self, text: str, session: str) -> str:
+        """A person's words as the log may have them. A webhook's address is set aside, and its handle stands for it."""
+        text, places = with_handles(text)
+        if places:
+            self.store.places.add(session, places)
+        return text
+
+    def checked(self, decided: ev.ApprovalDecided, state: RunState) -> ev.ApprovalDecided:
+        """A decision as it may be stored. Raises if the run is not open to it."""
+        decided, session = checked_decision(decided, state, self.host.tools), self.store.session_of(state.run_id)
+        answer, reason = (self.secrets.redact(self.heard(text, session)) for text in (decided.answer, decided.reason))
+        return replace(decided, answer=answer, reason=reason)
 
     def has_acted(self, run_id: str) -> bool:
         """Whether the run may have changed something."""
@@ -199,7 +214,7 @@ class Runner(Parts, kw_only=True):
             if decided:
                 if any(each.id == decided.id for each in answers):
                     raise ConflictError(say("approval-decided", decided.id))
-                answers.append(checked_decision(decided, state, self.host.tools))
+                answers.append(self.checked(decided, state))
             if not state.ended:
                 loop.run.record(ev.RunResumed(self.has_own_deps), *answers)
                 self._settle_files(loop.run)
@@ -221,7 +236,7 @@ class Runner(Parts, kw_only=True):
             raise ConflictError(f"Run {run_id} is a child of run {started.parent}. Steer that one.")
         if started.workflow:
             raise ConflictError(say("workflow-not-steerable", run_id))
-        return self.store.steering.post(run_id, self.secrets.redact(text))
+        return self.store.steering.post(run_id, self.secrets.redact(self.heard(text, self.store.session_of(run_id))))
 
     def fork(self, session: str) -> str:
         """Copies a session, up to the last point at which no run was open."""

@@ -19,6 +19,7 @@ _NAMES = (
     "basics:planning",
     "basics:questions",
     "memory:kit",
+    "routines:kit",
 )
 
 

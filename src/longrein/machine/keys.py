@@ -22,6 +22,7 @@ _KEY = lazy_pattern(
     rf"(?<![A-Za-z0-9])(?:(?P<issued>{_ISSUED})|(?P<prefixed>(?:sk|pk|tvly|xai|pypi|pplx|lr)-[\w-]{{16,}}))"
     rf"|(?:{_LABEL}{_GIVES}|(?:Bearer|Basic|--token|-key) )(?P<labelled>[\w+/~-]{{16,}}+={{0,2}})(?![(])"
     r"|(?:(?<![\w+/=])|(?<=\\n))(?P<pem>[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)(?=\r?\n|\\n|$)"  # a line out of a block
+    r"|(?:/bot/v2/hook/|/webhook/send\?key=|(?<![A-Za-z0-9])SEC(?=[0-9a-f]{64}))(?P<robot>[\w-]{16,})"
     r"|://[^\s:/@]{0,100}:(?!\d+[?#])(?P<password>[^\s@/${<*][^\s@/]{5,200})@(?!sha\d+:)(?=[\w\[])",
     re.ASCII,
 )
@@ -99,7 +100,7 @@ def apart(spans: list[Span]) -> list[Span]:
 
 def _is_a_key(match: re.Match[str]) -> bool:
     """Whether the text mixes letters and digits, as a key does and a name such as sk-learn-for-beginners does not."""
-    if match.lastgroup == "issued":
+    if match.lastgroup in ("issued", "robot"):
         return True
     if match.lastgroup == "pem":
         return match["pem"] not in (match["pem"].lower(), match["pem"].upper()) and _looks_random(match["pem"])

@@ -18,11 +18,14 @@ from longrein.engine.asking import Asked, checked_input
 from longrein.engine.erasure import erase_session
 from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
-from longrein.guards.approvals import check_arguments, checked_decision
+from longrein.guards.approvals import check_arguments
 from longrein.guards.undo.restore import Undo
+from longrein.machine.boundary import Boundary
+from longrein.service.delivery.courier import Courier
 from longrein.service.dispatch.live import Hub, Publisher
 from longrein.service.dispatch.pool import Pool
 from longrein.service.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
+from longrein.service.routines import Routines
 from longrein.service.schedules.timetable import Timetable, trouble_with
 from longrein.service.settings import TEMPORAL_ADDRESS
 from longrein.service.shares import OverloadedError, Places
@@ -55,9 +58,20 @@ class Service:
         self._workers, self._queue, self._admission = workers, queue, threading.Lock()
         self.streams = Places("streams", STREAMS, _GUESTS_STREAMS)
         self.requests = Places("requests", STREAMS, _GUESTS_REQUESTS)
+        self.courier = Courier(runner)
+        self._timetable = Timetable(runner, self._dispatcher.submit, self.courier)
+        self.channel_faults: dict[str, str] = {}  # why a bot is not connected, by its channel
+        runner.host.routines.of = self._routines_of
+        threading.Thread(target=self.courier.keep, args=(self.stopping,), daemon=True).start()
         if not runner.host.settings.text(TEMPORAL_ADDRESS):
-            timetable = Timetable(runner, self._dispatcher.submit)
-            threading.Thread(target=timetable.keep, args=(self.stopping,), daemon=True).start()
+            threading.Thread(target=self._timetable.keep, args=(self.stopping,), daemon=True).start()
+
+    @property
+    def routines(self) -> Routines:
+        return Routines(self.runner, self._timetable, self._dispatcher.submit)
+
+    def _routines_of(self, boundary: Boundary) -> Routines:
+        return replace(self.routines, runner=self.runner.within(boundary))
 
     def for_user(self, name: str) -> "Service":
         theirs = copy.copy(self)
@@ -71,12 +85,14 @@ class Service:
             count = sum(bool(trouble_with(each, self.store)) for each in schedules)
         except StoreError:
             return "The store cannot be read."
+        if self.channel_faults:
+            return f"Bots that are not connected: {', '.join(self.channel_faults)}. See: longrein doctor"
         return f"Schedules that are damaged, have failed or wait: {count}. See: longrein schedule list" if count else ""
 
-    def new_session(self) -> str:
+    def new_session(self, name: str = "") -> str:
         self._check_disk()
         owner = self.runner.host.boundary.owner
-        self.store.release(self.store.acquire(session := new_id(), self.runner.folder, *owner))
+        self.store.release(self.store.acquire(session := name or new_id(), self.runner.folder, *owner))
         return session
 
     def delete_session(self, session: str) -> None:
@@ -134,7 +150,7 @@ class Service:
             raise ConflictError(say("needs-own-deps", run_id))
         if state.waiting:
             self._check_share_of_runs()
-        self.store.decisions.post(checked_decision(decided, state, self.runner.host.tools))
+        self.store.decisions.post(self.runner.checked(decided, state))
         if _patiently(lambda: enqueue_decisions(self.runner, run_id)):
             self._dispatcher.submit(run_id)
         return run_id

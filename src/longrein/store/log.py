@@ -24,8 +24,11 @@ from longrein.store.database import Database, LostConnectionError, is_postgres, 
 from longrein.store.decisions import Decisions
 from longrein.store.derived import DerivedFiles
 from longrein.store.digested import Digested
+from longrein.store.inbox import Inbox
 from longrein.store.kept import Kept
 from longrein.store.notes import Notes
+from longrein.store.outbox import Outbox
+from longrein.store.places import Places
 from longrein.store.private_answers import PrivateAnswers
 from longrein.store.rows import insert_event
 from longrein.store.schedules import Schedules
@@ -54,6 +57,7 @@ class SqlStore:
         self.users, self.spending, self.steering = Users(database), spending.Spending(database), Steering(database)
         self.derived, self.private_answers = DerivedFiles(database), PrivateAnswers(database)
         self.changes, self.workspaces = Changes(database), Workspaces(database)
+        self.outbox, self.inbox, self.places = Outbox(database), Inbox(database), Places(database)
         self.keep, self.kept = Kept(database).put, Kept(database).get
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0
@@ -257,7 +261,7 @@ class SqlStore:
     def forget_user(self, user: str) -> None:
         """Deletes the rows that outlast a user's sessions."""
         with self.database.transaction() as db:
-            for table in ("spending", "private_answers", "schedules"):
+            for table in ("spending", "private_answers", "schedules", "outbox", "inbox"):
                 db.execute(f"DELETE FROM {table} WHERE owner = ?", (user,))
         self.database.scrub()
 

@@ -258,6 +258,53 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             "CREATE INDEX kept_by_session ON kept (session)",
         ),
     ),
+    (
+        "what is to be delivered, what bots have received, whose each chat account is, and sessions' places",
+        (
+            """CREATE TABLE outbox (
+                key INTEGER PRIMARY KEY,
+                workspace TEXT NOT NULL,
+                owner TEXT NOT NULL,
+                about TEXT NOT NULL,
+                name TEXT NOT NULL,
+                place TEXT NOT NULL,
+                posted_at REAL NOT NULL,
+                state TEXT NOT NULL DEFAULT 'waiting',
+                steps INTEGER NOT NULL DEFAULT 0,
+                attempts INTEGER NOT NULL DEFAULT 0,
+                due REAL NOT NULL DEFAULT 0,
+                holder TEXT NOT NULL DEFAULT '',
+                error TEXT NOT NULL DEFAULT '',
+                letter BLOB,
+                UNIQUE (about, name, place)
+            )""",
+            "CREATE INDEX outbox_by_place ON outbox (place, key)",
+            "CREATE INDEX outbox_by_time ON outbox (posted_at)",
+            "CREATE INDEX waiting_parcels ON outbox (workspace, place, key) WHERE state = 'waiting'",
+            """CREATE TABLE inbox (
+                key INTEGER PRIMARY KEY,
+                workspace TEXT NOT NULL,
+                bot TEXT NOT NULL,
+                id TEXT NOT NULL,
+                owner TEXT NOT NULL,
+                at REAL NOT NULL,
+                run_id TEXT NOT NULL DEFAULT '',
+                message TEXT,
+                UNIQUE (bot, id)
+            )""",
+            "CREATE INDEX inbox_by_time ON inbox (at)",
+            "CREATE INDEX open_messages ON inbox (workspace, key) WHERE message IS NOT NULL",
+            "CREATE TABLE accounts (account TEXT PRIMARY KEY, owner TEXT NOT NULL)",
+            """CREATE TABLE places (
+                key INTEGER PRIMARY KEY,
+                session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                place TEXT NOT NULL,
+                speaker TEXT NOT NULL,
+                UNIQUE (session, place)
+            )""",
+            "CREATE INDEX places_by_speaker ON places (speaker, key)",
+        ),
+    ),
 )
 
 

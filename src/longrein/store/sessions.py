@@ -26,6 +26,7 @@ _SNIPPET_CHARS = 100
 _MOST_WORDS = 8
 DAMAGED = "damaged"  # in place of a status
 DIGEST_PREFIX = "digest-"  # of the one session that a workspace's digests share
+MCP_PREFIX = "mcp-"  # of those in which another agent's calls are made
 
 
 class Listed(NamedTuple):
@@ -51,10 +52,10 @@ class Sessions(Struct, frozen=True):
     database: Database
 
     def latest(self, workspace: str) -> str | None:
-        """The id of the workspace's newest session, other than its digests' one."""
-        return next(
-            (each.id for each in self.listed(workspace, 2, user="") if not each.id.startswith(DIGEST_PREFIX)), None
-        )
+        """The id of the newest session that the workspace's owner has talked in."""
+        where = "AND workspace = ? AND owner = '' AND id NOT LIKE ? AND id NOT LIKE ?"
+        values = [storable(workspace), f"{DIGEST_PREFIX}%", f"{MCP_PREFIX}%"]
+        return next((each.id for each in self._listed_despite_damage(where, values, 1, "", False)), None)
 
     def workspace_of(self, session_id: str) -> str | None:
         found: str | None = self.database.value("SELECT workspace FROM sessions WHERE id = ?", storable(session_id))
@@ -67,6 +68,11 @@ class Sessions(Struct, frozen=True):
     def family_of(self, session_id: str) -> list[str]:
         """The session, and those of its sub-agents."""
         return [name for (name,) in self.database.query(f"SELECT id {_FAMILY}", session_id, session_id)]
+
+    def is_private(self, session_id: str) -> bool:
+        """Whether it, or one of its sub-agents, has read a private file."""
+        sql = f"SELECT 1 FROM events WHERE session IN (SELECT key {_FAMILY}) AND body LIKE ? LIMIT 1"
+        return bool(self.database.value(sql, session_id, session_id, '{"type":"marked_private"%'))
 
     def cost_of(self, session_id: str) -> float | None:
         """What the session and its sub-agents have cost, if every reply had a price."""
@@ -124,6 +130,11 @@ class Sessions(Struct, frozen=True):
         where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
         if user is not None:
             where, values = f"{where} AND owner = ?", [*values, user]
+        return self._listed_despite_damage(where, values, limit, holding, empty_too)
+
+    def _listed_despite_damage(
+        self, where: str, values: list[str], limit: int, holding: str, empty_too: bool
+    ) -> list[Listed]:
         with suppress(StoreError):
             return self._listed(where, values, limit, holding, empty_too)
         # One event that is not JSON fails the whole query, so each session is asked about by itself.

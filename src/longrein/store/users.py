@@ -9,7 +9,7 @@ from msgspec import Struct
 from longrein.core.errors import ConflictError
 from longrein.core.words import say
 from longrein.store.cancels import cancel_runs_of
-from longrein.store.database import Database
+from longrein.store.database import Database, storable
 
 
 class User(Struct, frozen=True):
@@ -31,12 +31,34 @@ class Users(Struct, frozen=True):
         return token
 
     def remove(self, name: str) -> bool:
-        """Revokes the token, and cancels the user's runs."""
+        """Revokes the token and the chat accounts, and cancels the user's runs."""
         with self.database.transaction() as db:
             is_removed = bool(db.execute("DELETE FROM users WHERE name = ?", (name,)).rowcount)
             if is_removed:
+                db.execute("DELETE FROM accounts WHERE owner = ?", (name,))
                 cancel_runs_of(db, name)
             return is_removed
+
+    def link(self, account: str, name: str) -> None:
+        """Makes a chat account that user's, or with no name the owner's. It is refused if it is another's."""
+        with self.database.transaction() as db:
+            db.execute("INSERT INTO accounts VALUES (?, ?) ON CONFLICT DO NOTHING", (account, name))
+        if self.behind(account) != name:
+            raise ConflictError(say("account-is-taken", account))
+
+    def unlink(self, account: str) -> bool:
+        with self.database.transaction() as db:
+            return bool(db.execute("DELETE FROM accounts WHERE account = ?", (storable(account),)).rowcount)
+
+    def behind(self, account: str) -> str | None:
+        """The user whose chat account it is: empty for the owner, and None for a stranger."""
+        name: str | None = self.database.value("SELECT owner FROM accounts WHERE account = ?", storable(account))
+        return name
+
+    def accounts_of(self, name: str) -> list[str]:
+        return [
+            each for (each,) in self.database.query("SELECT account FROM accounts WHERE owner = ? ORDER BY 1", name)
+        ]
 
     def exist(self) -> bool:
         return bool(self.database.value("SELECT 1 FROM users LIMIT 1"))

@@ -19,6 +19,7 @@ _HOLDINGS = """
     UNION ALL SELECT scope, 'note', count(*), min(at), max(at) FROM notes
         WHERE scope <> '' AND replaced_by IS NULL GROUP BY scope
     UNION ALL SELECT workspace, 'schedule', count(*), NULL, NULL FROM schedules GROUP BY workspace"""
+_BY_WORKSPACE = ("sessions", "runs", "spending", "schedules", "digested", "digested_sources", "outbox", "inbox")
 _MOST_NAMED = 3
 
 
@@ -67,7 +68,7 @@ class Workspaces(Struct, frozen=True):
                 for table, name in (("digested", "item"), ("digested_sources", "source")):
                     taken = f"SELECT {name} FROM {table} WHERE workspace = ?"
                     db.execute(f"DELETE FROM {table} WHERE workspace = ? AND {name} IN ({taken})", (before, after))
-                for table in ("sessions", "runs", "spending", "schedules", "digested", "digested_sources"):
+                for table in _BY_WORKSPACE:
                     db.execute(f"UPDATE {table} SET workspace = ? WHERE workspace = ?", (after, before))
 
 

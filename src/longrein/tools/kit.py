@@ -18,6 +18,7 @@ from longrein.machine.workspace import Workspace
 from longrein.store.notes import Notes
 from longrein.tools.plain_functions import require_plain
 from longrein.tools.registry import Registry
+from longrein.tools.routines import RoutinesSlot
 from longrein.tools.tool import Tool
 from longrein.tools.traits import Traits
 
@@ -40,6 +41,7 @@ class Host(Struct):
     tools: Registry = field(default_factory=lambda: Registry([]))
     kits: Sequence["Kit"] = ()
     built_in: Mapping[str, Traits] = {}  # of every built-in tool, whether or not it was chosen
+    routines: RoutinesSlot = field(default_factory=RoutinesSlot)
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 
     @property

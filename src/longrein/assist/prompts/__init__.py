@@ -61,7 +61,7 @@ def _entries(*files: str) -> dict[str, Any]:
 
 FORMS = {
     name: msgspec.convert({"name": name, **entry}, Form)
-    for name, entry in _entries("requests", "answers", "tools", "files", "tables").items()
+    for name, entry in _entries("requests", "answers", "tools", "files", "tables", "routines").items()
 }
 TASKS = {name: msgspec.convert({"name": name, **entry}, Task) for name, entry in _entries("tasks").items()}
 REMARKS: dict[str, str] = _entries("remarks")

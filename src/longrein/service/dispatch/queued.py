@@ -17,6 +17,7 @@ from longrein.engine.attachments import Attached
 from longrein.engine.following import log_decisions
 from longrein.engine.runner import Runner
 from longrein.engine.spec import BOUNDS
+from longrein.machine.places import with_handles
 from longrein.machine.settings import split_list
 from longrein.store.log import UNDER_WAY
 
@@ -36,7 +37,7 @@ def started_before(runner: Runner, asked: Asked, session: str) -> str | None:
     """The run that this key started. Raises `ConflictError` if there is none and the session is busy."""
     busy = runner.store.unfinished_run(session)  # first, so that a run which appears meanwhile is found by its key
     if asked.key and (earlier := runner.store.run_keyed(session, asked.key)):
-        if runner.store.start_of(earlier).input != runner.secrets.redact(asked.text):
+        if runner.store.start_of(earlier).input != runner.secrets.redact(with_handles(asked.text)[0]):
             raise ConflictError("That Idempotency-Key was used for another input.")
         return earlier
     if busy:

@@ -56,7 +56,7 @@ class Activities:
         asked_at, folder = activity.info().scheduled_time.timestamp(), self._runner.folder
 
         def work() -> None:
-            if not (schedule := self._store.schedules.all(folder).get(name)) or not (job := schedule.job):
+            if not (schedule := self._store.schedules.all(folder).get(name)) or not (job := schedule.job) or job.paused:
                 return
             due = asked_at
             with suppress(ConfigError):  # Temporal fires twice in the hour that the clocks repeat
@@ -93,7 +93,9 @@ def run_worker(runner: Runner, slots: int, ready: Callable[[], None]) -> None:
     polling = aio.submit(poll())
     polling.add_done_callback(lambda _: stopped.set())
     temporal.keep_sweeping()
-    spawn(partial(Timetable(runner, temporal.submit, keeps_time=False).keep, threading.Event()))
+    timetable = Timetable(runner, temporal.submit, has_temporal=True)
+    for keep in (timetable.keep, timetable.courier.keep):
+        spawn(partial(keep, threading.Event()))
     ready()
     stopped.wait()
     activities.draining.stop()

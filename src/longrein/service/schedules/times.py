@@ -1,5 +1,6 @@
 """When a schedule is due."""
 
+import math
 import re
 import time
 from collections.abc import Callable
@@ -38,8 +39,22 @@ def interval_of(job: Job) -> int:
     return int(every[1]) * _SECONDS_IN[every[2]] if every else 0
 
 
+def time_of_one_off(job: Job) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(job.cron.removeprefix("@at ")) if job.cron.startswith("@at ") else None
+    return None
+
+
+def coming_times(job: Job, after: float) -> list[str]:
+    """Its next three times, in its own zone."""
+    times: list[str] = []
+    while len(times) < 3 and (after := next_time(job, after)) < math.inf:
+        times.append(f"{datetime.fromtimestamp(after, ZoneInfo(job.zone)):%Y-%m-%d %H:%M %A}")
+    return times
+
+
 def next_time(job: Job, after: float) -> float:
-    """When the job is next due. Raises `ConfigError` for a line or a zone that is wrong."""
+    """When the job is next due, or infinity. Raises `ConfigError` for a line or a zone that is wrong."""
     from cronsim import CronSim, CronSimError
 
     try:
@@ -48,6 +63,9 @@ def next_time(job: Job, after: float) -> float:
         raise ConfigError(say("no-such-zone", job.zone)) from None
     if interval := interval_of(job):
         return after + interval
+    if once := time_of_one_off(job):
+        due = once.replace(tzinfo=once.tzinfo or zone).timestamp()
+        return due if due > after else math.inf
     try:
         times = CronSim(_NAMED.get(job.cron, job.cron), datetime.fromtimestamp(after, zone))
         # Within the hour that the clocks repeat, cronsim gives a time of its first pass, which is over.

@@ -1,0 +1,1 @@
+"""Takes answers and their files to chats, mailboxes and webhooks."""
