@@ -4,7 +4,6 @@ import io
 import json
 import sqlite3
 import threading
-import time
 from contextlib import closing
 from datetime import date
 from types import SimpleNamespace

@@ -339,12 +339,12 @@ def test_a_routines_run_makes_no_routine(server, cli):
 
 
 def test_a_small_model_fills_in_a_form_and_code_writes_the_line(small, cli):
-    form = {"days": "every Monday", "time": "09:05", "work": "汇总销售", "only_if_any": False, "name": "销售 周报"}
+    form = {"days": "every Monday", "time": "09:05", "work": "汇总销售", "only_if_any": False, "is_reminder": False}
     small.says(routine='"set up work for later times"', routine_form=form)
     [approval] = cli("--json", "每周一九点零五汇总销售，发给 me@example.com").json()["approvals"]
-    assert approval["arguments"].items() >= {"when": "5 9 * * 1", "to": ["me@example.com"], "name": "销售-周报"}.items()
+    assert approval["arguments"].items() >= {"when": "5 9 * * 1", "to": ["me@example.com"], "name": "汇总销售"}.items()
     assert "09:05 周一" in cli("approve", approval["id"]).out
-    small.says(routine='"pause a routine"', which_routine='"销售-周报"')
+    small.says(routine='"pause a routine"', which_routine='"汇总销售"')
     assert "已暂停" in cli("approve", cli("--json", "周报先暂停").json()["approvals"][0]["id"]).out
 
 

@@ -1,4 +1,4 @@
-# Routines. `tasks/routines.py` asks these only about a request that has a word of time in it.
+# Routines. These are asked only if the request has a word of time in it, or the user has some routine.
 
 routine:
   instructions: >-
@@ -25,6 +25,7 @@ routine:
     "Request: when is the cleaning scheduled": other
     "Request: remind me tomorrow at noon to ring the bank": add
     "Request: 库存日报不要了，以后别发": remove
+    "Request: 订饭的提醒取消吧": remove
     "Request: 写一份本周的周报": other
     "Request: start sending the stock report again": resume
     "Request: add to the rota that Kim works Mondays": other
@@ -38,20 +39,24 @@ routine form:
     As the work, copy the request's own words for what is to be done, without when and without where to send it.
   most_tokens: 220
   examples:
-    "Request: each Friday at 4 in the afternoon mail kim@example.com a list of the open orders":
-      '{"days": "every Friday", "time": "16:00", "work": "List the open orders", "only_if_any": false, "name": "open orders"}'
+    "Request: each Friday at 4 in the afternoon list the open orders by customer and mail kim@example.com":
+      '{"days": "every Friday", "time": "16:00", "work": "list the open orders by customer", "only_if_any": false, "is_reminder": false}'
     "Request: 工作日早上八点半看看有没有新发票，有的话告诉我，没有就别发":
-      '{"days": "working days", "time": "08:30", "work": "看看有没有新发票", "only_if_any": true, "name": "新发票"}'
+      '{"days": "working days", "time": "08:30", "work": "看看有没有新发票", "only_if_any": true, "is_reminder": false}'
     "Request: 每月 5 号把上个月的报销按部门汇总成表格，发到群里":
-      '{"days": "day 5 of the month", "time": "", "work": "把上个月的报销按部门汇总成表格", "only_if_any": false, "name": "报销汇总"}'
+      '{"days": "day 5 of the month", "time": "", "work": "把上个月的报销按部门汇总成表格", "only_if_any": false, "is_reminder": false}'
     "Request: remind me tomorrow at noon to ring the bank":
-      '{"days": "tomorrow only", "time": "12:00", "work": "Say just this: Time to ring the bank.", "only_if_any": false, "name": "ring the bank"}'
+      '{"days": "tomorrow only", "time": "12:00", "work": "ring the bank", "only_if_any": false, "is_reminder": true}'
     "Request: 考勤提醒改到晚上七点":
-      '{"days": "not said", "time": "19:00", "work": "", "only_if_any": false, "name": "考勤提醒"}'
+      '{"days": "not said", "time": "19:00", "work": "", "only_if_any": false, "is_reminder": false}'
     "Request: on Tuesdays and Thursdays at ten count the empty rooms":
-      '{"days": "other", "time": "10:00", "work": "Count the empty rooms", "only_if_any": false, "name": "empty rooms"}'
+      '{"days": "other", "time": "10:00", "work": "count the empty rooms", "only_if_any": false, "is_reminder": false}'
+    "Request: every 30 minutes look for errors in the boiler log, and warn me if there are any":
+      '{"days": "every 30 minutes", "time": "", "work": "look for errors in the boiler log", "only_if_any": true, "is_reminder": false}'
+    "Request: 每天中午十二点提醒我订饭":
+      '{"days": "every day", "time": "12:00", "work": "订饭", "only_if_any": false, "is_reminder": true}'
     "Request: 每周三下午两点查一下库存少于 10 件的商品":
-      '{"days": "every Wednesday", "time": "14:00", "work": "查一下库存少于 10 件的商品", "only_if_any": false, "name": "库存检查"}'
+      '{"days": "every Wednesday", "time": "14:00", "work": "查一下库存少于 10 件的商品", "only_if_any": false, "is_reminder": false}'
 
 which routine:
   instructions: Name the routine that the request is about.

@@ -32,11 +32,14 @@ _WHEN: dict[str, Json] = {
 
 
 def see_to_routines(desk: Desk) -> str | None:
-    """The answer, or None if the request is about no routine. The model is asked only where its words allow that."""
-    if "routine" not in desk.offered or IN_A_ROUTINE in desk.run.state.data or not _OF_TIMES.search(desk.question):
+    """The answer, or None if the request is about no routine."""
+    if "routine" not in desk.offered or IN_A_ROUTINE in desk.run.state.data or not desk.host.routines.of:
         return None
-    request = f"Request: {clip(desk.question, 200)}"
-    if (wish := desk.classify(FORMS["routine"], request)) == "other":
+    request, has_a_time = f"Request: {clip(desk.question, 200)}", _OF_TIMES.search(desk.question)
+    was_asked = "routine 1" in desk.run.state.asides  # before it removed the last one
+    if not (has_a_time or was_asked or desk.host.routines.of(desk.host.boundary).jobs()):
+        return None
+    if (wish := desk.classify(FORMS["routine"], request)) == "other" or (wish == "add" and not has_a_time):
         return None
     if wish == "add":
         return _add(desk, request)
@@ -61,13 +64,19 @@ def _add(desk: Desk, request: str) -> str:
     form = _form(desk, request)
     if not (when := _cron(desk, form.get("days", ""), form.get("time") or "09:00")) or not form["work"].strip():
         return _unclear(desk)
-    name = re.sub(r"[^\w]+", "-", form["name"]).strip("-").lower() or "routine"
-    return _done(desk, do="add", name=name, when=when, prompt=form["work"], quiet=form["only_if_any"], **_places(desk))
+    # A small model's rewording drops conditions, so what it has not copied gives way to the whole request.
+    work = form["work"].strip(" .。")
+    work = work if work.lower() in desk.question.lower() else desk.question
+    name = "-".join(re.findall(r"\w+", work.lower())[:4])[: 12 if desk.is_in_chinese else 40] or "routine"
+    prompt = (
+        desk.words(f"Say just this: Reminder: {work}", f"只说这一句：提醒：{work}") if form["is_reminder"] else work
+    )
+    return _done(desk, do="add", name=name, when=when, prompt=prompt, quiet=form["only_if_any"], **_places(desk))
 
 
 def _form(desk: Desk, request: str) -> Json:
-    work, name = {"type": "string", "maxLength": 400}, {"type": "string", "maxLength": 30}
-    schema = form_of(**_WHEN, work=work, only_if_any={"type": "boolean"}, name=name)
+    flag = {"type": "boolean"}
+    schema = form_of(**_WHEN, work={"type": "string", "maxLength": 400}, only_if_any=flag, is_reminder=flag)
     return desk.fill(FORMS["routine form"], request, schema) or {}
 
 
