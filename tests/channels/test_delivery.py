@@ -174,7 +174,7 @@ def _up_or_down(is_up):
     return {} if is_up else (503, {}, ("Retry-After", "600"))
 
 
-def test_a_missed_time_is_told_a_paused_routine_rests_and_a_run_by_hand_uses_up_no_time(robots, cli, monkeypatch):
+def test_a_missed_time_is_told_and_a_run_by_hand_uses_up_no_time(robots, cli, monkeypatch):
     runner, started, now = runner_of(Agent("demo")), [], time.time()
     job = Job("@every 1d", "UTC", "6*7", to=(robots.place("webhook"),))
     runner.store.schedules.put(runner.folder, "daily", job, now - 86400 + 30)

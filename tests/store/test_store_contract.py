@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from channels import test_delivery
 from cli import test_renaming
 from engine import test_children, test_erasure
 from guards import test_approvals, test_private_returns, test_undo
@@ -16,7 +17,9 @@ from longrein.core import events as ev
 from longrein.engine.assembly import store_location
 from longrein.machine.settings import Settings
 from longrein.store import migrations
+from longrein.store.inbox import Incoming
 from longrein.store.log import SqlStore
+from longrein.store.outbox import File, Letter
 from longrein.store.rows import insert_event
 from longrein.testing import ScriptedModel
 
@@ -46,6 +49,7 @@ test_correction = test_memory.test_a_correction_replaces_the_old_note_and_no_oth
 test_adopted = test_renaming.test_a_renamed_workspace_is_told_where_its_things_are_and_takes_them_over
 test_grown = test_digest.test_of_a_file_that_grew_the_model_sees_all_that_is_new_and_nothing_else
 test_failed_schedule = test_schedules.test_a_run_that_fails_is_shown_and_tried_again_unless_it_has_acted
+robots, test_missed = test_delivery.robots, test_delivery.test_a_missed_time_is_told_and_a_run_by_hand_uses_up_no_time
 test_digested = test_digest.test_an_item_that_fails_is_listed_and_tried_again
 test_stream = test_service.test_a_run_outlives_its_connection_and_a_stream_resumes_without_gap_or_repeat
 test_queue = test_service.test_a_busy_session_a_full_queue_a_repeated_key_and_a_cancel
@@ -163,3 +167,27 @@ def test_a_store_of_format_1_is_brought_up_to_date(location, monkeypatch, worksp
     assert [day.cost for day in agent.usage()] == [day.cost for day in agent.usage()] == [0.5]
     assert [note.text for note in SqlStore(location).notes.latest("", 5)] == ["Likes tea"]
     assert agent.undo(agent.run("Go").run_id).removed == ("a.txt",)
+
+
+def test_a_message_and_a_parcel_are_each_taken_once_and_go_with_their_user(location):
+    store, message = SqlStore(location), Incoming("m1", "c", "s", "Hi")
+    store.users.add("ana", None)
+    store.users.link("telegram:1", "ana")
+    store.release(store.acquire("chat", "/w", "ana"))
+    store.places.add("chat", ["chat-telegram:c"], speaker="s")
+    for _ in range(2):
+        store.inbox.put("/w", "bot", "ana", message)
+        store.outbox.post("/w", "ana", "m1", "answer", "chat-telegram:c", Letter("Hello", files=(File("a", b"\0"),)))
+    [received], [parcel] = store.inbox.open("/w"), store.outbox.first_in_line("/w")
+    assert (received.message, store.places.session_of("s"), store.sessions.is_private("chat")) == (
+        message,
+        "chat",
+        False,
+    )
+    assert store.outbox.claim(parcel).files == (File("a", b"\0"),)
+    assert store.outbox.claim(parcel) is None
+    store.outbox.end(parcel, "")
+    assert [each.state for each in store.outbox.latest("chat-telegram:c", "ana", parcel.posted_at)] == ["sent"]
+    store.users.remove("ana")
+    store.forget_user("ana")
+    assert (store.inbox.open("/w"), store.outbox.about("m1"), store.users.behind("telegram:1")) == ([], [], None)

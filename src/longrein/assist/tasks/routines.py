@@ -47,7 +47,10 @@ def see_to_routines(desk: Desk) -> str | None:
     if wish == "list" or not routines:
         listed = "\n\n".join(_described(desk, *each) for each in routines.items())
         return listed or (desk.words("You have no routines.", "你还没有定时任务。") if wish == "list" else None)
-    choices = "\n".join(f"{name}: {clip(each.get('prompt', ''), 30)}" for name, each in routines.items())
+    choices = "\n".join(
+        f"{name}: {clip(each.get('prompt', ''), 30)} ({''.join(each.get('next', [])[:1])[11:] or 'paused'})"
+        for name, each in routines.items()
+    )
     name = desk.choose(FORMS["which routine"], paragraphs(choices, request), [*routines, "none of them"])
     if name not in routines:
         return None
