@@ -183,7 +183,7 @@ def test_a_missed_time_is_told_and_a_run_by_hand_uses_up_no_time(robots, cli, mo
     monkeypatch.setattr(time, "time", lambda: now + 3600)
     timetable.fire_due()
     assert started == []
-    runner.store.schedules.change(runner.store.schedules.all(runner.folder)["daily"], job)
+    runner.store.database.query("UPDATE schedules SET job = replace(job, '\"paused\":true', '\"paused\":false')")
     timetable.fire_due()
     timetable.courier.send_due()
     eventually(lambda: len(robots.texts) == 2)
@@ -240,7 +240,9 @@ def mail(request, tmp_path, monkeypatch):
 
 def test_mail_goes_over_tls_with_its_file_and_each_refusal_is_named(mail, server, cli):
     big = call("files_write", path="big.md", content="word " * 6000)
-    server.script(WRITES, "| 店 | 额 |\n| - | - |\n| 北 | 多 |\n\n<script>x</script>", big, then="Large.")
+    server.script(
+        WRITES, "| 店 | 额 |\n| - | - |\n| 北 | 多 |\n\n<script>x</script> 2*3*4 ![](http://a.b)", big, then="Large."
+    )
     cli(
         "schedule", "add", "周报", "@weekly", "Sum up", "--to", "mail:me@example.com", "--to", "mail:nobody@example.com"
     )
@@ -250,6 +252,7 @@ def test_mail_goes_over_tls_with_its_file_and_each_refusal_is_named(mail, server
     assert (message["To"], message["Subject"].split()[0]) == ("me@example.com", "周报")
     page = message.get_body(["html"]).get_content()
     assert ("<td>北</td>" in page, "<script>" in page) == (True, False)
+    assert ("2*3*4" in page, "<img" in page) == (True, False)
     files = [(each.get_filename(), each.get_payload(decode=True)) for each in message.iter_attachments()]
     assert files == [("周报.md", "# 周报".encode())]
     cli("schedule", "run", "周报")

@@ -1,7 +1,6 @@
 """`longrein schedule`: list, add, pause, resume, run and remove."""
 
 import sys
-import time
 from functools import partial
 
 import click
@@ -105,8 +104,8 @@ def pause(name: str, spec: Spec, as_json: bool) -> None:
 def resume(name: str, spec: Spec, as_json: bool) -> None:
     """Let a paused schedule run again, from its next time on."""
     store, found = _named(name, spec)
-    if found.job and found.job.paused:
-        store.schedules.change(found, replace(found.job, paused=False), found.fired_at and time.time())
+    if found.job:
+        store.schedules.change(found, replace(found.job, paused=False))
 
 
 @schedule.command()

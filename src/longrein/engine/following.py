@@ -69,7 +69,7 @@ def record_decision(runner: Runner, run_id: str, decided: ev.ApprovalDecided, *_
     """Stores a decision, and leaves the run where it is."""
     state = runner.state_of(run_id)
     check_arguments(decided, state, runner.host.tools)
-    runner.store.decisions.post(runner.checked(runner.secrets.scrubbed(decided), state))
+    runner.store.decisions.post(runner.checked(decided, state))
     with suppress(SessionBusyError):  # whoever holds the run takes it in
         log_decisions(runner, run_id, may_queue=False)
     return result_of(runner.state_of(run_id), runner.store.session_of(run_id))

@@ -169,8 +169,9 @@ class Runner(Parts, kw_only=True):
     def checked(self, decided: ev.ApprovalDecided, state: RunState) -> ev.ApprovalDecided:
         """A decision as it may be stored. Raises if the run is not open to it."""
         decided, session = checked_decision(decided, state, self.host.tools), self.store.session_of(state.run_id)
-        answer, reason = (self.secrets.redact(self.heard(text, session)) for text in (decided.answer, decided.reason))
-        return replace(decided, answer=answer, reason=reason)
+        answer, reason = (self.heard(text, session) for text in (decided.answer, decided.reason))
+        scrubbed: ev.ApprovalDecided = self.secrets.scrubbed(replace(decided, answer=answer, reason=reason))
+        return scrubbed
 
     def has_acted(self, run_id: str) -> bool:
         """Whether the run may have changed something."""

@@ -1,11 +1,11 @@
 """A session's log as a Markdown document."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 
 from longrein.core import events as ev
 from longrein.core.messages import ToolCall
+from longrein.machine.text import fenced
 
 
 def transcript(session: str, events: Iterable[ev.Event]) -> str:
@@ -29,8 +29,7 @@ def _sections(events: Iterable[ev.Event]) -> Iterator[str]:
             case ev.ToolFinished():
                 call = calls[event.call_id]
                 text = f"{call.name} {json.dumps(call.arguments, ensure_ascii=False)}\n→ {event.text[: event.shown]}"
-                fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-                yield f"{fence}\n{text}\n{fence}"
+                yield fenced(text)
             case ev.ApprovalDecided() if not event.answer:
                 approved = "approved for the session" if event.grant else "approved"
                 said = approved if event.decision == "approve" else "declined"

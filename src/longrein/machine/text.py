@@ -39,3 +39,9 @@ def trimmed(value: str) -> str:
 def well_formed(text: str) -> str:
     """Join surrogate pairs that arrived in halves, and replace lone halves, which UTF-8 cannot hold."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def fenced(text: str) -> str:
+    """The text as a Markdown code block, which nothing in it can end."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"

@@ -107,13 +107,11 @@ class Routines(Struct, frozen=True):
 
     def save(self, name: str, job: Job) -> None:
         store, folder, old = self.runner.store, self.runner.folder, self.schedules().get(name)
-        if old and old.job and (old.job.cron, old.job.zone) == (job.cron, job.zone):
-            is_resumed = old.job.paused and not job.paused and old.fired_at is not None
-            store.schedules.change(old, job, time.time() if is_resumed else None)
-            return
-        self.coming(name, job, time.time())
-        if old and old.fired_at is not None:
-            store.schedules.change(old, job, time.time())
+        keeps_its_times = old and old.job and (old.job.cron, old.job.zone) == (job.cron, job.zone)
+        if not keeps_its_times:
+            self.coming(name, job, time.time())
+        if old and (keeps_its_times or old.fired_at is not None):
+            store.schedules.change(old, job)
             return
         if old:  # Temporal has its old times
             self.remove(name)

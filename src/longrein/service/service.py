@@ -142,7 +142,7 @@ class Service:
             run_id = self.own_run(self.store.run_asking(decided.id))
         except NotFoundError:
             raise NotFoundError(say("no-such-approval-or-question")) from None
-        decided = self.runner.secrets.scrubbed(replace(decided, by=self.user or OWNER))
+        decided = replace(decided, by=self.user or OWNER)
         check_arguments(decided, self.runner.state_of(run_id), self.runner.host.tools)
         if not keeps_the_bounds(self.runner, run_id):
             raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")

@@ -1,5 +1,6 @@
 """What each schedule does, and each time that it did. Temporal knows only its name."""
 
+import time
 from typing import Any, Literal
 
 import msgspec
@@ -61,11 +62,6 @@ class Schedules(Struct, frozen=True):
         of_users = "s.workspace LIKE ? AND owner IN (SELECT name FROM users)"
         return self._schedules(f"s.workspace = ? OR ({of_users})", workspace, f"%files-{digest_of(workspace)}")
 
-    def firings(self, schedule: Schedule, limit: int) -> list[Firing]:
-        """Newest first."""
-        sql = f"SELECT {_FIRING} FROM firings WHERE {_OF_SCHEDULE} AND state <> 'passed' ORDER BY key DESC LIMIT ?"
-        return [Firing(*row) for row in self.database.query(sql, schedule.workspace, schedule.name, limit)]
-
     def _schedules(self, where: str, *values: object) -> list[Schedule]:
         latest = "SELECT max(key) FROM firings WHERE workspace = s.workspace AND name = s.name"
         rows = self.database.query(
@@ -75,8 +71,11 @@ class Schedules(Struct, frozen=True):
         )
         return [_schedule(*row) for row in rows]
 
-    def change(self, schedule: Schedule, job: Job, fired_at: float | None = None) -> None:
-        """Gives it another job, and keeps its firings. With `fired_at`, no earlier time counts as missed."""
+    def change(self, schedule: Schedule, job: Job) -> None:
+        """Gives it another job, and keeps its firings. With new times, or resumed, it has missed no earlier time."""
+        old = schedule.job
+        goes_on = old and (old.cron, old.zone) == (job.cron, job.zone) and (job.paused or not old.paused)
+        fired_at = None if goes_on or schedule.fired_at is None else time.time()
         with self.database.transaction() as db:
             db.execute(
                 f"UPDATE schedules SET job = ?, fired_at = coalesce(?, fired_at) WHERE {_OF_SCHEDULE}",
@@ -146,11 +145,11 @@ class Schedules(Struct, frozen=True):
 
 
 def _schedule(workspace: str, name: str, job: str, fired_at: object, owner: str, *firing: Any) -> Schedule:
-    time, last = (
+    at, last = (
         fired_at if isinstance(fired_at, float) and fired_at >= 0 else None,
         Firing(*firing) if firing[0] else None,
     )
     try:
-        return Schedule(name, msgspec.json.decode(job, type=Job), time, owner, last, workspace)
+        return Schedule(name, msgspec.json.decode(job, type=Job), at, owner, last, workspace)
     except (msgspec.DecodeError, UnicodeError, TypeError):
-        return Schedule(name, None, time, owner, last, workspace)
+        return Schedule(name, None, at, owner, last, workspace)

@@ -43,7 +43,9 @@ def see_to_routines(desk: Desk) -> str | None:
         return None
     if wish == "add":
         return _add(desk, request)
-    routines = lenient_json.parse(desk.call("routine", do="list").text)[0]["routines"]
+    if (result := desk.call("routine", do="list")).outcome != "ok":  # as in a private session
+        return not_done(desk, result) if wish == "list" else None
+    routines = lenient_json.parse(result.text)[0]["routines"]
     if wish == "list" or not routines:
         listed = "\n\n".join(_described(desk, *each) for each in routines.items())
         return listed or (desk.words("You have no routines.", "你还没有定时任务。") if wish == "list" else None)

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import defaultdict, deque
+from contextlib import suppress
 from functools import partial
 
 from longrein.core.errors import LongreinError, StoreError, ToolError
@@ -70,14 +71,15 @@ class Courier:
                 spawn(partial(self._carry, parcel, letter))
 
     def _carry(self, parcel: Parcel, letter: Letter) -> None:
-        try:
+        with suppress(StoreError):  # its hold runs out, and it is taken up again
             try:
                 self._take_steps(parcel, letter)
-                self._outbox.end(parcel, "")
+            except StoreError:
+                raise
             except Exception as error:
                 self._note_failure(parcel, letter, error)
-        except StoreError as error:  # its hold runs out, and it is taken up again
-            _log.warning("A delivery cannot be recorded: %s", error)
+            else:
+                self._outbox.end(parcel, "")
         self._woken.set()
 
     def _take_steps(self, parcel: Parcel, letter: Letter) -> None:

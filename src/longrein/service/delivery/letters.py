@@ -1,7 +1,6 @@
 """Puts a run's answer, or what it waits for, into a letter. Nothing of a private session goes into one."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +14,7 @@ from longrein.engine.result import Result, result_of
 from longrein.engine.runner import Runner
 from longrein.formats.diffs import body_of
 from longrein.machine.language import in_chinese, speaks_chinese
-from longrein.machine.text import is_mostly_chinese, paragraphs
+from longrein.machine.text import fenced, is_mostly_chinese, paragraphs
 from longrein.service.handover import SENDS_A_FILE, file_named, files_made
 from longrein.store.outbox import File, Letter
 
@@ -66,10 +65,9 @@ class Writer(Struct, frozen=True):
             return Letter(paragraphs(request.preview, self.words(say("chat-how-to-answer", request.id))))
         preview = body_of(request.preview) if request.kind == "diff" else request.preview
         is_long = len(preview) > _PREVIEW_CHARS
-        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", preview[:_PREVIEW_CHARS]))])
         text = paragraphs(
             self.words(request.title),
-            f"{fence}\n{preview[:_PREVIEW_CHARS]}\n{fence}" if preview else "",
+            preview and fenced(preview[:_PREVIEW_CHARS]),
             self.words(say("preview-goes-on")) if is_long else "",
             self.words(say("chat-how-to-approve", request.id)),
         )

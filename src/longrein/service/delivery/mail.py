@@ -1,5 +1,6 @@
 """Mail, through the owner's SMTP server. The password goes only over TLS, to a server whose certificate holds."""
 
+import html
 import mimetypes
 import smtplib
 import ssl
@@ -14,6 +15,7 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 
 from longrein.core.words import say
+from longrein.formats.markdown import tokens_of
 from longrein.machine.encoding import decode
 from longrein.machine.net import is_loopback
 from longrein.machine.settings import Settings
@@ -54,7 +56,7 @@ class Mail(Sender):
         message["Date"], message["Auto-Submitted"] = formatdate(localtime=True), "auto-generated"
         message["Message-ID"] = f"<{key}@{self._from.rpartition('@')[2]}>"
         message.set_content(text)
-        message.add_alternative(MarkdownIt("js-default", {"breaks": True}).disable("image").render(text), "html")
+        message.add_alternative(_as_html(text), "html")
         for file in files:
             kind, _, subtype = (mimetypes.guess_type(file.name)[0] or "application/octet-stream").partition("/")
             message.add_attachment(file.data, "application" if kind == "message" else kind, subtype, filename=file.name)
@@ -90,6 +92,13 @@ class Mail(Sender):
             if parts.scheme in ("smtp", "smtps") and parts.hostname and self._from:
                 return parts.scheme, parts.hostname, parts.port or (465 if parts.scheme == "smtps" else 587)
         raise ChannelError(say("mail-not-set-up"))
+
+
+def _as_html(markdown: str) -> str:
+    """A picture stays text, or the reader's program would fetch it."""
+    writer = MarkdownIt("js-default", {"breaks": True})
+    writer.add_render_rule("image", lambda _, tokens, at, *rest: html.escape(tokens[at].attrs["src"]))
+    return str(writer.renderer.render(tokens_of(markdown), writer.options, {}))
 
 
 def _refusal(host: str, code: int, said: bytes | str) -> ChannelError:

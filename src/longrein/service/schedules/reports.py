@@ -59,8 +59,7 @@ class Report(Struct, frozen=True):
     due: float
 
     def answered(self, run_id: str) -> None:
-        answer = self.writer.runner.state_of(run_id).answer
-        if self.job.to and not (self.job.quiet and answer.strip(" \n.。*`\"'").upper() in (_NOTHING, "")):
+        if self.job.to and not (self.job.quiet and _says_nothing(self.writer.runner.state_of(run_id).answer)):
             self._post(RESULT, self.job.to, self.writer.answer(run_id))
 
     def digested(self, report: Path, attempt: int) -> None:
@@ -103,3 +102,7 @@ class Report(Struct, frozen=True):
 
     def _time_of(self, due: float) -> str:
         return f"{datetime.fromtimestamp(due, ZoneInfo(self.job.zone)):%Y-%m-%d %H:%M}"
+
+
+def _says_nothing(answer: str) -> bool:
+    return answer.strip(" \n.。*`\"'").upper() in (_NOTHING, "")

@@ -119,7 +119,7 @@ class Timetable:
         from longrein.service.digest.run import DigestRun, Options
 
         def make(job: Job, firing: Firing) -> None:
-            if self.current(schedule).last == firing:
+            if (now := self._schedules.all(schedule.workspace).get(schedule.name)) and now.last == firing:
                 outcome = DigestRun(self._runner, job.sources, Options()).finish()
                 if outcome.report:
                     self._report(schedule, job, firing.due).digested(outcome.report, firing.attempt)
