@@ -183,7 +183,7 @@ def test_a_missed_time_is_told_and_a_run_by_hand_uses_up_no_time(robots, cli, mo
     monkeypatch.setattr(time, "time", lambda: now + 3600)
     timetable.fire_due()
     assert started == []
-    runner.store.database.query("UPDATE schedules SET job = replace(job, '\"paused\":true', '\"paused\":false')")
+    runner.store.schedules.put(runner.folder, "daily", job, now - 86400 + 30)
     timetable.fire_due()
     timetable.courier.send_due()
     eventually(lambda: len(robots.texts) == 2)
