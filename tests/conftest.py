@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
-from scripted_server import ScriptedServer
+from scripted_server import Raw, ScriptedServer, drop_connection
 from service import Served
 from small_model import SmallModel
 
@@ -19,6 +20,8 @@ from longrein.engine.spec import Spec
 from longrein.formats import libreoffice
 from longrein.guards import retry
 from longrein.machine.sandbox import bubblewrap
+from longrein.models.local import shared
+from longrein.models.local.record import ServerFolder
 from longrein.tools.execution import execute
 from longrein.tools.output import result_of_call
 
@@ -228,3 +231,44 @@ def serve(server):
     yield start
     for each in started:
         each.close()
+
+
+@pytest.fixture
+def hub(make_server, monkeypatch):
+    hub = make_server()
+    hub.ranges = []
+    monkeypatch.setenv("HF_ENDPOINT", hub.origin)
+
+    def publish(repo, files, most=None):
+        hub.routes[f"/api/models/{repo}/tree/main"] = [
+            {"type": "file", "path": name, "size": len(data), "lfs": {"oid": hashlib.sha256(data).hexdigest()}}
+            for name, data in files.items()
+        ]
+        for name, data in files.items():
+
+            def send(_, headers, data=data):
+                start = int(headers.get("Range", "bytes=0-")[6:-1])
+                hub.ranges.append(start)
+                return Raw([data[start:most], *[drop_connection] * bool(most)], 206 if start else 200)
+
+            hub.routes[f"/{repo}/resolve/main/{name}"] = Raw([], 302, {"Location": f"/cdn/{name}"})
+            hub.routes[f"/cdn/{name}"] = send
+
+    hub.publish = publish
+    return hub
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The folder of the local model's server, which is stopped afterwards."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("LONGREIN_LLAMA_SERVER", "wheel")
+    yield (folder := ServerFolder.of_user())
+    shared.stop(folder)
+
+
+@pytest.fixture
+def tiny(hub):
+    from tiny_model import tiny_smollm3
+
+    hub.publish("HuggingFaceTB/SmolLM3-3B", tiny_smollm3())

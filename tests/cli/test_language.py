@@ -14,13 +14,17 @@ from longrein.core.words import CATALOGUE, catalogue, say
 from longrein.machine import language
 from longrein.machine.language import in_chinese
 
-SOURCES = [file.read_text("utf-8") for file in CATALOGUE.parents[1].rglob("*") if file.suffix in (".py", ".js")]
+PACKAGE = CATALOGUE.parents[1]
+FILES = [file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".js") and "vendor" not in file.parts]
+LABELS = json.loads((PACKAGE / "server/console/labels.json").read_bytes())
 CHINESE = {"LANGUAGE": "", "LC_ALL": "zh_CN.UTF-8", "PYTHONUTF8": "1"}
 
 
 def test_the_code_and_the_catalogue_have_the_same_ids():
-    code = "".join(SOURCES)
-    assert set(re.findall(r"""\b(?:say|t)\(\s*["']([\w.-]+)["']""", code)) - set(catalogue()) == set()
+    code = "".join(file.read_text("utf-8") for file in FILES)
+    assert set(re.findall(r"""\bsay\(\s*["']([\w.-]+)["']""", code)) - set(catalogue()) == set()
+    assert set(re.findall(r'\bt\("([\w.-]+)"', code)) - set(catalogue()) - set(LABELS) == set()
+    assert [id for id in LABELS if id in catalogue() or ("." not in id and f'"{id}"' not in code)] == []
     assert set(re.findall(r'rows\.(?:note|set_aside)\(\w+, f?"([^"]+)"', code)) - set(catalogue()) == set()
     nouns = re.findall(r"""counted\(.*?, ["']([\w -]+)["']\)""", code)
     assert {f"count.{noun}{plural}" for noun in nouns for plural in ("", "s")} - set(catalogue()) == set()
@@ -29,7 +33,7 @@ def test_the_code_and_the_catalogue_have_the_same_ids():
 
 
 def test_no_translation_drops_a_value():
-    assert [en for en, zh in catalogue().values() if en.count("{}") != len(re.findall(r"\{\d?\}", zh))] == []
+    assert [en for en, zh in (catalogue() | LABELS).values() if en.count("{}") != len(re.findall(r"\{\d?\}", zh))] == []
 
 
 def test_every_message_is_known_again_once_its_values_are_in():

@@ -1,7 +1,5 @@
 """`-m local`: a loopback hub, the real converter and the real llama.cpp server, on a tiny model of random weights."""
 
-import hashlib
-import json
 import os
 import re
 import shutil
@@ -11,10 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx2
-import numpy as np
 import pytest
 from msgspec.structs import replace
-from scripted_server import Raw, drop_connection, whole
+from scripted_server import Raw, whole
 from waiting import eventually
 
 from longrein import Agent, ConfigError, Limits
@@ -26,37 +23,11 @@ from longrein.machine.holder import this_process
 from longrein.machine.settings import Settings
 from longrein.models.local import shared
 from longrein.models.local.engines import best_engine
-from longrein.models.local.record import ServerFolder
 from longrein.models.local.template import with_optional_date
 from longrein.models.local.weights import weights_for
 
+pytestmark = pytest.mark.usefixtures("folder")
 GGUF = b"GGUF" + bytes(range(256)) * 400
-TEMPLATE = '{{ strftime_now("%d") }}\n' + "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:"
-
-
-@pytest.fixture
-def hub(make_server, monkeypatch):
-    hub = make_server()
-    hub.ranges = []
-    monkeypatch.setenv("HF_ENDPOINT", hub.origin)
-
-    def publish(repo, files, most=None):
-        hub.routes[f"/api/models/{repo}/tree/main"] = [
-            {"type": "file", "path": name, "size": len(data), "lfs": {"oid": hashlib.sha256(data).hexdigest()}}
-            for name, data in files.items()
-        ]
-        for name, data in files.items():
-
-            def send(_, headers, data=data):
-                start = int(headers.get("Range", "bytes=0-")[6:-1])
-                hub.ranges.append(start)
-                return Raw([data[start:most], *[drop_connection] * bool(most)], 206 if start else 200)
-
-            hub.routes[f"/{repo}/resolve/main/{name}"] = Raw([], 302, {"Location": f"/cdn/{name}"})
-            hub.routes[f"/cdn/{name}"] = send
-
-    hub.publish = publish
-    return hub
 
 
 def fetch(choice, tmp_path):
@@ -101,54 +72,6 @@ def test_a_wrong_choice_is_named(hub, tmp_path, choice, cause):
     hub.publish("org/other", {"config.json": b'{"model_type": "bert"}'})
     with pytest.raises(ConfigError, match=cause):
         fetch(choice, tmp_path)
-
-
-def tiny_smollm3():
-    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
-    vocabulary = [*map(chr, printable), *(chr(256 + n) for n in range(256 - len(printable))), "ab"]
-    tokenizer = {
-        "model": {"vocab": {text: n for n, text in enumerate(vocabulary)}, "merges": [["a", "b"]]},
-        "added_tokens": [{"id": 257, "content": "<|im_end|>", "special": True}],
-    }
-    config = {"model_type": "smollm3", "vocab_size": 258, "bos_token_id": 257, "eos_token_id": 257, "hidden_size": 64}
-    config |= {"intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "num_key_value_heads": 2}
-    config |= {"max_position_embeddings": 8192, "rms_norm_eps": 1e-6, "rope_theta": 1e4}
-    shapes = {"embed_tokens": (258, 64), "norm": (64,)}
-    shapes |= {f"layers.0.{name}_layernorm": (64,) for name in ("input", "post_attention")}
-    shapes |= {f"layers.0.self_attn.{name}_proj": (64, 64) for name in "qkvo"}
-    shapes |= {f"layers.0.mlp.{name}_proj": (64, 64) for name in ("gate", "up", "down")}
-    header, data, rng = {}, b"", np.random.default_rng(0)
-    for name, shape in shapes.items():
-        values = rng.normal(0, 0.02, shape).astype(np.float32) if len(shape) > 1 else np.ones(shape, np.float32)
-        if name == "embed_tokens":
-            values[94:] = 0  # so that it writes only ASCII
-        raw = (values.view(np.uint32) >> 16).astype("<u2").tobytes()
-        header[f"model.{name}.weight"] = {
-            "dtype": "BF16",
-            "shape": shape,
-            "data_offsets": [len(data), len(data) + len(raw)],
-        }
-        data += raw
-    encoded = json.dumps(header).encode()
-    return {
-        "config.json": json.dumps(config).encode(),
-        "tokenizer.json": json.dumps(tokenizer).encode(),
-        "chat_template.jinja": TEMPLATE.encode(),
-        "model.safetensors": len(encoded).to_bytes(8, "little") + encoded + data,
-    }
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("LONGREIN_LLAMA_SERVER", "wheel")
-    yield (folder := ServerFolder.of_user())
-    shared.stop(folder)
-
-
-@pytest.fixture
-def tiny(hub):
-    hub.publish("HuggingFaceTB/SmolLM3-3B", tiny_smollm3())
 
 
 def ask(**options):

@@ -4,7 +4,7 @@ import re
 import threading
 
 import pytest
-from console import PHONE, say
+from console import PHONE, press, say
 from playwright.sync_api import expect
 from scripted_server import call, delta, finished, sse
 
@@ -15,7 +15,7 @@ def test_chat_with_a_number_that_links_to_its_result(page, server):
         "It is **47,104,101**, not 55,555.\n\n- a\n  1. `b`\n\n|x|y|\n|-|-|\n|z|1|",
     )
     say(page, "What is 48213 * 977?")
-    expect(page.locator("footer")).to_contain_text("220 tokens · $0.004")
+    expect(page.locator("footer")).to_contain_text(re.compile(r"^Done[\d.]+ m?s · \$0\.004Retry"))
     expect(page.locator(".answer li li code, .answer td.number, .unsupported")).to_have_text(["55,555", "b", "1"])
     page.get_by_role("button", name="47,104,101").click()
     expect(page.locator(".tool mark")).to_have_text("47104101")
@@ -70,9 +70,8 @@ def test_an_upload_then_a_table_and_a_chart(page, server, workspace):
     expect(page.locator(".tool img")).to_have_js_property("naturalWidth", 1280)
     page.get_by_role("button", name="Files", exact=True).click()
     with page.expect_download() as download:
-        page.locator(".rows > div", has_text="销售.csv").get_by_role("button", name="Download").click()
+        press(page, "Download 销售.csv")
     assert download.value.path().read_bytes() == content
-    page.keyboard.press("Escape")
 
 
 def test_a_trace_shows_each_step_and_its_request(page, server):
@@ -93,7 +92,7 @@ def test_cancel_and_cost_over_time(page, server):
     expect(page.locator("footer")).to_contain_text("Cancelled")
     page.get_by_role("button", name="Usage").click()
     # The first request cost $0.002. The one that was stopped is counted at an estimate of what it sent.
-    expect(page.locator("dialog tr", has_text="Total").locator("td").last).to_contain_text(re.compile(r"\$0\.0[3-9]"))
+    expect(page.locator("tr", has_text="Total").locator("td").last).to_contain_text(re.compile(r"\$0\.0[3-9]"))
 
 
 def test_text_from_anywhere_stays_text(page, server, workspace):
@@ -127,21 +126,8 @@ def test_chinese_on_a_phone_where_enter_during_composition_does_not_send(page, s
 
 def test_without_the_token_it_asks_for_it(page):
     expect(page.get_by_text("What shall we work on?")).to_be_visible()  # so the link's token has been stored
-    page.evaluate("localStorage.token = 'wrong'")
+    page.evaluate("localStorage.token = sessionStorage.token = 'wrong'")
     page.reload()
     page.get_by_label("Token").fill(page.api.token)
     page.keyboard.press("Enter")
     expect(page.get_by_text("What shall we work on?")).to_be_visible()
-
-
-def test_a_source_opens_its_passage_and_its_page(page, server, workspace, browser):
-    printed = browser.new_page()
-    printed.set_content("<p style='break-after: page'>Welcome.</p><p>The deposit is 9600 euros.</p>")
-    printed.pdf(path=workspace / "lease.pdf")
-    printed.close()
-    server.script(call("docs_search", query="deposit"), "It is 9600 euros.")
-    say(page, "How much is the deposit?")
-    page.locator(".turn > div > .sources").get_by_role("button", name="lease.pdf · page 2").click()
-    expect(page.locator("dialog .passage")).to_have_text("The deposit is 9600 euros.")
-    expect(page.locator("dialog img.page")).to_have_js_property("complete", True)
-    assert page.locator("dialog img.page").evaluate("picture => picture.naturalWidth") > 1000

@@ -1,12 +1,15 @@
 """Reading an answer in the console, and following the work behind it."""
 
+import io
 import threading
 
 import pytest
 from clerk import clerk, invoices
-from console import PHONE, say
+from console import PHONE, dialog, done, press, printed, say
+from office_files import workbook
+from PIL import Image
 from playwright.sync_api import expect
-from scripted_server import call, delta, finished, sse
+from scripted_server import Say, call, delta, finished, sse
 
 ANSWER = """\
 **总价：**3000元，**时间：**2小时，2*3*4
@@ -143,14 +146,14 @@ def test_files_are_previewed_with_what_is_indexed_and_notes_are_deleted(page, se
     page.get_by_role("button", name="Files", exact=True).click()
     expect(page.locator(".rows > div", has_text="broken.pdf")).to_contain_text("Not read in full")
     expect(page.locator(".rows > div", has_text="销售.csv")).to_contain_text("Indexed")
-    page.get_by_role("button", name="销售.csv").click()
+    press(page, "销售.csv")
     expect(page.locator(".preview td")).to_have_text(["苏州", "1200", "杭州", "800"])
     server.script(call("memory_save", text="Likes tea"), "Noted.")
     page.api.run()
     page.reload()
-    page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Notes").click()
     page.get_by_label("Forget this").click()
+    press(page, "Delete")
     expect(page.locator(".rows")).to_contain_text("Nothing is remembered yet")
 
 
@@ -195,3 +198,108 @@ def test_an_extraction_shows_its_progress_and_each_cells_words(page, server, wor
     expect(page.locator("dialog")).to_contain_text("in/2.txt · line 3")
     expect(page.locator("dialog blockquote")).to_have_text("fee: 200.50")
     expect(page.locator("progress, details.child")).to_have_count(0)
+
+
+def test_formulas_are_typeset_and_money_names_and_addresses_stay_text(page, server):
+    plain = "It costs $5, or $10 with $A$1:$B$2 in __init__.py. 价格$5，折后$4。$HOME/$USER [1]"
+    display = "$$\n\\begin{aligned}\na &= b\n- c \\\\\n\\end{aligned}\n$$"
+    server.script(
+        f"So $a_1 * b_2 * c$ and \\(\\frac{{x}}{{y}}\\).\n{display}\n\\[ E = mc^2 \\]\n\n$\\nosuch{{x}}$\n\n{plain}"
+    )
+    say(page, "Go")
+    done(page)
+    expect(page.locator(".answer math")).to_have_count(4)
+    expect(page.locator(".answer :is(msub, mfrac, mtable, msup)")).to_have_count(5)
+    expect(page.locator(".answer > p").last).to_have_text(plain)
+    expect(page.locator(".formula.unparsed")).to_have_text("$\\nosuch{x}$")
+    assert page.locator(".answer :is(em, strong, li)").count() == 0
+
+
+def test_code_is_highlighted_and_copied_as_it_was(page, server):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    server.script('```python\ndef f():\n    return "<b>"\n```\n\n```constructor\nplain\n```')
+    say(page, "Go")
+    expect(page.locator("[data-token=keyword]")).to_have_text(["def", "return"])
+    page.get_by_label("Copy the code").first.click()
+    assert page.evaluate("navigator.clipboard.readText()") == 'def f():\n    return "<b>"'
+
+
+def test_a_step_says_what_it_did_and_keeps_the_tool_and_the_models_words_a_click_away(page, server, workspace, browser):
+    printed(browser, workspace / "lease.pdf", "One.", "Two.", "Three.")
+    (workspace / "sales.csv").write_text("town,amount\nLeeds,71\n")
+    server.script(call("files_read", path="lease.pdf"), call("sql_query", sql="SELECT town FROM sales"))
+    server.script(call("files_read", path="nowhere.txt"), call("docs_compare", old=7), "Read.")
+    say(page, "Go")
+    done(page)
+    expect(page.locator(".tool summary")).to_have_text(
+        [
+            "Read 3 pages of lease.pdf",
+            "Worked it out from sales.csv",
+            "Reading nowhere.txt · did not work",
+            "Comparing 7 with … · did not work",
+        ]
+    )
+    shown = page.locator(".turn").inner_text()
+    assert [word for word in ("files_", "sql_", "SELECT", "Error", "token") if word in shown] == []
+    page.get_by_text("Worked it out from").click()
+    expect(page.locator(".tool [open] dd")).to_have_text(["sql_query", "SELECT town FROM sales"])
+    expect(page.locator(".tool [open] [data-token=keyword]")).to_have_text(["SELECT", "FROM"])
+
+
+def test_thinking_can_be_opened_while_it_comes_and_afterwards(page, server):
+    go_on = threading.Event()
+    server.script(sse(delta(reasoning_content="Let me see."), lambda: go_on.wait(60), delta(content="So."), finished()))
+    say(page, "Go")
+    page.locator("summary:visible", has_text="Thinking").click()
+    expect(page.get_by_text("Let me see.")).to_be_visible()
+    go_on.set()
+    done(page)
+    page.reload()
+    page.locator("summary:visible", has_text="Thinking").click()
+    expect(page.get_by_text("Let me see.")).to_be_visible()
+
+
+def test_a_follow_up_that_repeats_a_figure_wrongly_is_marked_though_a_picture_was_attached(page, server, workspace):
+    (workspace / "sales.csv").write_text("town,amount\nLeeds,7150\n")
+    Image.new("RGB", (40, 40)).save(picture := io.BytesIO(), "PNG")
+    server.script(
+        "A square.", call("sql_query", sql="FROM sales"), "Leeds sold 7150, and York 3333.", "Leeds sold 7510."
+    )
+    page.locator(".composer input").set_input_files(
+        {"name": "a.png", "mimeType": "image/png", "buffer": picture.getvalue()}
+    )
+    for number, text in enumerate(("What is this?", "What was sold?", "Say that again"), 1):
+        say(page, text)
+        done(page, number)
+    expect(page.locator(".unsupported")).to_have_text(["3333", "7510"])
+
+
+def test_a_change_to_a_workbook_shows_the_sheet_and_the_old_value(page, server, workspace):
+    workbook(workspace / "fees.xlsx", {"Cover": [["Fees"]], "March": [["firm", "fee"], ["Acme", 1200]]})
+    server.script(call("sheet_edit", path="fees.xlsx", sheet="March", cells={"B2": 1350}))
+    say(page, "Raise it")
+    expect(page.locator(".diff")).to_contain_text("March")
+    expect(page.locator(".diff :is(.removed, .added)")).to_have_text(["-B2: 1200", "+B2: 1350"])
+
+
+def test_the_sub_agent_that_asks_is_named_at_any_depth(page, server):
+    server.script(call("delegate", task="Outer job"), call("delegate", task="Inner job"))
+    server.script(call("shell_run", command="touch a", outside=True))
+    say(page, "Go")
+    expect(page.locator(".approval")).to_contain_text("Asked by the sub-agent: Inner job")
+    page.reload()
+    expect(page.locator(".approval")).to_contain_text("Asked by the sub-agent: Inner job")
+
+
+def test_a_trace_goes_on_after_the_service_restarts(visit, serve, server, monkeypatch):
+    api = serve()
+    monkeypatch.setenv("LONGREIN_TOKEN", api.token)
+    server.script(lambda _: server.hang(), Say("Back."))
+    say(page := visit(api), "Go")
+    press(page, "Trace")
+    expect(page.locator(".waterfall [data-kind=model] em")).to_have_text("open")
+    api.close()
+    expect(dialog(page)).to_contain_text("cannot be reached")
+    serve("--port", api.url.rpartition(":")[2])
+    expect(page.locator(".waterfall [data-kind=model]")).to_have_count(2)
+    expect(dialog(page)).not_to_contain_text("cannot be reached")

@@ -213,9 +213,8 @@ class Office:
             expect(page.locator("footer").last).to_contain_text("Done")
             for panel, shown in (("Files", "notes.txt"), ("Notes", f"mk{user}note")):
                 page.get_by_role("button", name=panel, exact=True).click()
-                expect(page.locator("dialog .rows")).to_contain_text(shown)
+                expect(page.locator(".page .rows")).to_contain_text(shown)
                 self.check(user, page.content())
-                page.keyboard.press("Escape")
         web.shutdown()
 
     def on_disk(self):

@@ -6,6 +6,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from longrein.core.messages import Json
@@ -47,6 +48,39 @@ class Bot(ChatSender):
     @abstractmethod
     def fetch(self, file: Json) -> File: ...
 
+    def hang_up(self) -> None:
+        """Closes its connection, so that `listen` ends. One that polls ends at its next message."""
+        for close in list(self._hang_ups):
+            close()
+
+    @cached_property
+    def _hang_ups(self) -> list[Callable[[], None]]:
+        return []
+
+    @contextmanager
+    def socket_to(self, url: str) -> Iterator["ClientConnection"]:
+        """An open WebSocket. Whatever breaks it is raised as a `ChannelError` that may pass."""
+        from websockets import WebSocketException
+        from websockets.sync.client import connect
+
+        try:
+            with connect(
+                url,
+                proxy=proxy_for(url.replace("ws", "http", 1)),
+                open_timeout=CONNECT_SECONDS,
+                close_timeout=1,
+                ping_timeout=None,  # pings keep a router from forgetting it, but no channel promises to answer them
+                max_size=8_000_000,
+                logger=_SILENT,
+            ) as socket:
+                self._hang_ups.append(socket.close)
+                try:
+                    yield socket
+                finally:
+                    self._hang_ups.remove(socket.close)
+        except (WebSocketException, OSError) as error:
+            raise unreachable(url, error) from None
+
 
 class AccessToken:
     """Is renewed shortly before it runs out. `issue` gives a new one, and its seconds."""
@@ -64,24 +98,3 @@ class AccessToken:
 
 def download(url: str, headers: dict[str, str] | None = None) -> Reply:
     return request("GET", url, _MOST_FILE_BYTES, headers=headers, timeout=_DOWNLOAD_SECONDS)
-
-
-@contextmanager
-def socket_to(url: str) -> Iterator["ClientConnection"]:
-    """An open WebSocket. Whatever breaks it is raised as a `ChannelError` that may pass."""
-    from websockets import WebSocketException
-    from websockets.sync.client import connect
-
-    try:
-        with connect(
-            url,
-            proxy=proxy_for(url.replace("ws", "http", 1)),
-            open_timeout=CONNECT_SECONDS,
-            close_timeout=1,
-            ping_timeout=None,  # pings keep a router from forgetting it, but no channel promises to answer them
-            max_size=8_000_000,
-            logger=_SILENT,
-        ) as socket:
-            yield socket
-    except (WebSocketException, OSError) as error:
-        raise unreachable(url, error) from None

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -26,6 +26,7 @@ from longrein.store.inbox import Incoming, Received
 _RECONNECT_SECONDS = (0, 1, 2, 5, 15, 30)
 _LOOK_SECONDS = 0.05  # while a run is under way
 _STEADY_SECONDS = 5  # a connection that lasted so long was a good one
+_STRANGERS_KEPT = 10
 _log = logging.getLogger("longrein")
 
 
@@ -34,14 +35,26 @@ class Conversations:
         self._bot, self._service, self._store = bot, service, service.store
         self._id, self._requests = f"{bot.name}:{bot.id}", OpenRequests()
         self._woken, self._busy = threading.Event(), set[tuple[str, str, str]]()
+        self._is_stopped = False
+        self.strangers = deque[str](maxlen=_STRANGERS_KEPT)  # the latest senders who were linked to no user
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        self._bot.hang_up()
+
+    @property
+    def _goes_on(self) -> bool:
+        return not (self._is_stopped or self._service.stopping.is_set())
 
     def keep_listening(self) -> None:
         faults, failures = self._service.channel_faults, 0
-        while not self._service.stopping.is_set():
+        while self._goes_on:
             began, wait = time.monotonic(), 0.0
             try:
                 self._bot.listen(self._take, self._note_connection)
             except Exception as error:  # a reply of another shape than was documented, too
+                if self._is_stopped:
+                    return
                 cause = self._service.runner.secrets.redact(cause_of(error))
                 is_final = isinstance(error, ChannelError) and not error.may_pass
                 if is_final or (failures > 1 and faults.get(self._bot.name) != cause):
@@ -55,7 +68,7 @@ class Conversations:
             failures += 1
 
     def keep_answering(self) -> None:
-        while not self._service.stopping.wait(_LOOK_SECONDS):
+        while not self._service.stopping.wait(_LOOK_SECONDS) and self._goes_on:
             self._woken.wait(1)
             self._woken.clear()
             with suppress(StoreError):  # which the timetable tells of
@@ -65,6 +78,8 @@ class Conversations:
         self._service.channel_faults.pop(self._bot.name, None)
 
     def _take(self, read: Callable[[], Incoming | None]) -> None:
+        if self._is_stopped:  # so that the message is not acknowledged, and comes again to any bot that follows
+            raise ChannelError("The bot has been stopped.")
         try:
             message = read()
         except (LookupError, TypeError, ValueError, AttributeError) as error:  # it would only come again
@@ -73,6 +88,7 @@ class Conversations:
         if not message:
             return
         if (owner := self._store.users.behind(account := f"{self._bot.name}:{message.sender}")) is None:
+            self.strangers.append(message.sender)
             _tell_of_stranger(account)
             return
         text = self._service.runner.secrets.redact(well_formed(message.text).strip())

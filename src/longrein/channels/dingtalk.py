@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PurePath
 from urllib.parse import quote
 
-from longrein.channels.bot import AccessToken, Bot, Take, download, socket_to
+from longrein.channels.bot import AccessToken, Bot, Take, download
 from longrein.channels.settings import DINGTALK_ID, DINGTALK_SECRET, DINGTALK_URL
 from longrein.core.messages import Json
 from longrein.core.words import say
@@ -43,7 +43,7 @@ class DingTalk(Bot):
         app = {"clientId": self.id, "clientSecret": self._secret}
         topics = {"subscriptions": [{"type": "CALLBACK", "topic": _TOPIC}]}
         given = post(f"{self._base}/v1.0/gateway/connections/open", app | topics).checked().json
-        with socket_to(f"{given['endpoint']}?ticket={quote(given['ticket'], '')}") as socket:
+        with self.socket_to(f"{given['endpoint']}?ticket={quote(given['ticket'], '')}") as socket:
             connected()
             for frame in map(json.loads, socket):
                 topic = frame["headers"]["topic"]

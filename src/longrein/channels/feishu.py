@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
 
-from longrein.channels.bot import AccessToken, Bot, Take, download, socket_to
+from longrein.channels.bot import AccessToken, Bot, Take, download
 from longrein.channels.feishu_frames import Frame
 from longrein.channels.settings import FEISHU_ID, FEISHU_SECRET, FEISHU_URL
 from longrein.core.messages import Json
@@ -43,7 +43,7 @@ class Feishu(Bot):
         given = opening.unless_coded("code", _BUSY)["data"]
         ping = bytes(Frame.ping(int(parse_qs(urlsplit(given["URL"]).query)["service_id"][0])))
         interval, parts = given.get("ClientConfig", {}).get("PingInterval") or _PING_SECONDS, dict[str, Json]()
-        with socket_to(given["URL"]) as socket:
+        with self.socket_to(given["URL"]) as socket:
             connected()
             pinged_at, heard_at = -float("inf"), time.monotonic()
             while time.monotonic() - heard_at < 2 * interval + 5:

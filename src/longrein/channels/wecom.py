@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from websockets import WebSocketException
 from websockets.sync.client import ClientConnection
 
-from longrein.channels.bot import Bot, Take, download, socket_to
+from longrein.channels.bot import Bot, Take, download
 from longrein.channels.settings import WECOM_ID, WECOM_SECRET, WECOM_URL
 from longrein.core.ids import new_id
 from longrein.core.messages import Json
@@ -47,11 +47,11 @@ class WeCom(Bot):
         return Rate(30, 61)
 
     def check(self) -> str:
-        with socket_to(self._url):
+        with self.socket_to(self._url):
             return say("wecom-reached")
 
     def listen(self, take: Take, connected: Callable[[], None]) -> None:
-        with socket_to(self._url) as socket:
+        with self.socket_to(self._url) as socket:
             socket.send(
                 _frame("aibot_subscribe", subscription := new_id(), {"bot_id": self.id, "secret": self._secret})
             )

@@ -1,17 +1,15 @@
 """Offers a person who has set no model what this machine has, and remembers their choice."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import click
 
 from longrein.cli.output import note, one_line, secrets
+from longrein.core.errors import ConfigError
 from longrein.core.words import say
-from longrein.machine.atomic import write_atomically
-from longrein.machine.encoding import read_text
 from longrein.machine.language import spoken
-from longrein.machine.settings import MAX_FILE_BYTES, Setting, Settings
+from longrein.machine.settings import Setting, Settings
 from longrein.models.choice import MODEL, models_folder, url_setting_of
 from longrein.models.endpoint import Endpoint
 from longrein.models.local.weights import listed
@@ -68,18 +66,9 @@ def ask_for_model(settings: Settings) -> tuple[str, dict[str, str]]:
         secrets.add(keys[variable])
     is_kept = not keys or click.confirm(spoken(say("confirm-save-key")), True, err=True)
     if model != "demo" and is_kept:
-        _remember({MODEL.name: model} | keys, settings)
+        try:
+            settings.save({MODEL.name: model} | keys)
+            note(say("choice-kept", settings.home / "config.toml"))
+        except ConfigError as error:
+            note(say("warning-line", error))
     return model, keys
-
-
-def _remember(values: dict[str, str], settings: Settings) -> None:
-    file = settings.home / "config.toml"
-    lines = read_text(file, MAX_FILE_BYTES).splitlines() if file.exists() else []
-    lines = [line for line in lines if line.partition("=")[0].strip().upper() not in values]
-    lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-    try:
-        write_atomically(file.resolve(), "\n".join([*lines, ""]).encode(), mode=0o600)
-    except OSError as error:
-        note(f"warning: Cannot save to {file}: {error.strerror}.")
-    else:
-        note(say("choice-kept", file))

@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from shlex import quote
 
 import click
 from msgspec.structs import replace
@@ -17,10 +18,11 @@ from longrein.engine.spec import Spec
 from longrein.machine.encoding import os_text
 from longrein.machine.language import spoken
 from longrein.machine.places import CHAT, checked_place, with_handles
+from longrein.service.presence import served_workspaces
 from longrein.service.routines import Routines
 from longrein.service.scheduler import checked_name, listed, scheduler_of
 from longrein.service.schedules.times import local_zone
-from longrein.service.settings import SMTP_URL
+from longrein.service.settings import SMTP_URL, TEMPORAL_ADDRESS
 from longrein.store.database import storable
 from longrein.store.log import SqlStore
 from longrein.store.schedules import Job, Schedule
@@ -60,6 +62,9 @@ def add(
     note(say("schedule-added", name, job.zone))
     for due in listed(store.schedules.all(folder)[name], store).get("next", [])[:1]:
         note(say("next-due", due))
+    if not settings.text(TEMPORAL_ADDRESS) and folder not in (served := served_workspaces(settings.home)):
+        elsewhere = [say("service-runs-elsewhere", other, quote(other)) for other in served[:3]]
+        note(say("warning-line", " ".join([say("no-service-here", folder), *elsewhere])))
     if any(place.startswith("mail:") for place in places) and not settings.text(SMTP_URL):
         note(say("warning-line", say("mail-not-set-up")))
 

@@ -3,13 +3,15 @@
 import click
 
 from longrein import server
-from longrein.channels import bot_of, start
+from longrein.channels import bot_of
 from longrein.cli.flags import agent_options, command
-from longrein.cli.output import warnings
-from longrein.cli.wiring import build_agent, load_settings, tell_of_renamed, with_a_model
+from longrein.cli.output import note, warnings
+from longrein.cli.wiring import build_agent, load_settings, tell_of_renamed
+from longrein.core.words import say
 from longrein.engine.spec import Spec
+from longrein.machine.settings import split_list
 from longrein.server.app import app_for
-from longrein.service.settings import CHANNELS, TOKEN
+from longrein.service.settings import BOTS, CHANNELS, TOKEN
 
 
 @command()
@@ -33,11 +35,14 @@ def serve(
     """Serve the agent over HTTP, with a web console."""
 
     warnings.shows_bugs = True
-    bots = [bot_of(name, load_settings()) for name in dict.fromkeys(channels)]
-    agent = build_agent(spec := with_a_model(spec))
+    settings = load_settings()
+    bots = [bot_of(name, settings) for name in dict.fromkeys([*channels, *split_list(settings.text(BOTS))])]
+    agent = build_agent(spec.changed(may_lack_model=True))
+    if not agent.models.first.name:
+        note(say("choose-in-console"))
     tell_of_renamed(agent.store, agent.folder, "note", "schedule", "session")
     app, is_secret = app_for(agent, None, [*hosts, host], workers, queue), agent.host.settings.find(TOKEN)
     for bot in bots:
-        start(bot, app.extensions["longrein"])
+        app.extensions["channels"].start(bot)
     server.serve(app, host, port, lambda link: print(link.partition("#")[0] if is_secret else link, flush=True))
     return 0

@@ -5,6 +5,7 @@ exactly one result straight after each call. That holds by construction: a call 
 a cut never falls between them.
 """
 
+import bisect
 from collections.abc import Sequence
 from itertools import groupby, takewhile
 from operator import eq
@@ -23,6 +24,7 @@ OUTCOME_UNKNOWN = "The call was interrupted and its outcome is unknown. Check wh
 WITHDRAWN = "[This result was removed at the user's request.]"
 UNDONE = "[The user undid your changes to these files, which are now as they were before: {paths}]"
 REDONE = "[The user took back their undo, so your changes to these files are in place again: {paths}]"
+BROKE_OFF = "[This answer was cut off here.]"
 ADDED = "[While you worked on this, the user said:]"
 QUOTED_HEADING = "[The user's last messages in it, word for word. A later one may correct an earlier.]"
 UNDERSTOOD = "Understood."  # put between two turns of the user's, since many templates need turns to alternate
@@ -70,6 +72,7 @@ class Conversation(Struct):
     last_input_tokens: int = 0
     _estimate: int = 0
     _question: str = ""
+    _cut_off: Message | None = None
 
     def messages(self) -> list[Message]:
         messages = list(self.history)
@@ -134,8 +137,11 @@ class Conversation(Struct):
                 if self.history[-1].role == "user":
                     self.history.append(Message("assistant", UNDERSTOOD, seq=event.seq))
             case ev.Steered():
-                self.history.append(Message("user", event.text, seq=event.seq))
+                text = _with_attachments(event.attachments, event.text)
+                self.history.append(Message("user", text, seq=event.seq, pictures=event.pictures))
                 self.said.append(self.history[-1])
+            case ev.CutOff(stays=True):
+                self._cut_off = Message("assistant", f"{event.text}\n{BROKE_OFF}", seq=event.seq)
             case ev.Recognised():
                 self._recognised(event)
             case ev.Planned():
@@ -181,16 +187,21 @@ class Conversation(Struct):
             case ev.WindowLearned():
                 self.windows[event.model] = event.tokens
             case ev.RunEnded():
-                self.open_run = ""
-                if not self.history or self.history[-1].role != "assistant":  # many templates need turns to alternate
-                    note = f"[This turn ended without an answer: {event.status}.]"
-                    self.history.append(Message("assistant", note, seq=event.seq))
+                self._ended(event)
 
     def without_notes(self, text: str) -> str:
         """A request as the user wrote it."""
         for recalled in self.notes:
             text = text.removeprefix(f"{recalled}\n\n")
         return text
+
+    def _ended(self, event: ev.RunEnded) -> None:
+        if self._cut_off:
+            bisect.insort(self.history, self._cut_off, key=lambda message: message.seq)  # before what was said since
+        self.open_run, self._cut_off = "", None
+        if not self.history or self.history[-1].role != "assistant":  # many templates need turns to alternate
+            note = f"[This turn ended without an answer: {event.status}.]"
+            self.history.append(Message("assistant", note, seq=event.seq))
 
     def _holds_request(self) -> bool:
         return bool(self.request and self.history and self.history[0].seq <= self.request.seq)
@@ -216,6 +227,7 @@ class Conversation(Struct):
                 self.token_ratios[event.model] = ratio
         self._estimate, self.last_input_tokens = 0, event.usage.input_tokens
         if (event.text or event.calls) and not event.aside:  # providers refuse an empty message
+            self._cut_off = None
             self.history.append(
                 Message(
                     "assistant",
@@ -284,6 +296,7 @@ class Conversation(Struct):
             self._reword_request("\n\n".join([self.request.text, *(f"{ADDED} {text}" for text in leaving)]))
             self.said = [message for message in self.said if message.seq > max(event.cut - 1, 0)]
         if event.cut:
+            self._cut_off = None
             self.summary, self.quoted, self.recalled = event.summary, event.quoted, set()
             if any(item.is_open for item in self.plan):
                 self.summary += f"\n\nYour plan stood so:\n{ev.plan_text(self.plan)}"
@@ -330,8 +343,12 @@ def paging_note(call_id: str, shown: int, length: int) -> str:
     )
 
 
+def _with_attachments(attachments: Sequence[ev.Attachment], text: str) -> str:
+    return "\n\n".join([*(each.in_words for each in attachments), text])
+
+
 def _request_text(event: ev.RunStarted) -> str:
-    text = "\n\n".join([*(each.in_words for each in event.attachments), event.input])
+    text = _with_attachments(event.attachments, event.input)
     if event.output_schema is None:
         return text
     schema = msgspec.json.encode(event.output_schema).decode()

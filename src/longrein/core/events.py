@@ -56,6 +56,7 @@ class Attachment(Struct, frozen=True, omit_defaults=True):
     name: str
     text: str
     for_tools: bool = False  # it is a table, or `text` is only its start: tools find it in the workspace by `name`
+    places: tuple[Source, ...] = ()  # its pages or clauses, each with its lines of `text`
 
     @property
     def in_words(self) -> str:
@@ -84,12 +85,16 @@ class RunStarted(Event, frozen=True):
     has_agents_output: bool = False  # `output_schema` is of its agent's own type
     call: ToolCall | None = None  # the user's own, which is all that the run does
     piece: ToolCall | None = None  # its share of its parent's call of a tool that works through many files
+    model: str = ""  # chosen for its conversation, in place of the agent's
 
 
 class Steered(Event, frozen=True):
     """The user has said more while the run was under way."""
 
     text: str
+    attachments: tuple[Attachment, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    key: str = ""  # the caller's own name for it, by which saying it again is harmless
 
 
 class RunWaiting(Event, frozen=True):
@@ -169,11 +174,12 @@ class ModelReplied(Event, frozen=True):
 
 
 class CutOff(Event, frozen=True):
-    """A request was paid for, but its reply was stopped, broke off or was dropped. No model is shown `text`."""
+    """A request was paid for, but its reply was stopped, broke off or was dropped."""
 
-    text: str  # what the user saw of one that was stopped
+    text: str  # what the user saw of it
     usage: Usage
     cost: float | None
+    stays: bool = False  # `text` is part of the conversation, unless a later reply of the run takes its place
 
 
 class ToolStarted(Event, frozen=True):

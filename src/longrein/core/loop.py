@@ -111,8 +111,11 @@ class Loop(Struct, frozen=True):
         """Takes in what the user has said meanwhile. A child hears what its topmost run has yet to."""
         run, topmost = self.run, self.run.lineage[-1]
         taken = run.state.steers if run is topmost else run.state.steers + topmost.state.steers
-        if said := run.journal.store.steering_for(topmost.id, taken):
-            run.record(*(ev.Steered(text if run is topmost else _OVERHEARD.format(text)) for text in said))
+        said = run.journal.store.steering_for(topmost.id, taken)
+        if run is not topmost:
+            said = [ev.Steered(_OVERHEARD.format(each.text)) if isinstance(each, ev.Steered) else each for each in said]
+        if said:
+            run.record(*said)
 
     def _ask(self, purpose: ev.Purpose) -> None:
         run = self.run
@@ -255,7 +258,7 @@ def _count_unfinished(request: Request, run: Run, is_stopped: bool) -> None:
     usage = estimated_usage(request, text + reasoning)
     cost = price_of(request.model, usage)
     if run.streamed or (is_stopped and cost != 0):
-        run.record(ev.CutOff(text if is_stopped else "", usage, cost))
+        run.record(ev.CutOff(text, usage, cost, stays=bool(text.strip())))
 
 
 def _audience(request: Request, run: Run) -> Emit:

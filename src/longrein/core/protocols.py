@@ -96,7 +96,8 @@ class Store(Protocol):
 
     def is_being_cancelled(self, run_id: str) -> bool: ...
 
-    def steering_for(self, run_id: str, taken: int) -> list[str]: ...
+    def steering_for(self, run_id: str, taken: int) -> list[Event]:
+        """What the user has said to a run beyond the first `taken`, each after the events that its files bring."""
 
     def keep_picture(self, session_id: str, name: str, data: bytes, media_type: str) -> Picture: ...
 

@@ -217,7 +217,7 @@ class RunState(Struct):
     def _steered(self, event: ev.Steered) -> None:
         """Adds the user's words to the request, and drops what was worked out for it as it stood."""
         self.steers += 1
-        self.input = f"{self.input}\n{event.text}"
+        self.input, self.attachments = f"{self.input}\n{event.text}", self.attachments + event.attachments
         self.reply, self.answer, self._answer_so_far = None, "", ""
         self.asides, self.stuck_steps, self.receipts, self.sources = {}, 0, (), ()
         self.nudges.clear()

@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from longrein.core.errors import ConfigError
 from longrein.core.hooks import PHASES
 from longrein.core.limits import Limits
+from longrein.core.protocols import Model
 from longrein.core.words import say
 from longrein.engine.children import Delegation
 from longrein.engine.flow import carry_out
 from longrein.engine.own_agent import with_own_agent
 from longrein.engine.patterns import plan_and_execute
-from longrein.engine.runner import Runner
+from longrein.engine.runner import Runner, Variants
 from longrein.engine.spec import PathLike, Spec
 from longrein.engine.toolset import choose_tools, with_tools_loaded
 from longrein.guards.daily_budget import DailyBudgets
@@ -33,13 +34,15 @@ from longrein.machine.secrets import Secrets
 from longrein.machine.settings import CACHE_FOLDER, OWN_FILES, STORE_FILE, Setting, Settings, split_list
 from longrein.machine.workspace import Workspace
 from longrein.models.agreed import servers_to_agree_to
-from longrein.models.choice import ModelChooser, log_progress
+from longrein.models.choice import ModelChooser, Models, log_progress, names_a_model
 from longrein.models.connection import Connection
 from longrein.models.local.hub import Progress
+from longrein.models.no_model import NoModel
 from longrein.store.database import is_postgres
 from longrein.store.log import SqlStore
 from longrein.tools.kit import Host, made_for
 from longrein.tools.plain_functions import require_plain
+from longrein.tools.routines import RoutinesSlot
 
 WORKSPACE = Setting("AGENT_WORKSPACE", "Default: `./workspace` if it exists, else the current folder")
 ALLOW = Setting("LONGREIN_ALLOW", "[Rules](acting.md#rules) for calls that run without asking", in_dotenv=False)
@@ -86,6 +89,8 @@ def assemble(given: Spec, progress: Progress = log_progress, base: Runner | None
         instructions_for=spec.instructions_for,
         system=spec.system,
         profile=settings.choice(PROFILE, ("auto", "compact", "full")),
+        grids=store.grids,
+        routines=base.host.routines if base else RoutinesSlot(),
     )
     spec = with_tools_loaded(spec, settings)
     _equip(host, spec)
@@ -96,6 +101,8 @@ def assemble(given: Spec, progress: Progress = log_progress, base: Runner | None
     chooser = ModelChooser(settings, spec.temperature, not spec.no_stream, progress, spec.thinking, connection)
     if base and is_as_in_base(*_MODEL_FIELDS):
         models = base.models
+    elif spec.may_lack_model and not (spec.model or connection.base_url or names_a_model(settings)):
+        models = Models(NoModel())
     else:
         models = chooser.route(spec.model, fallback, spec.escalate_to)
     require_plain("A model's `complete`", *(getattr(model, "complete", None) for model in models.all))
@@ -106,8 +113,9 @@ def assemble(given: Spec, progress: Progress = log_progress, base: Runner | None
     workflow = plan_and_execute() if spec.plan else spec.workflow
     for note in () if base else settings.notes:
         logging.getLogger("longrein").warning(note)
-    return Runner(
+    runner: Runner = Runner(
         spec=spec,
+        variants=Variants(lambda name: on_other_model(runner, other_model(runner, name), is_alone=True)),
         output=typed_output(spec.output),
         host=host,
         host_within=host_within,
@@ -124,6 +132,22 @@ def assemble(given: Spec, progress: Progress = log_progress, base: Runner | None
         setup=base.setup if base else given.setup() | spec.changed(folder="").setup(),
         deps=spec.deps,
     )
+    return runner
+
+
+def other_model(agent: Runner, name: str, settings: Settings | None = None, progress: Progress = log_progress) -> Model:
+    """A model that is not the agent's main one, and so has none of the settings that describe that."""
+    spec = agent.spec
+    chooser = ModelChooser(
+        settings or agent.host.settings, spec.temperature, not spec.no_stream, progress, spec.thinking
+    )
+    return chooser.other(name)
+
+
+def on_other_model(agent: Runner, model: Model, is_alone: bool) -> Runner:
+    """A variant of the agent. One that `is_alone` has no model to fall back on or to escalate to."""
+    spec = agent.spec
+    return assemble(spec.with_only_model(model) if is_alone else spec.varied(model=model, connection=None), base=agent)
 
 
 def _equip(host: Host, spec: Spec) -> None:

@@ -18,7 +18,7 @@ from longrein.core import events as ev
 from longrein.core.errors import ConfigError, ToolError
 from longrein.core.tokens import clip, text_tokens
 from longrein.core.words import say
-from longrein.formats.documents import MAX_BYTES, is_converted, text_form
+from longrein.formats.documents import MAX_BYTES, is_converted, places_in, text_form
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import file_encoding, pieces
 from longrein.machine import attachment_owners
@@ -90,13 +90,13 @@ def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) ->
             return
     is_table = bool(kind_of(file))
     is_readable = kind_of(file) not in ("parquet", "sqlite")
-    text, is_whole = (
-        _start_of(file, name, room, host.settings.home if is_inside else cache) if is_readable else ("", False)
-    )
+    home = host.settings.home if is_inside else cache
+    text, is_whole = _start_of(file, name, room, home) if is_readable else ("", False)
     if is_readable and not is_converted(file) and (assumed := assumption(file_encoding(file, name))):
         attached.events.append(ev.Warned(f"encoding of {name}", f"{name}: {assumed}"))
     if is_whole and not is_table:
-        attached.texts.append(ev.Attachment(name, text))
+        places = places_in(file, name, 1, text.count("\n") + 1, home)
+        attached.texts.append(ev.Attachment(name, text, places=tuple(places)))
         return
     if not is_inside:
         name = _copied(file, host, origins)

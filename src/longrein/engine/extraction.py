@@ -25,9 +25,16 @@ def extracting(
     runner: Runner, arguments: Json, asked: Asked, session: str | None, is_fresh: bool, take: Callable[["Table"], None]
 ) -> Work:
     """The work of a run that calls `docs_extract`. Raises `ConfigError` now for a call that could not work."""
+    door = Door(runner.host, is_fresh, take)
+    asked = as_extraction(asked, runner, door, arguments)
+    runner = replace(runner, host=replace(runner.host, tools=Registry([door.tool()])), workflow=None, output=None)
+    return partial(runner.start, asked, session or new_id())
+
+
+def as_extraction(asked: Asked, runner: Runner, door: Door, arguments: Json) -> Asked:
+    """The request, with the call as all that it does. Raises `ConfigError` for a call that could not work."""
     from longrein.kits.extraction.listing import files_in
 
-    door = Door(runner.host, is_fresh, take)
     try:
         tool = door.tool()
         fields_from(tool.checked(arguments)["fields"])
@@ -37,10 +44,7 @@ def extracting(
     limits = asked.limits or runner.limits
     if limits.max_tokens == Limits().max_tokens:  # it is meant for a conversation, and would end a large folder early
         limits = replace(limits, max_tokens=None)
-    runner = replace(runner, host=replace(runner.host, tools=Registry([tool])), workflow=None, output=None)
-    return partial(
-        runner.start, replace(asked, call=ToolCall(tool.name, arguments), limits=limits), session or new_id()
-    )
+    return replace(asked, call=ToolCall(tool.name, arguments), limits=limits)
 
 
 def request_for(paths: Sequence[str], fields: Sequence[str]) -> str:

@@ -3,11 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
-from msgspec import field
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from longrein.core import events as ev
@@ -18,14 +18,14 @@ from longrein.core.ids import new_id
 from longrein.core.journal import Journal
 from longrein.core.limits import Limits
 from longrein.core.loop import Loop
-from longrein.core.messages import Delta, Json
+from longrein.core.messages import Delta, Json, Picture
 from longrein.core.protocols import Request
 from longrein.core.run import Listener, Run
 from longrein.core.state import RunState
 from longrein.core.words import say
 from longrein.core.writers import as_writer
 from longrein.engine.asking import Asked
-from longrein.engine.attachments import Attached, read_attachments
+from longrein.engine.attachments import Attached, Given, read_attachments
 from longrein.engine.layers import Parts, checkpoints_of, layers_of, reviews_of
 from longrein.engine.outputs import output_for, typed_result
 from longrein.engine.pieces import carry_out_piece
@@ -61,11 +61,26 @@ class Fleet(Protocol):
         """Has a worker take the piece, and waits for its end. One that none takes is left for the caller to resume."""
 
 
+class Variants(Struct):
+    """The same agent on other models. Every copy of a runner shares them."""
+
+    make: Callable[[str], "Runner"]  # on the model of that name alone
+    usual: "Runner | None" = None  # once the owner has put another model in place of the agent's own
+    made: dict[str, "Runner"] = {}
+
+    def on(self, model: str) -> "Runner | None":
+        if model and model not in self.made:
+            self.made[model] = self.make(model)
+        return self.made[model] if model else self.usual
+
+
 class Runner(Parts, kw_only=True):
     """An assembled agent."""
 
     spec: Spec
     host_within: Callable[[Boundary], Host]  # the same agent's, for another user
+    variants: Variants
+    chosen_model: str = ""  # for one conversation
     secrets: Secrets
     limits: Limits
     delegation: Callable[["Runner"], Middleware]  # makes the layer that starts this agent's children
@@ -83,6 +98,14 @@ class Runner(Parts, kw_only=True):
         if boundary.is_guest and not boundary.guests_workspace.is_dir():
             boundary.guests_workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self if boundary == self.host.boundary else replace(self, host=self.host_within(boundary))
+
+    def on_model(self, name: str = "") -> "Runner":
+        """This agent on the model of that name or, with none, on the one that is usual now. Raises `ConfigError`."""
+        if (variant := self.variants.on(name)) is None or variant.models is self.models:
+            return self
+        host = variant.host_within(self.host.boundary)
+        changes = {"spec": variant.spec, "models": variant.models, "host_within": variant.host_within, "host": host}
+        return replace(self, **changes, chosen_model=name)
 
     def for_user(self, user: str) -> "Runner":
         """This agent as a program's user has it, who shares its workspace."""
@@ -135,7 +158,7 @@ class Runner(Parts, kw_only=True):
         if asked.history:
             turns = tuple(replace(turn, text=self.heard(turn.text, journal.session_id)) for turn in asked.history)
             journal.append("", [ev.Seeded(turns)])
-        output = asked.output or self.output
+        output = None if asked.call else asked.output or self.output
         return ev.RunStarted(
             asked.text if asked.parent else self.heard(asked.text, journal.session_id),
             asked.limits or self.limits,
@@ -143,10 +166,11 @@ class Runner(Parts, kw_only=True):
             has_agents_output=output is not None and output is self.output,
             workspace=self.folder,
             setup=self.setup,
-            workflow=bool(self.workflow),
+            workflow=bool(self.workflow and not asked.call),
             parent=asked.parent,
             call=asked.call,
             piece=asked.piece,
+            model=self.chosen_model,
             key=asked.key,
             user=asked.user,
             context=asked.context,
@@ -156,8 +180,11 @@ class Runner(Parts, kw_only=True):
             instead_of=asked.instead_of,
             forgets_from=self._harmless_start(asked.instead_of) if asked.instead_of else 0,
             attachments=tuple(attached.texts),
-            pictures=tuple(self.store.keep_picture(journal.session_id, *each) for each in attached.pictures),
+            pictures=self._kept_pictures(attached, journal.session_id),
         )
+
+    def _kept_pictures(self, attached: Attached, session: str) -> tuple[Picture, ...]:
+        return tuple(self.store.keep_picture(session, *each) for each in attached.pictures)
 
     def heard(self, text: str, session: str) -> str:
         """A person's words as the log may have them. A webhook's address is set aside, and its handle stands for it."""
@@ -202,6 +229,8 @@ class Runner(Parts, kw_only=True):
         output = output_for(started, kind, self.output)
         if not (is_open or decided):
             return typed_result(self.state_of(run_id), session, output, self.spec.workflow)
+        if not parent and (runner := self.on_model(started.model)) is not self:
+            return runner.resume(run_id, decided, kind, abort, listener)
         if started.parent and not (parent or (started.piece and self.fleet)):
             raise ConfigError(f"Run {run_id} is a child of run {started.parent}. Resume that one.")
         if started.workflow and not self.workflow:
@@ -232,12 +261,18 @@ class Runner(Parts, kw_only=True):
                     self.for_run(run_id).abandon_open_run(journal)
         return posted
 
-    def steer(self, run_id: str, text: str) -> bool:
+    def steer(self, run_id: str, text: str, attachments: Sequence[Given] = (), key: str = "") -> bool:
+        """Gives False if the run has ended. What it has been told before under the same `key` is not told again."""
         if (started := self.store.start_of(run_id)).parent:
             raise ConflictError(f"Run {run_id} is a child of run {started.parent}. Steer that one.")
         if started.workflow:
             raise ConflictError(say("workflow-not-steerable", run_id))
-        return self.store.steering.post(run_id, self.secrets.redact(self.heard(text, self.store.session_of(run_id))))
+        if key and self.store.steering.has_key(run_id, key):
+            return True
+        session, asked = self.store.session_of(run_id), Asked(text, attachments, user=started.user)
+        attached = self.on_model(started.model).attached(asked, Abort()) if attachments else Attached()
+        said = ev.Steered(self.heard(text, session), tuple(attached.texts), self._kept_pictures(attached, session), key)
+        return self.store.steering.post(run_id, self.secrets.scrubbed(said), attached.events)
 
     def fork(self, session: str) -> str:
         """Copies a session, up to the last point at which no run was open."""

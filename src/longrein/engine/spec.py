@@ -51,6 +51,8 @@ class Spec:
     folder: str = ""  # where the command was given; empty for a program's agent
     variables: Mapping[str, str] = dataclasses.field(default_factory=dict)  # settings that beat the environment
 
+    may_lack_model: bool = False  # a service starts without one, and its owner chooses one in the console
+
     # Only a program can give these, and they are never stored.
     only: Sequence[Any] | None = None  # kits, functions and built-in names, in place of every built-in tool
     added: Sequence[Any] | None = None  # what `tool_files`, `kits` and `mcp` name, once it is loaded

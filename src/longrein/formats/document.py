@@ -1,9 +1,12 @@
 """A document as every reader gives it: blocks of text in reading order, each knowing its place."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
+
+from longrein.core.messages import Source
 
 DOCUMENT_FILE, TEXT_FILE = "document.json", "text"  # its two forms in the cache
 _UNMARKED = ("clause", "footnote", "sheet", "watermark")  # places that the text itself shows
@@ -41,6 +44,13 @@ class Document(Struct, omit_defaults=True):
                 yield f"[{block.place[0].upper()}{block.place[1:]}]", block
             page, is_recognised, place = block.page, block.is_recognised, block.place
             yield f"{block.address}: {block.text}" if block.address else block.text, block
+
+    def places(self, name: str, first: int, last: int) -> list[Source]:
+        """The pages or clauses that these of its lines are on, counted from 1."""
+        numbers: dict[tuple[str, int], list[int]] = {}
+        for number, (_, block) in enumerate(islice(self.lines(), first - 1, last), first):
+            numbers.setdefault((self.where(block, block), block.page), []).append(number)
+        return [Source(name, where, page=page, lines=(on[0], on[-1])) for (where, page), on in numbers.items()]
 
     def take_in(self, inner: "Document", place: str) -> None:
         """Adds a document that this one holds, such as an attachment. Its own places come after `place`."""

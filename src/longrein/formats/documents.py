@@ -1,6 +1,5 @@
 """Gives kits a file as a document. It is read in a worker process, and kept until the file changes."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
+from longrein.core.messages import Source
 from longrein.core.words import say
 from longrein.formats.cache import Cache
 from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Document
@@ -115,16 +115,10 @@ def text_form(file: Path, name: str, home: Path) -> Path:
         raise ToolError(say("cannot-read", name, error)) from None
 
 
-def picture_of_page(file: Path, page: int) -> bytes:
-    """A PDF's page as a PNG. Raises `ToolError`."""
-    with tempfile.TemporaryDirectory() as folder, Worker(Abort().within(READING_SECONDS)) as worker:
-        link, target = Path(folder, "source.pdf"), Path(folder, "page.png")
-        link.symlink_to(file)  # its own name need not be Unicode
-        try:
-            worker.call("longrein.formats.pdf.pages:page_picture", path=str(link), page=page, target=str(target))
-        except Aborted:
-            raise ToolError(f"Drawing that page takes over {READING_SECONDS} seconds.") from None
-        return target.read_bytes()
+def places_in(file: Path, name: str, first: int, last: int, home: Path) -> list[Source]:
+    """The pages or clauses that these lines of a file's text form are on. None unless it is a document."""
+    with Documents(home) as documents:
+        return documents.read(file).places(name, first, last) if is_converted(file) and document_kind(file.name) else []
 
 
 def is_converted(file: Path) -> bool:

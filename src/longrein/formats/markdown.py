@@ -11,11 +11,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 BARE_ADDRESS = "linkify"  # the `markup` of a link that was written as its address alone
+FORMULA = "formula"  # the `markup` of a text that is LaTeX, and is kept as it was written, with its delimiters
 
+# A dollar sign is more often money, a cell's address or a shell's variable, so a pair must look like none of them.
+_FORMULA = re.compile(
+    r"\$\$[^$]{1,5000}\$\$|(?<![A-Za-z0-9$])\$(?![\s$])(?!\d[\d,.]*[^\x00-\x7f])[^$\n]{1,1000}(?<![\s\\(*])\$(?![A-Za-z0-9$])"
+    r"|\\\((?:(?!\\[()]).){1,1000}\\\)|\\\[(?=[^\]]{0,200}(?:[=^]|\\[a-z]|_[{\d]))(?:(?!(?<!\\)\\[\[\]]).){1,5000}\\\]",
+    re.DOTALL,
+)
+_LONGEST_FORMULA_LINES = 60
 # Chinese belongs to an address only where it starts a part of it, since no space need follow one.
 _ADDRESS = re.compile(r"://(?:[!#-&*-;=?-Z_a-z~]|\([\w%,.-]*\)|(?<=[/=#])[\u3400-\u9fff]+)+", re.ASCII)
 _BAR = re.compile(r"(?<!\\)\|")
@@ -36,6 +45,9 @@ def tokens_of(markdown: str, clean: Callable[[str], str] = str) -> list["Token"]
         tokens = _parser().parse("\n".join(lines))
     for token in [child for block in tokens for child in block.children or ()]:
         token.content = clean(token.content)
+        token.type = (
+            "text" if token.type == FORMULA else token.type
+        )  # only now, or it would be joined to its neighbours
     return tokens
 
 
@@ -61,7 +73,35 @@ def _parser() -> "MarkdownIt":
     parser.inline.ruler.at("emphasis", _lenient(emphasis.tokenize))
     parser.inline.ruler.at("strikethrough", _lenient(strikethrough.tokenize))
     parser.inline.ruler.before("escape", "address", _address)
+    parser.inline.ruler.before("escape", FORMULA, _formula)
+    parser.block.ruler.before("table", FORMULA, _formula_lines, {"alt": ["paragraph"]})
     return parser
+
+
+def _formula(state: "StateInline", silent: bool) -> bool:
+    if state.src[state.pos] not in "$\\" or not (found := _FORMULA.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        token = state.push(FORMULA, "", 0)
+        token.content, token.markup = found[0], FORMULA
+    state.pos = found.end()
+    return True
+
+
+def _formula_lines(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+    """Keeps a formula's lines in one paragraph, though some may look like a list's items or a heading's rule."""
+    if not state.src.startswith(("$$", "\\["), state.bMarks[start] + state.tShift[start]) or state.is_code_block(start):
+        return False
+    text = state.getLines(start, min(end, start + _LONGEST_FORMULA_LINES), state.blkIndent, False).lstrip()
+    if not (found := _FORMULA.match(text)) or text[found.end() :].partition("\n")[0].strip() or "\n\n" in found[0]:
+        return False
+    if not silent:
+        state.line = start + found[0].count("\n") + 1
+        state.push("paragraph_open", "p", 1).map = [start, state.line]
+        inline = state.push("inline", "", 0)
+        inline.content, inline.children = found[0], []
+        state.push("paragraph_close", "p", -1)
+    return True
 
 
 def _lenient(rule: _Rule) -> _Rule:

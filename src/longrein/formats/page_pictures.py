@@ -1,11 +1,13 @@
 """Draws some pages of a PDF or an Office file. It runs in the worker process."""
 
+import shutil
 from pathlib import Path
 
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.words import say
 from longrein.formats import libreoffice
+from longrein.formats.layouts import PDF_FILE
 from longrein.formats.pdf.pages import opened, page_picture
 from longrein.formats.word.page_model import pdf_of_word_file
 
@@ -16,17 +18,8 @@ def draw(folder: str, name: str, first: int) -> Json:
     """Writes NUMBER.png for each page, and all.png with them side by side."""
     from PIL import Image
 
-    file, notes = Path(folder, name), []
-    pdf = file.with_suffix(".pdf")
-    if file.suffix in libreoffice.ENDINGS and libreoffice.program():
-        pdf.write_bytes(libreoffice.as_pdfs([file.read_bytes()], file.suffix)[0])
-    elif file.suffix == ".docx":
-        pdf.write_bytes(pdf_of_word_file(file.read_bytes()))
-        notes.append(say("laid-out-without-office"))
-    elif file != pdf:
-        raise ToolError(
-            "that takes LibreOffice" if file.suffix in libreoffice.ENDINGS else "it is no PDF or Office file"
-        )
+    pdf = Path(folder, PDF_FILE)
+    notes = _as_pdf(Path(folder, name), pdf)
     with opened(pdf) as document:
         count = len(document)
     pages = range(first, max(first, min(first + _PAGES_AT_ONCE - 1, count)) + 1)
@@ -40,3 +33,25 @@ def draw(folder: str, name: str, first: int) -> Json:
         together.paste(image, (index % _ACROSS * width + _GAP, index // _ACROSS * height + _GAP))
     together.save(f"{folder}/all.png", compress_level=3)
     return {"last": pages[-1], "count": count, "notes": notes}
+
+
+def lay_out(path: str, folder: str) -> Json:
+    """Writes the file as a PDF in the folder, and gives the size of each page."""
+    notes = _as_pdf(Path(path), pdf := Path(folder, PDF_FILE))
+    with opened(pdf) as document:
+        return {"sizes": [document.get_page_size(index) for index in range(len(document))], "notes": notes}
+
+
+def _as_pdf(file: Path, pdf: Path) -> list[str]:
+    """Gives what the user should know of how it was made."""
+    ending = file.suffix.lower()
+    if ending in libreoffice.ENDINGS and libreoffice.program():
+        pdf.write_bytes(libreoffice.as_pdfs([file.read_bytes()], ending)[0])
+    elif ending == ".docx":
+        pdf.write_bytes(pdf_of_word_file(file.read_bytes()))
+        return [say("laid-out-without-office")]
+    elif ending == ".pdf":
+        shutil.copyfile(file, pdf)
+    else:
+        raise ToolError(say("takes-libreoffice") if ending in libreoffice.ENDINGS else say("has-no-pages"))
+    return []

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.machine.workspace import Workspace
 
 _QUOTES = ('""', "''", "``", "“”", "《》")
@@ -25,12 +26,17 @@ def plain_path(workspace: Workspace, path: str) -> str:
 
 
 def writable_path(workspace: Workspace, path: str) -> Path:
-    file = workspace.locate(plain_path(workspace, path))
+    return exact_writable_path(workspace, plain_path(workspace, path))
+
+
+def exact_writable_path(workspace: Workspace, path: str) -> Path:
+    """The file of just that name, as a person gave it."""
+    file = workspace.locate(path)
     workspace.check_changeable(file)
     if os.path.isdir(file) or path.endswith(("/", "\\")):
-        raise ToolError(f"{path or '.'} is a folder. Give the path of a file.")
+        raise ToolError(say("path-is-folder", path or "."))
     if not workspace.name_of(file).isprintable() and not os.path.lexists(file):
-        raise ToolError("A file's name cannot hold a line break or a control character.")
+        raise ToolError(say("name-has-control"))
     return file
 
 

@@ -1,11 +1,14 @@
 """The environment, over the current folder's `.env`, over the user's `config.toml`."""
 
 import io
+import json
 import math
 import os
 import re
+import threading
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,11 +18,13 @@ from msgspec import Struct
 from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.machine import net, text
+from longrein.machine.atomic import write_atomically
 from longrein.machine.encoding import read_text
 from longrein.machine.homes import USERS_FOLDER
 from longrein.machine.secrets import bare_key, secrets_among
 
 MAX_FILE_BYTES = 1024 * 1024
+_saving = threading.Lock()
 
 
 Origin = Literal["the program", "the environment", ".env", "config.toml"]
@@ -75,7 +80,7 @@ class Found(NamedTuple):
 @dataclass
 class Settings:
     home: Path
-    layers: Mapping[Origin, Mapping[str, str]] = field(repr=False)
+    layers: dict[Origin, Mapping[str, str]] = field(repr=False)
     notes: list[str] = field(default_factory=list)  # what the user should know, though nothing has to stop
 
     @classmethod
@@ -92,6 +97,25 @@ class Settings:
         """These settings with some more that the user gave, which beat all others."""
         environment = {**self.layers["the environment"], **values}
         return Settings(self.home, {**self.layers, "the environment": environment}, self.notes)
+
+    def with_saved(self, values: Mapping[str, str]) -> "Settings":
+        """These settings as `save` would leave them."""
+        return Settings(self.home, {**self.layers, "config.toml": {**self.layers["config.toml"], **values}}, self.notes)
+
+    def save(self, values: Mapping[str, str]) -> None:
+        """Puts the values in config.toml, and in force here. An empty one is taken out. Raises `ConfigError`."""
+        file = self.home / "config.toml"
+        with _saving:
+            table = {name: value for name, value in _toml(file).items() if name not in values}
+            added = {name: value for name, value in values.items() if value}
+            lines = _without_settings(_read(file), values)
+            lines += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in added.items()]
+            try:
+                self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                write_atomically(file.resolve(), "\n".join([*lines, ""]).encode(), mode=0o600)
+            except OSError as error:
+                raise ConfigError(say("cannot-save", file, error.strerror)) from error
+            self.layers["config.toml"] = table | added
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -197,3 +221,17 @@ def _toml(path: Path) -> dict[str, str]:
     if section := next((name for name, value in table.items() if isinstance(value, dict)), None):
         raise ConfigError(f"{path} has a section [{section}]. Put settings at the top, named as their variables are.")
     return {name.upper(): "\n".join(map(str, v)) if isinstance(v, list) else str(v) for name, v in table.items()}
+
+
+def _without_settings(toml: str, names: Container[str]) -> list[str]:
+    """Its lines, comments too, less those of these settings. A value may take several lines."""
+    import tomllib
+
+    kept, entry = list[str](), list[str]()
+    for line in toml.splitlines():
+        entry.append(line)
+        with suppress(tomllib.TOMLDecodeError):
+            if not any(name.upper() in names for name in tomllib.loads("\n".join(entry))):
+                kept += entry
+            entry = []
+    return kept

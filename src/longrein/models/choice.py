@@ -47,7 +47,7 @@ FALLBACK = Setting("LONGREIN_FALLBACK", "Models to [fall back](models.md#routing
 STRONGER = Setting("LONGREIN_ESCALATE_TO", "The model to [escalate](models.md#routing) to", in_dotenv=False)
 FOLDER = Setting("LONGREIN_MODELS", "Where local models are kept. Default: in the user's cache folder", in_dotenv=False)
 
-_DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
+DEFAULT_MODELS = {"deepseek": "deepseek-flash", "qwen": "qwen-plus"}
 
 
 def log_progress(task: str, done: int, total: int) -> None:
@@ -89,9 +89,9 @@ class ModelChooser(Struct, frozen=True):
         if not (model is None or isinstance(model, str)) and self.connection != Connection():
             raise ConfigError("api_key, base_url, headers and model_options go with a model's name, not an object.")
         first = self.main(model) if model is None or isinstance(model, str) else model
-        others = {m.name: m for m in map(self._other, [fallback] if isinstance(fallback, str) else fallback)}
+        others = {m.name: m for m in map(self.other, [fallback] if isinstance(fallback, str) else fallback)}
         others.pop(first.name, None)
-        stronger = self._other(escalate_to) if escalate_to else None
+        stronger = self.other(escalate_to) if escalate_to else None
         return Models(first, list(others.values()), stronger if stronger and stronger.name != first.name else None)
 
     def main(self, name: str | None) -> Model:
@@ -113,7 +113,7 @@ class ModelChooser(Struct, frozen=True):
         prefix, _, model = name.partition("/")
         # A gateway's own names have slashes too, so one that is a known provider's gets the name whole.
         provider = providers.named(prefix) if providers.at(_checked(url)) in (None, providers.named(prefix)) else None
-        model = model or _DEFAULT_MODELS.get(provider.name, "") if provider else name
+        model = model or DEFAULT_MODELS.get(provider.name, "") if provider else name
         name = name or urlsplit(net.origin(url.value)).netloc
         endpoint = self._at_custom_url(name, model, url, provider, self._main_options(), general_key=False)
         return copy_with(endpoint, key=self._given_key() or endpoint.key, key_variable="api_key")
@@ -130,16 +130,16 @@ class ModelChooser(Struct, frozen=True):
         if name is None and url:
             return ServerModel(self._at_custom_url(urlsplit(net.origin(url.value)).netloc, "", url, None, options))
         if name is None:
-            name = next((p for p in _DEFAULT_MODELS if settings.find(*_keys_of(providers.PROVIDERS[p]))), None)
+            name = next((p for p in DEFAULT_MODELS if settings.find(*_keys_of(providers.PROVIDERS[p]))), None)
         if name is None:
             raise ConfigError(say("no-model"))
         provider = providers.named(name.partition("/")[0])
         if provider and url and self._url_is_meant_for(provider, url, configured):
-            model = name.partition("/")[2] or _DEFAULT_MODELS.get(provider.name, "")
+            model = name.partition("/")[2] or DEFAULT_MODELS.get(provider.name, "")
             return ServerModel(self._at_custom_url(name, model, url, provider, options))
         return self._named(name, options, self._general_key())
 
-    def _other(self, model: str | Model) -> Model:
+    def other(self, model: str | Model) -> Model:
         return self._named(model, self._options(), None) if isinstance(model, str) else model
 
     def _named(self, name: str, options: Options, general_key: Found | None) -> Model:
@@ -153,7 +153,7 @@ class ModelChooser(Struct, frozen=True):
 
             return LocalModel(name, self.settings, models_folder(self.settings), options, self.progress)
         if provider := providers.named(prefix):
-            model = model or _DEFAULT_MODELS.get(provider.name, "")
+            model = model or DEFAULT_MODELS.get(provider.name, "")
             return ServerModel(self._at_provider(provider, model, options, general_key))
         if url := self.settings.find(URL, FULL_URL):
             return ServerModel(self._at_custom_url(name, name, url, None, options))
@@ -277,7 +277,7 @@ class ModelChooser(Struct, frozen=True):
 
 
 def names_a_model(settings: Settings) -> bool:
-    keys = [key for name in _DEFAULT_MODELS for key in _keys_of(providers.PROVIDERS[name])]
+    keys = [key for name in DEFAULT_MODELS for key in _keys_of(providers.PROVIDERS[name])]
     return bool(settings.find(MODEL, URL, FULL_URL, *keys))
 
 

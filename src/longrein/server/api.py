@@ -4,12 +4,14 @@ A parameter named in the path is taken from it, `body` is the JSON body, and the
 """
 
 import inspect
+import io
 import re
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from flask import Response, g, request
+from flask import Response, g, request, send_file
 from msgspec import Struct
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
@@ -20,6 +22,14 @@ MAX_UPLOAD_BYTES = 100_000_000
 MAX_DEPTH = 32
 _STRING_OR_OTHER = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+', re.DOTALL)
 _encode = msgspec.json.Encoder().encode
+
+
+class Body(Struct, forbid_unknown_fields=True):
+    """A field that is not known is refused, since the caller counts on its effect."""
+
+
+class Done(Struct):
+    """The reply of a request that has nothing to give."""
 
 
 class Problem(Struct):
@@ -84,6 +94,17 @@ class Routes(list[Route]):
 
 def json_response(value: Any, status: int = 200) -> Response:
     return Response(_encode(value), status, content_type="application/json")
+
+
+def attachment(content: bytes | Path, name: str) -> Response:
+    """A download, which no browser runs as a page of this origin."""
+    source, shown = (
+        io.BytesIO(content) if isinstance(content, bytes) else content,
+        "".join(filter(str.isprintable, name)),
+    )
+    return send_file(
+        source, "application/octet-stream", as_attachment=True, download_name=shown, conditional=False, etag=False
+    )
 
 
 def event_stream(chunks: Iterable[bytes]) -> Response:

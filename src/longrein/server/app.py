@@ -10,6 +10,7 @@ from pathlib import Path
 from flask import Flask, Response, g, request, send_from_directory
 from werkzeug.exceptions import Forbidden, HTTPException, Unauthorized
 
+from longrein.channels.running import Channels
 from longrein.core.bugs import report_bug
 from longrein.core.errors import (
     ConfigError,
@@ -27,12 +28,27 @@ from longrein.engine.runner import Runner
 from longrein.machine.settings import Settings
 from longrein.server.api import MAX_UPLOAD_BYTES, ErrorReply, Problem, json_response
 from longrein.server.openapi import document
-from longrein.server.routes import chat, files, history, notes, previews, runs, sessions, usage
+from longrein.server.routes import (
+    account,
+    chat,
+    files,
+    filing,
+    grids,
+    history,
+    notes,
+    previews,
+    routines,
+    runs,
+    sessions,
+    settings,
+    usage,
+)
 from longrein.service.service import Service
 from longrein.service.settings import TOKEN
 from longrein.service.shares import OverloadedError
 
-ROUTES = [route for part in (sessions, history, runs, files, previews, notes, usage, chat) for route in part.routes]
+_PARTS = (sessions, history, runs, files, filing, previews, grids, routines, notes, usage, account, settings, chat)
+ROUTES = [route for part in _PARTS for route in part.routes]
 WORKERS, QUEUE = 256, 1000
 _CONSOLE = Path(__file__).with_name("console")
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -46,7 +62,7 @@ _STATUSES = (
 )
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "img-src 'self' blob:; font-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
@@ -78,7 +94,8 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
     app, service = Flask("longrein", static_folder=None), Service(runner, workers, queue)
     service.runner.secrets.add(token)
     app.config.update(TOKEN=token, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
-    app.extensions["longrein"], app.url_map.merge_slashes = service, False
+    app.extensions.update(longrein=service, channels=Channels(service))
+    app.url_map.merge_slashes = False
     names = {*_LOOPBACK, *(_without_port(host.lower()) for host in hosts)}
 
     for route in ROUTES:
@@ -89,7 +106,7 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
         return json_response(document(ROUTES))
 
     @app.get("/")
-    @app.get("/console/<name>")
+    @app.get("/console/<path:name>")
     def console(name: str = "index.html") -> Response:
         return send_from_directory(_CONSOLE, name, mimetype=_MEDIA.get(Path(name).suffix))
 
@@ -112,6 +129,8 @@ def app_for(runner: Runner, token: str | None, hosts: Sequence[str], workers: in
         if request.headers.get("Origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise Forbidden("Requests from other web pages are refused.")
         g.service = _callers(service, token) if request.path.startswith("/v1/") else service
+        if g.service.user and request.path.startswith(settings.OWNERS):
+            raise Forbidden(say("owner-only"))
         if g.service.user:
             g.end_request = service.requests.take(g.service.user)
 

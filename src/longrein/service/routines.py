@@ -70,17 +70,20 @@ class Routines(Struct, frozen=True):
         used = [place for job in self.jobs().values() if job for place in job.to]
         return {handle_of(place): place for place in (*named, *used)}
 
+    def place_written(self, written: str) -> str:
+        """The place that a person means by a handle or an address. Raises `ConfigError`."""
+        kind = "mail:" if MAILBOX.fullmatch(written) else "webhook:" if written.startswith("http") else ""
+        return self.known_places().get(written) or checked_place(kind + written)
+
     def place_for(self, written: str, session: str) -> str:
         written, known = written.strip(), self.known_places()
         if written.lower() == "here" and (chat := self.chat_of(session)):
             return chat
-        if place := known.get(written) or known.get(f"mail:{written}"):
-            return place
         with suppress(ConfigError):
-            kind = "mail:" if MAILBOX.fullmatch(written) else "webhook:" if written.startswith("http") else ""
-            address = (place := checked_place(kind + written)).partition(":")[2]
+            address = (place := self.place_written(written)).partition(":")[2]
             whole = rf"(?<![\w.+'@/-]){re.escape(address)}(?![\w@/=%-]|[.?#:&][\w/])"
-            if any(re.search(whole, each, re.ASCII | re.IGNORECASE) for each in self._users_words(session)):
+            is_typed = (re.search(whole, each, re.ASCII | re.IGNORECASE) for each in self._users_words(session))
+            if place in known.values() or any(is_typed):
                 return place
         raise ConfigError(
             f"Nothing can be sent to {written[:80]!r}: only to a mail address or a webhook that the user has typed. "
@@ -103,7 +106,8 @@ class Routines(Struct, frozen=True):
         settings = self.runner.host.settings
         is_served = self.submit or settings.text(TEMPORAL_ADDRESS)
         lacks_mail = any(each.startswith("mail:") for each in job.to) and not settings.text(SMTP_URL)
-        return [say("routine-needs-service")] * (not is_served) + [say("mail-not-set-up")] * lacks_mail
+        no_mail = say("routine-needs-mail") if self.submit else say("mail-not-set-up")
+        return [say("routine-needs-service")] * (not is_served) + [no_mail] * lacks_mail
 
     def save(self, name: str, job: Job) -> None:
         store, folder, old = self.runner.store, self.runner.folder, self.schedules().get(name)

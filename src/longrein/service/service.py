@@ -3,15 +3,18 @@
 import copy
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.abort import Abort
-from longrein.core.errors import ConflictError, NotFoundError, SessionBusyError, ShareError, StoreError
+from longrein.core.errors import ConflictError, DamagedError, NotFoundError, SessionBusyError, ShareError, StoreError
 from longrein.core.ids import new_id
+from longrein.core.state import RunState
 from longrein.core.words import say
 from longrein.engine import undoing
 from longrein.engine.asking import Asked, checked_input
@@ -25,6 +28,8 @@ from longrein.service.delivery.courier import Courier
 from longrein.service.dispatch.live import Hub, Publisher
 from longrein.service.dispatch.pool import Pool
 from longrein.service.dispatch.queued import enqueue, enqueue_decisions, keeps_the_bounds, started_before
+from longrein.service.model_shelf import ModelShelf
+from longrein.service.presence import announce
 from longrein.service.routines import Routines
 from longrein.service.schedules.timetable import Timetable, trouble_with
 from longrein.service.settings import TEMPORAL_ADDRESS
@@ -52,7 +57,7 @@ class Service:
     """The service as one user has it. Each user has a workspace, and nothing of another workspace is ever given."""
 
     def __init__(self, runner: Runner, workers: int, queue: int) -> None:
-        self.runner, self.user = runner, ""
+        self._runner, self.user, self.models = runner, "", ModelShelf(runner)
         self.store, self.hub, self.stopping = runner.store, Hub(), threading.Event()
         self._dispatcher = _dispatcher(runner, self.hub, workers)
         self._workers, self._queue, self._admission = workers, queue, threading.Lock()
@@ -62,9 +67,15 @@ class Service:
         self._timetable = Timetable(runner, self._dispatcher.submit, self.courier)
         self.channel_faults: dict[str, str] = {}  # why a bot is not connected, by its channel
         runner.host.routines.of = self._routines_of
+        announce(runner.host.settings.home, runner.folder)
         threading.Thread(target=self.courier.keep, args=(self.stopping,), daemon=True).start()
         if not runner.host.settings.text(TEMPORAL_ADDRESS):
             threading.Thread(target=self._timetable.keep, args=(self.stopping,), daemon=True).start()
+
+    @property
+    def runner(self) -> Runner:
+        """The user's agent, on the model that is usual now."""
+        return self._runner.on_model()
 
     @property
     def routines(self) -> Routines:
@@ -75,7 +86,7 @@ class Service:
 
     def for_user(self, name: str) -> "Service":
         theirs = copy.copy(self)
-        theirs.runner, theirs.user = self.runner.for_guest(name), name
+        theirs._runner, theirs.user = self.runner.for_guest(name), name
         return theirs
 
     def problem(self) -> str:
@@ -100,12 +111,12 @@ class Service:
             raise ConflictError(say("session-busy-for-delete", run_id))
         _patiently(lambda: erase_session(self.store, self.runner.host.workspace, session))
 
-    def start(self, session: str, asked: Asked) -> str:
+    def start(self, session: str, asked: Asked, model: str = "") -> str:
         """Queues a run. Asking again with the same `key` gives the run that it first started."""
         self.own_session(session)
         checked_input(asked.text)
-        asked = replace(asked, user=self.user)
-        attached = self.runner.attached(asked, Abort())
+        asked, runner = replace(asked, user=self.user), self.runner.on_model(self.models.checked(model))
+        attached = runner.attached(asked, Abort())
 
         def admit() -> str:
             with self._admission:
@@ -113,7 +124,7 @@ class Service:
                     return earlier
                 self.check_room()
                 self._check_disk()
-                self._dispatcher.submit(run_id := enqueue(self.runner, asked, session, attached))
+                self._dispatcher.submit(run_id := enqueue(runner, asked, session, attached))
                 return run_id
 
         return _patiently(admit)
@@ -137,6 +148,13 @@ class Service:
         if self.user and self.store.sessions.size_of(self.user) >= share:
             raise ShareError(say("sessions-fill-disk", f"{share // 10**6:,}"))
 
+    def open_requests(self) -> Iterator[tuple[str, RunState, ev.ApprovalRequested]]:
+        """Each approval and question that waits for the user, with its session and its run."""
+        for run_id in self.store.runs_asking(self.runner.folder, self.user):
+            with suppress(DamagedError):  # the list of runs reports it
+                state, session = self.runner.state_of(run_id), self.store.session_of(run_id)
+                yield from ((session, state, each) for each in state.undecided if not self.store.decisions.on(each.id))
+
     def decide(self, decided: ev.ApprovalDecided) -> str:
         try:
             run_id = self.own_run(self.store.run_asking(decided.id))
@@ -155,9 +173,9 @@ class Service:
             self._dispatcher.submit(run_id)
         return run_id
 
-    def steer(self, run_id: str, text: str) -> None:
+    def steer(self, run_id: str, text: str, attachments: Sequence[Path] = (), key: str = "") -> None:
         self._check_disk()
-        if not self.runner.steer(self.own_run(run_id), checked_input(text)):
+        if not self.runner.steer(self.own_run(run_id), checked_input(text), attachments, key):
             raise ConflictError(say("run-has-ended"))
 
     def cancel(self, run_id: str) -> None:

@@ -2,7 +2,7 @@
 
 import re
 
-from longrein.core.errors import ConfigError
+from longrein.core.errors import ConfigError, NotFoundError
 from longrein.core.words import say
 from longrein.engine.asking import checked_user
 from longrein.engine.erasure import erase_user
@@ -30,3 +30,9 @@ def remove_user(store: SqlStore, name: str, erase_from: Workspace | None = None)
     user = checked_user(name)
     if not (erase_user(store, erase_from, user) if erase_from else store.users.remove(user)):
         raise ConfigError(say("no-such-user", name))
+
+
+def known_user(store: SqlStore, name: str) -> str:
+    if not store.users.named(name):
+        raise NotFoundError(say("no-such-user", name))
+    return name

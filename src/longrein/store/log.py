@@ -24,6 +24,7 @@ from longrein.store.database import Database, LostConnectionError, is_postgres, 
 from longrein.store.decisions import Decisions
 from longrein.store.derived import DerivedFiles
 from longrein.store.digested import Digested
+from longrein.store.grids import Grids
 from longrein.store.inbox import Inbox
 from longrein.store.kept import Kept
 from longrein.store.notes import Notes
@@ -58,6 +59,7 @@ class SqlStore:
         self.derived, self.private_answers = DerivedFiles(database), PrivateAnswers(database)
         self.changes, self.workspaces = Changes(database), Workspaces(database)
         self.outbox, self.inbox, self.places = Outbox(database), Inbox(database), Places(database)
+        self.grids = Grids(database)
         self.keep, self.kept = Kept(database).put, Kept(database).get
         self.steering_for = self.steering.after
         self.poll_seconds = 0.25 if database.dialect == "sqlite" else 1.0

@@ -305,6 +305,22 @@ MIGRATIONS: tuple[tuple[str, tuple[str, ...]], ...] = (
             "CREATE INDEX places_by_speaker ON places (speaker, key)",
         ),
     ),
+    (
+        "grids' rows with their corrections, and the files that come with steering",
+        (
+            """CREATE TABLE grid_rows (
+                session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+                path TEXT NOT NULL,
+                version INTEGER NOT NULL,
+                cells TEXT NOT NULL DEFAULT '{}',
+                problem TEXT NOT NULL DEFAULT '',
+                corrections TEXT NOT NULL DEFAULT '{}',
+                PRIMARY KEY (session, path)
+            )""",
+            "CREATE INDEX grid_rows_by_version ON grid_rows (session, version)",
+            "ALTER TABLE steering ADD COLUMN events TEXT NOT NULL DEFAULT ''",
+        ),
+    ),
 )
 
 

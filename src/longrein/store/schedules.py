@@ -71,6 +71,11 @@ class Schedules(Struct, frozen=True):
         )
         return [_schedule(*row) for row in rows]
 
+    def firings(self, schedule: Schedule, limit: int) -> list[Firing]:
+        """Its latest, newest first."""
+        sql = f"SELECT {_FIRING} FROM firings WHERE {_OF_SCHEDULE} AND state <> 'passed' ORDER BY key DESC LIMIT ?"
+        return [Firing(*row) for row in self.database.query(sql, schedule.workspace, schedule.name, limit)]
+
     def change(self, schedule: Schedule, job: Job) -> None:
         """Gives it another job, and keeps its firings. With new times, or resumed, it has missed no earlier time."""
         old = schedule.job

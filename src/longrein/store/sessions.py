@@ -24,9 +24,13 @@ _FAMILY = "FROM sessions WHERE id = ? OR root = (SELECT key FROM sessions WHERE 
 _ROW_BYTES = 1000
 _SNIPPET_CHARS = 100
 _MOST_WORDS = 8
+_MOST_LETTERS = 20  # each nests the query deeper, and older SQLite parses only so deep
 DAMAGED = "damaged"  # in place of a status
 DIGEST_PREFIX = "digest-"  # of the one session that a workspace's digests share
 MCP_PREFIX = "mcp-"  # of those in which another agent's calls are made
+# These two are no conversations. No caller can give a session a name with a tilde.
+GRID_PREFIX = "~grid-"  # of one whose runs fill a grid
+FILING_PREFIX = "~filing-"  # of one in which the user has moved or deleted files by hand
 
 
 class Listed(NamedTuple):
@@ -53,8 +57,8 @@ class Sessions(Struct, frozen=True):
 
     def latest(self, workspace: str) -> str | None:
         """The id of the newest session that the workspace's owner has talked in."""
-        where = "AND workspace = ? AND owner = '' AND id NOT LIKE ? AND id NOT LIKE ?"
-        values = [storable(workspace), f"{DIGEST_PREFIX}%", f"{MCP_PREFIX}%"]
+        where = "AND workspace = ? AND owner = '' AND id NOT LIKE ? AND id NOT LIKE ? AND id NOT LIKE ?"
+        values = [storable(workspace), f"{DIGEST_PREFIX}%", f"{MCP_PREFIX}%", "~%"]
         return next((each.id for each in self._listed_despite_damage(where, values, 1, "", False)), None)
 
     def workspace_of(self, session_id: str) -> str | None:
@@ -124,10 +128,22 @@ class Sessions(Struct, frozen=True):
         return [workspace for (workspace,) in self.database.query(sql, user, user)]
 
     def listed(
-        self, workspace: str | None, limit: int, holding: str = "", empty_too: bool = False, user: str | None = None
+        self,
+        workspace: str | None,
+        limit: int,
+        holding: str = "",
+        empty_too: bool = False,
+        user: str | None = None,
+        prefix: str | None = None,
     ) -> list[Listed]:
-        """The sessions, newest first. Each word of `holding` must be in the title, a request, a reply or a result."""
+        """The sessions, newest first. Each word of `holding` must be in the title, a request, a reply or a result.
+
+        Args:
+            prefix: Only those whose id has it, or with an empty one only conversations.
+        """
         where, values = ("AND workspace = ?", [storable(workspace)]) if workspace else ("", [])
+        if prefix is not None:
+            where, values = f"{where} AND id {'' if prefix else 'NOT'} LIKE ?", [*values, f"{prefix or '~'}%"]
         if user is not None:
             where, values = f"{where} AND owner = ?", [*values, user]
         return self._listed_despite_damage(where, values, limit, holding, empty_too)
@@ -151,9 +167,8 @@ class Sessions(Struct, frozen=True):
 
     def _listed(self, where: str, values: list[str], limit: int, holding: str, empty_too: bool) -> list[Listed]:
         text, find = _TEXT_AND_FIND[self.database.dialect]
-        at = f"{find}(lower({text}), lower(?))"
-        first, *others = map(storable, holding.split()[:_MOST_WORDS] or [""])
-        in_title = f"{find}(lower(title), lower(?)) > 0"
+        first, *others = (storable(word.lower()) for word in holding.split()[:_MOST_WORDS] or [""])
+        at, in_title = f"{find}({_lowered(text, holding)}, ?)", f"{find}({_lowered('title', holding)}, ?) > 0"
         for word in others:
             where += f" AND ({in_title} OR EXISTS (SELECT 1 FROM events WHERE session = key AND {at} > 0))"
             values = [*values, word, word]
@@ -206,3 +221,12 @@ class Sessions(Struct, frozen=True):
                 copies.release(self.database, db, key, lasting_too=True)
                 db.execute("DELETE FROM sessions WHERE key = ?", (key,))
         self.database.scrub()
+
+
+def _lowered(sql: str, words: str) -> str:
+    """The text in lower case, as far as these words need it. SQL's own `lower` may know only ASCII."""
+    letters = [each for each in dict.fromkeys(words.lower()) if not each.isascii() and each.islower()]
+    sql = f"lower({sql})"
+    for letter in [each for each in letters if len(each.upper()) == 1][:_MOST_LETTERS]:
+        sql = f"replace({sql}, '{letter.upper()}', '{letter}')"
+    return sql

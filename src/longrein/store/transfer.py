@@ -11,7 +11,7 @@ _TABLES = {"sessions": "key", "runs": "number", "notes": "key", "digested": "key
 _TABLES |= dict.fromkeys(("events", "commands", "approvals", "copies", "copy_parts", "holds", "note_vectors"), "")
 _TABLES |= dict.fromkeys(("schedules", "snapshots", "snapshot_holds", "private_files", "private_contents"), "")
 _TABLES |= dict.fromkeys(("users", "spending", "steering", "digested_sources", "kept"), "") | {"firings": "key"}
-_TABLES |= dict.fromkeys(("outbox", "inbox", "places"), "key") | {"accounts": ""}
+_TABLES |= dict.fromkeys(("outbox", "inbox", "places"), "key") | dict.fromkeys(("accounts", "grid_rows"), "")
 
 
 def copy_store(file: Path, target: Database) -> dict[str, int]:

@@ -23,12 +23,22 @@ class Users(Struct, frozen=True):
 
     def add(self, name: str, daily_budget: float | None) -> str:
         """Adds a user, and gives their token, which cannot be had again."""
-        token = f"lr-{secrets.token_urlsafe(32)}"
+        token = _new_token()
         with self.database.transaction() as db:
             row = (name, _hashed(token), time.time(), daily_budget)
             if not db.execute("INSERT INTO users VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", row).rowcount:
                 raise ConflictError(say("user-exists", name))
         return token
+
+    def renew(self, name: str) -> str:
+        """Gives the user a new token, in place of the one that they had."""
+        with self.database.transaction() as db:
+            db.execute("UPDATE users SET token_hash = ? WHERE name = ?", (_hashed(token := _new_token()), name))
+        return token
+
+    def set_budget(self, name: str, daily_budget: float | None) -> None:
+        with self.database.transaction() as db:
+            db.execute("UPDATE users SET budget = ? WHERE name = ?", (daily_budget, name))
 
     def remove(self, name: str) -> bool:
         """Revokes the token and the chat accounts, and cancels the user's runs."""
@@ -74,6 +84,10 @@ class Users(Struct, frozen=True):
 
     def _users(self, rest: str, *values: object) -> list[User]:
         return [User(*row) for row in self.database.query(f"SELECT name, added_at, budget FROM users {rest}", *values)]
+
+
+def _new_token() -> str:
+    return f"lr-{secrets.token_urlsafe(32)}"
 
 
 def _hashed(token: str) -> str:

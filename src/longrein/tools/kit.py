@@ -15,6 +15,7 @@ from longrein.machine.boundary import Boundary
 from longrein.machine.secrets import Secrets
 from longrein.machine.settings import Setting, Settings
 from longrein.machine.workspace import Workspace
+from longrein.store.grids import Grids
 from longrein.store.notes import Notes
 from longrein.tools.plain_functions import require_plain
 from longrein.tools.registry import Registry
@@ -41,6 +42,7 @@ class Host(Struct):
     tools: Registry = field(default_factory=lambda: Registry([]))
     kits: Sequence["Kit"] = ()
     built_in: Mapping[str, Traits] = {}  # of every built-in tool, whether or not it was chosen
+    grids: Grids | None = None
     routines: RoutinesSlot = field(default_factory=RoutinesSlot)
     progress: Callable[[str, int, int], None] = lambda task, done, total: None  # of slow work, for a front end
 

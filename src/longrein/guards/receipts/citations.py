@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from longrein.core.events import Receipt
+from longrein.core.events import Attachment, Receipt
 from longrein.core.messages import Lines, Source
 from longrein.core.run import Run
 from longrein.guards.receipts.check import USER, Evidence, number_receipts, undated
@@ -52,8 +52,8 @@ def cited(run: Run) -> tuple[Source, ...]:
         for call, s in in_view
         if not s.text and call in state.calls and ("://" not in s.path or s.path in state.answer)
     ]
-    attached = [Source(each.name, text=each.text) for each in state.attachments if not each.for_tools]
-    passages = [*attached, *(source for _, source in in_view if source.text)][:40]
+    attached = [source for each in state.attachments if not each.for_tools for source in _passages_of(each)]
+    passages = [*attached, *[source for _, source in in_view if source.text][:40]]
     terms = {source: telling_terms(source.text) for source in passages}
     # What this run's own results say needs no passage of an earlier turn, which may hold the same figure by chance.
     if earlier := set(passages) - {*attached, *(source for call, source in in_view if call in state.calls)}:
@@ -62,6 +62,12 @@ def cited(run: Run) -> tuple[Source, ...]:
     chosen = _covering(state.answer, state.input, terms)
     chosen += [source for source in whole if all(source.path != other.path for other in chosen)]
     return tuple(dict.fromkeys(replace(source, text=source.text[:_KEPT_CHARS]) for source in chosen))[:MOST_CITED]
+
+
+def _passages_of(attachment: Attachment) -> list[Source]:
+    lines = attachment.text.split("\n")
+    placed = [replace(e, text="\n".join(lines[e.lines[0] - 1 : e.lines[1]]), lines=()) for e in attachment.places]
+    return placed or [Source(attachment.name, text=attachment.text)]
 
 
 def passages_behind(answer: str, question: str, passages: Sequence[Source]) -> list[Source]:

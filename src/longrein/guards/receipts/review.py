@@ -62,5 +62,6 @@ def _may_be_from_a_picture(run: Run) -> bool:
     """Whether the answer may rest on a picture, which no check can read: one of this turn, or it has nothing newer."""
     messages = run.conversation.messages()
     asked_at = max((at for at, each in enumerate(messages) if each.role == "user" and not each.nudge), default=0)
-    recent = messages[asked_at:] if run.state.calls or run.state.attachments else messages
-    return any(not picture.text for message in recent for picture in message.pictures)
+    looked_up_at = max((at for at, each in enumerate(messages) if each.role == "tool"), default=0)
+    since = asked_at if run.state.calls or run.state.attachments else looked_up_at
+    return any(not picture.text for message in messages[since:] for picture in message.pictures)

@@ -41,7 +41,7 @@ class Viewer(Struct, frozen=True):
                 with Worker(abort, folder) as worker:
                     drawn = worker.call("longrein.formats.page_pictures:draw", folder=folder, name=source, first=page)
             except ToolError as error:
-                raise ToolError(f"Cannot show {name}: {error}.") from None
+                raise ToolError(say("cannot-show", name, error)) from None
             pages = range(page, drawn["last"] + 1)
             *pictures, together = (Path(folder, f"{each}.png").read_bytes() for each in (*pages, "all"))
         said, data = [say("pages-shown", page, drawn["last"], drawn["count"], name), *drawn["notes"]], {"path": name}

@@ -24,6 +24,7 @@ from longrein.kits.extraction.keeping import Shelf, content_of
 from longrein.kits.extraction.listing import located
 from longrein.kits.extraction.questions import room_for
 from longrein.kits.extraction.table import Table
+from longrein.store.sessions import GRID_PREFIX
 from longrein.tools.kit import Host
 
 _PROGRESS_SECONDS = 1
@@ -45,6 +46,7 @@ class Batch:
         self._lock = threading.Lock()
         self._done = self._failures = 0
         self._began = self._told_at = 0.0
+        self._grids = host.grids if run.session_id.startswith(GRID_PREFIX) else None
         self.outage = ""  # why the model was given up on
 
     def proposed_fields(self, names: Sequence[str]) -> tuple[Field, ...]:
@@ -64,15 +66,25 @@ class Batch:
 
     def fill(self, table: Table) -> None:
         self._order = replace(self._order, fields=tuple(table.fields))
+        if self._grids:
+            self._grids.list_files(self._run.session_id, table.names, say("file-is-gone"))
         waiting = [each for number in range(len(table.names)) if (each := self._sorted_out(number, table))]
         self._run.record(Progressed(self._outlook(table, waiting), 0, len(waiting)))
         self._began = self._told_at = time.monotonic()
 
         def ask_about(file: Waiting) -> None:
-            table.add(file.number, self._asked(table.names[file.number], file.is_private))
+            self._add(table, file.number, self._asked(table.names[file.number], file.is_private))
             self._tell_progress(len(waiting))
 
         side_by_side(ask_about, waiting, min(len(waiting), self._crew.at_once) if waiting else 1)
+
+    def _add(self, table: Table, number: int, found: Found, is_known: bool = False) -> None:
+        table.add(number, found, is_known)
+        if self._grids:
+            cells = {field.key: found.rows[0][field.name] for field in table.fields} if found.rows else None
+            self._grids.fill(
+                self._run.session_id, table.names[number], self._host.secrets.scrubbed(cells), found.problem
+            )
 
     def _admitted(self, name: str) -> tuple[str, bool]:
         """The file's content, and whether it is private. Raises `ToolError` if it may not or cannot be read."""
@@ -87,12 +99,12 @@ class Batch:
         try:
             content, is_private = self._admitted(name := table.names[number])
         except ToolError as error:
-            table.add(number, Found(problem=str(error)))
+            self._add(table, number, Found(problem=str(error)))
             return None
         shelf = Shelf(self._run, content, self._crew.model_for(name * is_private).name, self._order.instructions)
         if self._order.is_fresh or not (found := shelf.found(self._order)):
             return Waiting(number, is_private)
-        table.add(number, found, is_known=True)
+        self._add(table, number, found, is_known=True)
         return None
 
     def _piece(self, name: str, is_private: bool) -> RunEnded:

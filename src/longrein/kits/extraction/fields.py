@@ -29,6 +29,11 @@ class Field(Struct, frozen=True):
     choices: tuple[str, ...] = ()
 
     @property
+    def key(self) -> str:
+        """What a grid keeps its column under, so that no value of another type is taken for one of its own."""
+        return f"{self.name}:{self.kind}"
+
+    @property
     def meaning(self) -> str:
         return f"{self.name.replace('_', ' ')} {self.description}"
 

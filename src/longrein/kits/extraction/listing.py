@@ -24,7 +24,7 @@ def files_in(workspace: Workspace, paths: Sequence[str], out: Path | None) -> li
         found = list(islice(_matching(workspace, plain_path(workspace, path), out), MOST_FILES + 1))
         if not found:
             raise ToolError(say("no-files-in", path))
-        names |= dict.fromkeys(sorted(found, key=_in_counting_order))
+        names |= dict.fromkeys(sorted(found, key=in_counting_order))
         if len(names) > MOST_FILES:
             raise ToolError(say("too-many-files", f"{MOST_FILES:,}"))
     if not names:
@@ -73,5 +73,5 @@ def _is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name in NOISE or name.lower() in _LITTER
 
 
-def _in_counting_order(name: str) -> str:
+def in_counting_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.casefold())

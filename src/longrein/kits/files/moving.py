@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.runnable import could_be_run
 from longrein.machine.encoding import os_text
 from longrein.machine.paths import plain_path
@@ -73,16 +74,16 @@ class Moving(Struct, frozen=True):
             if target == source:
                 continue
             if target in effects or not is_still_possible(effect, root):
-                raise ToolError(f"{self._name_of(target)} is taken, so nothing was moved. Choose another name.")
+                raise ToolError(say("move-name-taken", self._name_of(target)))
             if not sources.keys().isdisjoint(target.parents) or not self._name_of(target).isprintable():
-                raise ToolError(f"{effect.name} is not possible, so nothing was moved.")
+                raise ToolError(say("move-not-possible", effect.name))
             for folder in reversed([each for each in target.parents if not each.is_dir()]):
                 if os.path.lexists(folder) or (folder in effects and effects[folder].does == "move"):
-                    raise ToolError(f"{self._name_of(folder)} is not a folder, so nothing was moved.")
+                    raise ToolError(say("move-not-a-folder", self._name_of(folder)))
                 effects[folder] = Effect("add", self._path_of(folder), "folder")
             effects[target] = effect
         if not effects:
-            raise ToolError("Everything is in its place already.")
+            raise ToolError(say("nothing-to-move"))
         return list(effects.values())
 
     def _removals(self, paths: list[str], run: Run | None) -> list[Effect]:
@@ -100,9 +101,7 @@ class Moving(Struct, frozen=True):
             raise ToolError(f"{path} cannot be moved or removed. Name what is in it.")
         for entry in workspace.walk(within=top) if kind_at(top) == "folder" else ():
             if workspace.boundary.keeps_out(entry.path) or (workspace.hides(entry) and not keeps_hidden):
-                raise ToolError(
-                    f"{path} holds the hidden {entry.name}, of which undo keeps no copy. Leave it to the user."
-                )
+                raise ToolError(say("holds-hidden", self._name_of(top), entry.name))
         for each in (top, *self._within(top)):
             self.host.admit(each, run)
         return top

@@ -13,8 +13,7 @@ from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Lines, Part, Source, text_of
 from longrein.core.run import Run
 from longrein.core.words import say
-from longrein.formats.document import Document
-from longrein.formats.documents import MAX_BYTES, Documents, is_converted, text_form
+from longrein.formats.documents import MAX_BYTES, is_converted, places_in, text_form
 from longrein.formats.kinds import document_kind
 from longrein.formats.lines import file_encoding, pieces
 from longrein.kits.files.near_names import resolve_file
@@ -122,12 +121,7 @@ class Files(Struct, frozen=True):
         """The pages or clauses of a document that these lines of its text are on; or just the lines."""
         if not (shown and is_converted(file)):
             return [Source(name, f"lines {shown[0]}-{shown[-1]}", lines=(shown[0], shown[-1]))] if shown else []
-        with Documents(self.host.settings.home) as documents:
-            document = documents.read(file) if document_kind(file.name) else Document()
-        numbers: dict[tuple[str, int], list[int]] = {}
-        for number, (_, block) in zip(shown, islice(document.lines(), shown[0] - 1, None), strict=False):
-            numbers.setdefault((document.where(block, block), block.page), []).append(number)
-        return [Source(name, where, page=page, lines=(on[0], on[-1])) for (where, page), on in numbers.items()]
+        return places_in(file, name, shown[0], shown[-1], self.host.settings.home)
 
     def read_action(self, arguments: Json, run: Run) -> Action:
         return Action(self.workspace.name_of(resolve_file(self.workspace, arguments["path"])[0]))

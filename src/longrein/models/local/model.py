@@ -1,7 +1,8 @@
 """A model on the user's shared llama.cpp server."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -55,24 +56,38 @@ class LocalModel:
         return Profile(self._window, "Raise LONGREIN_CONTEXT_WINDOW", self._small, takes_turns=True)
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
-        """Makes a request, which has the server's one slot alone from the restore of its prefix to its last word."""
+        with self._ready_for(request, emit, abort) as server:
+            return server.complete(request, emit, abort)
+
+    def has_a_server(self) -> bool:
+        return shared.current(self._folder) is not None
+
+    def warm(self, request: Request, abort: Abort) -> None:
+        """Starts the server, and has it read the request."""
+        with self._ready_for(request, _unheard, abort) as server:
+            server.read_only(request, _unheard, abort)
+
+    @contextmanager
+    def _ready_for(self, request: Request, emit: Emit, abort: Abort) -> Iterator[ServerModel]:
+        """The server, whose one slot the caller has alone, from the restore of the request's prefix on."""
         try:
             self._folder.make()
             with turn_at(self._folder.root, abort, waiting=partial(emit, "wait", "queued")):
-                return self._complete(request, emit, abort)
+                launch = Launch(
+                    self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, _INSTALLED
+                )
+                try:
+                    record = shared.running(
+                        self._folder, launch, self._idle_seconds, abort, partial(emit, "wait", "loading")
+                    )
+                    server = self._server_at(record)
+                    Prefixes(self._folder, record, server).prepare(request, emit, abort)
+                    yield server
+                finally:
+                    with suppress(FileNotFoundError):
+                        os.utime(self._folder.record)
         except OSError as error:
             raise ModelError(f"Cannot run the local model: {error.strerror}: {error.filename}.") from error
-
-    def _complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
-        launch = Launch(self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, _INSTALLED)
-        try:
-            record = shared.running(self._folder, launch, self._idle_seconds, abort, partial(emit, "wait", "loading"))
-            server = self._server_at(record)
-            Prefixes(self._folder, record, server).prepare(request, emit, abort)
-            return server.complete(request, emit, abort)
-        finally:
-            with suppress(FileNotFoundError):
-                os.utime(self._folder.record)
 
     def _server_at(self, record: Record) -> ServerModel:
         if not self._server or self._server.endpoint.key != record.key:
@@ -83,3 +98,7 @@ class LocalModel:
                 )
             )
         return self._server
+
+
+def _unheard(kind: str, text: str) -> None:
+    pass

@@ -4,7 +4,7 @@ import { spoken, t } from "./words.js";
 const UNREACHABLE = "service-unreachable";
 
 export async function send(method, path, body, { headers = {}, signal = undefined } = {}) {
-  headers = { Authorization: `Bearer ${localStorage.token}`, ...(body && { "Content-Type": "application/json" }), ...headers };
+  headers = { Authorization: `Bearer ${sessionStorage.token}`, ...(body && { "Content-Type": "application/json" }), ...headers };
   const response = await fetch(`v1/${path}`, { method, headers, signal, body: body && JSON.stringify(body) }).catch((error) => {
     throw error.name === "AbortError" ? error : new Error(t(UNREACHABLE));
   });
@@ -14,16 +14,26 @@ export async function send(method, path, body, { headers = {}, signal = undefine
 
 export const get = async (path, options) => (await send("GET", path, null, options)).json();
 export const post = async (path, body, options) => (await send("POST", path, body, options)).json();
+export const put = async (path, body) => (await send("PUT", path, body)).json();
+export const remove = (path) => send("DELETE", path);
 export const blobAt = async (path) => (await send("GET", path)).blob();
 export const pathOf = (name) => name.split("/").map(encodeURIComponent).join("/");
 export const sessionPath = (id) => `sessions/${encodeURIComponent(id)}`;
 
+// Does the work now and after each pause, until the signal. A hidden tab rests, and a failure is left to the next time.
+export async function poll(signal, pauseMs, work) {
+  for (let isFirst = true; !signal.aborted; isFirst = false) {
+    if (isFirst || !document.hidden) await work().catch(() => {});
+    await new Promise((resolve) => setTimeout(resolve, pauseMs));
+  }
+}
+
 // fetch tells nothing of an upload's progress.
-export function put(path, file, onProgress) {
+export function putFile(path, file, onProgress) {
   return new Promise((resolve, reject) => {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
     request.open("PUT", `v1/${path}`);
-    request.setRequestHeader("Authorization", `Bearer ${localStorage.token}`);
+    request.setRequestHeader("Authorization", `Bearer ${sessionStorage.token}`);
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onload = () => (request.status < 300 ? resolve(request.response) : reject(refusal(request.status, request.response)));
     request.onerror = () => reject(new Error(t(UNREACHABLE)));

@@ -1,5 +1,5 @@
 // Every node is built here, from text and never from HTML, so nothing that a model or a file says can become markup.
-import { language, t } from "./words.js";
+import { language, statusText, t } from "./words.js";
 
 export function h(selector, ...parts) {
   const [tag, ...classes] = selector.split(".");
@@ -33,6 +33,14 @@ const ICONS = {
   folder: "M3 6h6l2 2h10v11H3z",
   chart: "M5 20v-8M12 20V4M19 20v-12",
   theme: "M20 14A8 8 0 1 1 10 4a6.5 6.5 0 0 0 10 10z",
+  file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  up: "M12 15V4M7 8l5-5 5 5M5 20h14",
+  move: "M3 6h6l2 2h10v11H3zM9 13.5h6M13 11l2.5 2.5L13 16",
+  grid: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14",
+  clock: "M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16zM12 8v4l3 2",
+  sliders: "M4 8h9M17 8h3M4 16h3M11 16h9M15 5.5v5M9 13.5v5",
+  again: "M19 12a7 7 0 1 1-2-5M19 4v4h-4",
+  out: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   bin: "M5 7h14M10 4h4M7 7l1 13h8l1-13",
 };
 
@@ -47,13 +55,19 @@ export function icon(name) {
 
 export const button = (look, label, onclick) => h(`button${look}`, { type: "button", onclick }, label);
 
-export const iconButton = (name, label, onclick) =>
-  h("button.icon", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+export const select = (options, value, attributes = {}) =>
+  h("select", attributes, options.map(([key, label]) => h("option", { value: key, selected: key === value }, label)));
 
-export function toast(text) {
-  const note = h(".toast", { role: "status" }, text);
+export const status = (name) => h("span.status", { "data-status": name }, statusText(name));
+
+export const iconButton = (name, label, onclick, look = "") =>
+  h(`button.icon${look}`, { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+
+export function toast(text, action = null) {
+  for (const earlier of document.querySelectorAll(".toast")) earlier.remove();
+  const note = h(".toast", { role: "status" }, text, action);
   ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(note);
-  setTimeout(() => note.remove(), 6000);
+  setTimeout(() => note.remove(), action ? 12_000 : 6000);
 }
 
 export function reporting(work) {
@@ -66,16 +80,24 @@ export function reporting(work) {
   };
 }
 
-// Gives nothing if that panel is open already, as after a double click.
-export function panel(title, ...content) {
-  if ([...document.querySelectorAll("dialog")].some((each) => each.ariaLabel === title)) return;
-  const close = iconButton("close", t("close"), () => dialog.close());
-  const dialog = h("dialog", { "aria-label": title }, h("header", h("h2", title), close), h(".panel", content));
-  dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("click", (event) => event.target === dialog && event.detail < 2 && dialog.close());
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
+// Replaces the children, and gives the focus back to the same control of the row with the same `data-key`.
+export function refill(parent, ...children) {
+  const controlsIn = (node) => [...node.querySelectorAll("a, button, input, summary")];
+  const row = parent.contains(document.activeElement) && document.activeElement.closest("[data-key]");
+  const at = row ? controlsIn(row).indexOf(document.activeElement) : 0;
+  parent.replaceChildren(...h("", children).childNodes);
+  if (!row) return;
+  const same = [...parent.querySelectorAll("[data-key]")].find((each) => each.dataset.key === row.getAttribute("data-key"));
+  (same ? controlsIn(same)[at] : controlsIn(parent)[0])?.focus();
+}
+
+// Gives a function that draws what it is given, unless that is what it drew last.
+export function whenChanged(draw) {
+  let drawn;
+  return (data) => {
+    if (drawn !== JSON.stringify(data)) draw(data);
+    drawn = JSON.stringify(data);
+  };
 }
 
 // Makes the parent's children like these, keeping each node that can be kept, and with it any selection, scroll or focus.
@@ -90,6 +112,19 @@ export function morph(parent, wanted) {
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
+
+// A row of buttons, one of which is pressed. Each choice is a label, and what pressing it does.
+export function switcher(choices, first = 0) {
+  const press = (at) => {
+    for (const [index, each] of buttons.entries()) each.ariaPressed = String(index === at);
+    return choices[at]?.[1]();
+  };
+  const buttons = choices.map(([label], at) => button("", label, () => press(at)));
+  reporting(press)(first);
+  return h(".switcher", buttons);
+}
+
+export const isNumber = (text) => NUMBER.test(text);
 
 export function table(columns, rows) {
   const line = (tag, cells) => h("tr", cells.map((cell) => h(tag, cell)));
@@ -131,8 +166,9 @@ export function save(blob, name) {
 }
 
 export const count = (number) => number.toLocaleString(language);
-export const seconds = (value) => (value < 1 ? `${Math.round(value * 1000)} ms` : `${value.toFixed(1)} s`);
-export const money = (cost) => (cost == null ? t("cost-unknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toFixed(6)}`);
+export const seconds = (value) => (value < 1 ? t("milliseconds", Math.round(value * 1000)) : t("seconds", value.toFixed(1)));
+export const bytes = (size) => (size < 1e6 ? `${count(Math.ceil(size / 1000))} KB` : `${count(+(size / 1e6).toFixed(1))} MB`);
+export const money = (cost) => (cost == null ? t("cost-unknown") : `$${cost >= 1 ? cost.toFixed(2) : +cost.toPrecision(2)}`);
 export const when = (at) => new Date(at * 1000).toLocaleString(language, { month: "short", day: "numeric", hour: "numeric", minute: "numeric" });
 
 export function tokens({ input_tokens = 0, output_tokens = 0, cached_tokens = 0, estimated }) {

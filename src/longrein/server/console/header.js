@@ -1,55 +1,51 @@
-// The open session's title, and what can be done to the session as a whole.
-import { blobAt, post, send, sessionPath } from "./api.js";
-import { h, iconButton, save } from "./dom.js";
+// The open page's title and actions, and those that a conversation and a grid share, since both are sessions.
+import { post, remove, sessionPath } from "./api.js";
+import { askText, confirmed } from "./dialogs.js";
+import { h, iconButton } from "./dom.js";
 import { forgetDraft } from "./draft.js";
 import { route } from "./route.js";
 import { t } from "./words.js";
 
 export class Header {
-  #title = h("h1");
-  #model = h("span.model");
+  #title = h("h1", { tabindex: -1 });
+  #actions = h(".page-actions");
 
-  constructor(openMenu, onChange) {
-    this.onChange = onChange;
-    const menu = iconButton("menu", t("sessions"), openMenu);
-    menu.classList.add("menu");
-    this.actions = h(
-      ".session-actions",
-      iconButton("pen", t("rename-session"), () => this.#rename()),
-      iconButton("down", t("export-session"), () => this.#export()),
-      iconButton("bin", t("delete-session"), () => this.#delete()),
-    );
-    this.node = h("header", menu, this.#title, this.#model, this.actions);
+  constructor(openMenu) {
+    this.node = h("header", iconButton("menu", t("menu"), openMenu, ".menu"), this.#title, this.#actions);
   }
 
-  show(title) {
-    this.#title.textContent = title || (route.session ? "" : t("new-chat"));
-    this.actions.hidden = !title;
-    document.title = title ? `${title.slice(0, 60)} · Longrein` : "Longrein";
+  get title() {
+    return this.#title.textContent;
   }
 
-  showModel(name) {
-    this.#model.textContent = name.endsWith(".gguf") ? name.split("/").pop() : name;
+  set title(text) {
+    if (text === this.title) return;
+    this.#title.textContent = text;
+    document.title = `${text.slice(0, 60)} · Longrein`;
   }
 
-  async #rename() {
-    const { session } = route;
-    const wanted = prompt(t("rename-session"), this.#title.textContent);
-    if (wanted === null) return;
-    const { title } = await post(`${sessionPath(session)}/title`, { title: wanted.slice(0, 200) });
-    if (session === route.session) this.show(title);
-    await this.onChange();
+  showActions(...nodes) {
+    this.#actions.replaceChildren(...nodes);
   }
 
-  async #export() {
-    save(await blobAt(`${sessionPath(route.session)}/export`), `${this.#title.textContent.slice(0, 40).trim()}.md`);
+  focus() {
+    this.#title.focus();
   }
 
-  async #delete() {
-    const { session } = route;
-    if (!confirm(t("confirm-delete", this.#title.textContent))) return;
-    await send("DELETE", sessionPath(session));
-    forgetDraft(session);
-    if (session === route.session) route.open(null);
+  renameButton(label, sessionOf, then = () => {}) {
+    const rename = async (title) => {
+      this.title = (await post(`${sessionPath(sessionOf())}/title`, { title })).title;
+      then();
+    };
+    return iconButton("pen", label, () => askText(label, t("title"), this.title.slice(0, 200), rename));
+  }
+
+  deleteButton(label, sessionOf) {
+    return iconButton("bin", label, async () => {
+      if (!(await confirmed(label, t("confirm-delete", this.title), t("delete")))) return;
+      await remove(sessionPath(sessionOf()));
+      forgetDraft(sessionOf());
+      route.open(route.page);
+    });
   }
 }

@@ -2,6 +2,7 @@
 // must be to the web.
 import { post } from "./api.js";
 import { copyButton, h, markNumbers, morph } from "./dom.js";
+import { highlight, typeset } from "./notation.js";
 import { t } from "./words.js";
 
 const HEADINGS = { h1: "h3", h2: "h3", h3: "h4", h4: "h4", h5: "h4", h6: "h4" };
@@ -16,7 +17,7 @@ let batch = null;
 export async function showMarkdown(node, text) {
   const wish = { text };
   latest.set(node, wish);
-  const nodes = text ? await tokensOf(text).then(nodesOf, () => [h("p.unparsed", text)]) : [];
+  const nodes = text ? await tokensOf(text).then(nodesOf).catch(() => [h("p.unparsed", text)]) : [];
   if (latest.get(node) !== wish) return false;
   morph(node, nodes);
   return true;
@@ -30,19 +31,20 @@ export function prose(text) {
 
 // The texts of a session that is being opened go to the service together.
 async function tokensOf(text) {
-  if (!batch || batch.texts.join("").length + text.length > BATCH_CHARS) {
+  if (!batch || batch.length + text.length > BATCH_CHARS) {
     const texts = [];
     const parsed = Promise.resolve().then(() => {
-      batch = null;
+      if (batch?.texts === texts) batch = null;
       return post("markdown", { texts });
     });
-    batch = { texts, parsed };
+    batch = { texts, parsed, length: 0 };
   }
+  batch.length += text.length;
   const [{ parsed }, index] = [batch, batch.texts.push(text) - 1];
   return (await parsed)[index];
 }
 
-function nodesOf(tokens) {
+async function nodesOf(tokens) {
   const root = h("");
   build(tokens, root);
   for (const table of root.querySelectorAll("table")) {
@@ -51,6 +53,7 @@ function nodesOf(tokens) {
     box.append(markNumbers(table));
   }
   for (const item of root.querySelectorAll("li")) showTask(item);
+  await Promise.allSettled([typeset(root.querySelectorAll(".formula")), highlight(root.querySelectorAll("pre[data-language]"))]);
   return [...root.childNodes];
 }
 
@@ -75,7 +78,7 @@ function leaf(token) {
   switch (token.type) {
     case "fence":
     case "code_block":
-      return h(".code", copyButton(t("copy-code"), (control) => control.nextSibling.textContent), h("pre", { tabindex: 0 }, token.content.replace(/\n$/, "")));
+      return h(".code", copyButton(t("copy-code"), (control) => control.nextSibling.textContent), codeIn(token));
     case "code_inline":
       return h("code", token.content);
     case "softbreak":
@@ -86,9 +89,12 @@ function leaf(token) {
     case "image":
       return Object.assign(link(token.attrs.src), { textContent: token.content || token.attrs.src });
     default:
+      if (token.markup === "formula") return h("span.formula", token.content);
       return token.content.split(/<br ?\/?>/i).flatMap((part, at) => (at ? [h("br"), part] : part)).filter(Boolean);
   }
 }
+
+const codeIn = ({ content, info }) => h("pre", { tabindex: 0, "data-language": info.split(" ")[0] || null }, content.replace(/\n$/, ""));
 
 function link(href, title) {
   if (!/^https?:\/\//i.test(href)) return h("span", { title: href });
@@ -100,6 +106,6 @@ function showTask(item) {
   const found = text?.nodeType === Node.TEXT_NODE && TASK.exec(text.data);
   if (!found) return;
   text.deleteData(0, 3);
-  text.before(h("input", { type: "checkbox", disabled: true, checked: found[1] !== " " }));
+  text.before(h("input", { type: "checkbox", disabled: true, checked: found[1] !== " ", "aria-label": item.textContent }));
   item.className = "task";
 }

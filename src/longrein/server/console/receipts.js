@@ -10,14 +10,14 @@ const NEAR_WEIGHT = 100; // so that the rest of a paragraph only breaks a tie
 
 export function linkReceipts(answer, receipts, cards) {
   const figures = receipts.filter(({ kind }) => kind === "number").sort((one, other) => other.text.length - one.text.length);
-  for (const node of textsIn(answer).filter((each) => !each.parentElement.closest("a, pre, button"))) {
+  for (const node of textsIn(answer).filter((each) => !each.parentElement.closest("a, pre, button, math"))) {
     for (const found of [...node.data.matchAll(IN_AN_ANSWER)].reverse()) {
       const isItsOwn = ({ text }) => /^[\d,.]+/.exec(text)[0] === found[0] && node.data.startsWith(text, found.index);
       const receipt = !found.groups.date && figures.find(isItsOwn);
       const card = receipt && cards.get(receipt.source);
       const wanted = card && { digits: receipt.found || found[0], ...wordsAround(node, found.index) };
       if (receipt && !receipt.source) wrap(node, found, h("span.unsupported"));
-      else if (card) wrap(node, found, h("button.receipt", { title: t("from-source", card.name), onclick: () => card.reveal(wanted) }));
+      else if (card) wrap(node, found, h("button.receipt", { title: t("from-source", card.phrase), onclick: () => card.reveal(wanted) }));
     }
   }
 }
@@ -32,7 +32,7 @@ function wordsAround(text, index) {
 }
 
 const spaced = (node) => textsIn(node).map(({ data }) => data).join(" ");
-const wordsOf = (text) => new Set(text.toLowerCase().match(/\p{Script=Han}|[^\s\p{P}\p{S}\p{Script=Han}]+/gu));
+export const wordsOf = (text) => new Set(text.toLowerCase().match(/\p{Script=Han}|[^\s\p{P}\p{S}\p{Script=Han}]+/gu));
 
 // Of the places in these nodes where the figure stands, however it is grouped, the one whose row fits its words best.
 export function bestPlace(nodes, { digits, near = new Set(), far = new Set() }) {

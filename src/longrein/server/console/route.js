@@ -1,8 +1,9 @@
-// Which session is open. Only this module knows, and the address, the header, the draft and each request follow it.
+// Which page is open. Only this module knows, and the address, the header, the draft and each request follow it.
 const listeners = [];
 
 export const route = {
-  session: null,
+  page: "session",
+  value: "", // which session, folder, grid or part of the settings
 
   onOpen(listener) {
     listeners.push(listener);
@@ -10,20 +11,23 @@ export const route = {
 
   // From the address, after a click on a link, Back or a reload.
   follow() {
-    this.session = new URLSearchParams(location.hash.slice(1)).get("session");
-    for (const listener of listeners) listener(this.session);
+    [this.page, this.value] = [...new URLSearchParams(location.hash.slice(1))][0] ?? ["session", ""];
+    for (const listener of listeners) listener();
   },
 
-  open(session) {
-    history.pushState(null, "", addressOf(session));
+  open(page, value = "") {
+    history.pushState(null, "", addressOf(page, value));
     this.follow();
   },
 
-  // The new chat that is shown has been given its session.
-  adopt(session) {
-    this.session = session;
-    history.replaceState(null, "", addressOf(session));
+  // The address is put right, and the page stays.
+  adopt(value) {
+    this.value = value;
+    history.replaceState(null, "", addressOf(this.page, value));
   },
 };
 
-export const addressOf = (session) => (session ? `#session=${encodeURIComponent(session)}` : location.pathname);
+export function addressOf(page, value = "") {
+  if (value) return `#${page}=${encodeURIComponent(value)}`;
+  return page === "session" ? location.pathname : `#${page}`;
+}

@@ -1,9 +1,10 @@
-// Longrein's messages by id, from the catalogue that the terminal uses too.
+// Messages by id: the console's own labels, and the catalogue that the service and the terminal use too.
 export const language = localStorage.language ?? (navigator.language.startsWith("zh") ? "zh" : "en");
 
-/** @type {Record<string, [string, string]>} */
-const MESSAGES = await (await fetch("console/words.json")).json();
-const CHINESE = new Map(language === "zh" ? Object.values(MESSAGES) : []);
+/** @type {Record<string, [string, string]>[]} */
+const [SHARED, LABELS] = await Promise.all(["words", "labels"].map(async (name) => (await fetch(`console/${name}.json`)).json()));
+const MESSAGES = { ...SHARED, ...LABELS };
+const CHINESE = new Map(language === "zh" ? Object.values(SHARED) : []);
 const LONGEST = 3000;
 const VALUE = "((?:(?![.?] ).)*?)"; // within one sentence
 
@@ -13,6 +14,16 @@ const TEMPLATES = [...CHINESE.keys()]
   .sort((one, other) => Number(one.startsWith("{}")) - Number(other.startsWith("{}")) || other.length - one.length);
 
 export const t = (id, ...values) => filled(MESSAGES[id][language === "zh" ? 1 : 0], values);
+
+export const has = (id) => Object.hasOwn(MESSAGES, id);
+
+export const counted = (noun, number) => t(`count.${noun}${number === 1 ? "" : "s"}`, number.toLocaleString(language));
+
+// At most three of them.
+export function listed(names) {
+  const shown = names.slice(0, 3).join(language === "zh" ? "、" : ", ");
+  return names.length > 3 ? t("these-and-more", shown, names.length - 3) : shown;
+}
 
 export const statusText = (status) => t(`status.${status}`);
 

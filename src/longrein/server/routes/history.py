@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from flask import Response
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from longrein.core import events as ev
 from longrein.core.errors import NotFoundError
 from longrein.core.messages import Json
 from longrein.core.state import RunState
 from longrein.engine.result import result_of
+from longrein.engine.runner import Runner
 from longrein.engine.transcript import transcript
 from longrein.guards.private_answers import note_export
+from longrein.machine.language import in_chinese
 from longrein.server.api import Routes
+from longrein.service.handover import SENDS_A_FILE, files_left
 from longrein.service.service import Service
-from longrein.store.log import SqlStore
 
 routes = Routes()
 
@@ -30,7 +33,7 @@ _NOT_SHOWN = (
     ev.Recognised,
     ev.ToolRaised,
 )
-_BULKY = ("changes", "echo", "reasoning", "parts", "setup")
+_BULKY = ("changes", "echo", "parts", "setup")
 
 
 class ShownRun(Struct):
@@ -38,6 +41,8 @@ class ShownRun(Struct):
     can_undo: bool
     events: list[Json]
     children: dict[str, list[Json]]  # the events of its sub-agents at any depth, by session
+    files: list[str]  # that it has made or changed
+    unheard: list[Json]  # what the user has said to it that the model has yet to get
 
 
 class History(Struct):
@@ -64,7 +69,7 @@ def get_session(service: Service, id: str, after: Annotated[int, Meta(ge=0, le=2
     if unfinished:
         by_run.setdefault(unfinished, [])
     undoable = store.changes.undoable_in(id) if by_run else set()
-    runs = [_run(store, id, run_id, new, run_id in undoable) for run_id, new in by_run.items()]
+    runs = [_run(service.runner, id, run_id, new, run_id in undoable) for run_id, new in by_run.items()]
     return History(id, store.sessions.title_of(id), events[-1].seq if events else after, runs, undone)
 
 
@@ -76,10 +81,12 @@ def rename_session(service: Service, id: str, body: Title) -> Title:
 
 
 @routes.add("GET /v1/sessions/<id>/export", content={"text/markdown": str})
-def export_session(service: Service, id: str) -> Response:
+def export_session(service: Service, id: str, language: Literal["en", "zh"] = "en") -> Response:
     """The session as a Markdown document."""
     events = service.store.read(service.own_session(id))
-    text = note_export(transcript(id, events), events, service.runner.host.workspace)
+    text = note_export(
+        transcript(id, events, in_chinese if language == "zh" else str), events, service.runner.host.workspace
+    )
     return Response(text, content_type="text/markdown; charset=utf-8", headers={"Content-Disposition": "attachment"})
 
 
@@ -91,8 +98,8 @@ def get_picture(service: Service, id: str, digest: str) -> Response:
     return Response(service.store.picture(digest), content_type="application/octet-stream")
 
 
-def _run(store: SqlStore, session: str, run_id: str, new: list[ev.Event], can_undo: bool) -> ShownRun:
-    is_whole = bool(new) and isinstance(new[0], ev.RunStarted)
+def _run(runner: Runner, session: str, run_id: str, new: list[ev.Event], can_undo: bool) -> ShownRun:
+    store, is_whole = runner.store, bool(new) and isinstance(new[0], ev.RunStarted)
     state = RunState.fold(new if is_whole else store.read_run(run_id))
     just_ended = {each.session for each in new if isinstance(each, ev.ChildEnded)}
     agents = {name: child for name, child in state.children.items() if not child.is_piece}
@@ -102,7 +109,13 @@ def _run(store: SqlStore, session: str, run_id: str, new: list[ev.Event], can_un
         events = store.read(name)
         children[name] = _shown(events)
         changed += [each.session for each in events if isinstance(each, ev.ChildStarted) and not each.is_piece]
-    return ShownRun(result_of(state, session).to_dict(), can_undo, _shown(new), children)
+    result = result_of(state, session)
+    files = [*files_left(runner, run_id, result.answer)] if state.changes or state.children else []
+    files += SENDS_A_FILE.findall(result.answer)
+    result = replace(result, answer=SENDS_A_FILE.sub("", result.answer).strip())
+    unheard = store.steering_for(run_id, state.steers) if result.status != "ok" else []
+    waiting = _shown(each for each in unheard if isinstance(each, ev.Steered))
+    return ShownRun(result.to_dict(), can_undo, _shown(new), children, list(dict.fromkeys(files)), waiting)
 
 
 def _shown(events: Iterable[ev.Event]) -> list[Json]:

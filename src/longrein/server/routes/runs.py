@@ -1,11 +1,11 @@
 import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from flask import Response, request
-from msgspec import UNSET, Meta, Struct, UnsetType, to_builtins
+from msgspec import UNSET, Meta, Struct, UnsetType, convert, to_builtins
 from msgspec.structs import asdict
 from werkzeug.exceptions import BadRequest, Forbidden
 
@@ -13,11 +13,12 @@ from longrein.core.errors import DamagedError
 from longrein.core.events import Decision, Event, ToolRaised, in_full
 from longrein.core.limits import Limits
 from longrein.core.messages import Delta, Json
+from longrein.core.words import say
 from longrein.engine.asking import MAX_INPUT_CHARS, MAX_REASON_CHARS, Asked, answer_to, decision_on
-from longrein.engine.result import Approval, Result, result_of
+from longrein.engine.result import Approval, Result
 from longrein.guards.typed_output import of_schema
 from longrein.guards.undo.restore import Undo
-from longrein.server.api import Routes, StreamEvent, event_stream, json_response, sse
+from longrein.server.api import Body, Routes, StreamEvent, event_stream, json_response, sse
 from longrein.server.routes.open_requests import Follower
 from longrein.server.routes.sessions import Limit
 from longrein.service.service import Service
@@ -27,10 +28,6 @@ from longrein.store.tracing.spans import Span, trace_of
 from longrein.tools.given_schema import checked_schema
 
 routes = Routes()
-
-
-class Body(Struct, forbid_unknown_fields=True):
-    """A field that is not known is refused, since the caller counts on its effect."""
 
 
 class RunLimits(Body):
@@ -54,10 +51,15 @@ class NewRun(Body):
     limits: RunLimits | None = None
     context: Json | None = None  # the owner's alone to give, since tools trust it
     schema: Json | None = None  # of the result's `output`
+    model: str = ""  # one that the owner has set up, and theirs alone to choose
 
 
 class Text(Body):
     text: Annotated[str, Meta(pattern=r"\S", max_length=MAX_REASON_CHARS)]
+
+
+class Steering(Text):
+    attachments: list[str] = []  # files of the workspace
 
 
 class Accepted(Struct):
@@ -105,10 +107,11 @@ def start_run(service: Service, id: str, body: NewRun) -> Accepted:
     """Queue a run. It goes on whether or not anyone is connected."""
     if service.user and body.context:
         raise Forbidden("Only the owner may give context, since tools trust it.")
-    files = [service.runner.host.workspace.locate(path) for path in body.attachments]
+    if service.user and body.model:
+        raise Forbidden(say("owner-only"))
     asked = Asked(
         body.input,
-        files,
+        _located(service, body.attachments),
         key=request.headers.get("Idempotency-Key", ""),
         can_answer=body.can_answer,
         instead_of=body.instead_of,
@@ -117,7 +120,11 @@ def start_run(service: Service, id: str, body: NewRun) -> Accepted:
         context=body.context or {},
         output=None if body.schema is None else of_schema(checked_schema(body.schema, is_trusted=not service.user)),
     )
-    return _accepted(service, service.start(id, asked))
+    return _accepted(service, service.start(id, asked, body.model))
+
+
+def _located(service: Service, paths: list[str]) -> list[Path]:
+    return list(map(service.runner.host.workspace.locate, paths))
 
 
 def _limits(service: Service, given: RunLimits) -> Limits:
@@ -196,10 +203,10 @@ def cancel_run(service: Service, id: str) -> Accepted:
     return _accepted(service, id)
 
 
-@routes.add("POST /v1/runs/<id>/steer", errors=(409,))
-def steer_run(service: Service, id: str, body: Text) -> Accepted:
+@routes.add("POST /v1/runs/<id>/steer", errors=(409,), headers=("Idempotency-Key",))
+def steer_run(service: Service, id: str, body: Steering) -> Accepted:
     """Say more to a run that has not ended. The model gets it before its next step."""
-    service.steer(id, body.text)
+    service.steer(id, body.text, _located(service, body.attachments), request.headers.get("Idempotency-Key", ""))
     return _accepted(service, id)
 
 
@@ -218,15 +225,15 @@ def redo_run(service: Service, id: str, body: UndoOptions) -> Undo:
 @routes.add("GET /v1/approvals")
 def list_approvals(service: Service) -> ApprovalList:
     """Those that runs are waiting for, though another part of the run may still be at work."""
-    store, approvals = service.store, list[OpenApproval]()
-    for run_id in store.runs_asking(service.runner.folder, service.user):
-        with suppress(DamagedError):  # the list of runs reports it
-            result = result_of(service.runner.state_of(run_id), store.session_of(run_id))
-            undecided = [each for each in result.approvals if not store.decisions.on(each.id)]
-            approvals += [
-                OpenApproval(**asdict(each), run_id=run_id, session_id=result.session_id) for each in undecided
-            ]
-    return ApprovalList(approvals)
+    return ApprovalList(
+        [
+            OpenApproval(
+                **asdict(convert(each, Approval, from_attributes=True)), run_id=state.run_id, session_id=session
+            )
+            for session, state, each in service.open_requests()
+            if each.kind != "question"
+        ]
+    )
 
 
 @routes.add("POST /v1/approvals/<id>", errors=(409, 429))

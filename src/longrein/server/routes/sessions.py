@@ -51,7 +51,7 @@ def list_sessions(
     service: Service, q: Annotated[str, Meta(max_length=200)] = "", limit: Annotated[int, Meta(ge=1, le=100_000)] = 100
 ) -> SessionList:
     """This workspace's sessions, newest first; with `q`, those that hold each of its words."""
-    found = service.store.sessions.listed(service.runner.folder, limit, q, empty_too=not q.strip(), user=service.user)
+    found = service.store.sessions.listed(service.runner.folder, limit, q, not q.strip(), service.user, prefix="")
     return SessionList(
         [SessionSummary(each.id, each.used_at, each.runs, each.status, each.text, each.title) for each in found]
     )

@@ -120,7 +120,7 @@ class Timetable:
 
         def make(job: Job, firing: Firing) -> None:
             if (now := self._schedules.all(schedule.workspace).get(schedule.name)) and now.last == firing:
-                outcome = DigestRun(self._runner, job.sources, Options()).finish()
+                outcome = DigestRun(self._runner.on_model(), job.sources, Options()).finish()
                 if outcome.report:
                     self._report(schedule, job, firing.due).digested(outcome.report, firing.attempt)
                 if outcome.first_failure:
