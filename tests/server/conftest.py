@@ -37,6 +37,7 @@ def visit(browser, request):
         page.on("request", lambda asked: api.url in asked.url or faults.append(asked.url))
         page.api = api
         page.goto(f"{api.url}/#token={token or api.token}")
+        page.locator(".who").wait_for(state="attached")
         return page
 
     yield open_page

@@ -303,3 +303,13 @@ def test_a_trace_goes_on_after_the_service_restarts(visit, serve, server, monkey
     serve("--port", api.url.rpartition(":")[2])
     expect(page.locator(".waterfall [data-kind=model]")).to_have_count(2)
     expect(dialog(page)).not_to_contain_text("cannot be reached")
+
+
+@pytest.mark.parametrize("page", [PHONE], indirect=True)
+def test_a_comparison_shows_struck_and_added_words_under_chinese_headings(page, server, workspace):
+    for name, days in (("old.txt", 30), ("new.txt", 45)):
+        (workspace / name).write_text(f"Payment is due within {days} days of the invoice.")
+    server.script(call("docs_compare", old="old.txt", new="new.txt"), "变了。")
+    say(page, "比较")
+    expect(page.locator(".tool :is(del, ins)")).to_have_text(["30", "45"])
+    expect(page.locator(".tool th")).to_have_text(["位置", "变化", "数字", "内容"])

@@ -115,7 +115,8 @@ def test_users_and_budgets_are_managed_and_only_by_the_owner(page, visit, server
     expect(page.locator(".rows")).to_contain_text("The usual model is fixed by LLM_MODEL")
     press(page, "Users")
     press(page, "Add a user")
-    page.keyboard.type("安娜\t0\n")
+    page.keyboard.type("安娜")
+    page.get_by_label("Dollars a day").press_sequentially("0\n")
     token = page.locator(".secret").inner_text().partition("#token=")[2]
     press(page, "Close")
     say(ana := visit(page.api, token), "Hi")

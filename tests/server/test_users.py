@@ -12,7 +12,9 @@ from longrein.server import create_app
 from longrein.server.app import ROUTES
 
 SECRET = "marmalade"
-BODIES = {
+BODIES = {"paths": ["a.txt"], "moves": {"a.txt": "b.txt"}, "path": "new", "words": [], "paused": True}
+BODIES |= {"folder": "", "columns": [], "column": "a", "cron": "@daily", "zone": "UTC"}
+BODIES |= {
     "texts": [],
     "input": "Hi",
     "text": "Hi",
@@ -60,8 +62,16 @@ def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, fi
         "approvals": waiting["approvals"][0]["id"],
         "questions": run(own, "Ask")["questions"][0]["id"],
         "notes": own.get("/v1/notes").json["notes"][0]["id"],
-        **dict.fromkeys(("files", "pages", "previews"), f"{SECRET}.txt"),
+        **dict.fromkeys(("files", "pages", "previews", "layouts", "marks", "sheets"), f"{SECRET}.txt"),
+        "grids": own.post("/v1/grids", json={"folder": "", "columns": [{"name": SECRET}]}).json["id"],
+        "routines": SECRET,
     }
+    eventually(lambda: own.get(f"/v1/grids/{ids['grids']}").json["status"] not in ("queued", "running"))
+    assert (
+        own.post(f"/v1/routines/{SECRET}", json={"cron": "@daily", "zone": "UTC", "prompt": SECRET}).status_code == 201
+    )
+    own.put(f"/v1/files/old-{SECRET}.txt", data="Old.")
+    assert own.post("/v1/filing/remove", json={"paths": [f"old-{SECRET}.txt"]}).status_code == 200
 
     def answer(route, name):
         path = re.sub(r"<(id|path:path)>", name, route.path).replace("<seq>", "3").replace("<digest>", "picture-0")
@@ -71,11 +81,13 @@ def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, fi
         return reply.status_code, reply.text.replace(name or "\0", "NAME")
 
     for route in sorted(ROUTES, key=lambda route: route.method == "PUT"):
+        if route.path.startswith("/v1/settings") or route.handler.__name__ == "add_routine":
+            continue  # the owner's are refused to all others, and each user has routines' names of their own
         if "<" not in route.path:
             status, text = answer(route, "")
-            assert status < 300, route.path
+            assert status < 300 or route.path in ("/v1/filing/move", "/v1/filing/remove", "/v1/grids"), route.path
             assert not any(each in text for each in (SECRET, *ids.values())), route.path
-        elif route.method == "PUT":
+        elif route.takes_bytes:
             assert answer(route, f"{SECRET}.txt")[0] == 201
         else:  # a new kind of id fails here, until this test makes one
             theirs = answer(route, ids[route.path.split("/")[2]])
@@ -83,6 +95,7 @@ def test_every_route_answers_anothers_id_as_an_unknown_one(client_of, server, fi
             assert theirs[0] == 404, route.path
     assert own.get(f"/v1/runs/{waiting['run_id']}").json == waiting
     assert own.get(f"/v1/files/{SECRET}.txt").text == f"The word is {SECRET}."
+    assert (len(own.get("/v1/filing").json), len(own.get("/v1/routines").json)) == (1, 1)
     assert other.get("/v1/usage").json["days"][0]["runs"] == 1
 
 

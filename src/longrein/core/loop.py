@@ -72,7 +72,7 @@ class Loop(Struct, frozen=True):
             raise
         except Exception as error:
             report_bug("A review", error, self.run.journal.redactor.redact)
-            self.run.warn("review", f"The answer was not fully checked: {type(error).__name__}: {error}")
+            self.run.warn("review", say("not-fully-checked", type(error).__name__, error))
             return ending
         # If it has recorded nothing, the next step would only come to the same ending, for ever.
         return reviewed or (ending if self.run.journal.seq == before else None)

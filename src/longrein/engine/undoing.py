@@ -63,7 +63,7 @@ def _announce(runner: Runner, journal: Journal, run_id: str, later: Overrides, c
     copies, present = runner.store.copies, {each.path: each.before for each in changes if each.before}
     missing = copies.hold(journal.session_id, {entry.digest for entry in present.values()} - {""})
     if changing := copy_in(present, missing, runner.host.workspace.root, copies):
-        raise UndoError(f"Nothing was undone: another program is writing {first_of(changing, 10)}. Try again.")
+        raise UndoError(say("undo-while-written", first_of(changing, 10)))
     journal.append("", [ev.Reverting(run_id, tuple(changes), later)])
 
 

@@ -25,9 +25,7 @@ class Allowance:
     def take(self, members: list[zipfile.ZipInfo]) -> None:
         files, size = self._files - len(members), self._bytes - sum(each.file_size for each in members)
         if files < 0 or size < 0:
-            raise ToolError(
-                f"it unpacks to over {MOST_FILES:,} files or {MOST_BYTES // 10**6} MB, the limit. Unpack it"
-            )
+            raise ToolError(say("archive-too-large", f"{MOST_FILES:,}", MOST_BYTES // 10**6))
         self._files, self._bytes = files, size
 
 
@@ -35,7 +33,7 @@ def read(path: Path, read_inner: ReadInner, allowance: Allowance) -> Document:
     try:
         archive = zipfile.ZipFile(path)
     except ZIP_ERRORS:
-        raise ToolError("it is damaged, or is no .zip file") from None
+        raise ToolError(say("not-a-zip")) from None
     document, members = Document(), dict(_members(archive))
     with archive:
         allowance.take(list(members))
@@ -44,7 +42,7 @@ def read(path: Path, read_inner: ReadInner, allowance: Allowance) -> Document:
             try:
                 document.take_in(read_inner(name, _content(archive, member, name)), f"file {name}")
             except ToolError as error:
-                document.gaps.append(f"The file {name} was not read: {str(error).rstrip('.')}.")
+                document.gaps.append(say("inner-file-unread", name, str(error).rstrip(".")))
     if (more := len(document.gaps) - _MOST_GAPS) > 0:
         document.gaps[_MOST_GAPS:] = [f"{more:,} more of its files were not read in full."]
     return document
@@ -63,11 +61,11 @@ def _members(archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, str]]:
 
 def _content(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) -> bytes:
     if any(map(is_secret_name, name.split("/"))):
-        raise ToolError("it may hold secrets")
+        raise ToolError(say("may-hold-secrets"))
     if member.flag_bits & _IS_LOCKED:
         raise ToolError(say("has-password"))
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)  # no more than it has declared, whatever it holds
     except ZIP_ERRORS:
-        raise ToolError("it is damaged, or packed in a way that cannot be read") from None
+        raise ToolError(say("packed-unreadably")) from None

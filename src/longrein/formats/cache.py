@@ -12,6 +12,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.machine import disk
 
 _FORMAT = 3  # raise it when a file would be read differently
@@ -68,7 +69,7 @@ class Cache(Struct, frozen=True):
             if disk.bytes_in(self.root) > share:
                 self.purge()
             if disk.bytes_in(self.root) > share:
-                raise ToolError(f"unpacked, your files would pass your share of the disk, {share // 10**6:,} MB")
+                raise ToolError(say("unpacked-past-share", f"{share // 10**6:,}"))
 
     def _sweep(self, home: Path, current: Path) -> None:
         with suppress(OSError):

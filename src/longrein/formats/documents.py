@@ -81,13 +81,13 @@ class Documents:
         if is_converted(file):
             return self.text_form(file, abort).read_text("utf-8")
         if (text := decode(file.read_bytes())) is None:
-            raise ToolError("it is not text")
+            raise ToolError(say("is-not-text"))
         return text
 
     def _folder(self, file: Path, abort: Abort | None) -> Path:
         def make(folder: Path, path: str) -> None:
             if file.stat().st_size > MAX_BYTES:
-                raise ToolError(f"it is over {MAX_BYTES // 10**6} MB, the limit for a document")
+                raise ToolError(say("document-too-large", MAX_BYTES // 10**6))
             arguments = {"path": path, "folder": str(folder), "puts_scans_off": self._puts_scans_off}
             if not self._worker.call("longrein.formats.reading:save_document", **arguments):
                 raise _PutOffError
@@ -99,9 +99,7 @@ class Documents:
             self._worker.close()
             if stop.cancelled:
                 raise
-            raise TooSlowError(
-                "reading it takes too long just now. Run longrein index once, to read it ahead"
-            ) from None
+            raise TooSlowError(say("reading-too-slow")) from None
         except (ToolError, OSError) as error:
             raise ToolError(str(getattr(error, "strerror", None) or error).rstrip(".")) from None
 

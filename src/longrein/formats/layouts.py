@@ -72,7 +72,7 @@ class Layouts(Struct, frozen=True):
     def _made(self, file: Path, purpose: str, function: str, result_file: str) -> Path:
         def make(folder: Path, path: str) -> None:
             if file.stat().st_size > MAX_BYTES:
-                raise ToolError(f"it is over {MAX_BYTES // 10**6} MB, the limit for a document")
+                raise ToolError(say("document-too-large", MAX_BYTES // 10**6))
             with _worker() as (worker, _):
                 result: Any = worker.call(function, path=path, folder=str(folder))
             (folder / result_file).write_bytes(msgspec.json.Encoder(decimal_format="number").encode(result))

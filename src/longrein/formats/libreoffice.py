@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.package import OfficePackage
 
 ENDINGS = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm")
@@ -42,7 +43,7 @@ def as_pdfs(contents: Sequence[bytes], ending: str) -> list[bytes]:
         for start in range(0, len(files), _AT_ONCE):
             subprocess.run([*command, *files[start : start + _AT_ONCE]], capture_output=True, check=False, cwd=folder)
         if not all(file.with_suffix(".pdf").exists() for file in files):
-            raise ToolError(f"LibreOffice could not open it. It may lack its part for {ending} files")
+            raise ToolError(say("libreoffice-failed", ending))
         return [file.with_suffix(".pdf").read_bytes() for file in files]
 
 

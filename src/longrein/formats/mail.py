@@ -10,6 +10,7 @@ from email.policy import Compat32
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats import html
 from longrein.formats.document import Block, Document, ReadInner, within
 from longrein.machine.encoding import as_text, decode
@@ -114,9 +115,9 @@ class _Reader:
     def _part(self, part: Message, place: str) -> None:
         kind, children = part.get_content_type(), _children(part)
         if any("Boundary" in type(defect).__name__ for defect in part.defects):
-            self.document.gaps.append("The message is cut short or damaged, so some of it may be missing.")
+            self.document.gaps.append(say("mail-damaged"))
         if kind == "multipart/encrypted" or kind.endswith("pkcs7-mime"):
-            self.document.gaps.append("The message is encrypted or sealed with a signature, and was not read.")
+            self.document.gaps.append(say("mail-sealed"))
         elif kind == "message/delivery-status":
             fields = [field for child in children for field in child.items()]
             self.document.take_in(Document([Block(f"{name}: {_words(value)}") for name, value in fields]), place)
@@ -160,7 +161,7 @@ class _Reader:
         data, is_html = _content(part), part.get_content_type() == "text/html"
         text = _text(data, part.get_content_charset() or html.declared_charset(data))
         if text is None:
-            self.document.gaps.append("A part of the message is not text, and was not read.")
+            self.document.gaps.append(say("mail-part-not-text"))
         elif is_html:
             page = html.document_of(text)
             self.document.title = self.document.title or page.title
@@ -176,4 +177,4 @@ class _Reader:
         try:
             self.document.take_in(self._read_attachment(name, _content(part)), within(place, f"attachment {name}"))
         except ToolError as error:
-            self.document.gaps.append(f"The attachment {name} was not read: {str(error).rstrip('.')}.")
+            self.document.gaps.append(say("attachment-unread", name, str(error).rstrip(".")))

@@ -9,6 +9,7 @@ from pathlib import Path
 import ofdkit
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.document import Document
 from longrein.formats.package import Element, OfficePackage
 from longrein.formats.pdf.geometry import Box, Frame, Page, Stroke, Word
@@ -29,9 +30,9 @@ def read(path: Path) -> Document:
     except ofdkit.OFDError as error:
         raise ToolError(f"{_DAMAGED} ({error})") from None
     if blank := [str(page.number) for page in pages if not page.words]:
-        gaps.append(f"These pages have no text, and their pictures were not read: {', '.join(blank)}.")
+        gaps.append(say("pages-without-text", ", ".join(blank)))
     if any("\ufffd" in word.text for page in pages for word in page.words):
-        gaps.append("Some characters could not be identified, and stand as \ufffd.")
+        gaps.append(say("characters-unidentified"))
     return Document(blocks_of(pages), title, gaps=gaps)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from longrein.core.words import say
 from longrein.formats.document import Block, Document, row
 from longrein.formats.kinds import kind_of
 from longrein.formats.lines import pieces
@@ -21,7 +22,7 @@ def read_plain(path: Path) -> Document:
     is_table = kind_of(path) == "csv"
     for number, _, piece in pieces(path, "it"):
         if (size := size + len(piece)) > MAX_CHARS:
-            document.gaps.append(f"It was read only up to line {number:,}, at the limit of {MAX_CHARS:,} characters.")
+            document.gaps.append(say("read-up-to-line", f"{number:,}", f"{MAX_CHARS:,}"))
             break
         line = piece.rstrip()
         is_code ^= line.lstrip().startswith("```")

@@ -10,6 +10,7 @@ from typing import cast
 import msgspec
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats import archive, scans
 from longrein.formats.document import DOCUMENT_FILE, TEXT_FILE, Block, Document
 from longrein.formats.html.notation import repeated
@@ -60,7 +61,7 @@ def read(path: Path, depth: int = 0, allowance: archive.Allowance | None = None)
             return older.read(data, found)
         kind = _NEWER_KINDS.get(found or "") or (_kind_of_text(start, ending) if kind == "older" else kind)
     if kind == "unreadable":
-        raise ToolError(f"the .{ending} format cannot be read. {_ADVICE.get(ending, 'Save it as PDF')}")
+        raise ToolError(say("format-unreadable", ending, _ADVICE.get(ending, "Save it as PDF")))
     read_inner = partial(_read_inner, depth + 1, allowance)
     if kind == "archive":
         return archive.read(path, read_inner, allowance)
@@ -78,9 +79,7 @@ def read(path: Path, depth: int = 0, allowance: archive.Allowance | None = None)
 def _kind_of_text(start: bytes, ending: str) -> str:
     """What a file is that has an older format's ending, and not its content."""
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise ToolError(
-            f"it is damaged, locked with a password, or too old a kind of .{ending}. Save it again, or as PDF"
-        )
+        raise ToolError(say("damaged-or-too-old", ending))
     letters = start.replace(b"\0", b"").lower()
     return (
         "mail" if b"mime-version" in letters else "html" if re.search(rb"<(html|!doctype|body|table)", letters) else ""
@@ -89,7 +88,7 @@ def _kind_of_text(start: bytes, ending: str) -> str:
 
 def _read_inner(depth: int, allowance: archive.Allowance, name: str, content: bytes) -> Document:
     if depth > _MOST_NESTED:
-        raise ToolError(f"files inside files are read only {_MOST_NESTED} deep")
+        raise ToolError(say("nested-too-deep", _MOST_NESTED))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "inner" + re.sub(r"[^\w.]", "", PurePosixPath(name).suffix)[:10])
         path.write_bytes(content)

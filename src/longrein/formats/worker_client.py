@@ -12,6 +12,7 @@ import msgspec
 
 from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.machine.own_code import python_variables
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -38,7 +39,7 @@ class Worker:
             process.stdin.flush()
         if not (line := Background(process.stdout.readline).result(self.abort)):
             self.close()
-            raise ToolError("The process doing it died, most likely for lack of memory.")
+            raise ToolError(say("worker-died"))
         reply = _decode(line)
         if "error" in reply:
             raise ToolError(reply["error"])

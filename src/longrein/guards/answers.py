@@ -18,8 +18,7 @@ def whole_answer(ending: Ending, run: Run) -> Ending | None:
             return None
         if reply.finish == "length":
             return Ending("failed", say("output-limit-before-answer"))
-        cause = "reasoned but gave no answer" if reply.reasoning else "gave an empty reply"
-        return Ending("failed", f"The model {cause}, twice. Try again, or choose another model.")
+        return Ending("failed", say("only-reasoned" if reply.reasoning else "empty-reply"))
     if reply.finish == "length":
         if nudges["continue"] or run.state.limit_reached():
             return Ending("budget", say("output-limit"))

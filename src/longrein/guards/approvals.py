@@ -77,7 +77,7 @@ class Approvals(Middleware, Struct, frozen=True):
 
 def checked_decision(decided: ApprovalDecided, state: RunState, registry: Registry) -> ApprovalDecided:
     if (approval := state.approvals.get(decided.id)) is None:
-        raise ConflictError(f"Approval {decided.id} is not open yet: the run is asking about another first.")
+        raise ConflictError(say("approval-not-open-yet", decided.id))
     request = approval.request
     if approval.decided:
         raise ConflictError(say("approval-decided-as", request.id, approval.decided.decision))

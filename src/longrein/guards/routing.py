@@ -48,12 +48,10 @@ class Routing(Middleware, Struct, frozen=True):
             return ending
         if not _may_see(self.models.stronger, run):
             if run.model.is_local:
-                run.warn(
-                    "private", f"Not handed over to {self.models.stronger.name}: this session has read a private file."
-                )
+                run.warn("private", say("not-handed-over", self.models.stronger.name))
             return ending
         run.record(
-            Routed(self.models.stronger.name, f"{run.model.name} did not finish: {ending.reason}", escalated=True)
+            Routed(self.models.stronger.name, say("did-not-finish", run.model.name, ending.reason), escalated=True)
         )
         run.model = self.models.stronger
         if state.steps:
@@ -69,7 +67,7 @@ class Routing(Middleware, Struct, frozen=True):
         local = next((m for m in self.models.all if m.is_local), None)
         if local is None:
             raise ModelError(say("private-session", path, model.name))
-        run.record(Routed(local.name, f"the session has read the private file {path}"))
+        run.record(Routed(local.name, say("has-read-private", path)))
         return local
 
     def _after(self, model: Model, run: Run) -> Model | None:

@@ -8,6 +8,7 @@ from longrein.core.hooks import Middleware
 from longrein.core.messages import Message, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 
 _SMALLEST_WINDOW = 1000  # a lower count is a server that does not really count
 _MOST_LETTERS_A_TOKEN = 7
@@ -31,8 +32,7 @@ class SilentTruncation(Middleware):
             advice = request.model.profile(run.abort).window_advice
             run.warn(
                 "truncated",
-                f"The server read only {usage.input_tokens:,} tokens of a much longer prompt, so it has probably "
-                f"truncated it without saying so. {advice}, and set LONGREIN_CONTEXT_WINDOW to the same number.",
+                say("silently-truncated", f"{usage.input_tokens:,}", advice),
             )
         return reply
 

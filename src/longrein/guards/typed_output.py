@@ -14,6 +14,7 @@ from longrein.core.hooks import Ending, Middleware
 from longrein.core.messages import Json, Reply
 from longrein.core.protocols import Request
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.machine import lenient_json
 from longrein.tools.coerce import coerced, takes_text, with_digits_kept
 from longrein.tools.given_schema import SchemaAdapter, checked_schema
@@ -84,7 +85,7 @@ class TypedOutput:
             self.parse(run.state.answer)
         except ValueError as error:
             if run.state.nudges["output"] >= OUTPUT_CORRECTIONS:
-                return Ending("failed", f"The answer does not fit the output type: {error}.")
+                return Ending("failed", say("answer-does-not-fit", error))
             run.record(
                 Nudged("output", f"That is not JSON of the schema: {error}. Reply with the corrected JSON alone.")
             )

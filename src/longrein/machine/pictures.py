@@ -25,7 +25,7 @@ def scaled_down(data: bytes) -> tuple[bytes, str]:
             file.draft(None, (LONGEST_SIDE, LONGEST_SIDE))
             upright = (ImageOps.exif_transpose(file) or file).convert("RGBA")
     except Image.DecompressionBombError:
-        raise ToolError("it has too many pixels; save a smaller copy") from None
+        raise ToolError(say("too-many-pixels")) from None
     except (OSError, SyntaxError, EOFError, ValueError):
         raise ToolError(say("not-a-picture")) from None
     upright.thumbnail((LONGEST_SIDE, LONGEST_SIDE))

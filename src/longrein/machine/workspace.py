@@ -72,12 +72,12 @@ class Workspace:
 
     def check_changeable(self, path: Path) -> None:
         if any(map(path.is_relative_to, self.installed)):
-            raise ToolError(f"Cannot change {self.name_of(path)}: Longrein itself runs from that folder.")
+            raise ToolError(say("longrein-runs-there", self.name_of(path)))
 
     def locate(self, path: str) -> Path:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
         if "\0" in path or len(path) > 4096:
-            raise ToolError("That is not a valid path.")
+            raise ToolError(say("not-a-valid-path"))
         # Strings, since pathlib would be most of a read's cost.
         named = os.path.join(self.root, os.path.expanduser(path))
         if not path.isascii() and not os.path.lexists(named):
@@ -114,9 +114,7 @@ class Workspace:
             if count > MOST_WALKED:
                 if not strict:
                     return
-                raise ToolError(
-                    f"The workspace holds over {MOST_WALKED:,} files, too many to guard. Choose a smaller one with -w."
-                )
+                raise ToolError(say("workspace-too-large", f"{MOST_WALKED:,}"))
             for entry in entries:
                 if not skipping(entry.name):
                     yield entry

@@ -70,7 +70,7 @@ class Payloads:
             if event == "error" and unread:
                 return {"error": unread}
             if unread.startswith("{"):  # skipping it would silently lose part of the answer
-                raise ModelError("The server sent a damaged piece of its reply.", "passing")
+                raise ModelError(say("damaged-piece"), "passing")
         elif field == "event":
             self._event = value.strip()
         elif field in ("data", "error"):

@@ -123,7 +123,7 @@ class ServerModel:
         has_thought = found.thinks or draft.reasoning or THINK_OPEN.match("".join(draft.text))
         if is_quick and request.aside and draft.finish == "length" and has_thought and not provider.always_thinks:
             self._learned["always_thinks"] = True
-            raise ModelError(f"{self.name} cannot stop thinking, and needs more room.", "passing", retry_after=0)
+            raise ModelError(say("cannot-stop-thinking", self.name), "passing", retry_after=0)
         return draft
 
     def chat(
@@ -196,7 +196,7 @@ class ServerModel:
                 return None
             self.endpoint, self._findings = copy_with(self.endpoint, url=f"{self.endpoint.url}/v1"), None
         said = error.message(self.endpoint.key)
-        return ModelError(f"{self.name} needs the request in another form: {said}.", "passing", retry_after=0)
+        return ModelError(say("needs-other-form", self.name, said), "passing", retry_after=0)
 
     def _only_model(self) -> str:
         listed = self._findings.models if self._findings else ()

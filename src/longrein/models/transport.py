@@ -55,7 +55,7 @@ class Exchange:
             for chunk in iter(response.read1, b""):
                 size += len(chunk)
                 if size > MAX_REPLY_BYTES:
-                    raise ModelError("The server's reply has no end.")
+                    raise ModelError(say("reply-has-no-end"))
                 if not is_success:
                     failure += chunk
                     if size > _MAX_ERROR_BYTES:

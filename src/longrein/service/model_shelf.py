@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from longrein.core.abort import Abort, Aborted
 from longrein.core.bugs import report_bug
-from longrein.core.errors import ConfigError, ConflictError, LongreinError, NotFoundError
+from longrein.core.errors import ConfigError, ConflictError, LongreinError
 from longrein.core.messages import Message
 from longrein.core.protocols import Request
 from longrein.core.threads import spawn
@@ -60,7 +60,7 @@ class ModelShelf:
     def checked(self, name: str) -> str:
         """The name as a run keeps it, which for the usual model is none."""
         if name and name not in self.names():
-            raise NotFoundError(say("model-not-set-up", name))
+            raise ConfigError(say("model-not-set-up", name))
         return "" if name == self.usual else name
 
     def add(self, name: str, key: str, address: str) -> None:

@@ -163,7 +163,7 @@ class Service:
         decided = replace(decided, by=self.user or OWNER)
         check_arguments(decided, self.runner.state_of(run_id), self.runner.host.tools)
         if not keeps_the_bounds(self.runner, run_id):
-            raise ConflictError("That run began elsewhere, under other rules. Answer it with: longrein approve")
+            raise ConflictError(say("began-elsewhere"))
         if (state := self.runner.state_of(run_id)).has_own_deps:
             raise ConflictError(say("needs-own-deps", run_id))
         if state.waiting:

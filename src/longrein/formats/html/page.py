@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.document import Block, Document
 from longrein.formats.html.notation import Piece, line_of, list_number, whole_number
 from longrein.formats.html.styles import Look, looks_in
@@ -60,9 +61,9 @@ def document_in(root: Element, looks: dict[Element, Look]) -> Document:
     reader.end_line()
     gaps = list(dict.fromkeys(reader.gaps))
     if not reader.has_text and root.find(".//img") is not None:
-        gaps.append("The page has only pictures, which were not read.")
+        gaps.append(say("page-only-pictures"))
     elif not reader.has_text and root.find(".//script") is not None:
-        gaps.append("The page has no text until its scripts run. Print it to PDF from a browser.")
+        gaps.append(say("page-needs-scripts"))
     return Document(reader.blocks, " ".join(root.findtext(".//head/title", "").split()), gaps=gaps)
 
 
@@ -138,7 +139,7 @@ class _Reader:
             source = next(
                 filter(None, (each.get("src") or each.get("data") for each in (element, *element))), "no address"
             )
-            self.gaps.append(f"An embedded {tag} ({source[:300]}) was not read.")
+            self.gaps.append(say("embedded-unread", tag, source[:300]))
             if tag == "iframe":
                 return
         if tag == "br" and self._level:

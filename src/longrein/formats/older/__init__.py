@@ -23,9 +23,9 @@ def read(data: bytes, kind: anydoc.Format) -> Document:
     except anydoc.EncryptedError:
         raise ToolError(say("has-password")) from None
     except anydoc.ResourceLimitError:
-        raise ToolError("it is too large once unpacked") from None
+        raise ToolError(say("too-large-unpacked")) from None
     except anydoc.ConvertError as error:
-        raise ToolError(f"it is damaged, or from a version that cannot be read ({error})") from None
+        raise ToolError(say("damaged-or-other-version", error)) from None
     blocks = [*blocks_of(source, has_slides=kind in ("ppt", "odp")), *dict.fromkeys(asides)]
     unread = sum(len(asset.data) >= _LEAST_PICTURE_BYTES for asset in source.assets)
-    return Document(blocks, gaps=[f"Its pictures and embedded objects were not read ({unread})."] if unread else [])
+    return Document(blocks, gaps=[say("objects-unread", unread)] if unread else [])

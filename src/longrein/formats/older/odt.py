@@ -1,6 +1,7 @@
 """Strikes out an .odt file's hidden text, puts its comments in line, and reads its headers and footers."""
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.document import Block
 from longrein.formats.package import MAX_UNPACKED_BYTES, Element, OfficePackage, name_of
 
@@ -11,7 +12,7 @@ _STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 def prepared(data: bytes) -> tuple[bytes, list[Block]]:
     package = OfficePackage(data, "it is damaged, or locked with a password")
     if package.unpacked_bytes > MAX_UNPACKED_BYTES:
-        raise ToolError("it is too large once unpacked")
+        raise ToolError(say("too-large-unpacked"))
     parts = [root for name in ("content.xml", "styles.xml") if (root := package.root(name)) is not None]
     asides: list[Block] = []
     for root in parts:

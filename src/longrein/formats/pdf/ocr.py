@@ -44,7 +44,7 @@ def read(path: Path) -> Document:
             raise
         raise ToolError(say("not-a-picture")) from None
     if count > MOST_PAGES:
-        gaps.append(f"The pages after page {MOST_PAGES} were not read: {LIMIT}")
+        gaps.append(say("later-pages-unread", MOST_PAGES, LIMIT))
     return Document(blocks_of(pages), gaps=gaps)
 
 

@@ -21,7 +21,7 @@ def opened(path: Path) -> Any:
         if error.err_code == raw.FPDF_ERR_PASSWORD:
             raise ToolError(say("has-password")) from None
         if error.err_code == raw.FPDF_ERR_SECURITY:
-            raise ToolError("it is locked with a certificate or rights management; save a copy without") from None
+            raise ToolError(say("locked-with-certificate")) from None
         raise ToolError(say("damaged-pdf")) from None
     pdf.init_forms()  # before any page is loaded, or its fields stay empty
     if pdf.formenv:
@@ -33,7 +33,7 @@ def page_picture(path: str, page: int, target: str) -> None:
     """Writes a page, counted from 1, as a PNG file."""
     with opened(Path(path)) as pdf:
         if not 1 <= page <= len(pdf):
-            raise ToolError(f"it has no page {page}; the last is page {len(pdf)}")
+            raise ToolError(say("no-such-page", page, len(pdf)))
         sheet = pdf[page - 1]
         scale = min(_PICTURE_WIDTH / sheet.get_width(), _MOST_PICTURE_HEIGHT / sheet.get_height())
         sheet.render(scale=scale).to_pil().save(target, "PNG")

@@ -8,6 +8,7 @@ from typing import Any
 
 from pypdfium2 import PdfiumError, raw
 
+from longrein.core.words import say
 from longrein.formats import scans
 from longrein.formats.document import Document
 from longrein.formats.pdf import ocr
@@ -32,9 +33,9 @@ def read(path: Path) -> Document:
                 reader.gaps["Not read, because of damage: {pages}."].append(index + 1)
         gaps = [gap.replace("{pages}", _named(pages)) for gap, pages in reader.gaps.items()]
         for index in range(pdf.count_attachments()):
-            gaps.append(f"The attached file {pdf.get_attachment(index).get_name()} was not read.")
+            gaps.append(say("attached-file-unread", pdf.get_attachment(index).get_name()))
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
-            gaps.append("The XFA form in this file was not read. Print it to a new PDF file from Adobe Reader.")
+            gaps.append(say("xfa-unread"))
         return Document(blocks_of(reader.pages), title=_title(pdf), gaps=gaps)
 
 

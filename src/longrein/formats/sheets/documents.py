@@ -30,7 +30,7 @@ def grids_in_document(document: Document) -> Iterator[Grid]:
                 grid.rows.append([])
             grid.rows.append(list(block.cells))
         if where := document.where(blocks[0], blocks[-1]):
-            grid.notes.append(f"It is from {where}.")
+            grid.notes.append(say("table-is-from", where))
         if any(block.is_recognised for block in blocks):
             grid.notes.append(say("recognised-from-picture"))
         grid.notes += document.gaps

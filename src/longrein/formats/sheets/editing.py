@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.package import MAX_UNPACKED_BYTES, Element, name_of
 from longrein.formats.sheets.additions import add_chart
 from longrein.formats.sheets.book import Book
@@ -98,7 +99,7 @@ def edited(data: bytes, name: str, cells: Mapping[str, Given], rows: NewRows | N
     for note, concerned in concerns.items():
         notes += [note.format(listed([_named(each, sheet) for each in concerned], _MOST_NAMED))] if concerned else []
     if any("pivotcache" in part for part in book.names):
-        notes.append("Its pivot tables show the change once they are refreshed.")
+        notes.append(say("pivot-tables-stale"))
     return result, Edited([change for change in changes if change.before != change.after], notes)
 
 

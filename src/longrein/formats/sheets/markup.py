@@ -7,6 +7,7 @@ from pathlib import Path
 from lxml import etree
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats import html, mail
 from longrein.formats.document import Document
 from longrein.formats.package import Element
@@ -47,7 +48,7 @@ def _sheet(sheet: Element) -> Grid:
             if (data := cell.find(f"{_SS}Data")) is not None:
                 grid.put((row, column), _text(data))
             elif cell.get(f"{_SS}Formula") and not grid.notes:
-                grid.notes.append(f"Formulas have no saved value, so are empty, from row {row + 1}.")
+                grid.notes.append(say("formulas-unsaved-from", row + 1))
             down, across = int(cell.get(f"{_SS}MergeDown", 0)), int(cell.get(f"{_SS}MergeAcross", 0))
             if down or across:
                 grid.merges.append(Area(row, column, row + down, column + across))

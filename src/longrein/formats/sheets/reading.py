@@ -118,7 +118,7 @@ def _complete(grid: Grid, unseen: Unseen, worked_out: Callable[[], bytes | None]
     if done:
         grid.notes.append(say("formulas-worked-out", _named(done)))
     if left := sorted(set(unsaved) - set(done)):
-        grid.notes.append(f"Formulas have no saved value and cannot be worked out, so are empty: {_named(left)}.")
+        grid.notes.append(say("formulas-unsaved", _named(left)))
     for position, text in unseen.months().items():
         grid.put(position, text)
     _show(grid, shown)
@@ -128,7 +128,7 @@ def _complete_other(grid: Grid, shown_by_sheet: Callable[[], dict[str, Shown]]) 
     try:
         shown = shown_by_sheet().get(grid.name, Shown())
     except Exception:  # the values have been read, and a second reader may fail on a file in any way
-        grid.notes.append("Its formats could not be read, so an empty cell may be an error, and a code may lack zeros.")
+        grid.notes.append(say("formats-unread"))
     else:
         _show(grid, shown)
 

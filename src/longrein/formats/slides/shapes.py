@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from longrein.core.words import say
 from longrein.formats.charts import chart_blocks
 from longrein.formats.document import Block, row
 from longrein.formats.html.notation import repeated, whole_number
@@ -40,13 +41,13 @@ class SlideReader:
         deck = self._slide.part.package.main_document_part.presentation
         is_large = sum(self._pictures) > _LARGE_PICTURE * (deck.slide_width or 0) * (deck.slide_height or 0)
         if not has_words and (self._pictures or (has_backdrop and not self._titles)):
-            self.gaps.append(f"Slide {self._number} is only a picture, which was not read.")
+            self.gaps.append(say("slide-only-picture", self._number))
         elif is_large:
             self._gap("a picture")
         return [*self._titles, *body, *self._footers]
 
     def _gap(self, what: str) -> None:
-        self.gaps.append(f"Slide {self._number} has {what} that was not read.")
+        self.gaps.append(say("slide-part-unread", self._number, what))
 
     def _items(self, group: Any) -> Iterator[_Item]:
         for shape in group:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from longrein.core.words import say
 from longrein.formats.document import Block, Document, row
 from longrein.formats.package import find
 from longrein.formats.word.layout import Layout
@@ -48,5 +49,5 @@ def _gaps(layout: Layout) -> list[str]:
             where += " and more"
         if len(each) > 1:
             where = f"{len(each)} times: {where}"
-        gaps.append(f"{what} could not be read ({where}), since the file does not hold it as text.")
+        gaps.append(say("not-held-as-text", what, where))
     return gaps

@@ -105,7 +105,7 @@ class Checkpoints(Middleware, Struct, frozen=True):
             run.warn("undo", say("undo-has-no-copy", ", ".join(lost[:5])))
         made = (change.path for change in changes if change.before is None)
         if hidden := next((name for name in made if is_secret_name(name.rpartition("/")[2])), None):
-            run.warn("hidden", f"A command made {hidden}, a kind of file that programs take settings from. Check it.")
+            run.warn("hidden", say("made-hidden-file", hidden))
 
 
 def _worth_keeping(changes: list[Change]) -> tuple[Change, ...]:

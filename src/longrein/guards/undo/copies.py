@@ -8,6 +8,7 @@ from pathlib import Path
 
 from longrein.core.errors import UndoError
 from longrein.core.events import Entry
+from longrein.core.words import say
 from longrein.guards.undo.entries import content_at, is_large, path_named
 from longrein.machine.atomic import write_atomically
 from longrein.machine.contents import digest_of
@@ -58,7 +59,7 @@ def copy_out(entry: Entry, path: Path, copies: Copies) -> None:
     try:
         write_atomically(path, _verified(copies.parts(entry.digest), entry.digest), entry.mode)
     except _ChangedError:
-        raise UndoError(f"Undo stopped at {path}: its copy in the store is damaged.") from None
+        raise UndoError(say("undo-copy-damaged", path)) from None
     if is_large(entry):  # earlier turns know it by its size and time
         modified = int(entry.stamp.partition(" ")[2])
         os.utime(path, ns=(modified, modified))

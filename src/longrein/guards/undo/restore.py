@@ -51,7 +51,7 @@ def restore(
     if gone := [
         new for old, new in moves.items() if not _is_still(entry_named(root, new, read=False), by_path[old].before)
     ]:
-        raise UndoError(f"Nothing was undone: {first_of(gone, 10)} has no copy, and is no longer where the run put it.")
+        raise UndoError(say("undo-moved-is-gone", first_of(gone, 10)))
     arrived = set(moves.values())
     changes = [change for change in changes if change.path not in arrived]
     for change in () if force else changes:
@@ -84,9 +84,7 @@ def restore(
             if change.before and change.before.kind == "folder":
                 path_named(root, change.path).chmod(change.before.mode)
     except OSError as error:
-        raise UndoError(
-            f"Undo stopped at {error.filename}: {error.strerror}. Put that right and undo again."
-        ) from error
+        raise UndoError(say("undo-stopped", error.filename, error.strerror)) from error
     restored = (*(change.path for change in changes if change.before), *moves)
     made = (change.path for change in changes if not change.before)
     removed = tuple(name for name in made if not os.path.lexists(path_named(root, name)))
@@ -139,7 +137,7 @@ def _is_still(now: Entry | None, moved: Entry | None) -> bool:
 def _move_back(source: Path, target: Path) -> None:
     _clear(target, None)
     if not is_direct(target):
-        raise UndoError(f"Undo stopped at {target}: a folder above it is now a link. Remove the link and undo again.")
+        raise UndoError(say("undo-behind-link", target))
     target.parent.mkdir(parents=True, exist_ok=True)
     source.rename(target)
 
@@ -177,7 +175,7 @@ def _clear(path: Path, wanted: Entry | None) -> None:
 
 def _put_back(path: Path, entry: Entry, copies: Copies) -> None:
     if not is_direct(path):
-        raise UndoError(f"Undo stopped at {path}: a folder above it is now a link. Remove the link and undo again.")
+        raise UndoError(say("undo-behind-link", path))
     if entry.kind == "file":
         copy_out(entry, path, copies)
     elif entry.kind == "link":

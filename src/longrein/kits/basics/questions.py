@@ -4,6 +4,7 @@ from longrein.core.caller import Context
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.tools.tool import Tool
 from longrein.tools.traits import Action
 
@@ -19,7 +20,7 @@ def ask_user(question: str, ctx: Context, run: Run | None) -> str:
 def _action(arguments: Json, run: Run) -> Action:
     if not (question := arguments["question"].strip()):
         raise ToolError("The question is empty.")
-    return Action(question, asks=True, title="A question for you", preview=question, kind="question")
+    return Action(question, asks=True, title=say("question-for-you"), preview=question, kind="question")
 
 
 asking = Tool(ask_user, read_only=True, asks_user=True, action=_action)

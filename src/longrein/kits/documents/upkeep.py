@@ -46,7 +46,7 @@ class Coverage(Struct):
         problems = self.problems()
         remarks = [say("not-searched-in-full", problem) for problem in problems[:most]]
         if len(problems) > most:
-            remarks.append(f"{len(problems) - most:,} more files were not searched in full. longrein index lists them.")
+            remarks.append(say("more-not-searched", f"{len(problems) - most:,}"))
         if self.waiting:
             done = f"{self.count:,} of {self.count + len(self.waiting):,}"
             remarks.insert(0, say("not-indexed-yet", first_of(self.waiting, most)))

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from longrein.core.errors import ToolError
 from longrein.core.run import Run
+from longrein.core.words import say
 from longrein.formats.documents import MAX_BYTES, reading_version
 from longrein.kits.extraction.fields import Cell, Field, Found, Order, found_from, revived
 from longrein.machine.contents import digest_of_file
@@ -22,7 +23,7 @@ def content_of(file: Path) -> str:
     """What the file holds, and how that is read. Raises `ToolError`."""
     try:
         if file.stat().st_size > MAX_BYTES:
-            raise ToolError(f"it is over {MAX_BYTES // 10**6} MB, the limit for a document")
+            raise ToolError(say("document-too-large", MAX_BYTES // 10**6))
         with file.open("rb") as opened:
             return f"{digest_of_file(opened)} {file.suffix.lower()} {reading_version(file.name)}"
     except OSError as error:

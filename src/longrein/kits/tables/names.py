@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from longrein.core.words import say
 from longrein.formats.sheets.grid import listed
 from longrein.kits.tables.tables import Table
 from longrein.machine.text import folded
@@ -41,9 +42,7 @@ def main_of(choices: Sequence[Table], all_tables: Sequence[Table]) -> Table:
     largest = max(choices, key=_cells)
     table = largest if _cells(largest) > 5 * _cells(choices[0]) and (choices[0].rows or 0) < 10 else choices[0]
     if others := [each.name for each in all_tables if each is not table]:
-        return replace(
-            table, notes=(f"This is only its table {table.name}. The others: {listed(others, 20)}.", *table.notes)
-        )
+        return replace(table, notes=(say("only-one-table", table.name, listed(others, 20)), *table.notes))
     return table
 
 

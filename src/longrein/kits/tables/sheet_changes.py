@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from longrein.core.errors import ToolError
+from longrein.core.words import say
 from longrein.formats.sheets import editing, grids_in
 from longrein.formats.sheets.additions import with_sheet
 from longrein.formats.sheets.charts import Chart, chart_asked
@@ -31,7 +32,7 @@ def edit(
     data, notes = Path(path).read_bytes(), []
     if new_sheet:
         data = with_sheet(editing.opened(data), sheet, rows or [])
-        notes.append(f"The sheet {sheet} is added.")
+        notes.append(say("sheet-is-added", sheet))
     sheet = editing.sheet_named(editing.opened(data), sheet)
     grid = None if new_sheet else next(each for each in grids_in(Path(path)) if each.name == sheet)
     bodies = list(bodies_of(grid)) if grid else []
@@ -39,13 +40,13 @@ def edit(
     result, edited = editing.edited(data, sheet, cells or {}, new_rows) if cells or rows else (data, None)
     if new_rows and bodies:
         count = len(new_rows.values)
-        notes.append(f"{count} {'row is' if count == 1 else 'rows are'} added after row {new_rows.corner[0]}.")
+        notes.append(say("row-added" if count == 1 else "rows-added", count, new_rows.corner[0]))
     followed = [body for body in bodies if grid and any(map(any, grid.rows[body.area.bottom + 1 :][:_ROWS_OF_TOTALS]))]
     if edited and followed and (stale := list(_stale_totals(data, result, sheet, followed, new_rows))):
-        notes.append(f"These totals are typed figures, and do not take in the change: {listed(stale)}.")
+        notes.append(say("typed-totals-stale", listed(stale)))
     if chart:
         result = editing.with_chart(result, sheet, *_chart(chart))
-        notes.append(f"A chart is added: {chart}")
+        notes.append(say("chart-added", chart))
     if notes or (edited and edited.changes):
         Path(path).write_bytes(result)
     changes, more = (edited.changes, edited.notes) if edited else ([], [])

@@ -88,7 +88,7 @@ class Sheets(Struct, frozen=True):
             asks=edit.old != edit.data and not is_own(self.host.workspace, edit.file, run),
             title=say("change-file", edit.name),
             kind="diff",
-            preview="\n".join([*lines, *(f" {note}" for note in report["notes"])]),
+            preview="\n".join([*lines, *map(heading, report["notes"])]),
             grant=f"changes to {edit.file}",
             seal=digest_of(ascii(cells).encode()),
             draft={edit.file: edit.data},

@@ -12,6 +12,7 @@ from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply
 from longrein.core.protocols import Emit, Profile, Request
+from longrein.core.words import say
 from longrein.machine.settings import Setting, Settings
 from longrein.machine.turns import turn_at
 from longrein.models.endpoint import Endpoint, Options
@@ -87,7 +88,7 @@ class LocalModel:
                     with suppress(FileNotFoundError):
                         os.utime(self._folder.record)
         except OSError as error:
-            raise ModelError(f"Cannot run the local model: {error.strerror}: {error.filename}.") from error
+            raise ModelError(say("cannot-run-local", error.strerror, error.filename)) from error
 
     def _server_at(self, record: Record) -> ServerModel:
         if not self._server or self._server.endpoint.key != record.key:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ModelError
 from longrein.core.threads import spawn
+from longrein.core.words import say
 from longrein.machine import holder, net
 from longrein.machine.own_code import python_variables
 from longrein.machine.secrets import secrets_among
@@ -40,7 +41,7 @@ def running(
         said = folder.log.read_text("utf-8", "replace")
         if has_ended:
             folder.record.unlink(missing_ok=True)
-            raise ModelError(f"llama.cpp ({launch.engine.origin}) could not load {launch.path}: {_cause(said)}")
+            raise ModelError(say("engine-cannot-load", launch.engine.origin, launch.path, _cause(said)))
         address = re.search(r"listening on (http://127\.0\.0\.1:[1-9]\d*)\s", said)
         if address and _answers(ready := replace(record, url=address[1])):
             folder.write(ready)
@@ -62,7 +63,7 @@ def stop(folder: ServerFolder) -> None:
         with suppress(FileNotFoundError), turn_at(folder.alive, patience):
             folder.slot.unlink(missing_ok=True)
     except Aborted:
-        raise ModelError("The local model's server does not stop. End its process by hand.") from None
+        raise ModelError(say("server-does-not-stop")) from None
 
 
 _ended: set[str] = set()  # this process's own keepers, whose end `holder` cannot tell on every system

@@ -32,7 +32,7 @@ def weights_for(choice: str, models: Path, progress: Progress) -> Path:
         with turn_at(models, Abort()):
             return _ready(repos, models) or _fetch_first(repos, models, progress)
     except OSError as error:
-        raise ConfigError(f"Cannot keep the model in {models}: {error.strerror}. Set LONGREIN_MODELS.") from error
+        raise ConfigError(say("cannot-keep-model", models, error.strerror)) from error
 
 
 def listed(models: Path) -> Iterator[tuple[str, Path]]:
@@ -129,7 +129,7 @@ def _converted(hub: ModelHub, files: list[HubFile], folder: Path, progress: Prog
     config = next((file for file in files if file.path == "config.json"), None)
     kind = config and json.loads(hub.download(config, source).read_text("utf-8")).get("model_type")
     if kind != "smollm3" or not any(file.path.endswith(".safetensors") for file in files):
-        raise ConfigError("That repository has no GGUF file, and only SmolLM3 can be converted. Choose a GGUF one.")
+        raise ConfigError(say("no-gguf-there"))
     require_extra("local", "Converting a model")
     from longrein.models.local.convert import convert
 

@@ -122,7 +122,7 @@ class ChatReader:
             if reason in _BROKEN_OFF:
                 raise ModelError(say("reply-broken-off", reason), "passing")
             if reason == "model_context_window_exceeded":
-                raise ModelError("The reply ran past the model's context window.", "overflow")
+                raise ModelError(say("reply-past-window"), "overflow")
             draft.finish = "length" if draft.finish == "length" else _FINISHES.get(reason, "stop")
 
     def _more_than_a_delta(self, payload: Json, choice: Json) -> None:

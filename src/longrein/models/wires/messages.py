@@ -128,7 +128,7 @@ class MessagesReader:
             self._draft.usage = Usage(fresh + read + written, count(counts, "output_tokens"), read, written)
         if reason := ending.get("stop_reason"):
             if reason == "model_context_window_exceeded":
-                raise ModelError("The reply ran past the model's context window.", "overflow")
+                raise ModelError(say("reply-past-window"), "overflow")
             if reason == "schema_enforcement_failed":
                 raise ModelError(say("reply-broken-off", reason), "passing")
             self._draft.finish = _FINISHES.get(reason, "stop")

@@ -59,7 +59,7 @@ def list_waiting(service: Service) -> Waiting:
     return Waiting(asks, [name for name, each in schedules.items() if trouble_with(each, service.store)])
 
 
-@routes.add("POST /v1/warm", errors=(404,))
+@routes.add("POST /v1/warm")
 def warm_model(service: Service, body: Warming) -> Warmed:
     """Start to load the local model, if it is the one in use and no local model is loaded."""
     return Warmed(warm(service.runner.on_model("" if service.user else service.models.checked(body.model))))

@@ -111,14 +111,14 @@ def add_model(service: Service, body: NewModel) -> Done:
     return Done()
 
 
-@routes.add("POST /v1/settings/models/usual", errors=(404, 409))
+@routes.add("POST /v1/settings/models/usual", errors=(409,))
 def make_usual(service: Service, body: Named) -> Done:
     """Have every run for which no other model is chosen use this one."""
     service.models.make_usual(body.name)
     return Done()
 
 
-@routes.add("POST /v1/settings/models/remove", errors=(404, 409))
+@routes.add("POST /v1/settings/models/remove", errors=(409,))
 def remove_model(service: Service, body: Named) -> Done:
     """Take a model off the list, with its saved key if no other needs that."""
     service.models.remove(body.name)

@@ -67,7 +67,7 @@ def advance(runner: Runner, run_id: str, listener: Listener) -> None:
     try:
         if runner.store.status_of(run_id) in UNDER_WAY:
             if not keeps_the_bounds(runner, run_id):
-                raise ConfigError("It began under other options, which bound it more tightly than its worker's do.")
+                raise ConfigError(say("began-under-other-options"))
             runner.for_run(run_id).resume(run_id, None, None, Abort(), heard)
     except (SessionBusyError, StoreError):
         raise

@@ -71,7 +71,7 @@ def next_time(job: Job, after: float) -> float:
         # Within the hour that the clocks repeat, cronsim gives a time of its first pass, which is over.
         return next(due for each in times if (due := float(each.timestamp())) > after)
     except (CronSimError, StopIteration, ValueError, OverflowError) as error:
-        raise ConfigError(f"{job.cron!r} is no cron line that ever comes due ({error}). Try '0 9 * * 1-5'.") from None
+        raise ConfigError(say("cron-never-due", repr(job.cron), error)) from None
 
 
 def latest_time(job: Job, after: float, now: float) -> float | None:

@@ -112,9 +112,9 @@ def _rows(path: Path, delimiter: str, notes: list[str], strict: bool) -> Iterato
     if swallowing and not strict:
         raise ToolError(f"its quotation marks are irregular, and one in line {swallowing[0]} is never closed")
     if swallowing:
-        notes.append(f"A quoted cell from line {swallowing[0]} spans lines with separators, which may really be rows.")
+        notes.append(say("quoted-cell-spans", swallowing[0]))
     if damaged:
-        notes.append(f"{len(damaged):,} lines have damaged characters, from line {damaged[0]}.")
+        notes.append(say("damaged-characters", f"{len(damaged):,}", damaged[0]))
 
 
 def _marks(delimiter: str) -> Marks:

@@ -59,7 +59,7 @@ def number_format(name: str, values: list[str], marks: Marks) -> Format | None:
     if len(fitting) == 2 and (doubtful := next((each for each in values if re.search("[.,]", each)), "")):
         pattern = _EITHER_WAY
         if marks in ("comma", "unknown") or "," in doubtful:
-            notes.append(f"{doubtful} is ambiguous, and is read with '{point}' as the decimal mark")
+            notes.append(say("ambiguous-decimal-mark", doubtful, point))
     elif point == "," and places:
         notes.append(say("column.decimal-commas"))
     is_plain = all_match(r"-?\d*\.?\d+", values) and (point == "." or not any("." in value for value in values))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from heapq import nlargest
 from itertools import pairwise, permutations
 
+from longrein.core.words import say
 from longrein.kits.tables.importing.cells import filled, is_word
 from longrein.kits.tables.importing.rows import Rows
 from longrein.kits.tables.importing.sums import CONVINCING_DIGITS, DOUBT, Amounts, Sums
@@ -82,7 +83,7 @@ def note_running_totals(rows: Rows, amounts: Amounts) -> None:
             changes = (round(one - other, 4) for one, other in zip(plus[1:], minus[1:], strict=True))
             newest_first = (round(other - one, 4) for one, other in zip(plus[:-1], minus[:-1], strict=True))
             if any(all(map(float.__eq__, map(float, steps), each)) for each in (changes, newest_first)):
-                rows.notes.append(f"{rows.name(column)} is a running total, so do not add it up.")
+                rows.notes.append(say("running-total", rows.name(column)))
                 break
 
 

@@ -1,9 +1,15 @@
 // The cards on which a run waits for a person: an approval, and a question.
 import { post } from "../api.js";
 import { button, h } from "../dom.js";
-import { spoken, t } from "../words.js";
+import { language, spoken, t } from "../words.js";
 
 const INVISIBLE = /(?![\n\t \u3000])[\p{C}\p{Z}]/gu;
+
+// A grant is stored in words that may hold a path of the service's machine, and of which only some have a translation.
+function grantInWords(grant) {
+  if (grant.startsWith("changes to ")) return t("grant-file");
+  return language === "zh" && spoken(grant) === grant ? t("grant-same-again") : spoken(grant);
+}
 
 class Ask {
   node;
@@ -50,7 +56,7 @@ export class ApprovalCard extends Ask {
     const reason = h("input", { "aria-label": t("why-not"), placeholder: t("why-not"), maxlength: 2000 });
     const decide = (body) => this.posting(`approvals/${id}`, body);
     const forSession = button("", t("approve-for-session"), decide(() => ({ decision: "approve", for_session: true })));
-    forSession.title = spoken(grant);
+    forSession.title = grantInWords(grant);
     this.actions = h(
       "fieldset.actions",
       button(".primary", t("approve"), decide(() => ({ decision: "approve" }))),

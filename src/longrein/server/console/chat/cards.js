@@ -2,13 +2,14 @@
 import { blobAt, pathOf, sessionPath } from "../api.js";
 import { button, count, h, reporting, table } from "../dom.js";
 import { bestPlace, markFigure } from "../receipts.js";
-import { showSource, sourceList } from "../files/sources.js";
+import { placeOf, showSource, sourceList } from "../files/sources.js";
 import { highlight } from "../notation.js";
-import { spoken, t } from "../words.js";
+import { has, spoken, t } from "../words.js";
 import { did, doing } from "./phrases.js";
 
 const MOST_CHARS = 20_000;
 const LANGUAGES = { sql: "sql", code: "python", command: "bash" }; // of arguments, by name
+const OWN_HEADINGS = ["docs_compare", "docs_extract", "docs_fill", "sheet_edit"]; // any other table's are the user's
 const UNDONE = { denied: "step-denied", skipped: "step-skipped", repeat: "step-skipped", timeout: "step-timed-out", unknown: "step-interrupted" };
 
 export async function picture(path, alt) {
@@ -18,13 +19,21 @@ export async function picture(path, alt) {
 
 const withSource = (cell, source, at) => (cell && source ? button(".link", cell, () => showSource(source, { at, figure: { digits: cell } })) : cell);
 
+function differenceOf([where, kind, figures, marked]) {
+  const parts = marked.split(/(\[-.*?-\]|\{\+.*?\+\})/s).map((part, at) => (at % 2 ? h(part[0] === "[" ? "del.removed" : "ins.added", part.slice(2, -2)) : part));
+  return [placeOf(where), t(`difference.${kind}`), figures, parts];
+}
+
 // What a result shows below its call, by its kind.
 const CARDS = {
   text: () => [],
   passages: () => [],
   file: () => [], // the turn links to it
-  table: ({ columns, rows, more, places }, { at }) => [
-    table(columns, rows.map((row, line) => row.map((cell, column) => withSource(cell, places?.[line][column], at)))),
+  table: ({ columns, rows, more, places }, { at, tool }) => [
+    table(
+      columns.map((name) => (OWN_HEADINGS.includes(tool) && has(`column.${name}`) ? t(`column.${name}`) : name)),
+      rows.map((row, line) => (tool === "docs_compare" ? differenceOf(row) : row.map((cell, column) => withSource(cell, places?.[line][column], at)))),
+    ),
     more ? h("p.aside", t("first-rows-shown", count(rows.length))) : "",
   ],
   image: (data, { session }) =>
@@ -66,7 +75,7 @@ export class ToolCard {
     const cut = length > MOST_CHARS ? h("p.aside", t("only-first-characters", count(MOST_CHARS))) : "";
     this.details.append(kind === "passages" ? sourceList(sources, at) : "", h("p.aside", t("model-was-told")), this.result, cut);
     this.node.append(this.body, ...notes.map((note) => h("p.aside", spoken(note))));
-    const draw = async () => [await (await cardFor(kind))(data, { h, table, at, session: this.chat.session })].flat();
+    const draw = async () => [await (await cardFor(kind))(data, { h, table, at, tool: this.call.name, session: this.chat.session })].flat();
     if (outcome === "ok") reporting(async () => this.body.append(...(await draw())))();
   }
 
@@ -74,7 +83,7 @@ export class ToolCard {
   foldIfRepeatedIn(answer) {
     const cells = [...answer.querySelectorAll("td")].map((cell) => cell.textContent.trim());
     const own = this.rows?.flat().map((cell) => String(cell ?? "").trim());
-    if (cells.length && cells.join() === own?.join()) this.result.before(this.body);
+    if (cells.length && cells.join() === own?.join()) this.details.querySelector(".given").after(this.body);
   }
 
   // Shows where the figure stands: its cell, its passage, or else its place in the result.

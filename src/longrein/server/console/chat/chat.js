@@ -83,15 +83,16 @@ export class Chat {
   }
 
   async #take({ title, seq, runs, undone }) {
-    const before = [this.last, this.last?.status];
+    const [before, added] = [[this.last, this.last?.status], new DocumentFragment()];
     this.header.title = title || t("new-chat");
     for (const [at, run] of runs.entries()) {
       const id = run.result.run_id;
-      if (!this.#turns.has(id)) this.#add(new Turn(id, this), run.events[0]);
+      if (!this.#turns.has(id)) added.append(this.#add(new Turn(id, this), run.events[0]).node);
       this.#turns.get(id).update(run);
       if (at % TURNS_AT_ONCE === TURNS_AT_ONCE - 1) await new Promise((resolve) => setTimeout(resolve)); // keys and clicks get their turn
       this.signal.throwIfAborted();
     }
+    this.list.append(added);
     for (const event of undone) this.#turns.get(event.run)?.showUndone(event);
     if (seq !== this.#seq) markChanged(this.list).catch(() => {}); // and it is done again every so often
     this.#seq = seq;
@@ -107,7 +108,7 @@ export class Chat {
     if (!this.last) this.list.replaceChildren();
     this.last = turn;
     this.#turns.set(turn.id, turn);
-    this.list.append(turn.node);
+    return turn;
   }
 
   // The attempt notes which run it is for, so that a repeat goes the same way, whatever has happened meanwhile.
@@ -169,6 +170,9 @@ export class Chat {
       const isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 4;
       this.isAtBottom = isAtEnd || (this.isAtBottom && scroller.scrollTop >= top - Math.max(0, height - scroller.scrollHeight));
       [top, height] = [scroller.scrollTop, scroller.scrollHeight];
+    });
+    scroller.addEventListener("click", ({ target }) => {
+      if (target.closest("summary") && !this.last?.isOpen) this.isAtBottom = false; // or what opens would scroll away
     });
     const isSelecting = () => !getSelection().isCollapsed && scroller.contains(getSelection().anchorNode);
     const follow = new ResizeObserver(() => this.isAtBottom && !isSelecting() && scroller.scrollTo(0, scroller.scrollHeight));

@@ -10,7 +10,7 @@ const SENTENCE = /(?<=[。！？；\n]|[.!?;] )/;
 const MARKER = /^\[(Page|Slide) \d+\]\n?/gm; // which tells a model where a page starts
 const SHORT_CHARS = 200;
 
-const placeOf = (where = "") => where.replace(/^lines (\d+)-\1$/, "line $1").replace(PLACE, (place) => spoken(place));
+export const placeOf = (where = "") => where.replace(/^lines (\d+)-\1$/, "line $1").replace(PLACE, (place) => spoken(place));
 const labelOf = ({ path, where }) => [path, placeOf(where)].filter(Boolean).join(" · ");
 
 // `at` is when they were read, and `answer` is what rests on them.
