@@ -96,3 +96,20 @@ def test_idle_connections_are_bounded_however_many_servers_are_called():
     assert [line.socket.fileno() >= 0 for line in lines] == [False] * 68 + [True] * 32
     for line in lines:
         line.socket.close()
+
+
+def test_a_kept_connection_that_the_server_closes_as_it_is_taken_is_no_failure():
+    listener = socket.create_server(("127.0.0.1", 0))
+
+    def answer_once_on_each():
+        for _ in range(2):
+            with listener.accept()[0] as line:
+                line.recv(9999)
+                line.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok")
+                line.recv(9999)
+
+    threading.Thread(target=answer_once_on_each, daemon=True).start()
+    with listener:
+        for _ in range(2):
+            with connections.post(f"http://127.0.0.1:{listener.getsockname()[1]}/", {}, b"", bool) as response:
+                assert response.read() == b"ok"

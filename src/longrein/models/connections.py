@@ -107,12 +107,23 @@ def post(url: str, headers: Mapping[str, str], body: bytes, check: Check) -> Ite
     if proxy and _is_relayed(parts, proxy):
         target, sent = f"http://{host}{target}", sent | _login(urlsplit(proxy), "Proxy-Authorization")
     server = parts.scheme, host, proxy
-    line, is_kept = _pool.take(server) or _opened(parts, proxy, check), False
-    try:
+
+    def response_on(line: _Line) -> http.client.HTTPResponse:
         connection = http.client.HTTPConnection(host)
         connection.sock, line.check = line, check
         connection.request("POST", target, body, {name: value.encode() for name, value in sent.items()})
-        yield (response := connection.getresponse())
+        return connection.getresponse()
+
+    line, is_kept = _pool.take(server) or _opened(parts, proxy, check), False
+    try:
+        try:
+            response = response_on(line)
+        except ConnectionError:
+            if not line.idle_since:
+                raise
+            line.socket.close()  # the server was closing it as it was taken, as llama.cpp does after each stream
+            response = response_on(line := _opened(parts, proxy, check))
+        yield response
         is_kept = (response.isclosed() or response.length == 0) and not response.will_close
     finally:
         _pool.keep(server, line) if is_kept else line.socket.close()

@@ -13,7 +13,7 @@ from longrein.assist.query import Asking
 from longrein.core.messages import text_of
 from longrein.core.tokens import clip, text_tokens
 from longrein.formats.kinds import kind_of, may_hold_tables
-from longrein.machine.text import paragraphs
+from longrein.machine.text import has_chinese, paragraphs
 
 _SHORT_TOKENS = 800  # of a table that is read whole
 _TABLES_TOKENS = 700
@@ -49,7 +49,13 @@ def draw(desk: Desk) -> str | None:
     if not desk.sql or not (wanted := desk.fill(FORMS["chart"], desk.requested(200), schema)):
         return None
     path = {"path": wanted["file"]} if wanted["file"].endswith(".png") and wanted["file"] in desk.question else {}
-    result = desk.call("chart", sql=desk.sql, kind=wanted["kind"], title=wanted["title"], **path)
+    title = "" if has_chinese(wanted["title"]) and not has_chinese(desk.requested(200)) else wanted["title"]
+    result = desk.call("chart", sql=desk.sql, kind=wanted["kind"], title=title, **path)
+    if result.outcome == "error":  # whose words tell a model how to change its SQL
+        return desk.words(
+            "I could not draw a chart of these rows. It takes one figure for each bar or point, such as a total.",
+            "无法用这些行绘制图表。每个柱或点需要对应一个数值，例如合计。",
+        )
     if result.outcome != "ok":
         return not_done(desk, result)
     return desk.words(f"Saved {result.data['path']}.", f"已保存 {result.data['path']}。")

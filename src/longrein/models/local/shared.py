@@ -13,7 +13,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ModelError
 from longrein.core.threads import spawn
 from longrein.core.words import say
-from longrein.machine import holder, net
+from longrein.machine import holder
 from longrein.machine.own_code import python_variables
 from longrein.machine.secrets import secrets_among
 from longrein.machine.turns import turn_at
@@ -97,10 +97,9 @@ def _started(folder: ServerFolder, launch: Launch, idle_seconds: float) -> Recor
 def _answers(record: Record) -> bool:
     import httpx2
 
-    with suppress(httpx2.HTTPError):
-        headers = {"Authorization": f"Bearer {record.key}"}
-        reply = net.client_for(record.url).get(f"{record.url}/props", headers=headers, timeout=_ANSWER_SECONDS)
-        return reply.is_success
+    # Not on a pooled connection, which the server may be closing.
+    with suppress(httpx2.HTTPError), httpx2.Client(timeout=_ANSWER_SECONDS, trust_env=False, verify=False) as client:
+        return client.get(f"{record.url}/props", headers={"Authorization": f"Bearer {record.key}"}).is_success
     return False
 
 

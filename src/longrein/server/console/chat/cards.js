@@ -74,7 +74,9 @@ export class ToolCard {
     this.body = h(".shown");
     const cut = length > MOST_CHARS ? h("p.aside", t("only-first-characters", count(MOST_CHARS))) : "";
     this.details.append(kind === "passages" ? sourceList(sources, at) : "", h("p.aside", t("model-was-told")), this.result, cut);
-    this.node.append(this.body, ...notes.map((note) => h("p.aside", spoken(note))));
+    const told = [...(this.node.closest(".turn")?.querySelectorAll(".tool > .aside") ?? [])].map(({ textContent }) => textContent);
+    this.node.append(this.body, ...notes.map(spoken).filter((note) => !told.includes(note)).map((note) => h("p.aside", note)));
+    if (this.rows.flat().length === 1) this.#fold(); // one figure is no table, and the answer links to it
     const draw = async () => [await (await cardFor(kind))(data, { h, table, at, tool: this.call.name, session: this.chat.session })].flat();
     if (outcome === "ok") reporting(async () => this.body.append(...(await draw())))();
   }
@@ -83,7 +85,11 @@ export class ToolCard {
   foldIfRepeatedIn(answer) {
     const cells = [...answer.querySelectorAll("td")].map((cell) => cell.textContent.trim());
     const own = this.rows?.flat().map((cell) => String(cell ?? "").trim());
-    if (cells.length && cells.join() === own?.join()) this.details.querySelector(".given").after(this.body);
+    if (cells.length && cells.join() === own?.join()) this.#fold();
+  }
+
+  #fold() {
+    this.details.querySelector(".given").after(this.body);
   }
 
   // Shows where the figure stands: its cell, its passage, or else its place in the result.
