@@ -228,7 +228,7 @@ def _without_settings(toml: str, names: Container[str]) -> list[str]:
     import tomllib
 
     kept, entry = list[str](), list[str]()
-    for line in toml.splitlines():
+    for line in re.split(r"\r?\n", toml.strip()) if toml.strip() else ():
         entry.append(line)
         with suppress(tomllib.TOMLDecodeError):
             if not any(name.upper() in names for name in tomllib.loads("\n".join(entry))):
