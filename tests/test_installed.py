@@ -37,8 +37,8 @@ def test_the_whole_console_is_served():
         try:
             address, _, token = service.stdout.readline().strip().partition("#token=")
             with httpx2.Client(base_url=address, headers={"Authorization": f"Bearer {token}"}) as client:
-                for file in CONSOLE.iterdir():
-                    assert client.get(f"console/{file.name}").content == file.read_bytes()
+                for file in filter(Path.is_file, CONSOLE.rglob("*")):
+                    assert client.get(f"console/{file.relative_to(CONSOLE)}").content == file.read_bytes()
                 reply = client.post("v1/chat/completions", json={"messages": [{"role": "user", "content": "3+5"}]})
                 assert "3+5 = 8" in reply.text
         finally:
