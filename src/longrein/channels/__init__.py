@@ -1,19 +1,20 @@
 """Bots for chats, and the MCP server. Each turns one outside protocol into calls, and is loaded only when wanted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from longrein.channels.settings import NEEDED
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.words import say
-from longrein.machine.settings import Settings
+from longrein.machine.settings import Setting, Settings
 from longrein.service.settings import BOTS, SMTP_URL
 
 if TYPE_CHECKING:
     from longrein.channels.bot import Bot
 
 MAIL = "mail"
+REQUIRED: Mapping[str, tuple[Setting, ...]] = {**NEEDED, MAIL: (SMTP_URL,)}
 _CLASSES = {"feishu": "Feishu", "dingtalk": "DingTalk", "wecom": "WeCom", "telegram": "Telegram"}
 
 
@@ -32,9 +33,9 @@ def bots_set_up(settings: Settings) -> list["Bot"]:
 
 def tried(settings: Settings) -> Iterator[tuple[str, bool, str]]:
     """Tries each channel that has any setting, and mail. Gives its name, whether it works, and what was found."""
-    for channel in [channel for channel, needed in NEEDED.items() if any(map(settings.text, needed))] + [MAIL] * bool(
-        settings.text(SMTP_URL)
-    ):
+    for channel, needed in REQUIRED.items():
+        if not any(map(settings.text, needed)):
+            continue
         try:
             yield channel, True, check(channel, settings)
         except LongreinError as error:

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from longrein.channels import MAIL, bot_of, check
-from longrein.channels.settings import DINGTALK_URL, FEISHU_URL, NEEDED, TELEGRAM_URL, WECOM_URL
+from longrein.channels import MAIL, REQUIRED, bot_of, check
+from longrein.channels.settings import DINGTALK_URL, FEISHU_URL, TELEGRAM_URL, WECOM_URL
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.words import say
 from longrein.machine.places import CHAT
-from longrein.machine.settings import Setting, split_list
+from longrein.machine.settings import split_list
 from longrein.service.service import Service
 from longrein.service.settings import BOTS, MAIL_FROM, SMTP_SECRET, SMTP_URL, SMTP_USER, check_saveable
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from longrein.channels.bot import Bot
     from longrein.channels.conversations import Conversations
 
-REQUIRED: Mapping[str, tuple[Setting, ...]] = {**NEEDED, MAIL: (SMTP_URL,)}
 OPTIONAL = {
     "feishu": (FEISHU_URL,),
     "dingtalk": (DINGTALK_URL,),

@@ -1,6 +1,7 @@
 """The top of each sheet as a spreadsheet shows it, with formats, merges and fills. It runs in the worker process."""
 
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ ROWS, COLUMNS, SHEETS = 200, 50, 30
 
 def looks_of(path: str, folder: str) -> list[Json]:
     data, sheets = Path(path).read_bytes(), []
+    styles_by_sheet = _styles(data)
     for grid, _ in zip(grids_in(Path(path)), range(SHEETS), strict=False):
-        texts, styles = displayed(data, grid.name, ROWS), _styles(data, grid.name)
+        texts, styles = displayed(data, grid.name, ROWS), styles_by_sheet.get(grid.name, {})
         width = max(map(len, grid.rows), default=0)
         rows = [
             [
@@ -30,15 +32,15 @@ def looks_of(path: str, folder: str) -> list[Json]:
     return sheets
 
 
-def _styles(data: bytes, name: str) -> dict[Position, Json]:
+def _styles(data: bytes) -> dict[str, dict[Position, Json]]:
     import openpyxl
 
-    try:
-        sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)[name]
-        cells = [cell for row in sheet.iter_rows(max_row=ROWS, max_col=COLUMNS) for cell in row if cell.font]
-        return {(cell.row - 1, cell.column - 1): _style_of(cell) for cell in cells}
-    except Exception:  # the values have been read, and a second reader may fail on a file in any way
-        return {}
+    found = {}
+    with suppress(Exception):  # the values are read elsewhere, and a second reader may fail on a file in any way
+        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+            cells = [cell for row in sheet.iter_rows(max_row=ROWS, max_col=COLUMNS) for cell in row if cell.font]
+            found[sheet.title] = {(cell.row - 1, cell.column - 1): _style_of(cell) for cell in cells}
+    return found
 
 
 def _style_of(cell: Any) -> Json:

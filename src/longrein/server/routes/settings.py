@@ -5,7 +5,8 @@ from typing import Annotated
 from flask import current_app
 from msgspec import Meta, Struct
 
-from longrein.channels.running import OPTIONAL, REQUIRED, Channels
+from longrein.channels import REQUIRED
+from longrein.channels.running import OPTIONAL, Channels
 from longrein.core.errors import NotFoundError
 from longrein.core.words import say
 from longrein.machine.settings import Setting
