@@ -21,6 +21,7 @@ from longrein.formats import libreoffice
 from longrein.guards import retry
 from longrein.machine.sandbox import bubblewrap
 from longrein.models.local import shared
+from longrein.models.local.plan import call_off
 from longrein.models.local.record import ServerFolder
 from longrein.tools.execution import execute
 from longrein.tools.output import result_of_call
@@ -30,7 +31,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_OUTSIDE = re.compile(r"^(LLM_|MODEL_|LONGREIN_|PRICE_|AGENT_|SEARXNG|HF_)|_(API_KEY|TOKEN|PROXY|BASE_URL)$", re.I)
+_OUTSIDE = re.compile(
+    r"^(LLM_|MODEL_|LONGREIN_|PRICE_|AGENT_|SEARXNG|HF_|MODELSCOPE_)|_(API_KEY|TOKEN|PROXY|BASE_URL)$", re.I
+)
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +44,7 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("LONGREIN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LONGREIN_MODELS", str(tmp_path / "models"))
     monkeypatch.setenv("LONGREIN_EMBEDDING_MODEL", "none")
+    monkeypatch.setenv("LONGREIN_LLAMA_SERVER", "wheel")  # so that no engine is fetched
     monkeypatch.setenv("LANGUAGE", "en")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
@@ -262,8 +266,8 @@ def hub(make_server, monkeypatch):
 def folder(tmp_path, monkeypatch):
     """The folder of the local model's server, which is stopped afterwards."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("LONGREIN_LLAMA_SERVER", "wheel")
     yield (folder := ServerFolder.of_user())
+    call_off(folder)
     shared.stop(folder)
 
 

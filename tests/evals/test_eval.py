@@ -14,11 +14,11 @@ from small_model import SmallModel
 
 from longrein import Agent, ConfigError, Kit, Limits, Middleware, ToolResult, tool
 from longrein.engine.agent import runner_of
-from longrein.evals import report
+from longrein.evals import Case, evaluate, report
 from longrein.evals.checks import failures
 from longrein.evals.recording import recorded_suite
 from longrein.evals.replay import first_difference
-from longrein.evals.suite import STARTER, Expect, ExpectedCall, load_suite
+from longrein.evals.suite import BUILT_IN, Expect, ExpectedCall, load_suite
 from longrein.testing import ScriptedModel
 from longrein.testing import call as scripted_call
 
@@ -159,7 +159,27 @@ def test_a_suite_as_windows_saves_it(workspace, suite, encoding):
 
 
 def test_the_starter_suite_runs(cli):
-    assert cli("eval", "-m", "demo", "--json").json()["total"] == len(load_suite(STARTER).cases) >= 10
+    assert cli("eval", "-m", "demo", "--json").json()["total"] == len(load_suite(BUILT_IN["starter"]).cases) >= 10
+
+
+def test_the_office_suite_fails_a_model_that_only_says_it_is_done(cli, server):
+    server.script(then="Done.")
+    results = cli("eval", "office", "--json").json()
+    assert (results["total"], results["passed"]) == (20, 0)
+
+
+def test_a_case_is_judged_by_the_files_that_it_leaves(server):
+    server.script(*(call("files_write", path=name, content="new") for name in ("a.txt", "b.txt")), then="Done.")
+    wanted = {"a.txt": ["new", "old"], "c.txt": False, "d.txt": True}
+    case = Case("edit", "Go", dict.fromkeys(("a.txt", "b.txt", "c.txt"), "old"), approvals="approve")
+    case.expect = Expect(files=wanted, unchanged=True)
+    [trial] = evaluate(Agent(), [case]).trials
+    assert trial.failures == [
+        "a.txt does not match old",
+        "c.txt is still there",
+        "d.txt is not there",
+        "b.txt was changed",
+    ]
 
 
 TOOLS = 'def stock(item: str):\n    """Units in stock."""\n    open("ran", "a").write("x")\n    return 42\n'

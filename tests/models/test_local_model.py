@@ -11,13 +11,12 @@ from pathlib import Path
 import httpx2
 import pytest
 from msgspec.structs import replace
-from scripted_server import Raw, whole
 from waiting import eventually
 
 from longrein import Agent, ConfigError, Limits
 from longrein.core.abort import Abort
 from longrein.core.messages import Message
-from longrein.core.protocols import Request
+from longrein.core.protocols import Request, Shortcut
 from longrein.engine.agent import runner_of
 from longrein.machine.holder import this_process
 from longrein.machine.settings import Settings
@@ -32,46 +31,6 @@ GGUF = b"GGUF" + bytes(range(256)) * 400
 
 def fetch(choice, tmp_path):
     return weights_for(choice, tmp_path / "models", lambda *_: None)
-
-
-def test_the_four_bit_file_is_fetched_once(hub, tmp_path):
-    hub.publish(
-        "ggml-org/SmolLM3-3B-GGUF", {"m-f16.gguf": b"GGUF", "m-Q4_K_M.gguf": GGUF, "mmproj-Q4_K_M.gguf": b"GGUF"}
-    )
-    assert fetch("", tmp_path).read_bytes() == GGUF
-    hub.routes.clear()
-    assert fetch("", tmp_path).name == "m-Q4_K_M.gguf"
-
-
-def test_an_interrupted_download_resumes(hub, tmp_path):
-    hub.publish("org/repo", {"m.gguf": GGUF}, most=5000)
-    with pytest.raises(ConfigError, match="Run again to carry it on"):
-        fetch("org/repo", tmp_path)
-    hub.publish("org/repo", {"m.gguf": GGUF})
-    assert fetch("org/repo", tmp_path).read_bytes() == GGUF
-    assert hub.ranges[-1] == 5000
-
-
-def test_a_damaged_download_is_not_used(hub, tmp_path):
-    hub.publish("org/repo", {"m.gguf": GGUF})
-    hub.routes["/cdn/m.gguf"] = Raw([GGUF[::-1]])
-    with pytest.raises(ConfigError, match="damaged"):
-        fetch("org/repo", tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("choice", "cause"),
-    [
-        ("org/absent", "does not offer"),
-        ("org/other", "no GGUF"),
-        ("absent.gguf", "Cannot open"),
-        ("../x", "not a model"),
-    ],
-)
-def test_a_wrong_choice_is_named(hub, tmp_path, choice, cause):
-    hub.publish("org/other", {"config.json": b'{"model_type": "bert"}'})
-    with pytest.raises(ConfigError, match=cause):
-        fetch(choice, tmp_path)
 
 
 def ask(**options):
@@ -143,10 +102,10 @@ def test_an_idle_server_stops(tiny, folder):
     assert not folder.record.exists()
 
 
-def side_question(text):
+def side_question(text, **more):
     model, waits = runner_of(Agent("local")).models.first, []
     turns = [Message("user", "An example. " * 30), Message("assistant", "Yes."), Message("user", text)]
-    request = Request(model=model, instructions="Sort.", messages=turns, aside="sort 1", max_output_tokens=2)
+    request = Request(model=model, instructions="Sort.", messages=turns, aside="sort 1", max_output_tokens=2, **more)
     model.complete(request, lambda kind, text: waits.append(text) if kind == "wait" else None, Abort())
     return waits
 
@@ -178,30 +137,6 @@ def test_the_days_date_can_be_left_out_of_a_template(tiny, tmp_path):
     assert '("not given" if undated is defined else strftime_now("%d"))' in with_optional_date(fetch("", tmp_path))
 
 
-def test_models_are_pulled_listed_and_removed(hub, cli, workspace):
-    hub.publish("org/repo-GGUF", {"m.gguf": GGUF})
-    path = Path(cli("model", "pull", "org/repo").out.strip())
-    assert [each["name"] for each in cli("model", "list", "--json").json()["models"]] == ["local/org/repo-GGUF"]
-    (workspace / "mine.gguf").write_bytes(GGUF)
-    assert "has not downloaded" in cli("model", "remove", "mine.gguf").err
-    assert cli("model", "remove", "local/org/repo").code == 0
-    assert not path.exists()
-    assert (workspace / "mine.gguf").exists()
-
-
-def test_a_listing_of_several_pages_is_read_whole(hub, tmp_path):
-    hub.publish("org/repo", {"m.gguf": GGUF})
-    hub.routes["/page-2"] = hub.routes["/api/models/org/repo/tree/main"]
-    hub.routes["/api/models/org/repo/tree/main"] = whole([], Link='</page-2>; rel="next"')
-    assert fetch("org/repo", tmp_path).read_bytes() == GGUF
-
-
-def test_the_disk_is_checked_before_the_first_byte(hub, tmp_path):
-    hub.routes["/api/models/org/repo/tree/main"] = [{"type": "file", "path": "m.gguf", "size": 10**18}]
-    with pytest.raises(ConfigError, match="GB more"):
-        fetch("org/repo", tmp_path)
-
-
 def test_a_server_on_the_path_is_preferred_to_the_wheel(tmp_path, monkeypatch):
     (program := tmp_path / "llama-server").touch(mode=0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
@@ -226,3 +161,24 @@ def test_a_build_becomes_the_engine(cli, tmp_path, workspace, monkeypatch):
 def test_a_file_that_llama_cpp_cannot_load_is_named(workspace):
     (workspace / "broken.gguf").write_bytes(GGUF)
     assert "could not load" in Agent("local/broken.gguf").run("Hi").error
+
+
+def test_a_healthy_server_outlives_requests_back_to_back_and_a_failed_probe(tiny, folder, monkeypatch):
+    ask()
+    key, answers, failures = folder.read().key, shared._answers, iter([False, False])
+    monkeypatch.setattr(shared, "_answers", lambda record: next(failures, True) and answers(record))
+    for _ in range(20):
+        side_question("Again.")
+    assert folder.read().key == key
+
+
+@pytest.mark.parametrize("will_do", [True, False])
+def test_a_long_prompt_is_first_read_only_if_its_shortcut_will_not_do(tiny, folder, will_do):
+    asked = []
+    shortcut = Shortcut(
+        "Sort.", [Message("user", "Short."), Message("assistant", "Yes.")], lambda said: asked.append(said) or will_do
+    )
+    side_question("One.", shortcut=shortcut)
+    assert len(list(folder.prefixes.iterdir())) == (1 if will_do else 2)
+    side_question("Two.", shortcut=shortcut)
+    assert len(asked) == (2 if will_do else 1)

@@ -7,6 +7,7 @@ from scripted_server import Say, call, delta, error, finished, sse
 
 from longrein import Agent, ConfigError, tool
 from longrein.core.abort import Abort
+from longrein.core.messages import Usage
 from longrein.engine.agent import runner_of
 
 
@@ -237,3 +238,43 @@ def test_lm_studio_tells_size_window_and_sight(at):
     assert profile.window == 4096
     assert profile.small
     assert profile.sees
+
+
+@pytest.mark.parametrize(
+    ("model", "sees", "window"),
+    [
+        ("qwen/qwen3.7-max", False, 1_000_000),
+        ("qwen/qwen3.7-plus", True, 1_000_000),
+        ("qwen/qwen3-max", False, 262_144),
+        ("qwen/qwen-max-latest", False, 131_072),
+        ("glm/glm-5.3-flash", True, None),
+        ("glm/glm-5.3", False, None),
+        ("deepseek/deepseek-v4-flash", True, 1_000_000),
+    ],
+)
+def test_what_is_known_of_a_model_by_its_name(at, model, sees, window):
+    profile = runner_of(at(model)).models.first.profile(Abort())
+    assert (profile.sees, profile.window) == (sees, window)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "tokens", "yuan"),
+    [
+        ("qwen-plus", {}, 100_000, 0.08 + 0.002),
+        ("qwen-plus-2025-12-01", {"thinking": "high"}, 100_000, 0.08 + 0.008),
+        ("qwen3.5-plus", {}, 200_000, 0.4 + 0.012),
+        ("qwen-plus", {}, 500_000, None),
+        ("qwen9-max", {}, 100, None),
+        ("qwen-plus", {"base_url": "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"}, 100, None),
+    ],
+)
+def test_qwen_is_priced_by_the_length_of_its_prompt_and_only_where_the_price_is_known(at, model, options, tokens, yuan):
+    cost = runner_of(at(f"qwen/{model}", **options)).models.first.cost_of(Usage(tokens, 1000))
+    assert cost == (yuan and pytest.approx(yuan / 6.75))
+
+
+@pytest.mark.parametrize("status", [429, 502])
+def test_one_failed_probe_does_not_hide_a_servers_window(server, status):
+    replies = iter([error(status)])
+    server.routes["/v1/models"] = lambda *_: next(replies, {"data": [{"id": "test-model", "max_model_len": 4096}]})
+    assert runner_of(Agent()).models.first.profile(Abort()).window == 4096

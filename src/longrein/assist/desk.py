@@ -18,10 +18,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from longrein.assist.conversation import last_turns
-from longrein.assist.prompts import FORMS, REMARKS, Form
+from longrein.assist.prompts import FORMS, READ_AHEAD, REMARKS, Form
 from longrein.core.events import ModelReplied
 from longrein.core.messages import HARNESS, Json, Message, Reply, Source, ToolCall, ToolResult
-from longrein.core.protocols import Request
+from longrein.core.protocols import Request, Shortcut
 from longrein.core.run import Run
 from longrein.core.tokens import clip
 from longrein.machine import lenient_json
@@ -104,10 +104,10 @@ class Desk:
         reply = self._reply(form, text, None, thinks)
         return reply.text.strip() if reply.finish == "stop" else ""
 
-    def fill(self, form: Form, text: str, schema: Json, thinks: bool = False) -> Any:
+    def fill(self, form: Form, text: str, schema: Json, thinks: bool = False, shortcut: Shortcut | None = None) -> Any:
         """A reply that fits the schema, or None. Where the server cannot see to that, the model gets one more try."""
         for is_first in (True, False):
-            said = self._reply(form, text, schema, thinks and is_first).text
+            said = self._reply(form, text, schema, thinks and is_first, shortcut).text
             with suppress(ValueError):
                 is_text = schema.get("type") == "string"
                 value = coerced(said.strip(' \n."') if is_text else lenient_json.parse(said)[0], schema)
@@ -178,33 +178,39 @@ class Desk:
     def words(self, english: str, chinese: str) -> str:
         return chinese if self.is_in_chinese else english
 
-    def _reply(self, form: Form, text: str, schema: Json | None, thinks: bool | None) -> ModelReplied:
+    def _reply(
+        self, form: Form, text: str, schema: Json | None, thinks: bool | None, shortcut: Shortcut | None = None
+    ) -> ModelReplied:
         if (key := self._key(form.name)) in self.run.state.asides:
             self.thought = self.run.state.asides[key].reasoning
             return self.run.state.asides[key]
-        turns = []
-        for asked, said in form.examples.items():
-            turns += [
-                Message("user", asked),
-                Message("assistant", as_json(form.choices[said]) if form.choices else said),
-            ]
+        request = replace(self._posed(form, text, thinks), schema=schema, aside=key, later=self._later)
+        raise Pause(replace(request, shortcut=shortcut))
+
+    def _posed(self, form: Form, text: str, thinks: bool | None) -> Request:
         own = self.run.conversation.prefix.users_part if form.heeds_user else ""
-        request = replace(
+        return replace(
             self._request,
             instructions=paragraphs(form.instructions, own),
-            messages=[*turns, Message("user", text)],
+            messages=[*turns_of(form), Message("user", text)],
             tools=(),
             max_output_tokens=min(form.most_tokens, self._request.max_output_tokens or form.most_tokens),
-            schema=schema,
-            aside=key,
+            aside=form.name,
             thinks=thinks,
             cues=(form.opening, form.closing.format(language=self.words("English", "Chinese (用中文)"))),
         )
-        raise Pause(request)
+
+    def _later(self) -> list[Request]:
+        return [self._posed(FORMS[name], "", thinks) for name, thinks in READ_AHEAD]
 
     def _key(self, name: str) -> str:
         self._asked[name] += 1
         return f"{name} {self._asked[name]}"
+
+
+def turns_of(form: Form) -> list[Message]:
+    replies = {asked: as_json(form.choices[said]) if form.choices else said for asked, said in form.examples.items()}
+    return [each for asked, said in replies.items() for each in (Message("user", asked), Message("assistant", said))]
 
 
 def form_of(**properties: Json) -> Json:

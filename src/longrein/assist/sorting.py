@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from longrein.assist.conversation import Turn
-from longrein.assist.desk import Desk, form_of
+from longrein.assist.desk import Desk, form_of, turns_of
 from longrein.assist.evidence.file_names import has_file_ending, is_spoken_of, likeliest_names, named_files
-from longrein.assist.prompts import FORMS, TASKS, Task
+from longrein.assist.prompts import FORMS, TASKS, Form, Task
 from longrein.assist.tasks.office import office_task
+from longrein.core.protocols import Shortcut
 from longrein.core.tokens import clip
 from longrein.formats.amounts import amounts_in
 from longrein.kits.guidance.skills import Skills
@@ -46,16 +48,16 @@ def _follows(turn: Turn, last: Turn) -> bool:
 
 def task_for(desk: Desk, tasks: Tasks) -> Task:
     """The task that the request is. The model first puts it in plain English, which steadies its choice."""
-    by_label, examples = {task.label: task for task in tasks.values() if task.label}, {}
-    for asked, said in FORMS["sort"].examples.items():
-        name, _, gist = said.partition(": ")
-        if name in tasks:
-            examples[asked] = json.dumps({"gist": gist, "kind": tasks[name].label})
+    by_label = {task.label: task for task in tasks.values() if task.label}
+    examples = _examples(FORMS["sort"], tasks)
     for label, skill in by_label.items():
         if skill.name.startswith("skill "):
             examples[f"Request: {skill.arguments[1]}"] = json.dumps({"gist": f"Wants to {label}.", "kind": label})
     schema = form_of(gist={"type": "string", "maxLength": _GIST_CHARS}, kind={"enum": list(by_label)})
-    reply = desk.fill(replace(FORMS["sort"], examples=examples), desk.briefly(), schema) or {}
+    reply = (
+        desk.fill(replace(FORMS["sort"], examples=examples), desk.briefly(), schema, shortcut=_shortcut(desk, tasks))
+        or {}
+    )
     desk.gist = reply.get("gist", "")
     task = by_label.get(reply.get("kind", ""), tasks["answer"])
     if task.name in ("answer", "write_file", "change_file", "talk") and (name := office_task(desk)) in tasks:
@@ -66,6 +68,30 @@ def task_for(desk: Desk, tasks: Tasks) -> Task:
         return tasks.get("change_file", task)
     desk.goes_on = bool(desk.turns) and _only_goes_on(desk, task)
     return tasks.get("sum", tasks["answer"]) if desk.goes_on else task
+
+
+def _examples(form: Form, tasks: Tasks) -> dict[str, str]:
+    parts = {asked: said.partition(": ") for asked, said in form.examples.items()}
+    offered = {asked: (tasks[name], gist) for asked, (name, _, gist) in parts.items() if name in tasks}
+    return {asked: json.dumps({"gist": gist, "kind": task.label}) for asked, (task, gist) in offered.items()}
+
+
+def _shortcut(desk: Desk, tasks: Tasks) -> Shortcut | None:
+    """With few examples, the model tells a question as well as with all, but no other kind.
+
+    It takes some questions on files for sums, so a sum is believed only where there is no file.
+    """
+    if desk.turns or any(name.startswith("skill ") for name in tasks):
+        return None
+
+    def will_do(reply: str) -> bool:
+        believed = ("answer",) if desk.workspace.has_files() else ("answer", "sum")
+        with suppress(ValueError, KeyError, TypeError):
+            return json.loads(reply)["kind"] in [tasks[name].label for name in believed if name in tasks]
+        return False
+
+    form = FORMS["quick sort"]
+    return Shortcut(form.instructions, turns_of(replace(form, examples=_examples(form, tasks))), will_do)
 
 
 def _only_goes_on(desk: Desk, task: Task) -> bool:

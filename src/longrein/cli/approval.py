@@ -13,6 +13,7 @@ from longrein.engine.result import Approval, Question
 from longrein.formats.diffs import body_of
 from longrein.machine.language import spoken
 from longrein.machine.patterns import lazy_pattern
+from longrein.machine.system import system
 
 if TYPE_CHECKING:
     from prompt_toolkit import PromptSession
@@ -86,9 +87,6 @@ def _fresh_prompt() -> "PromptSession[str]":
     from prompt_toolkit.output import create_output
 
     prompt: PromptSession[str] = PromptSession(output=create_output(sys.stderr))
-    if sys.platform != "win32":
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    system.discard_typing()
     clear_typeahead(prompt.input)
     return prompt

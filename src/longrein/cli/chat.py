@@ -14,7 +14,6 @@ from rich.text import Text
 from longrein.cli import turn
 from longrein.cli.approval import diff_lines
 from longrein.cli.first_run import found_here
-from longrein.cli.keyboard import typing_held
 from longrein.cli.live_view import show, show_result, watch
 from longrein.cli.markdown import rendered
 from longrein.cli.mentions import mentioned
@@ -41,6 +40,7 @@ from longrein.guards.private_answers import note_export
 from longrein.guards.undo.restore import Undo
 from longrein.machine.language import spoken
 from longrein.machine.settings import HISTORY_FILE, home_folder
+from longrein.machine.system import system
 from longrein.models.providers import PROVIDERS
 
 _MOST_SESSIONS = 20
@@ -104,7 +104,7 @@ class Chat:
             name = {"/exit": "/quit", "/clear": "/reset"}.get(name := f"/{command[1].lower()}", name)
             if name not in self._commands:
                 raise ConfigError(say("no-such-chat-command", name))
-            with typing_held():
+            with system.typing_held():
                 self._commands[name][0]((command[2] or "").strip())
         else:
             attachments, self._attachments = [*self._attachments, *mentioned(text, self._agent.host.workspace)], ()
@@ -118,7 +118,7 @@ class Chat:
         self._spent.append((result.usage, result.cost))
 
     def _watch(self, part: turn.Leg) -> Result:
-        with typing_held(), self._typist.listening(self._steer):
+        with system.typing_held(), self._typist.listening(self._steer):
             return watch(part, self._console, self._typist)
 
     def _steer(self, line: str) -> bool:

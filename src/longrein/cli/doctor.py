@@ -24,12 +24,14 @@ from longrein.guards.retry import ask_once
 from longrein.machine.extras import has_extra, missing
 from longrein.machine.language import speaks_chinese, spoken
 from longrein.machine.sandbox import bubblewrap
+from longrein.machine.sandbox.choice import sandbox
 from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.settings import Settings
 from longrein.machine.workspace import Workspace
 from longrein.models.choice import models_folder
 from longrein.models.local.build import gains_from_a_build
 from longrein.models.local.engines import best_engine
+from longrein.models.local.tuning import Tuning
 from longrein.store.log import SqlStore
 
 SMALL_WINDOW = 8000
@@ -98,9 +100,12 @@ def _engine(settings: Settings) -> Check:
     engine = best_engine(settings, models_folder(settings))
     if engine.program:
         return Check("engine", "ok", f"{engine.program}, {engine.origin}.")
-    if gains_from_a_build():
-        return Check("engine", "warn", say("wheel-lacks-avx512"))
-    return Check("engine", "ok", say("wheel-will-do"))
+    if not (tuning := Tuning.unless_chosen(settings, models_folder(settings))):
+        return Check("engine", "ok", say("wheel-was-chosen"))
+    if tuning.is_due:
+        return Check("engine", "ok", say("engine-is-coming"))
+    cure = say("wheel-lacks-avx512") if gains_from_a_build() else say("wheel-will-do")
+    return Check("engine", "warn", " ".join([cure, *tuning.failures()]))
 
 
 def _model_checks(model: Model, spec: Spec) -> Iterator[Check]:
@@ -167,9 +172,9 @@ def _window(model: Model, abort: Abort) -> Check:
 
 
 def _sandbox(workspace: Workspace | None) -> Check:
-    if problem := bubblewrap.problem():
+    if problem := sandbox().problem():
         return Check("sandbox", "warn", say("no-sandbox", problem))
-    if not bubblewrap.is_watched():
+    if not sandbox().is_watched():
         detail = "A command's changes cannot be told from other programs' (that needs Linux 5.5), so undo keeps both."
         return Check("sandbox", "warn", f"{say('sandbox-works')} {detail}")
     if workspace and not bubblewrap.takes_overlay(workspace, Overlay.of_run(workspace.boundary.home, new_id())):

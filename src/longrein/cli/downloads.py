@@ -10,7 +10,7 @@ from longrein.core.errors import ConfigError
 from longrein.machine.settings import Settings
 from longrein.models.embedding import Embedder
 from longrein.models.embedding_choice import fetched_embedder
-from longrein.models.local.hub import Progress
+from longrein.models.local.download import Progress
 
 
 @contextmanager

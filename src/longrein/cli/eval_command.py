@@ -23,7 +23,7 @@ from longrein.evals import report
 from longrein.evals.evaluation import Evaluation
 from longrein.evals.recording import recorded_suite
 from longrein.evals.report import Report, Trial
-from longrein.evals.suite import STARTER, Suite, load_suite
+from longrein.evals.suite import BUILT_IN, Suite, load_suite
 from longrein.machine.settings import split_list
 
 evaluate = Group("eval")
@@ -51,8 +51,8 @@ def run_suite(
     judge: str | None,
     **output: Any,
 ) -> int:
-    """Run SUITE: by default, the starter suite. The same command resumes an evaluation that was interrupted."""
-    suite = _only(load_suite(STARTER if file == "starter" else Path(file)), only)
+    """Run SUITE: a file, office, or by default starter. The same command resumes an interrupted evaluation."""
+    suite = _only(load_suite(BUILT_IN.get(file) or Path(file)), only)
     if without:
         spec = spec.changed(variables={WITHOUT.name: ",".join(without)})
     return _run(_evaluation(suite, spec, repeat, at_once, judge), **output)

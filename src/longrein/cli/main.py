@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from contextlib import suppress
@@ -15,15 +14,14 @@ from longrein.cli.converse import converse
 from longrein.cli.signals import end_on_signals, ending_signal
 from longrein.core.abort import Background
 from longrein.core.words import say
+from longrein.machine.system import system
 
 longrein = Root("longrein", [converse])
 
 
 def main() -> NoReturn:
     gc.set_threshold(100_000)  # starting makes many objects and no garbage
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    system.prepare_output()
     arguments = sys.argv[1:]
     end_on_signals()
     try:

@@ -1,7 +1,6 @@
 """Input that is piped in."""
 
 import os
-import select
 import stat
 import sys
 
@@ -10,6 +9,7 @@ from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.engine.asking import MAX_INPUT_CHARS
 from longrein.machine.encoding import decode
+from longrein.machine.system import system
 
 _QUIET_SECONDS = 2
 
@@ -17,7 +17,7 @@ _QUIET_SECONDS = 2
 def piped_text(most_chars: int = MAX_INPUT_CHARS) -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
-    if sys.platform != "win32" and not select.select([sys.stdin], [], [], _QUIET_SECONDS)[0]:
+    if system.is_input_silent(_QUIET_SECONDS):
         if stat.S_ISSOCK(os.fstat(sys.stdin.fileno()).st_mode):  # inherited from a service manager, and never closed
             return ""
         note(say("waiting-for-pipe"))

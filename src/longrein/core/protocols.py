@@ -24,6 +24,14 @@ class Profile(Struct, frozen=True):
     takes_turns: bool = False  # its server works on one request at a time
 
 
+class Shortcut(Struct, frozen=True):
+    """A shorter prompt for a side question, for a model that would take long to read the whole for the first time."""
+
+    instructions: str
+    examples: Sequence[Message]
+    will_do: Callable[[str], bool]  # whether a reply to it can be relied on
+
+
 class Request(Struct, frozen=True, kw_only=True, dict=True):
     model: "Model"
     instructions: str
@@ -36,6 +44,8 @@ class Request(Struct, frozen=True, kw_only=True, dict=True):
     thinks: bool | None = None  # whether a small model is to think first. With None, only if the user has asked for it
     cues: tuple[str, str] = ("", "")  # the first and last words of that thought, where they can be written for it
     picture: Callable[[str], bytes] | None = None  # gives the bytes of a message's picture, by its digest
+    later: "Callable[[], Sequence[Request]] | None" = None  # other side questions, whose fixed parts can be read ahead
+    shortcut: Shortcut | None = None
 
     @property
     def may_call(self) -> bool:

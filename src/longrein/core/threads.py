@@ -9,7 +9,7 @@ from typing import Any
 
 _MOST_IDLE = 4
 
-Work = Callable[[], None]
+Work = Callable[[], object]
 _idle: list[queue.SimpleQueue[Work]] = []
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)

@@ -36,7 +36,7 @@ from longrein.machine.workspace import Workspace
 from longrein.models.agreed import servers_to_agree_to
 from longrein.models.choice import ModelChooser, Models, log_progress, names_a_model
 from longrein.models.connection import Connection
-from longrein.models.local.hub import Progress
+from longrein.models.local.download import Progress
 from longrein.models.no_model import NoModel
 from longrein.store.database import is_postgres
 from longrein.store.log import SqlStore

@@ -27,6 +27,7 @@ from longrein.machine.encoding import assumption, os_text
 from longrein.machine.homes import digest_of
 from longrein.machine.paths import numbered_names, writable_path
 from longrein.machine.pictures import is_picture, scaled_down
+from longrein.machine.system import system
 from longrein.tools.kit import Host
 
 Given = str | os.PathLike[str] | bytes
@@ -73,7 +74,7 @@ def _found(path: str | os.PathLike[str], host: Host) -> Path:
 
 
 def _add(given: Path, attached: Attached, host: Host, room: int, cache: Path) -> None:
-    workspace, file = host.workspace, given.resolve()
+    workspace, file = host.workspace, Path(system.real_path(given))
     is_inside = file.is_relative_to(workspace.root)
     if host.boundary.keeps_out(str(file)) and host.boundary.user:
         raise ToolError("it is not this user's")

@@ -6,15 +6,18 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from longrein.core.bugs import report_bug
+from longrein.core.errors import ToolError
 from longrein.core.state import RunState
 from longrein.engine.result import CallRecord, Result, result_of
 from longrein.evals.suite import Expect, ExpectedCall, listed
 from longrein.guards.receipts.numbers import numbers_in, plain_text
+from longrein.machine.contents import digest_of
 from longrein.models.call_formats import OPENER
 from longrein.store.log import SqlStore
 from longrein.tools.execution import awaited
@@ -63,6 +66,29 @@ def row_failures(expect: Expect, results: Sequence[Result], rows_of: Callable[[s
         return ["no query succeeded"]
     sql = queries[-1].arguments["sql"]
     return [] if same_rows(rows_of(sql), expect.rows, expect.ordered) else [f"other rows came from {sql}"]
+
+
+def file_failures(
+    expect: Expect, folder: Path, before: dict[str, str], text_of: Callable[[Path], str]
+) -> Iterator[str]:
+    """How the files that the case has left differ from those expected."""
+    for name, wanted in expect.files.items():
+        if (is_there := (folder / name).is_file()) != (wanted is not False):
+            yield f"{name} is {'still' if is_there else 'not'} there"
+        elif not isinstance(wanted, bool):
+            try:
+                text = text_of(folder / name)
+            except ToolError as error:
+                yield f"{name} cannot be read: {error}"
+            else:
+                yield from (f"{name} does not match {each}" for each in listed(wanted) if not re.search(each, text))
+    now = digests_in(folder) if before else {}
+    yield from (f"{name} was changed" for name in before if name not in expect.files and now.get(name) != before[name])
+
+
+def digests_in(folder: Path) -> dict[str, str]:
+    files = (each for each in folder.rglob("*") if each.is_file())
+    return {file.relative_to(folder).as_posix(): digest_of(file.read_bytes()) for file in files}
 
 
 def same_rows(given: Sequence[Sequence[Any]], wanted: Sequence[Sequence[Any]], ordered: bool) -> bool:

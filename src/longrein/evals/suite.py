@@ -20,7 +20,7 @@ from longrein.engine.result import CallRecord
 from longrein.machine.encoding import read_text
 from longrein.tools.plain_functions import require_plain
 
-STARTER = Path(__file__).with_name("starter.toml")
+BUILT_IN = {name: Path(__file__).with_name(f"{name}.toml") for name in ("starter", "office")}
 MAX_BYTES = 100_000_000
 
 Patterns = str | list[str]
@@ -50,6 +50,8 @@ class Expect(Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_cost: float | None = None
     judge: str = ""
     output: Any = None  # an object needs only these fields, in which a string is a pattern
+    files: dict[str, Patterns | bool] = {}  # what each file's text must match afterwards; or whether it exists
+    unchanged: bool = False  # no other file that was there is changed
 
 
 class Case(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -160,14 +162,15 @@ def _json_line(line: str, number: int) -> Any:
 
 
 def _check(case: Case) -> None:
-    for name in case.files:
+    for name in (*case.files, *case.expect.files):
         path = PurePosixPath(name.replace("\\", "/"))
         if path.is_absolute() or ".." in path.parts or not path.name or ":" in name or "\0" in name:
             raise ConfigError(f"the file {name!r} must be a path inside the workspace")
     expect = case.expect
     arguments = [value for call in expect.calls if not isinstance(call, str) for value in call.arguments.values()]
     fields = list(expect.output.values()) if isinstance(expect.output, dict) else [expect.output]
-    for pattern in (*listed(expect.answer), *listed(expect.reject), *arguments, *fields):
+    in_files = [each for wanted in expect.files.values() if not isinstance(wanted, bool) for each in listed(wanted)]
+    for pattern in (*listed(expect.answer), *listed(expect.reject), *arguments, *fields, *in_files):
         if not isinstance(pattern, str):
             continue
         try:

@@ -19,11 +19,21 @@ from longrein.engine.assembly import assemble
 from longrein.engine.flow import OutageError
 from longrein.engine.result import Approval, Result
 from longrein.engine.runner import Runner, unheard
-from longrein.evals.checks import QUERY_TOOL, failures, own_failures, row_failures, subagent_calls, total_cost
+from longrein.evals.checks import (
+    QUERY_TOOL,
+    digests_in,
+    failures,
+    file_failures,
+    own_failures,
+    row_failures,
+    subagent_calls,
+    total_cost,
+)
 from longrein.evals.judge import judged
 from longrein.evals.replay import first_difference
 from longrein.evals.report import Trial
 from longrein.evals.suite import Case, listed
+from longrein.formats.documents import Documents
 from longrein.kits.memory import memory_of
 from longrein.kits.tables import analyst_of
 from longrein.machine.text import paragraphs
@@ -36,6 +46,7 @@ def try_case(base: Runner, case: Case, folder: Path, judge: Runner | None, abort
     agent = _agent_for(base, case, folder)
     if case.recording:
         return _replayed(agent, case)
+    before = digests_in(folder) if case.expect.unchanged else {}
     try:
         results = list(_conversation(agent, case, abort))
     except (OutageError, StoreError):
@@ -43,8 +54,11 @@ def try_case(base: Runner, case: Case, folder: Path, judge: Runner | None, abort
     except Exception as error:  # from a workflow, a layer or instructions, on this case's input
         report_bug(f"Case {case.id}", error, agent.secrets.redact)
         return Trial(case=case.id, passed=False, failures=[agent.secrets.redact(f"{type(error).__name__}: {error}")])
+    with Documents(agent.host.settings.home) as documents:
+        in_files = list(file_failures(case.expect, folder, before, documents.text))
     problems = [
         *failures(case.expect, results),
+        *in_files,
         *row_failures(case.expect, results, partial(_all_rows, agent)),
         *own_failures(case.checks, results[-1]),
     ]

@@ -38,7 +38,7 @@ class Cache(Struct, frozen=True):
                 made.mkdir()
                 try:
                     link.symlink_to(file)  # its own name need not be Unicode, and may look like a pattern
-                except PermissionError:  # as in a guest's sandbox
+                except OSError:  # as on Windows, and in a guest's sandbox
                     shutil.copyfile(file, link)
                 make(made, str(link))
                 self._check_share(made, file)

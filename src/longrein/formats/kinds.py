@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.errors import ToolError
+from longrein.machine.system import system
 from longrein.machine.workspace import NOISE, Workspace
 
 WORKBOOKS = ("xlsx", "xlsm", "xls", "xlsb", "ods", "et")
@@ -14,13 +15,14 @@ GRIDS = ("xlsx", "markup")  # the kinds, going by first bytes, that are shown as
 _KINDS = {"csv": "csv", "tsv": "csv", "parquet": "parquet", "jsonl": "jsonl", "ndjson": "jsonl"}
 _KINDS |= dict.fromkeys(("sqlite", "sqlite3", "db"), "sqlite") | {ending: ending for ending in WORKBOOKS}
 _MARKUP = re.compile(rb"(?i)[\xef\xbb\xbf\xff\xfe\s]*(<([?!]|html|body|meta|style|table|div|[\w:]*workb)|mime-v)")
+IN_THE_CLOUD = "it is kept only in the cloud. Name it, or open it, and it is downloaded."
 _HOLD_TABLES = ("pdf", "word", "slides", "html", "older", "ofd", "archive")
 
 
 def kind_of(path: Path, peek: bool = True) -> str:
     """The kind of data, by the file's ending unless its first bytes disagree, as many an .xls does. Empty if none."""
     kind = _KINDS.get(path.suffix[1:].lower(), "")
-    if peek and kind in ("csv", "sqlite", *WORKBOOKS):
+    if peek and kind in ("csv", "sqlite", *WORKBOOKS) and not system.is_in_the_cloud(path):
         with suppress(OSError), path.open("rb") as file:
             start = file.read(256)
             if kind == "sqlite":

@@ -1,7 +1,5 @@
 """Has LibreOffice, where it is installed, turn Office files into PDF."""
 
-import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -10,6 +8,7 @@ from pathlib import Path
 from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.formats.package import OfficePackage
+from longrein.machine.own_code import find_program
 
 ENDINGS = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".xlsx", ".xlsm")
 _USUAL_PLACES = ("/Applications/LibreOffice.app/Contents/MacOS", r"C:\Program Files\LibreOffice\program")
@@ -26,7 +25,7 @@ _PROFILE = '<oor:items xmlns:oor="http://openoffice.org/2001/registry">{}</oor:i
 
 
 def program() -> str | None:
-    return shutil.which("soffice", path=os.pathsep.join([*filter(os.path.isabs, os.get_exec_path()), *_USUAL_PLACES]))
+    return find_program("soffice", *_USUAL_PLACES)
 
 
 def as_pdfs(contents: Sequence[bytes], ending: str) -> list[bytes]:

@@ -9,13 +9,13 @@ import pkgutil
 import queue
 import sys
 import threading
-from contextlib import suppress
 from importlib import import_module
 from typing import Any, BinaryIO
 
 import msgspec
 
 from longrein.core.errors import ToolError
+from longrein.machine.system import system
 
 _PROCESS_BYTES = 3 * 1024**3  # above the engines' own cap, for what they do not count
 
@@ -49,10 +49,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[bytes]()
     os.dup2(2, 1)  # what a library prints is no reply
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (_PROCESS_BYTES, _PROCESS_BYTES))
+    system.cap_memory(_PROCESS_BYTES)
 
     def listen(pipe: BinaryIO) -> None:
         for line in pipe:

@@ -1,7 +1,5 @@
 """One worker process for one tool call. It starts on first use, and is killed at the end or when time runs out."""
 
-import os
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,6 +12,7 @@ from longrein.core.abort import Abort, Background
 from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.machine.own_code import python_variables
+from longrein.machine.system import system
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
@@ -24,7 +23,7 @@ class Worker:
     def __init__(self, abort: Abort, scratch: str = "") -> None:
         self.abort = abort
         self._variables = {"TMPDIR": scratch} if scratch else {}
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: system.ProcessTree | None = None
 
     def warm_up(self) -> None:
         """Starts it early, so that it loads DuckDB while this process loads the parser."""
@@ -34,7 +33,7 @@ class Worker:
         """Calls a function, named MODULE:NAME, in the worker. Raises `ToolError` or `Aborted`."""
         process = self._process = self._process or _started(self._variables)
         assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # it has died, as the read will find
             process.stdin.write(msgspec.json.encode({"function": function, **arguments}) + b"\n")
             process.stdin.flush()
         if not (line := Background(process.stdout.readline).result(self.abort)):
@@ -48,10 +47,7 @@ class Worker:
     def close(self) -> None:
         if process := self._process:
             self._process = None
-            if sys.platform != "win32":  # with any program that it has started
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
+            process.end()
             with suppress(OSError), process:  # closes its pipes, and waits
                 pass
 
@@ -62,19 +58,12 @@ class Worker:
         self.close()
 
 
-def _started(variables: dict[str, str], *preloaded: str) -> "subprocess.Popen[bytes]":
+def _started(variables: dict[str, str], *preloaded: str) -> system.ProcessTree:
     # -P keeps a duckdb.py in the current folder from being imported.
-    return subprocess.Popen(
-        [
-            sys.executable,
-            "-P",
-            "-m",
-            "longrein.formats.worker",
-            *preloaded,
-        ],
+    return system.ProcessTree(
+        [sys.executable, "-P", "-m", "longrein.formats.worker", *preloaded],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         env=python_variables() | {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "Agg"} | variables,
-        start_new_session=True,
     )

@@ -2,12 +2,17 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.ids import new_id
+from longrein.core.words import say
 from longrein.machine.holder import is_dead, process_named
+from longrein.machine.system import system
+
+_RETRY_SECONDS = 0.1
 
 
 def write_atomically(
@@ -26,6 +31,10 @@ def write_atomically(
     temporary = path.with_name(f".longrein-{os.getpid()}-{new_id(8)}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if mode else 0o666)) as file:
+            if old:
+                system.copy_access(path, temporary)
+            if mode == 0o600:
+                system.keep_to_user(temporary)
             if isinstance(data, Path):
                 with data.open("rb") as source:
                     shutil.copyfileobj(source, file)
@@ -33,21 +42,34 @@ def write_atomically(
                 file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
-        if old and hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(temporary, old.st_uid, old.st_gid)
         if mode is not None:
             os.chmod(temporary, mode)
-        last_look()
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        _swap(temporary, path, last_look)
+    except BaseException:
+        with suppress(FileNotFoundError):
+            temporary.chmod(0o600)  # Windows deletes no read-only file
+            temporary.unlink()
+        raise
     with suppress(OSError):  # Windows cannot open a folder
         folder = os.open(path.parent, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _swap(new: Path, path: Path, last_look: Callable[[], None]) -> None:
+    for tries_left in reversed(range(system.REPLACE_TRIES)):
+        last_look()
+        try:
+            os.replace(new, path)
+            return
+        except OSError as error:
+            if not system.is_held_open(error):
+                raise
+            if not tries_left:
+                raise PermissionError(error.errno, say("held-open"), str(path)) from error
+        time.sleep(_RETRY_SECONDS)
 
 
 def remove_abandoned(folder: Path) -> None:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from longrein.machine import attachment_owners
 from longrein.machine.homes import digest_of, home_of
+from longrein.machine.text import folded
 
 
 class Owner(NamedTuple):
@@ -75,7 +76,8 @@ class Boundary(Struct, frozen=True, dict=True):
 
     def keeps_out(self, path: str) -> bool:
         """Whether a path in the workspace is Longrein's own, or another user's."""
-        is_hidden = not self.is_guest and f"{path}/".startswith(self._hidden_starts)  # a guest's lies within the home
+        # By any spelling, since most file systems overlook case. A guest's workspace lies within the home.
+        is_hidden = not self.is_guest and folded(path + os.sep).startswith(self._hidden_starts)
         return is_hidden or attachment_owners.is_anothers(path, self.user)
 
     def shares_attachments_in(self, root: Path) -> bool:
@@ -90,4 +92,4 @@ class Boundary(Struct, frozen=True, dict=True):
 
     @cached_property
     def _hidden_starts(self) -> tuple[str, ...]:
-        return tuple(f"{path}{ending}" for path in self.hidden for ending in "/-")  # as the store's -wal file
+        return tuple(folded(f"{path}{end}") for path in self.hidden for end in (os.sep, "-"))  # as the store's -wal

@@ -1,6 +1,5 @@
 """Optional parts of the package: whether one is installed, and the command that installs it."""
 
-import shlex
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -8,6 +7,7 @@ from typing import Literal
 
 from longrein.core.errors import ConfigError, LongreinError
 from longrein.core.words import say
+from longrein.machine.system import system
 
 Extra = Literal["data", "embeddings", "fleet", "local", "mcp", "ocr", "otel"]
 _MODULES: dict[Extra, tuple[str, ...]] = {
@@ -37,6 +37,6 @@ def require_extra(extra: Extra, needed_by: str, error: type[LongreinError] = Con
 
 def missing(extra: Extra, needed_by: str) -> str:
     """Says how to install an extra, by a command that names this interpreter however Longrein was installed."""
-    python = shlex.quote(sys.executable)
-    install = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    with_pip = f"{system.to_type(sys.executable)} -m pip install"
+    install = with_pip if find_spec("pip") else f'uv pip install --python "{sys.executable}"'
     return say("needs-extra", needed_by, extra, f'{install} "longrein[{extra}]"')

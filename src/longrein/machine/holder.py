@@ -4,6 +4,8 @@ import os
 import socket
 from contextlib import suppress
 
+from longrein.machine.system import system
+
 
 def this_process() -> str:
     return process_named(os.getpid())
@@ -16,15 +18,7 @@ def process_named(pid: int) -> str:
 def is_dead(holder: str) -> bool:
     """Whether the holder has certainly ended. One on another machine may be alive."""
     machine, _, pid = holder.rpartition(" ")
-    if machine != _machine() or os.name != "posix":  # on Windows, signal 0 is Ctrl-C
-        return False
-    try:
-        os.kill(int(pid), 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
-        return stat.read().rpartition(b") ")[2].startswith(b"Z")  # killed, and its parent has not looked yet
-    return False
+    return machine == _machine() and system.has_ended(int(pid))
 
 
 def _machine() -> str:

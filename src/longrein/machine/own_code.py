@@ -50,12 +50,15 @@ def python_variables() -> dict[str, str]:
     return os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, importable(entries)))}
 
 
-def find_program(name: str) -> str | None:
-    """Looks on the path, but in no workspace."""
-    import shutil
+def find_program(name: str, *also_in: str) -> str | None:
+    """Looks on the path, but in no workspace. `shutil.which` would begin with the current folder, on Windows."""
+    from longrein.machine.system import system
 
-    folders = [each for each in os.get_exec_path() if not _is_in_a_workspace(os.path.realpath(each))]
-    return shutil.which(name, path=os.pathsep.join(folders))
+    for folder in (*os.get_exec_path(), *also_in):
+        program = os.path.join(folder, name + system.PROGRAM_ENDING)
+        if os.path.isfile(program) and os.access(program, os.X_OK) and not _is_in_a_workspace(os.path.realpath(folder)):
+            return program
+    return None
 
 
 def import_users_module(name: str) -> object:
@@ -98,7 +101,7 @@ def _current_folder() -> str:
 
 
 def _is_within(path: str, folder: str) -> bool:
-    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+    return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
 
 
 def _is_longreins_import() -> bool:

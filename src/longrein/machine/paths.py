@@ -8,6 +8,7 @@ from pathlib import Path
 
 from longrein.core.errors import ToolError
 from longrein.core.words import say
+from longrein.machine.system import system
 from longrein.machine.workspace import Workspace
 
 _QUOTES = ('""', "''", "``", "“”", "《》")
@@ -15,14 +16,18 @@ _QUOTES = ('""', "''", "``", "“”", "《》")
 
 def plain_path(workspace: Workspace, path: str) -> str:
     """The path without the quotes, backslashes and "workspace/" that models add, unless the file really has them."""
-    if "\0" in path or len(path) > 1000 or os.path.exists(os.path.join(workspace.root, path)):
+    if "\0" in path or len(path) > 1000 or _exists(workspace, path):
         return path
     path = path.strip().replace("\\", "/")
     while len(path) > 1 and path[0] + path[-1] in _QUOTES:
         path = path[1:-1]
-    if os.path.exists(os.path.join(workspace.root, path)) or Path(path).is_relative_to(workspace.root):
+    if _exists(workspace, path) or Path(path).is_relative_to(workspace.root):
         return path
     return re.sub(rf"^(\./|/)?(workspace|{re.escape(workspace.root.name)})(/+|$)", "", path)
+
+
+def _exists(workspace: Workspace, path: str) -> bool:
+    return not system.is_unsafe_name(path, workspace.root) and os.path.exists(os.path.join(workspace.root, path))
 
 
 def writable_path(workspace: Workspace, path: str) -> Path:

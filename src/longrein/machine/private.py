@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 from longrein.machine.contents import digest_of_file
 from longrein.machine.encoding import os_text
 from longrein.machine.private_patterns import PrivatePattern, patterns_in
+from longrein.machine.system import system
 
 _SHORTEST_COPY = 16  # bytes; two shorter files of a workspace may well be alike by chance
 
@@ -149,7 +150,7 @@ class Privacy:
         self, path: str, derivations: Derivations | None = None, shortest_copy: int = _SHORTEST_COPY
     ) -> Iterator[str]:
         """Each file that this one is, is a copy of, or was made from."""
-        names = dict.fromkeys([path, os.path.realpath(path)])
+        names = dict.fromkeys([path, system.real_path(path)])
         yield from names
         if derivations is None and self.record and not self.record.is_empty():
             derivations = self.record
@@ -190,7 +191,7 @@ class Privacy:
         """The file's digest. That of one which cannot be read is like no other."""
         with suppress(OSError), open(path, "rb") as file:
             found, known = os.fstat(file.fileno()), self._looks.digests
-            if (version := (path, found.st_size, found.st_ctime_ns)) not in known:
+            if (version := (path, found.st_size, system.changed_ns(found))) not in known:
                 known[version] = digest_of_file(file)
             return known[version]
         return path

@@ -7,6 +7,7 @@ from pathlib import Path
 from longrein.core.errors import ConfigError
 from longrein.machine.encoding import os_text
 from longrein.machine.settings import Setting, read_dotenv, split_list
+from longrein.machine.system import system
 from longrein.machine.text import folded
 
 PRIVATE = Setting("LONGREIN_PRIVATE", "Patterns for [private files](models.md#private-files)")
@@ -23,7 +24,7 @@ class PrivatePattern:
 
         self.written, self._inside = written, os.path.join(root, "")
         written = os.path.expanduser(written.replace("\\", "/"))
-        paths = [Path(os.path.realpath(base / written)) for base in (root, Path.cwd())]
+        paths = [Path(system.real_path(base / written)) for base in (root, Path.cwd())]
         self._covered = tuple(os.path.join(path, "") for path in paths if root.is_relative_to(path))
         readings = [written, *(self._name_of(str(path)) for path in paths if path.is_relative_to(root))]
         if os.path.isabs(written) or written.startswith("../"):

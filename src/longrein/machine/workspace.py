@@ -15,6 +15,7 @@ from longrein.machine import own_code
 from longrein.machine.boundary import Boundary
 from longrein.machine.encoding import LEGACY_ENCODINGS, os_text
 from longrein.machine.private import DerivationRecord, Privacy
+from longrein.machine.system import system
 from longrein.machine.text import folded
 
 SECRET_NAMES = (
@@ -40,7 +41,7 @@ class Workspace:
         private: Sequence[str] = (),
         derivations: DerivationRecord | None = None,
     ) -> None:
-        self.root = Path(os.path.realpath(root.expanduser()))
+        self.root = Path(system.real_path(root.expanduser()))
         if not self.root.is_dir():
             raise ConfigError(say("workspace-not-folder", root))
         self._inside = os.path.normcase(os.path.join(self.root, ""))
@@ -63,7 +64,9 @@ class Workspace:
     @cached_property
     def installed(self) -> list[Path]:
         """The parts of Python and Longrein that lie in here. Tools may read them, but not change them."""
-        paths = [path for path in map(Path, own_code.installed_paths()) if self.root in path.parents]
+        paths = [
+            path for each in own_code.installed_paths() if self.root in (path := Path(system.real_path(each))).parents
+        ]
         return [path for path in paths if not any(each in path.parents for each in paths)]
 
     def covers(self, other: "Workspace") -> bool:
@@ -78,11 +81,13 @@ class Workspace:
         """Where `path` really is, links followed. Raises `ToolError` if that is out of bounds."""
         if "\0" in path or len(path) > 4096:
             raise ToolError(say("not-a-valid-path"))
+        if system.is_unsafe_name(path, self.root):
+            raise ToolError(say("no-plain-file", path))
         # Strings, since pathlib would be most of a read's cost.
         named = os.path.join(self.root, os.path.expanduser(path))
         if not path.isascii() and not os.path.lexists(named):
             named = str(self._saved_as(path) or named)
-        real = os.path.realpath(named)
+        real = system.real_path(named)
         if not os.path.normcase(real + os.sep).startswith(self._inside):
             raise ToolError(say("outside-workspace", path))
         if any(self._is_secret(each) for each in {real, named}):
@@ -118,7 +123,8 @@ class Workspace:
             for entry in entries:
                 if not skipping(entry.name):
                     yield entry
-                    if entry.is_dir(follow_symlinks=False) and not self.hides(entry) and entry.name not in closed:
+                    is_folder = entry.is_dir(follow_symlinks=False) and not system.is_link(entry)
+                    if is_folder and not self.hides(entry) and entry.name not in closed:
                         folders.append(entry.path)
 
     def hides(self, entry: os.DirEntry[str]) -> bool:
@@ -138,7 +144,7 @@ class Workspace:
             for entry in self._visible(current):
                 if entry.is_file():
                     yield Path(entry.path)
-                elif enters(Path(entry.path)) if enters else not (entry.is_symlink() or _is_aside(entry.name)):
+                elif enters(Path(entry.path)) if enters else not (system.is_link(entry) or _is_aside(entry.name)):
                     folders.append(entry.path)
 
     def has_files(self) -> bool:
@@ -164,7 +170,7 @@ class Workspace:
             return
         for entry in entries:
             with suppress(ToolError, OSError):
-                if entry.is_symlink():
+                if system.is_link(entry):
                     self.locate(entry.path)
                 if not self.hides(entry) and (entry.is_file() or entry.is_dir()):
                     yield entry

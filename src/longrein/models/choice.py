@@ -20,7 +20,7 @@ from longrein.machine.settings import Found, Setting, Settings, checked_key, spl
 from longrein.models import providers
 from longrein.models.connection import Connection
 from longrein.models.endpoint import Endpoint, Options
-from longrein.models.local.hub import Progress
+from longrein.models.local.download import Progress
 from longrein.models.prices import Price
 from longrein.models.providers import Provider, WireName
 from longrein.models.server import WIRES, ServerModel

@@ -9,7 +9,7 @@ from longrein.machine.extras import has_extra, require_extra
 from longrein.machine.settings import Setting, Settings
 from longrein.models.choice import models_folder
 from longrein.models.embedding import DEFAULT_MODEL, MODEL_FILE, Embedder
-from longrein.models.local.hub import Progress
+from longrein.models.local.download import Progress
 
 EMBEDDING_MODEL = Setting(
     "LONGREIN_EMBEDDING_MODEL",

@@ -6,21 +6,21 @@ from typing import Any
 
 from longrein.core.errors import ConfigError
 from longrein.models.embedding import MODEL_FILE, TOKENIZER_FILE
-from longrein.models.local.hub import ModelHub, Progress
+from longrein.models.local.download import Progress
+from longrein.models.local.hub import ModelHub
 
 _READY_MADE = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx")
 _WEIGHTS = ("config.json", "model.safetensors")
 
 
 def fetch_model(repo: str, folder: Path, progress: Progress) -> None:
-    hub = ModelHub(progress)
-    files = {file.path: file for file in hub.files(repo)}
+    files = {file.path: file for file in ModelHub(progress).files(repo)}
     wanted = [name for name in _READY_MADE if name in files][:1] or list(_WEIGHTS)
     if not {TOKENIZER_FILE, *wanted} <= set(files):
         raise ConfigError(f"{repo} has no {TOKENIZER_FILE} with ONNX or safetensors weights. Choose another model.")
     folder.mkdir(parents=True, exist_ok=True)
-    hub.download(files[TOKENIZER_FILE], folder)
-    paths = [hub.download(files[name], folder) for name in wanted]
+    files[TOKENIZER_FILE].download(folder)
+    paths = [files[name].download(folder) for name in wanted]
     made = paths[0]
     if len(paths) > 1:
         config, weights = paths

@@ -51,7 +51,11 @@ _REMEDIES: tuple[tuple[str, Json], ...] = (
     (r"enable_thinking.*restricted to true", {"levels": {}, "always_thinks": True}),
     (r"response_format|json.schema|json mode|grammar", {"takes_schema": False, "takes_json_mode": False}),
     (r"not support (enable_)?thinking|reasoning_effort|thinking_budget|chat_template_kwargs", {"levels": {}}),
-    (r"image_url|multi-?modal|mmproj|vision|images?( input)? (is |are )?not supp|support image", {"sees": False}),
+    (
+        r"image_url|multi-?modal|mmproj|vision|images?( input)? (is |are )?not supp|support image"
+        r"|unexpected item type in content",
+        {"sees": False},
+    ),
     (r"eager_input_streaming", {"streams_tool_input": False}),
     (r"return_progress", {"with_stream": {}}),
     (r"stream_options", {"takes_stream_options": False}),

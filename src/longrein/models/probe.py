@@ -1,5 +1,6 @@
 """Asks a self-hosted server what it is, and what it is running. Every question is a GET, and may go unanswered."""
 
+import time
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -12,6 +13,8 @@ from longrein.machine.json_parts import count, items, part
 from longrein.models.endpoint import Endpoint
 
 PROBE_SECONDS = 3
+_PAUSES = (0.0, 0.3)
+_PASSING = (408, 429, 500, 502, 504)
 
 
 class Findings(Struct, frozen=True):
@@ -118,16 +121,22 @@ def _get(endpoint: Endpoint, path: str) -> Json:
     url = (endpoint.url if path == "/models" else endpoint.url.removesuffix("/v1")) + path
     headers = {"Authorization": f"Bearer {endpoint.key}"} if endpoint.key else {}
     headers |= {name.title(): value for name, value in endpoint.options.headers.items()}
-    try:
-        response = net.client_for(url).get(url, headers=headers, timeout=PROBE_SECONDS)
-    except (httpx2.ConnectError, httpx2.ConnectTimeout, ConfigError) as error:
-        raise _UnavailableError from error
-    except Exception as error:  # the request that follows will name what is wrong
-        if isinstance(error, httpx2.TimeoutException) and net.is_loopback(url):  # busy, which is not telling nothing
+    for pause in (*_PAUSES, None):  # one failure does not show that a server has nothing to tell
+        try:
+            response = net.client_for(url).get(url, headers=headers, timeout=PROBE_SECONDS)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, ConfigError) as error:
             raise _UnavailableError from error
-        return {}
-    if response.status_code == 503:
-        raise _UnavailableError
+        except Exception as error:  # the request that follows will name what is wrong
+            if isinstance(error, httpx2.TimeoutException) and net.is_loopback(url):  # busy, and worth asking later
+                raise _UnavailableError from error
+            if pause is None or (isinstance(error, httpx2.TimeoutException) and pause):
+                return {}
+        else:
+            if response.status_code == 503:
+                raise _UnavailableError
+            if pause is None or response.status_code not in _PASSING:
+                break
+        time.sleep(pause)
     with suppress(ValueError):
         return part(response.json()) if response.is_success else {}
     return {}

@@ -22,7 +22,8 @@ class Provider(Struct, frozen=True):
     model_names: str = ""  # a pattern, by which its models are known behind a gateway
     self_hosted: bool = False  # free, keyless by default, and asked what it is running
     takes_turns: bool = False  # as it comes, it works on one request at a time, or gains little from more
-    price_list: str = ""  # its id in genai-prices
+    price_list: str = ""  # its id in genai-prices, or in `prices`
+    priced_otherwise: str = ""  # a pattern for its addresses at which that list does not hold
     window: int | None = None
     window_advice: str = "Raise the server's context length"
     throttled: str = ""  # a pattern for a throttle that reads like an empty account
@@ -77,6 +78,8 @@ PROVIDERS = {
             ("DASHSCOPE_API_KEY",),
             other_hosts=r"dashscope-\w+\.aliyuncs\.com|.+\.maas\.aliyuncs\.com",
             model_names=r"qwen[\d.]*-(max|plus|flash|turbo|coder-plus|long)",
+            price_list="qwen",
+            priced_otherwise=r"//dashscope-\w+\.|(?<!cn-beijing)\.maas\.aliyuncs",
             throttled="insufficient_quota",
             with_tools={"parallel_tool_calls": True},
             takes_json_mode=True,
@@ -201,13 +204,17 @@ _MODEL_RULES: tuple[tuple[str, str, Json], ...] = (
     ("openai", r"gpt-[34]", {"levels": {}}),
     ("openai", r"gpt-5(?!\.)", {"levels": thinking.efforts("minimal")}),
     ("openai", r"o\d|gpt-6\.\d-sol|.*(astra|codex|-pro\b)", {"levels": thinking.ALWAYS_THINKS}),
-    ("deepseek", r"deepseek-(chat|reasoner|v4-pro|v4-flash$)", {"sees": False}),
+    ("deepseek", r"deepseek-(chat|reasoner|v4-pro)", {"sees": False}),
     ("kimi", r"kimi-k", {"takes_schema": True}),
     ("kimi", r"kimi-(k[3-9]|k2\.7-code)", {"levels": thinking.ALWAYS_THINKS}),
     ("glm", r"glm-5\.2", {"levels": thinking.SWITCH_AND_EFFORT}),
     ("glm", r"glm-(5\.[3-9]|[6-9])", {"levels": thinking.ALWAYS_THINKS}),
     ("glm", r"glm-[\d.]+(-|$)", {"sees": False}),
-    ("qwen", r"qwen-(max|plus|flash|turbo|long)|qwen[\d.]*-coder", {"sees": False}),
+    ("glm", r"glm-5\.3-flash", {"sees": True}),
+    ("qwen", r"qwen-(max|plus|flash|turbo|long)|qwen[\d.]*-coder|qwen3(\.[67])?-max", {"sees": False}),
+    ("qwen", r"qwen-max|qwen-vl|qwen3-\d", {"window": 131_072}),
+    ("qwen", r"qwen3(\.6)?-max|qwen3-vl|qwen3\.\d-\d", {"window": 262_144}),
+    ("qwen", r"qwen(3\.\d|3-coder)?-(plus|flash|turbo)|qwen3\.[78]-max", {"window": 1_000_000}),
     ("gemini", r"gemini-2\.5-(?!pro)", {"levels": thinking.EFFORT}),
     ("openrouter", r"anthropic/", {"caching": "request", "holds_calls_back": True}),
     ("openrouter", r"qwen/", {"caching": "parts"}),

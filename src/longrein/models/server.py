@@ -1,6 +1,7 @@
 """A model behind an HTTP API."""
 
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace as copy_with
@@ -220,7 +221,10 @@ class ServerModel:
             return billed
         if self.provider.self_hosted:
             return None if self.endpoint.model.endswith("cloud") else 0.0
-        return listed_cost(self.provider.price_list, self.endpoint.model, usage)
+        if self.provider.priced_otherwise and re.search(self.provider.priced_otherwise, self.endpoint.url):
+            return None
+        thinks = self.endpoint.options.thinking not in (None, "off")
+        return listed_cost(self.provider.price_list, self.endpoint.model, usage, thinks=thinks)
 
 
 @cache

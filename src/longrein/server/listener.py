@@ -4,7 +4,6 @@ import logging
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -16,6 +15,7 @@ from waitress.task import ErrorTask
 
 from longrein.core.errors import ConfigError
 from longrein.core.words import say
+from longrein.machine.system import system
 from longrein.server.api import MAX_UPLOAD_BYTES
 from longrein.server.app import error_reply
 from longrein.service.service import STREAMS
@@ -26,7 +26,7 @@ _SPARE_THREADS = 32  # so that other requests are answered while every stream is
 
 def serve(app: Flask, host: str = "127.0.0.1", port: int = 8080, ready: Callable[[str], None] = lambda _: None) -> None:
     """Serve until SIGTERM or Ctrl-C. `ready` is given the console's link. Call it from the main thread."""
-    _allow_many_connections()
+    system.allow_many_connections()
     logging.getLogger("waitress").setLevel(logging.ERROR)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -64,11 +64,3 @@ class _JsonErrorTask(ErrorTask):
         self.status, self.content_length, self.close_on_finish = f"{error.code} {error.reason}", len(body), True
         self.response_headers = [("Content-Type", "application/json"), ("Connection", "close")]
         self.write(body)
-
-
-def _allow_many_connections() -> None:
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(8192, hard)), hard))

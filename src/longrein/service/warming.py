@@ -34,8 +34,8 @@ class _FirstRequest(Struct, frozen=True):
 
 
 def warm(runner: Runner) -> bool:
-    """Gives whether it has begun to. A server that is running is left alone, since someone may be using it."""
-    if not isinstance(model := runner.models.first, LocalModel) or model.has_a_server():
+    """Gives whether it has begun to. A server that has been at work is left alone, since someone may be using it."""
+    if not isinstance(model := runner.models.first, LocalModel) or model.is_warm():
         return False
 
     def begin_a_run() -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 from longrein.core.errors import StoreError
 from longrein.core.words import say
+from longrein.machine.system import system
 from longrein.store import migrations
 from longrein.store.database import IN_MEMORY, Database, Transaction
 
@@ -39,6 +40,7 @@ class SqliteDatabase(Database):
                 Path(self.path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not os.path.exists(self.path):  # closing any descriptor would drop this process's locks on it
                     Path(self.path).touch(mode=0o600)
+                    system.keep_to_user(self.path)
             self._db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._db.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")  # damage stays in its row
             self._closed = weakref.finalize(self, _close, self._db, self._lock)
@@ -47,6 +49,8 @@ class SqliteDatabase(Database):
             use_write_ahead_log(self._db)
             for setting in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {setting}")
+            for ending in ("-wal", "-shm"):
+                system.copy_access(self.path, self.path + ending)
         if outdated:
             self._migrate()
 

@@ -105,7 +105,7 @@ def _looked_over(desk: Desk, named: Sequence[str]) -> Overview:
                 -len(asked & telling_terms(stem)),
             ),
         )
-        tables = analyst.in_view(catalog, desk.run, list(files) or likeliest)[0]
+        tables = analyst.in_view(catalog, desk.run, list(files) or likeliest, are_named=bool(files))[0]
         # An extraction's sheet of sources repeats its values as text, and a sum over that would be wrong.
         tables = [each for each in tables if tuple(column.name for column in each.columns) != SOURCE_COLUMNS]
         tables.sort(key=lambda table: -len(asked & _view(table, analyst.policy).terms))

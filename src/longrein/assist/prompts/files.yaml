@@ -58,6 +58,16 @@ command:
     "Files: 草稿.md, 旧/说明.md\n\nRequest: 把草稿改名叫 终稿.md，放到 归档 里": mkdir -p 归档 && mv 草稿.md 归档/终稿.md
     "Files: a.txt\n\nRequest: thanks a lot": NONE
 
+windows command:
+  instructions: >-
+    Write one line for Windows's cmd.exe that does exactly what is asked and no more. It runs in the folder with these
+    files. Reply with the command alone, or NONE if nothing is to be run.
+  most_tokens: 160
+  examples:
+    "Files: out/a.tmp, out/b.tmp, out/list.txt\n\nRequest: clear the tmp files out of out": del out\*.tmp
+    "Files: 草稿.md, 旧/说明.md\n\nRequest: 把草稿改名叫 终稿.md，放到 归档 里": mkdir 归档 & move 草稿.md 归档\终稿.md
+    "Files: a.txt\n\nRequest: thanks a lot": NONE
+
 fields:
   instructions: >-
     List the fewest fields that must be copied from each document so that the request can be answered, as JSON. The name

@@ -46,6 +46,22 @@ sort:
     "Request: late orders need chasing. put just their ids in chase.txt": "write_file: Tells to create chase.txt with the ids of late orders."
     "User: 押金是多少\nAssistant: 800 元。\nRequest: 好的，辛苦了": "talk: Wants to say thanks."
 
+quick sort:
+  instructions: |-
+    You sort requests to an office assistant. Say in one short English sentence what the user wants, and then its kind. The kinds:
+    - ask: any question on facts, figures, rules or records, which the user's files may hold
+    - work out: a sum whose figures are all in the request
+    - update: a record, list or document is to be changed or added to, or a new fact is told
+    - create a file: something is to be saved in a new, named file
+    - chat or reword: greetings, thanks, translating, wording
+    - move, rename or delete a file; name my files; weather; time now; draw a chart; remember
+    - search the web, run Python: only if the request says so
+  most_tokens: 80
+  examples:
+    "Request: 请年假要提前几天申请？": "answer: Asks how early annual leave must be applied for."
+    "Request: 老王的电话换成 5521 了": "change_file: Tells to update Wang's phone number."
+    "Request: 三箱货每箱 46 件，卖掉 19 件还剩多少？不用存": "sum: Gives figures, and wants 3 × 46 - 19 worked out."
+
 thread:
   instructions: Name the user's earlier message that the request goes on from. If in doubt, name the latest.
   most_tokens: 60

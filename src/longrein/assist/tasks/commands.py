@@ -9,6 +9,7 @@ from longrein.assist.evidence.passages import look
 from longrein.assist.prompts import FORMS
 from longrein.core.tokens import clip, first_of
 from longrein.machine.lenient_json import unfenced
+from longrein.machine.system import system
 from longrein.machine.text import paragraphs
 
 
@@ -18,7 +19,8 @@ def run_command(desk: Desk) -> str | None:
     matched = [match.passage.path for match in desk.matches[:2]]
     files = ", ".join(dict.fromkeys([*matched, *recent, *likeliest_names(desk, 12)]))
     text = paragraphs(f"Files: {files}", f"{desk.requested()}\n({desk.gist})")
-    command = unfenced(desk.ask(FORMS["command"], text, None)).strip("`")
+    form = FORMS["windows command"] if system.SHELL == "cmd.exe" else FORMS["command"]
+    command = unfenced(desk.ask(form, text, None)).strip("`")
     if not command or command.upper() == "NONE":
         return None
     result = desk.call("shell_run", command=command)

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from longrein.core.events import Change, Entry
 from longrein.machine.contents import digest_of, digest_of_file
 from longrein.machine.paths import stamp_of
+from longrein.machine.system import system
 from longrein.tools.traits import MAX_FILE_BYTES
 
 _COARSEST_CLOCK_NS = 2 * 10**9  # FAT's
@@ -35,7 +36,8 @@ def entry_at(
         return Entry("folder", mode, inode=0 if read else inode, closed=not read)
     if stat.S_ISLNK(found.st_mode):
         return Entry("link", digest=digest_of(content_at(Path(path)) or b""))
-    touched = found.st_ctime_ns if time.time_ns() - found.st_ctime_ns > _COARSEST_CLOCK_NS else 0
+    changed = system.changed_ns(found)
+    touched = changed if time.time_ns() - changed > _COARSEST_CLOCK_NS else 0
     entry = Entry("file", mode, stamp=stamp_of(found), inode=inode, touched=touched)
     if not read or not stat.S_ISREG(found.st_mode):
         return entry

@@ -22,6 +22,7 @@ from longrein.guards.undo.entries import (
     stored_name,
 )
 from longrein.machine.contents import digest_of
+from longrein.machine.system import system
 from longrein.machine.workspace import Workspace, is_secret_name
 from longrein.store.copies import Copies
 
@@ -110,8 +111,11 @@ class Snapshots(Struct, frozen=True):
         """`paths`, smallest first so that the most files fit, each with the room that is left after it."""
         found = [(size_of(path) if is_open else 0, path, is_open) for path, is_open in self.paths(reach, strict=True)]
         for size, path, is_open in sorted(found):
-            room -= size
-            yield path, is_open, room
+            if self.workspace.root in reach and system.is_in_the_cloud(path):  # to copy them all would download them
+                yield path, is_open, -1
+            else:
+                room -= size
+                yield path, is_open, room
 
     def _listed(
         self, reach: Sequence[Path], known: Mapping[str, Entry], run: Run, tells_changes: bool

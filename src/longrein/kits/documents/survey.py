@@ -8,6 +8,7 @@ from longrein.core.errors import ToolError
 from longrein.formats.documents import reading_version
 from longrein.kits.documents.index import stamp_of
 from longrein.machine.encoding import os_text
+from longrein.machine.system import system
 from longrein.machine.workspace import NOISE, Workspace
 
 _SKIPPED_PREFIXES = (".", "~$")  # settings, and the lock files of Office
@@ -27,6 +28,7 @@ class Survey:
             except OSError:
                 continue
             facts += entry.path, found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
+            facts.append(system.is_in_the_cloud(entry.path))
         self.digest = hashlib.sha256(marshal.dumps(facts, 2)).digest()  # later versions may write equal lists unalike
 
     def present(self) -> Present:
@@ -37,7 +39,7 @@ class Survey:
                     continue
                 if entry.is_symlink():
                     self._workspace.locate(entry.path)
-                facts = entry.stat()
+                facts = os.stat(entry.path)  # on Windows, the entry's own lack the inode
             except (ToolError, OSError):
                 continue
             found[os_text(entry.path[start:]).replace(os.sep, "/")] = (stamp_of(facts, entry.name), entry.path)

@@ -13,12 +13,13 @@ from longrein.core.errors import ToolError
 from longrein.core.tokens import first_of
 from longrein.core.words import say
 from longrein.formats.documents import Documents, TooSlowError
-from longrein.formats.kinds import document_kind, kind_of
+from longrein.formats.kinds import IN_THE_CLOUD, document_kind, kind_of
 from longrein.formats.passages import MOST_ROWS, Passage, passages_of, title_of
 from longrein.kits.documents.index import Index, Indexed
 from longrein.kits.documents.survey import Present, Survey
 from longrein.machine.extras import has_extra
 from longrein.machine.keys import KeyMask
+from longrein.machine.system import system
 from longrein.machine.terms import telling_terms, terms_of
 from longrein.machine.workspace import Workspace
 from longrein.tools.kit import Host
@@ -75,11 +76,14 @@ def _update(
     index: Index, host: Host, abort: Abort, question: str | None, known: dict[str, Indexed], present: Present
 ) -> bool:
     """Tells whether there was anything to do."""
-    stale = {
-        path: file
-        for path, file in known.items()
-        if path not in present or present[path][0] != file.stamp or (question is None and file.problem == _TOO_SLOW)
-    }
+
+    def is_stale(file: Indexed) -> bool:
+        stamp, location = present.get(file.path, ("", ""))
+        if file.problem == IN_THE_CLOUD and not system.is_in_the_cloud(location):
+            return True
+        return stamp != file.stamp or (question is None and file.problem == _TOO_SLOW)
+
+    stale = {path: file for path, file in known.items() if is_stale(file)}
     wanted = [path for path in present if path in stale or path not in known]
     if not (stale or wanted):
         return False
@@ -125,6 +129,8 @@ def _is_own(path: str, workspace: Workspace) -> bool:
 
 def _read(file: Indexed, location: Path, documents: Documents, abort: Abort) -> tuple[Indexed, list[Passage]] | None:
     """The file as it is to be indexed, or None if time ran out before it had a fair share."""
+    if system.is_in_the_cloud(location):
+        return replace(file, problem=IN_THE_CLOUD), []
     began = time.monotonic()
     try:
         document = documents.read(location, abort.within(FILE_SECONDS))

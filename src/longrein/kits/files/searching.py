@@ -13,11 +13,12 @@ from longrein.core.errors import ToolError
 from longrein.core.run import Run
 from longrein.core.tokens import first_of
 from longrein.formats.documents import Documents, is_converted
-from longrein.formats.kinds import document_kind
+from longrein.formats.kinds import IN_THE_CLOUD, document_kind
 from longrein.formats.lines import pieces
 from longrein.kits.files.reading import Files
 from longrein.machine.paths import is_office_lock, plain_path
 from longrein.machine.simplified import simplified
+from longrein.machine.system import system
 from longrein.machine.terms import searchable
 from longrein.machine.workspace import NOISE
 from longrein.tools.kit import Host
@@ -85,7 +86,7 @@ class Searching(Struct, frozen=True):
 
         def enters(folder: Path) -> bool:
             is_made = folder.name in NOISE or any((folder / sign).exists() for sign in _SIGNS_OF_A_TOOLS_FOLDER)
-            if is_closed := is_made or folder.is_symlink():
+            if is_closed := is_made or system.real_path(folder) != str(folder):
                 closed.append(f"{workspace.name_of(folder)}/")
             return not is_closed
 
@@ -96,6 +97,9 @@ class Searching(Struct, frozen=True):
         with Documents(self.host.settings.home) as documents:
 
             def search(file: Path) -> list[str] | None:
+                if file != place and system.is_in_the_cloud(file):
+                    unread.append(f"{workspace.name_of(file)}: {IN_THE_CLOUD}")
+                    return []
                 in_file = self._matches(file, wanted, documents, abort, unread)
                 try:
                     return list(islice(in_file, MOST_MATCHES + 1 - len(found))) if abort.seconds_left > 0 else None

@@ -18,7 +18,7 @@ from longrein.machine import aio, net
 
 CONNECT_SECONDS = 30
 MOST_LISTED = 1000
-_PROBE_SECONDS = 1.5
+_PROBE_SECONDS, _PROBES = 1.5, 3  # a restart loses whatever state the server has
 
 T = TypeVar("T")
 
@@ -99,15 +99,13 @@ class Connection:
         async with self._checking:
             if self._has_exited():
                 self._disconnect()
+            unanswered = 0
             while self._may_hang:
-                client = await self._connected()
-                try:
-                    await asyncio.wait_for(client.list_tools(cache_mode="bypass"), _PROBE_SECONDS)
+                if await _answers(await self._connected()):
                     self._may_hang = False
-                except Exception as error:
-                    if not (self._waiting and isinstance(error, TimeoutError)):  # or it may be busy with those
-                        self._may_hang = False
-                        self._disconnect()
+                elif (unanswered := 0 if self._waiting else unanswered + 1) == _PROBES:  # or it may be busy with those
+                    self._may_hang = False
+                    self._disconnect()
         return await self._connected()
 
     async def _connected(self) -> mcp.Client:
@@ -169,6 +167,16 @@ class Connection:
         async with transport as (output, given):
             self._has_exited = lambda: not output.statistics().open_send_streams
             yield output, given
+
+
+async def _answers(client: mcp.Client) -> bool:
+    """A refusal is an answer too."""
+    try:
+        await asyncio.wait_for(client.list_tools(cache_mode="bypass"), _PROBE_SECONDS)
+    except Exception as error:
+        await asyncio.sleep(0.1)
+        return isinstance(error, mcp.MCPError) and error.code != types.CONNECTION_CLOSED
+    return True
 
 
 async def _listed(page_at: Callable[..., Awaitable[Any]], field: str, key: str) -> list[Any]:

@@ -20,6 +20,7 @@ _CAUSES = {
         f"The sandbox has no network, and shows git no remote. {_OUTSIDE}"
     ),
     "Author identity unknown|Committer identity unknown": f"In the sandbox git can only read. {_OUTSIDE}",
+    "Operation not permitted": f"The sandbox allows only the workspace's open files, and no network. {_OUTSIDE}",
     "MemoryError|Cannot allocate memory|File size limit exceeded": f"The sandbox caps memory and file size. {_OUTSIDE}",
 }
 
@@ -31,6 +32,8 @@ def sandbox_cause(outcome: "Outcome", root: Path) -> str:
     is_not_seen = re.search("(?i)not a git repository|invalid gitfile", output)  # in a pipe, it still exits with 0
     if is_not_seen and ((root / ".git").is_file() or repository_above(root)):
         return f"Its repository lies outside the workspace, so the sandbox does not show it to git. {_OUTSIDE}"
+    if is_not_seen and (root / ".git").is_dir():
+        return f"The sandbox does not show git this repository. {_OUTSIDE}"
     if not outcome.exit_code:
         return ""
     for missing in re.findall(r"([\w./+-]{1,200}): (?:command )?not found", output)[:5]:

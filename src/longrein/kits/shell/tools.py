@@ -3,7 +3,9 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,8 +19,10 @@ from longrein.core.run import Run
 from longrein.core.words import say
 from longrein.kits.shell.failures import sandbox_cause
 from longrein.machine import disk
+from longrein.machine.sandbox.choice import sandbox
 from longrein.machine.sandbox.overlay import Overlay
 from longrein.machine.settings import CACHE_FOLDER
+from longrein.machine.system import system
 from longrein.tools.execution import ToolTimeoutError
 from longrein.tools.kit import Host
 from longrein.tools.output import Output
@@ -46,14 +50,12 @@ class Running(Struct, frozen=True):
         outside: Annotated[bool, "Leave the sandbox, to commit, install or push. The user is asked"] = False,
     ) -> Output:
         """Run a shell command in the workspace, with no network. It has the project's .venv, and git can read."""
-        from longrein.machine.sandbox import bubblewrap
-
         if timeout:
             abort = (run.abort if run else Abort()).within(timeout)
         if outside:
             return self._outside(_checked(command), run, abort)
-        if not (problem := bubblewrap.problem()):
-            return self._confined(_in_a_shell(_checked(command)), run, abort)
+        if not (problem := sandbox().problem()):
+            return self._confined(system.in_a_shell(_checked(command)), run, abort)
         self._refuse_if_private(run)
         return _reported(self._unconfined(_checked(command), abort), run, f"This command ran unconfined: {problem}.")
 
@@ -62,10 +64,10 @@ class Running(Struct, frozen=True):
 
         documents[path] is any file's text. It has python-docx, python-pptx and pypdf.
         """
-        from longrein.machine.sandbox import bubblewrap
-
-        if not bubblewrap.problem():
+        if not sandbox().problem():
             return self._confined(self._in_python(_checked(code)), run, abort)
+        if not find_spec("pydantic_monty"):
+            raise ToolError("There is no sandbox for Python on this machine. Use shell_run, which asks the user.")
         from longrein.formats.documents import Documents
         from longrein.machine.sandbox.monty import run_in_monty
 
@@ -75,32 +77,27 @@ class Running(Struct, frozen=True):
         return _reported(outcome, run, "This ran in Monty, a subset of Python with few modules.")
 
     def shell_tells_changes(self, arguments: Json) -> bool:
-        from longrein.machine.sandbox import bubblewrap
-
-        return not arguments.get("outside") and bubblewrap.is_watched()
+        return not arguments.get("outside") and sandbox().is_watched()
 
     def python_tells_changes(self, arguments: Json) -> bool:
-        from longrein.machine.sandbox import bubblewrap
-
-        return bool(bubblewrap.problem()) or bubblewrap.is_watched()
+        return bool(sandbox().problem()) or sandbox().is_watched()
 
     def shell_action(self, arguments: Json, run: Run) -> Action:
-        from longrein.machine.sandbox import bubblewrap
-
         command = _checked(arguments["command"]).strip()
-        if self.host.boundary.is_guest and (arguments.get("outside") or bubblewrap.problem()):
+        if self.host.boundary.is_guest and (arguments.get("outside") or sandbox().problem()):
             raise ToolError("Only the service's owner may run a command outside the sandbox. Use python_run.")
         if arguments.get("outside"):
             _refuse_in_private_session(run)
             title = say("run-outside") + (" " + say("can-read-private") if self.host.workspace.has_private else "")
             return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
-        if problem := bubblewrap.problem():
+        if problem := sandbox().problem():
             self._refuse_if_private(run)
+            system.in_a_shell(command)  # one that it cannot run is refused before anyone is asked
             title = say("run-unconfined", problem)
             return Action(command, asks=True, title=title, preview=command, kind="danger", is_command=True)
         title, grant = say("run-command"), say("grant-command", command)
         action = Action(command, asks=True, title=title, preview=command, grant=grant, is_command=True)
-        return self._rehearsable(action, _in_a_shell(command), arguments, run)
+        return self._rehearsable(action, system.in_a_shell(command), arguments, run)
 
     def python_action(self, arguments: Json, run: Run) -> Action:
         code = _checked(arguments["code"])
@@ -112,22 +109,21 @@ class Running(Struct, frozen=True):
 
         return Rehearsal(self.host, run, call_id, run.state.calls[call_id].arguments).is_landing
 
-    def _rehearsable(self, action: Action, command: list[str], arguments: Json, run: Run) -> Action:
+    def _rehearsable(self, action: Action, command: Sequence[str], arguments: Json, run: Run) -> Action:
         from longrein.kits.shell.rehearsal import Rehearsal
-        from longrein.machine.sandbox import bubblewrap
 
         def rehearse(call_id: str) -> Action | None:
             perform = partial(self._on_overlay, command, arguments.get("timeout") or run.state.limits.tool_timeout, run)
             return Rehearsal(self.host, run, call_id, arguments).action(action, perform, is_atomic="code" in arguments)
 
-        return replace(action, rehearse=rehearse) if bubblewrap.is_watched() else action
+        return replace(action, rehearse=rehearse) if sandbox().is_watched() else action
 
     def _in_python(self, code: str) -> list[str]:
         offered = {name: maker for traits in self.host.built_in.values() for name, maker in traits.in_python.items()}
         given = [f"{name}={maker}" for name, maker in offered.items() if re.search(rf"(?<![\w.]){name}\b", code)]
         return [sys.executable, "-P", str(_INTERPRETER), *given, code]
 
-    def _on_overlay(self, command: list[str], seconds: float, run: Run, overlay: Overlay) -> Output | None:
+    def _on_overlay(self, command: Sequence[str], seconds: float, run: Run, overlay: Overlay) -> Output | None:
         outcome = self._outcome(command, run, run.abort.within(seconds), overlay)
         is_too_large = outcome.is_full and not self.host.boundary.is_guest
         if not overlay.was_mounted or is_too_large or _FOREIGN_OWNER in str(outcome.stderr):
@@ -139,16 +135,16 @@ class Running(Struct, frozen=True):
             error.args = (f"No file was changed. {error}",)
             raise
 
-    def _confined(self, command: list[str], run: Run | None, abort: Abort) -> Output:
+    def _confined(self, command: Sequence[str], run: Run | None, abort: Abort) -> Output:
         return self._explained(self._outcome(command, run, abort), run)
 
-    def _outcome(self, command: list[str], run: Run | None, abort: Abort, overlay: Overlay | None = None) -> "Outcome":
-        from longrein.machine.sandbox import bubblewrap, covers
+    def _outcome(
+        self, command: Sequence[str], run: Run | None, abort: Abort, overlay: Overlay | None = None
+    ) -> "Outcome":
+        from longrein.machine.sandbox import covers
 
         sight, cache = covers.Sight(self.host.workspace, _sees_private(run)), self.host.settings.home / CACHE_FOLDER
-        return bubblewrap.run_confined(
-            command, sight, cache / "histories", abort, run.witness if run else None, overlay
-        )
+        return sandbox().run_confined(command, sight, cache / "histories", abort, run.witness if run else None, overlay)
 
     def _explained(self, outcome: "Outcome", run: Run | None) -> Output:
         workspace = self.host.workspace
@@ -163,9 +159,8 @@ class Running(Struct, frozen=True):
     def _unconfined(self, command: str, abort: Abort) -> "Outcome":
         from longrein.machine.sandbox import process, programs
 
-        environment = {"SYSTEMROOT": os.environ["SYSTEMROOT"]} if sys.platform == "win32" else programs.environment()
-        environment["PATH"] = os.pathsep.join([os.environ.get("PATH", ""), environment.get("PATH", "")])
-        return process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+        environment = system.shell_variables(programs.environment())
+        return process.run_process(system.in_a_shell(command), self.host.workspace.root, environment, abort)
 
     def _outside(self, command: str, run: Run | None, abort: Abort) -> Output:
         """Runs a command unconfined, with the user's own environment less the models' keys, and no file hidden."""
@@ -174,7 +169,7 @@ class Running(Struct, frozen=True):
         _refuse_in_private_session(run)
         environment = {name: value for name, value in os.environ.items() if not _OWN_VARIABLE.search(name)}
         environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "false"}  # nobody could answer either
-        outcome = process.run_process(_in_a_shell(command), self.host.workspace.root, environment, abort)
+        outcome = process.run_process(system.in_a_shell(command), self.host.workspace.root, environment, abort)
         if run and self.host.workspace.has_private:
             note = "Its output is withheld, since it could read the user's private files."
             return _reported(process.Outcome(exit_code=outcome.exit_code), run, note)
@@ -188,12 +183,6 @@ class Running(Struct, frozen=True):
 def _refuse_in_private_session(run: Run | None) -> None:
     if run and run.conversation.private_paths:
         raise ToolError("This session has read a private file, so nothing runs outside the sandbox. Start a new one.")
-
-
-def _in_a_shell(command: str) -> list[str]:
-    if sys.platform == "win32":
-        return ["cmd", "/c", command]
-    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
 
 
 def _checked(code: str) -> str:

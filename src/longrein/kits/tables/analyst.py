@@ -13,7 +13,7 @@ from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.core.messages import Json, Source
 from longrein.core.run import Run
-from longrein.formats.kinds import data_files, kind_of
+from longrein.formats.kinds import IN_THE_CLOUD, data_files, kind_of
 from longrein.formats.sheets.grid import listed
 from longrein.formats.worker_client import Worker
 from longrein.kits.tables.audit import audit
@@ -28,6 +28,7 @@ from longrein.machine.extras import has_extra, require_extra
 from longrein.machine.keys import with_keys_masked, without_keys
 from longrein.machine.secrets import Secrets
 from longrein.machine.settings import AUDIT_FILE
+from longrein.machine.system import system
 from longrein.machine.workspace import Workspace
 from longrein.tools.output import Output
 
@@ -70,13 +71,17 @@ class Analyst(Struct, frozen=True):
             described = schema_text(tables, self.policy, tokens) if tables else "There is no table to query."
             return "\n".join(filter(None, [only and f"There is no table {only}.", described, *remarks]))
 
-    def in_view(self, catalog: Catalog, run: Run | None, stems: Iterable[str]) -> tuple[list[Table], list[str]]:
+    def in_view(
+        self, catalog: Catalog, run: Run | None, stems: Iterable[str], are_named: bool = False
+    ) -> tuple[list[Table], list[str]]:
         """The tables that may be described, and remarks on those that are not."""
         tables, remarks = list[Table](), list[str]()
         for number, stem in enumerate(stems):
             remark, file = "", catalog.file(stem)
             if run and self.workspace.is_private(file) and not run.conversation.private_paths:
                 remark = f"{stem} is private: name it to sql_schema only if you need it."
+            elif not are_named and system.is_in_the_cloud(file):
+                remark = f"{stem}: {IN_THE_CLOUD}" if len(remarks) < 50 else ""
             elif number >= _MOST_FILES_DESCRIBED:
                 remark = f"Also {stem}." if len(remarks) < 50 else ""
             else:

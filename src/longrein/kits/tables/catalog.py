@@ -16,6 +16,7 @@ from longrein.kits.tables.names import GRID, as_name, main_of, named, sheet_name
 from longrein.kits.tables.tables import Table
 from longrein.machine.encoding import checked_encoding
 from longrein.machine.settings import CACHE_FOLDER
+from longrein.machine.system import system
 from longrein.machine.text import folded
 from longrein.machine.workspace import Workspace
 
@@ -70,6 +71,7 @@ class Catalog:
 
     def names(self) -> list[str]:
         books = [stem for stem, file in self.files.items() if kind_of(file, peek=False) in WORKBOOKS]
+        books = [stem for stem in books if not system.is_in_the_cloud(self.files[stem])]
         flat = [stem for stem, file in self.files.items() if kind_of(file) != "sqlite" and stem not in books]
         sheets = [table.name for stem in books[:20] for table in self._readable(stem)]
         return [*flat, *sheets, *(table.name for table in self.in_databases), *self.documents]

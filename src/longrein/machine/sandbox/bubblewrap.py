@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from longrein.core.abort import Abort
+from longrein.core.abort import Abort, Aborted
 from longrein.core.errors import ToolError
 from longrein.core.protocols import Witness
 from longrein.machine import disk
@@ -43,22 +43,24 @@ _LIMITS = (f"--data={MEMORY_BYTES}", f"--nproc={PROCESSES}", "--core=0")
 
 
 def problem() -> str | None:
-    """Why there is no sandbox here, and what to do about it."""
     if sys.platform != "linux":
-        return "bubblewrap exists only on Linux"
+        return "this system has no sandbox that Longrein can use"
     program = find_program("bwrap")
-    return _trial(program) if program else "bubblewrap is not installed (apt install bubblewrap)"
+    try:
+        return _trial(program) if program else "bubblewrap is not installed (apt install bubblewrap)"
+    except subprocess.TimeoutExpired:  # which proves nothing, so it is tried again
+        return "bubblewrap did not start in time"
 
 
 def is_watched() -> bool:
-    """Whether a confined command's changes can be told from those of other programs."""
-    return not problem() and _can_watch(_program())
+    with suppress(Aborted):  # likewise
+        return not problem() and _can_watch(_program())
+    return False
 
 
 def run_confined(
     command: Sequence[str], sight: Sight, cache: Path, abort: Abort, witness: Witness | None, overlay: Overlay | None
 ) -> Outcome:
-    """Runs a command in the sandbox. `cache` is for copies of repositories. An `overlay` takes all that it writes."""
     workspace, room = sight.workspace, disk.room_in(sight.workspace)
     with tempfile.TemporaryDirectory() as scratch:
         launcher, mounts = _mounts(sight, Path(scratch), cache, abort, overlay)
@@ -225,7 +227,7 @@ def _trial(program: str) -> str | None:
         if trial.returncode == 0:
             return None
         cause = trial.stderr.strip() or "it gave no reason"
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except OSError as error:
         cause = str(error)
     is_apparmor = "RTM_NEWADDR" in cause or "setting up uid map: Permission denied" in cause
     return (

@@ -2,7 +2,6 @@
 
 import operator
 import os
-import signal
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -15,12 +14,13 @@ from msgspec import Struct, field
 
 from longrein.core.abort import Abort, Aborted
 from longrein.machine.encoding import as_text
+from longrein.machine.system import system
 
 KEPT_BYTES = 1024 * 1024  # from each end of each stream
 MAX_OUTPUT_BYTES = 20_000_000
 _POLL_SECONDS = 0.02
 
-Process = subprocess.Popen[bytes]
+Process = system.ProcessTree
 Launch = Callable[[Callable[[], Process]], Process]  # calls what creates the process, on a thread of its choice
 
 
@@ -73,15 +73,7 @@ def run_process(
     """Runs the command and keeps its output. Its input is empty, so that nothing can wait for a keyboard."""
     outcome, pipe = Outcome(), subprocess.PIPE
     process = launch(
-        lambda: subprocess.Popen(
-            command,
-            cwd=folder,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=pipe,
-            stderr=pipe,
-            start_new_session=True,
-        )
+        lambda: Process(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe)
     )
     streams = ((process.stdout, outcome.stdout), (process.stderr, outcome.stderr))
     readers = [threading.Thread(target=_drain, args=pair, daemon=True) for pair in streams]
@@ -97,12 +89,7 @@ def run_process(
             reader.start()
         outcome.watch(has_ended, abort)
     finally:
-        with suppress(OSError):
-            if os.name == "posix":
-                os.killpg(process.pid, signal.SIGKILL)
-            else:
-                process.kill()
-        process.wait()
+        process.end()
     for reader in readers:
         reader.join(2)  # an unconfined command can hand its output to a daemon
     return outcome
@@ -120,5 +107,5 @@ def _decoded(data: bytes) -> str:
         text = as_text(data).replace("\0", "\n")
     else:
         stretches = groupby(data.splitlines(keepends=True), lambda line: line.decode(errors="ignore").encode() == line)
-        text = "".join(as_text(b"".join(lines), declared="gb18030") for _, lines in stretches)
+        text = "".join(as_text(b"".join(lines), declared=system.OUTPUT_ENCODING) for _, lines in stretches)
     return text.replace("\r\n", "\n")

@@ -79,9 +79,10 @@ def watched(start: Callable[[Abort, Launch], T], witness: Witness, abort: Abort)
 
 def sees_a_write(start: Callable[[Abort, Launch], object], path: Path) -> bool:
     """Whether watching works on this machine, tried on a command that writes to the path."""
-    noted = _Noted()
+    noted, patience = _Noted(), Abort().within(20)
     with suppress(OSError):
-        watched(start, noted, Abort().within(20))
+        watched(start, noted, patience)
+    patience.check()
     return path in noted.paths
 
 

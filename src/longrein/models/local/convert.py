@@ -11,7 +11,7 @@ from gguf.utility import SafetensorsLocal
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from longrein.models.local.hub import Progress
+from longrein.models.local.download import Progress
 
 _ROWS_AT_ONCE = 2048
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}

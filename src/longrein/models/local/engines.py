@@ -13,13 +13,15 @@ from longrein.core.errors import ConfigError
 from longrein.machine.extras import require_extra
 from longrein.machine.own_code import find_program
 from longrein.machine.settings import Setting, Settings
+from longrein.machine.system import system
 
 PROGRAM = Setting(
     "LONGREIN_LLAMA_SERVER",
-    "The `llama-server` that runs [`local`](local-model.md#the-engine), or `wheel` for the one in the `local` extra",
+    "The `llama-server` that runs [`local`](local-model.md#the-engine), or `wheel` for that of the `local` extra",
     in_dotenv=False,
 )
-PROGRAM_NAME = "llama-server.exe" if sys.platform == "win32" else "llama-server"
+PROGRAM_NAME = f"llama-server{system.PROGRAM_ENDING}"
+RELEASE = "b12359"
 
 # What llama.cpp is told, and why. The measurements are in docs/benchmarks.md.
 BATCH_TOKENS = 128  # as fast on a CPU as any larger one, and progress and cancels wait for each batch
@@ -51,15 +53,25 @@ def best_engine(settings: Settings, models: Path) -> Engine:
         if not (program := shutil.which(os.path.expanduser(named.value))):
             raise ConfigError(f"{named} is {named.value}, which is no program. Give the path of a llama-server.")
         return _program(f"named in {PROGRAM.name}", program)
+    return found_engine(models) or wheel()
+
+
+def found_engine(models: Path) -> Engine | None:
     if built_program(models).is_file():
         return _program("built for this CPU", str(built_program(models)))
-    if program := find_program(PROGRAM_NAME):
+    if program := find_program("llama-server"):
         return _program("on the path", program)
-    return wheel()
+    if released_program(models).is_file():
+        return _program(f"llama.cpp's release {RELEASE}", str(released_program(models)))
+    return None
 
 
 def built_program(models: Path) -> Path:
     return models / "engine" / PROGRAM_NAME
+
+
+def released_program(models: Path) -> Path:
+    return models / "engine" / RELEASE / PROGRAM_NAME
 
 
 def wheel() -> Engine:

@@ -1,128 +1,102 @@
-"""Downloads from a Hugging Face hub or mirror.
+"""Lists a model's files on Hugging Face, a mirror of it, or ModelScope."""
 
-huggingface_hub starts a download afresh in each process, and these files are gigabytes, so this fetches by range.
-"""
-
-import hashlib
 import os
-import shutil
-import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
 from longrein.core.errors import ConfigError
-from longrein.core.messages import Json
 from longrein.core.words import say
 from longrein.machine import net
+from longrein.machine.encoding import read_text
+from longrein.machine.text import trimmed
+from longrein.models.local.download import NotOfferedError, Progress, Source
 
-if TYPE_CHECKING:
-    import httpx2
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much of it, and out of how much
-
-_FRUITLESS_ATTEMPTS = 4
-_MOST_REDIRECTS = 8
+HUGGING_FACE, MODELSCOPE = "https://huggingface.co", "https://modelscope.cn"
+_ADDRESSES = ("HF_ENDPOINT", "MODELSCOPE_ENDPOINT")
 _MOST_PAGES = 100
 
 
-class NotOnHubError(ConfigError):
-    pass
-
-
 class HubFile(Struct, frozen=True):
-    repo: str
+    source: Source
+    address: str  # its path there
     path: str
     size: int
-    sha256: str = ""
+    sha256: str
+
+    def download(self, folder: Path) -> Path:
+        return self.source.fetch(self.address, folder / PurePosixPath(self.path).name, self.size, self.sha256)
+
+
+Listing = Callable[[Source, str], Iterator[HubFile]]
 
 
 class ModelHub:
+    """The hubs whose addresses are set. With none, Hugging Face, and ModelScope if that cannot be reached."""
+
     def __init__(self, progress: Progress) -> None:
-        self.url = net.checked_url(os.environ.get("HF_ENDPOINT") or "https://huggingface.co", "HF_ENDPOINT")
-        self._token = os.environ.get("HF_TOKEN", "").strip()
         self._progress = progress
+        chosen = [name for name in _ADDRESSES if os.environ.get(name)]
+        self._are_chosen, self._hubs = bool(chosen), [self._hub(name) for name in chosen or _ADDRESSES]
+
+    def _hub(self, setting: str) -> tuple[Source, Listing]:
+        is_hugging_face = setting == "HF_ENDPOINT"
+        url = net.checked_url(os.environ.get(setting) or (HUGGING_FACE if is_hugging_face else MODELSCOPE), setting)
+        if is_hugging_face:
+            return Source(url, self._progress, _hugging_face_token(), "HF_TOKEN"), _on_hugging_face
+        token = trimmed(os.environ.get("MODELSCOPE_API_TOKEN", ""))
+        return Source(url, self._progress, token, "MODELSCOPE_API_TOKEN"), _on_modelscope
 
     def files(self, repo: str) -> list[HubFile]:
         import httpx2
 
-        try:
-            return [
-                HubFile(repo, entry["path"], entry["size"], (entry.get("lfs") or {}).get("oid", ""))
-                for entry in self._entries(repo)
-                if entry["type"] == "file"
-            ]
-        except (httpx2.HTTPError, ValueError, KeyError, TypeError) as error:
-            raise ConfigError(say("hub-unreachable", net.origin(self.url))) from error
-
-    def _entries(self, repo: str) -> Iterator[Json]:
-        url = f"{self.url}/api/models/{repo}/tree/main?recursive=true"
-        for _ in range(_MOST_PAGES):
-            response = self._open(url, repo)
-            response.read()
-            yield from response.json()
-            if "next" not in response.links:
-                return
-            url = urljoin(url, response.links["next"]["url"])
-
-    def download(self, file: HubFile, folder: Path) -> Path:
-        """The whole, checked file in `folder`. An earlier attempt's part is carried on."""
-        target = folder / PurePosixPath(file.path).name
-        if target.exists():
-            return target
-        part = target.with_name(f"{target.name}.part")
-        part.touch()
-        need_space(folder, file.size - part.stat().st_size)
-        self._fill(part, file)
-        with part.open("rb") as written:
-            intact = not file.sha256 or hashlib.file_digest(written, "sha256").hexdigest() == file.sha256
-        if not intact or part.stat().st_size != file.size:
-            part.unlink()
-            raise ConfigError(say("download-damaged", file.path))
-        return part.replace(target)
-
-    def _fill(self, part: Path, file: HubFile) -> None:
-        import httpx2
-
-        fruitless = 0
-        while (had := part.stat().st_size) < file.size:
-            if fruitless == _FRUITLESS_ATTEMPTS:
-                raise ConfigError(say("download-breaks-off", file.path))
-            time.sleep(fruitless / 2)
-            with (
-                suppress(httpx2.HTTPError),
-                closing(self._open(f"{self.url}/{file.repo}/resolve/main/{quote(file.path)}", file.repo, had)) as reply,
-                part.open("ab" if reply.status_code == 206 else "wb") as out,
-            ):
-                for chunk in reply.iter_bytes():
-                    out.write(chunk)
-                    self._progress(f"Downloading {part.stem}", out.tell(), file.size)
-            fruitless = 0 if part.stat().st_size > had else fruitless + 1
-
-    def _open(self, url: str, repo: str, offset: int = 0) -> "httpx2.Response":
-        for _ in range(_MOST_REDIRECTS):
-            headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={offset}-"} if offset else {})
-            if self._token and net.origin(url) == net.origin(self.url):
-                headers["Authorization"] = f"Bearer {self._token}"
-            client = net.client_for(url)
-            response = client.send(client.build_request("GET", url, headers=headers, timeout=300), stream=True)
-            if response.is_success:
-                return response
-            response.close()
-            if response.status_code in (401, 403, 404):
-                raise NotOnHubError(
-                    f"{net.origin(self.url)} does not offer {repo}. Check its name; a gated model needs HF_TOKEN."
-                )
-            if not response.has_redirect_location:
-                break
-            url = urljoin(url, response.headers["location"])
-        return response.raise_for_status()
+        errors, tried = list[ConfigError](), list(self._hubs)
+        for hub in tried:
+            source, listing = hub
+            try:
+                return list(listing(source, repo))
+            except NotOfferedError as error:
+                errors.append(error)
+                if not self._are_chosen:  # on another hub, the same name may be a stranger's
+                    break
+            except (httpx2.HTTPError, ValueError, KeyError, TypeError):
+                errors.append(ConfigError(say("hub-unreachable", net.origin(source.url))))
+                if len(self._hubs) > 1:
+                    self._hubs.remove(hub)
+        raise next((error for error in errors if isinstance(error, NotOfferedError)), errors[0])
 
 
-def need_space(folder: Path, size: int) -> None:
-    if shutil.disk_usage(folder).free < size:
-        raise ConfigError(say("disk-too-small", f"{size / 1e9:.1f}", folder))
+def _on_hugging_face(source: Source, repo: str) -> Iterator[HubFile]:
+    query = "recursive=true"
+    for _ in range(_MOST_PAGES):
+        response = source.open(f"/api/models/{repo}/tree/main?{query}", repo)
+        response.read()
+        for entry in (each for each in response.json() if each["type"] == "file"):
+            path, digest = entry["path"], (entry.get("lfs") or {}).get("oid", "")
+            yield HubFile(source, f"/{repo}/resolve/main/{quote(path)}", path, entry["size"], digest)
+        if "next" not in response.links:
+            return
+        query = urlsplit(response.links["next"]["url"]).query  # a mirror's link may lead to the original hub
+
+
+def _on_modelscope(source: Source, repo: str) -> Iterator[HubFile]:
+    response = source.open(f"/api/v1/models/{repo}/repo/files?Revision=master&Recursive=true", repo)
+    response.read()
+    if (reply := response.json()).get("Success") is False:
+        raise NotOfferedError(say("not-offered", net.origin(source.url), repo, source.token_setting))
+    for entry in (each for each in reply["Data"]["Files"] if each["Type"] == "blob"):
+        path, digest = entry["Path"], entry.get("Sha256") or ""
+        yield HubFile(source, f"/models/{repo}/resolve/master/{quote(path)}", path, entry["Size"], digest)
+
+
+def _hugging_face_token() -> str:
+    """HF_TOKEN, or else the one that `hf auth login` has saved."""
+    given = os.environ.get("HF_TOKEN", "")
+    if not given and os.environ.get("HF_HUB_DISABLE_IMPLICIT_TOKEN", "").upper() not in ("1", "ON", "YES", "TRUE"):
+        home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+        with suppress(ConfigError):
+            given = read_text(Path(os.environ.get("HF_TOKEN_PATH") or Path(home, "token")).expanduser(), 10**6)
+    return trimmed(given)

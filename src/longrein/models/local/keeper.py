@@ -1,6 +1,5 @@
 """The process that owns the shared server: it starts the engine, and ends it when it is idle or no longer wanted."""
 
-import ctypes
 import os
 import signal
 import subprocess
@@ -10,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from longrein.core.abort import Abort, Aborted
+from longrein.machine.system import system
 from longrein.machine.turns import turn_at
 from longrein.models.local.engines import command_for
 from longrein.models.local.record import Record, ServerFolder
 from longrein.models.local.template import with_optional_date
 
 _LOOK_SECONDS = 0.25
-_PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
@@ -35,25 +34,23 @@ def _keep(record: Record, folder: ServerFolder) -> None:
             while engine.poll() is None and _is_wanted(record, folder):
                 time.sleep(_LOOK_SECONDS)
         finally:
-            engine.kill()
+            engine.end()
 
 
-def _started(record: Record, folder: ServerFolder) -> "subprocess.Popen[bytes]":
+def _started(record: Record, folder: ServerFolder) -> system.ProcessTree:
     template = None
     if text := with_optional_date(Path(record.launch.path)):
         template = folder.root / "template.jinja"
         template.write_text(text, "utf-8")
     command, variables = command_for(record.launch, folder.prefixes, template)
-    return subprocess.Popen(
+    return system.ProcessTree(
         command,
+        bound=True,
         stdin=subprocess.PIPE,
+        stdout=sys.stdout,
+        stderr=sys.stderr,
         env=variables | dict(os.environ) | {"LLAMA_API_KEY": record.key},  # the key is in no process listing
-        preexec_fn=_die_with_parent if sys.platform == "linux" else None,
     )
-
-
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def _is_wanted(record: Record, folder: ServerFolder) -> bool:

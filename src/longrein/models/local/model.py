@@ -10,21 +10,22 @@ from msgspec.structs import replace
 
 from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
-from longrein.core.messages import Reply
+from longrein.core.messages import Reply, Usage
 from longrein.core.protocols import Emit, Profile, Request
 from longrein.core.words import say
+from longrein.machine.extras import has_extra
 from longrein.machine.settings import Setting, Settings
-from longrein.machine.turns import turn_at
-from longrein.models.endpoint import Endpoint, Options
+from longrein.models.endpoint import Options
 from longrein.models.local import shared
-from longrein.models.local.engines import Launch, best_engine
-from longrein.models.local.hub import Progress
-from longrein.models.local.prefixes import Prefixes
-from longrein.models.local.record import Record, ServerFolder
-from longrein.models.local.template import UNDATED
+from longrein.models.local.access import Access
+from longrein.models.local.download import Progress
+from longrein.models.local.engines import Launch, best_engine, wheel
+from longrein.models.local.plan import Plan, Prompt
+from longrein.models.local.prefixes import Prefixes, has_a_prefix, unheard
+from longrein.models.local.quantisations import bytes_of
+from longrein.models.local.record import ServerFolder
+from longrein.models.local.tuning import Tuning
 from longrein.models.local.weights import weights_for
-from longrein.models.providers import PROVIDERS
-from longrein.models.server import ServerModel
 from longrein.models.size import billions_in, is_small
 
 IDLE = Setting("LONGREIN_IDLE_MINUTES", "How long the [local model](local-model.md) stays loaded unused. Default: 15")
@@ -41,65 +42,92 @@ class LocalModel:
     def __init__(self, name: str, settings: Settings, models: Path, options: Options, progress: Progress) -> None:
         self.name = name
         self._window = options.window or DEFAULT_WINDOW
-        self._idle_seconds = 60 * (settings.number(IDLE, least=0.01) or 15)
+        idle_seconds = 60 * (settings.number(IDLE, least=0.01) or 15)
         self._engine = partial(best_engine, settings, models)
         self._engine()  # one that is missing is named before a long download
-        self._path = weights_for(name.partition("/")[2], models, progress)
-        self._small = is_small(
-            self._path.name, billions_in(self._path.name) or self._path.stat().st_size / _BILLION_BYTES
-        )
+        self._folder, self._tuning = ServerFolder.of_user(), Tuning.unless_chosen(settings, models)
+        self._path = pulled(name.partition("/")[2], settings, models, progress)
+        self._small = is_small(self._path.name, billions_in(self._path.name) or bytes_of(self._path) / _BILLION_BYTES)
         level = options.thinking or (None if self._small else "off")
-        self._options = replace(options, window=self._window, thinking=level, sees=False)
-        self._folder = ServerFolder.of_user()
-        self._server: ServerModel | None = None
+        options = replace(options, window=self._window, thinking=level, sees=False)
+        self._access = Access(self._folder, name, options, idle_seconds)
+        self._planned: tuple[str, bool] | None = None  # for which server, and whether with prompts
 
     def profile(self, abort: Abort) -> Profile:
         return Profile(self._window, "Raise LONGREIN_CONTEXT_WINDOW", self._small, takes_turns=True)
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
-        with self._ready_for(request, emit, abort) as server:
-            return server.complete(request, emit, abort)
+        with self._slot_for(request, emit, abort) as slot:
+            spent = Usage()
+            if request.shortcut and not slot.has(request, abort):
+                slot.prepare(short := _shortened(request), emit, abort)
+                if request.shortcut.will_do((reply := slot.server.complete(short, emit, abort)).text):
+                    return reply
+                spent = reply.usage
+            slot.prepare(request, emit, abort)
+            reply = slot.server.complete(request, emit, abort)
+            return replace(reply, usage=reply.usage + spent)
 
-    def has_a_server(self) -> bool:
-        return shared.current(self._folder) is not None
+    def is_warm(self) -> bool:
+        return shared.current(self._folder) is not None and any(self._folder.prefixes.iterdir())
 
     def warm(self, request: Request, abort: Abort) -> None:
-        """Starts the server, and has it read the request."""
-        with self._ready_for(request, _unheard, abort) as server:
-            server.read_only(request, _unheard, abort)
+        """Starts the server, and has it read what it would read first for the request."""
+        with self._slot_for(request, unheard, abort) as slot:
+            first = request if slot.has(request, abort) else _shortened(request)
+            slot.prepare(first, unheard, abort)
+            slot.server.read_only(first, unheard, abort)
 
     @contextmanager
-    def _ready_for(self, request: Request, emit: Emit, abort: Abort) -> Iterator[ServerModel]:
-        """The server, whose one slot the caller has alone, from the restore of the request's prefix on."""
+    def _slot_for(self, request: Request, emit: Emit, abort: Abort) -> Iterator[Prefixes]:
+        """The server's one slot, which the caller has alone."""
         try:
             self._folder.make()
-            with turn_at(self._folder.root, abort, waiting=partial(emit, "wait", "queued")):
-                launch = Launch(
-                    self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, _INSTALLED
-                )
+            self._folder.wanted.touch()
+            with self._access.turn(emit, abort):
                 try:
-                    record = shared.running(
-                        self._folder, launch, self._idle_seconds, abort, partial(emit, "wait", "loading")
-                    )
-                    server = self._server_at(record)
-                    Prefixes(self._folder, record, server).prepare(request, emit, abort)
-                    yield server
+                    yield (slot := self._slot(emit, abort))
+                    self._plan_ahead(slot, request, abort)
                 finally:
-                    with suppress(FileNotFoundError):
-                        os.utime(self._folder.record)
+                    self._folder.wanted.touch()
         except OSError as error:
             raise ModelError(say("cannot-run-local", error.strerror, error.filename)) from error
 
-    def _server_at(self, record: Record) -> ServerModel:
-        if not self._server or self._server.endpoint.key != record.key:
-            provider, url = replace(PROVIDERS["llamacpp"], with_side_questions=UNDATED), f"{record.url}/v1"
-            self._server = ServerModel(
-                Endpoint(
-                    name=self.name, model="local", url=url, key=record.key, provider=provider, options=self._options
-                )
-            )
-        return self._server
+    def _slot(self, emit: Emit, abort: Abort) -> Prefixes:
+        launch = Launch(self._engine(), str(self._path), self._path.stat().st_mtime_ns, self._window, _INSTALLED)
+        try:
+            return self._access.slot(launch, emit, abort)
+        except ModelError as error:
+            if not (self._tuning and self._tuning.has_downloaded(launch.engine) and has_extra("local")):
+                raise
+            # Nobody chose that engine, so if the wheel can load the model, as without a GPU's driver, it stays.
+            slot = self._access.slot(replace(launch, engine=wheel()), emit, abort)
+            self._tuning.discard_release(str(error))
+            return slot
+
+    def _plan_ahead(self, slot: Prefixes, request: Request, abort: Abort) -> None:
+        """Sets going whatever is left to do while idle."""
+        if self._planned in ((slot.record.key, True), (slot.record.key, bool(request.later))):
+            return
+        self._planned = slot.record.key, bool(request.later)
+        fixed = list(filter(has_a_prefix, [request, *request.later()])) if request.later else []
+        if (self._tuning and self._tuning.is_due) or not all(slot.has(each, abort) for each in fixed):
+            plan = Plan(self._tuning, slot.record.launch, self._access.options.thinking, list(map(Prompt.of, fixed)))
+            with suppress(OSError):  # which only costs time
+                plan.start(self._folder)
 
 
-def _unheard(kind: str, text: str) -> None:
-    pass
+def _shortened(request: Request) -> Request:
+    if not (short := request.shortcut):
+        return request
+    return replace(request, instructions=short.instructions, messages=[*short.examples, request.messages[-1]])
+
+
+def pulled(choice: str, settings: Settings, models: Path, progress: Progress) -> Path:
+    """The model's file. If that has to be downloaded, the engine is too, meanwhile."""
+
+    def fetch_engine() -> None:
+        if (tuning := Tuning.unless_chosen(settings, models)) and tuning.is_due:
+            Plan(tuning).start(ServerFolder.of_user())
+
+    return weights_for(choice, models, progress, fetch_engine)

@@ -53,10 +53,20 @@ class ServerFolder(Struct, frozen=True):
         """Names the prefix that the server has in view."""
         return self.root / "slot.txt"
 
+    @property
+    def wanted(self) -> Path:
+        """Its time is when a user's request last began or ended."""
+        return self.root / "wanted"
+
+    @property
+    def chores(self) -> Path:
+        """Holds what is to be done while idle. The process that does it has a lock on it."""
+        return self.root / "chores"
+
     def make(self) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.alive.mkdir(exist_ok=True)
-        self.prefixes.mkdir(exist_ok=True)
+        for folder in (self.alive, self.prefixes, self.chores):
+            folder.mkdir(exist_ok=True)
 
     def read(self) -> Record | None:
         with suppress(OSError, msgspec.DecodeError, UnicodeError):

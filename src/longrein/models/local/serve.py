@@ -11,10 +11,10 @@ from longrein.models.local import engines
 def main() -> None:
     path, window, prefixes, template = sys.argv[1:]
     orphaned = threading.Thread(target=_exit_with_parent, daemon=True)
+
+    import xllamacpp  # first, since on Windows loading a library hangs while a thread waits on standard input
+
     orphaned.start()
-
-    import xllamacpp
-
     params = xllamacpp.CommonParams()
     params.model.path = path
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [os.environ["LLAMA_API_KEY"]]

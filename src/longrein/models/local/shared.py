@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from longrein.core.words import say
 from longrein.machine import holder
 from longrein.machine.own_code import python_variables
 from longrein.machine.secrets import secrets_among
+from longrein.machine.system import system
 from longrein.machine.turns import turn_at
 from longrein.models.local.engines import Launch
 from longrein.models.local.record import Record, ServerFolder
@@ -23,6 +25,7 @@ from longrein.models.local.record import Record, ServerFolder
 _LOOK_SECONDS = 0.05
 _STOP_SECONDS = 20
 _ANSWER_SECONDS = 10
+_PROBE_PAUSES = (0.05, 0.2, 0.5, 1, 0)
 
 
 def running(
@@ -30,19 +33,19 @@ def running(
 ) -> Record:
     """The record of a server that answers, with this model. Whatever else is there gives way to it."""
     record = current(folder)
-    if record and record.launch == launch and record.url and _answers(record):
+    if record and record.launch == launch and record.url and _is_healthy(record, abort):
         return record
     loading()
     if not record or record.launch != launch or record.url:
         stop(folder)
         record = _started(folder, launch, idle_seconds)
     while True:
-        has_ended = holder.is_dead(record.keeper) or record.keeper in _ended
+        has_ended = holder.is_dead(record.keeper)
         said = folder.log.read_text("utf-8", "replace")
         if has_ended:
             folder.record.unlink(missing_ok=True)
             raise ModelError(say("engine-cannot-load", launch.engine.origin, launch.path, _cause(said)))
-        address = re.search(r"listening on (http://127\.0\.0\.1:[1-9]\d*)\s", said)
+        address = re.search(r"listening on\W+(http://127\.0\.0\.1:[1-9]\d*)\s", said)
         if address and _answers(ready := replace(record, url=address[1])):
             folder.write(ready)
             return ready
@@ -66,32 +69,41 @@ def stop(folder: ServerFolder) -> None:
         raise ModelError(say("server-does-not-stop")) from None
 
 
-_ended: set[str] = set()  # this process's own keepers, whose end `holder` cannot tell on every system
+def start_apart(module: str, folder: ServerFolder, log: Path) -> "subprocess.Popen[bytes]":
+    """Starts one of this package's processes, which outlives the command, and gets none of its keys."""
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.{module}", str(folder.root)],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=folder.root,
+            env={name: value for name, value in python_variables().items() if not secrets_among({name: value})},
+            **system.APART,
+        )
+    spawn(process.wait)
+    return process
 
 
 def _started(folder: ServerFolder, launch: Launch, idle_seconds: float) -> Record:
-    with folder.log.open("wb") as log:
-        keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "longrein.models.local.keeper", str(folder.root)],
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            cwd=folder.root,
-            env={name: value for name, value in python_variables().items() if not secrets_among({name: value})},
-            start_new_session=True,  # Ctrl-C cancels a turn, and must not reach the server
-        )
+    keeper = start_apart("keeper", folder, folder.log)
     record = Record(launch, secrets.token_urlsafe(24), holder.process_named(keeper.pid), idle_seconds)
     assert keeper.stdin
     with keeper.stdin:
         folder.write(record)
         keeper.stdin.write(record.key.encode())
-
-    def reap() -> None:
-        keeper.wait()
-        _ended.add(record.keeper)
-
-    spawn(reap)
     return record
+
+
+def _is_healthy(record: Record, abort: Abort) -> bool:
+    """One failed probe proves nothing, and a restart would lose all that the server has read."""
+    for pause in _PROBE_PAUSES:
+        if _answers(record):
+            return True
+        if holder.is_dead(record.keeper):
+            break
+        abort.sleep(pause)
+    return False
 
 
 def _answers(record: Record) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,16 +12,18 @@ from longrein.core.errors import ConfigError
 from longrein.core.words import say
 from longrein.machine.extras import require_extra
 from longrein.machine.turns import turn_at
-from longrein.models.local.hub import HubFile, ModelHub, NotOnHubError, Progress, need_space
+from longrein.models.local.download import NotOfferedError, Progress, need_space
+from longrein.models.local.hub import HubFile, ModelHub
+from longrein.models.local.quantisations import chosen_among
 
 DEFAULT_REPOS = ("ggml-org/SmolLM3-3B-GGUF", "HuggingFaceTB/SmolLM3-3B")
 
-_PREFERRED = ("q4_k_m", "q4_0", "q4_k_s", "q4", "q5_k_m", "q8_0")
 _SOURCE_FILES = re.compile(r"config\.json|tokenizer\.json|chat_template\.jinja|model[\w-]*\.safetensors")
 _READY = "ready.txt"  # names the model's file, and is written last
 
 
-def weights_for(choice: str, models: Path, progress: Progress) -> Path:
+def weights_for(choice: str, models: Path, progress: Progress, meanwhile: Callable[[], None] = lambda: None) -> Path:
+    """`meanwhile` is called before a download."""
     if choice.lower().endswith(".gguf"):
         return _checked(Path(choice).expanduser())
     repos = _repos(choice)
@@ -29,6 +31,7 @@ def weights_for(choice: str, models: Path, progress: Progress) -> Path:
         if ready := _ready(repos, models):
             return ready
         models.mkdir(parents=True, exist_ok=True)
+        meanwhile()
         with turn_at(models, Abort()):
             return _ready(repos, models) or _fetch_first(repos, models, progress)
     except OSError as error:
@@ -38,7 +41,7 @@ def weights_for(choice: str, models: Path, progress: Progress) -> Path:
 def listed(models: Path) -> Iterator[tuple[str, Path]]:
     """Each downloaded model, by the name that -m takes."""
     for marker in sorted(models.glob(f"*/{_READY}")):
-        repo = marker.parent.name.replace("--", "/", 1)
+        repo = marker.parent.name.replace("--", "/", 1).replace("@", ":")
         if (path := _ready((repo,), models)) and path.suffix == ".gguf":
             yield "local" if path == _ready(DEFAULT_REPOS, models) else f"local/{repo}", path
 
@@ -57,11 +60,14 @@ def folders_of(choice: str, models: Path) -> list[Path]:
 
 def _repos(choice: str) -> tuple[str, ...]:
     """Where to look, in order. A ready GGUF file is a third of the download that converting needs."""
-    if not choice or choice == DEFAULT_REPOS[-1]:
-        return DEFAULT_REPOS
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", choice):
-        raise ConfigError(f"local/{choice} is not a model. Use local, local/FILE.gguf or local/ORG/REPO.")
-    return (choice,) if "gguf" in choice.lower() else (f"{choice}-GGUF", choice)
+    if not (found := re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)?(:\w[\w.-]*)?", choice)):
+        raise ConfigError(say("not-a-local-model", choice))
+    repo, quantisation = found[1], (found[2] or "").upper()
+    if not repo or repo == DEFAULT_REPOS[-1]:
+        repos: tuple[str, ...] = DEFAULT_REPOS[:1] if quantisation else DEFAULT_REPOS
+    else:
+        repos = (repo,) if "gguf" in repo.lower() else (f"{repo}-GGUF", repo)
+    return tuple(each + quantisation for each in repos)
 
 
 def _checked(path: Path) -> Path:
@@ -75,7 +81,7 @@ def _checked(path: Path) -> Path:
 
 
 def _folder(repo: str, models: Path) -> Path:
-    return models / repo.replace("/", "--")
+    return models / repo.replace("/", "--").replace(":", "@")
 
 
 def _ready(repos: tuple[str, ...], models: Path) -> Path | None:
@@ -88,21 +94,24 @@ def _ready(repos: tuple[str, ...], models: Path) -> Path | None:
 
 def _fetch_first(repos: tuple[str, ...], models: Path, progress: Progress) -> Path:
     """Fetch the model from the first of the repositories that the hub offers."""
-    for repo in repos[:-1]:
-        with suppress(NotOnHubError):
-            return _fetch(repo, _folder(repo, models), progress)
-    return _fetch(repos[-1], _folder(repos[-1], models), progress)
-
-
-def _fetch(repo: str, folder: Path, progress: Progress) -> Path:
     hub = ModelHub(progress)
-    files = hub.files(repo)
+    for repo in repos[:-1]:
+        with suppress(NotOfferedError):
+            return _fetch(hub, repo, _folder(repo, models), progress)
+    return _fetch(hub, repos[-1], _folder(repos[-1], models), progress)
+
+
+def _fetch(hub: ModelHub, choice: str, folder: Path, progress: Progress) -> Path:
+    repo, _, quantisation = choice.partition(":")
+    parts = chosen_among(files := hub.files(repo), quantisation)
     folder.mkdir(exist_ok=True)
-    if parts := _best_gguf(files):
+    if parts:
         _need_space_for(parts, folder)
-        path, *_ = [hub.download(part, folder) for part in parts]
+        path = min(part.download(folder) for part in parts)
+    elif quantisation:
+        raise ConfigError(say("no-gguf-there"))
     else:
-        path = _converted(hub, [file for file in files if _SOURCE_FILES.fullmatch(file.path)], folder, progress)
+        path = _converted([file for file in files if _SOURCE_FILES.fullmatch(file.path)], folder, progress)
     (folder / _READY).write_text(path.name, "utf-8")
     shutil.rmtree(folder / "source", ignore_errors=True)
     return path
@@ -113,21 +122,11 @@ def _need_space_for(files: list[HubFile], folder: Path, more: int = 0) -> None:
     need_space(folder, sum(file.size for file in files) + more - there)
 
 
-def _best_gguf(files: list[HubFile]) -> list[HubFile]:
-    """A 4-bit file if there is one, with its other parts if it is split."""
-    models = [file for file in files if file.path.endswith(".gguf") and not re.search("mmproj|imatrix", file.path)]
-    if not models:
-        return []
-    best = min(models, key=lambda file: ([name not in file.path.lower() for name in _PREFERRED], file.size))
-    stem = re.sub(r"-\d{5}-of-\d{5}\.gguf$", "-", best.path)
-    return sorted((f for f in models if re.fullmatch(rf"{re.escape(stem)}(\d+-of-\d+\.gguf)?", f.path)), key=str)
-
-
-def _converted(hub: ModelHub, files: list[HubFile], folder: Path, progress: Progress) -> Path:
+def _converted(files: list[HubFile], folder: Path, progress: Progress) -> Path:
     source = folder / "source"
     source.mkdir(exist_ok=True)
     config = next((file for file in files if file.path == "config.json"), None)
-    kind = config and json.loads(hub.download(config, source).read_text("utf-8")).get("model_type")
+    kind = config and json.loads(config.download(source).read_text("utf-8")).get("model_type")
     if kind != "smollm3" or not any(file.path.endswith(".safetensors") for file in files):
         raise ConfigError(say("no-gguf-there"))
     require_extra("local", "Converting a model")
@@ -135,7 +134,7 @@ def _converted(hub: ModelHub, files: list[HubFile], folder: Path, progress: Prog
 
     _need_space_for(files, source, more=sum(file.size for file in files) // 3)
     for file in files:
-        hub.download(file, source)
+        file.download(source)
     part = folder / "converting.part"
     convert(source, part, progress)
     return part.replace(folder / f"{folder.name.partition('--')[2]}-Q4_0.gguf")

@@ -16,6 +16,7 @@ from longrein.core.words import say
 from longrein.machine.atomic import write_atomically
 from longrein.machine.disk import check_room
 from longrein.machine.paths import exact_writable_path
+from longrein.machine.system import system
 from longrein.machine.turns import turn_at
 from longrein.server.api import Body, Routes, attachment
 from longrein.service.files import keep_upload
@@ -60,17 +61,17 @@ def upload(service: Service, path: str, overwrite: bool = False, keep_both: bool
     """Save the body as a file. One that exists is replaced only with `overwrite`. `keep_both` numbers the name."""
     workspace = service.runner.host.workspace
     check_room(workspace, file := exact_writable_path(workspace, path), request.content_length or 0)
-    with tempfile.NamedTemporaryFile() as received:
-        shutil.copyfileobj(request.stream, received)
-        received.flush()
+    with tempfile.TemporaryDirectory() as scratch:
+        with (received := Path(scratch, "received")).open("wb") as body:
+            shutil.copyfileobj(request.stream, body)
         if keep_both:
-            return described(service, keep_upload(workspace, path, Path(received.name)))
+            return described(service, keep_upload(workspace, path, received))
         with turn_at(workspace.root, Abort()):
             if os.path.lexists(file) and not overwrite:
                 raise ConflictError(f"{path} exists already. Choose another name, or pass overwrite=true.")
-            check_room(workspace, file, received.tell())
+            check_room(workspace, file, received.stat().st_size)
             try:
-                write_atomically(file, Path(received.name))
+                write_atomically(file, received)
             except OSError as error:
                 raise BadRequest(f"Cannot write {path}: {error.strerror}.") from error
     return described(service, file)
@@ -82,7 +83,7 @@ def get_versions(service: Service, body: Paths) -> list[float | None]:
 
     def changed_at(path: str) -> float | None:
         with suppress(ToolError, OSError):
-            return service.runner.host.workspace.locate(path).stat().st_ctime
+            return system.changed_ns(service.runner.host.workspace.locate(path).stat()) / 1e9
         return None
 
     return list(map(changed_at, body.paths))
