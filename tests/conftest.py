@@ -265,7 +265,8 @@ def hub(make_server, monkeypatch):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The folder of the local model's server, which is stopped afterwards."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "cache"))
     yield (folder := ServerFolder.of_user())
     call_off(folder)
     shared.stop(folder)

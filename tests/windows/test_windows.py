@@ -94,7 +94,7 @@ def test_a_command_gets_its_quotes_and_the_users_folders_but_no_secret(shell, se
 
 def test_python_runs_in_monty(use, workspace):
     (workspace / "in.txt").write_text("21")
-    assert use("python_run", code="print(2 * int(open('in.txt').read()))")["stdout"] == "42\n"
+    assert (said := use("python_run", code="print(2 * int(open('in.txt').read()))"))["stdout"] == "42\n", said
 
 
 def test_piped_output_is_utf_8(cli, server):
@@ -151,7 +151,9 @@ def test_no_program_is_taken_from_the_workspace(workspace):
 
 
 def test_the_local_model_is_converted_served_and_stopped(tiny, folder):
-    assert Agent("local", tools=[], limits=Limits(max_output_tokens=4)).run("Hi").usage.output_tokens == 8
+    assert (
+        Agent("local", tools=[], limits=Limits(max_output_tokens=4, max_seconds=40)).run("Hi").usage.output_tokens == 8
+    )
     keeper = folder.read().keeper
     shared.stop(folder)
     eventually(lambda: holder.is_dead(keeper))

@@ -14,6 +14,7 @@ from msgspec import Struct
 from longrein.core.errors import ToolError
 from longrein.core.words import say
 from longrein.machine import disk
+from longrein.machine.system import system
 
 _FORMAT = 3  # raise it when a file would be read differently
 _SOURCE = "source"  # holds the path of the file that its folder was made from
@@ -36,11 +37,7 @@ class Cache(Struct, frozen=True):
             with tempfile.TemporaryDirectory(dir=self.root, ignore_cleanup_errors=True) as scratch:
                 made, link = Path(scratch, "made"), Path(scratch, f"source{file.suffix}")
                 made.mkdir()
-                try:
-                    link.symlink_to(file)  # its own name need not be Unicode, and may look like a pattern
-                except OSError:  # as on Windows, and in a guest's sandbox
-                    shutil.copyfile(file, link)
-                make(made, str(link))
+                make(made, str(system.stand_in_for(file, link)))  # its own name may be no Unicode, or a pattern
                 self._check_share(made, file)
                 home.mkdir(exist_ok=True)
                 (home / _SOURCE).write_bytes(os.fsencode(real))

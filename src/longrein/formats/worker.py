@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from longrein.core.errors import ToolError
+from longrein.machine.parent import taken_input
 from longrein.machine.system import system
 
 _PROCESS_BYTES = 3 * 1024**3  # above the engines' own cap, for what they do not count
@@ -37,14 +38,6 @@ def _answer(line: bytes) -> dict[str, Any]:
         return {"error": f"{type(error).__name__}: {error}"}
 
 
-def _taken_input() -> BinaryIO:
-    """The pipe, moved off standard input. On Windows, importing numpy hangs while a thread waits on that."""
-    pipe = os.fdopen(os.dup(0), "rb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
-    return pipe
-
-
 def main() -> None:
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     replies, requests = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[bytes]()
@@ -56,7 +49,7 @@ def main() -> None:
             requests.put(line)
         os._exit(0)
 
-    threading.Thread(target=listen, args=[_taken_input()], daemon=True).start()
+    threading.Thread(target=listen, args=[taken_input()], daemon=True).start()
     for name in sys.argv[1:]:
         import_module(name)
     encode = msgspec.json.Encoder(decimal_format="number").encode

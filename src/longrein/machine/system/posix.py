@@ -6,6 +6,7 @@ import os
 import resource
 import select
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -92,6 +93,15 @@ def is_unsafe_name(path: str, root: Path) -> bool:
 
 
 is_link: Callable[[os.DirEntry[str]], bool] = os.DirEntry.is_symlink
+
+
+def stand_in_for(file: Path, other: Path) -> Path:
+    """Makes the file readable at the other path, and gives the path to read."""
+    try:
+        other.symlink_to(file)
+    except OSError:  # as in a guest's sandbox, or on a disk that has no links
+        shutil.copyfile(file, other)
+    return other
 
 
 def is_in_the_cloud(path: str | Path) -> bool:

@@ -5,6 +5,7 @@ import hashlib
 import io
 import msvcrt
 import os
+import shutil
 import stat
 import string
 import subprocess
@@ -27,6 +28,7 @@ REPLACE_TRIES = 20  # a virus scanner, an indexer or a reader may have the file 
 APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 _CREATE_SUSPENDED = 4
+_MOST_COPIED_BYTES = 200_000_000
 _ACCESS_DENIED, _SHARING_VIOLATION, _NO_SUCH_PROCESS = 5, 32, 87
 _NOT_ON_DISK = 0x400000 | 0x40000 | stat.FILE_ATTRIBUTE_OFFLINE  # recalled on reading, and on opening
 _PASSED_ON = (
@@ -139,6 +141,12 @@ def is_unsafe_name(path: str, root: Path) -> bool:
 def is_link(entry: os.DirEntry[str]) -> bool:
     """A junction counts, though Python calls it a plain folder."""
     return entry.is_symlink() or entry.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+
+
+def stand_in_for(file: Path, other: Path) -> Path:
+    """A copy, since few accounts may make a link. A large file is read in place, as is a database with a journal."""
+    is_large = file.stat().st_size > _MOST_COPIED_BYTES and "[" not in str(file)
+    return file if is_large or os.path.exists(f"{file}-wal") else Path(shutil.copyfile(file, other))
 
 
 def is_in_the_cloud(path: str | Path) -> bool:

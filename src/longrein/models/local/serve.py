@@ -4,17 +4,19 @@ import os
 import sys
 import threading
 from pathlib import Path
+from typing import BinaryIO
 
+from longrein.machine.parent import taken_input
 from longrein.models.local import engines
 
 
 def main() -> None:
     path, window, prefixes, template = sys.argv[1:]
-    orphaned = threading.Thread(target=_exit_with_parent, daemon=True)
-
-    import xllamacpp  # first, since on Windows loading a library hangs while a thread waits on standard input
-
+    orphaned = threading.Thread(target=_exit_with_parent, args=[taken_input()], daemon=True)
     orphaned.start()
+
+    import xllamacpp
+
     params = xllamacpp.CommonParams()
     params.model.path = path
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [os.environ["LLAMA_API_KEY"]]
@@ -31,8 +33,8 @@ def main() -> None:
     orphaned.join()
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
+def _exit_with_parent(pipe: BinaryIO) -> None:
+    pipe.read(1)
     os._exit(0)
 
 
