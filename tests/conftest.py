@@ -46,7 +46,8 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("LONGREIN_EMBEDDING_MODEL", "none")
     monkeypatch.setenv("LONGREIN_LLAMA_SERVER", "wheel")  # so that no engine is fetched
     monkeypatch.setenv("LANGUAGE", "en")
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
     monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 0.01)
     folder = tmp_path / "work"

@@ -99,7 +99,7 @@ def test_python_runs_in_monty(use, workspace):
 
 def test_piped_output_is_utf_8(cli, server):
     server.script(then="你好，Zoë。")
-    assert cli("Hi").out.strip() == "你好，Zoë。"
+    assert cli("Hi").out == "你好，Zoë。\n"
 
 
 @pytest.mark.parametrize("path", ["NUL", "sub/con.txt", "a.txt:hidden", ".env::$DATA", "//127.0.0.1/share/a"])

@@ -218,7 +218,8 @@ def typing_held() -> AbstractContextManager[None]:
 
 
 def prepare_output() -> None:
-    """A pipe or a file would get the ANSI code page, in which most of the world's text is question marks."""
+    """A pipe or a file would get the ANSI code page, which lacks most text, and a CSV's line ends twice over."""
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if os.environ.get("PYTHONIOENCODING") else "utf-8", errors="replace")
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            encoding = None if os.environ.get("PYTHONIOENCODING") else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="replace", newline="\n")
