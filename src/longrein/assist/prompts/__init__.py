@@ -67,7 +67,7 @@ TASKS = {name: msgspec.convert({"name": name, **entry}, Task) for name, entry in
 REMARKS: dict[str, str] = _entries("remarks")
 # The forms that most work needs, in the order that a local model reads them while idle, and whether with a thought.
 READ_AHEAD = [
-    *((name, name == "query") for name in ("where", "query", "expression", "read", "shape", "wish", "origin", "how")),
+    *((name, name == "query") for name in ("where", "query", "read", "expression", "shape", "wish", "origin", "how")),
     *((name, True) for name in ("read", "edits", "solve", "fields", "cells")),
     *(
         (name, False)

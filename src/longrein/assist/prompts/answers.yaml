@@ -83,6 +83,11 @@ solve:
     : There are 8 - 2 = 6 guests and no cake, so the total is 6 × 35 = 210.
     "问题：每箱 46 件，三箱卖掉 19 件还剩多少？": 还剩 46 × 3 - 19 = 119 件。
 
+put in words:
+  instructions: Answer in one short sentence, in the user's language.
+  most_tokens: 120
+  heeds_user: true
+
 typed:
   instructions: Give the answer to the request as JSON that fits the schema.
   most_tokens: 1536

@@ -1,5 +1,6 @@
 """Answers from documents and notes. A fact is copied out at once, and anything less plain is thought about."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from longrein.guards.receipts.numbers import numbers_in
 from longrein.machine.terms import telling_terms
 from longrein.machine.text import paragraphs
 
+_FIGURES_AND_SIGNS = re.compile(r"[(-]{0,9}\d(?:[\d.,()+*/^ -]*[\d)])?")
 _SHORT_TOKENS, _WHOLE_FILE_TOKENS = 600, 1900  # of a file that is read whole: one that is likely, and one that is named
 
 
@@ -97,6 +99,9 @@ def work_out(desk: Desk) -> str | None:
     """The answer to a sum whose figures are in the request or the conversation, but for a rate that a file may have."""
     if not desk.is_first_step and (direct := calculated(desk, desk.question)):
         return direct
+    # With the result at hand, a thought would only work it out again by hand.
+    if (worked := _written_sum(desk)) and (answer := read(desk, worked, False, FORMS["put in words"])):
+        return answer
     goes_on_in_files = desk.turns and desk.turns[-1].files and not any(amounts_in(desk.question))
     if goes_on_in_files or not any(numbers_in(undated(given(desk)))):
         return None
@@ -106,6 +111,12 @@ def work_out(desk: Desk) -> str | None:
     material = material_of([*cited, *(each for name in likely for each in _of_document(desk, name))])
     answer = read(desk, material, True, FORMS["solve"])
     return answer if answer and any(map(str.isdigit, answer)) else None
+
+
+def _written_sum(desk: Desk) -> str | None:
+    """The expression that the request writes out, with its result, if that holds all of its figures."""
+    runs = _FIGURES_AND_SIGNS.findall(undated(desk.question).replace("×", "*").replace("÷", "/"))
+    return calculated(desk, runs[0]) if len(runs) == 1 and not (desk.turns or desk.is_first_step) else None
 
 
 def recall(desk: Desk) -> str | None:
