@@ -26,6 +26,7 @@ FILES = Path(__file__).parents[1] / "src/longrein/evals/office"
 # Each with whether the folder has files, and a part of its answer.
 FIRST_QUESTIONS = {
     "What is 48213 * 977?": (False, "47104101"),
+    "9173 × 46 等于多少？": (True, "421958"),
     "发票最晚多少天内要交给财务？": (True, "45"),
     "Give me a motto for a bicycle shop.": (False, ""),
 }

@@ -32,6 +32,7 @@ from longrein.tools.kit import Host
 from longrein.tools.output import as_json
 
 _ESTIMATE_SHARE = 0.55  # of the window, for what a question is about
+_FIRST_EXAMPLES = 2
 
 
 class Match(Struct, frozen=True):
@@ -125,9 +126,15 @@ class Desk:
     def wants_last_answer(self) -> bool:
         return bool(self.turns) and self.origin == "last"
 
-    def choose(self, form: Form, text: str, options: Sequence[str]) -> str:
-        """One of the options; the last if the model gives none of them."""
-        return str(self.fill(form, text, {"type": "string", "enum": list(options)}) or options[-1])
+    def choose(self, form: Form, text: str, options: Sequence[str], expected: Collection[str] = ()) -> str:
+        """One of the options; the last if the model gives none of them.
+
+        Args:
+            expected: What code would choose. A model that agrees after the first examples need not read the rest.
+        """
+        start = turns_of(form)[: 2 * _FIRST_EXAMPLES]
+        shortcut = Shortcut(form.instructions, start, lambda said: said.strip(' \n"') in expected) if expected else None
+        return str(self.fill(form, text, {"type": "string", "enum": list(options)}, shortcut=shortcut) or options[-1])
 
     def classify(self, form: Form, text: str | None = None) -> str:
         """The name of the form's choice that fits the text, which by default is the request's start."""

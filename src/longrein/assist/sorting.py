@@ -11,6 +11,7 @@ from longrein.assist.desk import Desk, form_of, turns_of
 from longrein.assist.evidence.file_names import has_file_ending, is_spoken_of, likeliest_names, named_files
 from longrein.assist.prompts import FORMS, TASKS, Form, Task
 from longrein.assist.tasks.office import office_task
+from longrein.assist.tasks.read import written_sum
 from longrein.core.protocols import Shortcut
 from longrein.core.tokens import clip
 from longrein.formats.amounts import amounts_in
@@ -79,13 +80,13 @@ def _examples(form: Form, tasks: Tasks) -> dict[str, str]:
 def _shortcut(desk: Desk, tasks: Tasks) -> Shortcut | None:
     """With few examples, the model tells a question as well as with all, but no other kind.
 
-    It takes some questions on files for sums, so a sum is believed only where there is no file.
+    It takes some questions on files for sums, so a sum is believed only if it is written out, or there is no file.
     """
     if desk.turns or any(name.startswith("skill ") for name in tasks):
         return None
 
     def will_do(reply: str) -> bool:
-        believed = ("answer",) if desk.workspace.has_files() else ("answer", "sum")
+        believed = ("answer", "sum") if written_sum(desk) or not desk.workspace.has_files() else ("answer",)
         with suppress(ValueError, KeyError, TypeError):
             return json.loads(reply)["kind"] in [tasks[name].label for name in believed if name in tasks]
         return False

@@ -131,10 +131,14 @@ def sums_checked(desk: Desk, answer: str) -> str:
     return answer if mended == plain_text(answer) else mended.replace("、", "，")
 
 
+def is_a_sum(text: str) -> bool:
+    return bool(re.search(r"[\w)] ?[+*/^%] ?[\w(]|\S - ?\S|\w\(", text))
+
+
 def calculated(desk: Desk, expression: str) -> str | None:
     """The expression with its result, unless it is no sum."""
     try:
-        value = worked_out(expression) if re.search(r"[\w)] ?[+*/^%] ?[\w(]|\S - ?\S|\w\(", expression) else None
+        value = worked_out(expression) if is_a_sum(expression) else None
     except ToolError:
         return None
     if value is not None and (calculator := _calculator(desk)):

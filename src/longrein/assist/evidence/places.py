@@ -47,7 +47,7 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
     text = paragraphs(_listed("Tables:", tables), _listed("Documents:", documents), desk.briefly(), pointers)
     places = [*tables, *documents, *(Place(source, tasks=(task, "look_up")) for source, task in others.items())]
     by_name = {place.name: place for place in reversed(places)}
-    place = by_name[desk.choose(FORMS["where"], text, list(by_name))]
+    place = by_name[desk.choose(FORMS["where"], text, list(by_name), _expected(desk, seen, documents))]
     if place in tables and (kept := _table_of_the_thread(desk, seen, place.name)):
         place = by_name[kept]
     desk.place = place.path
@@ -58,6 +58,14 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
         return (*place.tasks, "count")  # only then, since a query on a stray table always gives some figure
     # A question on a stored value reads as general knowledge, to a model that has only seen the columns' names.
     return ("count", *place.tasks) if place.tasks[0] == "know" and seen.mentions else place.tasks
+
+
+def _expected(desk: Desk, seen: Overview, documents: list[Place]) -> list[str]:
+    """The place in the one file that matches by more than chance, if there is such a file and it has one place."""
+    files = {each.passage.path for each in desk.matches if each.strength >= WEAK}
+    names = [view.name for view in seen.tables if view.source in files]
+    names += [each.name for each in documents if each.path in files and "every_file" not in each.tasks]
+    return names if len(files) == len(names) == 1 and not desk.turns else []
 
 
 def _table_of_the_thread(desk: Desk, seen: Overview, chosen: str) -> str:

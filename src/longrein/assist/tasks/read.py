@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from longrein.assist.checks.answers import calculated, given, read
+from longrein.assist.checks.answers import calculated, given, is_a_sum, read
 from longrein.assist.desk import Desk
 from longrein.assist.evidence.file_names import named_files
 from longrein.assist.evidence.passages import (
@@ -100,7 +100,7 @@ def work_out(desk: Desk) -> str | None:
     if not desk.is_first_step and (direct := calculated(desk, desk.question)):
         return direct
     # With the result at hand, a thought would only work it out again by hand.
-    if (worked := _written_sum(desk)) and (answer := read(desk, worked, False, FORMS["put in words"])):
+    if (worked := calculated(desk, written_sum(desk))) and (answer := read(desk, worked, False, FORMS["put in words"])):
         return answer
     goes_on_in_files = desk.turns and desk.turns[-1].files and not any(amounts_in(desk.question))
     if goes_on_in_files or not any(numbers_in(undated(given(desk)))):
@@ -113,10 +113,10 @@ def work_out(desk: Desk) -> str | None:
     return answer if answer and any(map(str.isdigit, answer)) else None
 
 
-def _written_sum(desk: Desk) -> str | None:
-    """The expression that the request writes out, with its result, if that holds all of its figures."""
+def written_sum(desk: Desk) -> str:
+    """The expression that the request writes out, if that holds all of its figures."""
     runs = _FIGURES_AND_SIGNS.findall(undated(desk.question).replace("×", "*").replace("÷", "/"))
-    return calculated(desk, runs[0]) if len(runs) == 1 and not (desk.turns or desk.is_first_step) else None
+    return runs[0] if len(runs) == 1 and is_a_sum(runs[0]) and not (desk.turns or desk.is_first_step) else ""
 
 
 def recall(desk: Desk) -> str | None:
