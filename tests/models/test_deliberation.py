@@ -100,3 +100,11 @@ def test_a_model_that_cannot_stop_thinking_gets_room_for_it(ask, small):
     assert streamed(ask(), "text") == "950 euros."
     first, second = (body["max_tokens"] for form, body in small.requests if form == "sort")
     assert second > first + 1000
+
+
+def test_a_thought_with_no_opening_tag_gets_room_too(ask, small, server, monkeypatch):
+    monkeypatch.setenv("LONGREIN_PROFILE", "compact")
+    del server.routes["/props"]
+    cut_off = sse(delta(content="Okay, the user wants"), finished("length"), "[DONE]")
+    small.says(sort=ASKING, where="hall.md", read=[cut_off, f"{THOUGHT}\n</think>\n\n950 euros."])
+    assert Agent(thinking="off").run("What is the deposit?").answer == "950 euros."

@@ -121,7 +121,9 @@ class ServerModel:
         # Left to itself, a small model would think for minutes before each quick question.
         is_quick = self.profile(abort).small and (provider.self_hosted or bool(request.aside))
         self.chat(request, "off" if is_quick else options.thinking, draft, abort, never)
-        has_thought = found.thinks or draft.reasoning or THINK_OPEN.match("".join(draft.text))
+        # A thought that the template has opened looks like prose until it is closed. Only llama.cpp sets it apart.
+        may_be_unmarked = found.thinks is None and found.server != "llamacpp"
+        has_thought = found.thinks or may_be_unmarked or draft.reasoning or THINK_OPEN.match("".join(draft.text))
         if is_quick and request.aside and draft.finish == "length" and has_thought and not provider.always_thinks:
             self._learned["always_thinks"] = True
             raise ModelError(say("cannot-stop-thinking", self.name), "passing", retry_after=0)
