@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from small_model import ASKING, SUMS, TALKING
+from small_model import ASKING, CHANGING, REMEMBERING, SUMS, TALKING
 
 from longrein import Agent
 from longrein.models.server import ServerModel
@@ -28,13 +28,22 @@ def shortcuts(monkeypatch):
         ("How big is the deposit?", ASKING, True),
         ("Give me 812 × 37, please", SUMS, True),
         ("What do 3 evenings in the hall cost?", SUMS, False),
-        ("Keep in mind that I am allergic to nuts", TALKING, False),
+        ("The deposit is 900 now", CHANGING, False),
     ],
 )
 def test_beside_files_only_a_question_or_a_written_sum_is_believed(small, shortcuts, message, kind, is_believed):
     small.says(sort=TALKING, talk="Hello.")
     Agent().run(message)
     assert shortcuts["sort"].will_do(json.dumps(kind)) is is_believed
+
+
+def test_talk_is_believed_only_if_it_is_said_again_after_more_examples(small, shortcuts):
+    small.says(sort=TALKING, talk="Hello.")
+    Agent().run("Keep in mind that I am allergic to nuts")
+    longer = (short := shortcuts["sort"]).will_do(json.dumps(TALKING))
+    assert len(longer.examples) > len(short.examples)
+    assert longer.examples[: len(short.examples)] == short.examples
+    assert [longer.will_do(json.dumps(kind)) for kind in (TALKING, REMEMBERING)] == [True, False]
 
 
 def test_a_place_is_believed_if_it_is_the_one_file_that_matches(small, shortcuts, workspace):

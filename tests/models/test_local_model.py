@@ -172,6 +172,13 @@ def test_a_healthy_server_outlives_requests_back_to_back_and_a_failed_probe(tiny
     assert folder.read().key == key
 
 
+def test_a_shortcut_may_lead_to_a_longer_one(tiny, folder):
+    turns, asked = [Message("user", "Short."), Message("assistant", "Yes.")], []
+    longer = Shortcut("Sort.", turns * 2, lambda said: asked.append(said) or True)
+    side_question("One.", shortcut=Shortcut("Sort.", turns, lambda _: longer))
+    assert (len(asked), len(list(folder.prefixes.iterdir()))) == (1, 2)
+
+
 @pytest.mark.parametrize("will_do", [True, False])
 def test_a_long_prompt_is_first_read_only_if_its_shortcut_will_not_do(tiny, folder, will_do):
     asked = []

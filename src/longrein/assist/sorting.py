@@ -18,7 +18,7 @@ from longrein.formats.amounts import amounts_in
 from longrein.kits.guidance.skills import Skills
 from longrein.machine.terms import telling_terms
 
-_MOST_SKILLS, _GIST_CHARS = 12, 200
+_MOST_SKILLS, _GIST_CHARS, _QUICK_EXAMPLES = 12, 200, 3
 Tasks = dict[str, Task]
 
 
@@ -78,21 +78,26 @@ def _examples(form: Form, tasks: Tasks) -> dict[str, str]:
 
 
 def _shortcut(desk: Desk, tasks: Tasks) -> Shortcut | None:
-    """With few examples, the model tells a question as well as with all, but no other kind.
+    """With three examples the model tells a question as well as with all, and with a few more it tells talk.
 
     It takes some questions on files for sums, so a sum is believed only if it is written out, or there is no file.
     """
     if desk.turns or any(name.startswith("skill ") for name in tasks):
         return None
+    form, names = FORMS["quick sort"], {task.label: task.name for task in tasks.values()}
+    turns = turns_of(replace(form, examples=_examples(form, tasks)))
 
-    def will_do(reply: str) -> bool:
-        believed = ("answer", "sum") if written_sum(desk) or not desk.workspace.has_files() else ("answer",)
+    def task_in(reply: str) -> str:
         with suppress(ValueError, KeyError, TypeError):
-            return json.loads(reply)["kind"] in [tasks[name].label for name in believed if name in tasks]
-        return False
+            return names[json.loads(reply)["kind"]]
+        return ""
 
-    form = FORMS["quick sort"]
-    return Shortcut(form.instructions, turns_of(replace(form, examples=_examples(form, tasks))), will_do)
+    def will_do(reply: str) -> bool | Shortcut:
+        if (name := task_in(reply)) == "talk":
+            return Shortcut(form.instructions, turns, lambda again: task_in(again) == "talk")
+        return name == "answer" or (name == "sum" and bool(written_sum(desk) or not desk.workspace.has_files()))
+
+    return Shortcut(form.instructions, turns[: 2 * _QUICK_EXAMPLES], will_do)
 
 
 def _only_goes_on(desk: Desk, task: Task) -> bool:

@@ -29,7 +29,7 @@ class Shortcut(Struct, frozen=True):
 
     instructions: str
     examples: Sequence[Message]
-    will_do: Callable[[str], bool]  # whether a reply to it can be relied on
+    will_do: Callable[[str], "bool | Shortcut"]  # whether a reply can be relied on, or what to ask to be sure
 
 
 class Request(Struct, frozen=True, kw_only=True, dict=True):

@@ -46,6 +46,7 @@ sort:
     "Request: late orders need chasing. put just their ids in chase.txt": "write_file: Tells to create chase.txt with the ids of late orders."
     "User: 押金是多少\nAssistant: 800 元。\nRequest: 好的，辛苦了": "talk: Wants to say thanks."
 
+# Three examples tell a question or a sum. The others tell talk from what looks like it.
 quick sort:
   instructions: |-
     You sort requests to an office assistant. Say in one short English sentence what the user wants, and then its kind. The kinds:
@@ -61,6 +62,13 @@ quick sort:
     "Request: 请年假要提前几天申请？": "answer: Asks how early annual leave must be applied for."
     "Request: 老王的电话换成 5521 了": "change_file: Tells to update Wang's phone number."
     "Request: 三箱货每箱 46 件，卖掉 19 件还剩多少？不用存": "sum: Gives figures, and wants 3 × 46 - 19 worked out."
+    "Request: Make up a motto for a bakery": "talk: Wants a motto worded."
+    "Request: Should I take an umbrella in Lisbon?": "weather: Wants the weather in Lisbon."
+    "Request: Draft an invitation and save it as invite.docx": "write_file: Tells to create invite.docx with an invitation."
+    "Request: 我这儿都有哪些文档？": "list_files: Wants the files named."
+    "Request: 记着点，我周三不上班": "remember: Wants it remembered that they are off on Wednesdays."
+    "Request: 按月份画个销量柱状图": "chart: Wants a chart of sales by month."
+    "Request: 东京现在几点？": "time: Wants the time now in Tokyo."
 
 thread:
   instructions: Name the user's earlier message that the request goes on from. If in doubt, name the latest.

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from longrein.core.abort import Abort
 from longrein.core.errors import ModelError
 from longrein.core.messages import Reply, Usage
-from longrein.core.protocols import Emit, Profile, Request
+from longrein.core.protocols import Emit, Profile, Request, Shortcut
 from longrein.core.words import say
 from longrein.machine.extras import has_extra
 from longrein.machine.settings import Setting, Settings
@@ -58,12 +58,14 @@ class LocalModel:
 
     def complete(self, request: Request, emit: Emit, abort: Abort) -> Reply:
         with self._slot_for(request, emit, abort) as slot:
-            spent = Usage()
-            if request.shortcut and not slot.has(request, abort):
-                slot.prepare(short := _shortened(request), emit, abort)
-                if request.shortcut.will_do((reply := slot.server.complete(short, emit, abort)).text):
-                    return reply
-                spent = reply.usage
+            spent, shortcut = Usage(), request.shortcut
+            while shortcut and not slot.has(request, abort):
+                slot.prepare(short := _shortened(request, shortcut), emit, abort)
+                reply = slot.server.complete(short, emit, abort)
+                spent += reply.usage
+                if (verdict := shortcut.will_do(reply.text)) is True:
+                    return replace(reply, usage=spent)
+                shortcut = verdict or None
             slot.prepare(request, emit, abort)
             reply = slot.server.complete(request, emit, abort)
             return replace(reply, usage=reply.usage + spent)
@@ -74,7 +76,7 @@ class LocalModel:
     def warm(self, request: Request, abort: Abort) -> None:
         """Starts the server, and has it read what it would read first for the request."""
         with self._slot_for(request, unheard, abort) as slot:
-            first = request if slot.has(request, abort) else _shortened(request)
+            first = request if slot.has(request, abort) else _shortened(request, request.shortcut)
             slot.prepare(first, unheard, abort)
             slot.server.read_only(first, unheard, abort)
 
@@ -117,8 +119,8 @@ class LocalModel:
                 plan.start(self._folder)
 
 
-def _shortened(request: Request) -> Request:
-    if not (short := request.shortcut):
+def _shortened(request: Request, short: Shortcut | None) -> Request:
+    if not short:
         return request
     return replace(request, instructions=short.instructions, messages=[*short.examples, request.messages[-1]])
 
