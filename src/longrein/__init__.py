@@ -36,7 +36,7 @@ if TYPE_CHECKING:
         ToolSpec,
         Usage,
     )
-    from longrein.core.protocols import Emit, Model, Profile, Request
+    from longrein.core.protocols import Emit, Model, Profile, Request, Shortcut
     from longrein.core.run import Run
     from longrein.engine.agent import Agent
     from longrein.engine.asking import DecisionOptions, RunOptions
@@ -103,6 +103,7 @@ __all__ = [
     "Section",
     "SessionBusyError",
     "Setting",
+    "Shortcut",
     "Source",
     "Status",
     "StoreError",
@@ -127,7 +128,7 @@ _NAMES_BY_MODULE = {
     "core.hooks": "Ending Middleware Review",
     "core.limits": "Limits",
     "core.messages": "Delta Lines Message Part Picture Reply Source ToolCall ToolResult ToolSpec Usage",
-    "core.protocols": "Emit Model Profile Request",
+    "core.protocols": "Emit Model Profile Request Shortcut",
     "core.run": "Run",
     "engine.agent": "Agent",
     "engine.asking": "DecisionOptions RunOptions",

@@ -23,7 +23,7 @@ def test_the_public_names():
         *("RunOptions", "DecisionOptions", "Decision", "Approval", "Question", "CallRecord", "Citation"),
         *("Day", "Listed", "Undo", "Briefing", "Ending", "Host", "Review", "Tool"),
         *("Kit", "Middleware", "Output", "Run", "Section", "Setting", "mcp_tools", "tool"),
-        *("Abort", "Emit", "Model", "Profile", "Reply", "Request"),
+        *("Abort", "Emit", "Model", "Profile", "Reply", "Request", "Shortcut"),
         *("Message", "ToolCall", "ToolResult", "ToolSpec", "Usage", "Lines", "Part", "Picture", "Source"),
         *("ConfigError", "LongreinError", "ModelError", "SessionBusyError", "StoreError", "ToolError", "UndoError"),
         *("ConflictError", "NotFoundError", "RunError", "Cell", "Extraction", "ExtractOptions", "Row"),
