@@ -31,7 +31,7 @@ FIRST_QUESTIONS = {
     "Give me a motto for a bicycle shop.": (False, ""),
 }
 LATER_QUESTIONS = ("What is 5121 * 33?", "What is 808 * 71?", "What is 19 * 4407?")
-ROUNDS = 5
+ROUNDS = 3
 
 
 def new_user(scratch: Path) -> None:
