@@ -126,14 +126,16 @@ class Desk:
     def wants_last_answer(self) -> bool:
         return bool(self.turns) and self.origin == "last"
 
-    def choose(self, form: Form, text: str, options: Sequence[str], expected: Collection[str] = ()) -> str:
+    def choose(self, form: Form, text: str, options: Sequence[str], expected: str = "") -> str:
         """One of the options; the last if the model gives none of them.
 
         Args:
             expected: What code would choose. A model that agrees after the first examples need not read the rest.
         """
-        start = turns_of(form)[: 2 * _FIRST_EXAMPLES]
-        shortcut = Shortcut(form.instructions, start, lambda said: said.strip(' \n"') in expected) if expected else None
+        shortcut = None
+        if expected:
+            start = turns_of(form)[: 2 * _FIRST_EXAMPLES]
+            shortcut = Shortcut(form.instructions, start, lambda said: said.strip(' \n"') == expected)
         return str(self.fill(form, text, {"type": "string", "enum": list(options)}, shortcut=shortcut) or options[-1])
 
     def classify(self, form: Form, text: str | None = None) -> str:

@@ -60,12 +60,12 @@ def finders(desk: Desk, others: Mapping[str, str]) -> tuple[str, ...]:
     return ("count", *place.tasks) if place.tasks[0] == "know" and seen.mentions else place.tasks
 
 
-def _expected(desk: Desk, seen: Overview, documents: list[Place]) -> list[str]:
+def _expected(desk: Desk, seen: Overview, documents: list[Place]) -> str:
     """The place in the one file that matches by more than chance, if there is such a file and it has one place."""
     files = {each.passage.path for each in desk.matches if each.strength >= WEAK}
     names = [view.name for view in seen.tables if view.source in files]
     names += [each.name for each in documents if each.path in files and "every_file" not in each.tasks]
-    return names if len(files) == len(names) == 1 and not desk.turns else []
+    return names[0] if len(files) == len(names) == 1 and not desk.turns else ""
 
 
 def _table_of_the_thread(desk: Desk, seen: Overview, chosen: str) -> str:
